@@ -1,0 +1,1 @@
+//! An interpreter for `.tflite` files.

@@ -1,0 +1,72 @@
+//! A `.tflite` file as plain data, less the bytes of its constants.
+//!
+//! Every index in a model that [`crate::read`] returns is in range, but for those in an operator's options.
+
+use crate::{DType, Op};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Model {
+    pub subgraphs: Vec<Subgraph>,
+    pub signatures: Vec<Signature>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Subgraph {
+    pub name: String,
+    pub tensors: Vec<Tensor>,
+    pub inputs: Vec<usize>,
+    pub outputs: Vec<usize>,
+    pub operators: Vec<Operator>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tensor {
+    pub name: String,
+    pub dtype: DType,
+    /// The sizes that hold until an input is resized. An open dimension usually has 1 here.
+    pub shape: Vec<usize>,
+    /// Which dimensions are open; empty if none is.
+    pub open: Vec<bool>,
+    /// Whether `shape` says anything. Old files leave this unset on every tensor.
+    pub has_rank: bool,
+    /// The data of a constant, as an index into the buffers beside the model.
+    pub buffer: Option<usize>,
+    pub quantization: Option<Quantization>,
+    /// The state of a fused recurrent operator, which lasts from one run to the next.
+    pub is_variable: bool,
+}
+
+/// `real = scale * (stored - zero_point)`, with one pair for the tensor or one for each index on `axis`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Quantization {
+    pub scales: Vec<f32>,
+    pub zero_points: Vec<i64>,
+    pub axis: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Operator {
+    pub op: Op,
+    /// `None` is an optional operand that is absent.
+    pub inputs: Vec<Option<usize>>,
+    pub outputs: Vec<usize>,
+    /// Tensors that only hold the quantization of values inside the operator.
+    pub intermediates: Vec<usize>,
+    /// Old files give a RESHAPE its shape here, not as an operand. It is never written.
+    pub legacy_shape: Option<Vec<i32>>,
+}
+
+impl Operator {
+    pub fn new(op: Op, inputs: Vec<Option<usize>>, outputs: Vec<usize>) -> Self {
+        Self { op, inputs, outputs, intermediates: Vec::new(), legacy_shape: None }
+    }
+}
+
+/// A named entry point: keys for the inputs and outputs of one subgraph, each with its tensor.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Signature {
+    pub key: String,
+    pub subgraph: usize,
+    pub inputs: Vec<(String, usize)>,
+    pub outputs: Vec<(String, usize)>,
+}

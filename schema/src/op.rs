@@ -1,0 +1,129 @@
+//! The macro that turns the table in `builtins.rs` into the `Op` enum and all that follows from it.
+
+/// One row reads `Variant(operand counts) OPTIONS = NAME(code), shape rule;` where `OPTIONS` is nothing,
+/// `{ fields } in UnionMember(Table)`, or `-> field` for the declared element type of the result.
+macro_rules! builtins {
+    ($(
+        $(#[$doc:meta])*
+        $variant:ident($arity:pat)
+        $({ $($field:ident: $ty:ty),* $(,)? } in $member:ident($table:ident))?
+        $(-> $to:ident)?
+        = $name:ident($code:literal), $rule:expr;
+    )*) => {
+        /// A builtin operator with its options.
+        #[derive(Clone, Debug, PartialEq)]
+        pub enum Op {
+            $($(#[$doc])* $variant $({ $($field: $ty),* })? $({ $to: DType })?,)*
+        }
+
+        /// An op with a NaN option differs from itself, which only keeps it from being shared.
+        impl Eq for Op {}
+
+        impl Hash for Op {
+            fn hash<H: Hasher>(&self, state: &mut H) {
+                self.code().hash(state);
+                match self {$(
+                    Self::$variant $({ $($field),* })? $({ $to })? => {
+                        $($($field.hash_bits(state);)*)?
+                        $($to.hash_bits(state);)?
+                    }
+                )*}
+            }
+        }
+
+        impl Op {
+            /// The names of all operators in the table.
+            pub const NAMES: &[&str] = &[$(stringify!($name)),*];
+
+            /// The name that LiteRT uses, such as `FULLY_CONNECTED`.
+            pub fn name(&self) -> &'static str {
+                match self { $(Self::$variant { .. } => stringify!($name),)* }
+            }
+
+            pub fn code(&self) -> i32 {
+                match self { $(Self::$variant { .. } => $code,)* }
+            }
+
+            /// Whether the operator can have this many operands, absent ones included.
+            pub fn takes(&self, operands: usize) -> bool {
+                match self { $(Self::$variant { .. } => matches!(operands, $arity),)* }
+            }
+
+            #[allow(unused_variables, reason = "a rule reads only the options that shape the result")]
+            pub(crate) fn apply_rule(&self, operands: Args) -> Inferred {
+                match self {$(
+                    Self::$variant $({ $($field),* })? $({ $to })? => {
+                        $($(let $field = $field.clone();)*)?
+                        $(let $to = *$to;)?
+                        rule($rule, operands)
+                    }
+                )*}
+            }
+
+            /// The name and text of each option that does not have its default value.
+            pub fn options_text(&self) -> Vec<(&'static str, String)> {
+                let mut options = Vec::new();
+                match self {$(
+                    Self::$variant $({ $($field),* })? $({ $to })? => {
+                        $(
+                            let default = wire::$table::default();
+                            $(if *$field != default.$field {
+                                options.push((stringify!($field), $field.to_text()));
+                            })*
+                        )?
+                        $(options.push((stringify!($to), $to.to_text()));)?
+                    }
+                )*}
+                options
+            }
+
+            /// The inverse of [`Op::name`] and [`Op::options_text`].
+            pub fn from_text(name: &str, options: &[(&str, &str)]) -> Option<Self> {
+                let text = |key: &str| options.iter().find(|option| option.0 == key).map(|option| option.1);
+                let (op, keys): (Self, &[&str]) = match name {
+                    $(stringify!($name) => (
+                        Self::$variant
+                        $({ $($field: match text(stringify!($field)) {
+                            Some(text) => OptionValue::from_text(text)?,
+                            None => wire::$table::default().$field,
+                        }),* })?
+                        $({ $to: OptionValue::from_text(text(stringify!($to))?)? })?,
+                        &[$($(stringify!($field)),*)? $(stringify!($to))?],
+                    ),)*
+                    _ => return None,
+                };
+                options.iter().all(|option| keys.contains(&option.0)).then_some(op)
+            }
+
+            pub(crate) fn to_wire(&self) -> Option<wire::Options> {
+                match self.clone() {
+                    $($(Self::$variant { $($field),* } => {
+                        Some(wire::Options::$member(Box::new(wire::$table { $($field),* })))
+                    })?)*
+                    _ => None,
+                }
+            }
+
+            /// `None` if no row has this code. Absent options, or another operator's, read as the defaults.
+            pub(crate) fn from_wire(
+                code: i32,
+                options: Option<wire::OptionsRef>,
+                result_type: DType,
+            ) -> planus::Result<Option<Self>> {
+                Ok(Some(match code {
+                    $($code => {
+                        $(let wire::$table { $($field),* } = match options {
+                            Some(wire::OptionsRef::$member(table)) => table.try_into()?,
+                            _ => wire::$table::default(),
+                        };)?
+                        $(let $to = result_type;)?
+                        Self::$variant $({ $($field),* })? $({ $to })?
+                    })*
+                    _ => return Ok(None),
+                }))
+            }
+        }
+    };
+}
+
+pub(crate) use builtins;

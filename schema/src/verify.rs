@@ -1,0 +1,83 @@
+//! Checks that bytes are a well-formed FlatBuffer of our schema, of bounded depth and apparent size.
+//!
+//! planus checks bounds as it reads, but has no budget: tables that share offsets could make a small file
+//! list millions of tensors. `flatbuffers` has the budget, and `build.rs` the table that drives it.
+
+use flatbuffers::{InvalidFlatbuffer, Verifiable, Verifier, VerifierOptions};
+
+type Verified<T = ()> = Result<T, InvalidFlatbuffer>;
+
+/// Sizes are in bytes, and tables are indices into `LAYOUTS`.
+enum Field {
+    Scalar(usize),
+    Scalars(usize),
+    Text,
+    Table(usize),
+    Tables(usize),
+    Union(&'static [usize]),
+}
+
+include!(concat!(env!("OUT_DIR"), "/layouts.rs"));
+
+/// Where in a vtable the field in `slot` is described.
+pub(crate) fn vtable_offset(slot: u16) -> u16 {
+    4 + 2 * slot
+}
+
+pub(crate) fn verify(bytes: &[u8]) -> Verified {
+    let options = VerifierOptions {
+        // An honest table takes at least 8 bytes, and is visited once; vtables are shared.
+        max_tables: bytes.len() / 8 + 16,
+        max_apparent_size: bytes.len().saturating_mul(16).saturating_add(1 << 16),
+        ..VerifierOptions::default()
+    };
+    let verifier = &mut Verifier::new(&options, bytes);
+    let root = follow(verifier, 0)?;
+    table(verifier, root, ROOT)
+}
+
+fn follow(verifier: &mut Verifier, at: usize) -> Verified<usize> {
+    Ok(at.saturating_add(verifier.get_uoffset(at)? as usize))
+}
+
+fn table(verifier: &mut Verifier, at: usize, layout: usize) -> Verified {
+    let mut visit = verifier.visit_table(at)?;
+    for (slot, field) in LAYOUTS[layout] {
+        let place = visit.deref(vtable_offset(*slot))?;
+        if let Field::Union(members) = field {
+            // The tag is in `slot`, and the value in the next.
+            let tag = place.map(|at| visit.verifier().get_u8(at)).transpose()?.unwrap_or(0);
+            match (usize::from(tag).checked_sub(1), visit.deref(vtable_offset(slot + 1))?) {
+                (Some(member), Some(at)) if member < members.len() => {
+                    self::field(visit.verifier(), at, &Field::Table(members[member]))?;
+                }
+                (Some(_), None) => return InvalidFlatbuffer::new_inconsistent_union("tag", "value"),
+                _ => {}
+            }
+        } else if let Some(at) = place {
+            self::field(visit.verifier(), at, field)?;
+        }
+    }
+    visit.finish();
+    Ok(())
+}
+
+fn field(verifier: &mut Verifier, at: usize, field: &Field) -> Verified {
+    if let Field::Scalar(size) = field {
+        return verifier.range_in_buffer(at, *size);
+    }
+    let at = follow(verifier, at)?;
+    match *field {
+        Field::Text => <&str>::run_verifier(verifier, at),
+        Field::Table(layout) => table(verifier, at, layout),
+        Field::Scalars(size) => {
+            let count = verifier.get_uoffset(at)? as usize;
+            verifier.range_in_buffer(at + 4, count.saturating_mul(size))
+        }
+        Field::Tables(layout) => (0..verifier.get_uoffset(at)? as usize).try_for_each(|index| {
+            let element = follow(verifier, at + 4 + 4 * index)?;
+            table(verifier, element, layout)
+        }),
+        Field::Scalar(_) | Field::Union(_) => unreachable!("handled by the callers above"),
+    }
+}

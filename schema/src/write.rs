@@ -1,0 +1,269 @@
+//! Writes a [`Model`]: first the tables, then each buffer as it is produced.
+//!
+//! No FlatBuffers builder aligns a vector or streams it. So each buffer's data is a one-byte stand-in while
+//! the tables are built, and its offset is then pointed past them.
+
+use std::io::{self, Write};
+
+use flatbuffers::{Verifier, VerifierOptions};
+
+use crate::model::{Model, Operator, Signature, Subgraph, Tensor};
+use crate::verify::vtable_offset;
+use crate::{version, wire};
+
+/// The data of every buffer starts at a multiple of this.
+pub const ALIGNMENT: u64 = 64;
+
+/// The data behind the `buffer` indices of a model's tensors.
+pub trait BufferSource {
+    /// The size of each buffer, in bytes.
+    fn sizes(&self) -> Vec<u64>;
+    fn write(&self, index: usize, out: &mut dyn Write) -> io::Result<()>;
+}
+
+/// Returns the number of bytes written.
+pub fn write(model: &Model, buffers: &dyn BufferSource, out: &mut dyn Write) -> io::Result<u64> {
+    // FlatBuffers offsets have 31 bits.
+    write_within(i32::MAX as u64, model, buffers, out)
+}
+
+/// Buffers are placed by file offset, not as vectors, if the file would exceed `limit`.
+fn write_within(
+    limit: u64,
+    model: &Model,
+    buffers: &dyn BufferSource,
+    out: &mut dyn Write,
+) -> io::Result<u64> {
+    let sizes = buffers.sizes();
+    let mut file = to_wire(model);
+    file.buffers.extend(sizes.iter().map(|_| wire::Buffer { data: Some(vec![0]), offset: 0, size: 0 }));
+    let mut tables = serialize(&file);
+    let (mut starts, mut end) = place(tables.len(), &sizes);
+    if end <= limit {
+        repoint(&mut tables, &starts).map_err(io::Error::other)?;
+    } else {
+        // The tables have one length whatever the offsets are, so the second round is final.
+        for _ in 0..2 {
+            (starts, end) = place(tables.len(), &sizes);
+            for (buffer, (&offset, &size)) in file.buffers[1..].iter_mut().zip(starts.iter().zip(&sizes)) {
+                *buffer = wire::Buffer { data: None, offset, size };
+            }
+            tables = serialize(&file);
+        }
+    }
+    drop(file);
+
+    out.write_all(&tables)?;
+    let mut position = tables.len() as u64;
+    for (index, (&start, &size)) in starts.iter().zip(&sizes).enumerate() {
+        out.write_all(&[0; ALIGNMENT as usize][..(start - 4 - position) as usize])?;
+        out.write_all(&(size as u32).to_le_bytes())?;
+        buffers.write(index, out)?;
+        position = start + size;
+    }
+    out.write_all(&[0; TAIL as usize])?;
+    Ok(end)
+}
+
+/// XNNPACK reads up to this many bytes beyond a tensor, which must not leave the mapped file.
+const TAIL: u64 = 16;
+
+/// Where each buffer starts, leaving room for its length before it, and where the file ends.
+fn place(tables: usize, sizes: &[u64]) -> (Vec<u64>, u64) {
+    let mut end = tables as u64;
+    let starts = sizes.iter().map(|size| {
+        let start = (end + 4).next_multiple_of(ALIGNMENT);
+        end = start + size;
+        start
+    });
+    (starts.collect(), end + TAIL)
+}
+
+fn serialize(file: &wire::Model) -> Vec<u8> {
+    // planus 1.3 swaps the identifier and the root offset, so we write our own header before its output.
+    const HEADER: u32 = 16;
+    let mut builder = planus::Builder::new();
+    let body = builder.finish(file, None);
+    let root = u32::from_le_bytes(*body.first_chunk().expect("a FlatBuffer starts with its root"));
+    [&(root + HEADER).to_le_bytes()[..], b"TFL3", &[0; 8], body].concat()
+}
+
+fn repoint(tables: &mut [u8], starts: &[u64]) -> Result<(), flatbuffers::InvalidFlatbuffer> {
+    const MODEL_BUFFERS: u16 = 4;
+    const BUFFER_DATA: u16 = 0;
+    let options = VerifierOptions { max_tables: usize::MAX, ..VerifierOptions::default() };
+    let mut verifier = Verifier::new(&options, tables);
+    // The place of `slot` in the table that the offset at `at` points to, and the offset stored there.
+    let mut field = |at: usize, slot: u16| -> Result<(usize, usize), flatbuffers::InvalidFlatbuffer> {
+        let table = at + verifier.get_uoffset(at)? as usize;
+        let mut visit = verifier.visit_table(table)?;
+        let place = visit.deref(vtable_offset(slot))?.expect("the field was written");
+        Ok((place, visit.finish().get_uoffset(place)? as usize))
+    };
+    let (place, offset) = field(0, MODEL_BUFFERS)?;
+    // Skip the vector's length and the empty buffer 0.
+    let first = place + offset + 8;
+    let places = (0..starts.len()).map(|index| field(first + 4 * index, BUFFER_DATA));
+    for ((place, _), start) in places.collect::<Result<Vec<_>, _>>()?.into_iter().zip(starts) {
+        tables[place..place + 4].copy_from_slice(&((start - 4 - place as u64) as u32).to_le_bytes());
+    }
+    Ok(())
+}
+
+fn to_wire(model: &Model) -> wire::Model {
+    let mut operator_codes = Vec::new();
+    wire::Model {
+        version: 3,
+        subgraphs: model.subgraphs.iter().map(|graph| subgraph(graph, &mut operator_codes)).collect(),
+        operator_codes,
+        description: Some("tflconv".into()),
+        buffers: vec![wire::Buffer::default()],
+        metadata: None,
+        signatures: model.signatures.iter().map(signature).collect(),
+    }
+}
+
+fn integers(values: &[usize]) -> Option<Vec<i32>> {
+    Some(values.iter().map(|&value| value as i32).collect())
+}
+
+fn subgraph(graph: &Subgraph, codes: &mut Vec<wire::OperatorCode>) -> wire::Subgraph {
+    wire::Subgraph {
+        tensors: Some(graph.tensors.iter().map(tensor).collect()),
+        inputs: integers(&graph.inputs),
+        outputs: integers(&graph.outputs),
+        operators: Some(graph.operators.iter().map(|entry| operator(entry, &graph.tensors, codes)).collect()),
+        name: Some(graph.name.clone()),
+    }
+}
+
+fn tensor(tensor: &Tensor) -> wire::Tensor {
+    let signature =
+        tensor.shape.iter().zip(&tensor.open).map(|(&size, &open)| if open { -1 } else { size as i32 });
+    let quantization = tensor.quantization.as_ref().map(|quantization| wire::Quantization {
+        scales: Some(quantization.scales.clone()),
+        zero_points: Some(quantization.zero_points.clone()),
+        axis: quantization.axis as i32,
+        ..Default::default()
+    });
+    wire::Tensor {
+        shape: integers(&tensor.shape),
+        dtype: tensor.dtype,
+        buffer: tensor.buffer.map_or(0, |buffer| buffer as u32 + 1),
+        name: Some(tensor.name.clone()),
+        quantization: quantization.map(Box::new),
+        is_variable: tensor.is_variable,
+        shape_signature: (!tensor.open.is_empty()).then(|| signature.collect()),
+        has_rank: tensor.has_rank,
+        ..Default::default()
+    }
+}
+
+/// All uses of a builtin share one code, with the highest version that any of them needs.
+fn operator(operator: &Operator, tensors: &[Tensor], codes: &mut Vec<wire::OperatorCode>) -> wire::Operator {
+    let code = operator.op.code();
+    let code_index = codes.iter().position(|entry| entry.code == code).unwrap_or_else(|| {
+        codes.push(wire::OperatorCode {
+            short_code: code.min(127) as i8,
+            custom_name: None,
+            version: 1,
+            code,
+        });
+        codes.len() - 1
+    });
+    let inputs: Vec<_> = operator.inputs.iter().map(|input| input.map(|index| &tensors[index])).collect();
+    let needed =
+        version::version(&operator.op, &inputs, operator.outputs.first().map(|&index| &tensors[index]));
+    codes[code_index].version = codes[code_index].version.max(needed);
+    wire::Operator {
+        code_index: code_index as u32,
+        inputs: Some(operator.inputs.iter().map(|input| input.map_or(-1, |index| index as i32)).collect()),
+        outputs: integers(&operator.outputs),
+        options: operator.op.to_wire(),
+        intermediates: integers(&operator.intermediates).filter(|tensors| !tensors.is_empty()),
+        ..Default::default()
+    }
+}
+
+fn signature(signature: &Signature) -> wire::Signature {
+    let named = |ends: &[(String, usize)]| {
+        let entries =
+            ends.iter().map(|(name, at)| wire::NamedTensor { name: Some(name.clone()), tensor: *at as u32 });
+        Some(entries.collect())
+    };
+    wire::Signature {
+        inputs: named(&signature.inputs),
+        outputs: named(&signature.outputs),
+        key: Some(signature.key.clone()),
+        subgraph: signature.subgraph as u32,
+    }
+}
+
+/// Buffers that are already in memory.
+impl BufferSource for Vec<Vec<u8>> {
+    fn sizes(&self) -> Vec<u64> {
+        self.iter().map(|data| data.len() as u64).collect()
+    }
+
+    fn write(&self, index: usize, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(&self[index])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Activation, DType, Op, read};
+
+    fn sample() -> (Model, Vec<Vec<u8>>) {
+        let tensor = |name: &str, buffer| Tensor {
+            name: name.into(),
+            dtype: DType::U8,
+            shape: vec![3],
+            open: vec![],
+            has_rank: true,
+            buffer,
+            quantization: None,
+            is_variable: false,
+        };
+        let add = Op::Add { activation: Activation::Relu };
+        let graph = Subgraph {
+            name: "main".into(),
+            tensors: vec![tensor("a", Some(0)), tensor("b", Some(1)), tensor("sum", None)],
+            inputs: vec![],
+            outputs: vec![2],
+            operators: vec![Operator::new(add, vec![Some(0), Some(1)], vec![2])],
+        };
+        let signature =
+            Signature { key: "go".into(), subgraph: 0, inputs: vec![], outputs: vec![("y".into(), 2)] };
+        (Model { subgraphs: vec![graph], signatures: vec![signature] }, vec![vec![1, 2, 3], vec![4, 5, 6]])
+    }
+
+    #[test]
+    fn a_model_reads_back_with_aligned_buffers_in_both_layouts() {
+        for limit in [u64::MAX, 0] {
+            let (model, data) = sample();
+            let mut file = Vec::new();
+            let size = write_within(limit, &model, &data, &mut file).unwrap();
+            assert_eq!(size, file.len() as u64);
+            let (found, buffers) = read(&file).unwrap();
+            assert_eq!(found.signatures, model.signatures);
+            assert_eq!(found.subgraphs[0].operators, model.subgraphs[0].operators);
+            for (tensor, data) in found.subgraphs[0].tensors.iter().zip(&data) {
+                let range = buffers[tensor.buffer.unwrap()].clone();
+                assert_eq!(range.start as u64 % ALIGNMENT, 0);
+                assert_eq!(&file[range], data);
+            }
+        }
+    }
+
+    #[test]
+    fn a_truncated_file_is_refused() {
+        let (model, data) = sample();
+        let mut file = Vec::new();
+        write(&model, &data, &mut file).unwrap();
+        for length in 0..file.len() - TAIL as usize {
+            assert!(read(&file[..length]).is_err(), "accepted {length} bytes");
+        }
+    }
+}
