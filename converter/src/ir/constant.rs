@@ -1,0 +1,235 @@
+//! Constant tensors. Cloning one never copies its data.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+use tflconv_schema::{DType, Op, TensorType, strings};
+
+use super::element;
+use crate::error::{Error, Result, ensure};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Constant {
+    dtype: DType,
+    shape: SmallVec<[usize; 4]>,
+    data: Arc<Data>,
+}
+
+/// Equal data have equal fingerprints.
+#[derive(Debug, PartialEq, Eq)]
+struct Data {
+    fingerprint: u64,
+    content: Content,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+enum Content {
+    /// All elements, often in the mapped input and then perhaps misaligned. Strings are packed.
+    Bytes(Bytes),
+    /// The one element that fills the tensor.
+    Splat(Bytes),
+    /// An operator that cannot fail, to be run on demand so that large weights are not held twice.
+    /// `steps` counts the operators that this runs in all.
+    Deferred { op: Op, operands: Vec<Constant>, steps: usize },
+}
+
+impl Hash for Data {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.fingerprint.hash(state);
+    }
+}
+
+/// Hashes a sample of large data, so that weights are not read for it.
+fn fingerprint(bytes: &[u8]) -> u64 {
+    const WHOLE: usize = 1 << 14;
+    if bytes.len() <= WHOLE {
+        return FxBuildHasher.hash_one(bytes);
+    }
+    let samples = bytes.chunks(bytes.len() / 16).map(|chunk| &chunk[..chunk.len().min(256)]);
+    FxBuildHasher.hash_one(samples.collect::<Vec<_>>())
+}
+
+impl Constant {
+    fn with(dtype: DType, shape: &[usize], content: Content) -> Self {
+        let fingerprint = match &content {
+            Content::Bytes(bytes) | Content::Splat(bytes) => fingerprint(bytes),
+            Content::Deferred { op, operands, .. } => FxBuildHasher.hash_one((op, operands)),
+        };
+        Self { dtype, shape: shape.into(), data: Arc::new(Data { fingerprint, content }) }
+    }
+
+    /// The number of elements, if a file can describe such a shape and memory could hold it.
+    fn checked_count(shape: &[usize]) -> Result<usize> {
+        let count = shape.iter().try_fold(1usize, |count, &size| count.checked_mul(size));
+        let fits = |size: &usize| *size <= i32::MAX as usize;
+        let count = count.filter(|count| fits(count) && shape.iter().all(fits));
+        count.ok_or_else(|| {
+            Error::new(format!("a constant of shape {shape:?} exceeds the limit of 2^31 elements"))
+        })
+    }
+
+    /// Little-endian elements in row-major order, or packed strings.
+    pub fn from_bytes(dtype: DType, shape: &[usize], bytes: impl Into<Bytes>) -> Result<Self> {
+        let (bytes, count) = (bytes.into(), Self::checked_count(shape)?);
+        let Some(size) = dtype.size() else {
+            ensure!(dtype == DType::String, "constants of type {dtype} are not supported");
+            ensure!(
+                strings::unpack(&bytes).is_some_and(|all| all.len() == count),
+                "malformed string constant"
+            );
+            return Ok(Self::with(dtype, shape, Content::Bytes(bytes)));
+        };
+        let length = bytes.len();
+        ensure!(
+            count.checked_mul(size) == Some(length),
+            "{length} bytes do not make a {dtype} tensor of shape {shape:?}"
+        );
+        let is_uniform = count > 0 && bytes[size..] == bytes[..length - size];
+        let content = if is_uniform {
+            Content::Splat(Bytes::copy_from_slice(&bytes[..size]))
+        } else {
+            Content::Bytes(bytes)
+        };
+        Ok(Self::with(dtype, shape, content))
+    }
+
+    pub fn from_strings<S: AsRef<[u8]>>(shape: &[usize], items: &[S]) -> Result<Self> {
+        let packed = strings::pack(items).ok_or_else(|| Error::new("a string constant exceeds 2 GB"))?;
+        Self::from_bytes(DType::String, shape, packed)
+    }
+
+    /// Integers, converted to the real type `dtype`. There must be one for each element.
+    pub fn from_integers(dtype: DType, shape: &[usize], values: impl IntoIterator<Item = i64>) -> Self {
+        let mut bytes = Vec::new();
+        values.into_iter().for_each(|value| element::push_integer(&mut bytes, dtype, value));
+        Self::from_bytes(dtype, shape, bytes).expect("the values fill the shape")
+    }
+
+    /// Floats, converted to `dtype`. There must be one for each element, or two if it is complex.
+    pub fn from_floats(dtype: DType, shape: &[usize], values: impl IntoIterator<Item = f64>) -> Self {
+        let mut bytes = Vec::new();
+        values
+            .into_iter()
+            .for_each(|value| element::push_float(&mut bytes, element::component(dtype), value));
+        Self::from_bytes(dtype, shape, bytes).expect("the values fill the shape")
+    }
+
+    /// Zero, false or the empty string.
+    pub fn zero(dtype: DType) -> Result<Self> {
+        match dtype.size() {
+            Some(size) => Self::from_bytes(dtype, &[], vec![0; size]),
+            None if dtype == DType::String => Self::from_strings(&[], &[""]),
+            None => Err(Error::new(format!("the type {dtype} has no zero"))),
+        }
+    }
+
+    /// A tensor filled with the only element of this one. For numbers it takes no memory.
+    pub fn repeated(&self, shape: &[usize]) -> Result<Self> {
+        const MAX_STRINGS: usize = 1 << 20;
+        let count = Self::checked_count(shape)?;
+        match (&self.data.content, self.strings().as_deref()) {
+            (Content::Splat(_), _) if count == 0 => Self::from_bytes(self.dtype, shape, Bytes::new()),
+            (Content::Splat(_), _) => Ok(Self { shape: shape.into(), ..self.clone() }),
+            (_, Some([string])) if count.saturating_mul(string.len() + 1) <= MAX_STRINGS => {
+                Self::from_strings(shape, &vec![string; count])
+            }
+            _ => Err(Error::new(format!("{} cannot be repeated to shape {shape:?}", self.tensor_type()))),
+        }
+    }
+
+    /// The result of `op`, which has the given type and cannot fail on these operands.
+    pub fn deferred(dtype: DType, shape: &[usize], op: Op, operands: Vec<Constant>) -> Self {
+        let steps = 1 + operands.iter().map(Self::deferred_steps).sum::<usize>();
+        Self::with(dtype, shape, Content::Deferred { op, operands, steps })
+    }
+
+    /// The same elements under another shape, which must hold as many.
+    pub fn reshaped(&self, shape: &[usize]) -> Self {
+        assert_eq!(shape.iter().product::<usize>(), self.count());
+        Self { shape: shape.into(), ..self.clone() }
+    }
+
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    pub fn count(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    pub fn tensor_type(&self) -> TensorType {
+        TensorType::fixed(self.dtype, &self.shape)
+    }
+
+    pub fn byte_count(&self) -> usize {
+        match &self.data.content {
+            Content::Bytes(bytes) => bytes.len(),
+            _ => self.count().saturating_mul(self.dtype.size().expect("strings are always held as bytes")),
+        }
+    }
+
+    /// How many operators reading the data would run.
+    pub fn deferred_steps(&self) -> usize {
+        if let Content::Deferred { steps, .. } = self.data.content { steps } else { 0 }
+    }
+
+    /// The scalar that fills this tensor, if it is known to have only one value.
+    pub fn splat(&self) -> Option<Self> {
+        matches!(self.data.content, Content::Splat(_))
+            .then(|| Self { shape: SmallVec::new(), ..self.clone() })
+    }
+
+    /// The real number that fills this tensor, if it is known to have only one value.
+    pub fn splat_value(&self) -> Option<f64> {
+        match &self.data.content {
+            Content::Splat(bytes) if !self.dtype.is_complex() => Some(element::float(bytes, self.dtype)),
+            _ => None,
+        }
+    }
+
+    /// All elements. This expands a splat and runs deferred operators, each time it is called.
+    pub fn bytes(&self) -> Bytes {
+        match &self.data.content {
+            Content::Bytes(bytes) => bytes.clone(),
+            Content::Splat(element) if self.count() == 1 => element.clone(),
+            Content::Splat(element) => element.repeat(self.count()).into(),
+            Content::Deferred { op, operands, .. } => {
+                let results =
+                    Self::evaluate(op, operands).expect("only operators that cannot fail are deferred");
+                results[0].bytes()
+            }
+        }
+    }
+
+    /// Runs `op` on the interpreter's plain kernels, which give the same bits on every CPU.
+    pub fn evaluate(op: &Op, operands: &[Constant]) -> Result<Vec<Constant>> {
+        let _ = (op, operands);
+        todo!()
+    }
+
+    /// The elements of an integer or bool tensor.
+    pub fn integers(&self) -> Option<Vec<i64>> {
+        let size = self.dtype.size().filter(|_| self.dtype.is_integer() || self.dtype == DType::Bool)?;
+        Some(self.bytes().chunks_exact(size).map(|bytes| element::integer(bytes, self.dtype)).collect())
+    }
+
+    /// The elements of any numeric tensor; two numbers for each complex one.
+    pub fn floats(&self) -> Option<Vec<f64>> {
+        let dtype = element::component(self.dtype);
+        Some(self.bytes().chunks_exact(dtype.size()?).map(|bytes| element::float(bytes, dtype)).collect())
+    }
+
+    pub fn strings(&self) -> Option<Vec<&[u8]>> {
+        match &self.data.content {
+            Content::Bytes(bytes) if self.dtype == DType::String => strings::unpack(bytes),
+            _ => None,
+        }
+    }
+}

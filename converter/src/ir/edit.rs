@@ -1,0 +1,98 @@
+//! Edits and queries that passes share.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Function, Kind, OpId, RegionId, Type, Value};
+
+/// Values that stand for others. Collecting them and applying them once keeps a pass linear.
+#[derive(Default)]
+pub(crate) struct Replacements(FxHashMap<Value, Value>);
+
+impl Replacements {
+    pub fn insert(&mut self, old: Value, new: Value) {
+        let new = self.resolve(new);
+        if old != new {
+            self.0.insert(old, new);
+        }
+    }
+
+    pub fn resolve(&self, mut value: Value) -> Value {
+        while let Some(&next) = self.0.get(&value) {
+            value = next;
+        }
+        value
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+/// Removes the items whose position is not marked.
+fn retain_marked<C: FromIterator<Value> + AsRef<[Value]>>(items: &mut C, keep: &[bool]) {
+    *items = items.as_ref().iter().zip(keep).filter(|(_, keep)| **keep).map(|(item, _)| *item).collect();
+}
+
+impl Function {
+    /// Makes every use within `root` read the replacement of its value.
+    pub fn replace_uses(&mut self, root: RegionId, replacements: &Replacements) {
+        if replacements.is_empty() {
+            return;
+        }
+        let replace = |value: &mut Value| *value = replacements.resolve(*value);
+        for region in self.regions_in(root) {
+            for index in 0..self[region].ops.len() {
+                let op = self[region].ops[index];
+                self[op].operands.iter_mut().for_each(replace);
+            }
+            self[region].yields.iter_mut().for_each(replace);
+        }
+    }
+
+    /// Keeps the marked slots of a loop, or the marked results of a branch.
+    pub fn retain_slots(&mut self, op: OpId, keep: &[bool]) {
+        let (first, second) = (self[op].regions[0], self[op].regions[1]);
+        retain_marked(&mut self[op].results, keep);
+        retain_marked(&mut self[second].yields, keep);
+        if self[op].kind == Kind::If {
+            return retain_marked(&mut self[first].yields, keep);
+        }
+        retain_marked(&mut self[op].operands, keep);
+        retain_marked(&mut self[first].args, keep);
+        retain_marked(&mut self[second].args, keep);
+    }
+
+    /// Gives a loop one more value, which its body passes through. Returns the slot.
+    pub fn add_slot(&mut self, op: OpId, init: Value, ty: Type) -> usize {
+        let (cond, body) = (self[op].regions[0], self[op].regions[1]);
+        self[op].operands.push(init);
+        self.add_argument(cond, ty.clone());
+        let argument = self.add_argument(body, ty.clone());
+        self[body].yields.push(argument);
+        self.add_result(op, ty);
+        self[op].operands.len() - 1
+    }
+
+    pub fn use_counts(&self) -> SecondaryMap<Value, u32> {
+        let mut counts = SecondaryMap::new();
+        self.uses_in(self.body).for_each(|value| counts[value] += 1);
+        counts
+    }
+
+    /// The arguments and results that are defined within `root`, at any depth.
+    pub fn values_in(&self, root: RegionId) -> FxHashSet<Value> {
+        let regions = self.regions_in(root).into_iter().map(|region| &self[region]);
+        let defined = regions
+            .flat_map(|region| region.args.iter().chain(region.ops.iter().flat_map(|&op| &self[op].results)));
+        defined.copied().collect()
+    }
+
+    /// The values from outside, other than constants, that the regions of `op` read; each once.
+    pub fn captures(&self, op: OpId) -> Vec<Value> {
+        let regions = self[op].regions.iter();
+        let mut seen: FxHashSet<Value> = regions.clone().flat_map(|&region| self.values_in(region)).collect();
+        let uses = regions.flat_map(|&region| self.uses_in(region));
+        uses.filter(|&value| self.constant(value).is_none() && seen.insert(value)).collect()
+    }
+}

@@ -1,0 +1,241 @@
+//! Functions, and the ops, values and regions in them.
+
+use std::fmt;
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use tflconv_schema::Op;
+
+use super::{Constant, Kind, Name, Type};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Value(u32);
+entity_impl!(Value, "value");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct OpId(u32);
+entity_impl!(OpId, "op");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct RegionId(u32);
+entity_impl!(RegionId, "region");
+
+pub(crate) type Values = SmallVec<[Value; 4]>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Function {
+    /// Its arguments are the function's, and it yields the function's results.
+    pub body: RegionId,
+    ops: PrimaryMap<OpId, OpData>,
+    values: PrimaryMap<Value, ValueData>,
+    regions: PrimaryMap<RegionId, Region>,
+    /// Equal constants are one value.
+    constants: FxHashMap<Constant, Value>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ValueData {
+    pub ty: Type,
+    pub def: Def,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Def {
+    Result(OpId),
+    Argument(RegionId),
+    Constant(Box<Constant>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct OpData {
+    pub kind: Kind,
+    pub operands: Values,
+    pub results: Values,
+    pub regions: SmallVec<[RegionId; 2]>,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Region {
+    pub args: Vec<Value>,
+    pub ops: Vec<OpId>,
+    pub yields: Vec<Value>,
+    /// The function that this region stands for, if the user wants it kept whole and under its name.
+    pub sealed_as: Option<Name>,
+}
+
+/// The TensorFlow node that an op comes from, and the function or loop frame around that node.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Origin {
+    pub node: Option<Name>,
+    pub function: Option<Name>,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.node {
+            Some(node) => write!(f, "node {node:?}")?,
+            None => f.write_str("an unnamed node")?,
+        }
+        self.function.iter().try_for_each(|function| write!(f, " in {function:?}"))
+    }
+}
+
+/// The parts of a `tfl.while`. A *slot* is the position of one loop value in all of these lists.
+#[derive(Clone, Copy)]
+pub(crate) struct Loop<'a> {
+    pub inits: &'a [Value],
+    pub cond: &'a Region,
+    pub body: &'a Region,
+    pub results: &'a [Value],
+}
+
+impl Loop<'_> {
+    pub fn slots(&self) -> std::ops::Range<usize> {
+        0..self.inits.len()
+    }
+
+    pub fn is_sealed(&self) -> bool {
+        self.body.sealed_as.is_some()
+    }
+}
+
+impl Default for Function {
+    fn default() -> Self {
+        let mut regions = PrimaryMap::new();
+        let body = regions.push(Region::default());
+        Self {
+            body,
+            ops: PrimaryMap::new(),
+            values: PrimaryMap::new(),
+            regions,
+            constants: FxHashMap::default(),
+        }
+    }
+}
+
+impl Function {
+    pub fn add_region(&mut self) -> RegionId {
+        self.regions.push(Region::default())
+    }
+
+    pub fn add_argument(&mut self, region: RegionId, ty: Type) -> Value {
+        let value = self.values.push(ValueData { ty, def: Def::Argument(region) });
+        self[region].args.push(value);
+        value
+    }
+
+    pub fn add_result(&mut self, op: OpId, ty: Type) -> Value {
+        let value = self.values.push(ValueData { ty, def: Def::Result(op) });
+        self[op].results.push(value);
+        value
+    }
+
+    pub fn add_constant(&mut self, constant: Constant) -> Value {
+        *self.constants.entry(constant).or_insert_with_key(|constant| {
+            let def = Def::Constant(Box::new(constant.clone()));
+            self.values.push(ValueData { ty: constant.tensor_type().into(), def })
+        })
+    }
+
+    /// Makes an op that is in no region yet.
+    pub fn new_op(
+        &mut self,
+        kind: Kind,
+        operands: &[Value],
+        result_types: impl IntoIterator<Item = Type>,
+        origin: Origin,
+    ) -> OpId {
+        let (results, regions) = Default::default();
+        let op = self.ops.push(OpData { kind, operands: operands.into(), results, regions, origin });
+        for ty in result_types {
+            self.add_result(op, ty);
+        }
+        op
+    }
+
+    /// Makes an op at the end of `region`.
+    pub fn append(
+        &mut self,
+        region: RegionId,
+        kind: Kind,
+        operands: &[Value],
+        result_types: impl IntoIterator<Item = Type>,
+        origin: Origin,
+    ) -> OpId {
+        let op = self.new_op(kind, operands, result_types, origin);
+        self[region].ops.push(op);
+        op
+    }
+
+    pub fn constant(&self, value: Value) -> Option<&Constant> {
+        if let Def::Constant(constant) = &self[value].def { Some(constant) } else { None }
+    }
+
+    /// The op that has `value` among its results.
+    pub fn producer(&self, value: Value) -> Option<OpId> {
+        if let Def::Result(op) = self[value].def { Some(op) } else { None }
+    }
+
+    /// The builtin that has `value` among its results, with its operands.
+    pub fn builtin(&self, value: Value) -> Option<(&Op, &[Value])> {
+        let op = &self[self.producer(value)?];
+        Some((op.kind.as_tfl()?, &op.operands))
+    }
+
+    pub fn as_loop(&self, op: OpId) -> Option<Loop<'_>> {
+        let OpData { kind: Kind::While, operands, results, regions, .. } = &self[op] else { return None };
+        Some(Loop { inits: operands, cond: &self[regions[0]], body: &self[regions[1]], results })
+    }
+
+    /// `root` and the regions within it, outer before inner.
+    pub fn regions_in(&self, root: RegionId) -> Vec<RegionId> {
+        let mut found = vec![root];
+        let mut next = 0;
+        while let Some(&region) = found.get(next) {
+            found.extend(self[region].ops.iter().flat_map(|&op| &self[op].regions));
+            next += 1;
+        }
+        found
+    }
+
+    /// The ops within `root` at any depth, in the order of the text: each before those of its regions.
+    pub fn ops_in(&self, root: RegionId) -> Vec<OpId> {
+        let mut found = Vec::new();
+        let mut pending: Vec<OpId> = self[root].ops.iter().rev().copied().collect();
+        while let Some(op) = pending.pop() {
+            found.push(op);
+            pending.extend(self[op].regions.iter().rev().flat_map(|&region| self[region].ops.iter().rev()));
+        }
+        found
+    }
+
+    /// Every read of a value within `root`, as an operand or a yield.
+    pub fn uses_in(&self, root: RegionId) -> impl Iterator<Item = Value> {
+        self.regions_in(root).into_iter().flat_map(|region| {
+            let operands = self[region].ops.iter().flat_map(|&op| &self[op].operands);
+            operands.chain(&self[region].yields).copied()
+        })
+    }
+}
+
+macro_rules! index_arenas {
+    ($($arena:ident: $id:ty => $data:ty),*) => {$(
+        impl Index<$id> for Function {
+            type Output = $data;
+
+            fn index(&self, id: $id) -> &$data {
+                &self.$arena[id]
+            }
+        }
+
+        impl IndexMut<$id> for Function {
+            fn index_mut(&mut self, id: $id) -> &mut $data {
+                &mut self.$arena[id]
+            }
+        }
+    )*};
+}
+index_arenas!(ops: OpId => OpData, values: Value => ValueData, regions: RegionId => Region);

@@ -1,0 +1,108 @@
+//! What an op does.
+
+use std::sync::Arc;
+
+use tflconv_schema::{DType, Op};
+
+use super::{Name, ResourceId, TfOp};
+use crate::Error;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Kind {
+    Tf(Arc<TfOp>),
+    /// A builtin other than control flow.
+    Tfl(Op),
+    /// `tfl.while`. The operands start the loop values, both regions take them, and the results end them.
+    /// The first region yields whether to go on, and the second the next values.
+    While,
+    /// `tfl.if`. The first operand picks the first region if true. Both regions take any further operands.
+    If,
+    /// The call that `legalize` puts in a region. Calls in the source are `tf.PartitionedCall`.
+    Call(Name),
+    List(ListOp),
+    State(StateOp, ResourceId),
+    /// An op that could not be lowered, which is an error if it is still needed after pruning. It has no
+    /// error of its own if it merely depends on another such op.
+    Refused(Option<Arc<Error>>),
+}
+
+/// Operations on tensor lists, which are values: a write gives a new list.
+///
+/// An element that was never written reads as zeros. Indices and lengths are `i32`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ListOp {
+    /// `(length, element shape?)`
+    New(DType),
+    /// `(x)`: the rows of `x`.
+    FromTensor,
+    /// `(x, lengths)`: consecutive pieces of `x`.
+    Split,
+    /// `(list)`
+    Length,
+    /// `(list)`: the shape of its elements.
+    ElementShape,
+    /// `(list, index)`
+    Get,
+    /// `(list, index, element)`
+    Set,
+    /// `(list, element)`
+    Push,
+    /// `(list, length)`
+    Resize,
+    /// `(list, length)`: as `Resize`, but never shorter.
+    Grow,
+    /// `(list, start, rows)`: writes consecutive elements.
+    SetRows,
+    /// `(list)`: the elements as the rows of one tensor.
+    Stack,
+    /// `(list, indices)`: as `Stack`, of the chosen elements.
+    Gather,
+    /// `(list)`: the elements joined on their first axis, and the size of each on that axis.
+    Concat,
+}
+
+/// Operations on a variable or table of the module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum StateOp {
+    /// `()`: the handle that TensorFlow ops take. None is left after `promote`.
+    Handle,
+    /// `()`
+    Read,
+    /// `(value)`
+    Assign,
+    /// `(keys, default)`
+    Lookup,
+}
+
+impl Kind {
+    pub fn tf(op: TfOp) -> Self {
+        Self::Tf(Arc::new(op))
+    }
+
+    pub fn as_tf(&self) -> Option<&TfOp> {
+        if let Self::Tf(op) = self { Some(op) } else { None }
+    }
+
+    pub fn as_tfl(&self) -> Option<&Op> {
+        if let Self::Tfl(op) = self { Some(op) } else { None }
+    }
+
+    /// Whether the op itself, leaving aside its regions and callees, changes state.
+    pub fn has_effect(&self) -> bool {
+        match self {
+            Self::Tf(op) => op.has_effect,
+            Self::Tfl(op) => matches!(op, Op::AssignVariable | Op::HashtableImport | Op::CallOnce { .. }),
+            Self::State(op, _) => *op == StateOp::Assign,
+            _ => false,
+        }
+    }
+
+    /// Whether the results depend on nothing but the operands, so that the op may be shared or moved.
+    pub fn is_pure(&self) -> bool {
+        match self {
+            Self::Tfl(op) => !self.has_effect() && !op.is_random() && *op != Op::ReadVariable,
+            Self::List(_) | Self::State(StateOp::Handle | StateOp::Lookup, _) => true,
+            _ => false,
+        }
+    }
+}

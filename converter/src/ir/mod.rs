@@ -1,0 +1,32 @@
+//! The intermediate representation: SSA with single-block regions, for both dialects.
+//!
+//! - Ops, values and regions are ids into the arenas of their [`Function`]. An op is part of the program
+//!   only while a region lists it; the rest is garbage that the next rebuilding pass leaves behind.
+//! - A region may read any value of the regions around it, until `close` turns those reads into arguments.
+//! - A constant is a value without an op. It belongs to no region, so every region can read it.
+
+mod constant;
+mod edit;
+mod element;
+mod function;
+mod kind;
+mod module;
+pub(crate) mod text;
+mod tf;
+mod types;
+mod verify;
+
+pub(crate) use constant::Constant;
+pub(crate) use edit::Replacements;
+pub(crate) use function::{Def, Function, Loop, OpData, OpId, Origin, Region, RegionId, Value, Values};
+pub(crate) use kind::{Kind, ListOp, StateOp};
+pub(crate) use module::{Module, Resource, ResourceId, ResourceKind, Signature};
+pub(crate) use tf::{Attr, TfOp};
+pub(crate) use types::{ListType, Type};
+pub(crate) use verify::verify;
+
+/// A shared name of a function, node or attribute.
+pub(crate) type Name = std::sync::Arc<str>;
+
+/// How deeply regions may nest. Passes recurse on regions, so this bounds their stack.
+pub(crate) const MAX_NESTING: usize = 200;

@@ -1,0 +1,46 @@
+//! A whole model: functions, the signatures that enter them, and the state that they share.
+
+use std::collections::BTreeMap;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use tflconv_schema::{DType, TensorType};
+
+use super::{Constant, Function, Name};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Module {
+    pub functions: BTreeMap<Name, Function>,
+    /// The first becomes subgraph 0.
+    pub signatures: Vec<Signature>,
+    pub resources: PrimaryMap<ResourceId, Resource>,
+}
+
+/// An entry point, with a key for each argument and result of its function, in order.
+///
+/// The arguments of that function have tensor types, whose open dimensions are `Unknown`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Signature {
+    pub key: String,
+    pub function: Name,
+    pub inputs: Vec<String>,
+    pub outputs: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct ResourceId(u32);
+entity_impl!(ResourceId, "resource");
+
+#[derive(Clone, Debug)]
+pub(crate) struct Resource {
+    /// Unique in the module.
+    pub name: Name,
+    pub kind: ResourceKind,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum ResourceKind {
+    /// Having no initial value is an error only if the variable may be read before it is assigned.
+    Variable { ty: TensorType, initial: Option<Constant> },
+    /// A table that never changes: vectors of distinct keys and of their values, if it was filled.
+    Table { value_type: DType, entries: Option<(Constant, Constant)> },
+}

@@ -1,0 +1,158 @@
+//! The text of constants, types and attributes, in both directions.
+
+use std::fmt::{self, Display};
+
+use tflconv_schema::{DType, Dim, Shape, TensorType};
+
+use super::lexer::{Lexer, is_word_byte};
+use crate::error::Result;
+use crate::ir::{Attr, Constant, ListType, Type};
+
+/// Items with commas between.
+pub(super) fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+pub(super) fn quoted(text: impl AsRef<[u8]>) -> String {
+    format!("\"{}\"", text.as_ref().escape_ascii())
+}
+
+pub(super) fn symbol(name: &str) -> String {
+    let is_word =
+        name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') && name.bytes().all(is_word_byte);
+    if is_word { format!("@{name}") } else { format!("@{}", quoted(name)) }
+}
+
+impl Display for Constant {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let shown = self.splat().unwrap_or_else(|| self.clone());
+        let floats = || shown.floats().into_iter().flatten();
+        let elements = match (shown.dtype(), shown.integers()) {
+            (DType::String, _) => listed(shown.strings().into_iter().flatten().map(quoted)),
+            (DType::Bool, Some(values)) => listed(values.iter().map(|&value| value != 0)),
+            (_, Some(values)) => listed(values),
+            (DType::F64 | DType::C128, _) => listed(floats().map(|value| format!("{value:?}"))),
+            _ => listed(floats().map(|value| format!("{:?}", value as f32))),
+        };
+        write!(f, "{}({elements})", self.tensor_type())
+    }
+}
+
+impl Display for Attr {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Int(value) => value.fmt(f),
+            Self::Float(value) => write!(f, "{value:?}"),
+            Self::Bool(value) => value.fmt(f),
+            Self::Text(text) => quoted(text).fmt(f),
+            Self::Type(dtype) => dtype.fmt(f),
+            Self::Shape(shape) => match &**shape {
+                Some(dims) => write!(f, "shape[{}]", listed(dims).replace(' ', "")),
+                None => f.write_str("shape[*]"),
+            },
+            Self::Tensor(constant) => constant.fmt(f),
+            Self::Function(name) => symbol(name).fmt(f),
+            Self::List(items) => write!(f, "[{}]", listed(items)),
+            Self::Opaque(what) => write!(f, "opaque {}", quoted(&**what)),
+        }
+    }
+}
+
+impl Lexer<'_> {
+    fn dim(&mut self) -> Result<Dim> {
+        let token = self.take()?;
+        let dim = match token.strip_prefix('?') {
+            Some("") => Some(Dim::Unknown),
+            Some(symbol) => symbol.parse().ok().map(Dim::Symbol),
+            None => token.parse::<u32>().ok().map(|size| Dim::Known(size.into())),
+        };
+        dim.ok_or_else(|| self.error(format_args!("expected a size, found {token}")))
+    }
+
+    /// The rest of a shape, after its opening bracket.
+    fn dims(&mut self) -> Result<Shape> {
+        if self.eat("*") {
+            self.expect("]").map(|()| None)
+        } else {
+            Ok(Some(self.until("]", Self::dim)?.into()))
+        }
+    }
+
+    fn shape(&mut self) -> Result<Shape> {
+        if self.eat("[") { self.dims() } else { Ok(Some(Default::default())) }
+    }
+
+    pub fn tensor_type(&mut self) -> Result<TensorType> {
+        Ok(TensorType { dtype: self.parsed("an element type")?, shape: self.shape()? })
+    }
+
+    pub fn ty(&mut self) -> Result<Type> {
+        if !self.eat("list") {
+            return self.tensor_type().map(Type::Tensor);
+        }
+        self.expect("<")?;
+        let (length, dtype) = (self.dim()?, self.parsed("an element type")?);
+        let element = match self.eat("[") {
+            true if self.eat("unset") => self.expect("]").map(|()| None)?,
+            true => Some(self.dims()?),
+            false => Some(Some(Default::default())),
+        };
+        self.expect(">")?;
+        Ok(Type::List(ListType { dtype, length, element }))
+    }
+
+    pub fn constant(&mut self) -> Result<Constant> {
+        let ty = self.tensor_type()?;
+        self.elements(ty)
+    }
+
+    fn elements(&mut self, ty: TensorType) -> Result<Constant> {
+        let (dtype, sizes) =
+            (ty.dtype, ty.sizes().ok_or_else(|| self.error("a constant needs a known shape"))?);
+        self.expect("(")?;
+        let flat = if dtype == DType::String {
+            let strings = self.until(")", Self::bytes)?;
+            Constant::from_strings(&[strings.len()], &strings)?
+        } else if dtype == DType::Bool {
+            let values = self.until(")", |lexer| lexer.parsed::<bool>("true or false"))?;
+            Constant::from_integers(dtype, &[values.len()], values.into_iter().map(i64::from))
+        } else if dtype.is_integer() {
+            let values = self.until(")", |lexer| lexer.parsed("an integer"))?;
+            Constant::from_integers(dtype, &[values.len()], values)
+        } else {
+            let values: Vec<f64> = self.until(")", |lexer| lexer.parsed("a number"))?;
+            let parts = 1 + usize::from(dtype.is_complex());
+            if dtype.size().is_none() || !values.len().is_multiple_of(parts) {
+                return Err(self.error(format_args!("these are no elements of {dtype}")));
+            }
+            Constant::from_floats(dtype, &[values.len() / parts], values)
+        };
+        let whole = if flat.count() == 1 {
+            flat.repeated(&sizes)
+        } else {
+            Constant::from_bytes(dtype, &sizes, flat.bytes())
+        };
+        whole.map_err(|error| self.error(error))
+    }
+
+    pub fn attr(&mut self) -> Result<Attr> {
+        if self.eat("[") { self.until("]", Self::single_attr).map(Attr::List) } else { self.single_attr() }
+    }
+
+    fn single_attr(&mut self) -> Result<Attr> {
+        let token = self.peek();
+        Ok(match token {
+            "@" => Attr::Function(self.symbol()?.into()),
+            "true" | "false" => Attr::Bool(self.parsed("a bool")?),
+            _ if self.eat("shape") => Attr::Shape(Box::new(self.shape()?)),
+            _ if self.eat("opaque") => Attr::Opaque(self.string()?.into()),
+            _ if token.starts_with('"') => Attr::Text(self.bytes()?.into()),
+            _ if token.parse::<i64>().is_ok() => Attr::Int(self.parsed("an integer")?),
+            _ if token.parse::<f32>().is_ok() => Attr::Float(self.parsed("a number")?),
+            _ => match self.tensor_type()? {
+                ty if self.peek() == "(" => Attr::Tensor(self.elements(ty)?),
+                ty => Attr::Type(ty.dtype),
+            },
+        })
+    }
+}

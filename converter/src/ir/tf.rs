@@ -1,0 +1,42 @@
+//! The TensorFlow dialect: an op is a name and attributes, which only its lowering interprets.
+
+use bytes::Bytes;
+use tflconv_schema::{DType, Shape};
+
+use super::{Constant, Name};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct TfOp {
+    pub name: Name,
+    /// Sorted by name. An attribute that has its default value may be absent.
+    pub attrs: Vec<(Name, Attr)>,
+    /// The op may change a variable, table or stack, so it is needed even if its results are not.
+    pub has_effect: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Attr {
+    Int(i64),
+    Float(f32),
+    Bool(bool),
+    Text(Bytes),
+    Type(DType),
+    Shape(Box<Shape>),
+    Tensor(Constant),
+    Function(Name),
+    List(Vec<Attr>),
+    /// A value that the IR cannot hold, described for the message of any lowering that needs it.
+    Opaque(Name),
+}
+
+impl TfOp {
+    pub fn new<'a>(name: &str, attrs: impl IntoIterator<Item = (&'a str, Attr)>) -> Self {
+        let mut attrs: Vec<(Name, Attr)> = attrs.into_iter().map(|(key, attr)| (key.into(), attr)).collect();
+        attrs.sort_by(|a, b| a.0.cmp(&b.0));
+        Self { name: name.into(), attrs, has_effect: false }
+    }
+
+    pub fn attr(&self, name: &str) -> Option<&Attr> {
+        self.attrs.iter().find(|(key, _)| **key == *name).map(|(_, attr)| attr)
+    }
+}
