@@ -1,8 +1,10 @@
 //! Converts TensorFlow models to `.tflite` files.
 #![allow(dead_code, unused_imports)]
 
+mod build;
 mod error;
 mod ir;
+mod lower;
 mod options;
 
 pub use error::Error;

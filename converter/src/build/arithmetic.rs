@@ -1,0 +1,124 @@
+//! Shorthands for constants, elementwise builtins and products.
+
+use tflconv_schema::{Activation, DType, Op};
+
+use super::Builder;
+use crate::error::{Result, ensure};
+use crate::ir::{Constant, Value, Values};
+
+/// A value, or a number that takes the element type of the value beside it.
+#[derive(Clone, Copy)]
+pub(crate) enum Operand {
+    Value(Value),
+    Integer(i64),
+    Float(f64),
+}
+
+macro_rules! operand_from {
+    ($($ty:ty => $variant:ident),*) => {$(
+        impl From<$ty> for Operand {
+            fn from(value: $ty) -> Self {
+                Self::$variant(value.into())
+            }
+        }
+    )*};
+}
+operand_from!(Value => Value, i32 => Integer, i64 => Integer, f32 => Float, f64 => Float);
+
+macro_rules! binary_shorthands {
+    ($($name:ident => $op:expr),* $(,)?) => {$(
+        pub fn $name(&mut self, x: impl Into<Operand>, y: impl Into<Operand>) -> Result<Value> {
+            self.binary($op, x, y)
+        }
+    )*};
+}
+
+impl Builder {
+    /// An `i32` scalar.
+    pub fn int(&mut self, value: i64) -> Value {
+        self.literal(Constant::from_integers(DType::I32, &[], [value]))
+    }
+
+    /// An `i32` vector.
+    pub fn ints(&mut self, values: &[i64]) -> Value {
+        self.literal(Constant::from_integers(DType::I32, &[values.len()], values.iter().copied()))
+    }
+
+    /// `operand` itself if it is a value, or else the number as a scalar of `dtype`.
+    pub fn scalar(&mut self, dtype: DType, operand: impl Into<Operand>) -> Result<Value> {
+        let number = match operand.into() {
+            Operand::Value(value) => return Ok(value),
+            Operand::Integer(number) if !dtype.is_complex() && dtype.size().is_some() => {
+                return Ok(self.literal(Constant::from_integers(dtype, &[], [number])));
+            }
+            Operand::Integer(number) => number as f64,
+            Operand::Float(number) => number,
+        };
+        ensure!(dtype.size().is_some(), "there is no arithmetic on {dtype}");
+        let parts = [number, 0.0].into_iter().take(1 + usize::from(dtype.is_complex()));
+        Ok(self.literal(Constant::from_floats(dtype, &[], parts)))
+    }
+
+    /// Gives numbers the element type of the first value among the operands, or else `f32` or `i32`.
+    fn typed(&mut self, operands: [Operand; 2]) -> Result<Values> {
+        let dtype = match operands {
+            [Operand::Value(value), _] | [_, Operand::Value(value)] => self.dtype(value)?,
+            [Operand::Integer(_), Operand::Integer(_)] => DType::I32,
+            _ => DType::F32,
+        };
+        operands.into_iter().map(|operand| self.scalar(dtype, operand)).collect()
+    }
+
+    pub fn binary(&mut self, op: Op, x: impl Into<Operand>, y: impl Into<Operand>) -> Result<Value> {
+        let operands = self.typed([x.into(), y.into()])?;
+        self.emit(op, &operands)
+    }
+
+    binary_shorthands! {
+        add => Op::ADD,
+        sub => Op::SUB,
+        mul => Op::MUL,
+        div => Op::DIV,
+        floor_div => Op::FloorDiv,
+        maximum => Op::Maximum,
+        minimum => Op::Minimum,
+        equal => Op::Equal,
+        not_equal => Op::NotEqual,
+        less => Op::Less,
+        greater => Op::Greater,
+        and => Op::LogicalAnd,
+    }
+
+    /// `x` where `condition` holds and `y` elsewhere, with broadcasting.
+    pub fn select(
+        &mut self,
+        condition: Value,
+        x: impl Into<Operand>,
+        y: impl Into<Operand>,
+    ) -> Result<Value> {
+        let choices = self.typed([x.into(), y.into()])?;
+        self.emit(Op::SelectV2, &[condition, choices[0], choices[1]])
+    }
+
+    pub fn cast(&mut self, x: Value, to: DType) -> Result<Value> {
+        self.emit(Op::Cast { to }, &[x])
+    }
+
+    /// Applies a reduction, such as `Op::Sum { keep_dims: false }`, over `axes`.
+    pub fn reduce(&mut self, op: Op, x: Value, axes: &[i64]) -> Result<Value> {
+        let axes = self.ints(axes);
+        self.emit(op, &[x, axes])
+    }
+
+    /// `x @ weights.T + bias` over the last axis of `x`, whose other axes stay.
+    pub fn dense(&mut self, x: Value, weights: Value, bias: Option<Value>) -> Result<Value> {
+        let keep_dims = self.ty(x)?.rank() != Some(2);
+        let op = Op::FullyConnected {
+            activation: Activation::None,
+            shuffled_weights: false,
+            keep_dims,
+            asymmetric_inputs: false,
+        };
+        self.emit(op, &[x, weights].into_iter().chain(bias).collect::<Values>())
+    }
+}

@@ -1,0 +1,102 @@
+//! Constant folding, within budgets for size and work.
+
+use tflconv_schema::{DType, Op, TensorType};
+
+use super::Builder;
+use crate::ir::{Constant, Value};
+
+/// Folding does not grow a constant beyond this many bytes.
+const MAX_GROWN: usize = 1 << 20;
+/// The multiplications that one folded product may take.
+const MAX_PRODUCTS: usize = 1 << 28;
+/// From this many bytes on, a transformed weight is computed when it is written.
+const MIN_DEFERRED: usize = 1 << 14;
+/// Bounds the recursion and the repeated work of a deferred constant.
+const MAX_DEFERRED_STEPS: usize = 16;
+
+impl Builder {
+    /// The results, if the operands are constants. An op that fails is left to fail at run time, if it runs.
+    pub(super) fn fold(&self, op: &Op, operands: &[Value], types: &[TensorType]) -> Option<Vec<Constant>> {
+        let operands =
+            operands.iter().map(|&operand| self.constant(operand).cloned()).collect::<Option<Vec<_>>>()?;
+        let Some(shapes) = types.iter().map(TensorType::sizes).collect::<Option<Vec<_>>>() else {
+            return is_small_whatever_the_data(op, &operands)
+                .then(|| Constant::evaluate(op, &operands).ok())?;
+        };
+        let (dtype, shape) = (types.first()?.dtype, &shapes[0]);
+        if op.is_reshape() {
+            return Some(vec![operands[0].reshaped(shape)]);
+        }
+        if let Some(element) = uniform_result(op, &operands) {
+            return Some(vec![element.repeated(shape).ok()?]);
+        }
+        let count = shapes
+            .iter()
+            .map(|shape| shape.iter().fold(1, |a, &b| b.saturating_mul(a)))
+            .fold(0, usize::saturating_add);
+        let bytes = count.saturating_mul(dtype.size().unwrap_or(1));
+        if !is_affordable(op, &operands, count, bytes) {
+            return None;
+        }
+        let steps: usize = operands.iter().map(Constant::deferred_steps).sum();
+        if bytes >= MIN_DEFERRED
+            && steps < MAX_DEFERRED_STEPS
+            && dtype == DType::F32
+            && cannot_fail_on_floats(op)
+        {
+            return Some(vec![Constant::deferred(dtype, shape, op.clone(), operands)]);
+        }
+        Constant::evaluate(op, &operands).ok()
+    }
+}
+
+/// The one element of the result, if splats make it uniform. Its size then costs nothing.
+fn uniform_result(op: &Op, operands: &[Constant]) -> Option<Constant> {
+    match op {
+        Op::Fill => Some(operands[1].clone()),
+        Op::BroadcastTo | Op::Tile | Op::Transpose => operands[0].splat(),
+        _ if op.is_elementwise() => {
+            let scalars = operands.iter().map(Constant::splat).collect::<Option<Vec<_>>>()?;
+            Constant::evaluate(op, &scalars).ok()?.pop()
+        }
+        _ => None,
+    }
+}
+
+fn is_affordable(op: &Op, operands: &[Constant], result_count: usize, result_bytes: usize) -> bool {
+    let (splats, stored): (Vec<_>, Vec<_>) = operands.iter().partition(|operand| operand.splat().is_some());
+    let bytes =
+        |constants: &[&Constant]| constants.iter().map(|constant| constant.byte_count()).sum::<usize>();
+    // Weights are of no use to a kernel in another type, so a conversion may widen them.
+    let allowed = bytes(&stored) * if matches!(op, Op::Cast { .. }) { 4 } else { 1 };
+    let products_per_result = match op {
+        Op::FullyConnected { .. } | Op::Conv2d { .. } | Op::TransposeConv { .. } => {
+            operands[1].shape()[1..].iter().product()
+        }
+        Op::BatchMatMul { .. } => operands[1].shape().iter().rev().take(2).copied().max().unwrap_or(1),
+        Op::DepthwiseConv2d { .. } | Op::Conv3d { .. } | Op::Conv3dTranspose { .. } => operands[1].count(),
+        _ => 1,
+    };
+    result_bytes <= allowed.max(MAX_GROWN)
+        && bytes(&splats) <= allowed.max(16 * MAX_GROWN)
+        && result_count.saturating_mul(products_per_result) <= MAX_PRODUCTS
+}
+
+/// For ops whose result's size the shape rule cannot tell.
+fn is_small_whatever_the_data(op: &Op, operands: &[Constant]) -> bool {
+    match op {
+        Op::Where | Op::Unique { .. } => operands[0].byte_count() <= MAX_GROWN,
+        Op::Range => match operands.iter().map(Constant::splat_value).collect::<Vec<_>>()[..] {
+            [Some(start), Some(limit), Some(step)] => {
+                ((limit - start) / step).abs() <= (MAX_GROWN / 4) as f64
+            }
+            _ => false,
+        },
+        _ => false,
+    }
+}
+
+fn cannot_fail_on_floats(op: &Op) -> bool {
+    use Op::*;
+    matches!(op, Transpose | Concatenation { .. } | Add { .. } | Sub { .. } | Mul { .. } | Div { .. } | Neg)
+}

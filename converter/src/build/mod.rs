@@ -1,0 +1,228 @@
+//! The builder, through which every typed op is made.
+//!
+//! It infers each result's type, folds constants, applies identities and shares equal ops at once. So whoever
+//! emits an op sees all that is known about its operands, and may get back any equal value.
+//!
+//! Every open dimension of a tensor gets a symbol, whose size [`Builder::size`] can produce wherever a value
+//! with that symbol is visible.
+
+mod arithmetic;
+mod control;
+mod fold;
+mod integers;
+mod lists;
+mod rebuild;
+mod shapes;
+mod simplify;
+
+#[cfg(test)]
+mod tests;
+
+use std::ops::Deref;
+
+use rustc_hash::FxHashMap;
+use smallvec::smallvec;
+use tflconv_schema::shape::{Operands, ResultTypes};
+use tflconv_schema::{DType, Dim, Dims, Op, TensorType};
+
+use crate::error::{Error, OrRefuse, Result, bail};
+use crate::ir::{Constant, Function, Kind, ListOp, Origin, RegionId, Type, Value, Values};
+
+pub(crate) use arithmetic::Operand;
+pub(crate) use control::Part;
+pub(crate) use rebuild::{Rebuilder, rebuild};
+
+pub(crate) struct Builder {
+    func: Function,
+    region: RegionId,
+    /// Given to each op that is emitted.
+    pub origin: Origin,
+    /// What the visible ops compute. `log` lists the keys in order, so that leaving a region can drop its own.
+    computed: FxHashMap<Computation, Values>,
+    log: Vec<Computation>,
+    /// The elements of small integer tensors that are partly known.
+    integers: FxHashMap<Value, Dims>,
+    symbols: Vec<Source>,
+    /// The symbol of each scalar that has served as the length of a list.
+    lengths: FxHashMap<Value, Dim>,
+    progress: control::Progress,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Computation {
+    Builtin(Op, Values),
+    List(ListOp, Values),
+    /// An integer tensor whose elements are all numbers or symbols, however it was computed.
+    Integers(Box<(TensorType, Dims)>),
+}
+
+/// Where a symbol's size can be read at run time.
+#[derive(Clone, Copy)]
+enum Source {
+    Axis(Value, usize),
+    Scalar(Value),
+}
+
+/// The function so far can be inspected through the builder.
+impl Deref for Builder {
+    type Target = Function;
+
+    fn deref(&self) -> &Function {
+        &self.func
+    }
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        let func = Function::default();
+        let (origin, computed, log, integers, symbols, lengths, progress) = Default::default();
+        Self { region: func.body, func, origin, computed, log, integers, symbols, lengths, progress }
+    }
+}
+
+impl Builder {
+    /// Adds an argument to the region that is being built.
+    pub fn argument(&mut self, ty: Type) -> Value {
+        let value = self.func.add_argument(self.region, ty);
+        self.name_open_dims(value);
+        value
+    }
+
+    pub fn finish(mut self, results: &[Value]) -> Function {
+        self.func[self.region].yields = results.into();
+        self.func
+    }
+
+    pub fn literal(&mut self, constant: Constant) -> Value {
+        self.func.add_constant(constant)
+    }
+
+    /// Emits a builtin that has one result.
+    pub fn emit(&mut self, op: Op, operands: &[Value]) -> Result<Value> {
+        Ok(self.emit_all(op, operands)?[0])
+    }
+
+    pub fn emit_all(&mut self, op: Op, operands: &[Value]) -> Result<Values> {
+        let types = self.infer(&op, operands)?;
+        let kind = Kind::Tfl(op.clone());
+        if !kind.is_pure() {
+            return Ok(self.append(kind, operands, types.into_iter().map(Type::Tensor)));
+        }
+        let key = Computation::Builtin(op.clone(), operands.into());
+        if let Some(results) = self.computed.get(&key) {
+            return Ok(results.clone());
+        }
+        let results = if let Some(constants) = self.fold(&op, operands, &types) {
+            constants.into_iter().map(|constant| self.literal(constant)).collect()
+        } else if let Some(results) = self.simplify(&op, operands, &types)? {
+            results
+        } else {
+            self.emit_tracking_integers(op, operands, types)?
+        };
+        self.remember(key, results.clone());
+        Ok(results)
+    }
+
+    /// Emits a builtin just as it is given: not folded, simplified or shared.
+    pub fn emit_verbatim(&mut self, op: Op, operands: &[Value]) -> Result<Values> {
+        let types = self.infer(&op, operands)?;
+        Ok(self.append(Kind::Tfl(op), operands, types.into_iter().map(Type::Tensor)))
+    }
+
+    /// Emits an op whose result types the caller knows.
+    pub fn append(
+        &mut self,
+        kind: Kind,
+        operands: &[Value],
+        types: impl IntoIterator<Item = Type>,
+    ) -> Values {
+        let op = self.func.append(self.region, kind, operands, types, self.origin.clone());
+        let results = self.func[op].results.clone();
+        results.iter().for_each(|&result| self.name_open_dims(result));
+        self.progress.ops += 1;
+        results
+    }
+
+    fn infer(&self, op: &Op, operands: &[Value]) -> Result<ResultTypes> {
+        operands.iter().try_for_each(|&operand| self.ty(operand).map(drop))?;
+        op.infer(&KnownOperands(self, operands)).or_refuse().map_err(|error| {
+            let types: Vec<_> = operands.iter().map(|&operand| self[operand].ty.to_string()).collect();
+            error.within(format_args!("{}({})", op.name(), types.join(", ")))
+        })
+    }
+
+    fn remember(&mut self, key: Computation, results: Values) {
+        if self.computed.insert(key.clone(), results).is_none() {
+            self.log.push(key);
+        }
+    }
+
+    fn name_open_dims(&mut self, value: Value) {
+        let Type::Tensor(TensorType { shape: Some(dims), .. }) = &mut self.func[value].ty else { return };
+        for (axis, dim) in dims.iter_mut().enumerate().filter(|(_, dim)| **dim == Dim::Unknown) {
+            *dim = Dim::Symbol(self.symbols.len() as u32);
+            self.symbols.push(Source::Axis(value, axis));
+        }
+    }
+
+    /// The type of a value that must be a tensor.
+    pub fn ty(&self, value: Value) -> Result<&TensorType> {
+        match &self[value].ty {
+            Type::Tensor(tensor) => Ok(tensor),
+            other => bail!("an operand is {other}, but must be a tensor"),
+        }
+    }
+
+    pub fn dtype(&self, value: Value) -> Result<DType> {
+        Ok(self.ty(value)?.dtype)
+    }
+
+    /// The dimensions of a tensor whose rank must be known.
+    pub fn dims(&self, value: Value) -> Result<Dims> {
+        self.ty(value)?.shape.clone().ok_or_else(|| Error::new("the rank of an operand is not known"))
+    }
+
+    pub fn rank(&self, value: Value) -> Result<usize> {
+        Ok(self.dims(value)?.len())
+    }
+
+    /// The elements of an integer tensor that is a constant.
+    pub fn constant_integers(&self, value: Value) -> Option<Vec<i64>> {
+        self.constant(value)?.integers()
+    }
+
+    /// The number that fills a constant which has only one value.
+    pub fn splat_value(&self, value: Value) -> Option<f64> {
+        self.constant(value)?.splat_value()
+    }
+
+    /// What is known of each element of a short integer tensor.
+    pub fn integers(&self, value: Value) -> Option<Dims> {
+        let ty = self[value].ty.tensor().filter(|ty| ty.dtype.is_integer())?;
+        let count = ty.element_count().known().filter(|&count| count <= integers::MAX_TRACKED)?;
+        Some(match (self.constant_integers(value), self.integers.get(&value)) {
+            (Some(values), _) => values.into_iter().map(Dim::Known).collect(),
+            (None, Some(known)) => known.clone(),
+            (None, None) => smallvec![Dim::Unknown; count as usize],
+        })
+    }
+}
+
+struct KnownOperands<'a>(&'a Builder, &'a [Value]);
+
+impl Operands for KnownOperands<'_> {
+    fn count(&self) -> usize {
+        self.1.len()
+    }
+
+    fn tensor_type(&self, index: usize) -> Option<TensorType> {
+        self.0[self.1[index]].ty.tensor().cloned()
+    }
+
+    fn integers(&self, index: usize) -> Option<Dims> {
+        let constant = self.0.constant_integers(self.1[index]);
+        constant
+            .map(|values| values.into_iter().map(Dim::Known).collect())
+            .or_else(|| self.0.integers(self.1[index]))
+    }
+}

@@ -1,0 +1,181 @@
+//! Passes that build a new function from an old one, op by op.
+//!
+//! Whatever such a pass leaves alone goes through the builder again, so its types and folding follow from
+//! what the pass changed. Ops that end up unused stay until `prune`.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+use tflconv_schema::{Dim, Op, Shape, TensorType};
+
+use super::control::LoopMemo;
+use super::{Builder, Part};
+use crate::error::{Result, ensure};
+use crate::ir::{Function, Kind, ListOp, OpId, RegionId, Type, Value, Values};
+
+/// Emits what stands for one old op and defines its results, or calls [`Rebuilder::copy`].
+type Rewrite<'a> = &'a dyn Fn(&mut Rebuilder, &mut Builder, OpId) -> Result<()>;
+
+/// Builds a function that has the arguments of `old` and whatever `rewrite` makes of its ops.
+pub(crate) fn rebuild(
+    old: &Function,
+    rewrite: impl Fn(&mut Rebuilder, &mut Builder, OpId) -> Result<()>,
+) -> Result<Function> {
+    let mut b = Builder::default();
+    let mut rebuilder =
+        Rebuilder { old, rewrite: &rewrite, new: SecondaryMap::new(), memos: FxHashMap::default() };
+    let arguments: Values =
+        old[old.body].args.iter().map(|&arg| b.argument(without_symbols(&old[arg].ty))).collect();
+    let results = rebuilder.replay(&mut b, old.body, &arguments)?;
+    Ok(b.finish(&results))
+}
+
+pub(crate) struct Rebuilder<'a> {
+    pub old: &'a Function,
+    rewrite: Rewrite<'a>,
+    /// What stands for each old value: one new value, unless the pass splits it into several.
+    new: SecondaryMap<Value, SmallVec<[Value; 2]>>,
+    memos: FxHashMap<OpId, LoopMemo>,
+}
+
+impl Rebuilder<'_> {
+    pub fn define(&mut self, old: &[Value], new: &[Value]) {
+        old.iter().zip(new).for_each(|(&old, &new)| self.new[old] = smallvec![new]);
+    }
+
+    /// Lets several new values stand for one old one. Loops and branches carry them all.
+    pub fn define_parts(&mut self, old: Value, parts: &[Value]) {
+        self.new[old] = parts.into();
+    }
+
+    pub fn value(&self, b: &mut Builder, old: Value) -> Value {
+        self.values(b, &[old])[0]
+    }
+
+    /// All that stands for the old values, in order.
+    pub fn values(&self, b: &mut Builder, old: &[Value]) -> Values {
+        let mut new = Values::new();
+        for &value in old {
+            match self.old.constant(value) {
+                Some(constant) => new.push(b.literal(constant.clone())),
+                None => new.extend_from_slice(&self.new[value]),
+            }
+        }
+        new
+    }
+
+    /// Rewrites the ops of an old region in place, on the given arguments, and returns what it yields.
+    pub fn replay(&mut self, b: &mut Builder, region: RegionId, arguments: &[Value]) -> Result<Values> {
+        let region = &self.old[region];
+        self.define(&region.args, arguments);
+        self.replay_ops(b, &region.ops)?;
+        Ok(self.values(b, &region.yields))
+    }
+
+    pub fn replay_ops(&mut self, b: &mut Builder, ops: &[OpId]) -> Result<()> {
+        let origin = b.origin.clone();
+        for &op in ops {
+            b.origin = self.old[op].origin.clone();
+            (self.rewrite)(self, b, op)?;
+        }
+        b.origin = origin;
+        Ok(())
+    }
+
+    /// Emits an old op unchanged, on the new operands. The ops of its regions are rewritten.
+    pub fn copy(&mut self, b: &mut Builder, id: OpId) -> Result<()> {
+        let (old, op) = (self.old, &self.old[id]);
+        let operands = self.values(b, &op.operands);
+        let results = match &op.kind {
+            Kind::While | Kind::If => return self.copy_control_flow(b, id, |_, condition| Ok(condition)),
+            Kind::Tfl(builtin) if *builtin != Op::ReadVariable => b.emit_all(builtin.clone(), &operands),
+            Kind::List(list_op) => {
+                b.list_expecting(*list_op, &operands, &element_read(*list_op, &old[op.results[0]].ty))
+            }
+            kind => Ok(b.append(
+                kind.clone(),
+                &operands,
+                op.results.iter().map(|&result| without_symbols(&old[result].ty)),
+            )),
+        };
+        self.define(&op.results, &results.map_err(|error| error.within(&op.origin))?);
+        Ok(())
+    }
+
+    /// Copies a loop or a branch, whose condition goes through `as_bool`.
+    pub fn copy_control_flow(
+        &mut self,
+        b: &mut Builder,
+        id: OpId,
+        as_bool: fn(&mut Builder, Value) -> Result<Value>,
+    ) -> Result<()> {
+        let (old, op) = (self.old, &self.old[id]);
+        let operands = self.values(b, &op.operands);
+        let results = if op.kind == Kind::If {
+            let condition = as_bool(b, operands[0])?;
+            let is_inlined = b.constant(condition).is_some();
+            let mut last = op.regions[0];
+            let results = b.branch(condition, |b, part| {
+                last = op.regions[part as usize];
+                if !is_inlined {
+                    b.seal(old[last].sealed_as.clone());
+                }
+                self.replay(b, last, &[])
+            })?;
+            self.regroup(&op.results, &old[last].yields, &results);
+            return Ok(());
+        } else {
+            self.build_loop(b, id, &operands, |this, b, part, arguments| {
+                let region = &old[op.regions[part as usize]];
+                this.regroup(&region.args, &op.operands, arguments);
+                b.seal(region.sealed_as.clone());
+                this.replay_ops(b, &region.ops)?;
+                let yields = this.values(b, &region.yields);
+                ensure!(part == Part::Second || yields.len() == 1, "a loop's condition must be one value");
+                if part == Part::First { Ok(smallvec![as_bool(b, yields[0])?]) } else { Ok(yields) }
+            })?
+        };
+        self.regroup(&op.results, &op.operands, &results);
+        Ok(())
+    }
+
+    /// Builds a loop that stands for the old loop `id`. `fill` may be called several times for each part.
+    pub fn build_loop(
+        &mut self,
+        b: &mut Builder,
+        id: OpId,
+        inits: &[Value],
+        mut fill: impl FnMut(&mut Self, &mut Builder, Part, &[Value]) -> Result<Values>,
+    ) -> Result<Values> {
+        let mut memo = self.memos.remove(&id).unwrap_or_default();
+        let results =
+            b.loop_with_memo(inits, &mut memo, &mut |b, part, arguments| fill(self, b, part, arguments));
+        self.memos.insert(id, memo);
+        results
+    }
+
+    /// Defines each of `old` by as many of `new` as stand for its counterpart in `like`.
+    fn regroup(&mut self, old: &[Value], like: &[Value], mut new: &[Value]) {
+        for (&old, &like) in old.iter().zip(like) {
+            let (parts, rest) = new.split_at(self.new[like].len().max(1));
+            self.define_parts(old, parts);
+            new = rest;
+        }
+    }
+}
+
+/// Symbols belong to one function, so a type that is carried over must drop them.
+fn without_symbols(ty: &Type) -> Type {
+    let Type::Tensor(TensorType { dtype, shape: Some(dims) }) = ty else { return ty.clone() };
+    TensorType::new(*dtype, dims.iter().map(|dim| dim.known().map_or(Dim::Unknown, Dim::Known))).into()
+}
+
+/// The shape of the elements that a list op read, going by the type of its result.
+fn element_read(op: ListOp, result: &Type) -> Shape {
+    let dims = result.tensor()?.shape.as_ref()?;
+    match op {
+        ListOp::Stack | ListOp::Gather => Some(dims[1..].into()),
+        ListOp::ElementShape => Some(smallvec![Dim::Unknown; dims[0].known()? as usize]),
+        _ => Some(dims.clone()),
+    }
+}

@@ -1,0 +1,163 @@
+//! Shorthands for builtins that measure, make and move tensors. Sizes and indices are `i32`.
+
+use tflconv_schema::shape::axis_index;
+use tflconv_schema::{Activation, DType, Dim, Op};
+
+use super::{Builder, Operand};
+use crate::error::{OrRefuse, Result, bail};
+use crate::ir::{Constant, Value};
+
+/// `dims` as the operand of a reshape, if a -1 can stand for all that is open.
+pub(super) fn constant_shape(dims: &[Dim]) -> Option<Vec<i64>> {
+    let sizes: Vec<i64> = dims.iter().map(|dim| dim.known().unwrap_or(-1)).collect();
+    let open = sizes.iter().filter(|&&size| size == -1).count();
+    (open == 0 || (open == 1 && !sizes.contains(&0))).then_some(sizes)
+}
+
+impl Builder {
+    pub fn shape(&mut self, x: Value) -> Result<Value> {
+        self.emit(Op::Shape { index_type: DType::I32 }, &[x])
+    }
+
+    /// The size that a dimension of some visible tensor has, as a scalar.
+    pub fn size(&mut self, dim: Dim) -> Result<Value> {
+        match dim {
+            Dim::Known(size) => Ok(self.int(size)),
+            Dim::Symbol(symbol) => self.symbol_size(symbol),
+            Dim::Unknown => bail!("a size is not known"),
+        }
+    }
+
+    /// The sizes of dimensions of visible tensors, as a vector.
+    pub fn sizes(&mut self, dims: &[Dim]) -> Result<Value> {
+        let sizes = dims.iter().map(|&dim| self.size(dim)).collect::<Result<Vec<_>>>()?;
+        self.vector(&sizes)
+    }
+
+    /// The size of `x` on `axis`, which may count from the end.
+    pub fn size_on(&mut self, x: Value, axis: i64) -> Result<Value> {
+        let dims = self.dims(x)?;
+        self.size(dims[axis_index(axis, dims.len()).or_refuse()?])
+    }
+
+    pub fn element_count(&mut self, x: Value) -> Result<Value> {
+        let shape = self.shape(x)?;
+        self.product(shape)
+    }
+
+    /// The product of a vector's elements.
+    pub fn product(&mut self, vector: Value) -> Result<Value> {
+        self.reduce(Op::ReduceProd { keep_dims: false }, vector, &[0])
+    }
+
+    /// Scalars as a vector. Without any it is an empty `i32` one.
+    pub fn vector(&mut self, scalars: &[Value]) -> Result<Value> {
+        if scalars.is_empty() { Ok(self.ints(&[])) } else { self.pack(scalars, 0) }
+    }
+
+    /// `x[index]`, on the first axis.
+    pub fn element(&mut self, x: Value, index: i64) -> Result<Value> {
+        let index = self.int(index);
+        self.gather(x, index, 0)
+    }
+
+    pub fn gather(&mut self, x: Value, indices: Value, axis: i32) -> Result<Value> {
+        self.emit(Op::Gather { axis, batch_dims: 0 }, &[x, indices])
+    }
+
+    pub fn pack(&mut self, parts: &[Value], axis: i32) -> Result<Value> {
+        self.emit(Op::Pack { count: parts.len() as i32, axis }, parts)
+    }
+
+    pub fn concat(&mut self, parts: &[Value], axis: i32) -> Result<Value> {
+        self.emit(Op::Concatenation { axis, activation: Activation::None }, parts)
+    }
+
+    /// One of the sizes may be -1.
+    pub fn reshape(&mut self, x: Value, sizes: &[i64]) -> Result<Value> {
+        let shape = self.ints(sizes);
+        self.emit(Op::Reshape, &[x, shape])
+    }
+
+    /// Reshapes to dimensions of visible tensors. One of them may be `Dim::Known(-1)`.
+    pub fn reshape_to(&mut self, x: Value, dims: &[Dim]) -> Result<Value> {
+        let shape = self.sizes(dims)?;
+        self.emit(Op::Reshape, &[x, shape])
+    }
+
+    pub fn expand_dims(&mut self, x: Value, axis: i64) -> Result<Value> {
+        let axis = self.int(axis);
+        self.emit(Op::ExpandDims, &[x, axis])
+    }
+
+    pub fn transpose(&mut self, x: Value, order: &[usize]) -> Result<Value> {
+        let order = self.ints(&order.iter().map(|&axis| axis as i64).collect::<Vec<_>>());
+        self.emit(Op::Transpose, &[x, order])
+    }
+
+    /// Moves axis `from` to position `to`, and keeps the order of the others.
+    pub fn move_axis(&mut self, x: Value, from: usize, to: usize) -> Result<Value> {
+        let mut order: Vec<usize> = (0..self.rank(x)?).filter(|&axis| axis != from).collect();
+        order.insert(to, from);
+        self.transpose(x, &order)
+    }
+
+    pub fn zeros(&mut self, dtype: DType, shape: Value) -> Result<Value> {
+        let zero = self.literal(Constant::zero(dtype)?);
+        self.emit(Op::Fill, &[shape, zero])
+    }
+
+    /// `0, 1, ... limit - 1`
+    pub fn iota(&mut self, limit: Value) -> Result<Value> {
+        let operands = [self.int(0), limit, self.int(1)];
+        self.emit(Op::Range, &operands)
+    }
+
+    /// A vector with an entry for each axis of `x`: `value` on `axis`, and `other(axis)` elsewhere.
+    fn per_axis(
+        &mut self,
+        x: Value,
+        axis: usize,
+        value: impl Into<Operand>,
+        other: impl Fn(Dim) -> i64,
+    ) -> Result<Value> {
+        let mut entries: Vec<Value> = self.dims(x)?.into_iter().map(|dim| self.int(other(dim))).collect();
+        entries[axis] = self.scalar(DType::I32, value)?;
+        self.vector(&entries)
+    }
+
+    /// The `count` entries of `x` on `axis` from `start` on.
+    pub fn slice_axis(
+        &mut self,
+        x: Value,
+        axis: usize,
+        start: impl Into<Operand>,
+        count: impl Into<Operand>,
+    ) -> Result<Value> {
+        let begin = self.per_axis(x, axis, start, |_| 0)?;
+        let size = self.per_axis(x, axis, count, |dim| dim.known().unwrap_or(-1))?;
+        self.emit(Op::Slice, &[x, begin, size])
+    }
+
+    /// Appends `count` zeros on `axis`.
+    pub fn pad_axis(&mut self, x: Value, axis: usize, count: impl Into<Operand>) -> Result<Value> {
+        let mut paddings = vec![self.int(0); 2 * self.rank(x)?];
+        paddings[2 * axis + 1] = self.scalar(DType::I32, count)?;
+        let paddings = self.vector(&paddings)?;
+        let paddings = self.reshape(paddings, &[-1, 2])?;
+        self.emit(Op::Pad, &[x, paddings])
+    }
+
+    /// `x` with `rows` in place of its own from `start` on. A start out of range is silently clamped.
+    pub fn update_rows(&mut self, x: Value, start: Value, rows: Value) -> Result<Value> {
+        let start = self.per_axis(x, 0, start, |_| 0)?;
+        self.emit(Op::DynamicUpdateSlice, &[x, rows, start])
+    }
+
+    /// `index`, by way of an op that fails unless `0 <= index < limit`.
+    pub fn checked_index(&mut self, index: Value, limit: Value) -> Result<Value> {
+        let (only_zero, excess) = (self.ints(&[0]), self.floor_div(index, limit)?);
+        let zero = self.gather(only_zero, excess, 0)?;
+        self.add(index, zero)
+    }
+}
