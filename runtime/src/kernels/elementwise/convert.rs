@@ -1,0 +1,114 @@
+//! Elementwise functions that change the element type.
+
+use bytemuck::Pod;
+use half::{bf16, f16};
+use tflconv_schema::{DType, Op};
+
+use super::function::{Function, unary, wide_unary};
+use crate::error::Result;
+use crate::kernels::number::{with_number, with_types};
+use crate::simd::Simd;
+
+/// A value of any type, held exactly. It exists only for the compiler, which folds each pair into one cast.
+#[derive(Clone, Copy)]
+enum Exact {
+    Signed(i64),
+    Unsigned(u64),
+    Single(f32),
+    Complex(f64, f64),
+}
+
+trait Convert: Pod {
+    fn exact(self) -> Exact;
+    fn nearest(value: Exact) -> Self;
+}
+
+macro_rules! convert {
+    ($($ty:ty: |$this:ident| $exact:expr, |$value:ident| $nearest:expr;)*) => {$(
+        impl Convert for $ty {
+            #[inline(always)]
+            fn exact(self) -> Exact {
+                let $this = self;
+                $exact
+            }
+
+            #[inline(always)]
+            fn nearest($value: Exact) -> Self {
+                $nearest
+            }
+        }
+    )*};
+}
+
+/// Floats go by way of `$via`, so that they wrap around a narrow integer as they do in TensorFlow.
+macro_rules! primitive {
+    ($value:ident via $via:ty) => {
+        match $value {
+            Exact::Signed(value) => value as Self,
+            Exact::Unsigned(value) => value as Self,
+            Exact::Single(value) => value as $via as Self,
+            Exact::Complex(value, _) => value as $via as Self,
+        }
+    };
+}
+
+/// A boolean: one byte, told apart from `u8`.
+type Truth = [u8; 1];
+
+convert! {
+    i8: |x| Exact::Signed(x.into()), |x| primitive!(x via i32);
+    i16: |x| Exact::Signed(x.into()), |x| primitive!(x via i32);
+    i32: |x| Exact::Signed(x.into()), |x| primitive!(x via i32);
+    i64: |x| Exact::Signed(x), |x| primitive!(x via i64);
+    u8: |x| Exact::Signed(x.into()), |x| primitive!(x via i32);
+    u16: |x| Exact::Signed(x.into()), |x| primitive!(x via i32);
+    u32: |x| Exact::Signed(x.into()), |x| primitive!(x via i64);
+    u64: |x| Exact::Unsigned(x), |x| primitive!(x via u64);
+    f32: |x| Exact::Single(x), |x| primitive!(x via f32);
+    f64: |x| Exact::Complex(x, 0.0), |x| primitive!(x via f64);
+    f16: |x| Exact::Single(x.to_f32_const()), |x| Self::from_f32_const(f32::nearest(x));
+    bf16: |x| Exact::Single(x.to_f32()), |x| Self::from_f32(f32::nearest(x));
+    Truth: |x| Exact::Signed((x != [0]).into()), |x| [u8::from(<[f64; 2]>::nearest(x) != [0.0; 2])];
+    [f32; 2]: |x| Exact::Complex(x[0].into(), x[1].into()), |x| <[f64; 2]>::nearest(x).map(|part| part as f32);
+    [f64; 2]: |x| Exact::Complex(x[0], x[1]), |x| match x {
+        Exact::Complex(real, imaginary) => [real, imaginary],
+        _ => [f64::nearest(x), 0.0],
+    };
+}
+
+macro_rules! with_convertible {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        with_types!($dtype, $T => $body, [F32: f32, I32: i32, I64: i64, Bool: Truth], [
+            F16: f16, Bf16: bf16, F64: f64, I8: i8, I16: i16, U8: u8, U16: u16, U32: u32, U64: u64,
+            C64: [f32; 2], C128: [f64; 2]
+        ])
+    };
+}
+
+pub(super) fn cast(from: DType, to: DType, simd: Option<Simd>) -> Result<Box<dyn Function>> {
+    match (from, to) {
+        (DType::F32, DType::I32) => Ok(wide_unary(simd, |x: f32| x as i32)),
+        // Weights come as halves, so this one is in every build.
+        (DType::F16, DType::F32) => Ok(unary(f16::to_f32_const)),
+        _ => {
+            with_convertible!(from, T => with_convertible!(to, U => Ok(unary(|x: T| U::nearest(x.exact())))))
+        }
+    }
+}
+
+pub(super) fn complex_part(op: &Op, dtype: DType) -> Result<Box<dyn Function>> {
+    with_types!(dtype, T => Ok(match op {
+        Op::Real => unary(|x: [T; 2]| x[0]),
+        Op::Imag => unary(|x: [T; 2]| x[1]),
+        _ => unary(|x: [T; 2]| libm::Libm::<T>::hypot(x[0], x[1])),
+    }), [C64: f32], [C128: f64])
+}
+
+pub(super) fn bucketize(boundaries: &[f32], dtype: DType) -> Result<Box<dyn Function>> {
+    let boundaries = boundaries.to_vec();
+    with_number!(dtype, T => Ok(unary(move |x: T| {
+        // As in C++, an integer is compared with a float as a float.
+        let x = if dtype == DType::F64 { f64::nearest(x.exact()) } else { f32::nearest(x.exact()).into() };
+        boundaries.partition_point(|&boundary| x >= boundary.into() || x.is_nan()) as i32
+    })))
+}

@@ -1,0 +1,131 @@
+//! The kernels, by family.
+//!
+//! An operator becomes runnable in two stages. At load, [`select`] checks its declared types and picks a
+//! [`Prepare`] function. Whenever its operands' shapes are new, that function turns a [`Node`] into a
+//! [`Kernel`]: a closure that holds all strides and scratch space, and only computes.
+
+pub(crate) mod elementwise;
+mod movement;
+mod node;
+mod number;
+mod product;
+#[cfg(feature = "reductions")]
+mod reduction;
+mod table;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+use bytemuck::Pod;
+use smallvec::SmallVec;
+use tflconv_schema::DType;
+
+use crate::buffer::{cast, cast_mut};
+use crate::error::{Result, error};
+use crate::workers::Workers;
+
+pub(crate) use node::{Node, Operand, Resources};
+pub(crate) use table::{Declared, has_state, select};
+
+pub(crate) type Prepare = fn(&Node) -> Result<Kernel>;
+pub(crate) type Run = Box<dyn FnMut(Args, &mut [&mut [u8]]) -> Result + Send>;
+pub(crate) type Locate = Box<dyn Fn(Args) -> Result<usize> + Send>;
+
+/// An operator, specialised for the shapes of its operands.
+pub(crate) enum Kernel {
+    /// Writes every byte of every result.
+    Compute(Run),
+    /// Changes its result, which starts as operand 0 and may have taken that operand's memory.
+    Update(Run),
+    /// An elementwise function of single elements.
+    Scalar(Box<dyn elementwise::Function>),
+    /// Each result is the bytes of `operand` from an offset on.
+    Parts { operand: usize, offsets: SmallVec<[usize; 2]> },
+    /// The result is the bytes of operand 0 from an offset on, which depends on the other operands.
+    Window(Locate),
+}
+
+impl Kernel {
+    /// A kernel with one result, of elements `T`.
+    fn of<T: Pod>(mut run: impl FnMut(Args, &mut [T]) -> Result + Send + 'static) -> Result<Self> {
+        Self::of_many(move |x, y| run(x, cast_mut(y[0])))
+    }
+
+    fn of_many(run: impl FnMut(Args, &mut [&mut [u8]]) -> Result + Send + 'static) -> Result<Self> {
+        Ok(Self::Compute(Box::new(run)))
+    }
+
+    fn updating(mut run: impl FnMut(Args, &mut [u8]) -> Result + Send + 'static) -> Result<Self> {
+        Ok(Self::Update(Box::new(move |x, y| run(x, y[0]))))
+    }
+
+    fn view(offset: usize) -> Result<Self> {
+        Ok(Self::Parts { operand: 0, offsets: SmallVec::from_slice(&[offset]) })
+    }
+}
+
+/// What a kernel is given on each run.
+#[derive(Clone, Copy)]
+pub(crate) struct Args<'a> {
+    operands: &'a [&'a [u8]],
+    workers: &'a Workers,
+}
+
+impl<'a> Args<'a> {
+    pub fn new(operands: &'a [&'a [u8]], workers: &'a Workers) -> Self {
+        Self { operands, workers }
+    }
+
+    /// An absent operand has no bytes.
+    #[inline(always)]
+    pub fn bytes(self, index: usize) -> &'a [u8] {
+        self.operands.get(index).copied().unwrap_or_default()
+    }
+
+    #[inline(always)]
+    fn get<T: Pod>(self, index: usize) -> &'a [T] {
+        cast(self.bytes(index))
+    }
+}
+
+/// An operand that holds integers of any type.
+#[derive(Clone, Copy)]
+struct Integers {
+    operand: usize,
+    dtype: DType,
+    count: usize,
+}
+
+impl Integers {
+    #[inline]
+    fn at(self, x: Args, index: usize) -> i64 {
+        number::integer_at(self.dtype, x.bytes(self.operand), index)
+    }
+
+    /// The element at `index`, which must be a position on an axis of `size`.
+    #[inline]
+    fn position(self, x: Args, index: usize, size: usize) -> Result<usize> {
+        position(self.at(x, index), size)
+    }
+
+    /// The row-major position in `shape` of a point, where each point has an element for each axis.
+    fn flat_position(self, x: Args, point: usize, shape: &[usize]) -> Result<usize> {
+        let mut axes = shape.iter().zip(point * shape.len()..);
+        axes.try_fold(0, |flat, (&size, index)| Ok(flat * size + self.position(x, index, size)?))
+    }
+}
+
+#[inline]
+fn position(index: i64, size: usize) -> Result<usize> {
+    let position = usize::try_from(index).ok().filter(|&position| position < size);
+    position.ok_or_else(|| error!(Operator, "index {index} is out of range for size {size}"))
+}
+
+fn count(shape: &[usize]) -> usize {
+    shape.iter().product()
+}
+
+/// The element counts before, on and after `axis`.
+fn around(shape: &[usize], axis: usize) -> [usize; 3] {
+    [count(&shape[..axis]), shape[axis], count(&shape[axis + 1..])]
+}

@@ -1,0 +1,122 @@
+//! Operators that read or write a box inside a tensor. A box that is one run of bytes is read as a view.
+
+use smallvec::SmallVec;
+use tflconv_schema::Op;
+use tflconv_schema::shape::axis_index;
+use tflconv_schema::shape::slicing::{Masks, Subscript, resolve_range};
+
+use super::layout::strided;
+use crate::error::{Result, ensure};
+use crate::kernels::walk::{Strides, Walk, strides};
+use crate::kernels::{Args, Kernel, Node, count, position};
+use crate::tensor::Shape;
+
+/// The result is read from operand 0 with the strides `from`, at an offset that is found on each run.
+fn moving_box(
+    node: &Node,
+    from: &[isize],
+    locate: impl Fn(Args) -> Result<usize> + Send + 'static,
+) -> Result<Kernel> {
+    if (1..node.operands.len()).all(|index| node.operand(index).is_some_and(|x| x.constant.is_some())) {
+        let bytes: SmallVec<[_; 4]> = node.operands.iter().flatten().map(|operand| operand.bytes).collect();
+        return strided(node, node.result(), from, locate(Args::new(&bytes, &Default::default()))?);
+    }
+    let walk = Walk::gathering(node.result(), from, node.element_size());
+    if walk.is_contiguous() {
+        return Ok(Kernel::Window(Box::new(locate)));
+    }
+    Kernel::of(move |x, y| locate(x).map(|offset| walk.copy(x.bytes(0), offset, y, 0)))
+}
+
+/// For each axis, the highest start at which `part` fits in `whole`, and the stride.
+fn leeway(whole: &[usize], part: &[usize], strides: &[isize]) -> SmallVec<[(usize, usize); 4]> {
+    whole
+        .iter()
+        .zip(part)
+        .zip(strides)
+        .map(|((whole, part), &stride)| (whole - part, stride as usize))
+        .collect()
+}
+
+pub fn slice(node: &Node) -> Result<Kernel> {
+    let (from, begin) = (strides(node.shape(0), node.element_size()), node.indices(1));
+    let leeway = leeway(node.shape(0), node.result(), &from);
+    moving_box(node, &from, move |x| {
+        leeway.iter().enumerate().try_fold(0, |offset, (axis, &(last, stride))| {
+            let start = begin.at(x, axis);
+            let fits = (0..=last as i64).contains(&start);
+            ensure!(fits, Operator, "the start {start} on axis {axis} is out of range: the last is {last}");
+            Ok(offset + start as usize * stride)
+        })
+    })
+}
+
+pub fn update_slice(node: &Node) -> Result<Kernel> {
+    let (to, start) = (strides(node.result(), node.element_size()), node.indices(2));
+    let walk = Walk::scattering(node.shape(1), &to, node.element_size());
+    let leeway = leeway(node.result(), node.shape(1), &to);
+    Kernel::updating(move |x, y| {
+        let offsets = leeway.iter().enumerate().filter(|(_, (last, _))| *last > 0);
+        let offsets =
+            offsets.map(|(axis, &(last, step))| start.at(x, axis).clamp(0, last as i64) as usize * step);
+        walk.copy(x.bytes(1), 0, y, offsets.sum());
+        Ok(())
+    })
+}
+
+pub fn strided_slice(node: &Node) -> Result<Kernel> {
+    let masks = Masks::of(node.op).expect("the operator is a strided slice");
+    let (shape, steps) = (node.shape(0), node.consult_integers(3));
+    let mut axes = shape.iter().zip(strides(shape, node.element_size()));
+    let (mut from, mut offset, mut picks) = (Strides::new(), 0, SmallVec::<[_; 2]>::new());
+    for term in masks.subscripts(steps.len(), shape.len())? {
+        let axis = if term == Subscript::NewAxis { None } else { axes.next() };
+        let (&size, stride) = axis.unwrap_or((&1, 0));
+        match term {
+            Subscript::NewAxis | Subscript::All => from.push(stride),
+            // The index does not shape the result, so it may change without a new kernel.
+            Subscript::Index { entry } if masks.begin >> entry & 1 == 0 => {
+                picks.push((entry, size, stride as usize))
+            }
+            Subscript::Index { .. } => {}
+            Subscript::Range { entry, has_begin, .. } => {
+                let begin = has_begin.then(|| node.consult_integers(1)[entry]);
+                offset += resolve_range(size as i64, begin, None, steps[entry]).0 as usize * stride as usize;
+                from.push(if node.result()[from.len()] > 1 { stride * steps[entry] as isize } else { 0 });
+            }
+        }
+    }
+    let begin = node.indices(1);
+    moving_box(node, &from, move |x| {
+        picks.iter().try_fold(offset, |offset, &(entry, size, stride)| {
+            let index = begin.at(x, entry);
+            let wraps = (-(size as i64)..0).contains(&index);
+            Ok(offset + position(if wraps { index + size as i64 } else { index }, size)? * stride)
+        })
+    })
+}
+
+/// SPLIT, SPLIT_V and UNPACK.
+pub fn split(node: &Node) -> Result<Kernel> {
+    let (operand, axis) = match *node.op {
+        Op::Unpack { axis, .. } => (0, axis_index(axis, node.shape(0).len())?),
+        Op::Split { .. } => (1, node.consult_axis(0, 1)?),
+        _ => (0, node.consult_axis(2, 0)?),
+    };
+    let rows = count(&node.shape(operand)[..axis]);
+    let widths: Shape = node.results.iter().map(|result| result.byte_count() / rows).collect();
+    if rows == 1 {
+        let offsets = widths.iter().scan(0, |end, width| Some(std::mem::replace(end, *end + width)));
+        return Ok(Kernel::Parts { operand, offsets: offsets.collect() });
+    }
+    Kernel::of_many(move |x, y| {
+        let mut rest = x.bytes(operand);
+        for row in 0..rows {
+            for (y, &width) in y.iter_mut().zip(&widths) {
+                y[row * width..][..width].copy_from_slice(&rest[..width]);
+                rest = &rest[width..];
+            }
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,208 @@
+//! What a kernel knows while it is prepared.
+
+use std::cell::Cell;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bytemuck::Pod;
+use smallvec::SmallVec;
+use tflconv_schema::model::Quantization;
+use tflconv_schema::shape::{Operands, axis_index};
+use tflconv_schema::{DType, Dim, Dims, Op, TensorType};
+
+use super::number::integer_at;
+use super::{Declared, Integers, Kernel, Prepare, count};
+use crate::buffer::{Buffer, cast};
+use crate::error::{Result, ensure, error};
+use crate::simd::Simd;
+use crate::tensor::{Layout, element_size};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Operand<'a> {
+    pub dtype: DType,
+    pub shape: &'a [usize],
+    pub bytes: &'a [u8],
+    pub quantization: Option<&'a Quantization>,
+    /// Names the bytes within the model, if they never change.
+    pub constant: Option<usize>,
+}
+
+impl<'a> Operand<'a> {
+    pub fn plain(dtype: DType, shape: &'a [usize], bytes: &'a [u8]) -> Self {
+        Self { dtype, shape, bytes, quantization: None, constant: None }
+    }
+}
+
+/// Constants in the arrangement that a kernel wants, shared by all interpreters of a model.
+pub(crate) type PackedWeights = Mutex<std::collections::BTreeMap<Vec<usize>, Arc<Buffer>>>;
+
+/// What kernels may use.
+pub(crate) struct Resources<'a> {
+    /// `None` asks for the plain kernels.
+    pub simd: Option<Simd>,
+    pub packed: Option<&'a PackedWeights>,
+    /// The bytes that are left under the memory limit.
+    pub available: usize,
+}
+
+impl Default for Resources<'_> {
+    fn default() -> Self {
+        Self { simd: None, packed: None, available: usize::MAX }
+    }
+}
+
+/// An operator with the shapes of its operands and results.
+///
+/// Operands have the types that the kernel table demands, and passed the operator's shape rule.
+pub(crate) struct Node<'a> {
+    pub op: &'a Op,
+    pub operands: &'a [Option<Operand<'a>>],
+    pub results: SmallVec<[Layout; 1]>,
+    /// The quantization of the first result.
+    pub quantization: Option<&'a Quantization>,
+    pub resources: &'a Resources<'a>,
+    /// A bit for each operand whose data went into the kernel, which is stale once that data changes.
+    pub consulted: Cell<u32>,
+    /// The bytes of scratch space that the kernel holds.
+    pub claimed: Cell<usize>,
+}
+
+impl<'a> Node<'a> {
+    pub fn new(op: &'a Op, operands: &'a [Option<Operand<'a>>], resources: &'a Resources<'a>) -> Self {
+        let (consulted, claimed) = Default::default();
+        Self { op, operands, results: SmallVec::new(), quantization: None, resources, consulted, claimed }
+    }
+
+    /// Works out the results' layouts, and makes the kernel. Declared element types count, where given.
+    pub fn prepare(&mut self, prepare: Prepare, declared: &[Declared<'a>]) -> Result<Kernel> {
+        self.infer(declared)?;
+        if self.results.iter().all(|result| result.count() == 0) {
+            return Kernel::of_many(|_, _| Ok(()));
+        }
+        prepare(self)
+    }
+
+    pub fn infer(&mut self, declared: &[Declared<'a>]) -> Result {
+        self.quantization = declared.first().and_then(|result| result.quantization);
+        for (index, result) in self.op.infer(self)?.into_iter().enumerate() {
+            let dims = result.shape.ok_or_else(|| error!(Operator, "the rank of its result is unknown"))?;
+            let size =
+                |dim: &Dim| dim.known().map_or_else(|| self.size_from_data(), |size| Ok(size as usize));
+            let shape = dims.iter().map(size).collect::<Result<crate::tensor::Shape>>()?;
+            let layout =
+                Layout::new(declared.get(index).map_or(result.dtype, |result| result.dtype), &shape)?;
+            self.results.push(layout);
+        }
+        Ok(())
+    }
+
+    /// The one size that the shape rule leaves open.
+    fn size_from_data(&self) -> Result<usize> {
+        match self.op {
+            Op::Range => super::movement::range_length(self),
+            _ => Err(error!(Operator, "the shape of its result is unknown")),
+        }
+    }
+
+    pub(super) fn operand(&self, index: usize) -> Option<&Operand<'a>> {
+        self.operands.get(index)?.as_ref()
+    }
+
+    /// The shape of an operand, or none if it is absent.
+    pub(super) fn shape(&self, index: usize) -> &'a [usize] {
+        self.operand(index).map_or(&[], |operand| operand.shape)
+    }
+
+    /// The shape of an operand whose rank the shape rule has checked.
+    pub(super) fn dims<const N: usize>(&self, index: usize) -> [usize; N] {
+        std::array::from_fn(|axis| self.shape(index)[axis])
+    }
+
+    pub(super) fn count(&self, index: usize) -> usize {
+        self.operand(index).map_or(0, |operand| count(operand.shape))
+    }
+
+    pub(super) fn dtype(&self, index: usize) -> DType {
+        self.operand(index).expect("the kernel table demands the operand").dtype
+    }
+
+    pub(super) fn result(&self) -> &[usize] {
+        &self.results[0].shape
+    }
+
+    /// The bytes in an element of the first result.
+    pub(super) fn element_size(&self) -> usize {
+        element_size(self.results[0].dtype)
+    }
+
+    /// The present data of an operand. The kernel is prepared again when that changes.
+    pub(super) fn consult<T: Pod>(&self, index: usize) -> &'a [T] {
+        self.consulted.set(self.consulted.get() | 1 << index);
+        self.operand(index).map_or(&[], |operand| cast(operand.bytes))
+    }
+
+    pub(super) fn consult_integers(&self, index: usize) -> SmallVec<[i64; 8]> {
+        let (dtype, bytes) = (self.dtype(index), self.consult(index));
+        (0..self.count(index)).map(|at| integer_at(dtype, bytes, at)).collect()
+    }
+
+    /// The axes of operand `of` that operand `index` lists.
+    pub(super) fn consult_axes(&self, index: usize, of: usize) -> Result<SmallVec<[usize; 8]>> {
+        ensure!(self.count(index) <= 1 << 16, Operator, "it lists too many axes");
+        self.consult_integers(index)
+            .into_iter()
+            .map(|axis| Ok(axis_index(axis, self.shape(of).len())?))
+            .collect()
+    }
+
+    pub(super) fn consult_axis(&self, index: usize, of: usize) -> Result<usize> {
+        ensure!(self.count(index) == 1, Operator, "it needs exactly one axis");
+        Ok(self.consult_axes(index, of)?[0])
+    }
+
+    /// A reader for integers that may change from run to run.
+    pub(super) fn indices(&self, operand: usize) -> Integers {
+        Integers { operand, dtype: self.dtype(operand), count: self.count(operand) }
+    }
+
+    /// Zeroed space for `count` elements, charged to the memory limit.
+    pub(super) fn scratch<T>(&self, count: usize) -> Result<Buffer> {
+        let size = count.saturating_mul(size_of::<T>());
+        self.claimed.set(self.claimed.get().saturating_add(size));
+        let fits = self.claimed.get() <= self.resources.available;
+        ensure!(fits, OutOfMemory, "{size} bytes of working space exceed the memory limit");
+        Buffer::zeroed(size)
+    }
+
+    /// What `pack` makes of constant operands, made once for the model. `None` if they are not all constant.
+    ///
+    /// `arrangement` tells apart the ways in which one constant is packed.
+    pub(super) fn packed(
+        &self,
+        operands: &[usize],
+        arrangement: &[usize],
+        pack: &dyn Fn() -> Result<Buffer>,
+    ) -> Option<Result<Arc<Buffer>>> {
+        let mut key =
+            operands.iter().map(|&index| self.operand(index)?.constant).collect::<Option<Vec<_>>>()?;
+        key.extend(arrangement.iter().chain([&operands.len()]));
+        let mut cache = self.resources.packed?.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(packed) = cache.get(&key) {
+            return Some(Ok(packed.clone()));
+        }
+        Some(pack().map(|packed| cache.entry(key).or_insert(Arc::new(packed)).clone()))
+    }
+}
+
+impl Operands for Node<'_> {
+    fn count(&self) -> usize {
+        self.operands.len()
+    }
+
+    fn tensor_type(&self, index: usize) -> Option<TensorType> {
+        self.operand(index).map(|operand| TensorType::fixed(operand.dtype, operand.shape))
+    }
+
+    fn integers(&self, index: usize) -> Option<Dims> {
+        Some(self.consult_integers(index).into_iter().map(Dim::Known).collect())
+    }
+}

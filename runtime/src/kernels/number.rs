@@ -1,0 +1,181 @@
+//! Arithmetic on single elements, as TensorFlow defines it: integers wrap, and NaN spreads.
+
+use bytemuck::Pod;
+use tflconv_schema::DType;
+
+use crate::buffer::cast;
+
+pub(super) trait Number: Pod + PartialOrd + Send + Sync {
+    const ZERO: Self;
+    const ONE: Self;
+    const LOWEST: Self;
+    const HIGHEST: Self;
+    /// Whether the type is common enough to deserve loops for each instruction set.
+    const IS_HOT: bool = false;
+
+    fn from_i64(value: i64) -> Self;
+    fn add(self, other: Self) -> Self;
+    fn sub(self, other: Self) -> Self;
+    fn mul(self, other: Self) -> Self;
+    fn neg(self) -> Self;
+    fn abs(self) -> Self;
+    /// `None` for an integer division by zero, as in the next two.
+    fn div(self, other: Self) -> Option<Self>;
+    fn floor_div(self, other: Self) -> Option<Self>;
+    fn floor_mod(self, other: Self) -> Option<Self>;
+    /// `None` for a negative integer exponent.
+    fn pow(self, exponent: Self) -> Option<Self>;
+
+    #[inline(always)]
+    fn is_nan(self) -> bool {
+        self.partial_cmp(&self).is_none()
+    }
+
+    #[inline(always)]
+    fn max(self, other: Self) -> Self {
+        if self < other || other.is_nan() { other } else { self }
+    }
+
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        if self > other || other.is_nan() { other } else { self }
+    }
+
+    /// Keeps a NaN.
+    #[inline(always)]
+    fn clamp(self, low: Self, high: Self) -> Self {
+        let raised = if self < low { low } else { self };
+        if raised > high { high } else { raised }
+    }
+
+    /// Whether a remainder and its divisor have opposite signs, so that the quotient was rounded up.
+    #[inline(always)]
+    fn opposes(self, divisor: Self) -> bool {
+        self != Self::ZERO && (self < Self::ZERO) != (divisor < Self::ZERO)
+    }
+}
+
+/// Methods that are one expression each.
+macro_rules! methods {
+    ($($name:ident($($argument:ident),*) -> $result:ty = $body:expr;)*) => {$(
+        #[inline(always)]
+        fn $name($($argument: Self),*) -> $result {
+            $body
+        }
+    )*};
+}
+
+macro_rules! integers {
+    ($($ty:ty),*) => {$(
+        impl Number for $ty {
+            const ZERO: Self = 0;
+            const ONE: Self = 1;
+            const LOWEST: Self = Self::MIN;
+            const HIGHEST: Self = Self::MAX;
+
+            fn from_i64(value: i64) -> Self {
+                value as Self
+            }
+
+            methods! {
+                add(self, other) -> Self = self.wrapping_add(other);
+                sub(self, other) -> Self = self.wrapping_sub(other);
+                mul(self, other) -> Self = self.wrapping_mul(other);
+                neg(self) -> Self = self.wrapping_neg();
+                abs(self) -> Self = if self < Self::ZERO { self.wrapping_neg() } else { self };
+                div(self, other) -> Option<Self> = (other != 0).then(|| self.wrapping_div(other));
+                floor_div(self, other) -> Option<Self> = (other != 0).then(|| {
+                    self.wrapping_div(other) - Self::from(self.wrapping_rem(other).opposes(other))
+                });
+                floor_mod(self, other) -> Option<Self> = (other != 0).then(|| {
+                    let remainder = self.wrapping_rem(other);
+                    if remainder.opposes(other) { remainder + other } else { remainder }
+                });
+                pow(self, exponent) -> Option<Self> = u64::try_from(exponent).ok().map(|exponent| {
+                    let bits = (0..u64::BITS - exponent.leading_zeros()).rev().map(|bit| exponent >> bit & 1);
+                    bits.fold(1, |power: Self, bit| power.mul(power).mul(if bit == 1 { self } else { 1 }))
+                });
+            }
+        }
+    )*};
+}
+integers!(i8, i16, i32, i64, u8, u16, u32, u64);
+
+macro_rules! floats {
+    ($($ty:ty),*) => {$(
+        impl Number for $ty {
+            const ZERO: Self = 0.0;
+            const ONE: Self = 1.0;
+            const LOWEST: Self = Self::NEG_INFINITY;
+            const HIGHEST: Self = Self::INFINITY;
+            const IS_HOT: bool = size_of::<Self>() == 4;
+
+            fn from_i64(value: i64) -> Self {
+                value as Self
+            }
+
+            methods! {
+                add(self, other) -> Self = self + other;
+                sub(self, other) -> Self = self - other;
+                mul(self, other) -> Self = self * other;
+                neg(self) -> Self = -self;
+                abs(self) -> Self = self.abs();
+                div(self, other) -> Option<Self> = Some(self / other);
+                floor_div(self, other) -> Option<Self> = Some((self / other).floor());
+                floor_mod(self, other) -> Option<Self> = {
+                    let remainder = libm::Libm::<Self>::fmod(self, other);
+                    Some(if remainder.opposes(other) { remainder + other } else { remainder })
+                };
+                pow(self, exponent) -> Option<Self> = Some(libm::Libm::<Self>::pow(self, exponent));
+            }
+        }
+    )*};
+}
+floats!(f32, f64);
+
+/// Evaluates `$body` with `$T` as the Rust type of a numeric `$dtype`. Booleans are `u8`, strings `i64`.
+macro_rules! with_number {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        $crate::kernels::number::with_types!($dtype, $T => $body,
+            [F32: f32, I32: i32, I64: i64, String: i64, Bool: u8],
+            [F64: f64, I8: i8, I16: i16, U8: u8, U16: u16, U32: u32, U64: u64])
+    };
+}
+
+/// The same for a list of common types, and a list of those that need the feature `all-types`.
+macro_rules! with_types {
+    ($dtype:expr, $T:ident => $body:expr, [$($common:ident: $a:ty),*], [$($rare:ident: $b:ty),*]) => {
+        match $dtype {
+            $(tflconv_schema::DType::$common => { type $T = $a; $body })*
+            $(#[cfg(feature = "all-types")] tflconv_schema::DType::$rare => { type $T = $b; $body })*
+            other => Err($crate::error::error!(Unsupported, "{other} elements are not supported")),
+        }
+    };
+}
+pub(super) use {with_number, with_types};
+
+#[inline]
+pub(super) fn integer_at(dtype: DType, bytes: &[u8], index: usize) -> i64 {
+    match dtype {
+        DType::I32 => cast::<i32>(bytes)[index].into(),
+        DType::I64 => cast::<i64>(bytes)[index],
+        _ => rare_integer_at(dtype, bytes, index),
+    }
+}
+
+fn rare_integer_at(dtype: DType, bytes: &[u8], index: usize) -> i64 {
+    match dtype {
+        DType::I8 => cast::<i8>(bytes)[index].into(),
+        DType::I16 => cast::<i16>(bytes)[index].into(),
+        DType::U16 => cast::<u16>(bytes)[index].into(),
+        DType::U32 => cast::<u32>(bytes)[index].into(),
+        DType::U64 => cast::<u64>(bytes)[index].try_into().unwrap_or(i64::MAX),
+        _ => bytes[index].into(),
+    }
+}
+
+/// Stores the low bytes of `value` as element `index` of `size` bytes.
+#[inline]
+pub(super) fn store_integer(bytes: &mut [u8], size: usize, index: usize, value: usize) {
+    bytes[index * size..][..size].copy_from_slice(&(value as u64).to_le_bytes()[..size]);
+}

@@ -1,0 +1,157 @@
+//! Operators that combine the elements along axes.
+
+use tflconv_schema::Op;
+
+use super::number::{Number, store_integer, with_number};
+use super::walk::{self, Axes, Axis, broadcast_strides, for_each_offset, strides};
+use super::{Kernel, Node, around};
+use crate::buffer::cast_mut;
+use crate::error::{Result, ensure};
+use crate::simd::{Simd, widened};
+use crate::tensor::Shape;
+
+/// The loops of a reduction, in elements.
+struct Loops {
+    outer: Axes,
+    inner: Axis,
+    simd: Option<Simd>,
+}
+
+impl Loops {
+    fn new(node: &Node) -> Result<Self> {
+        let (shape, mut kept) = (node.shape(0), Shape::from_slice(node.shape(0)));
+        if !shape.is_empty() {
+            node.consult_axes(1, 0)?.into_iter().for_each(|axis| kept[axis] = 1);
+        }
+        let mut outer = walk::axes(shape, &strides(shape, 1), &broadcast_strides(&kept, shape.len(), 1));
+        Ok(Self { inner: outer.pop().unwrap_or(Axis::ONCE), outer, simd: node.resources.simd })
+    }
+
+    fn fold<T: Number, A: Copy>(
+        &self,
+        x: &[T],
+        y: &mut [A],
+        start: A,
+        widen: impl Fn(T) -> A,
+        f: impl Fn(A, A) -> A,
+    ) {
+        y.fill(start);
+        for_each_offset(&self.outer, (0, 0), &mut |from, to| {
+            let (x, y) = (&x[from..][..self.inner.count], &mut y[to..]);
+            widened(
+                self.simd.filter(|_| T::IS_HOT),
+                #[inline(always)]
+                || {
+                    if self.inner.to == 0 {
+                        y[0] = f(y[0], fold_row(x, start, &widen, &f));
+                    } else {
+                        y.iter_mut().zip(x).for_each(|(y, &x)| *y = f(*y, widen(x)));
+                    }
+                },
+            );
+        });
+    }
+}
+
+/// Combines a row in independent lanes, which is both faster and more accurate than one chain.
+#[inline(always)]
+pub(super) fn fold_row<T: Copy, A: Copy>(
+    x: &[T],
+    start: A,
+    widen: impl Fn(T) -> A,
+    f: impl Fn(A, A) -> A,
+) -> A {
+    const LANES: usize = 32;
+    let (blocks, rest) = x.as_chunks::<LANES>();
+    let mut lanes = [start; LANES];
+    if !blocks.is_empty() {
+        for block in blocks {
+            for lane in 0..LANES {
+                lanes[lane] = f(lanes[lane], widen(block[lane]));
+            }
+        }
+        for half in [16, 8, 4, 2, 1] {
+            for lane in 0..half {
+                lanes[lane] = f(lanes[lane], lanes[lane + half]);
+            }
+        }
+    }
+    rest.iter().fold(lanes[0], |total, &x| f(total, widen(x)))
+}
+
+pub fn reduce(node: &Node) -> Result<Kernel> {
+    fn kernel<T: Number>(loops: Loops, start: T, f: impl Fn(T, T) -> T + Send + 'static) -> Result<Kernel> {
+        Kernel::of(move |x, y| {
+            loops.fold(x.get(0), y, start, |x: T| x, &f);
+            Ok(())
+        })
+    }
+    let loops = Loops::new(node)?;
+    with_number!(node.dtype(0), T => match node.op {
+        Op::Sum { .. } => kernel(loops, T::ZERO, T::add),
+        Op::ReduceProd { .. } => kernel(loops, T::ONE, T::mul),
+        Op::ReduceMax { .. } | Op::ReduceAny { .. } => kernel(loops, T::LOWEST, <T as Number>::max),
+        Op::ReduceAll { .. } => kernel(loops, T::ONE, <T as Number>::min),
+        _ => kernel(loops, T::HIGHEST, <T as Number>::min),
+    })
+}
+
+pub fn mean(node: &Node) -> Result<Kernel> {
+    let (loops, results) = (Loops::new(node)?, node.results[0].count());
+    let count = (node.count(0) / results) as i64;
+    if node.dtype(0).is_float() {
+        return with_number!(node.dtype(0), T => Kernel::of(move |x, y: &mut [T]| {
+            loops.fold(x.get(0), y, T::ZERO, |x: T| x, T::add);
+            y.iter_mut().for_each(|y| *y = y.div(T::from_i64(count)).unwrap_or(T::ZERO));
+            Ok(())
+        }));
+    }
+    // TensorFlow sums integers in 64 bits.
+    let mut sums = node.scratch::<i64>(results)?;
+    with_number!(node.dtype(0), T => Kernel::of(move |x, y: &mut [T]| {
+        let sums = cast_mut::<i64>(&mut sums);
+        loops.fold(x.get(0), sums, 0, |x: T| x as i64, i64::wrapping_add);
+        y.iter_mut().zip(sums).for_each(|(y, sum)| *y = T::from_i64(sum.checked_div(count).unwrap_or(0)));
+        Ok(())
+    }))
+}
+
+/// ARG_MAX and ARG_MIN. The first of equal elements wins.
+pub fn extreme_index(node: &Node) -> Result<Kernel> {
+    let [_, size, inner] = around(node.shape(0), node.consult_axis(1, 0)?);
+    ensure!(size > 0, Operator, "an empty axis has no extreme");
+    let (index_size, is_max) = (node.element_size(), matches!(node.op, Op::ArgMax { .. }));
+    let results = node.results[0].count();
+    with_number!(node.dtype(0), T => Kernel::of(move |x, y: &mut [u8]| {
+        for result in 0..results {
+            let line = &x.get::<T>(0)[result / inner * size * inner + result % inner..];
+            let mut best = (0, if is_max { T::LOWEST } else { T::HIGHEST });
+            for (index, &element) in line.iter().step_by(inner).take(size).enumerate() {
+                if if is_max { element > best.1 } else { element < best.1 } {
+                    best = (index, element);
+                }
+            }
+            store_integer(y, index_size, result, best.0);
+        }
+        Ok(())
+    }))
+}
+
+pub fn cumsum(node: &Node) -> Result<Kernel> {
+    let &Op::Cumsum { exclusive, reverse } = node.op else { unreachable!() };
+    let [_, size, inner] = around(node.shape(0), node.consult_axis(1, 0)?);
+    let row = move |step: usize| inner * if reverse { size - 1 - step } else { step };
+    with_number!(node.dtype(0), T => Kernel::of(move |x, y: &mut [T]| {
+        for (x, y) in x.get::<T>(0).chunks_exact(size * inner).zip(y.chunks_exact_mut(size * inner)) {
+            for at in 0..inner {
+                y[row(0) + at] = if exclusive { T::ZERO } else { x[row(0) + at] };
+            }
+            for step in 1..size {
+                let (from, to) = (row(step - 1), row(step));
+                let added = if exclusive { from } else { to };
+                (0..inner).for_each(|at| y[to + at] = y[from + at].add(x[added + at]));
+            }
+        }
+        Ok(())
+    }))
+}

@@ -1,0 +1,162 @@
+//! Strided iteration: the one loop nest behind slices, transposes, broadcasts and reductions.
+
+use smallvec::SmallVec;
+
+pub(super) type Strides = SmallVec<[isize; 6]>;
+
+/// The row-major strides of `shape`, for elements of `size`.
+pub(super) fn strides(shape: &[usize], size: usize) -> Strides {
+    let mut strides = Strides::from_elem(size as isize, shape.len());
+    for axis in (1..shape.len()).rev() {
+        strides[axis - 1] = strides[axis] * shape[axis] as isize;
+    }
+    strides
+}
+
+/// The strides with which `shape` is read when it is broadcast to `rank` axes.
+pub(super) fn broadcast_strides(shape: &[usize], rank: usize, size: usize) -> Strides {
+    let own =
+        strides(shape, size).into_iter().zip(shape).map(|(stride, &size)| if size == 1 { 0 } else { stride });
+    std::iter::repeat_n(0, rank.saturating_sub(shape.len())).chain(own).collect()
+}
+
+/// One loop, with its steps in the source and in the destination.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Axis {
+    pub count: usize,
+    pub from: isize,
+    pub to: isize,
+}
+
+impl Axis {
+    pub const ONCE: Self = Self { count: 1, from: 0, to: 0 };
+
+    #[inline(always)]
+    fn advance(self, (from, to): (usize, usize), steps: usize) -> (usize, usize) {
+        (
+            from.wrapping_add_signed(self.from * steps as isize),
+            to.wrapping_add_signed(self.to * steps as isize),
+        )
+    }
+}
+
+pub(super) type Axes = SmallVec<[Axis; 4]>;
+
+/// The loops over `shape`, outermost first, with those that continue one another merged.
+pub(super) fn axes(shape: &[usize], from: &[isize], to: &[isize]) -> Axes {
+    let mut axes = Axes::new();
+    for ((&count, &from), &to) in shape.iter().zip(from).zip(to).filter(|((count, _), _)| **count != 1) {
+        match axes.last_mut() {
+            Some(outer) if (outer.from, outer.to) == (from * count as isize, to * count as isize) => {
+                *outer = Axis { count: outer.count * count, from, to };
+            }
+            _ => axes.push(Axis { count, from, to }),
+        }
+    }
+    if shape.contains(&0) {
+        axes = Axes::from_elem(Axis { count: 0, ..Axis::ONCE }, 1);
+    }
+    axes
+}
+
+/// Calls `visit` with the source and destination offsets of each point of the loop nest.
+#[inline]
+pub(super) fn for_each_offset(axes: &[Axis], start: (usize, usize), visit: &mut impl FnMut(usize, usize)) {
+    match axes {
+        [] => visit(start.0, start.1),
+        _ => nest(axes, start, visit),
+    }
+}
+
+fn nest(axes: &[Axis], start: (usize, usize), visit: &mut impl FnMut(usize, usize)) {
+    for step in 0..axes[0].count {
+        for_each_offset(&axes[1..], axes[0].advance(start, step), visit);
+    }
+}
+
+/// A strided copy, in bytes.
+pub(super) struct Walk {
+    outer: Axes,
+    /// The two innermost loops, which are tiled if they transpose.
+    plane: [Axis; 2],
+    /// The bytes that are adjacent on both sides.
+    run: usize,
+}
+
+impl Walk {
+    pub fn new(shape: &[usize], from: &[isize], to: &[isize], element_size: usize) -> Self {
+        let (mut outer, unit) = (axes(shape, from, to), element_size as isize);
+        let mut run = element_size;
+        if let Some(&last) = outer.last().filter(|last| (last.from, last.to) == (unit, unit)) {
+            run *= last.count;
+            outer.pop();
+        }
+        let inner = outer.pop().unwrap_or(Axis::ONCE);
+        // Pairing the loop that writes in order with the one that reads in order uses whole cache lines.
+        let partner = outer.iter().position(|axis| axis.from == run as isize).or(outer.len().checked_sub(1));
+        Self { plane: [partner.map_or(Axis::ONCE, |index| outer.remove(index)), inner], outer, run }
+    }
+
+    /// Reads with the strides `from`, and writes a whole tensor of `shape`.
+    pub fn gathering(shape: &[usize], from: &[isize], element_size: usize) -> Self {
+        Self::new(shape, from, &strides(shape, element_size), element_size)
+    }
+
+    /// Reads a whole tensor of `shape`, and writes with the strides `to`.
+    pub fn scattering(shape: &[usize], to: &[isize], element_size: usize) -> Self {
+        Self::new(shape, &strides(shape, element_size), to, element_size)
+    }
+
+    /// Whether this copies one run of bytes, so that a view can stand for it.
+    pub fn is_contiguous(&self) -> bool {
+        self.plane[1].count == 1
+    }
+
+    #[inline]
+    pub fn copy(&self, source: &[u8], from: usize, target: &mut [u8], to: usize) {
+        if self.is_contiguous() {
+            return target[to..][..self.run].copy_from_slice(&source[from..][..self.run]);
+        }
+        let plane = match self.run {
+            1 => Self::copy_plane::<1>,
+            2 => Self::copy_plane::<2>,
+            4 => Self::copy_plane::<4>,
+            8 => Self::copy_plane::<8>,
+            _ => Self::copy_plane::<0>,
+        };
+        for_each_offset(&self.outer, (from, to), &mut |from, to| plane(self, source, target, (from, to)));
+    }
+
+    /// `RUN` is the length of a run if that is a common one, which then is a single move, or else 0.
+    fn copy_plane<const RUN: usize>(&self, source: &[u8], target: &mut [u8], start: (usize, usize)) {
+        const TILE: usize = 32;
+        let ([rows, columns], run) = (self.plane, if RUN == 0 { self.run } else { RUN });
+        let tile = if rows.from == run as isize { TILE } else { columns.count };
+        let mut first = 0;
+        while first < columns.count {
+            let width = tile.min(columns.count - first);
+            for row in 0..rows.count {
+                let mut at = rows.advance(columns.advance(start, first), row);
+                for _ in 0..width {
+                    target[at.1..at.1 + run].copy_from_slice(&source[at.0..at.0 + run]);
+                    at = columns.advance(at, 1);
+                }
+            }
+            first += width;
+        }
+    }
+}
+
+/// Repeats `element` all over `target`, which is aligned for it.
+#[inline]
+pub(super) fn fill(target: &mut [u8], element: &[u8]) {
+    use crate::buffer::cast_mut;
+    match element.len() {
+        1 => target.fill(element[0]),
+        4 if target.len() < 1024 || element != [0; 4] => {
+            cast_mut::<u32>(target).fill(bytemuck::pod_read_unaligned(element));
+        }
+        _ if element.iter().all(|&byte| byte == 0) => target.fill(0),
+        size => target.chunks_exact_mut(size).for_each(|slot| slot.copy_from_slice(element)),
+    }
+}

@@ -1,0 +1,82 @@
+//! One operator at a time on the plain kernels, for the converter's constant folding.
+
+use tflconv_schema::{DType, Op};
+
+use crate::buffer::{Buffer, is_aligned};
+use crate::error::{Result, ensure};
+use crate::kernels::{self, Args, Declared, Kernel, Node, Resources};
+use crate::strings::Strings;
+use crate::tensor::{Layout, Tensor, TensorView, element_size};
+use crate::workers::Workers;
+
+/// A tensor whose bytes may be misaligned. Strings are packed as in a file.
+#[derive(Clone, Copy)]
+pub struct Operand<'a> {
+    pub dtype: DType,
+    pub shape: &'a [usize],
+    pub bytes: &'a [u8],
+}
+
+/// Runs one stateless operator on the plain kernels, which give the same bits on every CPU.
+pub fn evaluate(op: &Op, operands: &[Option<Operand>]) -> Result<Vec<Tensor>> {
+    evaluate_on(&Resources::default(), op, operands).map_err(|error| error.within(&op.name()))
+}
+
+pub(crate) fn evaluate_on(
+    resources: &Resources,
+    op: &Op,
+    operands: &[Option<Operand>],
+) -> Result<Vec<Tensor>> {
+    ensure!(!kernels::has_state(op), Unsupported, "it has state");
+    let declare = |operand: &Option<Operand>| operand.map(|operand| Declared::plain(operand.dtype));
+    let prepare = kernels::select(op, &operands.iter().map(declare).collect::<Vec<_>>(), &[])?;
+
+    let mut strings = Strings::default();
+    let copies = operands.iter().map(|operand| operand.map_or(Ok(None), |x| usable_copy(x, &mut strings)));
+    let copies = copies.collect::<Result<Vec<_>>>()?;
+    let operands = operands.iter().zip(&copies).map(|(operand, copy)| {
+        operand.map(|x| kernels::Operand::plain(x.dtype, x.shape, copy.as_deref().unwrap_or(x.bytes)))
+    });
+    let operands: Vec<_> = operands.collect();
+
+    let mut node = Node::new(op, &operands, resources);
+    let kernel = node.prepare(prepare, &[])?;
+    let bytes: Vec<_> = operands.iter().map(|operand| operand.map_or(&[][..], |x| x.bytes)).collect();
+    let results = run(kernel, Args::new(&bytes, &Workers::default()), &node.results)?;
+    let finish = |(layout, bytes): (Layout, Buffer)| match layout.dtype {
+        DType::String => strings.resolve(&layout.shape, &bytes, usize::MAX),
+        _ => Ok(Tensor { layout, bytes }),
+    };
+    node.results.into_iter().zip(results).map(finish).collect()
+}
+
+/// The operand in the form that kernels read, unless it has that form already.
+fn usable_copy(Operand { dtype, shape, bytes }: Operand, strings: &mut Strings) -> Result<Option<Buffer>> {
+    let view = TensorView::checked(dtype, shape, bytes)?;
+    match dtype {
+        DType::String => strings.intern(view).map(Some),
+        _ if is_aligned(bytes, element_size(dtype)) => Ok(None),
+        _ => Buffer::copy_of(bytes).map(Some),
+    }
+}
+
+fn run(kernel: Kernel, x: Args, layouts: &[Layout]) -> Result<Vec<Buffer>> {
+    let results = layouts.iter().map(|layout| Buffer::zeroed(layout.byte_count()));
+    let mut results = results.collect::<Result<Vec<_>>>()?;
+    let mut y: Vec<&mut [u8]> = results.iter_mut().map(|result| &mut **result).collect();
+    let copy =
+        |to: &mut [u8], operand, offset: usize| to.copy_from_slice(&x.bytes(operand)[offset..][..to.len()]);
+    match kernel {
+        Kernel::Compute(mut run) => run(x, &mut y)?,
+        Kernel::Update(mut run) => {
+            copy(y[0], 0, 0);
+            run(x, &mut y)?;
+        }
+        Kernel::Scalar(function) => function.apply([0, 1, 2].map(|index| x.bytes(index)), y[0])?,
+        Kernel::Parts { operand, offsets } => {
+            y.into_iter().zip(offsets).for_each(|(y, at)| copy(y, operand, at))
+        }
+        Kernel::Window(locate) => copy(y[0], 0, locate(x)?),
+    }
+    Ok(results)
+}

@@ -1,0 +1,108 @@
+//! Vector code: written once against `rten_simd`, compiled for each instruction set, picked at run time.
+
+use rten_simd::{Isa, SimdOp, isa};
+
+/// The kernels that an interpreter uses for floats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum InstructionSet {
+    /// The reference kernels, which are slow, and give the same bits on every CPU.
+    Plain,
+    /// Arm's 128-bit vectors.
+    Neon,
+    /// x86-64's 256-bit vectors, with FMA.
+    Avx2,
+    /// x86-64's 512-bit vectors.
+    Avx512,
+}
+
+impl InstructionSet {
+    /// Those that this CPU has, the fastest last.
+    pub fn available() -> impl Iterator<Item = Self> {
+        let all = [Self::Plain, Self::Neon, Self::Avx2, Self::Avx512];
+        all.into_iter().filter(|&set| set == Self::Plain || Simd::new(set).is_some())
+    }
+}
+
+/// Proof that the CPU has an instruction set.
+#[derive(Clone, Copy)]
+pub(crate) enum Simd {
+    #[cfg(target_arch = "x86_64")]
+    Avx2(isa::Avx2Isa),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(isa::Avx512Isa),
+    #[cfg(target_arch = "aarch64")]
+    Neon(isa::ArmNeonIsa),
+    /// Never made: it lets the vector kernels compile on other targets.
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    #[allow(dead_code, reason = "see above")]
+    Emulated(isa::GenericIsa),
+}
+
+impl Simd {
+    pub fn new(set: InstructionSet) -> Option<Self> {
+        match set {
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx2 => isa::Avx2Isa::new().map(Self::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx512 => isa::Avx512Isa::new().map(Self::Avx512),
+            #[cfg(target_arch = "aarch64")]
+            InstructionSet::Neon => isa::ArmNeonIsa::new().map(Self::Neon),
+            _ => None,
+        }
+    }
+
+    /// Evaluates `op`, which gets the instructions only where it is inlined all the way down.
+    ///
+    /// `rten_simd` has such a function, but cannot be told which instruction set to use.
+    #[inline(always)]
+    #[allow(unsafe_code, reason = "calls functions that are compiled for optional CPU features")]
+    pub fn run<Op: SimdOp>(self, op: Op) -> Op::Output {
+        #[cfg(target_arch = "x86_64")]
+        #[target_feature(enable = "avx,avx2,fma,f16c")]
+        fn avx2<Op: SimdOp>(isa: isa::Avx2Isa, op: Op) -> Op::Output {
+            op.eval(isa)
+        }
+
+        #[cfg(target_arch = "x86_64")]
+        #[target_feature(enable = "avx512f,avx512vl,avx512bw,avx512dq,f16c")]
+        fn avx512<Op: SimdOp>(isa: isa::Avx512Isa, op: Op) -> Op::Output {
+            op.eval(isa)
+        }
+
+        match self {
+            // SAFETY: `isa` can only be made on a CPU that has the features which `avx2` enables.
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(isa) => unsafe { avx2(isa, op) },
+            // SAFETY: likewise for `avx512`.
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(isa) => unsafe { avx512(isa, op) },
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon(isa) => op.eval(isa),
+            #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+            Self::Emulated(isa) => op.eval(isa),
+        }
+    }
+}
+
+/// Runs a plain loop, which the compiler may widen to the vectors of `simd`. The bits stay the same.
+///
+/// Mark the closure `#[inline(always)]`.
+#[inline(always)]
+pub(crate) fn widened<R>(simd: Option<Simd>, code: impl FnOnce() -> R) -> R {
+    struct Plain<F>(F);
+
+    impl<R, F: FnOnce() -> R> SimdOp for Plain<F> {
+        type Output = R;
+
+        #[inline(always)]
+        fn eval<I: Isa>(self, _: I) -> R {
+            self.0()
+        }
+    }
+
+    match simd {
+        Some(simd) if cfg!(target_arch = "x86_64") => simd.run(Plain(code)),
+        _ => code(),
+    }
+}

@@ -1,0 +1,61 @@
+//! Operators and tensors as text, for tests.
+
+use tflconv_schema::{DType, Op};
+
+use crate::plain::{Operand, evaluate};
+use crate::{Tensor, TensorView};
+
+/// Reads `NAME option=value ...`.
+pub fn op(text: &str) -> Op {
+    let mut words = text.split_whitespace();
+    let name = words.next().unwrap();
+    let options: Vec<_> = words.map(|option| option.split_once('=').unwrap()).collect();
+    Op::from_text(name, &options).unwrap_or_else(|| panic!("{text} is no operator"))
+}
+
+/// Reads `f32` or `f32[2,3]`.
+pub fn layout(text: &str) -> (DType, Vec<usize>) {
+    let mut parts = text.split(['[', ',', ']']).filter(|part| !part.is_empty());
+    (parts.next().unwrap().parse().unwrap(), parts.map(|size| size.parse().unwrap()).collect())
+}
+
+/// Reads `f32[2] 1 2.5`.
+pub fn tensor(text: &str) -> Tensor {
+    let mut words = text.split_whitespace();
+    let (dtype, shape) = layout(words.next().unwrap());
+    if dtype == DType::String {
+        return Tensor::from_strings(&shape, &words.collect::<Vec<_>>()).unwrap();
+    }
+    let bytes = words.flat_map(|word| match dtype {
+        DType::F32 | DType::C64 => word.parse::<f32>().unwrap().to_le_bytes().to_vec(),
+        DType::F64 => word.parse::<f64>().unwrap().to_le_bytes().to_vec(),
+        DType::F16 => word.parse::<half::f16>().unwrap().to_le_bytes().to_vec(),
+        _ => word.parse::<i64>().unwrap().to_le_bytes()[..dtype.size().unwrap()].to_vec(),
+    });
+    Tensor::from_bytes(dtype, &shape, &bytes.collect::<Vec<_>>()).unwrap()
+}
+
+pub fn operand(tensor: &Tensor) -> Option<Operand<'_>> {
+    Some(Operand { dtype: tensor.dtype(), shape: tensor.shape(), bytes: tensor.bytes() })
+}
+
+/// Evaluates on the plain kernels. Operands are separated by `;`, and `-` is absent.
+pub fn run(op_text: &str, operands: &str) -> Result<Vec<Tensor>, crate::Error> {
+    let tensors: Vec<_> =
+        operands.split(';').map(|text| (text.trim() != "-").then(|| tensor(text))).collect();
+    evaluate(&op(op_text), &tensors.iter().map(|tensor| operand(tensor.as_ref()?)).collect::<Vec<_>>())
+}
+
+/// Floats must agree to five digits, and all else exactly.
+#[track_caller]
+pub fn assert_close(found: TensorView, wanted: TensorView, context: &str) {
+    assert_eq!((found.dtype(), found.shape()), (wanted.dtype(), wanted.shape()), "{context}");
+    if !matches!(found.dtype(), DType::F32 | DType::C64) {
+        return assert_eq!(found.bytes(), wanted.bytes(), "{context}");
+    }
+    let [found, wanted] = [found, wanted].map(|tensor| crate::buffer::cast::<f32>(tensor.bytes()));
+    for (index, (&a, &b)) in found.iter().zip(wanted).enumerate() {
+        let is_close = b.is_finite() && (a - b).abs() <= 2e-5 * b.abs().max(1.0);
+        assert!(a == b || a.is_nan() && b.is_nan() || is_close, "{context}: element {index} is {a}, not {b}");
+    }
+}

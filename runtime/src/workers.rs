@@ -1,0 +1,137 @@
+//! How a long kernel shares its work among threads, and learns that it should stop.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Instant;
+
+use crate::error::{Result, ensure};
+
+/// The multiplications below which waking a thread, or reading the clock, is not worth it.
+const LARGE_WORK: usize = 1 << 19;
+
+#[derive(Default)]
+pub(crate) struct Workers {
+    pub deadline: Option<Instant>,
+    pub cancelled: Arc<AtomicBool>,
+    #[cfg(feature = "threads")]
+    pool: Option<rayon_core::ThreadPool>,
+    /// Whether any kernel has been large enough for the pool.
+    #[cfg(feature = "threads")]
+    pool_is_used: AtomicBool,
+}
+
+impl Workers {
+    /// Fails if the run should stop.
+    pub fn poll(&self) -> Result {
+        ensure!(!self.cancelled.load(Relaxed), Cancelled, "the run was cancelled");
+        let is_in_time = self.deadline.is_none_or(|deadline| Instant::now() < deadline);
+        ensure!(is_in_time, TimedOut, "the run exceeded its time limit");
+        Ok(())
+    }
+
+    /// Calls `work(first row, rows)` on parts of `out`, each of whole rows of `width` elements.
+    ///
+    /// A row takes about `cost` multiplications, and a part starts at a multiple of `grain` rows.
+    #[inline]
+    pub fn for_rows<T: Send>(
+        &self,
+        out: &mut [T],
+        Rows { width, grain, cost }: Rows,
+        work: &(dyn Fn(usize, &mut [T]) + Sync),
+    ) -> Result {
+        if out.len().saturating_mul(cost) < LARGE_WORK.saturating_mul(width) {
+            work(0, out);
+            return Ok(());
+        }
+        let most_rows = (out.len() / width).div_ceil(4 * self.count());
+        let rows = most_rows.min((LARGE_WORK << 7).div_ceil(cost)).next_multiple_of(grain);
+        self.for_parts(out, rows * width, &|part, out| work(part * rows, out))
+    }
+
+    /// Calls `work(index, part)` on each `length` elements of `out`, on all threads.
+    pub fn for_parts<T: Send>(
+        &self,
+        out: &mut [T],
+        length: usize,
+        work: &(dyn Fn(usize, &mut [T]) + Sync),
+    ) -> Result {
+        let checked = |index, part: &mut [T]| self.poll().map(|()| work(index, part));
+        #[cfg(feature = "threads")]
+        if let Some(pool) = &self.pool {
+            self.pool_is_used.store(true, Relaxed);
+            return pool.install(|| halve(0, out, length, &checked));
+        }
+        out.chunks_mut(length).enumerate().try_for_each(|(index, part)| checked(index, part))
+    }
+}
+
+/// How the result of a kernel divides into independent rows.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows {
+    pub width: usize,
+    pub grain: usize,
+    pub cost: usize,
+}
+
+impl Rows {
+    /// Rows of `width` elements that take `depth` multiplications each.
+    pub fn new(width: usize, depth: usize) -> Self {
+        Self { width, grain: 1, cost: width.saturating_mul(depth) }
+    }
+}
+
+#[cfg(feature = "threads")]
+impl Workers {
+    pub fn count(&self) -> usize {
+        self.pool.as_ref().map_or(1, rayon_core::ThreadPool::current_num_threads)
+    }
+
+    pub fn set_count(&mut self, threads: usize) -> Result {
+        let pool = (threads > 1).then(|| rayon_core::ThreadPoolBuilder::new().num_threads(threads).build());
+        self.pool = pool.transpose().map_err(|error| crate::error::error!(Io, "no threads: {error}"))?;
+        Ok(())
+    }
+
+    /// Runs a whole invocation. Entering the pool takes microseconds, so a model with large kernels does it
+    /// once rather than for each, and a model without never does.
+    pub fn enter(&self, run: &mut (dyn FnMut() -> Result + Send)) -> Result {
+        match &self.pool {
+            Some(pool) if self.pool_is_used.swap(false, Relaxed) => pool.install(run),
+            _ => run(),
+        }
+    }
+}
+
+#[cfg(not(feature = "threads"))]
+impl Workers {
+    pub fn count(&self) -> usize {
+        1
+    }
+
+    pub fn set_count(&mut self, threads: usize) -> Result {
+        ensure!(threads <= 1, Unsupported, "this build lacks the feature `threads`");
+        Ok(())
+    }
+
+    pub fn enter(&self, run: &mut (dyn FnMut() -> Result + Send)) -> Result {
+        run()
+    }
+}
+
+/// Splits with `join`, which unlike spawning allocates nothing.
+#[cfg(feature = "threads")]
+fn halve<T: Send>(
+    first: usize,
+    out: &mut [T],
+    length: usize,
+    work: &(dyn Fn(usize, &mut [T]) -> Result + Sync),
+) -> Result {
+    let half = out.len().div_ceil(length) / 2;
+    if half == 0 {
+        return work(first, out);
+    }
+    let (left, right) = out.split_at_mut(half * length);
+    let (left, right) =
+        rayon_core::join(|| halve(first, left, length, work), || halve(first + half, right, length, work));
+    left.and(right)
+}
