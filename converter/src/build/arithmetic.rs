@@ -59,13 +59,21 @@ impl Builder {
         Ok(self.literal(Constant::from_floats(dtype, &[], parts)))
     }
 
-    /// Gives numbers the element type of the first value among the operands, or else `f32` or `i32`.
+    /// The element type of the first value among the operands, or else `f32` or `i32`.
+    pub(super) fn common_type(&self, operands: &[Operand]) -> Result<DType> {
+        let mut dtype = DType::I32;
+        for operand in operands {
+            match operand {
+                Operand::Value(value) => return self.dtype(*value),
+                Operand::Float(_) => dtype = DType::F32,
+                Operand::Integer(_) => {}
+            }
+        }
+        Ok(dtype)
+    }
+
     fn typed(&mut self, operands: [Operand; 2]) -> Result<Values> {
-        let dtype = match operands {
-            [Operand::Value(value), _] | [_, Operand::Value(value)] => self.dtype(value)?,
-            [Operand::Integer(_), Operand::Integer(_)] => DType::I32,
-            _ => DType::F32,
-        };
+        let dtype = self.common_type(&operands)?;
         operands.into_iter().map(|operand| self.scalar(dtype, operand)).collect()
     }
 
@@ -120,5 +128,20 @@ impl Builder {
             asymmetric_inputs: false,
         };
         self.emit(op, &[x, weights].into_iter().chain(bias).collect::<Values>())
+    }
+
+    /// The product of the matrices in the last two axes, each transposed first if its flag says so.
+    pub fn mat_mul(&mut self, x: Value, y: Value, [adj_x, adj_y]: [bool; 2]) -> Result<Value> {
+        let is_weight = self.constant(y).is_some_and(|y| y.shape().len() == 2 && y.count() > 0);
+        if !is_weight || self.ty(x)?.rank().is_none_or(|rank| rank < 2) || !self.dtype(x)?.is_float() {
+            return self.emit(Op::BatchMatMul { adj_x, adj_y, asymmetric_inputs: false }, &[x, y]);
+        }
+        let x = if adj_x { self.transpose_matrices(x)? } else { x };
+        let weights = if adj_y { y } else { self.transpose_matrices(y)? };
+        self.dense(x, weights, None)
+    }
+
+    pub fn sum(&mut self, x: Value, axes: &[i64]) -> Result<Value> {
+        if axes.is_empty() { Ok(x) } else { self.reduce(Op::Sum { keep_dims: false }, x, axes) }
     }
 }

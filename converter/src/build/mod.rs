@@ -9,6 +9,7 @@
 mod arithmetic;
 mod control;
 mod fold;
+pub(crate) mod formula;
 mod integers;
 mod lists;
 mod rebuild;

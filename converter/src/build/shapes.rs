@@ -102,6 +102,63 @@ impl Builder {
         self.transpose(x, &order)
     }
 
+    /// Swaps the last two axes.
+    pub fn transpose_matrices(&mut self, x: Value) -> Result<Value> {
+        let rows = self.axis(x, -2)?;
+        self.move_axis(x, rows, rows + 1)
+    }
+
+    /// The position of an axis of `x` that may count from the end.
+    pub fn axis(&self, x: Value, axis: i64) -> Result<usize> {
+        axis_index(axis, self.rank(x)?).or_refuse()
+    }
+
+    /// Reshapes so that each group of dimensions of visible tensors becomes one axis.
+    pub fn reshape_groups<G: AsRef<[Dim]>>(
+        &mut self,
+        x: Value,
+        groups: impl IntoIterator<Item = G>,
+    ) -> Result<Value> {
+        let sizes = groups.into_iter().map(|group| self.size_of_all(group.as_ref()));
+        let sizes = sizes.collect::<Result<Vec<_>>>()?;
+        let shape = self.vector(&sizes)?;
+        self.emit(Op::Reshape, &[x, shape])
+    }
+
+    /// The product of dimensions of visible tensors, as a scalar.
+    pub fn size_of_all(&mut self, dims: &[Dim]) -> Result<Value> {
+        let (known, open): (Vec<Dim>, Vec<Dim>) = dims.iter().partition(|dim| dim.known().is_some());
+        let known = self.size(Dim::product(&known))?;
+        open.into_iter().try_fold(known, |product, dim| {
+            let size = self.size(dim)?;
+            self.mul(product, size)
+        })
+    }
+
+    /// Appends axes of size 1 up to `rank`, so that `x` broadcasts over the trailing axes of another tensor.
+    pub fn align_left(&mut self, x: Value, rank: usize) -> Result<Value> {
+        let mut dims = self.dims(x)?;
+        dims.resize(rank.max(dims.len()), Dim::Known(1));
+        self.reshape_to(x, &dims)
+    }
+
+    pub fn broadcast_to(&mut self, x: Value, dims: &[Dim]) -> Result<Value> {
+        let shape = self.sizes(dims)?;
+        self.emit(Op::BroadcastTo, &[x, shape])
+    }
+
+    /// A tensor of the shape and type of `x`, filled with a scalar.
+    pub fn full_like(&mut self, x: Value, value: impl Into<Operand>) -> Result<Value> {
+        let operands = [self.shape(x)?, self.scalar(self.dtype(x)?, value)?];
+        self.emit(Op::Fill, &operands)
+    }
+
+    /// `0, 1, ...` for each position of `x` on `axis`.
+    pub fn positions(&mut self, x: Value, axis: i64) -> Result<Value> {
+        let size = self.size_on(x, axis)?;
+        self.iota(size)
+    }
+
     pub fn zeros(&mut self, dtype: DType, shape: Value) -> Result<Value> {
         let zero = self.literal(Constant::zero(dtype)?);
         self.emit(Op::Fill, &[shape, zero])

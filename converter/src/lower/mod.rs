@@ -3,7 +3,20 @@
 //! An op that cannot be lowered is not an error yet: it becomes `refused`, as does all that depends on it,
 //! and `refusals` reports those that are still needed after pruning.
 
+#[macro_use]
+mod rows;
+
+mod activations;
+mod einsum;
+mod gather;
+mod layout;
+mod logic;
+mod math;
+mod matrices;
 mod node;
+mod reductions;
+mod scatter;
+mod slices;
 mod tables;
 mod tensor_lists;
 
@@ -24,7 +37,18 @@ type Lowering = fn(&Node, &mut Builder) -> Result<Values>;
 /// The lowerings of some related ops, each under the names that it serves.
 type Family = &'static [(&'static [&'static str], Lowering)];
 
-const FAMILIES: &[(&str, Family)] = &[("Tensor lists", tensor_lists::LOWERINGS)];
+const FAMILIES: &[(&str, Family)] = &[
+    ("Arithmetic", math::LOWERINGS),
+    ("Comparisons, logic and casts", logic::LOWERINGS),
+    ("Reductions and scans", reductions::LOWERINGS),
+    ("Shapes and layout", layout::LOWERINGS),
+    ("Slices", slices::LOWERINGS),
+    ("Gathering and searching", gather::LOWERINGS),
+    ("Scattering and segments", scatter::LOWERINGS),
+    ("Matrices", matrices::LOWERINGS),
+    ("Activations and losses", activations::LOWERINGS),
+    ("Tensor lists", tensor_lists::LOWERINGS),
+];
 
 static LOWERINGS: LazyLock<FxHashMap<&str, Lowering>> = LazyLock::new(|| {
     let rows = FAMILIES.iter().flat_map(|(_, family)| *family);

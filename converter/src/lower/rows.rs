@@ -1,0 +1,48 @@
+//! Shorthands for the rows of the lowering tables, and for reading operands.
+
+use tflconv_schema::DType;
+
+use crate::build::Builder;
+use crate::error::{Error, Result, bail};
+use crate::ir::Value;
+
+/// The lowering of an op that is one builtin on the same operands.
+macro_rules! builtin {
+    ($op:expr) => {
+        |node, b| b.emit_all($op, node.operands)
+    };
+}
+
+/// The lowering of an op that is an elementwise formula in its operands.
+macro_rules! formula {
+    (|$($operand:ident),*| $formula:expr) => {
+        |node, b| {
+            let [$($operand),*] = node.inputs()?;
+            $crate::lower::one(b.compute($formula))
+        }
+    };
+}
+
+/// The elements of an operand that must be constant. `what` names it for the message.
+pub(super) fn constant_list(b: &Builder, x: Value, what: &str) -> Result<Vec<i64>> {
+    b.constant_integers(x).ok_or_else(|| Error::new(format!("{what} must be constant integers")))
+}
+
+pub(super) fn constant_integer(b: &Builder, x: Value, what: &str) -> Result<i32> {
+    match b.constant_integers(x).as_deref() {
+        Some(&[value]) if i32::try_from(value).is_ok() => Ok(value as i32),
+        _ => bail!("{what} must be one constant 32-bit integer"),
+    }
+}
+
+/// Sizes or axes as the `i32` vector that builtins take.
+pub(super) fn index_vector(b: &mut Builder, x: Value) -> Result<Value> {
+    let x = b.cast(x, DType::I32)?;
+    if b.ty(x)?.rank() == Some(1) { Ok(x) } else { b.reshape(x, &[-1]) }
+}
+
+/// A size or an axis as the `i32` scalar that builtins take.
+pub(super) fn index_scalar(b: &mut Builder, x: Value) -> Result<Value> {
+    let x = b.cast(x, DType::I32)?;
+    b.reshape(x, &[])
+}
