@@ -3,6 +3,7 @@
 
 mod build;
 mod error;
+mod import;
 mod ir;
 mod lower;
 mod options;

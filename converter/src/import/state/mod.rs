@@ -1,0 +1,256 @@
+//! Gives variables and tables their values, as loading the model in TensorFlow would: by the restore op, and
+//! then by the init op. Names are no guide to the keys of a checkpoint, so the ops are followed.
+
+mod script;
+mod tables;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use tflconv_schema::Dim;
+
+use self::script::Script;
+use super::checkpoint::{self, Checkpoint};
+use super::ends::{self, Feeds};
+use super::graph::{NodeId, Op};
+use super::proto::{AssetFileDef, decode};
+use super::{Importer, functions};
+use crate::error::{Error, Result, bail, ensure};
+use crate::ir::{Constant, Kind, Module, OpId, Resource, ResourceId, ResourceKind, Value};
+
+/// The ids in the module of the resources that it uses.
+type Used = SecondaryMap<ResourceId, Option<ResourceId>>;
+
+impl Importer<'_> {
+    /// Moves the resources that the module uses into it, with their values.
+    pub(super) fn add_resources(&mut self, module: &mut Module) -> Result<()> {
+        let mut used = Used::new();
+        let mut originals = Vec::new();
+        for func in module.functions.values_mut() {
+            for op in func[func.body].ops.clone() {
+                if let Kind::State(_, id) = &mut func[op].kind {
+                    *id = *used[*id].get_or_insert_with(|| {
+                        originals.push(*id);
+                        module.resources.push(self.reader.decoder.resources[*id].clone())
+                    });
+                }
+            }
+        }
+        if originals.is_empty() {
+            return Ok(());
+        }
+        let mut loader = Loader { checkpoint: self.open_checkpoint()?, used, importer: self };
+        loader.restore(&originals)?;
+        let initialisers = loader.importer.init_ops();
+        loader.run(&initialisers)?;
+        module.resources =
+            originals.into_iter().map(|id| self.reader.decoder.resources[id].clone()).collect();
+        Ok(())
+    }
+
+    fn open_checkpoint(&self) -> Result<Option<Checkpoint>> {
+        let own = || self.source.checkpoint.clone().filter(|prefix| checkpoint::exists(prefix));
+        let prefix = self.options.checkpoint.as_deref().map(checkpoint::find_prefix).or_else(own);
+        prefix.as_deref().map(Checkpoint::open).transpose()
+    }
+
+    /// The saver's restore op. A graph without one may still have the assignments of a saver.
+    fn restore_ops(&self) -> Vec<NodeId> {
+        let graph = &self.file.graph;
+        if let Some(port) =
+            self.source.meta.saver_def.as_ref().and_then(|saver| self.file.port(&saver.restore_op_name))
+        {
+            return vec![port.node];
+        }
+        let starts_with =
+            |id: NodeId, prefix| graph[id].op.as_tf().is_some_and(|op| op.name.starts_with(prefix));
+        let assigns_restored = |&id: &NodeId| {
+            let value = graph[id].inputs.get(1).map(|port| port.node);
+            let behind = |&id: &NodeId| {
+                graph[id].inputs.first().filter(|_| matches!(graph[id].op, Op::Forward)).map(|port| port.node)
+            };
+            starts_with(id, "Assign")
+                && std::iter::successors(value, behind).take(4).any(|id| starts_with(id, "Restore"))
+        };
+        graph.ids().filter(assigns_restored).collect()
+    }
+
+    /// The init op of a SavedModel. For a graph without one, whatever fills a table.
+    fn init_ops(&self) -> Vec<NodeId> {
+        let (meta, graph) = (&self.source.meta, &self.file.graph);
+        let signature = meta.signature_def.iter().find(|signature| signature.key == "__saved_model_init_op");
+        let in_signature = || Some(&signature?.value.as_ref()?.outputs.first()?.value.as_ref()?.name);
+        let in_collection = |key| meta.collection(key)?.node_list.as_ref()?.value.first();
+        let name = in_signature()
+            .or_else(|| in_collection("saved_model_main_op"))
+            .or_else(|| in_collection("legacy_init_op"));
+        if let Some(port) = name.and_then(|name| self.file.port(name)) {
+            return vec![port.node];
+        }
+        let is_constant = |id: NodeId| {
+            let mut sources = graph[id].sources().filter_map(|source| graph[source].op.as_tf());
+            !sources.any(|op| op.name.starts_with("Restore"))
+        };
+        let fills = |name: &str| name.starts_with("InitializeTable") || name == "LookupTableImportV2";
+        graph
+            .ids()
+            .filter(|&id| graph[id].op.as_tf().is_some_and(|op| fills(&op.name)) && is_constant(id))
+            .collect()
+    }
+
+    /// The path of each asset, for the tensor that expects it.
+    fn asset_feeds(&self) -> Result<Feeds> {
+        let mut assets = self.source.meta.asset_file_def.clone();
+        let packed =
+            self.source.meta.collection("saved_model_assets").and_then(|assets| assets.any_list.as_ref());
+        for any in packed.iter().flat_map(|list| &list.value) {
+            assets.push(decode::<AssetFileDef>(&any.value)?);
+        }
+        let mut feeds = Feeds::new();
+        for asset in assets {
+            let path = Op::constant(Constant::from_strings(&[], &[format!("assets/{}", asset.filename)])?);
+            feeds.extend(
+                asset.tensor_info.and_then(|info| self.file.port(&info.name)).map(|port| (port, path)),
+            );
+        }
+        Ok(feeds)
+    }
+}
+
+struct Loader<'a, 'b> {
+    importer: &'a mut Importer<'b>,
+    checkpoint: Option<Checkpoint>,
+    used: Used,
+}
+
+impl Loader<'_, '_> {
+    fn resources(&mut self) -> &mut PrimaryMap<ResourceId, Resource> {
+        &mut self.importer.reader.decoder.resources
+    }
+
+    fn restore(&mut self, used: &[ResourceId]) -> Result<()> {
+        let Some(checkpoint) = &mut self.checkpoint else { return Ok(()) };
+        let restore_ops = self.importer.restore_ops();
+        if !restore_ops.is_empty() {
+            return self.run(&restore_ops);
+        }
+        // A saver that is not told otherwise uses the variable's name.
+        for &id in used {
+            let resource = &mut self.importer.reader.decoder.resources[id];
+            if let Some(value) = checkpoint.read(resource.name.as_bytes(), "")? {
+                assign(resource, Some(value))
+                    .map_err(|error| error.within(format_args!("variable {:?}", resource.name)))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn run(&mut self, targets: &[NodeId]) -> Result<()> {
+        if targets.is_empty() {
+            return Ok(());
+        }
+        let graph = ends::cut(&self.importer.file.graph, self.importer.asset_feeds()?, &[], targets);
+        let script = Script::new(functions::import(&mut self.importer.reader, vec![("init", graph)])?)?;
+        for &(resource, op) in &script.writes {
+            let Some(id) = resource else {
+                let may_write = script.func[op]
+                    .operands
+                    .iter()
+                    .filter_map(|&value| script::resource_of(&script.func, value));
+                let is_harmless = may_write.into_iter().all(|id| self.used[id].is_none());
+                ensure!(
+                    is_harmless,
+                    "{}: initialisation in a loop or branch is not supported",
+                    script.func[op].origin
+                );
+                continue;
+            };
+            if self.used[id].is_some() {
+                let name = self.resources()[id].name.clone();
+                self.write(&script, id, op)
+                    .map_err(|error| error.within(format_args!("the value of {name:?}")))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, script: &Script, id: ResourceId, op: OpId) -> Result<()> {
+        let data = &script.func[op];
+        let tf = data.kind.as_tf().expect("only TensorFlow ops write");
+        let mut required = |value| {
+            let unknown = || Error::new(format!("an input of {} is not a constant", data.origin));
+            self.value(script, value)?.ok_or_else(unknown)
+        };
+        let filled = match (&*tf.name, &data.operands[1..]) {
+            ("AssignVariableOp", &[value]) => {
+                let value = self.value(script, value)?;
+                return assign(&mut self.resources()[id], value);
+            }
+            ("InitializeTableV2" | "LookupTableImportV2", &[keys, values]) => {
+                tables::distinct(&required(keys)?, &required(values)?)?
+            }
+            ("InitializeTableFromTextFileV2", &[name]) => {
+                let name = text(&required(name)?, 0)?;
+                let path = tables::find_asset(&self.importer.source.folder, &name)?;
+                let Some(&types) = self.importer.reader.decoder.table_types.get(&id) else {
+                    bail!("it is not a table")
+                };
+                tables::from_text_file(tf, &path, types)?
+            }
+            (name, _) => bail!("it is set by {name} at {}, which is not supported", data.origin),
+        };
+        let ResourceKind::Table { value_type, entries } = &mut self.resources()[id].kind else {
+            bail!("it is not a table")
+        };
+        ensure!(filled.1.dtype() == *value_type, "the table holds {value_type}, not {}", filled.1.dtype());
+        *entries = Some(filled);
+        Ok(())
+    }
+
+    /// What a value is at load time, if that can be known.
+    fn value(&mut self, script: &Script, value: Value) -> Result<Option<Constant>> {
+        let func = &script.func;
+        let restore = func.producer(value).map(|op| &func[op]);
+        let restore = restore.filter(|op| op.kind.as_tf().is_some_and(|op| op.name.starts_with("Restore")));
+        let Some((restore, checkpoint)) = restore.zip(self.checkpoint.as_mut()) else {
+            let resources = &self.importer.reader.decoder.resources;
+            return Ok(
+                script.evaluate(value, || Module { resources: resources.clone(), ..Module::default() })
+            );
+        };
+        let index = restore.results.iter().position(|&result| result == value).expect("it is the producer");
+        let operand =
+            |position: usize| match restore.operands.get(position).map(|&operand| func.constant(operand)) {
+                Some(Some(strings)) => text(strings, index),
+                Some(None) => bail!("{} has computed keys", restore.origin),
+                None => Ok(String::new()),
+            };
+        let key = operand(1)?;
+        let value = checkpoint.read(key.as_bytes(), &operand(2)?)?;
+        ensure!(value.is_some(), "the checkpoint has no {key:?}");
+        Ok(value)
+    }
+}
+
+fn text(strings: &Constant, index: usize) -> Result<String> {
+    let Some(found) = strings.strings().and_then(|all| all.get(index).copied()) else {
+        bail!("a key or file name is missing")
+    };
+    Ok(String::from_utf8_lossy(found).into_owned())
+}
+
+fn assign(resource: &mut Resource, value: Option<Constant>) -> Result<()> {
+    let ResourceKind::Variable { ty, initial } = &mut resource.kind else { bail!("it is not a variable") };
+    if let Some(value) = &value {
+        let fits = |dims: &[Dim]| {
+            let sizes = value.shape().iter().map(|&size| Dim::from(size));
+            dims.len() == sizes.len()
+                && dims.iter().zip(sizes).all(|(&dim, size)| dim == size || dim == Dim::Unknown)
+        };
+        ensure!(
+            ty.dtype == value.dtype() && ty.shape.as_deref().is_none_or(fits),
+            "it is {}, but the graph expects {ty}",
+            value.tensor_type()
+        );
+    }
+    *initial = value;
+    Ok(())
+}

@@ -1,0 +1,107 @@
+//! The entries of static hash tables, from constants or from a vocabulary file.
+
+use std::path::{Component, Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+use tflconv_schema::DType;
+
+use crate::error::{Error, Result, bail, ensure};
+use crate::import::source;
+use crate::ir::{Attr, Constant, TfOp};
+
+/// Column numbers with a meaning of their own.
+const WHOLE_LINE: i64 = -2;
+const LINE_NUMBER: i64 = -1;
+
+fn elements(constant: &Constant) -> Vec<Vec<u8>> {
+    match (constant.strings(), constant.dtype().size()) {
+        (Some(strings), _) => strings.into_iter().map(<[u8]>::to_vec).collect(),
+        (None, size) => constant.bytes().chunks(size.unwrap_or(1)).map(<[u8]>::to_vec).collect(),
+    }
+}
+
+fn vector(dtype: DType, elements: &[&[u8]]) -> Result<Constant> {
+    match dtype {
+        DType::String => Constant::from_strings(&[elements.len()], elements),
+        _ => Constant::from_bytes(dtype, &[elements.len()], elements.concat()),
+    }
+}
+
+/// Vectors of keys and values with each key once. TensorFlow lets a key repeat with the same value.
+pub(super) fn distinct(keys: &Constant, values: &Constant) -> Result<(Constant, Constant)> {
+    const MAX_ENTRIES: usize = 1 << 24;
+    ensure!(keys.count() == values.count(), "it has {} keys and {} values", keys.count(), values.count());
+    ensure!(keys.count() <= MAX_ENTRIES, "it exceeds the limit of {MAX_ENTRIES} entries");
+    let (all_keys, all_values) = (elements(keys), elements(values));
+    let (mut seen, mut kept_keys, mut kept_values) = (FxHashMap::default(), Vec::new(), Vec::new());
+    for (key, value) in all_keys.iter().zip(&all_values) {
+        match seen.insert(key, value) {
+            Some(earlier) => ensure!(earlier == value, "a key has two different values"),
+            None => {
+                kept_keys.push(&key[..]);
+                kept_values.push(&value[..]);
+            }
+        }
+    }
+    Ok((vector(keys.dtype(), &kept_keys)?, vector(values.dtype(), &kept_values)?))
+}
+
+/// The file that a graph means by `name`. Only the model's own folder is searched.
+pub(super) fn find_asset(folder: &Path, name: &str) -> Result<PathBuf> {
+    let stays_inside =
+        |name: &&str| Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+    let base = name.rsplit(['/', '\\']).next().unwrap_or(name);
+    let candidates = [name, &format!("assets/{base}"), base];
+    let found =
+        candidates.into_iter().filter(stays_inside).map(|name| folder.join(name)).find(|path| path.is_file());
+    found.ok_or_else(|| {
+        Error::new(format!("the asset {base:?} is missing; put it in {}", folder.join("assets").display()))
+    })
+}
+
+/// What `InitializeTableFromTextFileV2` reads.
+pub(super) fn from_text_file(op: &TfOp, path: &Path, types: [DType; 2]) -> Result<(Constant, Constant)> {
+    let integer = |key, default| if let Some(Attr::Int(value)) = op.attr(key) { *value } else { default };
+    let delimiter = match op.attr("delimiter") {
+        Some(Attr::Text(text)) if text.len() == 1 => text[0],
+        Some(_) => bail!("the delimiter is not one byte"),
+        None => b'\t',
+    };
+    let text = source::map(path)?;
+    let lines = text.split_inclusive(|&byte| byte == b'\n');
+    let lines = lines.map(|line| line.iter().copied().filter(|byte| !b"\r\n".contains(byte)).collect());
+    let size = usize::try_from(integer("vocab_size", -1)).ok();
+    let lines: Vec<Vec<u8>> = lines.take(size.unwrap_or(usize::MAX)).collect();
+    ensure!(size.is_none_or(|size| size == lines.len()), "{} has only {} lines", path.display(), lines.len());
+
+    let column = |key, dtype| {
+        let mut cells = Vec::new();
+        for (number, line) in lines.iter().enumerate() {
+            let cell = match integer(key, LINE_NUMBER) {
+                _ if line.is_empty() => None,
+                WHOLE_LINE => Some(line.clone()),
+                LINE_NUMBER => Some((number as i64).wrapping_add(integer("offset", 0)).to_string().into()),
+                index => line.split(|&byte| byte == delimiter).nth(index as usize).map(<[u8]>::to_vec),
+            };
+            let Some(cell) = cell.and_then(|cell| parse(cell, dtype)) else {
+                bail!("line {} of {} has no {dtype} in the expected column", number + 1, path.display())
+            };
+            cells.push(cell);
+        }
+        vector(dtype, &cells.iter().map(Vec::as_slice).collect::<Vec<_>>())
+    };
+    distinct(&column("key_index", types[0])?, &column("value_index", types[1])?)
+}
+
+/// The bytes of an element, from its text.
+fn parse(cell: Vec<u8>, dtype: DType) -> Option<Vec<u8>> {
+    let text = || str::from_utf8(cell.trim_ascii()).ok();
+    Some(match dtype {
+        DType::String => cell,
+        DType::I32 => text()?.parse::<i32>().ok()?.to_le_bytes().into(),
+        DType::I64 => text()?.parse::<i64>().ok()?.to_le_bytes().into(),
+        DType::F32 => text()?.parse::<f32>().ok()?.to_le_bytes().into(),
+        DType::F64 => text()?.parse::<f64>().ok()?.to_le_bytes().into(),
+        _ => return None,
+    })
+}
