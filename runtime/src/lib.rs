@@ -1,11 +1,28 @@
-//! A small interpreter for `.tflite` files.
-#![allow(dead_code)]
+//! A small, fast interpreter for `.tflite` files.
+//!
+//! ```no_run
+//! use tflconv_runtime::{Interpreter, Model, TensorView};
+//!
+//! let model = Model::open("keywords.tflite")?;
+//! let mut interpreter = Interpreter::new(&model)?;
+//! interpreter.set_input("audio", TensorView::new(&[1, 100, 40], &[0.0f32; 4000])?)?;
+//! interpreter.invoke()?;
+//! let scores: &[f32] = interpreter.output("scores")?.elements()?;
+//! # Ok::<(), tflconv_runtime::Error>(())
+//! ```
+#![warn(missing_docs)]
+#![cfg_attr(not(feature = "all-kernels"), allow(unused, reason = "helpers of the kernels that are left out"))]
 
 mod buffer;
 mod error;
+mod interpreter;
 mod kernels;
+mod machine;
+mod model;
 #[doc(hidden)]
 pub mod plain;
+mod profile;
+mod program;
 mod simd;
 mod strings;
 mod tensor;
@@ -14,5 +31,9 @@ mod testing;
 mod workers;
 
 pub use error::{Error, ErrorKind};
+pub use interpreter::{Canceller, Interpreter, Options};
+pub use model::{Model, Signature, TensorInfo};
+pub use profile::Profile;
+pub use simd::InstructionSet;
 pub use tensor::{Element, Tensor, TensorView};
 pub use tflconv_schema::DType;

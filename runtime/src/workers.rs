@@ -29,6 +29,12 @@ impl Workers {
         Ok(())
     }
 
+    /// Polls on a few of the rounds of a loop whose rounds are short.
+    #[inline]
+    pub fn poll_seldom(&self, round: usize) -> Result {
+        if round % 256 == 255 { self.poll() } else { Ok(()) }
+    }
+
     /// Calls `work(first row, rows)` on parts of `out`, each of whole rows of `width` elements.
     ///
     /// A row takes about `cost` multiplications, and a part starts at a multiple of `grain` rows.

@@ -5,12 +5,24 @@
 //! [`Kernel`]: a closure that holds all strides and scratch space, and only computes.
 
 pub(crate) mod elementwise;
+#[cfg(feature = "images")]
+mod images;
+#[cfg(feature = "indexing")]
+mod indexing;
 mod movement;
 mod node;
+mod normalization;
 mod number;
 mod product;
+mod quantization;
+#[cfg(feature = "random")]
+mod random;
+#[cfg(feature = "recurrent")]
+mod recurrent;
 #[cfg(feature = "reductions")]
 mod reduction;
+#[cfg(feature = "signal")]
+mod signal;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -24,8 +36,9 @@ use crate::buffer::{cast, cast_mut};
 use crate::error::{Result, error};
 use crate::workers::Workers;
 
-pub(crate) use node::{Node, Operand, Resources};
-pub(crate) use table::{Declared, has_state, select};
+pub(crate) use movement::write_row;
+pub(crate) use node::{Node, Operand, PackedWeights, Resources};
+pub(crate) use table::{Declared, check_results, has_state, select, state_operands};
 
 pub(crate) type Prepare = fn(&Node) -> Result<Kernel>;
 pub(crate) type Run = Box<dyn FnMut(Args, &mut [&mut [u8]]) -> Result + Send>;

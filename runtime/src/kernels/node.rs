@@ -57,6 +57,8 @@ pub(crate) struct Node<'a> {
     pub op: &'a Op,
     pub operands: &'a [Option<Operand<'a>>],
     pub results: SmallVec<[Layout; 1]>,
+    /// The tensors that the operator keeps from run to run. A kernel finds them after its results.
+    pub states: SmallVec<[Layout; 0]>,
     /// The quantization of the first result.
     pub quantization: Option<&'a Quantization>,
     pub resources: &'a Resources<'a>,
@@ -68,8 +70,8 @@ pub(crate) struct Node<'a> {
 
 impl<'a> Node<'a> {
     pub fn new(op: &'a Op, operands: &'a [Option<Operand<'a>>], resources: &'a Resources<'a>) -> Self {
-        let (consulted, claimed) = Default::default();
-        Self { op, operands, results: SmallVec::new(), quantization: None, resources, consulted, claimed }
+        let (results, states, consulted, claimed) = Default::default();
+        Self { op, operands, results, states, quantization: None, resources, consulted, claimed }
     }
 
     /// Works out the results' layouts, and makes the kernel. Declared element types count, where given.
@@ -99,6 +101,8 @@ impl<'a> Node<'a> {
     fn size_from_data(&self) -> Result<usize> {
         match self.op {
             Op::Range => super::movement::range_length(self),
+            #[cfg(feature = "indexing")]
+            Op::Where | Op::Unique { .. } | Op::SegmentSum => super::indexing::size_from_data(self),
             _ => Err(error!(Operator, "the shape of its result is unknown")),
         }
     }

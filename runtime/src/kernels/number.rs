@@ -179,3 +179,29 @@ fn rare_integer_at(dtype: DType, bytes: &[u8], index: usize) -> i64 {
 pub(super) fn store_integer(bytes: &mut [u8], size: usize, index: usize, value: usize) {
     bytes[index * size..][..size].copy_from_slice(&(value as u64).to_le_bytes()[..size]);
 }
+
+/// Combines a row in independent lanes, which is both faster and more accurate than one chain.
+#[inline(always)]
+pub(super) fn fold_row<T: Copy, A: Copy>(
+    x: &[T],
+    start: A,
+    widen: impl Fn(T) -> A,
+    f: impl Fn(A, A) -> A,
+) -> A {
+    const LANES: usize = 32;
+    let (blocks, rest) = x.as_chunks::<LANES>();
+    let mut lanes = [start; LANES];
+    if !blocks.is_empty() {
+        for block in blocks {
+            for lane in 0..LANES {
+                lanes[lane] = f(lanes[lane], widen(block[lane]));
+            }
+        }
+        for half in [16, 8, 4, 2, 1] {
+            for lane in 0..half {
+                lanes[lane] = f(lanes[lane], lanes[lane + half]);
+            }
+        }
+    }
+    rest.iter().fold(lanes[0], |total, &x| f(total, widen(x)))
+}

@@ -2,7 +2,7 @@
 
 use tflconv_schema::Op;
 
-use super::number::{Number, store_integer, with_number};
+use super::number::{Number, fold_row, store_integer, with_number};
 use super::walk::{self, Axes, Axis, broadcast_strides, for_each_offset, strides};
 use super::{Kernel, Node, around};
 use crate::buffer::cast_mut;
@@ -51,32 +51,6 @@ impl Loops {
             );
         });
     }
-}
-
-/// Combines a row in independent lanes, which is both faster and more accurate than one chain.
-#[inline(always)]
-pub(super) fn fold_row<T: Copy, A: Copy>(
-    x: &[T],
-    start: A,
-    widen: impl Fn(T) -> A,
-    f: impl Fn(A, A) -> A,
-) -> A {
-    const LANES: usize = 32;
-    let (blocks, rest) = x.as_chunks::<LANES>();
-    let mut lanes = [start; LANES];
-    if !blocks.is_empty() {
-        for block in blocks {
-            for lane in 0..LANES {
-                lanes[lane] = f(lanes[lane], widen(block[lane]));
-            }
-        }
-        for half in [16, 8, 4, 2, 1] {
-            for lane in 0..half {
-                lanes[lane] = f(lanes[lane], lanes[lane + half]);
-            }
-        }
-    }
-    rest.iter().fold(lanes[0], |total, &x| f(total, widen(x)))
 }
 
 pub fn reduce(node: &Node) -> Result<Kernel> {

@@ -1,7 +1,8 @@
 //! Which kernel runs each operator, and on which types.
 
 use tflconv_schema::model::Quantization;
-use tflconv_schema::{Activation, DType, Op};
+use tflconv_schema::shape::Operands;
+use tflconv_schema::{Activation, DType, Dims, Op, TensorType};
 
 #[allow(clippy::wildcard_imports, reason = "the families that this build has")]
 use super::*;
@@ -34,6 +35,9 @@ const NUMBERS: Types = Types("f32, f64 and integers", |dtype| FLOATS.1(dtype) ||
 const ORDERED: Types = Types("f32, f64, integers and bool", |dtype| NUMBERS.1(dtype) || dtype == DType::Bool);
 const COMPARABLE: Types =
     Types("f32, f64, integers, bool and strings", |dtype| ORDERED.1(dtype) || dtype == DType::String);
+const QUANTIZABLE: Types = Types("f32, i8, u8, i16 and i32", |dtype| {
+    matches!(dtype, DType::F32 | DType::I8 | DType::U8 | DType::I16 | DType::I32)
+});
 const SIZED: Types = Types("numbers and bool", |dtype| dtype.size().is_some());
 
 fn is_built(dtype: DType) -> bool {
@@ -134,7 +138,54 @@ fn computing(op: &Op) -> Result<Row> {
         ArgMax { .. } | ArgMin { .. } => feature!("reductions", Row(reduction::extreme_index, ORDERED, "TI")),
         Cumsum { .. } => feature!("reductions", Row(reduction::cumsum, NUMBERS, "TI")),
 
+        Softmax { .. } | LogSoftmax => Row(normalization::softmax, F32, "T"),
+        L2Normalization { activation: Activation::None } => Row(normalization::l2_normalization, F32, "T"),
+        LocalResponseNormalization { .. } => Row(normalization::local_response_normalization, F32, "T"),
+
+        Conv2d { .. } | Conv3d { .. } | DepthwiseConv2d { .. } => {
+            feature!("images", Row(images::convolution, F32, "TTt"))
+        }
+        TransposeConv { .. } | Conv3dTranspose { .. } => {
+            feature!("images", Row(images::transposed_convolution, F32, "ITTt"))
+        }
+        AveragePool2d { .. } | L2Pool2d { .. } | MaxPool2d { .. } => {
+            feature!("images", Row(images::pool, F32, "T"))
+        }
+        ResizeBilinear { .. } => feature!("images", Row(images::resize_bilinear, F32, "TI")),
+        ResizeNearestNeighbor { .. } => feature!("images", Row(images::resize_nearest, ANY, "TI")),
+
+        ScatterNd => feature!("indexing", Row(indexing::scatter_nd, ORDERED, "ITI")),
+        SparseToDense { .. } => feature!("indexing", Row(indexing::sparse_to_dense, ANY, "IIT")),
+        SegmentSum | UnsortedSegmentSum | UnsortedSegmentProd | UnsortedSegmentMax | UnsortedSegmentMin => {
+            feature!("indexing", Row(indexing::segments, NUMBERS, "TI"))
+        }
+        Where => feature!("indexing", Row(indexing::coordinates, ORDERED, "T")),
+        Unique { .. } => feature!("indexing", Row(indexing::unique, COMPARABLE, "T")),
+        TopKV2 => feature!("indexing", Row(indexing::top_k, NUMBERS, "TI")),
+        NonMaxSuppressionV4 | NonMaxSuppressionV5 => {
+            feature!("indexing", Row(indexing::suppression, F32, "TTIT"))
+        }
+
+        RandomUniform { .. } | RandomStandardNormal { .. } => {
+            feature!("random", Row(random::sample, F32, "I"))
+        }
+        Multinomial { .. } => feature!("random", Row(random::multinomial, F32, "TI")),
+        Rfft2d => feature!("signal", Row(signal::rfft2d, F32, "TI")),
+        UnidirectionalSequenceLstm { diagonal: false, .. } => {
+            feature!("recurrent", Row(recurrent::lstm, F32, "TtTTTtTTTttttTTTt"))
+        }
+
+        Dequantize => Row(quantization::widen_halves, Types("f16", |dtype| dtype == DType::F16), "T"),
         _ => return Err(error!(Unsupported, "it is not supported in this form")),
+    })
+}
+
+/// The operators that compute on quantized tensors, or make them.
+fn quantized(op: &Op) -> Result<Row> {
+    Ok(match op {
+        Op::Quantize { .. } | Op::Dequantize => Row(quantization::convert, QUANTIZABLE, "T"),
+        Op::Shape { .. } | Op::Rank => computing(op)?,
+        _ => return Err(error!(Unsupported, "its quantized form is not supported")),
     })
 }
 
@@ -148,7 +199,7 @@ pub(crate) fn select(op: &Op, operands: &[Option<Declared>], results: &[Declared
         (Some(first), Some(row)) if first.scales.len() == 1 && quantizations.all(|other| other == first) => {
             row
         }
-        (Some(_), _) => return Err(error!(Unsupported, "its quantized form is not supported")),
+        (Some(_), _) => quantized(op)?,
     };
     row.check(operands)
 }
@@ -178,5 +229,49 @@ impl Row {
 
 /// Whether two runs on the same operands can differ.
 pub(crate) fn has_state(op: &Op) -> bool {
-    op.is_random() || matches!(op, Op::UnidirectionalSequenceLstm { .. } | Op::Svdf { .. })
+    op.is_random() || !state_operands(op).is_empty()
+}
+
+/// The operands that the operator changes, for its next run to read.
+pub(crate) fn state_operands(op: &Op) -> &'static [usize] {
+    match op {
+        Op::UnidirectionalSequenceLstm { .. } => &[18, 19],
+        Op::Svdf { .. } => &[4],
+        _ => &[],
+    }
+}
+
+/// Checks that the results are declared with the number and the types that the kernel writes.
+pub(crate) fn check_results(op: &Op, operands: &[Option<Declared>], results: &[Declared]) -> Result {
+    struct Unranked<'a>(&'a [Option<Declared<'a>>]);
+
+    impl Operands for Unranked<'_> {
+        fn count(&self) -> usize {
+            self.0.len()
+        }
+
+        fn tensor_type(&self, index: usize) -> Option<TensorType> {
+            self.0[index].map(|operand| TensorType::unranked(operand.dtype))
+        }
+
+        fn integers(&self, _: usize) -> Option<Dims> {
+            None
+        }
+    }
+
+    let inferred = op.infer(&Unranked(operands))?;
+    ensure!(
+        inferred.len() == results.len(),
+        InvalidModel,
+        "it has {} results, not {}",
+        inferred.len(),
+        results.len()
+    );
+    for (index, (wanted, found)) in inferred.iter().zip(results).enumerate() {
+        let (wanted, found) = (wanted.dtype, found.dtype);
+        let is_free_index = matches!((op, index), (Op::Multinomial { .. }, 0) | (Op::TopKV2, 1));
+        let fits = wanted == found || is_free_index && (found.is_index() || found == DType::I16);
+        ensure!(fits, Unsupported, "result {index} is declared {found}, but would hold {wanted}");
+    }
+    Ok(())
 }

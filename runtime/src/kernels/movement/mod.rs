@@ -5,4 +5,5 @@ mod layout;
 mod make;
 mod slicing;
 
+pub(crate) use slicing::write_row;
 pub(super) use {gather::*, layout::*, make::*, slicing::*};

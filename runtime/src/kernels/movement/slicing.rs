@@ -120,3 +120,18 @@ pub fn split(node: &Node) -> Result<Kernel> {
         Ok(())
     })
 }
+
+/// `(list, row, index)`, which is no builtin: the list with one row replaced. Sets the node's result.
+pub(crate) fn write_row(node: &mut Node) -> Result<Kernel> {
+    let (list, row, index) = (node.shape(0), node.shape(1), node.indices(2));
+    let fits =
+        list.len() == row.len() && row.first() == Some(&1) && list[1..] == row[1..] && index.count == 1;
+    ensure!(fits, Operator, "a row of shape {row:?} does not fit a list of shape {list:?}");
+    node.results.push(crate::tensor::Layout::new(node.dtype(0), list)?);
+    let rows = list[0];
+    Kernel::updating(move |x, y| {
+        let row = x.bytes(1);
+        y[index.position(x, 0, rows)? * row.len()..][..row.len()].copy_from_slice(row);
+        Ok(())
+    })
+}

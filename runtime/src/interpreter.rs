@@ -1,0 +1,186 @@
+//! Runs the signatures of a model.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use tflconv_schema::DType;
+
+use crate::error::{ErrorKind, Result, ensure, error};
+use crate::machine::Machine;
+use crate::model::{Model, Signature};
+use crate::profile::Profile;
+use crate::simd::{InstructionSet, Simd};
+use crate::tensor::{Layout, Tensor, TensorView};
+use crate::workers::Workers;
+
+/// The settings of an [`Interpreter`]. Start from the default, and set the fields that matter.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The threads that share large operators. With 0 or 1, all runs on the calling thread.
+    pub threads: usize,
+    /// The most bytes for tensors and working space. The default is 4 GiB more than the file's size.
+    pub memory_limit: Option<usize>,
+    /// The default is the fastest that the CPU has.
+    pub instruction_set: Option<InstructionSet>,
+    /// Whether to time each operator for [`Interpreter::profile`], which slows small ones down.
+    pub profile: bool,
+}
+
+/// The state of one user of a [`Model`]: its inputs, outputs, variables and working memory.
+///
+/// It can be used again after any error.
+pub struct Interpreter {
+    model: Model,
+    machine: Machine,
+    workers: Workers,
+    timeout: Option<Duration>,
+    signature: usize,
+    /// The signature whose outputs are valid, and those of them that hold strings.
+    finished: Option<usize>,
+    string_outputs: Vec<Option<Tensor>>,
+}
+
+/// Stops an interpreter from another thread.
+#[derive(Clone, Debug)]
+pub struct Canceller(Arc<AtomicBool>);
+
+impl Canceller {
+    /// Makes the present invocation fail soon, or the next one if this one finishes first or none is running.
+    pub fn cancel(&self) {
+        self.0.store(true, Relaxed);
+    }
+}
+
+impl Interpreter {
+    /// An interpreter with the default options.
+    pub fn new(model: &Model) -> Result<Self> {
+        Self::with_options(model, &Options::default())
+    }
+
+    /// An interpreter of the signature `serving_default`, or of the first if there is none of that name.
+    pub fn with_options(model: &Model, options: &Options) -> Result<Self> {
+        let set =
+            options.instruction_set.or(InstructionSet::available().last()).unwrap_or(InstructionSet::Plain);
+        let simd = Simd::new(set);
+        ensure!(simd.is_some() || set == InstructionSet::Plain, Unsupported, "this CPU lacks {set:?}");
+        let default_limit = model.0.file().len().saturating_add(u32::MAX as usize);
+        let mut machine = Machine::new(&model.0, simd, options.memory_limit.unwrap_or(default_limit))?;
+        machine.timings = options.profile.then(|| vec![Default::default(); model.0.program.steps.len()]);
+        let mut workers = Workers::default();
+        workers.set_count(options.threads)?;
+        let (signature, string_outputs) = (model.default_signature(), Vec::new());
+        Ok(Self {
+            model: model.clone(),
+            machine,
+            workers,
+            timeout: None,
+            signature,
+            finished: None,
+            string_outputs,
+        })
+    }
+
+    /// The signature that inputs, outputs and invocations refer to.
+    pub fn signature(&self) -> &Signature {
+        &self.model.signatures()[self.signature]
+    }
+
+    /// Switches to another signature. All signatures share the variables, and each keeps its own inputs.
+    pub fn select_signature(&mut self, key: &str) -> Result {
+        self.signature =
+            find("signature", key, self.model.signatures().iter().map(|signature| &signature.key))?;
+        Ok(())
+    }
+
+    /// Copies an input, which then holds for all invocations until it is set again.
+    ///
+    /// Its type and rank must be those declared. As in LiteRT, its sizes may differ even from fixed ones,
+    /// for as long as the operators accept them; [`TensorInfo::admits`](crate::TensorInfo::admits) is strict.
+    pub fn set_input(&mut self, name: &str, tensor: TensorView) -> Result {
+        let inputs = &self.signature().inputs;
+        let position = find("input", name, inputs.iter().map(|input| &input.name))?;
+        let wanted = &inputs[position];
+        if wanted.dtype != tensor.dtype
+            || wanted.shape.as_ref().is_some_and(|sizes| sizes.len() != tensor.shape.len())
+        {
+            let found = Layout::new(tensor.dtype, tensor.shape)?;
+            return Err(error!(InvalidInput, "input {name:?} is {found}, but the model expects {wanted}"));
+        }
+        self.machine.set(&self.model.0, self.model.0.program.entries[self.signature].inputs[position], tensor)
+    }
+
+    /// Computes the outputs from the inputs.
+    pub fn invoke(&mut self) -> Result {
+        let (model, machine, workers) = (&*self.model.0, &mut self.machine, &mut self.workers);
+        let (entry, signature) =
+            (&model.program.entries[self.signature], &self.model.signatures()[self.signature]);
+        self.finished = None;
+        for (&id, input) in entry.inputs.iter().zip(&signature.inputs) {
+            ensure!(
+                machine.is_set(id),
+                InvalidInput,
+                "input {:?} is missing: the model expects {input}",
+                input.name
+            );
+        }
+        workers.deadline = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        workers.enter(&mut || machine.run(model, entry, workers)).inspect_err(|error| {
+            if error.kind() == ErrorKind::Cancelled {
+                workers.cancelled.store(false, Relaxed);
+            }
+        })?;
+        self.string_outputs.clear();
+        for (&id, output) in entry.outputs.iter().zip(&signature.outputs) {
+            self.string_outputs
+                .push((output.dtype == DType::String).then(|| machine.get_strings(model, id)).transpose()?);
+        }
+        self.finished = Some(self.signature);
+        Ok(())
+    }
+
+    /// An output of the last invocation, which must have succeeded, and been of this signature.
+    pub fn output(&self, name: &str) -> Result<TensorView<'_>> {
+        let position = find("output", name, self.signature().outputs.iter().map(|output| &output.name))?;
+        ensure!(self.finished == Some(self.signature), InvalidInput, "output {name:?} has not been computed");
+        let id = self.model.0.program.entries[self.signature].outputs[position];
+        Ok(self.string_outputs[position]
+            .as_ref()
+            .map_or_else(|| self.machine.get(&self.model.0, id), Tensor::view))
+    }
+
+    /// Puts variables, hash tables, recurrent state and seeded random numbers back to their start.
+    pub fn reset(&mut self) -> Result {
+        self.machine.reset(&self.model.0)
+    }
+
+    /// Limits the time of each later invocation.
+    pub fn set_timeout(&mut self, timeout: Option<Duration>) {
+        self.timeout = timeout;
+    }
+
+    /// A handle with which another thread can stop an invocation.
+    pub fn canceller(&self) -> Canceller {
+        Canceller(self.workers.cancelled.clone())
+    }
+
+    /// Where the time of all invocations went, if [`Options::profile`] was set.
+    pub fn profile(&self) -> Option<Profile> {
+        self.machine.timings.as_ref().map(|timings| Profile::new(&self.model.0, timings))
+    }
+}
+
+impl fmt::Debug for Interpreter {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Interpreter").field("signature", self.signature()).finish_non_exhaustive()
+    }
+}
+
+fn find<'a>(what: &str, name: &str, names: impl Iterator<Item = &'a String> + Clone) -> Result<usize> {
+    let position = names.clone().position(|known| known == name);
+    position.ok_or_else(|| {
+        error!(InvalidInput, "there is no {what} {name:?}; the model has {:?}", names.collect::<Vec<_>>())
+    })
+}

@@ -1,0 +1,100 @@
+//! Convolutions of every kind, and their reference kernels.
+
+use tflconv_schema::Op;
+
+use super::geometry::Geometry;
+use crate::error::Result;
+use crate::kernels::elementwise::bounds;
+use crate::kernels::product::Finish;
+use crate::kernels::{Kernel, Node};
+use crate::workers::Rows;
+
+#[derive(Clone, Copy)]
+pub(super) struct Convolution {
+    pub geometry: Geometry,
+    /// The channels of the input, and of the result.
+    pub depth: usize,
+    pub channels: usize,
+    /// The input channels that one result channel reads.
+    pub group_depth: usize,
+    /// The filter's strides for a result channel, a tap and an input channel.
+    pub filter_strides: [usize; 3],
+    pub bounds: [f32; 2],
+}
+
+/// CONV_2D, CONV_3D and DEPTHWISE_CONV_2D.
+pub fn convolution(node: &Node) -> Result<Kernel> {
+    let (input, filter, result) = (node.shape(0), node.shape(1), node.result());
+    let (depth, channels) = (input[input.len() - 1], result[result.len() - 1]);
+    let (taps, group_depth, filter_strides) = match node.op {
+        Op::Conv2d { .. } => (&filter[1..3], filter[3], [node.count(1) / channels, filter[3], 1]),
+        Op::DepthwiseConv2d { .. } => (&filter[1..3], 1, [1, channels, 0]),
+        _ => (&filter[..3], depth, [1, depth * channels, channels]),
+    };
+    let geometry = Geometry::new(node.op, input, result, taps)?;
+    Convolution { geometry, depth, channels, group_depth, filter_strides, bounds: bounds(node.op)? }.plain()
+}
+
+impl Convolution {
+    fn plain(self) -> Result<Kernel> {
+        let Self { geometry, depth, channels, group_depth, bounds, .. } = self;
+        let [channel_stride, tap_stride, depth_stride] = self.filter_strides;
+        let group_channels = channels / depth.checked_div(group_depth).unwrap_or(1);
+        let rows = Rows::new(channels, geometry.taps().saturating_mul(group_depth));
+        Kernel::of(move |x, y: &mut [f32]| {
+            let (input, filter) = (x.get::<f32>(0), x.get::<f32>(1));
+            x.workers.for_rows(y, rows, &|first, y| {
+                for (pixel, y) in (first..).zip(y.chunks_exact_mut(channels)) {
+                    y.fill(0.0);
+                    if group_depth > 0 {
+                        geometry.for_each_tap(pixel, |tap, source| {
+                            for (channel, y) in y.iter_mut().enumerate() {
+                                let group = &input[source * depth + channel / group_channels * group_depth..];
+                                let weights = &filter[channel * channel_stride + tap * tap_stride..];
+                                (0..group_depth).for_each(|k| *y += group[k] * weights[k * depth_stride]);
+                            }
+                        });
+                    }
+                    Finish { bias: x.get(2), bounds }.apply(y);
+                }
+            })
+        })
+    }
+}
+
+/// TRANSPOSE_CONV and CONV_3D_TRANSPOSE: each input pixel is a product, added to the pixels of its window.
+pub fn transposed_convolution(node: &Node) -> Result<Kernel> {
+    use crate::kernels::product::{Multiplier, Product};
+    /// Input pixels that are multiplied at once.
+    const BLOCK: usize = 48;
+
+    let (filter, input, result) = (node.shape(1), node.shape(2), node.result());
+    let (depth, channels) = (input[input.len() - 1], result[result.len() - 1]);
+    let is_flat = filter.len() == 4;
+    let geometry = Geometry::new(node.op, result, input, if is_flat { &filter[1..3] } else { &filter[..3] })?;
+    let (columns, bounds) = (geometry.taps() * channels, bounds(node.op)?);
+    let (channel_stride, tap_stride) = if is_flat { (geometry.taps(), 1) } else { (1, channels) };
+    let pixels = node.count(2).checked_div(depth).unwrap_or(0);
+    let multiplier =
+        |rows: usize| Multiplier::new(node, Product::dense(rows.max(1), [columns, depth]), Some(1));
+    let mut multipliers = [multiplier(pixels % BLOCK)?, multiplier(BLOCK)?];
+    let mut scratch = node.scratch::<f32>(columns.saturating_mul(BLOCK))?;
+    Kernel::of(move |x, y: &mut [f32]| {
+        y.fill(0.0);
+        for first in (0..pixels).step_by(BLOCK) {
+            let rows = BLOCK.min(pixels - first);
+            let block = &x.get(2)[first * depth..][..rows * depth];
+            let products = &mut crate::buffer::cast_mut(&mut scratch)[..rows * columns];
+            multipliers[rows / BLOCK].run(block, x.get(1), Finish::adding(&[]), products, x.workers)?;
+            for (pixel, products) in (first..).zip(products.chunks_exact(columns)) {
+                geometry.for_each_tap(pixel, |tap, target| {
+                    let terms = products[tap * tap_stride..].iter().step_by(channel_stride);
+                    y[target * channels..][..channels].iter_mut().zip(terms).for_each(|(y, term)| *y += term);
+                });
+            }
+            x.workers.poll()?;
+        }
+        Finish { bias: x.get(3), bounds }.apply(y);
+        Ok(())
+    })
+}

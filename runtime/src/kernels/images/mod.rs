@@ -1,0 +1,8 @@
+//! Operators that slide a window over images whose channels come last.
+
+mod convolution;
+mod geometry;
+mod pooling;
+mod resize;
+
+pub(super) use {convolution::*, pooling::*, resize::*};

@@ -1,0 +1,88 @@
+//! Operators that scale each row of the last axis by a measure of that row.
+
+use tflconv_schema::Op;
+
+use super::number::{Number, fold_row};
+use super::{Kernel, Node, elementwise};
+use crate::buffer::cast_mut;
+use crate::error::{Result, ensure};
+use crate::simd::widened;
+use crate::workers::Rows;
+
+fn width(node: &Node) -> usize {
+    node.result().last().copied().unwrap_or(1)
+}
+
+fn sum(row: &[f32], term: impl Fn(f32) -> f32) -> f32 {
+    fold_row(row, 0.0, term, |a, b| a + b)
+}
+
+/// SOFTMAX and LOG_SOFTMAX.
+pub fn softmax(node: &Node) -> Result<Kernel> {
+    let (width, simd) = (width(node), node.resources.simd);
+    let (beta, is_log) = if let Op::Softmax { beta } = *node.op { (beta, false) } else { (1.0, true) };
+    let exp = elementwise::function(&Op::Exp, node.dtype(0), simd)?;
+    // Whole rows, but no more than the first-level cache holds.
+    let block = (2048 / width).max(1) * width;
+    let mut scratch = node.scratch::<f32>(block.min(node.count(0)))?;
+    Kernel::of(move |x, y: &mut [f32]| {
+        for (x, y) in x.get::<f32>(0).chunks(block).zip(y.chunks_mut(block)) {
+            let shifted = &mut cast_mut::<f32>(&mut scratch)[..x.len()];
+            widened(
+                simd,
+                #[inline(always)]
+                || {
+                    for (x, shifted) in x.chunks_exact(width).zip(shifted.chunks_exact_mut(width)) {
+                        let max = fold_row(x, f32::NEG_INFINITY, |x| x, |a, b| if a > b { a } else { b });
+                        shifted.iter_mut().zip(x).for_each(|(shifted, x)| *shifted = (x - max) * beta);
+                    }
+                },
+            );
+            exp.apply([bytemuck::cast_slice(shifted), &[], &[]], bytemuck::cast_slice_mut(y))?;
+            widened(
+                simd,
+                #[inline(always)]
+                || {
+                    for (y, shifted) in y.chunks_exact_mut(width).zip(shifted.chunks_exact(width)) {
+                        let total = fold_row(y, 0.0, |y| y, f32::add);
+                        if is_log {
+                            let log = libm::logf(total);
+                            y.iter_mut().zip(shifted).for_each(|(y, shifted)| *y = shifted - log);
+                        } else {
+                            y.iter_mut().for_each(|y| *y *= 1.0 / total);
+                        }
+                    }
+                },
+            );
+        }
+        Ok(())
+    })
+}
+
+pub fn l2_normalization(node: &Node) -> Result<Kernel> {
+    const LEAST_NORM: f32 = 1e-6;
+    let width = width(node);
+    Kernel::of(move |x, y: &mut [f32]| {
+        for (x, y) in x.get::<f32>(0).chunks_exact(width).zip(y.chunks_exact_mut(width)) {
+            let norm = Number::max(sum(x, |x| x * x).sqrt(), LEAST_NORM);
+            y.iter_mut().zip(x).for_each(|(y, x)| *y = x / norm);
+        }
+        Ok(())
+    })
+}
+
+pub fn local_response_normalization(node: &Node) -> Result<Kernel> {
+    let &Op::LocalResponseNormalization { radius, bias, alpha, beta } = node.op else { unreachable!() };
+    ensure!(radius >= 0, Operator, "the radius {radius} is negative");
+    let (width, radius) = (width(node), radius as usize);
+    Kernel::of(move |x, y: &mut [f32]| {
+        let input = x.get::<f32>(0);
+        x.workers.for_rows(y, Rows::new(1, radius.min(width) + 16), &|first, y| {
+            for (index, y) in (first..).zip(y) {
+                let (row, at) = (&input[index / width * width..][..width], index % width);
+                let near = &row[at.saturating_sub(radius)..width.min(at + radius + 1)];
+                *y = row[at] * libm::powf(bias + alpha * sum(near, |x| x * x), -beta);
+            }
+        })
+    })
+}

@@ -1,0 +1,116 @@
+//! Matrix products.
+
+mod plain;
+
+use tflconv_schema::Op;
+
+use super::elementwise::bounds;
+use super::number::with_types;
+use super::walk::{self, Axes, broadcast_strides, for_each_offset};
+use super::{Args, Kernel, Node};
+use crate::error::Result;
+use crate::workers::Workers;
+
+/// The sizes of `y = a b`, and how the factors are stored.
+#[derive(Clone, Copy)]
+pub(super) struct Product {
+    pub rows: usize,
+    pub depth: usize,
+    pub columns: usize,
+    /// Whether `a` is stored as `[depth, rows]`.
+    pub a_transposed: bool,
+    /// Whether `b` is stored as `[columns, depth]`.
+    pub b_transposed: bool,
+}
+
+impl Product {
+    /// A product with weights that are stored as `[columns, depth]`.
+    pub fn dense(rows: usize, [columns, depth]: [usize; 2]) -> Self {
+        Self { rows, depth, columns, a_transposed: false, b_transposed: true }
+    }
+}
+
+/// What happens to a sum before it is stored.
+#[derive(Clone, Copy)]
+pub(super) struct Finish<'a> {
+    /// Nothing, one row for all, or as many elements as the result.
+    pub bias: &'a [f32],
+    pub bounds: [f32; 2],
+}
+
+impl<'a> Finish<'a> {
+    pub fn adding(bias: &'a [f32]) -> Self {
+        Self { bias, bounds: [f32::NEG_INFINITY, f32::INFINITY] }
+    }
+}
+
+/// A product of floats, done in the best way for its sizes and the CPU.
+pub(super) struct Multiplier {
+    product: Product,
+}
+
+impl Multiplier {
+    /// `weights` is the operand that is `b` as a whole, if one is.
+    pub fn new(_node: &Node, product: Product, _weights: Option<usize>) -> Result<Self> {
+        Ok(Self { product })
+    }
+
+    pub fn run(&mut self, a: &[f32], b: &[f32], finish: Finish, y: &mut [f32], workers: &Workers) -> Result {
+        self.product.plain(a, b, y, workers)?;
+        finish.apply(y);
+        Ok(())
+    }
+}
+
+pub fn fully_connected(node: &Node) -> Result<Kernel> {
+    let (weights, bounds) = (node.dims(1), bounds(node.op)?);
+    let product = Product::dense(node.results[0].count() / weights[0], weights);
+    let mut multiplier = Multiplier::new(node, product, Some(1))?;
+    Kernel::of(move |x, y| {
+        multiplier.run(x.get(0), x.get(1), Finish { bias: x.get(2), bounds }, y, x.workers)
+    })
+}
+
+pub fn batch_mat_mul(node: &Node) -> Result<Kernel> {
+    let &Op::BatchMatMul { adj_x, adj_y, .. } = node.op else { unreachable!() };
+    let split = |shape| <[usize]>::split_last_chunk::<2>(shape).expect("the shape rule demands matrices");
+    let ((a_batch, a), (b_batch, _), (batch, &[rows, columns])) =
+        (split(node.shape(0)), split(node.shape(1)), split(node.result()));
+    let depth = a[usize::from(!adj_x)];
+    let mut product = Product { rows, depth, columns, a_transposed: adj_x, b_transposed: adj_y };
+    let a_strides = broadcast_strides(a_batch, batch.len(), rows * depth);
+    let mut pairs = walk::axes(batch, &a_strides, &broadcast_strides(b_batch, batch.len(), depth * columns));
+    // Matrices that meet the same `b` are one taller matrix.
+    if !adj_x && let Some(&stack) = pairs.last().filter(|axis| axis.to == 0) {
+        product.rows *= stack.count;
+        pairs.pop();
+    }
+    if node.dtype(0) == tflconv_schema::DType::F32 {
+        let mut multiplier = Multiplier::new(node, product, (node.count(1) == depth * columns).then_some(1))?;
+        return Kernel::of(move |x, y| {
+            each_pair(product, &pairs, x, y, |a, b, y| {
+                multiplier.run(a, b, Finish::adding(&[]), y, x.workers)
+            })
+        });
+    }
+    with_types!(node.dtype(0), T => Kernel::of(move |x, y: &mut [T]| {
+        each_pair(product, &pairs, x, y, |a, b, y| product.plain(a, b, y, x.workers))
+    }), [I32: i32], [F64: f64, I64: i64])
+}
+
+fn each_pair<T: bytemuck::Pod>(
+    Product { rows, depth, columns, .. }: Product,
+    pairs: &Axes,
+    x: Args,
+    y: &mut [T],
+    mut multiply: impl FnMut(&[T], &[T], &mut [T]) -> Result,
+) -> Result {
+    let (mut results, mut outcome) = (y.chunks_exact_mut(rows * columns).enumerate(), Ok(()));
+    for_each_offset(pairs, (0, 0), &mut |a, b| {
+        if let (Some((index, y)), Ok(())) = (results.next(), &outcome) {
+            let (a, b) = (&x.get(0)[a..][..rows * depth], &x.get(1)[b..][..depth * columns]);
+            outcome = multiply(a, b, y).and_then(|()| x.workers.poll_seldom(index));
+        }
+    });
+    outcome
+}

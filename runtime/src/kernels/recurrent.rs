@@ -1,0 +1,185 @@
+//! The fused LSTM on floats, with its variants: coupled gates, peepholes, projection, layer normalization.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use tflconv_schema::{DType, Op};
+
+use super::elementwise::{self, Function};
+use super::number::Number;
+use super::product::{Finish, Multiplier, Product};
+use super::{Args, Kernel, Node};
+use crate::buffer::{Buffer, cast, cast_mut};
+use crate::error::{Result, ensure};
+
+const PROJECTION: usize = 16;
+const PROJECTION_BIAS: usize = 17;
+
+/// The operands of one gate.
+#[derive(Clone, Copy)]
+struct GateOperands {
+    input_weights: usize,
+    state_weights: usize,
+    peephole: usize,
+    bias: usize,
+    norm: usize,
+}
+
+impl GateOperands {
+    /// The gates come in the order input, forget, candidate, output. The candidate has no peephole.
+    fn of(gate: usize) -> Self {
+        let peephole = [9, 10, usize::MAX, 11][gate];
+        Self { input_weights: 1 + gate, state_weights: 5 + gate, peephole, bias: 12 + gate, norm: 20 + gate }
+    }
+}
+
+struct Gate {
+    operands: GateOperands,
+    from_input: Multiplier,
+    from_state: Multiplier,
+    activation: Box<dyn Function>,
+    /// The input's share for all steps, which is one large product.
+    inputs: Buffer,
+    sums: Buffer,
+    values: Buffer,
+}
+
+/// The sizes of a layer. Batch-major sequences run one by one, and time-major ones side by side.
+#[derive(Clone, Copy)]
+struct Sizes {
+    steps: usize,
+    batch: usize,
+    side_by_side: usize,
+    depth: usize,
+    units: usize,
+    width: usize,
+}
+
+fn activation(op: &Op, node: &Node) -> Result<Box<dyn Function>> {
+    elementwise::function(op, DType::F32, node.resources.simd)
+}
+
+impl Gate {
+    fn new(node: &Node, gate: usize, op: &Op, sizes: Sizes) -> Result<Self> {
+        let (Sizes { steps, batch, side_by_side, depth, units, width }, operands) =
+            (sizes, GateOperands::of(gate));
+        let is_vector = |index| node.operand(index).is_none() || node.count(index) == units;
+        let fits = node.shape(operands.input_weights) == [units, depth]
+            && node.shape(operands.state_weights) == [units, width]
+            && [operands.peephole, operands.bias, operands.norm].into_iter().all(is_vector);
+        ensure!(fits, Operator, "the weights of gate {gate} do not fit {units} units");
+        let multiplier =
+            |rows, index| Multiplier::new(node, Product::dense(rows, node.dims(index)), Some(index));
+        Ok(Self {
+            operands,
+            from_input: multiplier(steps * batch, operands.input_weights)?,
+            from_state: multiplier(side_by_side, operands.state_weights)?,
+            activation: activation(op, node)?,
+            inputs: node.scratch::<f32>(units.saturating_mul(steps * batch))?,
+            sums: node.scratch::<f32>(side_by_side * units)?,
+            values: node.scratch::<f32>(side_by_side * units)?,
+        })
+    }
+
+    fn project_inputs(&mut self, x: Args) -> Result {
+        // With layer normalization, the bias comes after it.
+        let bias = if x.bytes(self.operands.norm).is_empty() { x.get(self.operands.bias) } else { &[] };
+        let (weights, inputs) = (x.get(self.operands.input_weights), cast_mut(&mut self.inputs));
+        self.from_input.run(x.get(0), weights, Finish::adding(bias), inputs, x.workers)
+    }
+
+    /// The gate at the step whose inputs start at element `first`.
+    fn open(&mut self, x: Args, first: usize, state: &[f32], cell: &[f32]) -> Result<&[f32]> {
+        let (sums, inputs) = (cast_mut::<f32>(&mut self.sums), &cast(&self.inputs)[first..][..cell.len()]);
+        self.from_state.run(
+            state,
+            x.get(self.operands.state_weights),
+            Finish::adding(inputs),
+            sums,
+            x.workers,
+        )?;
+        let (peephole, norm) = (x.get::<f32>(self.operands.peephole), x.get::<f32>(self.operands.norm));
+        for ((sum, cell), weight) in sums.iter_mut().zip(cell).zip(peephole.iter().cycle()) {
+            *sum += cell * weight;
+        }
+        if !norm.is_empty() {
+            sums.chunks_exact_mut(norm.len()).for_each(|row| normalize(row, norm, x.get(self.operands.bias)));
+        }
+        self.activation.apply([&self.sums, &[], &[]], &mut self.values)?;
+        Ok(cast(&self.values))
+    }
+}
+
+fn normalize(row: &mut [f32], scales: &[f32], bias: &[f32]) {
+    let mean = row.iter().sum::<f32>() / row.len() as f32;
+    let variance = row.iter().map(|x| (x - mean) * (x - mean)).sum::<f32>() / row.len() as f32;
+    let deviation = (variance + 1e-8).sqrt();
+    row.iter_mut().zip(scales).for_each(|(x, scale)| *x = (*x - mean) / deviation * scale);
+    Finish::adding(bias).apply(row);
+}
+
+/// The bounds of a clip option, where 0 means none.
+fn clip(limit: f32) -> [f32; 2] {
+    if limit > 0.0 { [-limit, limit] } else { [f32::NEG_INFINITY, f32::INFINITY] }
+}
+
+fn sizes(node: &Node, time_major: bool) -> Result<Sizes> {
+    let ([outer, inner, depth], [units, width]) = (node.dims(0), node.dims(8));
+    let (steps, batch) = if time_major { (outer, inner) } else { (inner, outer) };
+    let counts = node.states.iter().map(|state| (state.dtype, state.count()));
+    let holds_batch = counts.eq([width, units].map(|size| (DType::F32, batch.saturating_mul(size))));
+    ensure!(holds_batch && units > 0, Operator, "its state does not fit a batch of {batch}");
+    let projects = match node.operand(PROJECTION) {
+        Some(weights) => weights.shape == [width, units] && [0, width].contains(&node.count(PROJECTION_BIAS)),
+        None => width == units,
+    };
+    ensure!(projects, Operator, "its projection does not map {units} units to {width}");
+    Ok(Sizes { steps, batch, side_by_side: if time_major { batch } else { 1 }, depth, units, width })
+}
+
+pub fn lstm(node: &Node) -> Result<Kernel> {
+    let &Op::UnidirectionalSequenceLstm {
+        activation: squash, cell_clip, projection_clip, time_major, ..
+    } = node.op
+    else {
+        unreachable!()
+    };
+    let sizes @ Sizes { steps, side_by_side, units, width, .. } = sizes(node, time_major)?;
+    let squash = elementwise::activation(squash).unwrap_or(Op::Cast { to: DType::F32 });
+    let gate = |gate, op| Gate::new(node, gate, op, sizes);
+    let mut input = node.operand(1).map(|_| gate(0, &Op::Logistic)).transpose()?;
+    let mut gates = [gate(1, &Op::Logistic)?, gate(2, &squash)?, gate(3, &Op::Logistic)?];
+    let product = Product::dense(side_by_side, [width, units]);
+    let mut projection =
+        node.operand(PROJECTION).map(|_| Multiplier::new(node, product, Some(PROJECTION))).transpose()?;
+    let (squash, mut scratch) = (activation(&squash, node)?, node.scratch::<f32>(side_by_side * units)?);
+    let [low, high] = clip(cell_clip);
+
+    Kernel::of_many(move |x, y| {
+        let [results, states, cells] = y else { unreachable!("there are two states") };
+        input.iter_mut().chain(&mut gates).try_for_each(|gate| gate.project_inputs(x))?;
+        let ([forget, candidate, output], hidden) = (&mut gates, cast_mut::<f32>(&mut scratch));
+        for (step, result) in cast_mut::<f32>(results).chunks_exact_mut(side_by_side * width).enumerate() {
+            let state = &mut cast_mut::<f32>(states)[step / steps * width..][..result.len()];
+            let (cell, first) =
+                (&mut cast_mut::<f32>(cells)[step / steps * units..][..hidden.len()], step * hidden.len());
+            let admitted = input.as_mut().map(|gate| gate.open(x, first, state, cell)).transpose()?;
+            let (kept, new) = (forget.open(x, first, state, cell)?, candidate.open(x, first, state, cell)?);
+            for (at, cell) in cell.iter_mut().enumerate() {
+                let admitted = admitted.map_or(1.0 - kept[at], |gate| gate[at]);
+                *cell = Number::clamp(*cell * kept[at] + admitted * new[at], low, high);
+            }
+            squash.apply([cast_slice(cell), &[], &[]], cast_slice_mut(hidden))?;
+            hidden
+                .iter_mut()
+                .zip(output.open(x, first, state, cell)?)
+                .for_each(|(hidden, gate)| *hidden *= gate);
+            let finish = Finish { bias: x.get(PROJECTION_BIAS), bounds: clip(projection_clip) };
+            match &mut projection {
+                Some(projection) => projection.run(hidden, x.get(PROJECTION), finish, result, x.workers)?,
+                None => result.copy_from_slice(hidden),
+            }
+            state.copy_from_slice(result);
+            x.workers.poll_seldom(step)?;
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,177 @@
+//! Runs a step's kernel, and first makes one if its operands have new shapes.
+
+use smallvec::SmallVec;
+
+use super::{Context, LEAST_WORK, Machine, Plan};
+use crate::error::Result;
+use crate::kernels::{self, Args, Declared, Kernel, Node, Operand, Resources, Run};
+use crate::program::{ABSENT, Action, Method, Role, Step, ValueId, declared};
+
+/// Kernels with this many operands or fewer get them in an array.
+const FEW: usize = 4;
+
+/// Empties a vector to hold references of another lifetime. The allocation is kept.
+fn recycle<T, U>(mut list: Vec<T>) -> Vec<U> {
+    list.clear();
+    list.into_iter().map(|_| unreachable!("the list is empty")).collect()
+}
+
+impl Machine {
+    pub(super) fn apply(&mut self, context: Context, step: &Step, index: usize) -> Result {
+        let plan = &self.plans[index];
+        let holds =
+            |(operand, data): &(ValueId, Box<[u8]>)| self.memory.bytes(*operand, context.file) == &data[..];
+        if plan.kernel.is_some() && plan.consulted.iter().all(holds) {
+            return self.execute(context, step, index);
+        }
+        if !plan.is_done {
+            self.prepare(context, step, index)?;
+            let is_derived =
+                |&result: &ValueId| context.model.program.values[result as usize].role == Role::Derived;
+            let outcome = self.execute(context, step, index);
+            if step.results.iter().all(is_derived) {
+                self.forget(index);
+                self.plans[index].is_done = outcome.is_ok();
+            }
+            outcome?;
+        }
+        Ok(())
+    }
+
+    fn forget(&mut self, index: usize) {
+        self.memory.pool.used -= std::mem::take(&mut self.plans[index]).scratch_size;
+    }
+
+    #[cold]
+    fn prepare(&mut self, context: Context, step: &Step, index: usize) -> Result {
+        self.forget(index);
+        // Free blocks count against the limit too.
+        let (plan, results) = self.plan(context, step).or_else(|_| {
+            self.memory.pool.trim();
+            self.plan(context, step)
+        })?;
+        for (&result, layout) in step.results.iter().zip(results) {
+            self.reshape(context.model, result, layout);
+        }
+        let sizes = step.operands.iter().chain(&step.results).map(|&value| self.memory[value].size);
+        let work = sizes.fold(LEAST_WORK, usize::saturating_add).min(super::WORK_PER_POLL);
+        self.memory.pool.used += plan.scratch_size;
+        self.plans[index] = Plan { work, ..plan };
+        Ok(())
+    }
+
+    fn plan(
+        &self,
+        Context { model, file, .. }: Context,
+        step: &Step,
+    ) -> Result<(Plan, SmallVec<[crate::tensor::Layout; 1]>)> {
+        let (Action::Apply { method, states, .. }, Some(origin)) = (&step.action, step.origin) else {
+            unreachable!()
+        };
+        let info = |id: ValueId| &model.program.values[id as usize];
+        let declare =
+            |&id: &ValueId| info(id).tensor(&model.graph).map_or(Declared::plain(info(id).dtype), declared);
+        let operand = |&id: &ValueId| {
+            (id != ABSENT).then(|| Operand {
+                dtype: info(id).dtype,
+                shape: &self.memory[id].layout.shape,
+                bytes: self.memory.bytes(id, file),
+                quantization: declare(&id).quantization,
+                constant: match info(id).role {
+                    Role::Stored(Some(buffer)) => Some(buffer),
+                    _ => info(id).is_constant().then(|| model.buffers.len() + id as usize),
+                },
+            })
+        };
+        let operands: SmallVec<[_; FEW]> = step.operands.iter().map(operand).collect();
+        let (results, states) = step.results.split_at(step.results.len() - states);
+        let resources = Resources {
+            simd: self.simd,
+            packed: Some(&model.packed),
+            available: self.memory.pool.available(),
+        };
+        let mut node = Node::new(origin.op(&model.graph), &operands, &resources);
+        node.states = states.iter().map(|&state| self.memory[state].layout.clone()).collect();
+        let kernel = match method {
+            Method::Builtin(prepare) => {
+                node.prepare(*prepare, &results.iter().map(declare).collect::<SmallVec<[_; 2]>>())
+            }
+            Method::Fused(formula) => formula.prepare(&mut node),
+            Method::WriteRow => kernels::write_row(&mut node),
+        }?;
+        let consulted = step
+            .operands
+            .iter()
+            .zip(0..u32::BITS)
+            .filter(|&(&id, bit)| node.consulted.get() >> bit & 1 == 1 && !info(id).is_constant());
+        let consulted = consulted.map(|(&id, _)| (id, self.memory.bytes(id, file).into())).collect();
+        let plan =
+            Plan { kernel: Some(kernel), consulted, scratch_size: node.claimed.get(), ..Plan::default() };
+        Ok((plan, node.results))
+    }
+
+    #[inline(always)]
+    fn execute(&mut self, context: Context, step: &Step, index: usize) -> Result {
+        let Action::Apply { states, shares_parts, .. } = step.action else { unreachable!() };
+        let (Self { memory, plans, loans, operand_list, result_list, .. }, file) = (&mut *self, context.file);
+        let (plan, operands, results) = (&mut plans[index], &step.operands[..], &step.results[..]);
+        let few_operands = |memory: &'_ super::Memory, run: &mut dyn FnMut(Args) -> Result| {
+            let mut bytes: [&[u8]; FEW] = [&[]; FEW];
+            bytes.iter_mut().zip(operands).for_each(|(bytes, &operand)| *bytes = memory.bytes(operand, file));
+            run(Args::new(&bytes, context.workers))
+        };
+        let one_result = |memory: &mut super::Memory, run: &mut Run, mut loan: super::Loan| {
+            let outcome = few_operands(memory, &mut |x| run(x, &mut [loan.bytes()]));
+            memory.restore(results[0], loan);
+            outcome
+        };
+        match plan.kernel.as_mut().expect("the step was prepared") {
+            Kernel::Compute(run) if results.len() == 1 && operands.len() <= FEW => {
+                let loan = memory.lend_fresh(results[0])?;
+                one_result(memory, run, loan)?;
+            }
+            Kernel::Compute(run) => {
+                let mut outcome = results.iter().enumerate().try_for_each(|(at, &result)| {
+                    let is_state = at + states >= results.len();
+                    let loan =
+                        if is_state { memory.lend_contents(result, file) } else { memory.lend_fresh(result) };
+                    loan.map(|loan| loans.push(loan))
+                });
+                if outcome.is_ok() {
+                    let (mut x, mut y) =
+                        (recycle(std::mem::take(operand_list)), recycle(std::mem::take(result_list)));
+                    x.extend(operands.iter().map(|&operand| memory.bytes(operand, file)));
+                    y.extend(loans.iter_mut().map(super::Loan::bytes));
+                    outcome = run(Args::new(&x, context.workers), &mut y);
+                    (*operand_list, *result_list) = (recycle(x), recycle(y));
+                }
+                results.iter().zip(loans.drain(..)).for_each(|(&result, loan)| memory.restore(result, loan));
+                outcome?;
+            }
+            Kernel::Update(run) => {
+                let is_last = step.dead.contains(&operands[0]) && !operands[1..].contains(&operands[0]);
+                memory.assign(operands[0], results[0], is_last);
+                let loan = memory.lend_contents(results[0], file)?;
+                one_result(memory, run, loan)?;
+            }
+            Kernel::Scalar(function) => {
+                let [a, b, c] =
+                    [0, 1, 2].map(|at| operands.get(at).map_or(0, |&operand| memory[operand].word));
+                function.apply_once(a, b, c, &mut memory[results[0]].word)?;
+            }
+            Kernel::Parts { operand, offsets } => {
+                for (&result, &offset) in results.iter().zip(&*offsets) {
+                    memory.view(operands[*operand], offset, result, shares_parts, file)?;
+                }
+            }
+            Kernel::Window(locate) => {
+                let mut offset = 0;
+                few_operands(memory, &mut |x| locate(x).map(|found| offset = found))?;
+                memory.view(operands[0], offset, results[0], shares_parts, file)?;
+            }
+        }
+        let work = plan.work;
+        self.release_dead(step);
+        self.charge(work, context)
+    }
+}

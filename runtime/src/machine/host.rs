@@ -1,0 +1,127 @@
+//! How values get into and out of a machine.
+
+use tflconv_schema::DType;
+
+use super::memory::{Memory, Value};
+use super::pool::Pool;
+use super::{Machine, Plan};
+use crate::buffer::{cast, is_aligned};
+use crate::error::{ErrorKind, Result};
+use crate::model::Loaded;
+use crate::program::{Role, ValueId, declared, legacy_shape};
+use crate::simd::Simd;
+use crate::strings::Strings;
+use crate::tensor::{Layout, Tensor, TensorView, element_size};
+
+impl Machine {
+    pub fn new(model: &Loaded, simd: Option<Simd>, memory_limit: usize) -> Result<Self> {
+        let program = &model.program;
+        let empty = |dtype| Value::new(Layout { dtype, shape: smallvec::smallvec![0] });
+        let values = program.values.iter().map(|info| empty(info.dtype)).collect();
+        let mut machine = Self {
+            memory: Memory { values, pool: Pool::new(memory_limit) },
+            plans: program.steps.iter().map(|_| Plan::default()).collect(),
+            is_assigned: vec![false; program.values.len()],
+            strings: Strings::default(),
+            string_limit: 0,
+            simd,
+            work: 0,
+            timings: None,
+            loans: Vec::new(),
+            operand_list: Vec::new(),
+            result_list: Vec::new(),
+        };
+        (1..program.values.len() as ValueId).try_for_each(|id| machine.load_constant(model, id))?;
+        machine.reset(model)?;
+        Ok(machine)
+    }
+
+    fn load_constant(&mut self, model: &Loaded, id: ValueId) -> Result {
+        let (info, file) = (&model.program.values[id as usize], model.file());
+        match (info.role, info.tensor(&model.graph)) {
+            (Role::Stored(buffer), Some(tensor)) => {
+                self.reshape(model, id, Layout::new(info.dtype, &tensor.shape)?);
+                let Some(range) = buffer.map(|buffer| model.buffers[buffer].clone()) else { return Ok(()) };
+                if info.dtype == DType::String {
+                    let strings = TensorView::checked(info.dtype, &tensor.shape, &file[range]);
+                    self.set(model, id, strings.map_err(|error| error.with_kind(ErrorKind::InvalidModel))?)
+                } else if is_aligned(&file[range.clone()], element_size(info.dtype)) {
+                    self.memory.map(id, range.start, file)
+                } else {
+                    self.memory.store(id, &file[range][..self.memory[id].size])
+                }
+            }
+            (Role::Word(word), _) => {
+                self.reshape(model, id, Layout::new(info.dtype, &[])?);
+                self.memory[id].word = word.into();
+                Ok(())
+            }
+            (Role::LegacyShape(origin), _) => {
+                let graph = &model.graph.subgraphs[origin.subgraph];
+                let sizes = legacy_shape(graph, &graph.operators[origin.index]).unwrap_or_default();
+                self.set(model, id, TensorView::new(&[sizes.len()], sizes)?)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Puts variables, tables and the state of operators back as they were at the start.
+    pub fn reset(&mut self, model: &Loaded) -> Result {
+        for (id, info) in (0..).zip(&model.program.values) {
+            if matches!(info.role, Role::Variable | Role::Table) {
+                self.memory.release(id);
+                self.is_assigned[id as usize] = false;
+            } else if info.role == Role::State {
+                let tensor = info.tensor(&model.graph);
+                let zero_point = tensor.and_then(|tensor| declared(tensor).quantization?.zero_points.first());
+                let zero = zero_point.filter(|_| element_size(info.dtype) == 1).map_or(0, |&zero| zero as u8);
+                self.reshape(model, id, Layout::new(info.dtype, tensor.map_or(&[], |tensor| &tensor.shape))?);
+                self.memory.write(id, |_, bytes| bytes.fill(zero))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Copies `tensor`, which has the value's element type.
+    pub fn set(&mut self, model: &Loaded, id: ValueId, tensor: TensorView) -> Result {
+        self.is_assigned[id as usize] = false;
+        if self.memory[id].layout.shape[..] != *tensor.shape {
+            self.reshape(model, id, Layout::new(tensor.dtype, tensor.shape)?);
+        }
+        if tensor.dtype == DType::String {
+            self.drop_unused_strings(model);
+            self.memory.store(id, &self.strings.intern(tensor)?)?;
+        } else {
+            self.memory.store(id, tensor.bytes)?;
+        }
+        self.is_assigned[id as usize] = true;
+        Ok(())
+    }
+
+    pub fn is_set(&self, id: ValueId) -> bool {
+        self.is_assigned[id as usize]
+    }
+
+    /// Keeps a long-lived interpreter from remembering every string that it was ever given.
+    fn drop_unused_strings(&mut self, model: &Loaded) {
+        if self.strings.len() > self.string_limit {
+            let holders =
+                (0..).zip(&self.memory.values).filter(|(_, value)| value.layout.dtype == DType::String);
+            self.strings.retain(
+                holders.flat_map(|(id, _)| cast::<u64>(self.memory.bytes(id, model.file()))).copied(),
+            );
+            self.string_limit = 2 * self.strings.len() + self.memory.values.len();
+        }
+    }
+
+    /// The contents of a value, with strings as ids.
+    pub fn get<'a>(&'a self, model: &'a Loaded, id: ValueId) -> TensorView<'a> {
+        let Layout { dtype, shape } = &self.memory[id].layout;
+        TensorView { dtype: *dtype, shape, bytes: self.memory.bytes(id, model.file()) }
+    }
+
+    pub fn get_strings(&self, model: &Loaded, id: ValueId) -> Result<Tensor> {
+        let ids = self.get(model, id);
+        self.strings.resolve(ids.shape, ids.bytes, self.memory.pool.available())
+    }
+}

@@ -1,0 +1,188 @@
+//! The mutable half of a model: the values, and the kernels for their present shapes.
+
+mod apply;
+mod host;
+mod memory;
+mod pool;
+mod resources;
+
+use std::time::{Duration, Instant};
+
+use memory::{Loan, Memory};
+
+use crate::error::{Result, ensure};
+use crate::kernels::Kernel;
+use crate::model::Loaded;
+use crate::program::{Action, Entry, Move, Role, Step, ValueId};
+use crate::simd::Simd;
+use crate::strings::Strings;
+use crate::tensor::Layout;
+use crate::workers::Workers;
+
+/// The work, in bytes moved, between two looks at the deadline.
+const WORK_PER_POLL: usize = 1 << 20;
+/// What a step counts for, however small its tensors.
+const LEAST_WORK: usize = 256;
+
+/// What is known of a step for the present shapes of its operands.
+#[derive(Default)]
+struct Plan {
+    /// None until the step first runs, and again once an operand changes shape.
+    kernel: Option<Kernel>,
+    /// The operands whose data went into the kernel, and that data.
+    consulted: Vec<(ValueId, Box<[u8]>)>,
+    /// Whether the results are constants, and have been computed.
+    is_done: bool,
+    work: usize,
+    scratch_size: usize,
+}
+
+/// How often a step ran, and for how long.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Timing {
+    pub runs: u64,
+    pub time: Duration,
+}
+
+pub(crate) struct Machine {
+    memory: Memory,
+    plans: Vec<Plan>,
+    /// For each variable, table and input, whether it has been given a value.
+    is_assigned: Vec<bool>,
+    strings: Strings,
+    /// The number of strings at which the unused ones are next dropped.
+    string_limit: usize,
+    simd: Option<Simd>,
+    work: usize,
+    /// One for each step, if a profile is wanted.
+    pub timings: Option<Vec<Timing>>,
+    /// Empty between steps; kept for their capacity.
+    loans: Vec<Loan>,
+    operand_list: Vec<&'static [u8]>,
+    result_list: Vec<&'static mut [u8]>,
+}
+
+/// What a run only reads.
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    model: &'a Loaded,
+    file: &'a [u8],
+    workers: &'a Workers,
+}
+
+impl Machine {
+    pub fn run(&mut self, model: &Loaded, entry: &Entry, workers: &Workers) -> Result {
+        let context = Context { model, file: model.file(), workers };
+        entry.outputs.iter().for_each(|&output| self.memory.release(output));
+        let mut at = entry.steps.start;
+        let outcome = workers.poll().and_then(|()| match self.timings {
+            None => self.steps::<false>(context, &mut at, entry.steps.end),
+            Some(_) => self.steps::<true>(context, &mut at, entry.steps.end),
+        });
+        outcome.map_err(|error| {
+            let values = (0..).zip(&model.program.values);
+            values
+                .filter(|(_, info)| info.role == Role::Temporary)
+                .for_each(|(id, _)| self.memory.release(id));
+            match model.program.steps[at].origin {
+                Some(origin) => error.within(&origin.describe(&model.graph)),
+                None => error,
+            }
+        })
+    }
+
+    /// Runs until `end`. After a failure, `at` is the step that failed.
+    fn steps<const TIMED: bool>(&mut self, context: Context, at: &mut usize, end: usize) -> Result {
+        let steps = &context.model.program.steps[..end];
+        let (mut index, mut clock) = (*at, TIMED.then(Instant::now));
+        while let Some(step) = steps.get(index) {
+            let next = self.step(context, step, index).inspect_err(|_| *at = index)?;
+            if TIMED && let (Some(timings), Some(before)) = (&mut self.timings, &mut clock) {
+                let now = Instant::now();
+                timings[index].runs += 1;
+                timings[index].time += now - std::mem::replace(before, now);
+            }
+            index = next;
+        }
+        Ok(())
+    }
+
+    /// Returns the index of the next step.
+    #[inline(always)]
+    fn step(&mut self, context: Context, step: &Step, index: usize) -> Result<usize> {
+        match &step.action {
+            Action::Apply { .. } => match &self.plans[index].kernel {
+                // Words need no memory, so none is released either.
+                Some(Kernel::Scalar(function)) => {
+                    let word =
+                        |at: usize| step.operands.get(at).map_or(0, |&operand| self.memory[operand].word);
+                    let (a, b, c) = (word(0), word(1), word(2));
+                    function.apply_once(a, b, c, &mut self.memory[step.results[0]].word)?;
+                }
+                _ => self.apply(context, step, index)?,
+            },
+            Action::Access => self.access(context, step)?,
+            Action::Jump { moves, next } => {
+                for &Move { from, to, is_last } in moves {
+                    self.assign(context.model, from, to, is_last);
+                }
+                self.release_dead(step);
+                if *next <= index {
+                    self.charge(LEAST_WORK * (1 + index - next), context)?;
+                }
+                return Ok(*next);
+            }
+            &Action::Branch { condition, otherwise } => {
+                let condition = &self.memory[condition];
+                ensure!(
+                    condition.size == 1,
+                    Operator,
+                    "its condition is {}, not one element",
+                    condition.layout
+                );
+                if condition.word as u8 == 0 {
+                    return Ok(otherwise);
+                }
+            }
+        }
+        Ok(index + 1)
+    }
+
+    #[inline(always)]
+    fn charge(&mut self, work: usize, context: Context) -> Result {
+        self.work += work;
+        if self.work < WORK_PER_POLL {
+            return Ok(());
+        }
+        self.work = 0;
+        context.workers.poll()
+    }
+
+    #[inline(always)]
+    fn release_dead(&mut self, step: &Step) {
+        step.dead.iter().for_each(|&value| self.memory.release(value));
+    }
+
+    /// Gives `to` the shape and contents of `from`.
+    #[inline(always)]
+    fn assign(&mut self, model: &Loaded, from: ValueId, to: ValueId, is_last: bool) {
+        let (source, target) = (&self.memory[from].layout.shape, &self.memory[to].layout.shape);
+        // Not `!=`, which calls `memcmp`.
+        if source.len() != target.len() || source.iter().zip(target).any(|(a, b)| a != b) {
+            self.reshape(model, to, self.memory[from].layout.clone());
+        }
+        self.memory.assign(from, to, is_last);
+    }
+
+    /// Sets the layout of a value whose contents are about to be replaced.
+    #[cold]
+    fn reshape(&mut self, model: &Loaded, id: ValueId, layout: Layout) {
+        if self.memory[id].layout != layout {
+            self.memory.release(id);
+            (self.memory[id].size, self.memory[id].layout) = (layout.byte_count(), layout);
+            for &reader in &model.program.readers[id as usize] {
+                self.plans[reader as usize].kernel = None;
+            }
+        }
+    }
+}

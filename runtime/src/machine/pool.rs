@@ -1,0 +1,122 @@
+//! Reference-counted blocks of memory that are reused rather than freed.
+
+use crate::buffer::Buffer;
+use crate::error::{Result, ensure};
+
+pub(super) type BlockId = u32;
+
+/// Sizes are rounded up to one of this many steps between two powers of two.
+const STEP_BITS: u32 = 2;
+const SMALLEST: usize = 64;
+
+pub(super) struct Block {
+    pub buffer: Buffer,
+    users: u32,
+    class: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Pool {
+    pub blocks: Vec<Block>,
+    /// For each size class, the blocks without a user. The last one is likeliest to be in the cache.
+    free: Vec<Vec<BlockId>>,
+    /// Blocks whose memory was given back.
+    hollow: Vec<BlockId>,
+    /// The bytes in all blocks, and in the kernels' scratch space.
+    pub used: usize,
+    pub limit: usize,
+}
+
+/// The class of a size, and the capacity of that class.
+#[inline]
+fn classify(size: usize) -> (u32, usize) {
+    let last = size.max(SMALLEST) - 1;
+    let shift = last.ilog2() - STEP_BITS;
+    let steps = (last >> shift) + 1;
+    ((shift << STEP_BITS) + steps as u32, steps << shift)
+}
+
+impl Pool {
+    pub fn new(limit: usize) -> Self {
+        Self { limit, ..Self::default() }
+    }
+
+    pub fn available(&self) -> usize {
+        self.limit.saturating_sub(self.used)
+    }
+
+    /// A block of at least `size` bytes, with whatever it held before.
+    #[inline]
+    pub fn acquire(&mut self, size: usize) -> Result<BlockId> {
+        let (class, capacity) = classify(size);
+        let id = match self.free.get_mut(class as usize).and_then(Vec::pop) {
+            Some(id) => id,
+            None => self.allocate(class, capacity)?,
+        };
+        self.blocks[id as usize].users = 1;
+        Ok(id)
+    }
+
+    #[cold]
+    fn allocate(&mut self, class: u32, capacity: usize) -> Result<BlockId> {
+        if capacity > self.available() {
+            self.trim();
+        }
+        let limit = self.limit;
+        ensure!(
+            capacity <= self.available(),
+            OutOfMemory,
+            "{capacity} more bytes exceed the memory limit of {limit}"
+        );
+        let block = Block { buffer: Buffer::zeroed(capacity)?, users: 0, class };
+        self.used += capacity;
+        self.free.resize_with(self.free.len().max(class as usize + 1), Vec::new);
+        if let Some(id) = self.hollow.pop() {
+            self.blocks[id as usize] = block;
+            return Ok(id);
+        }
+        self.blocks.push(block);
+        Ok(self.blocks.len() as BlockId - 1)
+    }
+
+    /// Gives back the memory of all free blocks.
+    pub fn trim(&mut self) {
+        for id in self.free.iter_mut().flat_map(|free| free.drain(..)) {
+            self.used -= std::mem::take(&mut self.blocks[id as usize].buffer).len();
+            self.hollow.push(id);
+        }
+    }
+
+    #[inline]
+    pub fn retain(&mut self, id: BlockId) {
+        self.blocks[id as usize].users += 1;
+    }
+
+    #[inline]
+    pub fn release(&mut self, id: BlockId) {
+        let block = &mut self.blocks[id as usize];
+        block.users -= 1;
+        if block.users == 0 {
+            self.free[block.class as usize].push(id);
+        }
+    }
+
+    #[inline]
+    pub fn is_shared(&self, id: BlockId) -> bool {
+        self.blocks[id as usize].users > 1
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_class_has_one_capacity_that_wastes_at_most_a_quarter() {
+        for size in SMALLEST..5000 {
+            let ((class, capacity), (next_class, next_capacity)) = (classify(size), classify(size + 1));
+            assert!((size..=size + size / 4).contains(&capacity));
+            assert_eq!(class.cmp(&next_class), capacity.cmp(&next_capacity));
+        }
+    }
+}

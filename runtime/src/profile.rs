@@ -1,0 +1,69 @@
+//! Where the time went.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use crate::machine::Timing;
+use crate::model::Loaded;
+use crate::program::{Action, Method};
+
+/// Time by kind of operator and by loop. It displays as two tables, whose form may change.
+#[derive(Clone, Debug)]
+pub struct Profile {
+    total: Duration,
+    operators: Vec<(String, Timing)>,
+    loops: Vec<(String, Timing)>,
+}
+
+impl Profile {
+    pub(crate) fn new(model: &Loaded, timings: &[Timing]) -> Self {
+        let mut operators = BTreeMap::<&str, Timing>::new();
+        for (step, timing) in model.program.steps.iter().zip(timings) {
+            let name = match (&step.action, step.origin) {
+                (Action::Apply { method: Method::Fused(_), .. }, _) => "(fused elementwise)",
+                (Action::Apply { method: Method::WriteRow, .. }, _) => "(list write)",
+                (Action::Apply { .. } | Action::Access, Some(origin)) => origin.op(&model.graph).name(),
+                _ => "(control flow)",
+            };
+            let sum = operators.entry(name).or_default();
+            *sum = Timing { runs: sum.runs + timing.runs, time: sum.time + timing.time };
+        }
+        let time = |timings: &[Timing]| timings.iter().map(|timing| timing.time).sum();
+        let loops = model.program.loops.iter().map(|each| {
+            let timing =
+                Timing { runs: timings[each.steps.end - 1].runs, time: time(&timings[each.steps.clone()]) };
+            (each.origin.describe(&model.graph).to_string(), timing)
+        });
+        let operators = operators.into_iter().map(|(name, timing)| (name.to_owned(), timing));
+        Self { total: time(timings), operators: ranked(operators.collect()), loops: ranked(loops.collect()) }
+    }
+}
+
+fn ranked(mut rows: Vec<(String, Timing)>) -> Vec<(String, Timing)> {
+    rows.retain(|(_, timing)| timing.runs > 0);
+    rows.sort_by_key(|(_, timing)| std::cmp::Reverse(timing.time));
+    rows
+}
+
+impl fmt::Display for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let tables = [
+            ("runs", "operator", &self.operators),
+            ("iterations", "loop, with those inside it", &self.loops),
+        ];
+        for (unit, title, rows) in tables.into_iter().filter(|(.., rows)| !rows.is_empty()) {
+            writeln!(f, "{:>10} {:>6} {unit:>11} {:>10}  {title}", "ms", "%", "ns each")?;
+            for (name, Timing { runs, time }) in rows {
+                let (milliseconds, share) =
+                    (time.as_secs_f64() * 1e3, 100.0 * time.div_duration_f64(self.total));
+                writeln!(
+                    f,
+                    "{milliseconds:>10.3} {share:>6.1} {runs:>11} {:>10}  {name}",
+                    time.as_nanos() / u128::from(*runs)
+                )?;
+            }
+        }
+        Ok(())
+    }
+}
