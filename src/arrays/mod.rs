@@ -1,0 +1,145 @@
+//! NumPy's `.npy` and `.npz` files, for the command lines. This is not a stable interface.
+
+mod npy;
+#[cfg(test)]
+mod tests;
+
+use std::fs::{self, File};
+use std::io::{self, Cursor, Read, Seek, Write};
+use std::path::Path;
+
+use tflconv_runtime::plain::{Operand, evaluate};
+use tflconv_runtime::{DType, Signature, Tensor, TensorInfo, TensorView};
+use tflconv_schema::{Op, TensorType};
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("the archive is damaged: {0}")]
+    Archive(#[from] zip::result::ZipError),
+    #[error(transparent)]
+    Tensor(#[from] tflconv_runtime::Error),
+    #[error("{0}")]
+    Refused(String),
+}
+
+pub type Result<T = ()> = std::result::Result<T, Error>;
+
+/// The name that `numpy.savez` gives an array without one, and that we give the array of a `.npy` file.
+const UNNAMED: &str = "arr_0";
+
+/// The arrays in a `.npz` file, or the one in a `.npy` file.
+pub fn read(path: &Path) -> Result<Vec<(String, Tensor)>> {
+    parse(&fs::read(path)?)
+}
+
+fn parse(bytes: &[u8]) -> Result<Vec<(String, Tensor)>> {
+    if bytes.starts_with(npy::MAGIC) {
+        return Ok(vec![(UNNAMED.into(), npy::read(&mut &*bytes)?)]);
+    }
+    if !bytes.starts_with(b"PK") {
+        return Err(Error::Refused("it is neither a .npz nor a .npy file".into()));
+    }
+    let mut archive = ZipArchive::new(Cursor::new(bytes))?;
+    let count = archive.len();
+    let read_entry = |index| {
+        let mut entry = archive.by_index(index)?;
+        let name = String::from_utf8_lossy(entry.name_raw());
+        let name = name.strip_suffix(".npy").unwrap_or(&name).to_owned();
+        let array =
+            npy::read(&mut entry).map_err(|error| Error::Refused(format!("array {name:?}: {error}")))?;
+        // The checksum is compared at the end of the entry.
+        entry.take(1).read_to_end(&mut Vec::new())?;
+        Ok((name, array))
+    };
+    (0..count).map(read_entry).collect()
+}
+
+/// Writes a `.npz` file, all or nothing.
+pub fn write(path: &Path, arrays: &[(&str, TensorView)]) -> Result {
+    if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+        // A device or a pipe must not be replaced, and cannot seek.
+        let mut bytes = Cursor::new(Vec::new());
+        archive(&mut bytes, arrays)?;
+        return Ok(fs::write(path, bytes.into_inner())?);
+    }
+    let temporary = path.with_added_extension(format!("{}.tmp", std::process::id()));
+    let mut file = io::BufWriter::new(File::create_new(&temporary)?);
+    let outcome = archive(&mut file, arrays)
+        .and_then(|()| Ok(file.flush().and_then(|()| fs::rename(&temporary, path))?));
+    outcome.inspect_err(|_| _ = fs::remove_file(&temporary))
+}
+
+fn archive(out: &mut (impl Write + Seek), arrays: &[(&str, TensorView)]) -> Result {
+    let mut archive = ZipWriter::new(out);
+    let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
+    for (name, array) in arrays {
+        archive.start_file(format!("{name}.npy"), options)?;
+        npy::write(&mut archive, *array)?;
+    }
+    archive.finish()?;
+    Ok(())
+}
+
+/// The signature's inputs in order, taken from `arrays` by name and converted to the declared types.
+///
+/// A single array without a name serves a single input. Arrays that are no input are ignored.
+pub fn inputs_for(signature: &Signature, mut arrays: Vec<(String, Tensor)>) -> Result<Vec<Tensor>> {
+    if let ([input], [(name, _)]) = (&signature.inputs[..], &mut arrays[..])
+        && name == UNNAMED
+    {
+        name.clone_from(&input.name);
+    }
+    let given: Vec<_> = arrays.iter().map(|(name, _)| name.clone()).collect();
+    let inputs = signature.inputs.iter().map(|input| {
+        let position = arrays.iter().position(|(name, _)| *name == input.name).ok_or_else(|| {
+            let (name, wanted) = (&input.name, expectation(signature));
+            Error::Refused(format!(
+                "input {name:?} is missing: the model expects {wanted}, and was given {given:?}"
+            ))
+        })?;
+        convert(arrays.swap_remove(position).1, input)
+    });
+    inputs.collect()
+}
+
+/// The inputs of a signature, for a message.
+pub fn expectation(signature: &Signature) -> String {
+    signature.inputs.iter().map(|input| format!("{:?}: {input}", input.name)).collect::<Vec<_>>().join(", ")
+}
+
+/// NumPy's default types, `float64` and `int64`, become the input's type if the values fit.
+fn convert(array: Tensor, input: &TensorInfo) -> Result<Tensor> {
+    let (from, to) = (array.dtype(), input.dtype);
+    if from == to {
+        return Ok(array);
+    }
+    let refusal = |reason: &str| {
+        let found = TensorType::fixed(from, array.shape());
+        Error::Refused(format!("input {:?} is {found}, but the model expects {input}{reason}", input.name))
+    };
+    if !matches!(from, DType::F64 | DType::I64) || !(to.is_float() || to.is_integer()) {
+        return Err(refusal(""));
+    }
+    let converted = cast(array.view(), to)?;
+    let [before, after] = [cast(array.view(), DType::F64)?, cast(converted.view(), DType::F64)?];
+    let mut pairs = before.view().elements::<f64>()?.iter().zip(after.view().elements::<f64>()?);
+    let may_round = from.is_float() && to.is_float();
+    let fits = pairs.all(
+        |(before, after)| if may_round { before.is_finite() == after.is_finite() } else { before == after },
+    );
+    if fits { Ok(converted) } else { Err(refusal(", and the values do not fit")) }
+}
+
+pub fn cast(array: TensorView, to: DType) -> Result<Tensor> {
+    apply(&Op::Cast { to }, &[array])
+}
+
+fn apply(op: &Op, operands: &[TensorView]) -> Result<Tensor> {
+    let operands =
+        operands.iter().map(|x| Some(Operand { dtype: x.dtype(), shape: x.shape(), bytes: x.bytes() }));
+    Ok(evaluate(op, &operands.collect::<Vec<_>>())?.remove(0))
+}

@@ -1,0 +1,163 @@
+//! One array: a magic string, a header that is a Python dictionary, and the elements.
+
+use std::io::{Read, Write};
+
+use tflconv_runtime::{DType, Tensor, TensorView};
+use tflconv_schema::Op;
+
+use super::{Error, Result, apply, cast};
+
+pub const MAGIC: &[u8] = b"\x93NUMPY";
+
+/// Strings may be empty, so that no length of file bounds their number.
+const MAX_STRINGS: usize = 1 << 26;
+
+/// NumPy's code for each type that it shares with us.
+const CODES: [(&str, DType); 14] = {
+    use DType::*;
+    [
+        ("b1", Bool),
+        ("i1", I8),
+        ("i2", I16),
+        ("i4", I32),
+        ("i8", I64),
+        ("u1", U8),
+        ("u2", U16),
+        ("u4", U32),
+        ("u8", U64),
+        ("f2", F16),
+        ("f4", F32),
+        ("f8", F64),
+        ("c8", C64),
+        ("c16", C128),
+    ]
+};
+
+struct Header {
+    /// Such as `f4`, or `U7` for up to seven characters.
+    code: String,
+    is_big_endian: bool,
+    is_column_major: bool,
+    shape: Vec<usize>,
+}
+
+fn refused(reason: &str) -> Error {
+    Error::Refused(reason.into())
+}
+
+/// Grows with the data that is there, whatever size a damaged header claims.
+fn take(input: &mut dyn Read, size: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    input.take(size as u64).read_to_end(&mut bytes)?;
+    if bytes.len() == size { Ok(bytes) } else { Err(refused("it is cut short")) }
+}
+
+impl Header {
+    fn read(input: &mut dyn Read) -> Result<Self> {
+        let length_size = match take(input, MAGIC.len() + 2)?.strip_prefix(MAGIC) {
+            Some([1, _]) => 2,
+            Some([2 | 3, _]) => 4,
+            _ => return Err(refused("it is not in a known version of the .npy format")),
+        };
+        let length =
+            take(input, length_size)?.iter().rev().fold(0, |length, &byte| length << 8 | usize::from(byte));
+        let text = String::from_utf8_lossy(&take(input, length)?).replace('"', "'").replace(' ', "");
+        Self::parse(&text).ok_or_else(|| refused("its header does not describe a plain array"))
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let between = |start: &str, end: char| Some(text.split_once(start)?.1.split_once(end)?.0);
+        let (order, code) = between("'descr':'", '\'')?.split_at_checked(1)?;
+        let sizes = between("'shape':(", ')')?.split_terminator(',');
+        Some(Self {
+            code: code.into(),
+            is_big_endian: order == ">",
+            is_column_major: text.split_once("'fortran_order':")?.1.starts_with("True"),
+            // Python 2 wrote long integers with a suffix.
+            shape: sizes.map(|size| size.trim_end_matches('L').parse().ok()).collect::<Option<_>>()?,
+        })
+    }
+
+    /// Reads elements of `size` bytes, whose words of `word` bytes are made little-endian.
+    fn elements(&self, input: &mut dyn Read, size: usize, word: usize) -> Result<Vec<u8>> {
+        let mut bytes = take(input, self.count().saturating_mul(size))?;
+        if self.is_big_endian {
+            bytes.chunks_exact_mut(word).for_each(<[u8]>::reverse);
+        }
+        Ok(bytes)
+    }
+
+    fn count(&self) -> usize {
+        self.shape.iter().fold(1, |count, &size| count.saturating_mul(size))
+    }
+
+    /// Strings are padded with zeros to one width. Unicode ones are UTF-32, and become UTF-8.
+    fn strings(&self, input: &mut dyn Read, width: usize, is_unicode: bool) -> Result<Tensor> {
+        if self.count() > MAX_STRINGS {
+            return Err(refused("it has too many strings"));
+        }
+        let unit = if is_unicode { 4 } else { 1 };
+        let bytes = self.elements(input, width.saturating_mul(unit), unit)?;
+        let strings = (0..self.count()).map(|index| {
+            let mut text = bytes[index * width * unit..][..width * unit].to_vec();
+            if is_unicode {
+                let characters =
+                    text.as_chunks().0.iter().map(|&code| char::from_u32(u32::from_le_bytes(code)));
+                text = characters
+                    .collect::<Option<String>>()
+                    .ok_or_else(|| refused("a string is not Unicode"))?
+                    .into();
+            }
+            text.truncate(text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
+            Ok(text)
+        });
+        Ok(Tensor::from_strings(&self.shape, &strings.collect::<Result<Vec<_>>>()?)?)
+    }
+}
+
+pub fn read(input: &mut dyn Read) -> Result<Tensor> {
+    let mut header = Header::read(input)?;
+    if header.is_column_major {
+        header.shape.reverse();
+    }
+    let code = &header.code;
+    let array = if let Some(&(_, dtype)) = CODES.iter().find(|(known, _)| known == code) {
+        let size = dtype.size().expect("numbers have a size");
+        let bytes = header.elements(input, size, if dtype.is_complex() { size / 2 } else { size })?;
+        Tensor::from_bytes(dtype, &header.shape, &bytes)?
+    } else if let Some(Ok(width)) = code.strip_prefix(['S', 'U']).map(str::parse) {
+        header.strings(input, width, code.starts_with('U'))?
+    } else {
+        return Err(Error::Refused(format!("its type {code:?} is not a number, a boolean or a string")));
+    };
+    if !header.is_column_major {
+        return Ok(array);
+    }
+    let order: Vec<i32> = (0..header.shape.len() as i32).rev().collect();
+    apply(&Op::Transpose, &[array.view(), TensorView::new(&[order.len()], &order)?])
+}
+
+pub fn write(out: &mut dyn Write, array: TensorView) -> Result {
+    if let Some((code, _)) = CODES.iter().find(|(_, dtype)| *dtype == array.dtype()) {
+        write_header(out, code, array.shape())?;
+        return Ok(out.write_all(array.bytes())?);
+    }
+    // NumPy has no bfloat16.
+    let Ok(strings) = array.strings() else { return write(out, cast(array, DType::F32)?.view()) };
+    let padding = vec![0; strings.iter().map(|text| text.len()).fold(1, usize::max)];
+    write_header(out, &format!("S{}", padding.len()), array.shape())?;
+    for text in strings {
+        out.write_all(text)?;
+        out.write_all(&padding[text.len()..])?;
+    }
+    Ok(())
+}
+
+fn write_header(out: &mut dyn Write, code: &str, shape: &[usize]) -> Result {
+    const PREFIX: usize = MAGIC.len() + 4;
+    let sizes: String = shape.iter().map(|size| format!("{size},")).collect();
+    let text = format!("{{'descr': '<{code}', 'fortran_order': False, 'shape': ({sizes})}}");
+    let length = (PREFIX + text.len() + 1).next_multiple_of(64) - PREFIX;
+    out.write_all(&[MAGIC, &[1, 0], &(length as u16).to_le_bytes()].concat())?;
+    Ok(writeln!(out, "{text:0$}", length - 1)?)
+}

@@ -1,0 +1,168 @@
+//! Runs a `.tflite` file on inputs from NumPy files.
+
+mod print;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::error::ErrorKind::WrongNumberOfValues;
+use clap::{CommandFactory, Parser, value_parser};
+use tflconv::arrays;
+use tflconv_runtime::{ErrorKind, InstructionSet, Interpreter, Model, Options};
+use tflconv_schema::TensorType;
+
+/// Runs a .tflite file.
+///
+/// The nth --signature, -i and -o make the nth run. All runs share one interpreter, so that variables keep
+/// their values.
+#[derive(Parser)]
+#[command(name = "tflrun", version)]
+struct Arguments {
+    /// The .tflite file
+    file: PathBuf,
+    /// The signature to run; a single one serves every run [default: serving_default, or the first]
+    #[arg(long = "signature", value_name = "KEY")]
+    signatures: Vec<String>,
+    /// A .npz file with an array named for each input, or a .npy file for a single input
+    #[arg(short, long = "input", value_name = "IN.npz")]
+    inputs: Vec<PathBuf>,
+    /// Where to save the outputs [default: print them, abridged]
+    #[arg(short, long = "output", value_name = "OUT.npz")]
+    outputs: Vec<PathBuf>,
+    /// Invoke each run this many times in all
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u64).range(1..))]
+    repeat: u64,
+    /// Threads for large operators
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=1024))]
+    threads: u16,
+    /// Stop an invocation that takes longer
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Print the time by operator and by loop
+    #[arg(long)]
+    profile: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number")
+}
+
+/// A message for the user.
+type Outcome<T = ()> = Result<T, String>;
+
+fn about<E: Display>(path: &Path) -> impl Fn(E) -> String {
+    move |error| format!("{}: {error}", path.display())
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let runs = [arguments.signatures.len(), arguments.inputs.len(), arguments.outputs.len()]
+        .into_iter()
+        .fold(1, usize::max);
+    let is_complete = |count: usize| count == 0 || count == runs;
+    if !(is_complete(arguments.inputs.len()) && is_complete(arguments.outputs.len()))
+        || !(is_complete(arguments.signatures.len()) || arguments.signatures.len() == 1)
+    {
+        let message =
+            format!("there are {runs} runs: give --signature, -i and -o for each of them, or not at all");
+        Arguments::command().error(WrongNumberOfValues, message).exit();
+    }
+    match arguments.execute(runs) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(message) => {
+            _ = writeln!(io::stderr(), "error: {message}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// The instruction set that `TFLRUN_ISA` asks for, to compare kernels.
+fn instruction_set() -> Outcome<Option<InstructionSet>> {
+    let Some(wanted) = std::env::var_os("TFLRUN_ISA") else { return Ok(None) };
+    let names: Vec<_> = InstructionSet::available().map(|set| format!("{set:?}").to_lowercase()).collect();
+    let found = InstructionSet::available().zip(&names).find(|(_, name)| wanted == name.as_str());
+    found
+        .map(|(set, _)| Some(set))
+        .ok_or_else(|| format!("TFLRUN_ISA is {wanted:?}, but this CPU has {names:?}"))
+}
+
+impl Arguments {
+    fn execute(&self, runs: usize) -> Outcome {
+        let sources: Vec<_> =
+            self.inputs.iter().chain([&self.file]).filter_map(|path| path.canonicalize().ok()).collect();
+        if let Some(output) =
+            self.outputs.iter().find(|path| path.canonicalize().is_ok_and(|path| sources.contains(&path)))
+        {
+            return Err(about(output)("it is an input too, and would be overwritten"));
+        }
+        let mut options = Options::default();
+        (options.threads, options.profile) = (self.threads.into(), self.profile);
+        options.instruction_set = instruction_set()?;
+        let model = Model::open(&self.file).map_err(about(&self.file))?;
+        let mut interpreter = Interpreter::with_options(&model, &options).map_err(about(&self.file))?;
+        interpreter.set_timeout(self.timeout);
+        for run in 0..runs {
+            self.invoke(&mut interpreter, run)?;
+            self.report(&interpreter, run)?;
+        }
+        if let Some(profile) = interpreter.profile() {
+            _ = write!(io::stderr(), "{profile}");
+        }
+        Ok(())
+    }
+
+    fn invoke(&self, interpreter: &mut Interpreter, run: usize) -> Outcome {
+        if let Some(key) = self.signatures.get(run).or(self.signatures.first()) {
+            interpreter.select_signature(key).map_err(about(&self.file))?;
+        }
+        let signature = interpreter.signature().clone();
+        let inputs = match self.inputs.get(run) {
+            Some(path) => arrays::read(path)
+                .and_then(|arrays| arrays::inputs_for(&signature, arrays))
+                .map_err(about(path))?,
+            None if signature.inputs.is_empty() => Vec::new(),
+            None => {
+                return Err(format!(
+                    "give the inputs with -i: the model expects {}",
+                    arrays::expectation(&signature)
+                ));
+            }
+        };
+        let mut misfits = String::new();
+        for (info, tensor) in signature.inputs.iter().zip(inputs) {
+            interpreter.set_input(&info.name, tensor.view()).map_err(about(&self.inputs[run]))?;
+            if !info.admits(tensor.shape()) {
+                let found = TensorType::fixed(tensor.dtype(), tensor.shape());
+                misfits += &format!("\ninput {:?} is {found}, but the model expects {info}", info.name);
+            }
+        }
+        (0..self.repeat).try_for_each(|_| interpreter.invoke()).map_err(|error| {
+            let likely_cause = if error.kind() == ErrorKind::Operator { &misfits } else { "" };
+            about(&self.file)(error) + likely_cause
+        })
+    }
+
+    fn report(&self, interpreter: &Interpreter, run: usize) -> Outcome {
+        let names = interpreter.signature().outputs.iter().map(|output| &*output.name);
+        let outputs: Result<Vec<_>, _> =
+            names.map(|name| interpreter.output(name).map(|tensor| (name, tensor))).collect();
+        let outputs = outputs.map_err(about(&self.file))?;
+        if let Some(path) = self.outputs.get(run) {
+            return arrays::write(path, &outputs).map_err(about(path));
+        }
+        for (name, tensor) in outputs {
+            let text = print::abridged(tensor).map_err(about(&self.file))?;
+            match writeln!(io::stdout(), "{}: {tensor:?} = {text}", name.escape_debug()) {
+                Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                    return Err(format!("cannot print: {error}"));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}

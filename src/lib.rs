@@ -1,0 +1,4 @@
+//! Converts TensorFlow models to TFLite, and runs them.
+
+#[doc(hidden)]
+pub mod arrays;
