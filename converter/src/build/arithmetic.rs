@@ -44,6 +44,11 @@ impl Builder {
         self.literal(Constant::from_integers(DType::I32, &[values.len()], values.iter().copied()))
     }
 
+    /// An `f32` tensor.
+    pub fn floats(&mut self, shape: &[usize], values: impl IntoIterator<Item = f64>) -> Value {
+        self.literal(Constant::from_floats(DType::F32, shape, values))
+    }
+
     /// `operand` itself if it is a value, or else the number as a scalar of `dtype`.
     pub fn scalar(&mut self, dtype: DType, operand: impl Into<Operand>) -> Result<Value> {
         let number = match operand.into() {
@@ -139,6 +144,12 @@ impl Builder {
         let x = if adj_x { self.transpose_matrices(x)? } else { x };
         let weights = if adj_y { y } else { self.transpose_matrices(y)? };
         self.dense(x, weights, None)
+    }
+
+    /// The angle of the point `(x, y)`, with broadcasting.
+    pub fn atan2(&mut self, y: Value, x: Value) -> Result<Value> {
+        let operands = self.broadcast_pair([y, x])?;
+        self.emit(Op::Atan2, &operands)
     }
 
     pub fn sum(&mut self, x: Value, axes: &[i64]) -> Result<Value> {

@@ -7,6 +7,7 @@
 //! with that symbol is visible.
 
 mod arithmetic;
+pub(crate) mod complex;
 mod control;
 mod fold;
 pub(crate) mod formula;

@@ -1,6 +1,6 @@
 //! Shorthands for builtins that measure, make and move tensors. Sizes and indices are `i32`.
 
-use tflconv_schema::shape::axis_index;
+use tflconv_schema::shape::{axis_index, broadcast};
 use tflconv_schema::{Activation, DType, Dim, Op};
 
 use super::{Builder, Operand};
@@ -147,6 +147,41 @@ impl Builder {
         self.emit(Op::BroadcastTo, &[x, shape])
     }
 
+    /// Both tensors, broadcast to the shape that they have in common.
+    pub fn broadcast_pair(&mut self, [x, y]: [Value; 2]) -> Result<[Value; 2]> {
+        let shape = match broadcast(&self.ty(x)?.shape, &self.ty(y)?.shape).or_refuse()? {
+            Some(dims) if !dims.contains(&Dim::Unknown) => self.sizes(&dims)?,
+            _ => {
+                let shapes = [self.shape(x)?, self.shape(y)?];
+                self.emit(Op::BroadcastArgs, &shapes)?
+            }
+        };
+        Ok([self.emit(Op::BroadcastTo, &[x, shape])?, self.emit(Op::BroadcastTo, &[y, shape])?])
+    }
+
+    /// Pads with `value`, or with zeros. `margins` are the counts before and after each axis in turn.
+    pub fn pad(&mut self, x: Value, margins: &[Value], value: Option<Value>) -> Result<Value> {
+        let paddings = self.vector(margins)?;
+        let paddings = self.reshape(paddings, &[-1, 2])?;
+        match value {
+            Some(value) => self.emit(Op::PadV2, &[x, paddings, value]),
+            None => self.emit(Op::Pad, &[x, paddings]),
+        }
+    }
+
+    /// `N` equal parts of `x` along `axis`.
+    pub fn split<const N: usize>(&mut self, x: Value, axis: i64) -> Result<[Value; N]> {
+        let axis = self.int(axis);
+        let parts = self.emit_all(Op::Split { count: N as i32 }, &[axis, x])?;
+        Ok(std::array::from_fn(|index| parts[index]))
+    }
+
+    /// The `N` entries of `x` on `axis`.
+    pub fn unpack<const N: usize>(&mut self, x: Value, axis: i32) -> Result<[Value; N]> {
+        let parts = self.emit_all(Op::Unpack { count: N as i32, axis }, &[x])?;
+        Ok(std::array::from_fn(|index| parts[index]))
+    }
+
     /// A tensor of the shape and type of `x`, filled with a scalar.
     pub fn full_like(&mut self, x: Value, value: impl Into<Operand>) -> Result<Value> {
         let operands = [self.shape(x)?, self.scalar(self.dtype(x)?, value)?];
@@ -200,9 +235,7 @@ impl Builder {
     pub fn pad_axis(&mut self, x: Value, axis: usize, count: impl Into<Operand>) -> Result<Value> {
         let mut paddings = vec![self.int(0); 2 * self.rank(x)?];
         paddings[2 * axis + 1] = self.scalar(DType::I32, count)?;
-        let paddings = self.vector(&paddings)?;
-        let paddings = self.reshape(paddings, &[-1, 2])?;
-        self.emit(Op::Pad, &[x, paddings])
+        self.pad(x, &paddings, None)
     }
 
     /// `x` with `rows` in place of its own from `start` on. A start out of range is silently clamped.

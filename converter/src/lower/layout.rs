@@ -51,6 +51,10 @@ pub(super) const LOWERINGS: Family = &[
     (&["BroadcastTo"], |node, b| with_vector(node, b, Op::BroadcastTo)),
     (&["Tile"], |node, b| with_vector(node, b, Op::Tile)),
     (&["Transpose"], |node, b| with_vector(node, b, Op::Transpose)),
+    (&["ConjugateTranspose"], |node, b| {
+        let transposed = with_vector(node, b, Op::Transpose)?[0];
+        one(b.conjugate(transposed))
+    }),
     (&["ReverseV2"], |node, b| with_vector(node, b, Op::ReverseV2)),
     (&["Reverse"], |node, b| {
         let [x, flags] = node.inputs()?;

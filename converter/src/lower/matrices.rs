@@ -60,7 +60,9 @@ fn batch_mat_mul(node: &Node, b: &mut Builder) -> Result<Values> {
     let dtype = node.attr_or("Tout", b.dtype(operands[0])?)?;
     for (x, is_adjoint) in operands.iter_mut().zip(adjoint) {
         *x = b.cast(*x, dtype)?;
-        ensure!(!(is_adjoint && dtype.is_complex()), "adjoints of complex matrices are not supported");
+        if is_adjoint {
+            *x = b.conjugate(*x)?;
+        }
     }
     one(b.mat_mul(operands[0], operands[1], adjoint))
 }

@@ -7,18 +7,33 @@
 mod rows;
 
 mod activations;
+mod audio;
+mod cells;
+mod convolutions;
 mod einsum;
+mod fourier;
 mod gather;
+mod gradients;
+mod images;
 mod layout;
 mod logic;
 mod math;
 mod matrices;
 mod node;
+mod normalization;
+mod philox;
+mod pooling;
+mod quantization;
+mod random;
 mod reductions;
+mod resampling;
 mod scatter;
+mod segments;
 mod slices;
+pub(crate) mod special;
 mod tables;
 mod tensor_lists;
+mod window;
 
 use std::sync::{Arc, LazyLock};
 
@@ -39,14 +54,28 @@ type Family = &'static [(&'static [&'static str], Lowering)];
 
 const FAMILIES: &[(&str, Family)] = &[
     ("Arithmetic", math::LOWERINGS),
+    ("Special functions", special::LOWERINGS),
     ("Comparisons, logic and casts", logic::LOWERINGS),
     ("Reductions and scans", reductions::LOWERINGS),
     ("Shapes and layout", layout::LOWERINGS),
     ("Slices", slices::LOWERINGS),
     ("Gathering and searching", gather::LOWERINGS),
-    ("Scattering and segments", scatter::LOWERINGS),
+    ("Scattering", scatter::LOWERINGS),
+    ("Segments", segments::LOWERINGS),
     ("Matrices", matrices::LOWERINGS),
     ("Activations and losses", activations::LOWERINGS),
+    ("Convolutions", convolutions::LOWERINGS),
+    ("Pooling and patches", pooling::LOWERINGS),
+    ("Normalization", normalization::LOWERINGS),
+    ("Recurrent cells", cells::LOWERINGS),
+    ("Resizing", resampling::LOWERINGS),
+    ("Images", images::LOWERINGS),
+    ("Quantization", quantization::LOWERINGS),
+    ("Complex numbers and Fourier transforms", fourier::LOWERINGS),
+    ("Audio", audio::LOWERINGS),
+    ("Random numbers", random::LOWERINGS),
+    ("Stateless random numbers", philox::LOWERINGS),
+    ("Gradients", gradients::LOWERINGS),
     ("Tensor lists", tensor_lists::LOWERINGS),
 ];
 

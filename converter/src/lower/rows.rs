@@ -1,9 +1,9 @@
 //! Shorthands for the rows of the lowering tables, and for reading operands.
 
-use tflconv_schema::DType;
+use tflconv_schema::{DType, Dim};
 
 use crate::build::Builder;
-use crate::error::{Error, Result, bail};
+use crate::error::{Error, Result, bail, ensure};
 use crate::ir::Value;
 
 /// The lowering of an op that is one builtin on the same operands.
@@ -33,6 +33,28 @@ pub(super) fn constant_integer(b: &Builder, x: Value, what: &str) -> Result<i32>
         Some(&[value]) if i32::try_from(value).is_ok() => Ok(value as i32),
         _ => bail!("{what} must be one constant 32-bit integer"),
     }
+}
+
+/// A number that must be known, and small enough to build tables of that size.
+pub(super) fn table_size(size: Dim, what: &str) -> Result<usize> {
+    const MAX_SIZE: i64 = 1 << 20;
+    match size {
+        Dim::Known(size @ 1..=MAX_SIZE) => Ok(size as usize),
+        Dim::Known(size) => bail!("{what} is {size}, but must be from 1 to {MAX_SIZE}"),
+        _ => bail!("{what} must be known"),
+    }
+}
+
+/// A constant matrix whose elements follow from their row and column.
+pub(super) fn table(
+    b: &mut Builder,
+    shape: [usize; 2],
+    element: impl Fn(usize, usize) -> f64,
+) -> Result<Value> {
+    const MAX_ELEMENTS: usize = 1 << 24;
+    let [rows, columns] = shape;
+    ensure!(rows.saturating_mul(columns) <= MAX_ELEMENTS, "a table of {rows} by {columns} is too large");
+    Ok(b.floats(&shape, (0..rows * columns).map(|at| element(at / columns, at % columns))))
 }
 
 /// Sizes or axes as the `i32` vector that builtins take.
