@@ -11,6 +11,9 @@ use super::proto::{GraphDef, MetaGraphDef, NodeDef, SavedModel, decode};
 use super::{checkpoint, text};
 use crate::error::{Error, Result, bail, ensure};
 
+/// How the file starts that Git LFS leaves in place of a large one.
+pub(super) const LFS_POINTER: &[u8] = b"version https://git-lfs";
+
 /// A graph with whatever its file says about it. A plain GraphDef says nothing.
 pub(super) struct Source {
     pub meta: MetaGraphDef,
@@ -61,6 +64,8 @@ fn file_in_folder(folder: &Path) -> Result<PathBuf> {
 fn read(file: &Path, bytes: Bytes, tags: &[String]) -> Result<Source> {
     let foreign = |bytes: &[u8]| Error::new(describe_foreign(bytes));
     let binary = match text::as_text(&bytes) {
+        // Its first word is also a field of a graph.
+        Some(text) if text.starts_with(LFS_POINTER) => return Err(foreign(&text)),
         Some(text) => text::to_binary(&text).ok_or_else(|| foreign(&text))??.into(),
         None => bytes.clone(),
     };
@@ -111,7 +116,7 @@ fn describe_foreign(bytes: &[u8]) -> &'static str {
         |word: &[u8]| bytes[..bytes.len().min(4096)].windows(word.len()).any(|found| found == word);
     if start.is_empty() {
         "the file is empty"
-    } else if starts_with(&[b"version https://git-lfs"]) {
+    } else if starts_with(&[LFS_POINTER]) {
         "this is a Git LFS pointer, not the model; fetch the model with `git lfs pull`"
     } else if bytes.get(4..8) == Some(b"TFL3") {
         "this is already a TFLite file; run it with tflrun"

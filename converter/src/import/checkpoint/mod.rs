@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
-pub(super) use table::is_table;
+pub(super) use table::{is_table, masked};
 use tflconv_schema::DType;
 
 use self::slices::Slice;
@@ -117,7 +117,7 @@ impl Checkpoint {
         let shard = &self.shards[&entry.shard_id];
         let Some(end) = entry.offset.checked_add(entry.size).filter(|&end| end <= shard.len() as u64) else {
             ensure!(
-                !shard.starts_with(b"version https://git-lfs"),
+                !shard.starts_with(source::LFS_POINTER),
                 "{} is a Git LFS pointer; run `git lfs pull`",
                 path.display()
             );
@@ -126,11 +126,7 @@ impl Checkpoint {
         let bytes = shard.slice(entry.offset as usize..end as usize);
         let (dtype, shape) = (dtype::from_code(entry.dtype)?, tensor::sizes(entry.shape.as_ref())?);
         let check = |crc| {
-            ensure!(
-                table::masked(crc) == entry.crc32c,
-                "{} is damaged: the checksum is wrong",
-                path.display()
-            );
+            ensure!(masked(crc) == entry.crc32c, "{} is damaged: the checksum is wrong", path.display());
             Ok(())
         };
         if dtype != DType::String {

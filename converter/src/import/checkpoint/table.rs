@@ -16,7 +16,7 @@ pub(in crate::import) fn is_table(bytes: &[u8]) -> bool {
 }
 
 /// A CRC-32C in the form in which it is stored.
-pub(super) fn masked(crc: u32) -> u32 {
+pub(in crate::import) fn masked(crc: u32) -> u32 {
     crc.rotate_right(15).wrapping_add(0xa282_ead8)
 }
 

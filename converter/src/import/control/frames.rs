@@ -56,6 +56,11 @@ impl Frames {
         if let Op::Exit = graph[node].op { self.frames[frame].parent } else { Some(frame) }
     }
 
+    /// The frame itself, and those around it.
+    pub fn enclosing(&self, frame: FrameId) -> impl Iterator<Item = FrameId> {
+        std::iter::successors(Some(frame), |&frame| self.frames[frame].parent)
+    }
+
     fn depth(&self, frame: Option<FrameId>) -> usize {
         frame.map_or(0, |frame| self.frames[frame].depth)
     }
@@ -64,8 +69,9 @@ impl Frames {
     fn of_inputs(&self, graph: &Graph, node: NodeId) -> Result<Option<FrameId>> {
         let frames = || graph[node].sources().filter_map(|source| self.of_outputs(graph, source));
         let Some(innermost) = frames().max_by_key(|&frame| self.frames[frame].depth) else { return Ok(None) };
-        let enclosing = || std::iter::successors(Some(innermost), |&frame| self.frames[frame].parent);
-        if let Some(stranger) = frames().find(|&frame| !enclosing().any(|outer| outer == frame)) {
+
+        if let Some(stranger) = frames().find(|&frame| !self.enclosing(innermost).any(|outer| outer == frame))
+        {
             let [first, second] = [stranger, innermost].map(|frame| &self.frames[frame].name);
             bail!("{} has inputs from inside two loops, {first:?} and {second:?}", graph.origin(node));
         }

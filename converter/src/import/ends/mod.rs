@@ -1,6 +1,7 @@
 //! Chooses the inputs and outputs of each signature.
 
 mod cut;
+mod inside_loop;
 mod order;
 mod sinks;
 mod types;
@@ -131,6 +132,8 @@ impl Importer<'_> {
         let mut outputs = self.named_ends("--outputs", &self.options.outputs, &known_outputs)?;
         if outputs.is_empty() {
             outputs = known_outputs;
+        } else {
+            inside_loop::open_frames(&mut self.file.graph, &ports(&outputs));
         }
         if outputs.is_empty() {
             outputs = sinks::find(&self.file.graph).into_iter().map(|port| self.unnamed_end(port)).collect();

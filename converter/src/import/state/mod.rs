@@ -4,7 +4,7 @@
 mod script;
 mod tables;
 
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 use tflconv_schema::Dim;
 
 use self::script::Script;
@@ -16,20 +16,17 @@ use super::{Importer, functions};
 use crate::error::{Error, Result, bail, ensure};
 use crate::ir::{Constant, Kind, Module, OpId, Resource, ResourceId, ResourceKind, Value};
 
-/// The ids in the module of the resources that it uses.
-type Used = SecondaryMap<ResourceId, Option<ResourceId>>;
-
 impl Importer<'_> {
     /// Moves the resources that the module uses into it, with their values.
     pub(super) fn add_resources(&mut self, module: &mut Module) -> Result<()> {
-        let mut used = Used::new();
+        let mut new_ids = SecondaryMap::<ResourceId, Option<ResourceId>>::new();
         let mut originals = Vec::new();
         for func in module.functions.values_mut() {
             for op in func[func.body].ops.clone() {
                 if let Kind::State(_, id) = &mut func[op].kind {
-                    *id = *used[*id].get_or_insert_with(|| {
+                    *id = *new_ids[*id].get_or_insert_with(|| {
                         originals.push(*id);
-                        module.resources.push(self.reader.decoder.resources[*id].clone())
+                        ResourceId::new(originals.len() - 1)
                     });
                 }
             }
@@ -37,8 +34,17 @@ impl Importer<'_> {
         if originals.is_empty() {
             return Ok(());
         }
+        let mut used = EntitySet::new();
+        used.extend(originals.iter().copied());
+        let copies = self.saved_copies(&used);
+        used.extend(copies.iter().map(|(_, copy)| *copy));
         let mut loader = Loader { checkpoint: self.open_checkpoint()?, used, importer: self };
         loader.restore(&originals)?;
+        for (original, copy) in copies {
+            if let ResourceKind::Variable { initial: None, .. } = loader.resources()[original].kind {
+                loader.resources()[original].kind = loader.resources()[copy].kind.clone();
+            }
+        }
         let initialisers = loader.importer.init_ops();
         loader.run(&initialisers)?;
         module.resources =
@@ -46,9 +52,32 @@ impl Importer<'_> {
         Ok(())
     }
 
-    fn open_checkpoint(&self) -> Result<Option<Checkpoint>> {
+    /// Given a Keras 3 layer, `tf.saved_model.save` restores a copy of each variable, while the signatures use
+    /// the original. The copy's initialiser links the two.
+    fn saved_copies(&self, used: &EntitySet<ResourceId>) -> Vec<(ResourceId, ResourceId)> {
+        let graph = &self.file.graph;
+        let accessed = |id: NodeId, access: &str| match graph[graph[id].inputs.first()?.node].op {
+            Op::Handle(variable) if &*graph[id].op.as_tf()?.name == access => Some(variable),
+            _ => None,
+        };
+        let link = |id: NodeId| {
+            Some((
+                accessed(graph[id].inputs.get(1)?.node, "ReadVariableOp")?,
+                accessed(id, "AssignVariableOp")?,
+            ))
+        };
+        let is_tf2 = self.source.meta.object_graph_def.is_some();
+        graph.ids().filter_map(link).filter(|(original, _)| is_tf2 && used.contains(*original)).collect()
+    }
+
+    fn open_checkpoint(&mut self) -> Result<Option<Checkpoint>> {
         let own = || self.source.checkpoint.clone().filter(|prefix| checkpoint::exists(prefix));
         let prefix = self.options.checkpoint.as_deref().map(checkpoint::find_prefix).or_else(own);
+        if let (None, Some(expected), Some(_)) =
+            (&prefix, &self.source.checkpoint, &self.source.meta.saver_def)
+        {
+            self.notes.push(format!("the checkpoint {}.index is missing", expected.display()));
+        }
         prefix.as_deref().map(Checkpoint::open).transpose()
     }
 
@@ -118,7 +147,7 @@ impl Importer<'_> {
 struct Loader<'a, 'b> {
     importer: &'a mut Importer<'b>,
     checkpoint: Option<Checkpoint>,
-    used: Used,
+    used: EntitySet<ResourceId>,
 }
 
 impl Loader<'_, '_> {
@@ -155,7 +184,7 @@ impl Loader<'_, '_> {
                     .operands
                     .iter()
                     .filter_map(|&value| script::resource_of(&script.func, value));
-                let is_harmless = may_write.into_iter().all(|id| self.used[id].is_none());
+                let is_harmless = may_write.into_iter().all(|id| !self.used.contains(id));
                 ensure!(
                     is_harmless,
                     "{}: initialisation in a loop or branch is not supported",
@@ -163,7 +192,7 @@ impl Loader<'_, '_> {
                 );
                 continue;
             };
-            if self.used[id].is_some() {
+            if self.used.contains(id) {
                 let name = self.resources()[id].name.clone();
                 self.write(&script, id, op)
                     .map_err(|error| error.within(format_args!("the value of {name:?}")))?;
