@@ -2,11 +2,16 @@
 #![allow(dead_code, unused_imports)]
 
 mod build;
+mod conversion;
 mod error;
+mod export;
 mod import;
 mod ir;
 mod lower;
 mod options;
+mod passes;
+mod pipeline;
 
+pub use conversion::{Conversion, convert, convert_observed, reprint_ir, stage_names};
 pub use error::Error;
 pub use options::Options;

@@ -219,7 +219,7 @@ fn join_dims(a: Dim, b: Dim, outer_symbols: usize) -> Dim {
 
 fn join(a: &Type, b: &Type, outer_symbols: usize) -> Result<Type> {
     Ok(match (a, b) {
-        (Type::Unknown, _) | (_, Type::Unknown) => Type::Unknown,
+        (Type::Refused, _) | (_, Type::Refused) => Type::Refused,
         (Type::Tensor(a), Type::Tensor(b)) if a.dtype == b.dtype => {
             Type::Tensor(TensorType { dtype: a.dtype, shape: join_shapes(&a.shape, &b.shape, outer_symbols) })
         }

@@ -158,7 +158,10 @@ impl Builder {
                 )]
             }
             ListOp::Get => vec![tensor(dtype, shape)],
-            ListOp::Stack => vec![tensor(dtype, prefixed(&[length], &shape))],
+            ListOp::Stack => {
+                let length = operands.get(1).map_or(Ok(length), |&count| self.length_of(count))?;
+                vec![tensor(dtype, prefixed(&[length], &shape))]
+            }
             ListOp::Gather => vec![tensor(dtype, prefixed(&[self.rows(operands[1])?.1], &shape))],
             _ => {
                 ensure!(shape.as_ref().is_none_or(|dims| !dims.is_empty()), "scalars cannot be concatenated");

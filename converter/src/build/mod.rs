@@ -33,6 +33,7 @@ use crate::ir::{Constant, Function, Kind, ListOp, Origin, RegionId, Type, Value,
 pub(crate) use arithmetic::Operand;
 pub(crate) use control::Part;
 pub(crate) use rebuild::{Rebuilder, rebuild};
+pub(crate) use shapes::constant_shape;
 
 pub(crate) struct Builder {
     func: Function,

@@ -6,12 +6,12 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use tflconv_schema::{Dim, Op, Shape, TensorType};
+use tflconv_schema::{Dim, Op, Shape};
 
 use super::control::LoopMemo;
 use super::{Builder, Part};
 use crate::error::{Result, ensure};
-use crate::ir::{Function, Kind, ListOp, OpId, RegionId, Type, Value, Values};
+use crate::ir::{Function, Kind, ListOp, OpId, RegionId, Size, Type, Value, Values};
 
 /// Emits what stands for one old op and defines its results, or calls [`Rebuilder::copy`].
 type Rewrite<'a> = &'a dyn Fn(&mut Rebuilder, &mut Builder, OpId) -> Result<()>;
@@ -25,7 +25,7 @@ pub(crate) fn rebuild(
     let mut rebuilder =
         Rebuilder { old, rewrite: &rewrite, new: SecondaryMap::new(), memos: FxHashMap::default() };
     let arguments: Values =
-        old[old.body].args.iter().map(|&arg| b.argument(without_symbols(&old[arg].ty))).collect();
+        old[old.body].args.iter().map(|&arg| b.argument(old[arg].ty.without_symbols())).collect();
     let results = rebuilder.replay(&mut b, old.body, &arguments)?;
     Ok(b.finish(&results))
 }
@@ -35,7 +35,7 @@ pub(crate) struct Rebuilder<'a> {
     rewrite: Rewrite<'a>,
     /// What stands for each old value: one new value, unless the pass splits it into several.
     new: SecondaryMap<Value, SmallVec<[Value; 2]>>,
-    memos: FxHashMap<OpId, LoopMemo>,
+    memos: FxHashMap<(OpId, usize), LoopMemo>,
 }
 
 impl Rebuilder<'_> {
@@ -62,6 +62,19 @@ impl Rebuilder<'_> {
             }
         }
         new
+    }
+
+    /// Sizes that the old function has, as a vector.
+    pub fn sizes(&self, b: &mut Builder, sizes: &[Size]) -> Result<Value> {
+        let sizes = sizes.iter().map(|size| match *size {
+            Size::Known(size) => Ok(b.int(size)),
+            Size::Like(tensor, axis) => {
+                let tensor = self.value(b, tensor);
+                b.size_on(tensor, axis as i64)
+            }
+        });
+        let sizes = sizes.collect::<Result<Vec<_>>>()?;
+        b.vector(&sizes)
     }
 
     /// Rewrites the ops of an old region in place, on the given arguments, and returns what it yields.
@@ -95,7 +108,7 @@ impl Rebuilder<'_> {
             kind => Ok(b.append(
                 kind.clone(),
                 &operands,
-                op.results.iter().map(|&result| without_symbols(&old[result].ty)),
+                op.results.iter().map(|&result| old[result].ty.without_symbols()),
             )),
         };
         self.define(&op.results, &results.map_err(|error| error.within(&op.origin))?);
@@ -145,6 +158,17 @@ impl Rebuilder<'_> {
         b: &mut Builder,
         id: OpId,
         inits: &[Value],
+        fill: impl FnMut(&mut Self, &mut Builder, Part, &[Value]) -> Result<Values>,
+    ) -> Result<Values> {
+        self.build_nested_loop(b, (id, 0), inits, fill)
+    }
+
+    /// As [`Rebuilder::build_loop`], for one of several numbered loops that stand for an old one together.
+    pub fn build_nested_loop(
+        &mut self,
+        b: &mut Builder,
+        id: (OpId, usize),
+        inits: &[Value],
         mut fill: impl FnMut(&mut Self, &mut Builder, Part, &[Value]) -> Result<Values>,
     ) -> Result<Values> {
         let mut memo = self.memos.remove(&id).unwrap_or_default();
@@ -162,12 +186,6 @@ impl Rebuilder<'_> {
             new = rest;
         }
     }
-}
-
-/// Symbols belong to one function, so a type that is carried over must drop them.
-fn without_symbols(ty: &Type) -> Type {
-    let Type::Tensor(TensorType { dtype, shape: Some(dims) }) = ty else { return ty.clone() };
-    TensorType::new(*dtype, dims.iter().map(|dim| dim.known().map_or(Dim::Unknown, Dim::Known))).into()
 }
 
 /// The shape of the elements that a list op read, going by the type of its result.

@@ -8,7 +8,7 @@ use crate::error::{OrRefuse, Result, bail};
 use crate::ir::{Constant, Value};
 
 /// `dims` as the operand of a reshape, if a -1 can stand for all that is open.
-pub(super) fn constant_shape(dims: &[Dim]) -> Option<Vec<i64>> {
+pub(crate) fn constant_shape(dims: &[Dim]) -> Option<Vec<i64>> {
     let sizes: Vec<i64> = dims.iter().map(|dim| dim.known().unwrap_or(-1)).collect();
     let open = sizes.iter().filter(|&&size| size == -1).count();
     (open == 0 || (open == 1 && !sizes.contains(&0))).then_some(sizes)
@@ -229,6 +229,16 @@ impl Builder {
         let begin = self.per_axis(x, axis, start, |_| 0)?;
         let size = self.per_axis(x, axis, count, |dim| dim.known().unwrap_or(-1))?;
         self.emit(Op::Slice, &[x, begin, size])
+    }
+
+    /// Appends zeros on `axis` until it has at least `size` entries.
+    pub fn grow_axis(&mut self, x: Value, axis: usize, size: Value) -> Result<Value> {
+        let mut sizes = self.dims(x)?.into_iter().map(|dim| self.size(dim)).collect::<Result<Vec<_>>>()?;
+        let lacking = self.sub(size, sizes[axis])?;
+        sizes[axis] = self.maximum(lacking, 0)?;
+        let shape = self.vector(&sizes)?;
+        let zeros = self.zeros(self.dtype(x)?, shape)?;
+        self.concat(&[x, zeros], axis as i32)
     }
 
     /// Appends `count` zeros on `axis`.

@@ -33,6 +33,7 @@ impl Builder {
             Op::Pack { count: 1, .. } => self.as_fixed_reshape(x, result)?,
             Op::Gather { axis, batch_dims: 0 } => self.simplify_gather(x, operands[1], *axis, result)?,
             Op::Split { .. } => Some(operands[1]),
+            Op::Fill => (result.rank() == Some(0)).then_some(operands[1]),
             Op::BroadcastTo
             | Op::Tile
             | Op::Slice
@@ -176,9 +177,10 @@ impl Builder {
         let survivor = match op {
             _ if *op == Op::ADD && is_exact => (0..2).find(|&kept| is(1 - kept, 0.0)),
             _ if *op == Op::SUB && is_exact => is(1, 0.0).then_some(0),
-            _ if *op == Op::MUL || *op == Op::LogicalAnd => (0..2).find(|&kept| is(1 - kept, 1.0)),
+            _ if *op == Op::MUL => (0..2).find(|&kept| is(1 - kept, 1.0)),
             _ if *op == Op::DIV || (*op == Op::FloorDiv && is_exact) => is(1, 1.0).then_some(0),
-            Op::LogicalOr => (0..2).find(|&kept| is(1 - kept, 0.0)),
+            Op::LogicalAnd => (0..2).find(|&kept| is(1 - kept, 1.0) || is(kept, 0.0)),
+            Op::LogicalOr => (0..2).find(|&kept| is(1 - kept, 0.0) || is(kept, 1.0)),
             Op::SelectV2 => self.splat_value(operands[0]).map(|truth| if truth == 0.0 { 2 } else { 1 }),
             _ => None,
         };

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
+use tflconv_runtime::{Tensor, plain};
 use tflconv_schema::{DType, Op, TensorType, strings};
 
 use super::element;
@@ -34,6 +35,15 @@ enum Content {
     /// An operator that cannot fail, to be run on demand so that large weights are not held twice.
     /// `steps` counts the operators that this runs in all.
     Deferred { op: Op, operands: Vec<Constant>, steps: usize },
+}
+
+/// A kernel's result, held without a copy.
+struct Computed(Tensor);
+
+impl AsRef<[u8]> for Computed {
+    fn as_ref(&self) -> &[u8] {
+        self.0.bytes()
+    }
 }
 
 impl Hash for Data {
@@ -210,8 +220,17 @@ impl Constant {
 
     /// Runs `op` on the interpreter's plain kernels, which give the same bits on every CPU.
     pub fn evaluate(op: &Op, operands: &[Constant]) -> Result<Vec<Constant>> {
-        let _ = (op, operands);
-        todo!()
+        let data: Vec<Bytes> = operands.iter().map(Self::bytes).collect();
+        let views = operands.iter().zip(&data).map(|(operand, bytes)| {
+            Some(plain::Operand { dtype: operand.dtype, shape: &operand.shape, bytes })
+        });
+        let results =
+            plain::evaluate(op, &views.collect::<Vec<_>>()).map_err(|error| Error::new(error.to_string()))?;
+        let adopt = |tensor: Tensor| {
+            let (dtype, shape) = (tensor.dtype(), tensor.shape().to_vec());
+            Self::from_bytes(dtype, &shape, Bytes::from_owner(Computed(tensor)))
+        };
+        results.into_iter().map(adopt).collect()
     }
 
     /// The elements of an integer or bool tensor.

@@ -17,12 +17,14 @@ pub(crate) enum Kind {
     While,
     /// `tfl.if`. The first operand picks the first region if true. Both regions take any further operands.
     If,
-    /// The call that `legalize` puts in a region. Calls in the source are `tf.PartitionedCall`.
+    /// The call that `legalize` puts in a region. Calls in the source are `tf.PartitionedCall`. At export,
+    /// the only calls left are those of the initialiser, which runs once.
     Call(Name),
     List(ListOp),
     State(StateOp, ResourceId),
     /// An op that could not be lowered, which is an error if it is still needed after pruning. It has no
-    /// error of its own if it merely depends on another such op.
+    /// error of its own if it merely depends on another such op. Without results it stands for an effect, and is
+    /// always needed.
     Refused(Option<Arc<Error>>),
 }
 
@@ -53,7 +55,7 @@ pub(crate) enum ListOp {
     Grow,
     /// `(list, start, rows)`: writes consecutive elements.
     SetRows,
-    /// `(list)`: the elements as the rows of one tensor.
+    /// `(list, length?)`: the elements as the rows of one tensor. The second operand repeats their number.
     Stack,
     /// `(list, indices)`: as `Stack`, of the chosen elements.
     Gather,
@@ -100,7 +102,11 @@ impl Kind {
     /// Whether the results depend on nothing but the operands, so that the op may be shared or moved.
     pub fn is_pure(&self) -> bool {
         match self {
-            Self::Tfl(op) => !self.has_effect() && !op.is_random() && *op != Op::ReadVariable,
+            Self::Tfl(op) => {
+                // Handles are not shared because each subgraph is best off making its own.
+                let is_state = matches!(op, Op::ReadVariable | Op::VarHandle { .. } | Op::Hashtable { .. });
+                !self.has_effect() && !op.is_random() && !is_state
+            }
             Self::List(_) | Self::State(StateOp::Handle | StateOp::Lookup, _) => true,
             _ => false,
         }

@@ -6,21 +6,25 @@
 //! - A constant is a value without an op. It belongs to no region, so every region can read it.
 
 mod constant;
+mod copy;
 mod edit;
 mod element;
 mod function;
 mod kind;
 mod module;
+mod sizes;
 pub(crate) mod text;
 mod tf;
 mod types;
 mod verify;
 
 pub(crate) use constant::Constant;
+pub(crate) use copy::Copier;
 pub(crate) use edit::Replacements;
 pub(crate) use function::{Def, Function, Loop, OpData, OpId, Origin, Region, RegionId, Value, Values};
 pub(crate) use kind::{Kind, ListOp, StateOp};
 pub(crate) use module::{Module, Resource, ResourceId, ResourceKind, Signature};
+pub(crate) use sizes::{Size, VisibleSizes};
 pub(crate) use tf::{Attr, TfOp};
 pub(crate) use types::{ListType, Type};
 pub(crate) use verify::verify;

@@ -8,6 +8,8 @@ use tflconv_schema::{DType, Dim, Shape, TensorType};
 pub(crate) enum Type {
     /// Not inferred: results of TensorFlow ops have no type before `lower`.
     Unknown,
+    /// The value depends on an op that could not be lowered.
+    Refused,
     Tensor(TensorType),
     List(ListType),
 }
@@ -29,6 +31,12 @@ impl Type {
         }
     }
 
+    /// Symbols belong to one function, so a tensor type that is carried to another must drop them.
+    pub fn without_symbols(&self) -> Self {
+        let Self::Tensor(TensorType { dtype, shape: Some(dims) }) = self else { return self.clone() };
+        TensorType::new(*dtype, dims.iter().map(|dim| dim.known().map_or(Dim::Unknown, Dim::Known))).into()
+    }
+
     pub fn list(&self) -> Option<&ListType> {
         match self {
             Self::List(list) => Some(list),
@@ -48,6 +56,7 @@ impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Unknown => f.write_str("unknown"),
+            Self::Refused => f.write_str("refused"),
             Self::Tensor(tensor) => tensor.fmt(f),
             Self::List(ListType { dtype, length, element: None }) => {
                 write!(f, "list<{length}, {dtype}[unset]>")

@@ -99,7 +99,7 @@ impl Verifier<'_> {
         for (&from, &to) in from.iter().zip(to) {
             let (from, to) = (&self.func[from].ty, &self.func[to].ty);
             let fits = match (from, to) {
-                (Type::Unknown, _) | (_, Type::Unknown) => true,
+                (Type::Unknown | Type::Refused, _) | (_, Type::Unknown | Type::Refused) => true,
                 (Type::Tensor(from), Type::Tensor(to)) => from.dtype == to.dtype,
                 (Type::List(from), Type::List(to)) => from.dtype == to.dtype,
                 _ => false,

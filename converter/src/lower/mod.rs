@@ -97,15 +97,14 @@ fn lower_function(func: &Function, resources: &Resources) -> Result<Function> {
     rebuild(func, |r, b, id| {
         let op = &r.old[id];
         let operands = r.values(b, &op.operands);
-        let depends_on_refused = operands.iter().any(|&operand| b[operand].ty == Type::Unknown);
+        let depends_on_refused = operands.iter().any(|&operand| b[operand].ty == Type::Refused);
         let lowered = match &op.kind {
             Kind::While | Kind::If => return lower_control_flow(r, b, id),
             Kind::Tf(tf) if !LOWERINGS.contains_key(&*tf.name) => {
                 Err(Some(Error::new(format!("{} is not supported", tf.name))))
             }
             Kind::Refused(error) => Err(error.as_deref().cloned()),
-            _ if depends_on_refused && !op.kind.has_effect() => Err(None),
-            Kind::Tf(_) if depends_on_refused => Err(None),
+            _ if depends_on_refused && !op.results.is_empty() => Err(None),
             Kind::Tf(tf) => {
                 lower_node(b, tf, &operands, op.results.len()).map_err(|error| Some(error.within(&tf.name)))
             }
@@ -114,7 +113,12 @@ fn lower_function(func: &Function, resources: &Resources) -> Result<Function> {
             }
             _ => return r.copy(b, id),
         };
-        let results = lowered.unwrap_or_else(|error| refuse(b, error, &operands, op.results.len()));
+        let results = lowered.unwrap_or_else(|mut error| {
+            if op.kind.has_effect() {
+                refuse(b, error.take(), &operands, 0);
+            }
+            refuse(b, error, &operands, op.results.len())
+        });
         r.define(&op.results, &results);
         Ok(())
     })
@@ -131,7 +135,7 @@ fn lower_node(b: &mut Builder, op: &TfOp, operands: &[Value], result_count: usiz
 fn lower_control_flow(r: &mut Rebuilder, b: &mut Builder, id: OpId) -> Result<()> {
     let as_bool = |b: &mut Builder, x: Value| match b.truth(x) {
         Ok(truth) => Ok(truth),
-        Err(_) if b[x].ty == Type::Unknown => Ok(x),
+        Err(_) if b[x].ty == Type::Refused => Ok(x),
         Err(error) => Ok(refuse(b, Some(error.within("the condition")), &[x], 1)[0]),
     };
     r.copy_control_flow(b, id, as_bool).map_err(|error| error.within(&r.old[id].origin))
@@ -141,7 +145,7 @@ fn refuse(b: &mut Builder, error: Option<Error>, operands: &[Value], result_coun
     if error.as_ref().is_some_and(|error| error.is_about_shapes) {
         b.note_shape_error();
     }
-    b.append(Kind::Refused(error.map(Arc::new)), operands, vec![Type::Unknown; result_count])
+    b.append(Kind::Refused(error.map(Arc::new)), operands, vec![Type::Refused; result_count])
 }
 
 /// The result of a lowering that has only one.

@@ -100,14 +100,11 @@ fn element_shape(node: &Node, b: &mut Builder) -> Result<Values> {
 }
 
 fn stack(node: &Node, b: &mut Builder) -> Result<Values> {
-    let [mut list, shape] = node.inputs()?;
+    let [list, shape] = node.inputs()?;
     // TensorFlow fails on any other length, so it is safe to build on this one.
     let length = node.attr_or("num_elements", -1)?;
-    if length >= 0 && b.list_type(list)?.length.known().is_none() {
-        let length = b.int(length);
-        list = b.list(ListOp::Resize, &[list, length])?;
-    }
-    read(b, ListOp::Stack, &[list], shape)
+    let length = (length >= 0 && b.list_type(list)?.length.known().is_none()).then(|| b.int(length));
+    read(b, ListOp::Stack, &[list].into_iter().chain(length).collect::<Values>(), shape)
 }
 
 fn concat(node: &Node, b: &mut Builder) -> Result<Values> {

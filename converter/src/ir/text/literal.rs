@@ -87,6 +87,9 @@ impl Lexer<'_> {
     }
 
     pub fn ty(&mut self) -> Result<Type> {
+        if self.eat("refused") {
+            return Ok(Type::Refused);
+        }
         if !self.eat("list") {
             return self.tensor_type().map(Type::Tensor);
         }

@@ -1,0 +1,79 @@
+//! The way from a TensorFlow file to a `.tflite` one.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+
+use tflconv_schema::model::Model;
+
+use crate::error::{Error, Result};
+use crate::export::{Buffers, export, write_atomically};
+use crate::ir::{self, Module};
+use crate::{Options, import, pipeline};
+
+/// Passes recurse on regions, so they get a stack that is sure to hold the deepest nesting allowed.
+const STACK_BYTES: usize = 64 << 20;
+
+/// A converted model, ready to be written. Its weights are still in the source files, which must not change
+/// until it is dropped.
+pub struct Conversion {
+    model: Model,
+    buffers: Buffers,
+    notes: Vec<String>,
+}
+
+/// Converts the GraphDef, meta graph or SavedModel at `path`.
+pub fn convert(path: impl AsRef<Path>, options: &Options) -> Result<Conversion> {
+    convert_observed(path.as_ref(), options, &mut |_, _| {})
+}
+
+/// As [`convert`], showing `observe` the name of each stage and the IR after it.
+#[doc(hidden)]
+pub fn convert_observed(
+    path: &Path,
+    options: &Options,
+    observe: &mut (dyn FnMut(&str, &dyn Display) + Send),
+) -> Result<Conversion> {
+    let work = || {
+        let mut notes = Vec::new();
+        let mut module: Module = import::import(path, options, &mut notes)?;
+        pipeline::run(&mut module, options, &mut |stage, module| observe(stage, module))?;
+        let (model, buffers) = export(&module);
+        Ok(Conversion { model, buffers, notes })
+    };
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        let thread = thread.map_err(|error| Error::new(format!("cannot start a thread: {error}")))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// The names of the stages, in order.
+#[doc(hidden)]
+pub fn stage_names() -> impl Iterator<Item = &'static str> {
+    pipeline::STAGES.iter().map(|stage| stage.0)
+}
+
+/// Parses and verifies the text form of the IR, and prints it again.
+#[doc(hidden)]
+pub fn reprint_ir(text: &str) -> Result<String> {
+    let module = ir::text::parse(text)?;
+    ir::verify(&module).map(|()| module.to_string())
+}
+
+impl Conversion {
+    /// What the user should know: which inputs and outputs were chosen, and what was dropped.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// Writes the `.tflite` file, and returns its size. The same source always gives the same bytes.
+    pub fn write(&self, mut out: impl Write) -> io::Result<u64> {
+        tflconv_schema::write(&self.model, &self.buffers, &mut out)
+    }
+
+    /// As [`Conversion::write`], to `path`. On failure, whatever was there stays as it was.
+    pub fn save(&self, path: impl AsRef<Path>) -> io::Result<u64> {
+        write_atomically(path.as_ref(), |out| self.write(out))
+    }
+}

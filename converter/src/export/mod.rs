@@ -1,0 +1,179 @@
+//! Turns regions into subgraphs and constants into buffers. Equal constants share one, across all subgraphs.
+
+mod file;
+
+use std::collections::VecDeque;
+use std::io::{self, Write};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tflconv_schema::model::{Model, Operator, Signature, Subgraph, Tensor};
+use tflconv_schema::{BufferSource, Dim, Op};
+
+use crate::ir::{self, Constant, Function, Kind, Module, OpData, RegionId, Value};
+
+pub(crate) use file::write_atomically;
+
+/// The data of the buffers, which is computed only as it is written.
+#[derive(Default)]
+pub(crate) struct Buffers {
+    constants: Vec<Constant>,
+    indices: FxHashMap<Constant, usize>,
+}
+
+impl Buffers {
+    /// An empty constant needs no buffer.
+    fn index(&mut self, constant: &Constant) -> Option<usize> {
+        (constant.byte_count() > 0).then(|| {
+            *self.indices.entry(constant.reshaped(&[constant.count()])).or_insert_with(|| {
+                self.constants.push(constant.clone());
+                self.constants.len() - 1
+            })
+        })
+    }
+}
+
+impl BufferSource for Buffers {
+    fn sizes(&self) -> Vec<u64> {
+        self.constants.iter().map(|constant| constant.byte_count() as u64).collect()
+    }
+
+    fn write(&self, index: usize, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(&self.constants[index].bytes())
+    }
+}
+
+/// A region that has its subgraph index, but is still to be exported.
+struct Pending<'a> {
+    func: &'a Function,
+    region: RegionId,
+    name: String,
+    /// Gives the inputs and outputs their names.
+    signature: Option<&'a ir::Signature>,
+}
+
+struct Exporter<'a> {
+    module: &'a Module,
+    buffers: Buffers,
+    pending: VecDeque<Pending<'a>>,
+    subgraph_count: usize,
+    /// The subgraph of each function.
+    functions: FxHashMap<&'a str, usize>,
+}
+
+/// The module must have passed through the whole pipeline.
+pub(crate) fn export(module: &Module) -> (Model, Buffers) {
+    let (buffers, pending, subgraph_count, functions) = Default::default();
+    let mut exporter = Exporter { module, buffers, pending, subgraph_count, functions };
+    let entries: Vec<usize> =
+        module.signatures.iter().map(|entry| exporter.function(&entry.function, Some(entry))).collect();
+    let mut subgraphs = Vec::new();
+    while let Some(next) = exporter.pending.pop_front() {
+        subgraphs.push(exporter.subgraph(next));
+    }
+    let signatures = module.signatures.iter().zip(entries).map(|(signature, subgraph)| {
+        let keyed =
+            |keys: &[String], tensors: &[usize]| keys.iter().cloned().zip(tensors.iter().copied()).collect();
+        let Subgraph { inputs, outputs, .. } = &subgraphs[subgraph];
+        let (inputs, outputs) = (keyed(&signature.inputs, inputs), keyed(&signature.outputs, outputs));
+        Signature { key: signature.key.clone(), subgraph, inputs, outputs }
+    });
+    (Model { signatures: signatures.collect(), subgraphs }, exporter.buffers)
+}
+
+impl<'a> Exporter<'a> {
+    fn enqueue(&mut self, pending: Pending<'a>) -> usize {
+        self.pending.push_back(pending);
+        self.subgraph_count += 1;
+        self.subgraph_count - 1
+    }
+
+    fn function(&mut self, name: &'a str, signature: Option<&'a ir::Signature>) -> usize {
+        if let Some(&index) = self.functions.get(name) {
+            return index;
+        }
+        let func = &self.module.functions[name];
+        let index = self.enqueue(Pending { func, region: func.body, name: name.into(), signature });
+        self.functions.insert(name, index);
+        index
+    }
+
+    fn regions(&mut self, func: &'a Function, op: &OpData, labels: [&str; 2]) -> [i32; 2] {
+        [0, 1].map(|side| {
+            let region = op.regions[side];
+            let by_node = || format!("{}/{}", op.origin.node.as_deref().unwrap_or_default(), labels[side]);
+            let name = func[region].sealed_as.as_deref().map_or_else(by_node, Into::into);
+            self.enqueue(Pending { func, region, name, signature: None }) as i32
+        })
+    }
+
+    fn operator(&mut self, func: &'a Function, op: &'a OpData) -> Op {
+        match &op.kind {
+            Kind::Tfl(builtin) => builtin.clone(),
+            Kind::While => {
+                let [cond_subgraph, body_subgraph] = self.regions(func, op, ["cond", "body"]);
+                Op::While { cond_subgraph, body_subgraph }
+            }
+            Kind::If => {
+                let [then_subgraph, else_subgraph] = self.regions(func, op, ["then", "else"]);
+                Op::If { then_subgraph, else_subgraph }
+            }
+            Kind::Call(initialiser) => Op::CallOnce { subgraph: self.function(initialiser, None) as i32 },
+            other => unreachable!("{other:?} was not lowered"),
+        }
+    }
+
+    fn subgraph(&mut self, Pending { func, region, name, signature }: Pending<'a>) -> Subgraph {
+        let (region, mut tensors, mut indices) = (&func[region], Vec::new(), FxHashMap::default());
+        let mut tensor_of = |buffers: &mut Buffers, value: Value| {
+            *indices.entry(value).or_insert_with(|| {
+                tensors.push(tensor(func, value, buffers));
+                tensors.len() - 1
+            })
+        };
+        let inputs: Vec<usize> =
+            region.args.iter().map(|&value| tensor_of(&mut self.buffers, value)).collect();
+        let operators = region.ops.iter().map(|&op| {
+            let inputs =
+                func[op].operands.iter().map(|&value| Some(tensor_of(&mut self.buffers, value))).collect();
+            let outputs = func[op].results.iter().map(|&value| tensor_of(&mut self.buffers, value)).collect();
+            Operator::new(self.operator(func, &func[op]), inputs, outputs)
+        });
+        let operators = operators.collect();
+        let outputs: Vec<usize> =
+            region.yields.iter().map(|&value| tensor_of(&mut self.buffers, value)).collect();
+        if let Some(signature) = signature {
+            let keys = || signature.inputs.iter().chain(&signature.outputs);
+            let taken: FxHashSet<&String> = keys().collect();
+            tensors
+                .iter_mut()
+                .filter(|tensor| taken.contains(&tensor.name))
+                .for_each(|tensor| tensor.name.clear());
+            inputs
+                .iter()
+                .chain(&outputs)
+                .zip(keys())
+                .for_each(|(&index, key)| tensors[index].name = key.clone());
+        }
+        Subgraph { name, tensors, inputs, outputs, operators }
+    }
+}
+
+fn tensor(func: &Function, value: Value, buffers: &mut Buffers) -> Tensor {
+    let ty = func[value].ty.tensor().expect("only tensors are left");
+    let producer = func.producer(value).map(|op| &func[op]);
+    // READ_VARIABLE resizes its result only if that is declared as a scalar.
+    let is_open_variable =
+        producer.is_some_and(|op| op.kind == Kind::Tfl(Op::ReadVariable)) && ty.sizes().is_none();
+    let dims = ty.shape.as_deref().filter(|_| !is_open_variable);
+    let open: Vec<bool> = dims.into_iter().flatten().map(|dim| dim.known().is_none()).collect();
+    Tensor {
+        name: producer.and_then(|op| op.origin.node.as_deref()).unwrap_or_default().into(),
+        dtype: ty.dtype,
+        shape: dims.into_iter().flatten().map(|&dim| Dim::known(dim).unwrap_or(1) as usize).collect(),
+        open: if open.contains(&true) { open } else { Vec::new() },
+        has_rank: dims.is_some(),
+        buffer: func.constant(value).and_then(|constant| buffers.index(constant)),
+        quantization: None,
+        is_variable: false,
+    }
+}

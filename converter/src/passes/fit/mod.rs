@@ -1,0 +1,30 @@
+//! Fits a program to stock LiteRT. Every workaround for a limit or a fault of its kernels is in this folder,
+//! so that the other passes can treat builtins as their definitions say.
+
+mod boundaries;
+mod limits;
+mod storage;
+
+use crate::build::rebuild;
+use crate::error::Result;
+use crate::ir::{Kind, Module};
+
+pub(crate) use boundaries::fit_boundaries;
+
+/// Keeps each builtin within the ranks and types that its kernels take.
+pub(crate) fn fit_kernels(module: &mut Module) -> Result<()> {
+    super::rebuild_each(module, |func| {
+        rebuild(func, |r, b, id| {
+            let op = &r.old[id];
+            match &op.kind {
+                Kind::Tfl(builtin) if op.kind.is_pure() || builtin.is_random() => {
+                    let operands = r.values(b, &op.operands);
+                    let results = limits::emit_within_limits(b, builtin, &operands);
+                    r.define(&op.results, &results.map_err(|error| error.within(&op.origin))?);
+                    Ok(())
+                }
+                _ => r.copy(b, id),
+            }
+        })
+    })
+}

@@ -1,0 +1,70 @@
+//! Constants that are better not stored.
+
+use rustc_hash::FxHashMap;
+use tflconv_schema::{DType, Op};
+
+use crate::ir::{Constant, Function, Kind, OpId, Origin, RegionId, Value};
+
+/// From this many bytes on, a FILL is smaller than the constant that it makes.
+const MIN_FILLED: usize = 1 << 10;
+
+pub(super) fn avoid_constants(func: &mut Function, region: RegionId) {
+    let mut filled = FxHashMap::default();
+    for op in std::mem::take(&mut func[region].ops) {
+        squeeze_to_scalar(func, op);
+        let (mut operands, origin) = (func[op].operands.clone(), func[op].origin.clone());
+        if !func[op].kind.as_tfl().is_some_and(needs_constant_weights) {
+            operands.iter_mut().for_each(|operand| fill(func, region, operand, &origin, &mut filled));
+        }
+        func[op].operands = operands;
+        func[region].ops.push(op);
+    }
+    let mut yields = func[region].yields.clone();
+    yields.iter_mut().for_each(|value| fill(func, region, value, &Origin::default(), &mut filled));
+    func[region].yields = yields;
+}
+
+fn needs_constant_weights(op: &Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        FullyConnected { .. } | Conv2d { .. } | DepthwiseConv2d { .. } | TransposeConv { .. } | Prelu
+    ) || matches!(op, Conv3d { .. } | Conv3dTranspose { .. } | UnidirectionalSequenceLstm { .. })
+}
+
+/// An empty constant has no buffer, so LiteRT takes the shape `[]` for a run-time value, and every loop
+/// around it for dynamic.
+fn squeeze_to_scalar(func: &mut Function, op: OpId) {
+    let is_scalar = |value: Value| func[value].ty.tensor().is_some_and(|ty| ty.rank() == Some(0));
+    if func[op].kind == Kind::Tfl(Op::Reshape) && is_scalar(func[op].results[0]) {
+        func[op].kind = Kind::Tfl(Op::Squeeze { axes: Vec::new() });
+        func[op].operands.truncate(1);
+    }
+}
+
+/// Replaces a large uniform constant by a FILL at the end of `region`.
+fn fill(
+    func: &mut Function,
+    region: RegionId,
+    value: &mut Value,
+    origin: &Origin,
+    filled: &mut FxHashMap<Value, Value>,
+) {
+    let is_fillable =
+        |data: &&Constant| matches!(data.dtype(), DType::F32 | DType::I32 | DType::I64 | DType::Bool);
+    let Some(data) = func.constant(*value).filter(is_fillable).filter(|data| data.byte_count() >= MIN_FILLED)
+    else {
+        return;
+    };
+    let (Some(element), ty) = (data.splat(), data.tensor_type()) else { return };
+    let shape = Constant::from_integers(
+        DType::I32,
+        &[data.shape().len()],
+        data.shape().iter().map(|&size| size as i64),
+    );
+    *value = *filled.entry(*value).or_insert_with(|| {
+        let operands = [func.add_constant(shape), func.add_constant(element)];
+        let op = func.append(region, Kind::Tfl(Op::Fill), &operands, [ty.into()], origin.clone());
+        func[op].results[0]
+    });
+}

@@ -1,0 +1,163 @@
+//! The general form of a list: elements of any shape, which need not be known before they are written.
+//!
+//! Row `i` of the first matrix starts with the flattened values of element `i`. Row `i` of the second is its
+//! *header*, `[1 + rank, sizes...]`, or all zeros if it is unwritten. Both widen when a write needs it.
+
+use smallvec::smallvec;
+use tflconv_schema::{DType, Dim, Op, Shape};
+
+use super::forms::Form;
+use crate::build::Builder;
+use crate::error::Result;
+use crate::ir::{ListOp, Value, Values};
+
+const MAXIMUM: Op = Op::ReduceMax { keep_dims: false };
+
+pub(super) fn unwritten(b: &mut Builder, dtype: DType, length: Value, form: Form) -> Result<Values> {
+    let rank = if let Form::Ragged(Some(rank)) = form { rank } else { 0 };
+    let parts = [(dtype, 1), (DType::I32, 1 + rank)].map(|(dtype, width)| {
+        let width = b.int(width as i64);
+        let shape = b.vector(&[length, width])?;
+        b.zeros(dtype, shape)
+    });
+    parts.into_iter().collect()
+}
+
+fn header(b: &mut Builder, shape: Value) -> Result<Value> {
+    let rank = b.shape(shape)?;
+    let first = b.add(rank, 1)?;
+    b.concat(&[first, shape], 0)
+}
+
+pub(super) fn from_element(b: &mut Builder, element: Value) -> Result<Values> {
+    let shape = b.shape(element)?;
+    let header = header(b, shape)?;
+    Ok(smallvec![b.reshape(element, &[1, -1])?, b.reshape(header, &[1, -1])?])
+}
+
+pub(super) fn from_rows(b: &mut Builder, rows: Value) -> Result<Values> {
+    let dims = b.dims(rows)?;
+    let (length, shape) = (b.size(dims[0])?, b.sizes(&dims[1..])?);
+    let count = b.product(shape)?;
+    let matrix = b.vector(&[length, count])?;
+    Ok(smallvec![b.emit(Op::Reshape, &[rows, matrix])?, repeated_header(b, shape, length)?])
+}
+
+fn repeated_header(b: &mut Builder, shape: Value, length: Value) -> Result<Value> {
+    let header = header(b, shape)?;
+    let width = b.size_on(header, 0)?;
+    let matrix = b.vector(&[length, width])?;
+    b.emit(Op::BroadcastTo, &[header, matrix])
+}
+
+pub(super) fn at_least_as_wide(b: &mut Builder, matrix: Value, other: Value) -> Result<Value> {
+    let width = b.size_on(other, 1)?;
+    b.grow_axis(matrix, 1, width)
+}
+
+pub(super) fn split(b: &mut Builder, x: Value, lengths: Value) -> Result<Values> {
+    let (dims, zero) = (b.dims(x)?, b.int(0));
+    let (inner, count) = (b.sizes(&dims[1..])?, b.size_on(lengths, 0)?);
+    let stride = b.product(inner)?;
+    let sizes = b.mul(lengths, stride)?;
+    let starts = b.emit(Op::Cumsum { exclusive: true, reverse: false }, &[sizes, zero])?;
+    let widest = b.reduce(MAXIMUM, sizes, &[0])?;
+    let width = b.maximum(widest, 1)?;
+    // Short rows run on into the next piece, and the last into one added zero.
+    let (starts, offsets, total) = (b.expand_dims(starts, 1)?, b.iota(width)?, b.element_count(x)?);
+    let (positions, flat, padded) = (b.add(starts, offsets)?, b.reshape(x, &[-1])?, b.add(total, 1)?);
+    let (positions, flat) = (b.minimum(positions, total)?, b.grow_axis(flat, 0, padded)?);
+
+    let no_rows = b.ints(&[0]);
+    let shape = b.concat(&[no_rows, inner], 0)?;
+    let first_axis = b.ints(&(0..=dims.len()).map(|column| (column == 1).into()).collect::<Vec<_>>());
+    let (headers, lengths) = (repeated_header(b, shape, count)?, b.expand_dims(lengths, 1)?);
+    let lengths = b.mul(lengths, first_axis)?;
+    Ok(smallvec![b.gather(flat, positions, 0)?, b.add(headers, lengths)?])
+}
+
+/// Emits an op that reads the list. `element` is what its type says of the elements.
+pub(super) fn read(
+    b: &mut Builder,
+    op: ListOp,
+    list: [Value; 2],
+    operands: &[Value],
+    element: &Shape,
+) -> Result<Values> {
+    let [mut values, mut headers] = list;
+    // As in TensorFlow, an unwritten element has the shape of the written ones.
+    let usual = largest(b, headers)?;
+    if op == ListOp::Concat {
+        return concat(b, list, usual, element);
+    }
+    if op == ListOp::ElementShape {
+        return Ok(smallvec![shape_in(b, usual, element)?]);
+    }
+    if op != ListOp::Stack {
+        (values, headers) = (b.gather(values, operands[0], 0)?, b.gather(headers, operands[0], 0)?);
+    }
+    let last_axis = usize::from(op != ListOp::Get);
+    let ranks = b.slice_axis(headers, last_axis, 0, 1)?;
+    let is_written = b.greater(ranks, 0)?;
+    let headers = b.select(is_written, headers, usual)?;
+    let header = if op == ListOp::Get { headers } else { common_header(b, headers, usual)? };
+    let mut shape = shape_in(b, header, element)?;
+    let count = b.product(shape)?;
+    let values = b.grow_axis(values, last_axis, count)?;
+    let values = b.slice_axis(values, last_axis, 0, count)?;
+    if op != ListOp::Get {
+        let length = b.sizes(&b.dims(values)?[..1])?;
+        shape = b.concat(&[length, shape], 0)?;
+    }
+    Ok(smallvec![b.emit(Op::Reshape, &[values, shape])?])
+}
+
+/// The largest entry of each column, or zero if there is no row.
+fn largest(b: &mut Builder, headers: Value) -> Result<Value> {
+    let length = b.size_on(headers, 0)?;
+    let length = b.add(length, 1)?;
+    let headers = b.grow_axis(headers, 0, length)?;
+    b.reduce(MAXIMUM, headers, &[0])
+}
+
+/// The header that all rows have, by way of an op that fails if they differ; or `otherwise` without rows.
+fn common_header(b: &mut Builder, headers: Value, otherwise: Value) -> Result<Value> {
+    let header = largest(b, headers)?;
+    let gaps = b.sub(header, headers)?;
+    let gaps = largest(b, gaps)?;
+    let (gap, one, length) = (b.reduce(MAXIMUM, gaps, &[0])?, b.int(1), b.size_on(headers, 0)?);
+    let (zero, has_rows) = (b.checked_index(gap, one)?, b.greater(length, 0)?);
+    let header = b.add(header, zero)?;
+    b.select(has_rows, header, otherwise)
+}
+
+/// The shape in a header, with the sizes that `element` knows as constants.
+fn shape_in(b: &mut Builder, header: Value, element: &Shape) -> Result<Value> {
+    let Some(dims) = element else {
+        let first = b.element(header, 0)?;
+        let rank = b.sub(first, 1)?;
+        let rank = b.maximum(rank, 0)?;
+        return b.slice_axis(header, 0, 1, rank);
+    };
+    let sizes = dims.iter().zip(1..).map(|(dim, column)| match dim {
+        Dim::Known(size) => Ok(b.int(*size)),
+        _ => b.element(header, column),
+    });
+    let sizes = sizes.collect::<Result<Vec<_>>>()?;
+    b.vector(&sizes)
+}
+
+fn concat(b: &mut Builder, [values, headers]: [Value; 2], usual: Value, element: &Shape) -> Result<Values> {
+    let (shape, first_axis) = (shape_in(b, usual, element)?, b.int(1));
+    let inner = b.slice_axis(shape, 0, 1, -1)?;
+    let (stride, lengths) = (b.product(inner)?, b.gather(headers, first_axis, 1)?);
+    let (sizes, width) = (b.mul(lengths, stride)?, b.size_on(values, 1)?);
+    let (sizes, offsets) = (b.expand_dims(sizes, 1)?, b.iota(width)?);
+    let is_used = b.less(offsets, sizes)?;
+    let (is_used, flat) = (b.reshape(is_used, &[-1])?, b.reshape(values, &[-1])?);
+    let positions = b.emit(Op::Where, &[is_used])?;
+    let (used, total) =
+        (b.gather(flat, positions, 0)?, b.reduce(Op::Sum { keep_dims: true }, lengths, &[0])?);
+    let shape = b.concat(&[total, inner], 0)?;
+    Ok(smallvec![b.emit(Op::Reshape, &[used, shape])?, lengths])
+}

@@ -1,0 +1,155 @@
+//! Gives a loop one counter, and one comparison for all the tests on values that go up or down by one.
+//!
+//! ```text
+//! while (n < limit && i >= 0) { ...; n += 1; i -= 1 }      while (k < trips) { i = first - k; ...; k += 1 }
+//! ```
+//!
+//! A loop that turns out to run never or once is replaced by nothing or by its body.
+
+use rustc_hash::FxHashSet;
+use smallvec::smallvec;
+use tflconv_schema::{DType, Op};
+
+use super::analysis::{Analysis, base_and_offset, number};
+use crate::build::{Builder, Part, Rebuilder, rebuild};
+use crate::error::Result;
+use crate::ir::{Constant, Function, Value, Values};
+
+/// A test that holds while a slot has not reached `limit`, or while it has not passed it.
+struct Limit {
+    test: Value,
+    slot: usize,
+    limit: Value,
+    is_inclusive: bool,
+}
+
+pub(super) fn count(func: &mut Function) -> Result<()> {
+    let loops = func.ops_in(func.body).into_iter().filter_map(|op| Analysis::of(func, op));
+    let not_negative: FxHashSet<Value> = loops.flat_map(|analysis| not_negative(&analysis)).collect();
+    *func = rebuild(func, |r, b, id| {
+        if let Some(analysis) = Analysis::of(r.old, id) {
+            return count_loop(r, b, &analysis);
+        }
+        // This test is how `x[i]` supports an index that counts from the end.
+        let op = &r.old[id];
+        if let (Some(Op::Less), &[index, zero]) = (op.kind.as_tfl(), &op.operands[..])
+            && number(r.old, zero) == Some(0)
+            && not_negative
+                .contains(&base_and_offset(r.old, index).filter(|sum| sum.1 == 1).map_or(index, |sum| sum.0))
+        {
+            r.define(&op.results, &[b.literal(Constant::zero(DType::Bool)?)]);
+            return Ok(());
+        }
+        r.copy(b, id)
+    })?;
+    Ok(())
+}
+
+/// The arguments of the body that count up from a natural number to a limit, and so stay below `i32::MAX`.
+fn not_negative(analysis: &Analysis) -> Vec<Value> {
+    let starts_natural =
+        |slot: usize| number(analysis.func, analysis.inits[slot]).is_some_and(|first| first >= 0);
+    let limits = limits(analysis).into_iter().filter(|limit| !limit.is_inclusive);
+    let slots =
+        limits.map(|limit| limit.slot).filter(|&slot| analysis.step(slot) == Some(1) && starts_natural(slot));
+    slots.map(|slot| analysis.body.args[slot]).collect()
+}
+
+fn limits(analysis: &Analysis) -> Vec<Limit> {
+    let limit =
+        |test: Value| {
+            let (op, &[left, right]) = analysis.func.builtin(test)? else { return None };
+            let (low, high, is_inclusive) = match op {
+                Op::Less | Op::LessEqual => (left, right, *op == Op::LessEqual),
+                Op::Greater | Op::GreaterEqual => (right, left, *op == Op::GreaterEqual),
+                _ => return None,
+            };
+            let (moving, limit, step) =
+                if analysis.is_invariant(high) { (low, high, 1) } else { (high, low, -1) };
+            let slot = analysis.cond.args.iter().position(|&argument| argument == moving)?;
+            let is_scalar = analysis.func[limit].ty == analysis.func[moving].ty;
+            (analysis.is_invariant(limit) && is_scalar && analysis.step(slot) == Some(step))
+                .then_some(Limit { test, slot, limit, is_inclusive })
+        };
+    analysis.tests().into_iter().filter_map(limit).collect()
+}
+
+/// How many iterations a test allows. A negative number means none.
+fn allowed_trips(
+    b: &mut Builder,
+    first: Value,
+    limit: Value,
+    step: i64,
+    is_inclusive: bool,
+) -> Result<Value> {
+    if step == 1 && !is_inclusive && b.splat_value(first) == Some(0.0) {
+        return Ok(limit);
+    }
+    // The distance may not fit in 32 bits.
+    let (first, limit) = (b.cast(first, DType::I64)?, b.cast(limit, DType::I64)?);
+    let distance = if step == 1 { b.sub(limit, first)? } else { b.sub(first, limit)? };
+    let trips = b.add(distance, i64::from(is_inclusive))?;
+    let trips = b.maximum(trips, 0)?;
+    let trips = b.minimum(trips, i32::MAX)?;
+    b.cast(trips, DType::I32)
+}
+
+fn count_loop(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis) -> Result<()> {
+    let (inits, limits) = (r.values(b, analysis.inits), limits(analysis));
+    let steps: Vec<Option<i64>> = analysis.slots().map(|slot| analysis.step(slot)).collect();
+    let others: Vec<Value> =
+        analysis.tests().into_iter().filter(|&test| limits.iter().all(|limit| limit.test != test)).collect();
+    let mut bound = None;
+    for limit in &limits {
+        let (last, step) =
+            (r.value(b, limit.limit), steps[limit.slot].expect("a limit is on a slot that steps"));
+        let trips = allowed_trips(b, inits[limit.slot], last, step, limit.is_inclusive)?;
+        bound = Some(bound.map_or(Ok(trips), |bound| b.minimum(bound, trips))?);
+    }
+    let trips = bound.and_then(|bound| number(b, bound));
+    let is_false =
+        |&test: &Value| analysis.func.constant(test).is_some_and(|data| data.splat_value() == Some(0.0));
+    let results = if trips.is_some_and(|trips| trips <= 0) || others.iter().any(is_false) {
+        inits
+    } else if trips == Some(1) && others.is_empty() {
+        r.replay(b, analysis.body_region, &inits)?
+    } else if steps.iter().all(Option::is_none) {
+        return r.copy(b, analysis.op);
+    } else {
+        // The old slots, with those that step derived from the new counter, which comes last.
+        let derive = |b: &mut Builder, values: &[Value]| -> Result<Values> {
+            let counter = values[inits.len()];
+            let slots = analysis.slots().map(|slot| match steps[slot] {
+                Some(1) => b.add(inits[slot], counter),
+                Some(_) => b.sub(inits[slot], counter),
+                None => Ok(values[slot]),
+            });
+            slots.collect()
+        };
+        let with_counter: Values = inits.iter().copied().chain([b.int(0)]).collect();
+        let results = r.build_loop(b, analysis.op, &with_counter, |r, b, part, arguments| {
+            let (counter, slots) = (arguments[inits.len()], derive(b, arguments)?);
+            if part == Part::Second {
+                let mut yields = r.replay(b, analysis.body_region, &slots)?;
+                yields.push(b.add(counter, 1)?);
+                return Ok(yields);
+            }
+            r.replay(b, analysis.cond_region, &slots)?;
+            let in_bound = bound.map(|bound| b.less(counter, bound)).transpose()?;
+            let mut tests = in_bound.into_iter().chain(r.values(b, &others));
+            let first = tests.next().expect("a loop has a test");
+            Ok(smallvec![tests.try_fold(first, |all, test| b.and(all, test))?])
+        })?;
+        let known_end = trips.filter(|_| others.is_empty()).map(|trips| b.int(trips));
+        derive(
+            b,
+            &results[..inits.len()]
+                .iter()
+                .copied()
+                .chain([known_end.unwrap_or(results[inits.len()])])
+                .collect::<Values>(),
+        )?
+    };
+    r.define(analysis.results, &results);
+    Ok(())
+}

@@ -1,0 +1,80 @@
+//! The loop optimiser. Its passes know loops and builtins, not recurrent layers, and leave sealed loops alone.
+//!
+//! Two forms hold them together:
+//! - A loop's *counter* is an `i32` value that runs 0, 1, 2... Its *bound* is the `n` in an exit test
+//!   `counter < n`, and is *exact* if nothing else can end the loop.
+//! - A *stream* is a list that starts empty, gains one row in each iteration, and is stacked after the loop.
+
+mod analysis;
+mod batch;
+mod blocks;
+mod collect;
+mod count;
+mod hoist;
+mod last;
+mod merge;
+mod sink;
+mod stacked;
+
+#[cfg(test)]
+mod tests;
+
+use crate::build::{Builder, Part, Rebuilder, rebuild};
+use crate::error::Result;
+use crate::ir::{Function, Kind, Module, Value, Values};
+use analysis::Analysis;
+
+type Pass = fn(&mut Function) -> Result<()>;
+
+/// Each pass wants dead code removed before it runs.
+pub(crate) const PASSES: &[Pass] = &[
+    // A bound must be computed outside the loop to be recognised.
+    hoist::hoist,
+    count::count,
+    merge::merge,
+    // More may move once a loop is known to run.
+    hoist::hoist,
+    batch::batch,
+    collect::collect,
+    merge::merge,
+    last::keep_last,
+    sink::sink_rows,
+    sink::sink_results,
+    // Last, as nested loops hide what the others look for.
+    blocks::write_in_blocks,
+    merge::merge,
+];
+
+pub(crate) fn has_loops(module: &Module) -> bool {
+    module
+        .functions
+        .values()
+        .any(|func| func.ops_in(func.body).into_iter().any(|op| func[op].kind == Kind::While))
+}
+
+/// Rebuilds `func`, and lets `rewrite` replace each loop that is not sealed. It returns whether it did.
+fn rewrite_loops(
+    func: &Function,
+    rewrite: impl Fn(&mut Rebuilder, &mut Builder, &Analysis) -> Result<bool>,
+) -> Result<Function> {
+    rebuild(func, |r, b, op| match Analysis::of(func, op) {
+        Some(analysis) if rewrite(r, b, &analysis)? => Ok(()),
+        _ => r.copy(b, op),
+    })
+}
+
+impl Analysis<'_> {
+    /// Builds a loop with the old condition and a new body. The old slots come first among `inits`.
+    fn with_body(
+        &self,
+        r: &mut Rebuilder,
+        b: &mut Builder,
+        inits: &[Value],
+        mut body: impl FnMut(&mut Rebuilder, &mut Builder, &[Value]) -> Result<Values>,
+    ) -> Result<Values> {
+        r.build_loop(b, self.op, inits, |r, b, part, arguments| match part {
+            Part::First => r.replay(b, self.cond_region, arguments),
+            Part::Second => body(r, b, arguments),
+        })
+    }
+}
