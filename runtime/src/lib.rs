@@ -28,6 +28,9 @@ mod strings;
 mod tensor;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
+mod weights;
 mod workers;
 
 pub use error::{Error, ErrorKind};

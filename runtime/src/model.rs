@@ -1,52 +1,33 @@
 //! A loaded file, and the description of its inputs and outputs.
 
 use std::fmt;
-use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use memmap2::Mmap;
 use tflconv_schema::model as graph;
 use tflconv_schema::{DType, Dim, TensorType};
 
 use crate::buffer::Buffer;
 use crate::error::{Result, ensure, error};
-use crate::kernels::PackedWeights;
 use crate::program::Program;
+use crate::weights::{Bytes, Weights};
 
 /// A checked `.tflite` file. Clones are cheap, and share the weights, among threads too.
 #[derive(Clone)]
 pub struct Model(pub(crate) Arc<Loaded>);
 
-enum Bytes {
-    Mapped(Mmap),
-    Copied(Buffer),
-    Static(&'static [u8]),
-}
-
-impl Bytes {
-    fn get(&self) -> &[u8] {
-        match self {
-            Self::Mapped(bytes) => bytes,
-            Self::Copied(bytes) => bytes,
-            Self::Static(bytes) => bytes,
-        }
-    }
-}
-
 pub(crate) struct Loaded {
-    bytes: Bytes,
+    pub weights: Weights,
     pub graph: graph::Model,
     pub buffers: Vec<Range<usize>>,
     pub program: Program,
-    pub packed: PackedWeights,
     signatures: Vec<Signature>,
 }
 
 impl Loaded {
     pub fn file(&self) -> &[u8] {
-        self.bytes.get()
+        self.weights.file()
     }
 }
 
@@ -54,17 +35,7 @@ impl Model {
     /// Maps a file into memory. The file must not change while the model or an interpreter of it lives;
     /// where that cannot be promised, read it and use [`Model::from_bytes`].
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let map = |file: File| {
-            if !file.metadata()?.is_file() {
-                return Err(std::io::Error::other("it is not a regular file"));
-            }
-            // SAFETY: the mapping is read-only, and the caller is told to keep the file as it is.
-            #[allow(unsafe_code, reason = "maps a file")]
-            unsafe {
-                Mmap::map(&file)
-            }
-        };
-        Self::load(Bytes::Mapped(File::open(path).and_then(map).map_err(|error| error!(Io, "{error}"))?))
+        Self::load(Bytes::map(path.as_ref()).map_err(|error| error!(Io, "{error}"))?)
     }
 
     /// Copies the contents of a file.
@@ -90,14 +61,7 @@ impl Model {
         }
         let program = Program::compile(&graph, &buffers, bytes.get())?;
         let signatures = graph.signatures.iter().map(|signature| Signature::new(signature, &graph)).collect();
-        Ok(Self(Arc::new(Loaded {
-            bytes,
-            graph,
-            buffers,
-            program,
-            packed: PackedWeights::default(),
-            signatures,
-        })))
+        Ok(Self(Arc::new(Loaded { weights: Weights::new(bytes), graph, buffers, program, signatures })))
     }
 
     /// The entry points. A file that declares none gets `serving_default`, which runs its first subgraph and

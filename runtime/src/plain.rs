@@ -41,6 +41,8 @@ pub(crate) fn evaluate_on(
 
     let mut node = Node::new(op, &operands, resources);
     let kernel = node.prepare(prepare, &[])?;
+    let fits = node.results.iter().all(|result| result.byte_count() <= resources.available);
+    ensure!(fits, OutOfMemory, "a result exceeds the memory limit");
     let bytes: Vec<_> = operands.iter().map(|operand| operand.map_or(&[][..], |x| x.bytes)).collect();
     let results = run(kernel, Args::new(&bytes, &Workers::default()), &node.results)?;
     let finish = |(layout, bytes): (Layout, Buffer)| match layout.dtype {

@@ -59,3 +59,20 @@ pub fn assert_close(found: TensorView, wanted: TensorView, context: &str) {
         assert!(a == b || a.is_nan() && b.is_nan() || is_close, "{context}: element {index} is {a}, not {b}");
     }
 }
+
+/// Floats between -1 and 1 that depend only on `seed`.
+pub fn noise(shape: &[usize], seed: usize) -> Tensor {
+    let mut random = Random(seed as u64);
+    let elements: Vec<f32> =
+        (0..shape.iter().product()).map(|_| random.below(2001) as f32 / 1000.0 - 1.0).collect();
+    Tensor::from_bytes(DType::F32, shape, bytemuck::cast_slice(&elements)).unwrap()
+}
+
+pub struct Random(pub u64);
+
+impl Random {
+    pub fn below(&mut self, limit: usize) -> usize {
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 33) as usize % limit
+    }
+}

@@ -7,7 +7,7 @@ use std::time::Instant;
 use crate::error::{Result, ensure};
 
 /// The multiplications below which waking a thread, or reading the clock, is not worth it.
-const LARGE_WORK: usize = 1 << 19;
+pub(crate) const LARGE_WORK: usize = 1 << 19;
 
 #[derive(Default)]
 pub(crate) struct Workers {
@@ -37,12 +37,12 @@ impl Workers {
 
     /// Calls `work(first row, rows)` on parts of `out`, each of whole rows of `width` elements.
     ///
-    /// A row takes about `cost` multiplications, and a part starts at a multiple of `grain` rows.
+    /// A row takes about `cost` multiplications.
     #[inline]
     pub fn for_rows<T: Send>(
         &self,
         out: &mut [T],
-        Rows { width, grain, cost }: Rows,
+        Rows { width, cost }: Rows,
         work: &(dyn Fn(usize, &mut [T]) + Sync),
     ) -> Result {
         if out.len().saturating_mul(cost) < LARGE_WORK.saturating_mul(width) {
@@ -50,7 +50,7 @@ impl Workers {
             return Ok(());
         }
         let most_rows = (out.len() / width).div_ceil(4 * self.count());
-        let rows = most_rows.min((LARGE_WORK << 7).div_ceil(cost)).next_multiple_of(grain);
+        let rows = most_rows.min((LARGE_WORK << 7).div_ceil(cost));
         self.for_parts(out, rows * width, &|part, out| work(part * rows, out))
     }
 
@@ -75,14 +75,13 @@ impl Workers {
 #[derive(Clone, Copy)]
 pub(crate) struct Rows {
     pub width: usize,
-    pub grain: usize,
     pub cost: usize,
 }
 
 impl Rows {
     /// Rows of `width` elements that take `depth` multiplications each.
     pub fn new(width: usize, depth: usize) -> Self {
-        Self { width, grain: 1, cost: width.saturating_mul(depth) }
+        Self { width, cost: width.saturating_mul(depth) }
     }
 }
 

@@ -26,6 +26,8 @@ mod signal;
 mod table;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod vector_tests;
 mod walk;
 
 use bytemuck::Pod;
@@ -37,7 +39,7 @@ use crate::error::{Result, error};
 use crate::workers::Workers;
 
 pub(crate) use movement::write_row;
-pub(crate) use node::{Node, Operand, PackedWeights, Resources};
+pub(crate) use node::{Node, Operand, Resources};
 pub(crate) use table::{Declared, check_results, has_state, select, state_operands};
 
 pub(crate) type Prepare = fn(&Node) -> Result<Kernel>;

@@ -1,7 +1,7 @@
 //! What a kernel knows while it is prepared.
 
 use std::cell::Cell;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use bytemuck::Pod;
 use smallvec::SmallVec;
@@ -15,6 +15,7 @@ use crate::buffer::{Buffer, cast};
 use crate::error::{Result, ensure, error};
 use crate::simd::Simd;
 use crate::tensor::{Layout, element_size};
+use crate::weights::Weights;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Operand<'a> {
@@ -32,21 +33,18 @@ impl<'a> Operand<'a> {
     }
 }
 
-/// Constants in the arrangement that a kernel wants, shared by all interpreters of a model.
-pub(crate) type PackedWeights = Mutex<std::collections::BTreeMap<Vec<usize>, Arc<Buffer>>>;
-
 /// What kernels may use.
 pub(crate) struct Resources<'a> {
     /// `None` asks for the plain kernels.
     pub simd: Option<Simd>,
-    pub packed: Option<&'a PackedWeights>,
+    pub weights: Option<&'a Weights>,
     /// The bytes that are left under the memory limit.
     pub available: usize,
 }
 
 impl Default for Resources<'_> {
     fn default() -> Self {
-        Self { simd: None, packed: None, available: usize::MAX }
+        Self { simd: None, weights: None, available: usize::MAX }
     }
 }
 
@@ -177,23 +175,18 @@ impl<'a> Node<'a> {
         Buffer::zeroed(size)
     }
 
-    /// What `pack` makes of constant operands, made once for the model. `None` if they are not all constant.
+    /// What `pack` makes of an operand, made once for the model. `None` if the operand is not constant.
     ///
     /// `arrangement` tells apart the ways in which one constant is packed.
     pub(super) fn packed(
         &self,
-        operands: &[usize],
+        index: usize,
         arrangement: &[usize],
-        pack: &dyn Fn() -> Result<Buffer>,
+        pack: &dyn Fn(&[f32]) -> Result<Buffer>,
     ) -> Option<Result<Arc<Buffer>>> {
-        let mut key =
-            operands.iter().map(|&index| self.operand(index)?.constant).collect::<Option<Vec<_>>>()?;
-        key.extend(arrangement.iter().chain([&operands.len()]));
-        let mut cache = self.resources.packed?.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(packed) = cache.get(&key) {
-            return Some(Ok(packed.clone()));
-        }
-        Some(pack().map(|packed| cache.entry(key).or_insert(Arc::new(packed)).clone()))
+        let operand = self.operand(index)?;
+        let key = [&[operand.constant?], arrangement].concat();
+        Some(self.resources.weights?.packed(key, operand.bytes, &|| pack(cast(operand.bytes))))
     }
 }
 

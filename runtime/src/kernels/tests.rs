@@ -141,3 +141,44 @@ fn matrices_multiply() {
         BATCH_MATMUL: f32[1,0]; f32[0,2] => f32[1,2] 0 0",
     );
 }
+
+#[test]
+fn windows_slide() {
+    check(
+        "CONV_2D stride_w=1 stride_h=1: f32[1,1,3,1] 1 2 3; f32[1,1,2,1] 1 10; f32[1] 0.5 => f32[1,1,3,1] 21.5 32.5 3.5
+        CONV_2D stride_w=1 stride_h=1: f32[1,1,1,2] 1 2; f32[2,1,1,1] 3 4 => f32[1,1,1,2] 3 8
+        DEPTHWISE_CONV_2D stride_w=1 stride_h=1: f32[1,1,1,2] 1 2; f32[1,1,1,4] 1 2 3 4 => f32[1,1,1,4] 1 2 6 8
+        CONV_3D stride_d=1 stride_w=1 stride_h=1 padding=valid: f32[1,2,1,1,1] 1 2; f32[2,1,1,1,1] 3 4 => f32[1,1,1,1,1] 11
+        TRANSPOSE_CONV stride_w=2 stride_h=1 padding=valid: i32[4] 1 1 5 1; f32[1,1,3,1] 1 2 3; f32[1,1,2,1] 1 10 => f32[1,1,5,1] 1 2 13 20 30
+        AVERAGE_POOL_2D stride_w=2 stride_h=1 window_w=2 window_h=1: f32[1,1,3,1] 1 2 3 => f32[1,1,2,1] 1.5 3
+        L2_POOL_2D stride_w=2 stride_h=1 window_w=2 window_h=1: f32[1,1,2,1] 1 7 => f32[1,1,1,1] 5
+        RESIZE_BILINEAR half_pixel_centers=true: f32[1,1,2,1] 0 4; i32[2] 1 4 => f32[1,1,4,1] 0 1 3 4
+        RESIZE_NEAREST_NEIGHBOR align_corners=true: u8[1,1,2,1] 5 6; i32[2] 1 3 => u8[1,1,3,1] 5 6 6",
+    );
+}
+
+#[test]
+fn rows_are_normalized() {
+    check(
+        "SOFTMAX beta=1: f32[3] 1000 1000 -inf => f32[3] 0.5 0.5 0
+        LOG_SOFTMAX: f32[2] 0 0 => f32[2] -0.693147 -0.693147
+        L2_NORMALIZATION: f32[2,2] 3 4 0 0 => f32[2,2] 0.6 0.8 0 0
+        LOCAL_RESPONSE_NORMALIZATION radius=1 bias=0 alpha=1 beta=1: f32[3] 1 1 2 => f32[3] 0.5 0.166667 0.4
+        RFFT2D: f32[2,3] 1 2 3 0 0 0; i32[2] 1 4 => c64[1,3] 6 0 -2 -2 2 0",
+    );
+}
+
+#[test]
+fn elements_are_scattered_and_searched() {
+    check(
+        "SCATTER_ND: i32[3,1] 2 0 2; f32[3] 1 2 3; i32[1] 3 => f32[3] 2 0 4
+        SCATTER_ND: i32[1,1] 3; f32[1] 1; i32[1] 3 => !out of range
+        SPARSE_TO_DENSE: i32[1,2] 1 0; i32[2] 2 2; i32 7; i32 -1 => i32[2,2] -1 -1 7 -1
+        SEGMENT_SUM: i32[3] 1 2 3; i32[3] 0 0 2 => i32[3] 3 0 3
+        UNSORTED_SEGMENT_PROD: i32[3] 2 3 4; i32[3] 1 -1 1; i32 2 => i32[2] 1 8
+        WHERE: bool[2,2] 0 1 1 0 => i64[2,2] 0 1 1 0
+        UNIQUE: f32[4] 5 1 5 0 => f32[3] 5 1 0; i32[4] 0 1 0 2
+        TOPK_V2: f32[4] 1 3 3 2; i32 3 => f32[3] 3 3 2; i32[3] 1 2 3
+        NON_MAX_SUPPRESSION_V4: f32[3,4] 0 0 1 1 0 0 1 0.9 2 2 3 3; f32[3] 0.5 0.9 0.1; i32 3; f32 0.5; f32 0 => i32[3] 1 2 0; i32 2",
+    );
+}

@@ -2,6 +2,8 @@
 
 use smallvec::SmallVec;
 
+use crate::buffer::{cast, cast_mut};
+
 pub(super) type Strides = SmallVec<[isize; 6]>;
 
 /// The row-major strides of `shape`, for elements of `size`.
@@ -81,6 +83,7 @@ pub(super) struct Walk {
     plane: [Axis; 2],
     /// The bytes that are adjacent on both sides.
     run: usize,
+    element_size: usize,
 }
 
 impl Walk {
@@ -94,7 +97,12 @@ impl Walk {
         let inner = outer.pop().unwrap_or(Axis::ONCE);
         // Pairing the loop that writes in order with the one that reads in order uses whole cache lines.
         let partner = outer.iter().position(|axis| axis.from == run as isize).or(outer.len().checked_sub(1));
-        Self { plane: [partner.map_or(Axis::ONCE, |index| outer.remove(index)), inner], outer, run }
+        Self {
+            plane: [partner.map_or(Axis::ONCE, |index| outer.remove(index)), inner],
+            outer,
+            run,
+            element_size,
+        }
     }
 
     /// Reads with the strides `from`, and writes a whole tensor of `shape`.
@@ -120,11 +128,29 @@ impl Walk {
         let plane = match self.run {
             1 => Self::copy_plane::<1>,
             2 => Self::copy_plane::<2>,
+            4 if self.transposes_words() => Self::transpose_plane,
             4 => Self::copy_plane::<4>,
             8 => Self::copy_plane::<8>,
             _ => Self::copy_plane::<0>,
         };
         for_each_offset(&self.outer, (from, to), &mut |from, to| plane(self, source, target, (from, to)));
+    }
+
+    fn transposes_words(&self) -> bool {
+        let [rows, columns] = self.plane;
+        self.element_size == 4 && rows.from == 4 && columns.to == 4 && columns.from > 0 && rows.to > 0
+    }
+
+    fn transpose_plane(&self, source: &[u8], target: &mut [u8], (from, to): (usize, usize)) {
+        let ([rows, columns], source, target) =
+            (self.plane, cast(&source[from..]), cast_mut(&mut target[to..]));
+        transpose(
+            source,
+            columns.from as usize / 4,
+            target,
+            rows.to as usize / 4,
+            [columns.count, rows.count],
+        );
     }
 
     /// `RUN` is the length of a run if that is a common one, which then is a single move, or else 0.
@@ -147,10 +173,41 @@ impl Walk {
     }
 }
 
+/// Turns `rows` by `columns` words around, in squares that the compiler does with vector shuffles.
+pub(super) fn transpose(
+    source: &[f32],
+    from: usize,
+    target: &mut [f32],
+    to: usize,
+    [rows, columns]: [usize; 2],
+) {
+    const SIDE: usize = 4;
+    /// Columns that are done for all rows before the next, so that the lines written stay in the cache.
+    const BAND: usize = 64;
+    let (whole_rows, whole_columns) = (rows / SIDE * SIDE, columns / SIDE * SIDE);
+    for band in (0..whole_columns).step_by(BAND) {
+        let width = BAND.min(whole_columns - band);
+        for row in (0..whole_rows).step_by(SIDE) {
+            let line = |at: usize| source[(row + at) * from + band..][..width].as_chunks::<SIDE>().0;
+            let squares = line(0).iter().zip(line(1)).zip(line(2)).zip(line(3));
+            for (square, (((&a, &b), &c), &d)) in squares.enumerate() {
+                let target = &mut target[(band + square * SIDE) * to + row..];
+                for at in 0..SIDE {
+                    target[at * to..at * to + SIDE].copy_from_slice(&[a[at], b[at], c[at], d[at]]);
+                }
+            }
+        }
+    }
+    for row in 0..rows {
+        for column in if row < whole_rows { whole_columns } else { 0 }..columns {
+            target[column * to + row] = source[row * from + column];
+        }
+    }
+}
+
 /// Repeats `element` all over `target`, which is aligned for it.
 #[inline]
 pub(super) fn fill(target: &mut [u8], element: &[u8]) {
-    use crate::buffer::cast_mut;
     match element.len() {
         1 => target.fill(element[0]),
         4 if target.len() < 1024 || element != [0; 4] => {

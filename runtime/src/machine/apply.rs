@@ -87,7 +87,7 @@ impl Machine {
         let (results, states) = step.results.split_at(step.results.len() - states);
         let resources = Resources {
             simd: self.simd,
-            packed: Some(&model.packed),
+            weights: Some(&model.weights),
             available: self.memory.pool.available(),
         };
         let mut node = Node::new(origin.op(&model.graph), &operands, &resources);

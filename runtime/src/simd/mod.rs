@@ -1,6 +1,11 @@
 //! Vector code: written once against `rten_simd`, compiled for each instruction set, picked at run time.
 
+mod vectors;
+
+use rten_simd::ops::BitOps;
 use rten_simd::{Isa, SimdOp, isa};
+
+pub(crate) use vectors::{clamp, load_part, store_part, sum_lanes};
 
 /// The kernels that an interpreter uses for floats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +57,20 @@ impl Simd {
         }
     }
 
+    /// The floats in a vector.
+    pub fn lanes(self) -> usize {
+        struct Lanes;
+
+        impl SimdOp for Lanes {
+            type Output = usize;
+
+            fn eval<I: Isa>(self, isa: I) -> usize {
+                isa.f32().len()
+            }
+        }
+        self.run(Lanes)
+    }
+
     /// Evaluates `op`, which gets the instructions only where it is inlined all the way down.
     ///
     /// `rten_simd` has such a function, but cannot be told which instruction set to use.
@@ -70,6 +89,12 @@ impl Simd {
             op.eval(isa)
         }
 
+        #[cfg(not(target_arch = "x86_64"))]
+        #[inline(never)]
+        fn outlined<Op: SimdOp>(isa: impl Isa, op: Op) -> Op::Output {
+            op.eval(isa)
+        }
+
         match self {
             // SAFETY: `isa` can only be made on a CPU that has the features which `avx2` enables.
             #[cfg(target_arch = "x86_64")]
@@ -78,9 +103,9 @@ impl Simd {
             #[cfg(target_arch = "x86_64")]
             Self::Avx512(isa) => unsafe { avx512(isa, op) },
             #[cfg(target_arch = "aarch64")]
-            Self::Neon(isa) => op.eval(isa),
+            Self::Neon(isa) => outlined(isa, op),
             #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-            Self::Emulated(isa) => op.eval(isa),
+            Self::Emulated(isa) => outlined(isa, op),
         }
     }
 }

@@ -7,6 +7,7 @@ mod formula;
 mod function;
 mod math;
 mod tiles;
+mod vector;
 
 use tflconv_schema::{DType, Op};
 
@@ -20,6 +21,9 @@ pub(super) use math::{activation, bounds};
 
 /// The function of `op` on elements of `dtype`, without its fused activation.
 pub(super) fn function(op: &Op, dtype: DType, simd: Option<Simd>) -> Result<Box<dyn Function>> {
+    if let Some(function) = simd.filter(|_| dtype == DType::F32).and_then(|simd| vector::function(op, simd)) {
+        return Ok(function);
+    }
     match op {
         Op::Cast { to } => convert::cast(dtype, *to, simd),
         Op::SelectV2 => Ok(function::select(dtype)),

@@ -32,7 +32,14 @@ pub fn convolution(node: &Node) -> Result<Kernel> {
         _ => (&filter[..3], depth, [1, depth * channels, channels]),
     };
     let geometry = Geometry::new(node.op, input, result, taps)?;
-    Convolution { geometry, depth, channels, group_depth, filter_strides, bounds: bounds(node.op)? }.plain()
+    let convolution =
+        Convolution { geometry, depth, channels, group_depth, filter_strides, bounds: bounds(node.op)? };
+    let is_depthwise = matches!(node.op, Op::DepthwiseConv2d { .. }) && depth == channels;
+    match node.resources.simd.filter(|_| node.count(0) > 0) {
+        Some(simd) if is_depthwise => convolution.depthwise(simd),
+        Some(simd) if !convolution.is_mostly_padding() => convolution.as_product(node, simd),
+        _ => convolution.plain(),
+    }
 }
 
 impl Convolution {

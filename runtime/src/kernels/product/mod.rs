@@ -1,6 +1,10 @@
 //! Matrix products.
 
+mod direct;
+mod multiplier;
+mod panels;
 mod plain;
+mod tiles;
 
 use tflconv_schema::Op;
 
@@ -9,7 +13,10 @@ use super::number::with_types;
 use super::walk::{self, Axes, broadcast_strides, for_each_offset};
 use super::{Args, Kernel, Node};
 use crate::error::Result;
-use crate::workers::Workers;
+
+pub(super) use multiplier::Multiplier;
+pub(super) use panels::{Arrangement, Panels};
+pub(super) use tiles::Left;
 
 /// The sizes of `y = a b`, and how the factors are stored.
 #[derive(Clone, Copy)]
@@ -19,14 +26,14 @@ pub(super) struct Product {
     pub columns: usize,
     /// Whether `a` is stored as `[depth, rows]`.
     pub a_transposed: bool,
-    /// Whether `b` is stored as `[columns, depth]`.
-    pub b_transposed: bool,
+    /// The steps in `b` from one row to the next, and from one column to the next.
+    pub b_strides: [usize; 2],
 }
 
 impl Product {
     /// A product with weights that are stored as `[columns, depth]`.
     pub fn dense(rows: usize, [columns, depth]: [usize; 2]) -> Self {
-        Self { rows, depth, columns, a_transposed: false, b_transposed: true }
+        Self { rows, depth, columns, a_transposed: false, b_strides: [1, depth] }
     }
 }
 
@@ -41,24 +48,6 @@ pub(super) struct Finish<'a> {
 impl<'a> Finish<'a> {
     pub fn adding(bias: &'a [f32]) -> Self {
         Self { bias, bounds: [f32::NEG_INFINITY, f32::INFINITY] }
-    }
-}
-
-/// A product of floats, done in the best way for its sizes and the CPU.
-pub(super) struct Multiplier {
-    product: Product,
-}
-
-impl Multiplier {
-    /// `weights` is the operand that is `b` as a whole, if one is.
-    pub fn new(_node: &Node, product: Product, _weights: Option<usize>) -> Result<Self> {
-        Ok(Self { product })
-    }
-
-    pub fn run(&mut self, a: &[f32], b: &[f32], finish: Finish, y: &mut [f32], workers: &Workers) -> Result {
-        self.product.plain(a, b, y, workers)?;
-        finish.apply(y);
-        Ok(())
     }
 }
 
@@ -77,7 +66,13 @@ pub fn batch_mat_mul(node: &Node) -> Result<Kernel> {
     let ((a_batch, a), (b_batch, _), (batch, &[rows, columns])) =
         (split(node.shape(0)), split(node.shape(1)), split(node.result()));
     let depth = a[usize::from(!adj_x)];
-    let mut product = Product { rows, depth, columns, a_transposed: adj_x, b_transposed: adj_y };
+    let mut product = Product {
+        rows,
+        depth,
+        columns,
+        a_transposed: adj_x,
+        b_strides: if adj_y { [1, depth] } else { [columns, 1] },
+    };
     let a_strides = broadcast_strides(a_batch, batch.len(), rows * depth);
     let mut pairs = walk::axes(batch, &a_strides, &broadcast_strides(b_batch, batch.len(), depth * columns));
     // Matrices that meet the same `b` are one taller matrix.
@@ -108,7 +103,7 @@ fn each_pair<T: bytemuck::Pod>(
     let (mut results, mut outcome) = (y.chunks_exact_mut(rows * columns).enumerate(), Ok(()));
     for_each_offset(pairs, (0, 0), &mut |a, b| {
         if let (Some((index, y)), Ok(())) = (results.next(), &outcome) {
-            let (a, b) = (&x.get(0)[a..][..rows * depth], &x.get(1)[b..][..depth * columns]);
+            let (a, b) = (&x.get(0)[a..][..rows * depth], &x.get(1)[b..]);
             outcome = multiply(a, b, y).and_then(|()| x.workers.poll_seldom(index));
         }
     });

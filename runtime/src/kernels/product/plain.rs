@@ -8,19 +8,20 @@ use crate::workers::{Rows, Workers};
 impl Product {
     /// Each element sums its terms in order, whatever the layout.
     pub(super) fn plain<T: Number>(self, a: &[T], b: &[T], y: &mut [T], workers: &Workers) -> Result {
-        let Self { rows, depth, columns, .. } = self;
+        let Self { rows, depth, columns, b_strides: [depth_stride, column_stride], .. } = self;
         workers.for_rows(y, Rows::new(columns, depth), &|first, y| {
             for (row, y) in (first..).zip(y.chunks_exact_mut(columns)) {
                 let a = |k: usize| if self.a_transposed { a[k * rows + row] } else { a[row * depth + k] };
                 y.fill(T::ZERO);
-                if self.b_transposed {
-                    for (y, b) in y.iter_mut().zip(b.chunks_exact(depth.max(1))) {
-                        *y = b.iter().enumerate().fold(T::ZERO, |sum, (k, &b)| sum.add(a(k).mul(b)));
+                if column_stride == 1 {
+                    for k in 0..depth {
+                        let a = a(k);
+                        y.iter_mut().zip(&b[k * depth_stride..]).for_each(|(y, &b)| *y = y.add(a.mul(b)));
                     }
                 } else {
-                    for (k, b) in b.chunks_exact(columns).enumerate() {
-                        let a = a(k);
-                        y.iter_mut().zip(b).for_each(|(y, &b)| *y = y.add(a.mul(b)));
+                    for (column, y) in y.iter_mut().enumerate() {
+                        (0..depth)
+                            .for_each(|k| *y = y.add(a(k).mul(b[column * column_stride + k * depth_stride])));
                     }
                 }
             }
@@ -30,7 +31,11 @@ impl Product {
 
 impl Finish<'_> {
     pub fn apply(self, y: &mut [f32]) {
-        y.iter_mut().zip(self.bias.iter().cycle()).for_each(|(y, bias)| *y += bias);
+        if !self.bias.is_empty() {
+            for row in y.chunks_mut(self.bias.len()) {
+                row.iter_mut().zip(self.bias).for_each(|(y, bias)| *y += bias);
+            }
+        }
         y.iter_mut().for_each(|y| *y = Number::clamp(*y, self.bounds[0], self.bounds[1]));
     }
 }

@@ -1,0 +1,83 @@
+//! A convolution as a matrix product whose rows are the windows, read in place from a padded input.
+
+use super::convolution::Convolution;
+use super::geometry::Slide;
+use crate::buffer::{cast, cast_mut};
+use crate::error::Result;
+use crate::kernels::product::{Arrangement, Finish, Left, Panels};
+use crate::kernels::walk::{Walk, strides};
+use crate::kernels::{Kernel, Node};
+use crate::simd::Simd;
+
+impl Slide {
+    /// The size with the padding on both sides.
+    fn padded(self) -> usize {
+        (self.margin + self.size)
+            .max((self.positions - 1) * self.stride + (self.taps - 1) * self.dilation + 1)
+    }
+}
+
+impl Convolution {
+    /// A wide dilation on a small input makes padding far more work than skipping.
+    pub(super) fn is_mostly_padding(self) -> bool {
+        let product =
+            |size: fn(Slide) -> usize| self.geometry.0.map(size).into_iter().fold(1, usize::saturating_mul);
+        product(Slide::padded) / 64 > product(|slide| slide.size)
+    }
+
+    pub(super) fn as_product(self, node: &Node, simd: Simd) -> Result<Kernel> {
+        let Self { geometry, depth, channels, group_depth, bounds, .. } = self;
+        let ([d, h, w], batch, pixels) = (geometry.0, node.shape(0)[0], node.results[0].count() / channels);
+        let offset = |image: usize, [z, y, x]: [usize; 3]| {
+            (((image * d.padded() + z) * h.padded() + y) * w.padded() + x) * depth
+        };
+
+        let (shape, padded_shape) =
+            ([batch, d.size, h.size, w.size, depth], [batch, d.padded(), h.padded(), w.padded(), depth]);
+        let mut padding = None;
+        if shape != padded_shape {
+            let scratch = node.scratch::<f32>(padded_shape.into_iter().fold(1, usize::saturating_mul))?;
+            let walk = Walk::scattering(&shape, &strides(&padded_shape, size_of::<f32>()), size_of::<f32>());
+            padding = Some((walk, offset(0, [d.margin, h.margin, w.margin]) * size_of::<f32>(), scratch));
+        }
+
+        let is_pointwise = geometry.0.iter().all(|slide| slide.taps == 1 && slide.stride == 1);
+        let mut starts = node.scratch::<usize>(if is_pointwise { 0 } else { pixels })?;
+        for (pixel, start) in cast_mut(&mut starts).iter_mut().enumerate() {
+            let [image, z, y, x] = geometry.locate(pixel);
+            *start = offset(image, [z * d.stride, y * h.stride, x * w.stride]);
+        }
+        // The taps along a row are one segment, if nothing lies between them.
+        let joined = if w.dilation == 1 && group_depth == depth { w.taps } else { 1 };
+        let segments = (0..geometry.taps()).step_by(joined).map(|tap| {
+            offset(
+                0,
+                [
+                    tap / w.taps / h.taps * d.dilation,
+                    tap / w.taps % h.taps * h.dilation,
+                    tap % w.taps * w.dilation,
+                ],
+            )
+        });
+        let segments: Vec<usize> = segments.collect();
+
+        let (groups, taps, strides) = (depth / group_depth, geometry.taps(), self.filter_strides);
+        let arrangement = Arrangement { columns: channels, groups, taps, depth: group_depth, strides };
+        let mut panels = Panels::new(node, simd, pixels, arrangement, Some(1))?;
+        Kernel::of(move |x, y| {
+            // The margins of the scratch space are never written, and so stay zero.
+            let elements = padding.as_mut().map_or(x.get(0), |(walk, inside, scratch)| {
+                walk.copy(x.bytes(0), 0, scratch, *inside);
+                cast(scratch)
+            });
+            let left = Left {
+                elements,
+                starts: cast(&starts),
+                stride: depth,
+                segments: &segments,
+                length: joined * group_depth,
+            };
+            panels.multiply(left, x.get(1), Finish { bias: x.get(2), bounds }, y, x.workers)
+        })
+    }
+}

@@ -1,0 +1,73 @@
+//! Picks how a product of floats is done.
+
+use super::{Arrangement, Finish, Left, Panels, Product, direct};
+use crate::buffer::{Buffer, cast_mut};
+use crate::error::Result;
+use crate::kernels::Node;
+use crate::kernels::walk::Walk;
+use crate::simd::Simd;
+use crate::workers::Workers;
+
+/// A product of floats, done in the best way for its sizes and the CPU.
+pub(in crate::kernels) struct Multiplier {
+    product: Product,
+    method: Method,
+    /// How to turn a transposed `a` around, and where.
+    turned: Option<(Walk, Buffer)>,
+}
+
+enum Method {
+    Plain,
+    /// `b` is read where it lies, since it changes and is used too little to repay packing.
+    Direct(Simd),
+    Packed(Panels),
+}
+
+impl Multiplier {
+    /// `weights` is the operand that is `b` as a whole, if one is.
+    pub fn new(node: &Node, product: Product, weights: Option<usize>) -> Result<Self> {
+        let Product { rows, depth, columns, a_transposed, b_strides: [depth_stride, column_stride] } =
+            product;
+        let Some(simd) = node.resources.simd.filter(|_| depth > 0) else {
+            return Ok(Self { product, method: Method::Plain, turned: None });
+        };
+        let is_constant = weights.and_then(|index| node.operand(index)?.constant).is_some();
+        let is_direct = (rows <= 2 && !is_constant || columns == 1 && depth >= 32) && product.is_direct();
+        let method = if is_direct {
+            Method::Direct(simd)
+        } else {
+            let strides = [column_stride, 0, depth_stride];
+            Method::Packed(Panels::new(
+                node,
+                simd,
+                rows,
+                Arrangement { columns, groups: 1, taps: 1, depth, strides },
+                weights,
+            )?)
+        };
+        let turned = (a_transposed && rows > 1).then(|| {
+            let walk = Walk::gathering(&[rows, depth], &[4, 4 * rows as isize], size_of::<f32>());
+            node.scratch::<f32>(rows * depth).map(|scratch| (walk, scratch))
+        });
+        Ok(Self { product, method, turned: turned.transpose()? })
+    }
+
+    #[inline]
+    pub fn run(&mut self, a: &[f32], b: &[f32], finish: Finish, y: &mut [f32], workers: &Workers) -> Result {
+        let a = self.turned.as_mut().map_or(a, |(walk, scratch)| {
+            walk.copy(bytemuck::cast_slice(a), 0, scratch, 0);
+            cast_mut::<f32>(scratch)
+        });
+        let depth = self.product.depth;
+        match &mut self.method {
+            Method::Packed(panels) => {
+                let left = Left { elements: a, starts: &[], stride: depth, segments: &[0], length: depth };
+                return panels.multiply(left, b, finish, y, workers);
+            }
+            Method::Direct(simd) => direct::multiply(*simd, self.product, a, b, y),
+            Method::Plain => self.product.plain(a, b, y, workers)?,
+        }
+        finish.apply(y);
+        Ok(())
+    }
+}

@@ -1,0 +1,187 @@
+//! The right factor of a product, cut into panels of a few vectors' width, each stored row after row.
+
+use std::sync::Arc;
+
+use super::tiles::{Block, TILE_ROWS, widest_panel};
+use super::{Finish, Left};
+use crate::buffer::{Buffer, cast, cast_mut};
+use crate::error::Result;
+use crate::kernels::Node;
+use crate::simd::Simd;
+use crate::workers::{LARGE_WORK, Workers};
+
+/// The floats of the left factor and the result that a block of rows should keep in the second-level cache.
+const BLOCK_FLOATS: usize = 48 << 10;
+
+/// How a right factor is stored. Its rows are `taps` times `depth`.
+#[derive(Clone, Copy)]
+pub(in crate::kernels) struct Arrangement {
+    pub columns: usize,
+    /// The columns fall into groups, of which each meets the next `depth` elements of the left factor.
+    pub groups: usize,
+    pub taps: usize,
+    pub depth: usize,
+    /// For a column, a tap and a step in depth.
+    pub strides: [usize; 3],
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Panel {
+    pub first_column: usize,
+    /// The columns that exist. Zeros pad them to `vectors`.
+    pub columns: usize,
+    pub vectors: usize,
+    /// Where the panel starts among the packed floats.
+    pub offset: usize,
+    /// Where its group starts in a row of the left factor.
+    pub left_offset: usize,
+}
+
+enum Storage {
+    Constant(Arc<Buffer>),
+    /// Packed anew for each product.
+    Scratch(Buffer),
+}
+
+pub(in crate::kernels) struct Panels {
+    simd: Simd,
+    lanes: usize,
+    arrangement: Arrangement,
+    panels: Vec<Panel>,
+    storage: Storage,
+    rows: usize,
+    /// Flips with each product, so that a loop first meets the weights that it left in the cache.
+    is_backward: bool,
+}
+
+impl Arrangement {
+    /// The panels, and the floats that they take.
+    fn cut(self, lanes: usize, widest: usize) -> (Vec<Panel>, usize) {
+        let (mut panels, mut offset, group_columns) = (Vec::new(), 0usize, self.columns / self.groups);
+        for group in 0..self.groups {
+            let (mut first_column, end) = (group * group_columns, (group + 1) * group_columns);
+            while first_column < end {
+                let vectors = 1 << (end - first_column).div_ceil(lanes).min(widest).ilog2();
+                let columns = (end - first_column).min(vectors * lanes);
+                panels.push(Panel {
+                    first_column,
+                    columns,
+                    vectors,
+                    offset,
+                    left_offset: group * self.depth,
+                });
+                offset = offset.saturating_add((self.taps * self.depth).saturating_mul(vectors * lanes));
+                first_column += columns;
+            }
+        }
+        (panels, offset)
+    }
+
+    /// The padding is left alone, and so stays zero.
+    fn pack(self, panels: &[Panel], lanes: usize, source: &[f32], packed: &mut [f32]) {
+        let [column_stride, tap_stride, depth_stride] = self.strides;
+        for panel in panels {
+            let width = panel.vectors * lanes;
+            let taps = packed[panel.offset..].chunks_exact_mut(self.depth * width);
+            for (tap, target) in taps.take(self.taps).enumerate() {
+                let source = &source[panel.first_column * column_stride + tap * tap_stride..];
+                if column_stride == 1 {
+                    for (k, row) in target.chunks_exact_mut(width).enumerate() {
+                        row[..panel.columns].copy_from_slice(&source[k * depth_stride..][..panel.columns]);
+                    }
+                } else if depth_stride == 1 {
+                    crate::kernels::walk::transpose(
+                        source,
+                        column_stride,
+                        target,
+                        width,
+                        [panel.columns, self.depth],
+                    );
+                } else {
+                    for (k, row) in target.chunks_exact_mut(width).enumerate() {
+                        (0..panel.columns)
+                            .for_each(|at| row[at] = source[at * column_stride + k * depth_stride]);
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl Panels {
+    /// `weights` is the operand that is the right factor as a whole, if one is.
+    pub fn new(
+        node: &Node,
+        simd: Simd,
+        rows: usize,
+        arrangement: Arrangement,
+        weights: Option<usize>,
+    ) -> Result<Self> {
+        let (lanes, widest) = (simd.lanes(), widest_panel(simd.lanes(), rows));
+        let (panels, size) = arrangement.cut(lanes, widest);
+        let Arrangement { columns, groups, taps, depth, strides: [a, b, c] } = arrangement;
+        let key = [lanes, widest, columns, groups, taps, depth, a, b, c];
+        let pack = |source: &[f32]| {
+            let mut packed = node.scratch::<f32>(size)?;
+            arrangement.pack(&panels, lanes, source, cast_mut(&mut packed));
+            Ok(packed)
+        };
+        let storage = match weights.and_then(|index| node.packed(index, &key, &pack)) {
+            Some(packed) => Storage::Constant(packed?),
+            None => Storage::Scratch(node.scratch::<f32>(size)?),
+        };
+        Ok(Self { simd, lanes, arrangement, panels, storage, rows, is_backward: false })
+    }
+
+    #[inline]
+    pub fn multiply(
+        &mut self,
+        left: Left,
+        right: &[f32],
+        finish: Finish,
+        y: &mut [f32],
+        workers: &Workers,
+    ) -> Result {
+        let Self { simd, lanes, arrangement, rows, ref panels, .. } = *self;
+        let packed: &[f32] = match &mut self.storage {
+            Storage::Constant(packed) => cast(packed),
+            Storage::Scratch(scratch) => {
+                arrangement.pack(panels, lanes, right, cast_mut(scratch));
+                cast(scratch)
+            }
+        };
+        self.is_backward = !self.is_backward;
+        let Arrangement { columns, groups, taps, depth, .. } = arrangement;
+        let whole = Block {
+            left,
+            packed,
+            panels,
+            finish,
+            first_row: 0,
+            rows,
+            first_column: 0,
+            columns,
+            is_backward: self.is_backward,
+        };
+        let is_large = y.len().saturating_mul(taps * depth) >= LARGE_WORK;
+        if !is_large || rows == 1 && (workers.count() == 1 || groups > 1) {
+            whole.compute(simd, y);
+            return Ok(());
+        }
+        if rows == 1 {
+            let share = columns.div_ceil(panels[0].columns * workers.count());
+            return workers.for_parts(y, share * panels[0].columns, &|part, y| {
+                let first_column = part * share * panels[0].columns;
+                let end = panels.partition_point(|panel| panel.first_column < first_column + y.len());
+                Block { panels: &panels[part * share..end], first_column, ..whole }.compute(simd, y);
+            });
+        }
+        let most_rows = (BLOCK_FLOATS / (depth * groups + columns.min(256))).max(10 * TILE_ROWS);
+        let blocks = rows.div_ceil(most_rows).next_multiple_of(workers.count());
+        let block_rows = rows.div_ceil(blocks).next_multiple_of(TILE_ROWS);
+        workers.for_parts(y, block_rows * columns, &|block, y| {
+            Block { first_row: block * block_rows, rows: y.len() / columns, is_backward: false, ..whole }
+                .compute(simd, y);
+        })
+    }
+}

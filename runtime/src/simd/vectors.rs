@@ -1,0 +1,47 @@
+//! Loads and stores that may be shorter than a vector.
+
+use rten_simd::ops::{BitOps, NumOps};
+use rten_simd::{Isa, Simd};
+
+/// The first lanes of `source`, padded with zeros.
+#[inline(always)]
+pub(crate) fn load_part<I: Isa>(isa: I, source: &[f32]) -> I::F32 {
+    let f = isa.f32();
+    if source.len() >= f.len() { f.load(source) } else { f.load_pad(source).0 }
+}
+
+/// Stores as many lanes as fit. A masked store would be slower on AMD's cores.
+#[inline(always)]
+pub(crate) fn store_part<I: Isa>(isa: I, vector: I::F32, target: &mut [f32]) {
+    let f = isa.f32();
+    if target.len() >= f.len() {
+        return f.store(vector, target);
+    }
+    let (lanes, mut done) = (vector.to_array(), 0);
+    for piece in [8, 4, 2, 1] {
+        if piece < f.len() && target.len() & piece != 0 {
+            target[done..][..piece].copy_from_slice(&lanes.as_ref()[done..][..piece]);
+            done += piece;
+        }
+    }
+}
+
+/// Keeps a NaN: where one operand is NaN, x86 gives the second, and Arm gives NaN.
+#[inline(always)]
+pub(crate) fn clamp<I: Isa>(isa: I, vector: I::F32, [low, high]: [f32; 2]) -> I::F32 {
+    let f = isa.f32();
+    f.min(f.splat(high), f.max(f.splat(low), vector))
+}
+
+/// The sum of all lanes, by halving, which is a few shuffles rather than a chain of additions.
+#[inline(always)]
+pub(crate) fn sum_lanes<I: Isa>(isa: I, vector: I::F32) -> f32 {
+    let mut lanes = [0.0; 16];
+    isa.f32().store(vector, &mut lanes);
+    for half in [8, 4, 2, 1] {
+        for lane in 0..if half < isa.f32().len() { half } else { 0 } {
+            lanes[lane] += lanes[lane + half];
+        }
+    }
+    lanes[0]
+}

@@ -1,0 +1,60 @@
+use super::*;
+
+#[test]
+fn a_variable_is_initialised_once_and_lasts_until_a_reset() {
+    let mut counter = start(
+        "graph x -> old
+            x old: i32[3]; v: resource
+            CALL_ONCE subgraph=1 (); v = VAR_HANDLE(); old = READ_VARIABLE(v); new = ADD(old x); ASSIGN_VARIABLE(v new)
+        graph ->
+            v: resource; first: i32[3] 1 2 3; v = VAR_HANDLE(); ASSIGN_VARIABLE(v first)",
+    );
+    check(&mut counter, "i32[3] 1 1 1", "i32[3] 1 2 3");
+    check(&mut counter, "i32[3] 1 1 1", "i32[3] 2 3 4");
+    counter.reset().unwrap();
+    check(&mut counter, "i32[3] 1 1 1", "i32[3] 1 2 3");
+}
+
+#[test]
+fn a_variable_that_was_never_assigned_cannot_be_read() {
+    let mut model = start("graph -> y; y: f32; v: resource; v = VAR_HANDLE(); y = READ_VARIABLE(v)");
+    assert!(model.invoke().unwrap_err().to_string().contains("never assigned"));
+}
+
+#[test]
+fn a_table_keeps_its_keys_while_other_strings_come_and_go() {
+    let mut model = start(
+        "graph words -> ids
+            words: string[2]; table: resource; keys: string[2] up down; values: i64[2] 1 2; unknown: i64 -1
+            table = HASHTABLE(); HASHTABLE_IMPORT(table keys values); ids = HASHTABLE_FIND(table words unknown)",
+    );
+    for round in 0..50 {
+        check(&mut model, &format!("string[3] down word{round} up"), "i64[3] 2 -1 1");
+    }
+}
+
+/// The numbers are LiteRT's.
+#[test]
+fn seeded_numbers_continue_when_the_shape_changes() {
+    let mut model =
+        start("graph shape -> y; shape: i32[1]; y: f32[1]; y = RANDOM_UNIFORM seed=1 seed2=2 (shape)");
+    check(&mut model, "i32[1] 2", "f32[2] 0.406397 0.857600");
+    check(&mut model, "i32[1] 1", "f32[1] 0.412154");
+    let mut model = start(
+        "graph shape -> y; shape: i32[1]; y: f32[1]; y = RANDOM_STANDARD_NORMAL seed=1 seed2=2 (shape)",
+    );
+    check(&mut model, "i32[1] 2", "f32[2] -1.046779 0.839705");
+}
+
+#[test]
+fn a_fused_lstm_keeps_its_state_between_invocations() {
+    let mut model = start(
+        "graph x -> y
+            x y: f32[1,1,1]; w: f32[1,1] 1; b: f32[1] 0; h c: f32[1,1] state
+            y = UNIDIRECTIONAL_SEQUENCE_LSTM activation=tanh (x w w w w w w w w - - - b b b b - - h c)",
+    );
+    check(&mut model, "f32[1,2,1] 1 0", "f32[1,2,1] 0.369606 0.290813");
+    model.reset().unwrap();
+    check(&mut model, "f32[1,1,1] 1", "f32[1,1,1] 0.369606");
+    check(&mut model, "f32[1,1,1] 0", "f32[1,1,1] 0.290813");
+}

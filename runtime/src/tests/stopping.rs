@@ -1,0 +1,43 @@
+use std::time::Duration;
+
+use super::*;
+use crate::{ErrorKind, Options};
+
+/// Never ends on 0.
+const DOUBLING: &str = "
+    graph n -> m; m = WHILE cond_subgraph=1 body_subgraph=2 (n)
+    graph n -> go; go: bool; limit: i32 100; go = LESS(n limit)
+    graph n -> m; m = ADD(n n)";
+
+#[test]
+fn an_endless_loop_times_out() {
+    let mut model = start(DOUBLING);
+    model.set_timeout(Some(Duration::from_millis(5)));
+    assert_eq!(invoke(&mut model, "i32 0").unwrap_err().kind(), ErrorKind::TimedOut);
+    model.set_timeout(None);
+    check(&mut model, "i32 1", "i32 128");
+}
+
+#[test]
+fn another_thread_can_cancel_one_invocation() {
+    let mut model = start(DOUBLING);
+    let canceller = model.canceller();
+    std::thread::spawn(move || canceller.cancel());
+    assert_eq!(invoke(&mut model, "i32 0").unwrap_err().kind(), ErrorKind::Cancelled);
+    check(&mut model, "i32 1", "i32 128");
+}
+
+#[test]
+fn the_memory_limit_counts_what_is_live() {
+    let model = load("graph shape -> y; shape: i32[1]; seven: i32 7; y = FILL(shape seven)").unwrap();
+    let options = Options { memory_limit: Some(10_000), ..Options::default() };
+    let mut model = Interpreter::with_options(&model, &options).unwrap();
+    let error = invoke(&mut model, "i32[1] 3000").unwrap_err();
+    assert!(
+        error.kind() == ErrorKind::OutOfMemory && error.to_string().contains("limit of 10000"),
+        "{error}"
+    );
+    for count in [2000, 1500, 1000, 2000] {
+        invoke(&mut model, &format!("i32[1] {count}")).unwrap();
+    }
+}

@@ -1,0 +1,84 @@
+//! The bytes of a file, and the copies of its weights that kernels have rearranged.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use memmap2::Mmap;
+
+use crate::buffer::Buffer;
+use crate::error::Result;
+
+pub(crate) enum Bytes {
+    Mapped(Mmap),
+    Copied(Buffer),
+    Static(&'static [u8]),
+}
+
+impl Bytes {
+    #[allow(unsafe_code, reason = "maps a file")]
+    pub fn map(path: &Path) -> io::Result<Self> {
+        // Asked first, because opening a named pipe would wait for a writer.
+        if !path.metadata()?.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        // SAFETY: the mapping is read-only, and `Model::open` tells its caller to keep the file as it is.
+        unsafe { Mmap::map(&File::open(path)?) }.map(Self::Mapped)
+    }
+
+    pub fn get(&self) -> &[u8] {
+        match self {
+            Self::Mapped(bytes) => bytes,
+            Self::Copied(bytes) => bytes,
+            Self::Static(bytes) => bytes,
+        }
+    }
+
+    /// Lets the system take back the pages of `part`, if that is a large part of a mapped file.
+    #[allow(unsafe_code, reason = "advises on a mapped file")]
+    fn page_out(&self, part: &[u8]) {
+        #[cfg(unix)]
+        if let Self::Mapped(map) = self
+            && part.len() >= 1 << 18
+            && map.as_ptr_range().contains(&part.as_ptr())
+        {
+            let offset = part.as_ptr().addr() - map.as_ptr().addr();
+            // SAFETY: the pages of a read-only file mapping come back from the file, unchanged, when read.
+            _ = unsafe { map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, offset, part.len()) };
+        }
+    }
+}
+
+/// Shared by all interpreters of a model.
+pub(crate) struct Weights {
+    bytes: Bytes,
+    packed: Mutex<BTreeMap<Vec<usize>, Arc<Buffer>>>,
+}
+
+impl Weights {
+    pub fn new(bytes: Bytes) -> Self {
+        Self { bytes, packed: Mutex::default() }
+    }
+
+    pub fn file(&self) -> &[u8] {
+        self.bytes.get()
+    }
+
+    /// What `pack` made of `source` when `key` was first asked for.
+    pub fn packed(
+        &self,
+        key: Vec<usize>,
+        source: &[u8],
+        pack: &dyn Fn() -> Result<Buffer>,
+    ) -> Result<Arc<Buffer>> {
+        let mut cache = self.packed.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(packed) = cache.get(&key) {
+            return Ok(packed.clone());
+        }
+        let packed = Arc::new(pack()?);
+        self.bytes.page_out(source);
+        Ok(cache.entry(key).or_insert(packed).clone())
+    }
+}
