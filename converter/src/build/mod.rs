@@ -40,6 +40,8 @@ pub(crate) struct Builder {
     region: RegionId,
     /// Given to each op that is emitted.
     pub origin: Origin,
+    /// Asked about each builtin that folding and the identities leave, including those that it emits itself.
+    pub workaround: Option<Workaround>,
     /// What the visible ops compute. `log` lists the keys in order, so that leaving a region can drop its own.
     computed: FxHashMap<Computation, Values>,
     log: Vec<Computation>,
@@ -50,6 +52,9 @@ pub(crate) struct Builder {
     lengths: FxHashMap<Value, Dim>,
     progress: control::Progress,
 }
+
+/// Given a builtin, its operands and its result types, may compute the results by other means.
+type Workaround = fn(&mut Builder, &Op, &[Value], &[TensorType]) -> Result<Option<Values>>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Computation {
@@ -78,8 +83,19 @@ impl Deref for Builder {
 impl Default for Builder {
     fn default() -> Self {
         let func = Function::default();
-        let (origin, computed, log, integers, symbols, lengths, progress) = Default::default();
-        Self { region: func.body, func, origin, computed, log, integers, symbols, lengths, progress }
+        let (origin, workaround, computed, log, integers, symbols, lengths, progress) = Default::default();
+        Self {
+            region: func.body,
+            func,
+            origin,
+            workaround,
+            computed,
+            log,
+            integers,
+            symbols,
+            lengths,
+            progress,
+        }
     }
 }
 
@@ -96,6 +112,11 @@ impl Builder {
         self.func
     }
 
+    /// Whether the ops now being emitted belong to a loop or a branch.
+    pub fn is_in_region(&self) -> bool {
+        self.region != self.func.body
+    }
+
     pub fn literal(&mut self, constant: Constant) -> Value {
         self.func.add_constant(constant)
     }
@@ -108,8 +129,12 @@ impl Builder {
     pub fn emit_all(&mut self, op: Op, operands: &[Value]) -> Result<Values> {
         let types = self.infer(&op, operands)?;
         let kind = Kind::Tfl(op.clone());
+        let workaround = self.workaround.unwrap_or(|_, _, _, _| Ok(None));
         if !kind.is_pure() {
-            return Ok(self.append(kind, operands, types.into_iter().map(Type::Tensor)));
+            let instead = workaround(self, &op, operands, &types)?;
+            return Ok(
+                instead.unwrap_or_else(|| self.append(kind, operands, types.into_iter().map(Type::Tensor)))
+            );
         }
         let key = Computation::Builtin(op.clone(), operands.into());
         if let Some(results) = self.computed.get(&key) {
@@ -118,6 +143,8 @@ impl Builder {
         let results = if let Some(constants) = self.fold(&op, operands, &types) {
             constants.into_iter().map(|constant| self.literal(constant)).collect()
         } else if let Some(results) = self.simplify(&op, operands, &types)? {
+            results
+        } else if let Some(results) = workaround(self, &op, operands, &types)? {
             results
         } else {
             self.emit_tracking_integers(op, operands, types)?

@@ -1,0 +1,60 @@
+//! The ranks, types and forms that stock kernels take, in LiteRT 2.3 and in TensorFlow 2.21.
+//!
+//! A workaround emits other builtins as if they had no limits. The builder brings each of those back here.
+
+mod complex;
+mod forms;
+mod integers;
+mod ranks;
+mod types;
+
+#[cfg(test)]
+mod tests;
+
+use tflconv_schema::{Op, TensorType};
+
+use crate::build::Builder;
+use crate::error::Result;
+use crate::ir::{Value, Values};
+
+/// A builtin that is about to be emitted, with the types of its results.
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    op: &'a Op,
+    operands: &'a [Value],
+    results: &'a [TensorType],
+}
+
+/// Equal results by other means, or `None` if the kernel has no trouble with the call.
+type Outcome = Result<Option<Values>>;
+
+pub(super) fn emit_within_limits(b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
+    b.workaround = Some(work_around);
+    b.emit_all(op.clone(), operands)
+}
+
+fn work_around(b: &mut Builder, op: &Op, operands: &[Value], results: &[TensorType]) -> Outcome {
+    let call = Call { op, operands, results };
+    let workarounds = [forms::fit_form, complex::fit_complex, types::fit_type, ranks::fit_rank];
+    workarounds.iter().find_map(|workaround| workaround(b, call).transpose()).transpose()
+}
+
+fn instead(value: Result<Value>) -> Outcome {
+    Ok(Some([value?].into_iter().collect()))
+}
+
+impl Call<'_> {
+    /// Emits the builtin with `change` applied to the operands at `positions`.
+    fn emit_changing(
+        self,
+        b: &mut Builder,
+        positions: impl IntoIterator<Item = usize>,
+        mut change: impl FnMut(&mut Builder, Value) -> Result<Value>,
+    ) -> Result<Values> {
+        let mut operands = Values::from(self.operands);
+        for position in positions {
+            operands[position] = change(b, operands[position])?;
+        }
+        b.emit_all(self.op.clone(), &operands)
+    }
+}
