@@ -234,8 +234,8 @@ impl Builder {
     /// Appends zeros on `axis` until it has at least `size` entries.
     pub fn grow_axis(&mut self, x: Value, axis: usize, size: Value) -> Result<Value> {
         let mut sizes = self.dims(x)?.into_iter().map(|dim| self.size(dim)).collect::<Result<Vec<_>>>()?;
-        let lacking = self.sub(size, sizes[axis])?;
-        sizes[axis] = self.maximum(lacking, 0)?;
+        let grown = self.maximum(size, sizes[axis])?;
+        sizes[axis] = self.sub(grown, sizes[axis])?;
         let shape = self.vector(&sizes)?;
         let zeros = self.zeros(self.dtype(x)?, shape)?;
         self.concat(&[x, zeros], axis as i32)

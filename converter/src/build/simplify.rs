@@ -5,7 +5,7 @@ use tflconv_schema::shape::slicing::Masks;
 use tflconv_schema::shape::{axis_index, broadcast};
 use tflconv_schema::{Activation, DType, Dim, Op, TensorType};
 
-use super::Builder;
+use super::{Builder, Source, constant_shape};
 use crate::error::Result;
 use crate::ir::{Value, Values};
 
@@ -33,6 +33,9 @@ impl Builder {
             Op::Pack { count: 1, .. } => self.as_fixed_reshape(x, result)?,
             Op::Gather { axis, batch_dims: 0 } => self.simplify_gather(x, operands[1], *axis, result)?,
             Op::Split { .. } => Some(operands[1]),
+            Op::Shape { .. } => {
+                self.first_of_shape(x).map(|first| self.emit(op.clone(), &[first])).transpose()?
+            }
             Op::Fill => (result.rank() == Some(0)).then_some(operands[1]),
             Op::BroadcastTo
             | Op::Tile
@@ -60,6 +63,14 @@ impl Builder {
         ty.shape.is_some() && self[x].ty.tensor() == Some(ty)
     }
 
+    /// An earlier value with the shape of `x`. Measuring that one may leave `x` unneeded.
+    fn first_of_shape(&self, x: Value) -> Option<Value> {
+        let dims = self.dims(x).ok()?;
+        let Dim::Symbol(symbol) = *dims.iter().find(|dim| dim.known().is_none())? else { return None };
+        let Source::Axis(first, _) = self.symbols[symbol as usize] else { return None };
+        (first != x && self.dims(first).ok()? == dims).then_some(first)
+    }
+
     /// The operands of `x`, if it packs them on `axis`.
     fn packed_on(&self, x: Value, axis: i32) -> Option<Values> {
         let (Op::Pack { axis: packed, .. }, parts) = self.builtin(x)? else { return None };
@@ -67,12 +78,12 @@ impl Builder {
         (axis_index(*packed, rank) == axis_index(axis, rank)).then(|| parts.into())
     }
 
-    /// A reshape to a constant shape, which runtimes plan ahead, if `result` has at most one open size.
+    /// A reshape to a constant shape, if that loses nothing that is known of `result`.
     fn as_fixed_reshape(&mut self, x: Value, result: &TensorType) -> Result<Option<Value>> {
-        match result.shape.as_deref().and_then(super::shapes::constant_shape) {
-            Some(sizes) => self.reshape(x, &sizes).map(Some),
-            None => Ok(None),
-        }
+        let Some(sizes) = result.shape.as_deref().and_then(constant_shape) else { return Ok(None) };
+        let operands = [x, self.ints(&sizes)];
+        let is_as_good = self.infer(&Op::Reshape, &operands).is_ok_and(|types| types[0] == *result);
+        is_as_good.then(|| self.emit(Op::Reshape, &operands)).transpose()
     }
 
     fn simplify_reshape(
@@ -89,11 +100,12 @@ impl Builder {
         if let Some(source) = source.filter(|&source| self.has_type(source, result)) {
             return Ok(Some(source));
         }
-        let is_fixed = *op == Op::Reshape && self.constant(operands[1]).is_some();
-        if is_fixed && source.is_none() {
-            Ok(None)
-        } else {
-            self.as_fixed_reshape(source.unwrap_or(x), result)
+        match (op, source) {
+            (Op::Reshape, None) if self.constant(operands[1]).is_some() => Ok(None),
+            (Op::Reshape, Some(source)) if self.constant(operands[1]).is_none() => {
+                self.emit(Op::Reshape, &[source, operands[1]]).map(Some)
+            }
+            _ => self.as_fixed_reshape(source.unwrap_or(x), result),
         }
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use tflconv_schema::{DType, TensorType};
 
-use super::{Constant, Function, Name};
+use super::{Constant, Function, Kind, Name};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Module {
@@ -13,6 +13,20 @@ pub(crate) struct Module {
     /// The first becomes subgraph 0.
     pub signatures: Vec<Signature>,
     pub resources: PrimaryMap<ResourceId, Resource>,
+}
+
+impl Module {
+    /// Forgets the variables and tables that no state op refers to.
+    pub fn drop_unused_resources(&mut self) {
+        let (old, mut new_ids) = (std::mem::take(&mut self.resources), BTreeMap::new());
+        for func in self.functions.values_mut() {
+            for op in func.ops_in(func.body) {
+                if let Kind::State(_, id) = &mut func[op].kind {
+                    *id = *new_ids.entry(*id).or_insert_with(|| self.resources.push(old[*id].clone()));
+                }
+            }
+        }
+    }
 }
 
 /// An entry point, with a key for each argument and result of its function, in order.

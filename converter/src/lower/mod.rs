@@ -35,6 +35,7 @@ mod tables;
 mod tensor_lists;
 mod window;
 
+use std::cell::RefCell;
 use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
@@ -94,8 +95,10 @@ pub(crate) fn lower(module: &mut Module) -> Result<()> {
 }
 
 fn lower_function(func: &Function, resources: &Resources) -> Result<Function> {
+    // In a loop, an op's refusal comes back to it through its operands when the body is built again.
+    let own_errors = RefCell::new(FxHashMap::default());
     rebuild(func, |r, b, id| {
-        let op = &r.old[id];
+        let (op, earlier) = (&r.old[id], own_errors.borrow_mut().remove(&id));
         let operands = r.values(b, &op.operands);
         let depends_on_refused = operands.iter().any(|&operand| b[operand].ty == Type::Refused);
         let lowered = match &op.kind {
@@ -104,7 +107,7 @@ fn lower_function(func: &Function, resources: &Resources) -> Result<Function> {
                 Err(Some(Error::new(format!("{} is not supported", tf.name))))
             }
             Kind::Refused(error) => Err(error.as_deref().cloned()),
-            _ if depends_on_refused && !op.results.is_empty() => Err(None),
+            _ if depends_on_refused && (op.kind.as_tf().is_some() || !op.results.is_empty()) => Err(earlier),
             Kind::Tf(tf) => {
                 lower_node(b, tf, &operands, op.results.len()).map_err(|error| Some(error.within(&tf.name)))
             }
@@ -114,6 +117,7 @@ fn lower_function(func: &Function, resources: &Resources) -> Result<Function> {
             _ => return r.copy(b, id),
         };
         let results = lowered.unwrap_or_else(|mut error| {
+            own_errors.borrow_mut().extend(error.clone().map(|error| (id, error)));
             if op.kind.has_effect() {
                 refuse(b, error.take(), &operands, 0);
             }

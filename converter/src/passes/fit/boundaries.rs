@@ -4,6 +4,7 @@
 use rustc_hash::FxHashSet;
 use tflconv_schema::{DType, Dim, Op, TensorType};
 
+use super::reshapes::TO_SCALAR;
 use super::storage::avoid_constants;
 use crate::build::constant_shape;
 use crate::ir::{Constant, Def, Function, Kind, Module, OpId, Origin, RegionId, Type, Value};
@@ -110,6 +111,7 @@ fn append(func: &mut Function, region: RegionId, op: Op, operands: &[Value], ty:
 fn copy(func: &mut Function, region: RegionId, value: Value) -> Value {
     let ty = func[value].ty.tensor().expect("only tensors are left").clone();
     let shape = match ty.shape.as_deref().and_then(constant_shape) {
+        Some(sizes) if sizes.is_empty() => return append(func, region, TO_SCALAR, &[value], ty.into()),
         Some(sizes) => func.add_constant(Constant::from_integers(DType::I32, &[sizes.len()], sizes)),
         None => {
             let shape_type = TensorType::new(DType::I32, [ty.rank().map_or(Dim::Unknown, Dim::from)]);

@@ -3,6 +3,7 @@
 
 mod boundaries;
 mod limits;
+mod reshapes;
 mod storage;
 
 use crate::build::rebuild;
@@ -14,7 +15,7 @@ pub(crate) use boundaries::fit_boundaries;
 /// Keeps each builtin within the ranks and types that its kernels take.
 pub(crate) fn fit_kernels(module: &mut Module) -> Result<()> {
     super::rebuild_each(module, |func| {
-        rebuild(func, |r, b, id| {
+        let mut func = rebuild(func, |r, b, id| {
             let op = &r.old[id];
             match &op.kind {
                 Kind::Tfl(builtin) if op.kind.is_pure() || builtin.is_random() => {
@@ -25,6 +26,8 @@ pub(crate) fn fit_kernels(module: &mut Module) -> Result<()> {
                 }
                 _ => r.copy(b, id),
             }
-        })
+        })?;
+        reshapes::fix_shapes(&mut func);
+        Ok(func)
     })
 }

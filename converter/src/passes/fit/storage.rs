@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use tflconv_schema::{DType, Op};
 
-use crate::ir::{Constant, Function, Kind, OpId, Origin, RegionId, Value};
+use crate::ir::{Constant, Function, Kind, Origin, RegionId, Value};
 
 /// From this many bytes on, a FILL is smaller than the constant that it makes.
 const MIN_FILLED: usize = 1 << 10;
@@ -11,7 +11,6 @@ const MIN_FILLED: usize = 1 << 10;
 pub(super) fn avoid_constants(func: &mut Function, region: RegionId) {
     let mut filled = FxHashMap::default();
     for op in std::mem::take(&mut func[region].ops) {
-        squeeze_to_scalar(func, op);
         let (mut operands, origin) = (func[op].operands.clone(), func[op].origin.clone());
         if !func[op].kind.as_tfl().is_some_and(needs_constant_weights) {
             operands.iter_mut().for_each(|operand| fill(func, region, operand, &origin, &mut filled));
@@ -30,16 +29,6 @@ fn needs_constant_weights(op: &Op) -> bool {
         op,
         FullyConnected { .. } | Conv2d { .. } | DepthwiseConv2d { .. } | TransposeConv { .. } | Prelu
     ) || matches!(op, Conv3d { .. } | Conv3dTranspose { .. } | UnidirectionalSequenceLstm { .. })
-}
-
-/// An empty constant has no buffer, so LiteRT takes the shape `[]` for a run-time value, and every loop
-/// around it for dynamic.
-fn squeeze_to_scalar(func: &mut Function, op: OpId) {
-    let is_scalar = |value: Value| func[value].ty.tensor().is_some_and(|ty| ty.rank() == Some(0));
-    if func[op].kind == Kind::Tfl(Op::Reshape) && is_scalar(func[op].results[0]) {
-        func[op].kind = Kind::Tfl(Op::Squeeze { axes: Vec::new() });
-        func[op].operands.truncate(1);
-    }
 }
 
 /// Replaces a large uniform constant by a FILL at the end of `region`.

@@ -266,7 +266,7 @@ mod tests {
     #[test]
     fn nesting_deepens_with_the_amount_of_data() {
         assert_eq!(fixed_levels(10, 32.0), [Fixed(10)]);
-        assert_eq!(fixed_levels(200, 2048.0).len(), 2);
+        assert_eq!(fixed_levels(64, 2048.0).len(), 2);
         assert_eq!(fixed_levels(4000, 1024.0).len(), 3);
     }
 }

@@ -6,14 +6,14 @@
 //!
 //! A loop that turns out to run never or once is replaced by nothing or by its body.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use tflconv_schema::{DType, Op};
 
 use super::analysis::{Analysis, base_and_offset, number};
 use crate::build::{Builder, Part, Rebuilder, rebuild};
 use crate::error::Result;
-use crate::ir::{Constant, Function, Value, Values};
+use crate::ir::{Constant, Function, OpData, Value, Values};
 
 /// A test that holds while a slot has not reached `limit`, or while it has not passed it.
 struct Limit {
@@ -25,34 +25,57 @@ struct Limit {
 
 pub(super) fn count(func: &mut Function) -> Result<()> {
     let loops = func.ops_in(func.body).into_iter().filter_map(|op| Analysis::of(func, op));
-    let not_negative: FxHashSet<Value> = loops.flat_map(|analysis| not_negative(&analysis)).collect();
+    let ceilings: FxHashMap<Value, i64> = loops.flat_map(|analysis| ceilings(&analysis)).collect();
     *func = rebuild(func, |r, b, id| {
-        if let Some(analysis) = Analysis::of(r.old, id) {
-            return count_loop(r, b, &analysis);
-        }
-        // This test is how `x[i]` supports an index that counts from the end.
         let op = &r.old[id];
-        if let (Some(Op::Less), &[index, zero]) = (op.kind.as_tfl(), &op.operands[..])
-            && number(r.old, zero) == Some(0)
-            && not_negative
-                .contains(&base_and_offset(r.old, index).filter(|sum| sum.1 == 1).map_or(index, |sum| sum.0))
-        {
-            r.define(&op.results, &[b.literal(Constant::zero(DType::Bool)?)]);
-            return Ok(());
+        match Analysis::of(r.old, id) {
+            Some(analysis) => count_loop(r, b, &analysis),
+            None if is_idle_index_check(r.old, op, &ceilings) => {
+                let ty = r.old[op.results[0]].ty.tensor().expect("a builtin gives tensors");
+                let zeros = Constant::zero(ty.dtype)?.repeated(&ty.sizes().unwrap_or_default())?;
+                r.define(&op.results, &[b.literal(zeros)]);
+                Ok(())
+            }
+            None => r.copy(b, id),
         }
-        r.copy(b, id)
     })?;
     Ok(())
 }
 
-/// The arguments of the body that count up from a natural number to a limit, and so stay below `i32::MAX`.
-fn not_negative(analysis: &Analysis) -> Vec<Value> {
-    let starts_natural =
-        |slot: usize| number(analysis.func, analysis.inits[slot]).is_some_and(|first| first >= 0);
-    let limits = limits(analysis).into_iter().filter(|limit| !limit.is_inclusive);
-    let slots =
-        limits.map(|limit| limit.slot).filter(|&slot| analysis.step(slot) == Some(1) && starts_natural(slot));
-    slots.map(|slot| analysis.body.args[slot]).collect()
+/// The arguments of the body that count up from a natural number, each with a number that it stays below.
+fn ceilings(analysis: &Analysis) -> Vec<(Value, i64)> {
+    let (func, limits) = (analysis.func, limits(analysis).into_iter().filter(|limit| !limit.is_inclusive));
+    let counts_up =
+        |slot: usize| analysis.step(slot) == Some(1) && number(func, analysis.inits[slot]) >= Some(0);
+    let ceiling =
+        |limit: Limit| (analysis.body.args[limit.slot], number(func, limit.limit).unwrap_or(i32::MAX.into()));
+    limits.filter(|limit| counts_up(limit.slot)).map(ceiling).collect()
+}
+
+/// Whether `op` is one of the checks on an index, `i < 0` and `i // size`, and is sure to give zero.
+fn is_idle_index_check(func: &Function, op: &OpData, ceilings: &FxHashMap<Value, i64>) -> bool {
+    let (Some(check @ (Op::Less | Op::FloorDiv)), &[mut index, other]) = (op.kind.as_tfl(), &op.operands[..])
+    else {
+        return false;
+    };
+    if let Some((Op::Reshape, &[source, _])) = func.builtin(index) {
+        index = source;
+    }
+    let (base, offset) = base_and_offset(func, index).unwrap_or((index, 0));
+    let Some(highest) = ceilings.get(&base).filter(|_| offset >= 0).map(|ceiling| ceiling - 1 + offset)
+    else {
+        return false;
+    };
+    let is_fixed = func[op.results[0]].ty.tensor().is_some_and(|ty| ty.sizes().is_some());
+    match func
+        .constant(other)
+        .and_then(Constant::splat_value)
+        .filter(|_| is_fixed && highest <= i32::MAX.into())
+    {
+        Some(bound) if *check == Op::Less => bound <= 0.0,
+        Some(size) => size > highest.max(0) as f64,
+        None => false,
+    }
 }
 
 fn limits(analysis: &Analysis) -> Vec<Limit> {

@@ -60,6 +60,7 @@ pub(crate) fn promote(module: &mut Module) -> Result<()> {
         promoter.function(&written)?;
         *func = promoter.target;
     }
+    module.drop_unused_resources();
     Ok(())
 }
 

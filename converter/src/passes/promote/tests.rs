@@ -18,30 +18,29 @@ fn a_variable_is_read_and_assigned_once_around_its_loop() {
         then_prune(promote),
         input,
         expect![[r#"
-        variable @total: f32 = f32(1.0)
-        variable @gain: f32 = f32(3.0)
+            variable @total: f32 = f32(1.0)
 
-        func @f(%0) {
-          %1: f32 = state.read @total()
-          %2 = tfl.while(%1)
-            cond(%3) {
-              yield %0
-            }
-            body(%4) {
-              %5 = tfl.if(%0)
-                then() {
-                  %6 = tf.AddV2(%4, f32(3.0))
-                  yield %6
+            func @f(%0) {
+              %1: f32 = state.read @total()
+              %2 = tfl.while(%1)
+                cond(%3) {
+                  yield %0
                 }
-                else() {
-                  yield %4
+                body(%4) {
+                  %5 = tfl.if(%0)
+                    then() {
+                      %6 = tf.AddV2(%4, f32(3.0))
+                      yield %6
+                    }
+                    else() {
+                      yield %4
+                    }
+                  yield %5
                 }
-              yield %5
+              state.assign @total(%2) at "total"
+              yield %2
             }
-          state.assign @total(%2) at "total"
-          yield %2
-        }
-    "#]],
+        "#]],
     );
 }
 
@@ -119,14 +118,11 @@ fn a_write_through_a_handle_chosen_at_run_time_is_refused_even_if_unused() {
         then_prune(promote),
         input,
         expect![[r#"
-        variable @a: f32 = f32(1.0)
-        variable @b: f32 = f32(2.0)
-
-        func @f(%0) {
-          refused() {why = "AssignVariableOp: a variable, table or array that is chosen at run time is not supported"}
-          refused() {why = "AssignVariableOp: a variable, table or array that is chosen at run time is not supported"}
-          yield
-        }
-    "#]],
+            func @f(%0) {
+              refused() {why = "AssignVariableOp: a variable, table or array that is chosen at run time is not supported"}
+              refused() {why = "AssignVariableOp: a variable, table or array that is chosen at run time is not supported"}
+              yield
+            }
+        "#]],
     );
 }
