@@ -1,25 +1,27 @@
 //! NumPy's `.npy` and `.npz` files, for the command lines. This is not a stable interface.
 
 mod npy;
+mod stored_zip;
 #[cfg(test)]
 mod tests;
 
 use std::fs::{self, File};
-use std::io::{self, Cursor, Read, Seek, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
+use flate2::bufread::DeflateDecoder;
+use rawzip::{CompressionMethod, ZipArchive};
+use stored_zip::StoredZip;
 use tflconv_runtime::plain::{Operand, evaluate};
 use tflconv_runtime::{DType, Signature, Tensor, TensorInfo, TensorView};
 use tflconv_schema::{Op, TensorType};
-use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error("the archive is damaged: {0}")]
-    Archive(#[from] zip::result::ZipError),
+    Archive(#[from] rawzip::Error),
     #[error(transparent)]
     Tensor(#[from] tflconv_runtime::Error),
     #[error("{0}")]
@@ -43,45 +45,46 @@ fn parse(bytes: &[u8]) -> Result<Vec<(String, Tensor)>> {
     if !bytes.starts_with(b"PK") {
         return Err(Error::Refused("it is neither a .npz nor a .npy file".into()));
     }
-    let mut archive = ZipArchive::new(Cursor::new(bytes))?;
-    let count = archive.len();
-    let read_entry = |index| {
-        let mut entry = archive.by_index(index)?;
-        let name = String::from_utf8_lossy(entry.name_raw());
-        let name = name.strip_suffix(".npy").unwrap_or(&name).to_owned();
+    let archive = ZipArchive::from_slice(bytes)?;
+    let (mut entries, mut arrays) = (archive.entries(), Vec::new());
+    while let Some(header) = entries.next_entry()? {
+        let name = String::from_utf8_lossy(header.file_path().as_ref()).into_owned();
+        let name = name.strip_suffix(".npy").unwrap_or(&name);
+        let entry = archive.get_entry(header.wayfinder())?;
+        let contents: Box<dyn Read> = match header.compression_method() {
+            CompressionMethod::STORE => Box::new(entry.data()),
+            CompressionMethod::DEFLATE => Box::new(DeflateDecoder::new(entry.data())),
+            _ => return Err(Error::Refused(format!("array {name:?} is compressed in an unknown way"))),
+        };
+        let mut contents = entry.verifying_reader(contents);
         let array =
-            npy::read(&mut entry).map_err(|error| Error::Refused(format!("array {name:?}: {error}")))?;
+            npy::read(&mut contents).map_err(|error| Error::Refused(format!("array {name:?}: {error}")))?;
         // The checksum is compared at the end of the entry.
-        entry.take(1).read_to_end(&mut Vec::new())?;
-        Ok((name, array))
-    };
-    (0..count).map(read_entry).collect()
+        contents.take(1).read_to_end(&mut Vec::new())?;
+        arrays.push((name.to_owned(), array));
+    }
+    Ok(arrays)
 }
 
 /// Writes a `.npz` file, all or nothing.
 pub fn write(path: &Path, arrays: &[(&str, TensorView)]) -> Result {
     if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
-        // A device or a pipe must not be replaced, and cannot seek.
-        let mut bytes = Cursor::new(Vec::new());
-        archive(&mut bytes, arrays)?;
-        return Ok(fs::write(path, bytes.into_inner())?);
+        // A device or a pipe must not be replaced.
+        return archive(File::create(path)?, arrays);
     }
     let temporary = path.with_added_extension(format!("{}.tmp", std::process::id()));
-    let mut file = io::BufWriter::new(File::create_new(&temporary)?);
-    let outcome = archive(&mut file, arrays)
-        .and_then(|()| Ok(file.flush().and_then(|()| fs::rename(&temporary, path))?));
+    let outcome =
+        archive(File::create_new(&temporary)?, arrays).and_then(|()| Ok(fs::rename(&temporary, path)?));
     outcome.inspect_err(|_| _ = fs::remove_file(&temporary))
 }
 
-fn archive(out: &mut (impl Write + Seek), arrays: &[(&str, TensorView)]) -> Result {
-    let mut archive = ZipWriter::new(out);
-    let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
+fn archive(out: impl Write, arrays: &[(&str, TensorView)]) -> Result {
+    let mut archive = StoredZip::new(io::BufWriter::new(out));
     for (name, array) in arrays {
-        archive.start_file(format!("{name}.npy"), options)?;
-        npy::write(&mut archive, *array)?;
+        let (header, elements) = npy::encode(*array)?;
+        archive.add(&format!("{name}.npy"), &[&header, &elements])?;
     }
-    archive.finish()?;
-    Ok(())
+    archive.finish()
 }
 
 /// The signature's inputs in order, taken from `arrays` by name and converted to the declared types.

@@ -1,6 +1,7 @@
 //! One array: a magic string, a header that is a Python dictionary, and the elements.
 
-use std::io::{Read, Write};
+use std::borrow::Cow;
+use std::io::Read;
 
 use tflconv_runtime::{DType, Tensor, TensorView};
 use tflconv_schema::Op;
@@ -137,27 +138,29 @@ pub fn read(input: &mut dyn Read) -> Result<Tensor> {
     apply(&Op::Transpose, &[array.view(), TensorView::new(&[order.len()], &order)?])
 }
 
-pub fn write(out: &mut dyn Write, array: TensorView) -> Result {
+/// The header and the elements of an array's file.
+pub fn encode(array: TensorView<'_>) -> Result<(Vec<u8>, Cow<'_, [u8]>)> {
     if let Some((code, _)) = CODES.iter().find(|(_, dtype)| *dtype == array.dtype()) {
-        write_header(out, code, array.shape())?;
-        return Ok(out.write_all(array.bytes())?);
+        return Ok((header(code, array.shape()), array.bytes().into()));
     }
-    // NumPy has no bfloat16.
-    let Ok(strings) = array.strings() else { return write(out, cast(array, DType::F32)?.view()) };
-    let padding = vec![0; strings.iter().map(|text| text.len()).fold(1, usize::max)];
-    write_header(out, &format!("S{}", padding.len()), array.shape())?;
+    let Ok(strings) = array.strings() else {
+        // NumPy has no bfloat16.
+        return Ok((header("f4", array.shape()), cast(array, DType::F32)?.bytes().to_vec().into()));
+    };
+    let (width, mut padded) = (strings.iter().map(|text| text.len()).fold(1, usize::max), Vec::new());
+    padded
+        .try_reserve(width.saturating_mul(strings.len()))
+        .map_err(|_| refused("the strings are too large"))?;
     for text in strings {
-        out.write_all(text)?;
-        out.write_all(&padding[text.len()..])?;
+        padded.extend(text.iter().chain(&vec![0; width - text.len()]));
     }
-    Ok(())
+    Ok((header(&format!("S{width}"), array.shape()), padded.into()))
 }
 
-fn write_header(out: &mut dyn Write, code: &str, shape: &[usize]) -> Result {
+fn header(code: &str, shape: &[usize]) -> Vec<u8> {
     const PREFIX: usize = MAGIC.len() + 4;
     let sizes: String = shape.iter().map(|size| format!("{size},")).collect();
     let text = format!("{{'descr': '<{code}', 'fortran_order': False, 'shape': ({sizes})}}");
     let length = (PREFIX + text.len() + 1).next_multiple_of(64) - PREFIX;
-    out.write_all(&[MAGIC, &[1, 0], &(length as u16).to_le_bytes()].concat())?;
-    Ok(writeln!(out, "{text:0$}", length - 1)?)
+    [MAGIC, &[1, 0], &(length as u16).to_le_bytes(), format!("{text:0$}\n", length - 1).as_bytes()].concat()
 }

@@ -60,12 +60,11 @@ fn a_unicode_scalar_becomes_utf8() {
 #[test]
 fn an_archive_reads_back_and_no_damage_to_it_panics() {
     let words = Tensor::from_strings(&[2], &["up", ""]).unwrap();
-    let mut file = Cursor::new(Vec::new());
-    archive(&mut file, &[("a/b:0", TensorView::new(&[], &[1.5f32]).unwrap()), ("words", words.view())])
+    let mut file = Vec::new();
+    archive(&mut file, &[("ä/b:0", TensorView::new(&[], &[1.5f32]).unwrap()), ("words", words.view())])
         .unwrap();
-    let file = file.into_inner();
     let arrays = parse(&file).unwrap();
-    assert_eq!((&*arrays[0].0, arrays[0].1.bytes()), ("a/b:0", &1.5f32.to_le_bytes()[..]));
+    assert_eq!((&*arrays[0].0, arrays[0].1.bytes()), ("ä/b:0", &1.5f32.to_le_bytes()[..]));
     assert_eq!(arrays[1].1.bytes(), words.bytes());
     for at in 0..file.len() {
         let mut damaged = file.clone();

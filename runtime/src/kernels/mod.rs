@@ -40,6 +40,7 @@ use crate::workers::Workers;
 
 pub(crate) use movement::write_row;
 pub(crate) use node::{Node, Operand, Resources};
+pub(crate) use product::mat_mul_transposed;
 pub(crate) use table::{Declared, check_results, has_state, select, state_operands};
 
 pub(crate) type Prepare = fn(&Node) -> Result<Kernel>;

@@ -4,13 +4,16 @@ use bytemuck::Pod;
 use tflconv_schema::DType;
 
 use crate::buffer::cast;
+use crate::error::{Error, error};
 
 pub(super) trait Number: Pod + PartialOrd + Send + Sync {
     const ZERO: Self;
     const ONE: Self;
     const LOWEST: Self;
     const HIGHEST: Self;
-    /// Whether the type is common enough to deserve loops for each instruction set.
+    /// Whether the type is common enough to deserve a loop for each operator. The others share one.
+    const IS_COMMON: bool;
+    /// Whether it deserves those loops for each instruction set too.
     const IS_HOT: bool = false;
 
     fn from_i64(value: i64) -> Self;
@@ -72,6 +75,7 @@ macro_rules! integers {
             const ONE: Self = 1;
             const LOWEST: Self = Self::MIN;
             const HIGHEST: Self = Self::MAX;
+            const IS_COMMON: bool = Self::MIN != 0 && Self::BITS >= 32;
 
             fn from_i64(value: i64) -> Self {
                 value as Self
@@ -108,6 +112,7 @@ macro_rules! floats {
             const ONE: Self = 1.0;
             const LOWEST: Self = Self::NEG_INFINITY;
             const HIGHEST: Self = Self::INFINITY;
+            const IS_COMMON: bool = Self::IS_HOT;
             const IS_HOT: bool = size_of::<Self>() == 4;
 
             fn from_i64(value: i64) -> Self {
@@ -142,17 +147,28 @@ macro_rules! with_number {
     };
 }
 
+macro_rules! with_integer {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        $crate::kernels::number::with_types!($dtype, $T => $body,
+            [I32: i32, I64: i64], [I8: i8, I16: i16, U8: u8, U16: u16, U32: u32, U64: u64])
+    };
+}
+
 /// The same for a list of common types, and a list of those that need the feature `all-types`.
 macro_rules! with_types {
     ($dtype:expr, $T:ident => $body:expr, [$($common:ident: $a:ty),*], [$($rare:ident: $b:ty),*]) => {
         match $dtype {
             $(tflconv_schema::DType::$common => { type $T = $a; $body })*
             $(#[cfg(feature = "all-types")] tflconv_schema::DType::$rare => { type $T = $b; $body })*
-            other => Err($crate::error::error!(Unsupported, "{other} elements are not supported")),
+            other => Err($crate::kernels::number::unsupported(other)),
         }
     };
 }
-pub(super) use {with_number, with_types};
+pub(super) use {with_integer, with_number, with_types};
+
+pub(super) fn unsupported(dtype: DType) -> Error {
+    error!(Unsupported, "{dtype} elements are not supported")
+}
 
 #[inline]
 pub(super) fn integer_at(dtype: DType, bytes: &[u8], index: usize) -> i64 {

@@ -1,8 +1,8 @@
 //! Operators that combine the elements along axes.
 
-use tflconv_schema::Op;
+use tflconv_schema::{DType, Op};
 
-use super::number::{Number, fold_row, store_integer, with_number};
+use super::number::{Number, fold_row, store_integer, with_integer, with_number};
 use super::walk::{self, Axes, Axis, broadcast_strides, for_each_offset, strides};
 use super::{Kernel, Node, around};
 use crate::buffer::cast_mut;
@@ -27,25 +27,47 @@ impl Loops {
         Ok(Self { inner: outer.pop().unwrap_or(Axis::ONCE), outer, simd: node.resources.simd })
     }
 
-    fn fold<T: Number, A: Copy>(
+    /// `row` folds some elements into one, and `each` folds each into its own.
+    fn run<T, A: Copy>(
         &self,
         x: &[T],
         y: &mut [A],
         start: A,
-        widen: impl Fn(T) -> A,
-        f: impl Fn(A, A) -> A,
+        row: &dyn Fn(&[T], &mut A),
+        each: &dyn Fn(&[T], &mut [A]),
     ) {
         y.fill(start);
         for_each_offset(&self.outer, (0, 0), &mut |from, to| {
-            let (x, y) = (&x[from..][..self.inner.count], &mut y[to..]);
+            let x = &x[from..][..self.inner.count];
+            if self.inner.to == 0 { row(x, &mut y[to]) } else { each(x, &mut y[to..]) }
+        });
+    }
+
+    /// One small loop for each type, whatever the operator.
+    fn fold<T: Copy, A: Copy>(&self, x: &[T], y: &mut [A], start: A, f: fn(A, T) -> A) {
+        let row = |x: &[T], y: &mut A| *y = x.iter().copied().fold(*y, f);
+        self.run(x, y, start, &row, &|x, y| y.iter_mut().zip(x).for_each(|(y, &x)| *y = f(*y, x)));
+    }
+
+    /// Vector loops for each operator.
+    fn fold_floats(&self, x: &[f32], y: &mut [f32], start: f32, f: impl Fn(f32, f32) -> f32) {
+        let row = |x: &[f32], y: &mut f32| {
+            *y = f(
+                *y,
+                widened(
+                    self.simd,
+                    #[inline(always)]
+                    || fold_row(x, start, |x| x, &f),
+                ),
+            )
+        };
+        self.run(x, y, start, &row, &|x, y| {
             widened(
-                self.simd.filter(|_| T::IS_HOT),
+                self.simd,
                 #[inline(always)]
                 || {
-                    if self.inner.to == 0 {
-                        y[0] = f(y[0], fold_row(x, start, &widen, &f));
-                    } else {
-                        y.iter_mut().zip(x).for_each(|(y, &x)| *y = f(*y, widen(x)));
+                    for (y, &x) in y.iter_mut().zip(x) {
+                        *y = f(*y, x);
                     }
                 },
             );
@@ -53,38 +75,60 @@ impl Loops {
     }
 }
 
+fn fold_of<T: Number>(op: &Op) -> (T, fn(T, T) -> T) {
+    match op {
+        Op::Sum { .. } => (T::ZERO, T::add),
+        Op::ReduceProd { .. } => (T::ONE, T::mul),
+        Op::ReduceMax { .. } | Op::ReduceAny { .. } => (T::LOWEST, T::max),
+        Op::ReduceAll { .. } => (T::ONE, T::min),
+        _ => (T::HIGHEST, T::min),
+    }
+}
+
 pub fn reduce(node: &Node) -> Result<Kernel> {
-    fn kernel<T: Number>(loops: Loops, start: T, f: impl Fn(T, T) -> T + Send + 'static) -> Result<Kernel> {
+    fn on_floats(loops: Loops, start: f32, f: impl Fn(f32, f32) -> f32 + Send + 'static) -> Result<Kernel> {
         Kernel::of(move |x, y| {
-            loops.fold(x.get(0), y, start, |x: T| x, &f);
+            loops.fold_floats(x.get(0), y, start, &f);
             Ok(())
         })
     }
     let loops = Loops::new(node)?;
-    with_number!(node.dtype(0), T => match node.op {
-        Op::Sum { .. } => kernel(loops, T::ZERO, T::add),
-        Op::ReduceProd { .. } => kernel(loops, T::ONE, T::mul),
-        Op::ReduceMax { .. } | Op::ReduceAny { .. } => kernel(loops, T::LOWEST, <T as Number>::max),
-        Op::ReduceAll { .. } => kernel(loops, T::ONE, <T as Number>::min),
-        _ => kernel(loops, T::HIGHEST, <T as Number>::min),
-    })
+    match (node.op, node.dtype(0)) {
+        (Op::Sum { .. }, DType::F32) => on_floats(loops, 0.0, f32::add),
+        (Op::ReduceMax { .. }, DType::F32) => on_floats(loops, f32::LOWEST, Number::max),
+        (Op::ReduceMin { .. }, DType::F32) => on_floats(loops, f32::HIGHEST, Number::min),
+        (op, dtype) => with_number!(dtype, T => {
+            let (start, f) = fold_of::<T>(op);
+            Kernel::of(move |x, y| {
+                loops.fold(x.get(0), y, start, f);
+                Ok(())
+            })
+        }),
+    }
 }
 
 pub fn mean(node: &Node) -> Result<Kernel> {
     let (loops, results) = (Loops::new(node)?, node.results[0].count());
     let count = (node.count(0) / results) as i64;
-    if node.dtype(0).is_float() {
-        return with_number!(node.dtype(0), T => Kernel::of(move |x, y: &mut [T]| {
-            loops.fold(x.get(0), y, T::ZERO, |x: T| x, T::add);
-            y.iter_mut().for_each(|y| *y = y.div(T::from_i64(count)).unwrap_or(T::ZERO));
+    if node.dtype(0) == DType::F32 {
+        return Kernel::of(move |x, y| {
+            loops.fold_floats(x.get(0), y, 0.0, f32::add);
+            y.iter_mut().for_each(|y| *y /= count as f32);
             Ok(())
-        }));
+        });
+    }
+    if node.dtype(0) == DType::F64 {
+        return Kernel::of(move |x, y| {
+            loops.fold(x.get(0), y, 0.0, f64::add);
+            y.iter_mut().for_each(|y| *y /= count as f64);
+            Ok(())
+        });
     }
     // TensorFlow sums integers in 64 bits.
     let mut sums = node.scratch::<i64>(results)?;
-    with_number!(node.dtype(0), T => Kernel::of(move |x, y: &mut [T]| {
+    with_integer!(node.dtype(0), T => Kernel::of(move |x, y: &mut [T]| {
         let sums = cast_mut::<i64>(&mut sums);
-        loops.fold(x.get(0), sums, 0, |x: T| x as i64, i64::wrapping_add);
+        loops.fold(x.get(0), sums, 0, |sum: i64, x: T| sum.wrapping_add(x as i64));
         y.iter_mut().zip(sums).for_each(|(y, sum)| *y = T::from_i64(sum.checked_div(count).unwrap_or(0)));
         Ok(())
     }))

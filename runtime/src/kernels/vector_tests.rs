@@ -37,6 +37,9 @@ fn functions_agree_on_ordinary_and_special_values() {
     for name in ["ADD", "DIV activation=relu", "MAXIMUM", "SQUARED_DIFFERENCE", "LESS", "PRELU"] {
         agree(name, &format!("{special}; f32[50,1]"));
     }
+    for exponents in ["f32 2", "f32 3", "f32[2,1] 2 0.5"] {
+        agree("POW", &format!("{special}; {exponents}"));
+    }
 }
 
 #[test]
@@ -64,6 +67,8 @@ fn products_agree_in_every_tile_and_layout() {
 fn windows_agree_at_every_edge() {
     let windows = [
         "stride_w=1 stride_h=1",
+        "stride_w=2 stride_h=2",
+        "stride_w=1 stride_h=1 padding=valid",
         "stride_w=2 stride_h=3 padding=valid activation=relu",
         "stride_w=2 stride_h=1 dilation_w=2 dilation_h=3",
     ];

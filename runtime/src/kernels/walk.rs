@@ -17,8 +17,12 @@ pub(super) fn strides(shape: &[usize], size: usize) -> Strides {
 
 /// The strides with which `shape` is read when it is broadcast to `rank` axes.
 pub(super) fn broadcast_strides(shape: &[usize], rank: usize, size: usize) -> Strides {
-    let own =
-        strides(shape, size).into_iter().zip(shape).map(|(stride, &size)| if size == 1 { 0 } else { stride });
+    broadcast(shape, &strides(shape, size), rank)
+}
+
+/// The same for a tensor that has the given strides.
+pub(super) fn broadcast(shape: &[usize], strides: &[isize], rank: usize) -> Strides {
+    let own = shape.iter().zip(strides).map(|(&size, &stride)| if size == 1 { 0 } else { stride });
     std::iter::repeat_n(0, rank.saturating_sub(shape.len())).chain(own).collect()
 }
 
@@ -62,17 +66,12 @@ pub(super) fn axes(shape: &[usize], from: &[isize], to: &[isize]) -> Axes {
 }
 
 /// Calls `visit` with the source and destination offsets of each point of the loop nest.
-#[inline]
-pub(super) fn for_each_offset(axes: &[Axis], start: (usize, usize), visit: &mut impl FnMut(usize, usize)) {
+pub(super) fn for_each_offset(axes: &[Axis], start: (usize, usize), visit: &mut dyn FnMut(usize, usize)) {
     match axes {
         [] => visit(start.0, start.1),
-        _ => nest(axes, start, visit),
-    }
-}
-
-fn nest(axes: &[Axis], start: (usize, usize), visit: &mut impl FnMut(usize, usize)) {
-    for step in 0..axes[0].count {
-        for_each_offset(&axes[1..], axes[0].advance(start, step), visit);
+        [axis, inner @ ..] => {
+            (0..axis.count).for_each(|step| for_each_offset(inner, axis.advance(start, step), visit))
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Context, LEAST_WORK, Machine, Plan};
+use super::{Context, LEAST_WORK, Machine, Plan, Scalar};
 use crate::error::Result;
 use crate::kernels::{self, Args, Declared, Kernel, Node, Operand, Resources, Run};
 use crate::program::{ABSENT, Action, Method, Role, Step, ValueId, declared};
@@ -28,7 +28,10 @@ impl Machine {
             self.prepare(context, step, index)?;
             let is_derived =
                 |&result: &ValueId| context.model.program.values[result as usize].role == Role::Derived;
-            let outcome = self.execute(context, step, index);
+            let outcome = match &self.plans[index].scalar {
+                Some(scalar) => scalar.run(&mut self.memory),
+                None => self.execute(context, step, index),
+            };
             if step.results.iter().all(is_derived) {
                 self.forget(index);
                 self.plans[index].is_done = outcome.is_ok();
@@ -98,6 +101,7 @@ impl Machine {
             }
             Method::Fused(formula) => formula.prepare(&mut node),
             Method::WriteRow => kernels::write_row(&mut node),
+            Method::MatMulTransposed => kernels::mat_mul_transposed(&mut node),
         }?;
         let consulted = step
             .operands
@@ -105,8 +109,13 @@ impl Machine {
             .zip(0..u32::BITS)
             .filter(|&(&id, bit)| node.consulted.get() >> bit & 1 == 1 && !info(id).is_constant());
         let consulted = consulted.map(|(&id, _)| (id, self.memory.bytes(id, file).into())).collect();
-        let plan =
-            Plan { kernel: Some(kernel), consulted, scratch_size: node.claimed.get(), ..Plan::default() };
+        let mut plan = Plan { consulted, scratch_size: node.claimed.get(), ..Plan::default() };
+        if let Kernel::Scalar(function) = kernel {
+            let operands = [0, 1, 2].map(|at| step.operands.get(at).copied().unwrap_or(ABSENT));
+            plan.scalar = Some(Scalar { function, operands, result: results[0] });
+        } else {
+            plan.kernel = Some(kernel);
+        }
         Ok((plan, node.results))
     }
 
@@ -154,11 +163,7 @@ impl Machine {
                 let loan = memory.lend_contents(results[0], file)?;
                 one_result(memory, run, loan)?;
             }
-            Kernel::Scalar(function) => {
-                let [a, b, c] =
-                    [0, 1, 2].map(|at| operands.get(at).map_or(0, |&operand| memory[operand].word));
-                function.apply_once(a, b, c, &mut memory[results[0]].word)?;
-            }
+            Kernel::Scalar(_) => unreachable!("a scalar kernel is kept apart"),
             Kernel::Parts { operand, offsets } => {
                 for (&result, &offset) in results.iter().zip(&*offsets) {
                     memory.view(operands[*operand], offset, result, shares_parts, file)?;

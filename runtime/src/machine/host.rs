@@ -2,8 +2,7 @@
 
 use tflconv_schema::DType;
 
-use super::memory::{Memory, Value};
-use super::pool::Pool;
+use super::memory::Memory;
 use super::{Machine, Plan};
 use crate::buffer::{cast, is_aligned};
 use crate::error::{ErrorKind, Result};
@@ -16,10 +15,8 @@ use crate::tensor::{Layout, Tensor, TensorView, element_size};
 impl Machine {
     pub fn new(model: &Loaded, simd: Option<Simd>, memory_limit: usize) -> Result<Self> {
         let program = &model.program;
-        let empty = |dtype| Value::new(Layout { dtype, shape: smallvec::smallvec![0] });
-        let values = program.values.iter().map(|info| empty(info.dtype)).collect();
         let mut machine = Self {
-            memory: Memory { values, pool: Pool::new(memory_limit) },
+            memory: Memory::new(program.values.iter().map(|info| info.dtype), memory_limit),
             plans: program.steps.iter().map(|_| Plan::default()).collect(),
             is_assigned: vec![false; program.values.len()],
             strings: Strings::default(),

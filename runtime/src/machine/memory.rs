@@ -4,6 +4,9 @@
 //! with others. Sharing makes reshapes, slices and loop-carried moves free; a block is written only while it
 //! has one user.
 
+use smallvec::smallvec;
+use tflconv_schema::DType;
+
 use super::pool::{BlockId, Pool};
 use crate::buffer::Buffer;
 use crate::error::Result;
@@ -29,12 +32,15 @@ pub(super) struct Value {
     pub word: u64,
     pub size: usize,
     place: Place,
+    /// Values with equal stamps have equal layouts, which spares a loop from comparing them.
+    pub stamp: u64,
     pub layout: Layout,
 }
 
 pub(super) struct Memory {
     pub values: Vec<Value>,
     pub pool: Pool,
+    last_stamp: u64,
 }
 
 /// The memory of a value, taken out so that a kernel can write it while it reads the others.
@@ -56,12 +62,6 @@ impl Loan {
     }
 }
 
-impl Value {
-    pub fn new(layout: Layout) -> Self {
-        Self { word: 0, size: layout.byte_count(), place: Place::Word, layout }
-    }
-}
-
 impl std::ops::Index<ValueId> for Memory {
     type Output = Value;
 
@@ -79,6 +79,27 @@ impl std::ops::IndexMut<ValueId> for Memory {
 }
 
 impl Memory {
+    /// All values start empty.
+    pub fn new(dtypes: impl Iterator<Item = DType>, limit: usize) -> Self {
+        let empty = |(dtype, stamp)| Value {
+            word: 0,
+            size: 0,
+            place: Place::Word,
+            stamp,
+            layout: Layout { dtype, shape: smallvec![0] },
+        };
+        let values: Vec<_> = dtypes.zip(0..).map(empty).collect();
+        Self { last_stamp: values.len() as u64, values, pool: Pool::new(limit) }
+    }
+
+    /// Drops the contents.
+    pub fn set_layout(&mut self, id: ValueId, layout: Layout) {
+        self.release(id);
+        self.last_stamp += 1;
+        self[id] =
+            Value { word: 0, size: layout.byte_count(), place: Place::Word, stamp: self.last_stamp, layout };
+    }
+
     #[inline(always)]
     pub fn bytes<'a>(&'a self, id: ValueId, file: &'a [u8]) -> &'a [u8] {
         let value = &self[id];

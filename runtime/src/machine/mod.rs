@@ -12,6 +12,7 @@ use memory::{Loan, Memory};
 
 use crate::error::{Result, ensure};
 use crate::kernels::Kernel;
+use crate::kernels::elementwise::Function;
 use crate::model::Loaded;
 use crate::program::{Action, Entry, Move, Role, Step, ValueId};
 use crate::simd::Simd;
@@ -27,6 +28,8 @@ const LEAST_WORK: usize = 256;
 /// What is known of a step for the present shapes of its operands.
 #[derive(Default)]
 struct Plan {
+    /// Stands in for the kernel if the operands are single elements.
+    scalar: Option<Scalar>,
     /// None until the step first runs, and again once an operand changes shape.
     kernel: Option<Kernel>,
     /// The operands whose data went into the kernel, and that data.
@@ -35,6 +38,22 @@ struct Plan {
     is_done: bool,
     work: usize,
     scratch_size: usize,
+}
+
+/// A step on words, which needs no memory, and so releases none either.
+struct Scalar {
+    function: Box<dyn Function>,
+    operands: [ValueId; 3],
+    result: ValueId,
+}
+
+impl Scalar {
+    #[inline(always)]
+    fn run(&self, memory: &mut Memory) -> Result {
+        let [a, b, c] = self.operands;
+        let (a, b, c) = (memory[a].word, memory[b].word, memory[c].word);
+        self.function.apply_once(a, b, c, &mut memory[self.result].word)
+    }
 }
 
 /// How often a step ran, and for how long.
@@ -110,17 +129,11 @@ impl Machine {
     /// Returns the index of the next step.
     #[inline(always)]
     fn step(&mut self, context: Context, step: &Step, index: usize) -> Result<usize> {
+        if let Some(scalar) = &self.plans[index].scalar {
+            return scalar.run(&mut self.memory).map(|()| index + 1);
+        }
         match &step.action {
-            Action::Apply { .. } => match &self.plans[index].kernel {
-                // Words need no memory, so none is released either.
-                Some(Kernel::Scalar(function)) => {
-                    let word =
-                        |at: usize| step.operands.get(at).map_or(0, |&operand| self.memory[operand].word);
-                    let (a, b, c) = (word(0), word(1), word(2));
-                    function.apply_once(a, b, c, &mut self.memory[step.results[0]].word)?;
-                }
-                _ => self.apply(context, step, index)?,
-            },
+            Action::Apply { .. } => self.apply(context, step, index)?,
             Action::Access => self.access(context, step)?,
             Action::Jump { moves, next } => {
                 for &Move { from, to, is_last } in moves {
@@ -166,22 +179,28 @@ impl Machine {
     /// Gives `to` the shape and contents of `from`.
     #[inline(always)]
     fn assign(&mut self, model: &Loaded, from: ValueId, to: ValueId, is_last: bool) {
-        let (source, target) = (&self.memory[from].layout.shape, &self.memory[to].layout.shape);
-        // Not `!=`, which calls `memcmp`.
-        if source.len() != target.len() || source.iter().zip(target).any(|(a, b)| a != b) {
-            self.reshape(model, to, self.memory[from].layout.clone());
+        if self.memory[from].stamp != self.memory[to].stamp {
+            self.reshape_like(model, to, from);
         }
         self.memory.assign(from, to, is_last);
+    }
+
+    #[inline(never)]
+    fn reshape_like(&mut self, model: &Loaded, id: ValueId, like: ValueId) {
+        if self.memory[id].layout != self.memory[like].layout {
+            self.reshape(model, id, self.memory[like].layout.clone());
+        }
+        self.memory[id].stamp = self.memory[like].stamp;
     }
 
     /// Sets the layout of a value whose contents are about to be replaced.
     #[cold]
     fn reshape(&mut self, model: &Loaded, id: ValueId, layout: Layout) {
         if self.memory[id].layout != layout {
-            self.memory.release(id);
-            (self.memory[id].size, self.memory[id].layout) = (layout.byte_count(), layout);
+            self.memory.set_layout(id, layout);
             for &reader in &model.program.readers[id as usize] {
-                self.plans[reader as usize].kernel = None;
+                let plan = &mut self.plans[reader as usize];
+                (plan.scalar, plan.kernel) = (None, None);
             }
         }
     }

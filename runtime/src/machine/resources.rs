@@ -21,10 +21,7 @@ impl Machine {
         );
         let is_assigned = self.is_assigned[handle as usize];
         match (op, &step.operands[1..], &step.results[..]) {
-            (Op::AssignVariable, &[value], _) => {
-                self.reshape_like(context, handle, value);
-                self.memory.assign(value, handle, false);
-            }
+            (Op::AssignVariable, &[value], _) => self.assign(model, value, handle, false),
             // As in LiteRT, a table is filled once.
             (Op::HashtableImport, ..) if is_assigned => {}
             (Op::HashtableImport, &[keys, values], _) => self.import(context, handle, keys, values)?,
@@ -49,12 +46,6 @@ impl Machine {
         self.is_assigned[handle as usize] = true;
         self.release_dead(step);
         Ok(())
-    }
-
-    fn reshape_like(&mut self, context: Context, id: ValueId, like: ValueId) {
-        if self.memory[id].layout != self.memory[like].layout {
-            self.reshape(context.model, id, self.memory[like].layout.clone());
-        }
     }
 
     fn check_type(&self, held: ValueId, wanted: ValueId) -> Result {

@@ -91,6 +91,7 @@ pub(crate) enum Method {
     Builtin(Prepare),
     Fused(Box<Formula>),
     WriteRow,
+    MatMulTransposed,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,10 +1,11 @@
-//! Recognises the list writes of TensorFlow's converter, and drops what nothing reads.
+//! Replaces patterns that copy large tensors with steps that do not, and drops what nothing reads.
 //!
 //! ```text
 //! CONCATENATION(SLICE(list, 0, [i, -1...]), row, SLICE(list, [i + 1, 0...], -1))  =>  write_row(list, row, i)
+//! BATCH_MATMUL(a, TRANSPOSE(b, order))  =>  mat_mul_transposed(a, b, order)
 //! ```
 //!
-//! The left side copies the list twice, and changes shapes on every iteration; the right works in place.
+//! The first is how TensorFlow's converter writes a list, and the second how attention reads its cache.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -30,11 +31,15 @@ impl Simplifier<'_> {
         let sources = block.nodes.iter().filter_map(|node| {
             Some((*node.results.first()?, (node.builtin(self.model)?, &node.operands[..])))
         });
-        let sources: Sources = sources.collect();
-        let writes: Vec<_> = block.nodes.iter().map(|node| self.list_write(node, &sources)).collect();
-        for (node, operands) in block.nodes.iter_mut().zip(writes) {
-            if let Some(operands) = operands {
-                (node.kind, node.operands) = (Kind::Apply { method: Method::WriteRow, states: 0 }, operands);
+        // A state is overwritten, so a read of it cannot move to a later step.
+        let is_state = |&value: &ValueId| self.values[value as usize].role == Role::State;
+        let sources: Sources = sources.filter(|(_, (_, operands))| !operands.iter().any(is_state)).collect();
+        let replace =
+            |node| self.list_write(node, &sources).or_else(|| self.transposed_factor(node, &sources));
+        let replacements: Vec<_> = block.nodes.iter().map(replace).collect();
+        for (node, replacement) in block.nodes.iter_mut().zip(replacements) {
+            if let Some((method, operands)) = replacement {
+                (node.kind, node.operands) = (Kind::Apply { method, states: 0 }, operands);
             }
         }
         self.drop_unread(block);
@@ -73,7 +78,7 @@ impl Simplifier<'_> {
         sources.get(&head).filter(|(op, _)| op.is_reshape()).map(|(_, operands)| operands[0])
     }
 
-    fn list_write(&self, node: &Node, sources: &Sources) -> Option<ValueIds> {
+    fn list_write(&self, node: &Node, sources: &Sources) -> Option<(Method, ValueIds)> {
         let (Op::Concatenation { axis: 0, .. }, &[before, row, after]) =
             (node.builtin(self.model)?, &node.operands[..])
         else {
@@ -90,6 +95,17 @@ impl Simplifier<'_> {
         let is_one_row = declared.shape.first() == Some(&1) && declared.open.first() != Some(&true);
         let is_write =
             list == same_list && self.is_all(zeros, 0) && self.is_all(rest, -1) && follows && is_one_row;
-        is_write.then(|| smallvec![list, row, index])
+        is_write.then(|| (Method::WriteRow, smallvec![list, row, index]))
+    }
+
+    fn transposed_factor(&self, node: &Node, sources: &Sources) -> Option<(Method, ValueIds)> {
+        let (Op::BatchMatMul { .. }, &[a, b]) = (node.builtin(self.model)?, &node.operands[..]) else {
+            return None;
+        };
+        let (Op::Transpose, &[source, order]) = *sources.get(&b)? else { return None };
+        // A constant is transposed and packed once anyway.
+        let info = &self.values[b as usize];
+        (info.dtype == DType::F32 && !info.is_constant())
+            .then(|| (Method::MatMulTransposed, smallvec![a, source, order]))
     }
 }

@@ -5,7 +5,7 @@ mod vectors;
 use rten_simd::ops::BitOps;
 use rten_simd::{Isa, SimdOp, isa};
 
-pub(crate) use vectors::{clamp, load_part, store_part, sum_lanes};
+pub(crate) use vectors::{MOST_LANES, clamp, load_part, store_part, sum_lanes};
 
 /// The kernels that an interpreter uses for floats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

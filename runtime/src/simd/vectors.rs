@@ -3,6 +3,9 @@
 use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, Simd};
 
+/// The floats in the widest vector.
+pub(crate) const MOST_LANES: usize = 16;
+
 /// The first lanes of `source`, padded with zeros.
 #[inline(always)]
 pub(crate) fn load_part<I: Isa>(isa: I, source: &[f32]) -> I::F32 {
@@ -36,7 +39,7 @@ pub(crate) fn clamp<I: Isa>(isa: I, vector: I::F32, [low, high]: [f32; 2]) -> I:
 /// The sum of all lanes, by halving, which is a few shuffles rather than a chain of additions.
 #[inline(always)]
 pub(crate) fn sum_lanes<I: Isa>(isa: I, vector: I::F32) -> f32 {
-    let mut lanes = [0.0; 16];
+    let mut lanes = [0.0; MOST_LANES];
     isa.f32().store(vector, &mut lanes);
     for half in [8, 4, 2, 1] {
         for lane in 0..if half < isa.f32().len() { half } else { 0 } {

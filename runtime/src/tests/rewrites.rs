@@ -1,5 +1,6 @@
 use super::*;
 use crate::program::{Action, Method};
+use crate::testing::noise;
 
 fn kernel_steps(model: &Model) -> Vec<&Method> {
     let methods = model.0.program.steps.iter().filter_map(|step| match &step.action {
@@ -61,4 +62,28 @@ fn half_precision_weights_are_widened_once() {
     let mut model = start(text);
     check(&mut model, "f32[1,3] 1 1 2", "f32[1,1] 4");
     check(&mut model, "f32[2,3] 1 1 2 0 1 0", "f32[2,1] 4 2");
+}
+
+#[test]
+fn a_product_reads_through_a_transpose() {
+    let text = |last_line| {
+        format!(
+            "graph a b order -> y; a b: f32[1,1,1]; order: i32[3]; t: f32[1,1,1]; t = TRANSPOSE(b order); {last_line}"
+        )
+    };
+    let (fused, apart) =
+        (text("y = BATCH_MATMUL(a t)"), text("copy = CAST to=f32 (t); y = BATCH_MATMUL(a copy)"));
+    assert!(matches!(kernel_steps(&load(&fused).unwrap())[..], [Method::MatMulTransposed]));
+    let mut models = [start(&fused), start(&apart)];
+    for (rows, order) in
+        [1, 7].into_iter().flat_map(|rows| ["1 2 0", "1 0 2", "2 0 1"].map(|order| (rows, order)))
+    {
+        for model in &mut models {
+            model.set_input("a", noise(&[35, rows, 35], 0).view()).unwrap();
+            model.set_input("b", noise(&[35; 3], 1).view()).unwrap();
+            model.set_input("order", tensor(&format!("i32[3] {order}")).view()).unwrap();
+            model.invoke().unwrap();
+        }
+        assert_close(models[0].output("y").unwrap(), models[1].output("y").unwrap(), order);
+    }
 }

@@ -2,24 +2,20 @@
 
 use tflconv_schema::{DType, Op};
 
-use super::function::{Function, binary, partial, unary, wide_unary};
+use super::function::{Function, binary, logical, partial, unary, wide_unary};
 use crate::error::{Result, error};
-use crate::kernels::number::{Number, with_number, with_types};
+use crate::kernels::number::{Number, with_integer, with_number};
 use crate::simd::Simd;
 
 pub(super) fn function(op: &Op, dtype: DType, simd: Option<Simd>) -> Result<Box<dyn Function>> {
-    macro_rules! on_integers {
-        ($T:ident => $f:expr) => {
-            with_types!(dtype, $T => Ok(binary(None, $f)), [I32: i32, I64: i64],
-                [I8: i8, I16: i16, U8: u8, U16: u16, U32: u32, U64: u64])
-        };
-    }
     match op {
         Op::LogicalNot => Ok(unary(|x: u8| u8::from(x == 0))),
-        Op::LogicalAnd => Ok(binary(None, |a: u8, b: u8| u8::from(a != 0 && b != 0))),
-        Op::LogicalOr => Ok(binary(None, |a: u8, b: u8| u8::from(a != 0 || b != 0))),
-        Op::BitwiseXor => on_integers!(T => |a: T, b: T| a ^ b),
-        Op::RightShift => on_integers!(T => |a: T, b: T| a >> Ord::clamp(b, 0, T::BITS as T - 1)),
+        Op::LogicalAnd => Ok(logical(|a: u8, b: u8| u8::from(a != 0 && b != 0))),
+        Op::LogicalOr => Ok(logical(|a: u8, b: u8| u8::from(a != 0 || b != 0))),
+        Op::BitwiseXor => with_integer!(dtype, T => Ok(binary(None, |a: T, b: T| a ^ b))),
+        Op::RightShift => {
+            with_integer!(dtype, T => Ok(binary(None, |a: T, b: T| a >> Ord::clamp(b, 0, T::BITS as T - 1))))
+        }
         _ => with_number!(dtype, T => numeric::<T>(op, simd)),
     }
 }
@@ -31,7 +27,7 @@ fn numeric<T: Number>(op: &Op, simd: Option<Simd>) -> Result<Box<dyn Function>> 
         Op::Abs => wide_unary(simd, T::abs),
         Op::Neg => wide_unary(simd, T::neg),
         Op::Square => wide_unary(simd, |x: T| x.mul(x)),
-        Op::Sign => unary(|x: T| match x {
+        Op::Sign => wide_unary(simd, |x: T| match x {
             _ if x > T::ZERO => T::ONE,
             _ if x < T::ZERO => T::ONE.neg(),
             _ => x,

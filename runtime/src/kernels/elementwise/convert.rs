@@ -4,12 +4,12 @@ use bytemuck::Pod;
 use half::{bf16, f16};
 use tflconv_schema::{DType, Op};
 
-use super::function::{Function, unary, wide_unary};
+use super::function::{Function, Word, unary};
 use crate::error::Result;
-use crate::kernels::number::{with_number, with_types};
-use crate::simd::Simd;
+use crate::kernels::number::with_types;
+use crate::tensor::element_size;
 
-/// A value of any type, held exactly. It exists only for the compiler, which folds each pair into one cast.
+/// A value of any type, held exactly.
 #[derive(Clone, Copy)]
 enum Exact {
     Signed(i64),
@@ -85,14 +85,46 @@ macro_rules! with_convertible {
     };
 }
 
-pub(super) fn cast(from: DType, to: DType, simd: Option<Simd>) -> Result<Box<dyn Function>> {
+/// The common pairs have a loop each.
+pub(super) fn cast(from: DType, to: DType) -> Result<Box<dyn Function>> {
+    macro_rules! with_common {
+        ($dtype:expr, $T:ident => $body:expr) => {
+            with_types!($dtype, $T => $body, [F32: f32, I32: i32, I64: i64, Bool: Truth], [])
+        };
+    }
     match (from, to) {
-        (DType::F32, DType::I32) => Ok(wide_unary(simd, |x: f32| x as i32)),
-        // Weights come as halves, so this one is in every build.
         (DType::F16, DType::F32) => Ok(unary(f16::to_f32_const)),
-        _ => {
-            with_convertible!(from, T => with_convertible!(to, U => Ok(unary(|x: T| U::nearest(x.exact())))))
-        }
+        (DType::U8, DType::F32) => Ok(unary(|x: u8| f32::from(x))),
+        _ => with_common!(from, T => with_common!(to, U => Ok(unary(|x: T| U::nearest(x.exact())))))
+            .or_else(|_| Ok(Box::new(AnyCast::new(from, to)?))),
+    }
+}
+
+struct AnyCast {
+    read: fn(&[u8]) -> Exact,
+    write: fn(Exact, &mut [u8]),
+    sizes: [usize; 2],
+}
+
+impl AnyCast {
+    fn new(from: DType, to: DType) -> Result<Self> {
+        Ok(Self {
+            read: with_convertible!(from, T => Ok((|x| bytemuck::pod_read_unaligned::<T>(x).exact()) as fn(&[u8]) -> _))?,
+            write: with_convertible!(to, T => Ok((|x, y| *bytemuck::from_bytes_mut(y) = T::nearest(x)) as fn(_, &mut [u8])))?,
+            sizes: [from, to].map(element_size),
+        })
+    }
+}
+
+impl Function for AnyCast {
+    fn apply(&self, x: [&[u8]; 3], y: &mut [u8]) -> Result {
+        let pairs = x[0].chunks_exact(self.sizes[0]).zip(y.chunks_exact_mut(self.sizes[1]));
+        pairs.for_each(|(x, y)| (self.write)((self.read)(x), y));
+        Ok(())
+    }
+
+    fn apply_once(&self, a: Word, _: Word, _: Word, y: &mut Word) -> Result {
+        self.apply([&a.to_le_bytes()[..self.sizes[0]], &[], &[]], bytemuck::bytes_of_mut(y))
     }
 }
 
@@ -106,9 +138,9 @@ pub(super) fn complex_part(op: &Op, dtype: DType) -> Result<Box<dyn Function>> {
 
 pub(super) fn bucketize(boundaries: &[f32], dtype: DType) -> Result<Box<dyn Function>> {
     let boundaries = boundaries.to_vec();
-    with_number!(dtype, T => Ok(unary(move |x: T| {
+    with_types!(dtype, T => Ok(unary(move |x: T| {
         // As in C++, an integer is compared with a float as a float.
         let x = if dtype == DType::F64 { f64::nearest(x.exact()) } else { f32::nearest(x.exact()).into() };
         boundaries.partition_point(|&boundary| x >= boundary.into() || x.is_nan()) as i32
-    })))
+    })), [F32: f32, I32: i32, I64: i64], [F64: f64])
 }

@@ -70,7 +70,13 @@ pub(super) fn wide_unary<T: Number, U: Pod>(
     simd: Option<Simd>,
     f: impl Fn(T) -> U + Send + Sync + 'static,
 ) -> Box<dyn Function> {
-    if T::IS_HOT { Box::new(Unary::<T, _, true>(f, simd, PhantomData)) } else { unary(f) }
+    if T::IS_HOT {
+        Box::new(Unary::<T, _, true>(f, simd, PhantomData))
+    } else if T::IS_COMMON {
+        unary(f)
+    } else {
+        unary(Box::new(f) as Box<dyn Fn(T) -> U + Send + Sync>)
+    }
 }
 
 struct Binary<T, F> {
@@ -123,17 +129,28 @@ pub(super) fn partial<T: Number, U: Pod>(
     failure: &'static str,
     f: impl Fn(T, T) -> Option<U> + Send + Sync + 'static,
 ) -> Box<dyn Function> {
+    if T::IS_COMMON {
+        return Box::new(Binary { f, simd, failure, operands: PhantomData });
+    }
+    let f: Box<dyn Fn(T, T) -> Option<U> + Send + Sync> = Box::new(f);
     Box::new(Binary { f, simd, failure, operands: PhantomData })
+}
+
+/// Booleans are common, though the bytes that hold them are not.
+pub(super) fn logical(f: impl Fn(u8, u8) -> u8 + Send + Sync + 'static) -> Box<dyn Function> {
+    Box::new(Binary { f: move |a, b| Some(f(a, b)), simd: None, failure: "", operands: PhantomData })
 }
 
 struct Select<T>(PhantomData<fn(T)>);
 
 impl<T: Pod> Function for Select<T> {
     fn apply(&self, [conditions, a, b]: [&[u8]; 3], y: &mut [u8]) -> Result {
-        for (((y, &condition), &a), &b) in
-            cast_mut::<T>(y).iter_mut().zip(conditions).zip(cast(a)).zip(cast(b))
-        {
-            *y = if condition == 0 { b } else { a };
+        let count = conditions.len();
+        let (a, b, y) = (&cast::<T>(a)[..count], &cast::<T>(b)[..count], &mut cast_mut::<T>(y)[..count]);
+        for at in 0..count {
+            // Both are loaded first, so that the compiler blends vectors rather than branching.
+            let (a, b) = (a[at], b[at]);
+            y[at] = std::hint::select_unpredictable(conditions[at] == 0, b, a);
         }
         Ok(())
     }

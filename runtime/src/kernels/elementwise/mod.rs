@@ -25,7 +25,7 @@ pub(super) fn function(op: &Op, dtype: DType, simd: Option<Simd>) -> Result<Box<
         return Ok(function);
     }
     match op {
-        Op::Cast { to } => convert::cast(dtype, *to, simd),
+        Op::Cast { to } => convert::cast(dtype, *to),
         Op::SelectV2 => Ok(function::select(dtype)),
         Op::Real | Op::Imag | Op::ComplexAbs => convert::complex_part(op, dtype),
         Op::Bucketize { boundaries } => convert::bucketize(boundaries, dtype),

@@ -5,7 +5,7 @@ use rten_simd::{Isa, SimdOp, SimdUnaryOp};
 use rten_vecmath::{ApproxGelu, Exp, Gelu, Ln, Sigmoid, Tanh};
 use tflconv_schema::Op;
 
-use super::function::{Function, Word};
+use super::function::{Function, Word, binary};
 use crate::buffer::{cast, cast_mut};
 use crate::error::Result;
 use crate::simd::{Simd, load_part, store_part};
@@ -18,8 +18,36 @@ pub(super) fn function(op: &Op, simd: Simd) -> Option<Box<dyn Function>> {
         Op::Logistic => Box::new(Vectorized(Sigmoid {}, simd)),
         Op::Gelu { approximate: false } => Box::new(Vectorized(Gelu {}, simd)),
         Op::Gelu { approximate: true } => Box::new(Vectorized(ApproxGelu {}, simd)),
+        Op::Pow => Box::new(Power {
+            square: binary(Some(simd), |x: f32, _| x * x),
+            cube: binary(Some(simd), |x: f32, _| x * x * x),
+            general: binary(None, libm::powf),
+        }),
         _ => return None,
     })
+}
+
+/// Models mostly raise to a small constant, as in the approximation of GELU.
+struct Power {
+    square: Box<dyn Function>,
+    cube: Box<dyn Function>,
+    general: Box<dyn Function>,
+}
+
+impl Function for Power {
+    fn apply(&self, x: [&[u8]; 3], y: &mut [u8]) -> Result {
+        let exponents = cast::<f32>(x[1]);
+        let is_all = |wanted: f32| exponents.iter().fold(true, |all, &exponent| all & (exponent == wanted));
+        match exponents.first() {
+            Some(2.0) if is_all(2.0) => self.square.apply(x, y),
+            Some(3.0) if is_all(3.0) => self.cube.apply(x, y),
+            _ => self.general.apply(x, y),
+        }
+    }
+
+    fn apply_once(&self, a: Word, b: Word, c: Word, y: &mut Word) -> Result {
+        self.general.apply_once(a, b, c, y)
+    }
 }
 
 struct Vectorized<F>(F, Simd);

@@ -20,15 +20,15 @@ impl Convolution {
     pub(super) fn depthwise(self, simd: Simd) -> Result<Kernel> {
         let [_, h, w] = self.geometry.0;
         let width = w.positions * self.channels;
+        let is_sliding =
+            [h.taps, w.taps, w.dilation] == [3, 3, 1] && w.stride <= 2 && self.channels >= simd.lanes();
         Kernel::of(move |x, y: &mut [f32]| {
             let (input, filter, bias) = (x.get::<f32>(0), x.get(1), x.get(2));
             x.workers.for_rows(y, Rows::new(width, 4 * self.geometry.taps()), &|first, y| {
                 for (line, y) in (first..).zip(y.chunks_exact_mut(width)) {
                     let image = &input[line / h.positions * h.size * w.size * self.channels..];
-                    simd.run(
-                        (Line { convolution: &self, image, filter, bias, row: line % h.positions })
-                            .writing(y),
-                    );
+                    let line = Line { convolution: &self, image, filter, bias, row: line % h.positions };
+                    if is_sliding { simd.run(Sliding(line, y)) } else { simd.run(Tiled(line, y)) }
                 }
             })
         })
@@ -45,7 +45,83 @@ struct Line<'a> {
     row: usize,
 }
 
-struct Writing<'a>(Line<'a>, &'a mut [f32]);
+/// A window of 3 by 3, the usual one. Its weights stay in registers, and each input is loaded once for a row.
+struct Sliding<'a>(Line<'a>, &'a mut [f32]);
+
+impl SimdOp for Sliding<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn eval<I: Isa>(self, isa: I) {
+        let (Self(line, y), f) = (self, isa.f32());
+        let ([_, h, w], channels) = (line.convolution.geometry.0, line.convolution.channels);
+        let (mut rows, width) = ([&[][..]; 3], w.size * channels);
+        for tap in h.inside(line.row) {
+            rows[tap] = &line.image[h.index(line.row, tap) * width..][..width];
+        }
+        for block in 0..channels.div_ceil(f.len()) {
+            // The last block overlaps the one before, rather than being short.
+            let channel = (block * f.len()).min(channels - f.len());
+            let bias = if line.bias.is_empty() { f.zero() } else { f.load(&line.bias[channel..]) };
+            let mut weights = [[f.zero(); 3]; 3];
+            for tap in 0..9 {
+                weights[tap % 3][tap / 3] = f.load(&line.filter[tap * channels + channel..]);
+            }
+            let mut columns =
+                Columns { rows, offset: channel.wrapping_sub(w.margin * channels), step: channels };
+            let mut sum = weigh(isa, columns.next(isa), weights[0], bias);
+            let pixels = y[channel..].chunks_mut(channels);
+            if w.stride == 1 {
+                let second = columns.next(isa);
+                let mut following = weigh(isa, second, weights[0], bias);
+                sum = weigh(isa, second, weights[1], sum);
+                for y in pixels {
+                    let column = columns.next(isa);
+                    f.store(clamp(isa, weigh(isa, column, weights[2], sum), line.convolution.bounds), y);
+                    (sum, following) =
+                        (weigh(isa, column, weights[1], following), weigh(isa, column, weights[0], bias));
+                }
+            } else {
+                for y in pixels {
+                    sum = weigh(isa, columns.next(isa), weights[1], sum);
+                    let column = columns.next(isa);
+                    f.store(clamp(isa, weigh(isa, column, weights[2], sum), line.convolution.bounds), y);
+                    sum = weigh(isa, column, weights[0], bias);
+                }
+            }
+        }
+    }
+}
+
+/// One vector of channels from each of three rows, pixel after pixel. Whatever lies outside is zero.
+struct Columns<'a> {
+    rows: [&'a [f32]; 3],
+    offset: usize,
+    step: usize,
+}
+
+impl Columns<'_> {
+    #[inline(always)]
+    fn next<I: Isa>(&mut self, isa: I) -> [I::F32; 3] {
+        let (f, mut column) = (isa.f32(), [isa.f32().zero(); 3]);
+        for r in 0..3 {
+            if let Some(vector) = self.rows[r].get(self.offset..self.offset.wrapping_add(f.len())) {
+                column[r] = f.load(vector);
+            }
+        }
+        self.offset = self.offset.wrapping_add(self.step);
+        column
+    }
+}
+
+#[inline(always)]
+fn weigh<I: Isa>(isa: I, column: [I::F32; 3], weights: [I::F32; 3], sum: I::F32) -> I::F32 {
+    let f = isa.f32();
+    f.mul_add(column[2], weights[2], f.mul_add(column[1], weights[1], f.mul_add(column[0], weights[0], sum)))
+}
+
+/// Any window.
+struct Tiled<'a>(Line<'a>, &'a mut [f32]);
 
 /// The taps that neighbouring pixels all have inside the image, and the first of those pixels.
 struct Patch {
@@ -54,7 +130,7 @@ struct Patch {
     pixel: usize,
 }
 
-impl SimdOp for Writing<'_> {
+impl SimdOp for Tiled<'_> {
     type Output = ();
 
     #[inline(always)]
@@ -87,11 +163,7 @@ impl SimdOp for Writing<'_> {
     }
 }
 
-impl<'a> Line<'a> {
-    fn writing(self, y: &'a mut [f32]) -> Writing<'a> {
-        Writing(self, y)
-    }
-
+impl Line<'_> {
     /// Computes `count` channels, which fill `V` vectors, of `P` pixels. Returns `count`.
     #[inline(always)]
     fn tile<I: Isa, const P: usize, const V: usize>(

@@ -10,8 +10,8 @@ use tflconv_schema::Op;
 
 use super::elementwise::bounds;
 use super::number::with_types;
-use super::walk::{self, Axes, broadcast_strides, for_each_offset};
-use super::{Args, Kernel, Node};
+use super::walk::{self, Axes, Strides, broadcast_strides, for_each_offset, strides};
+use super::{Args, Kernel, Node, Operand};
 use crate::error::Result;
 
 pub(super) use multiplier::Multiplier;
@@ -61,20 +61,38 @@ pub fn fully_connected(node: &Node) -> Result<Kernel> {
 }
 
 pub fn batch_mat_mul(node: &Node) -> Result<Kernel> {
+    strided_mat_mul(node, &strides(node.shape(1), 1))
+}
+
+/// `(a, b, permutation)`: BATCH_MATMUL of `a` and the transpose of `b`, which is never made. Sets the result.
+pub(crate) fn mat_mul_transposed(node: &mut Node) -> Result<Kernel> {
+    let operands = [node.operands[1], node.operands[2]];
+    let mut transpose = Node::new(&Op::Transpose, &operands, node.resources);
+    transpose.infer(&[])?;
+    let stored = strides(node.shape(1), 1);
+    let b_strides: Strides = node.consult_axes(2, 1)?.iter().map(|&axis| stored[axis]).collect();
+
+    let operands = [node.operands[0], Some(Operand::plain(node.dtype(1), transpose.result(), &[]))];
+    let mut product = Node::new(node.op, &operands, node.resources);
+    product.infer(&[])?;
+    let is_empty = product.results[0].count() == 0;
+    let kernel =
+        if is_empty { Kernel::of_many(|_, _| Ok(())) } else { strided_mat_mul(&product, &b_strides) };
+    (node.results, node.claimed) = (product.results, product.claimed);
+    kernel
+}
+
+fn strided_mat_mul(node: &Node, b_strides: &[isize]) -> Result<Kernel> {
     let &Op::BatchMatMul { adj_x, adj_y, .. } = node.op else { unreachable!() };
     let split = |shape| <[usize]>::split_last_chunk::<2>(shape).expect("the shape rule demands matrices");
     let ((a_batch, a), (b_batch, _), (batch, &[rows, columns])) =
         (split(node.shape(0)), split(node.shape(1)), split(node.result()));
     let depth = a[usize::from(!adj_x)];
-    let mut product = Product {
-        rows,
-        depth,
-        columns,
-        a_transposed: adj_x,
-        b_strides: if adj_y { [1, depth] } else { [columns, 1] },
-    };
+    let matrix_strides =
+        [adj_y, !adj_y].map(|is_last| b_strides[b_batch.len() + usize::from(is_last)] as usize);
+    let mut product = Product { rows, depth, columns, a_transposed: adj_x, b_strides: matrix_strides };
     let a_strides = broadcast_strides(a_batch, batch.len(), rows * depth);
-    let mut pairs = walk::axes(batch, &a_strides, &broadcast_strides(b_batch, batch.len(), depth * columns));
+    let mut pairs = walk::axes(batch, &a_strides, &walk::broadcast(b_batch, b_strides, batch.len()));
     // Matrices that meet the same `b` are one taller matrix.
     if !adj_x && let Some(&stack) = pairs.last().filter(|axis| axis.to == 0) {
         product.rows *= stack.count;
@@ -103,7 +121,7 @@ fn each_pair<T: bytemuck::Pod>(
     let (mut results, mut outcome) = (y.chunks_exact_mut(rows * columns).enumerate(), Ok(()));
     for_each_offset(pairs, (0, 0), &mut |a, b| {
         if let (Some((index, y)), Ok(())) = (results.next(), &outcome) {
-            let (a, b) = (&x.get(0)[a..][..rows * depth], &x.get(1)[b..]);
+            let (a, b) = (&x.get(0)[a..][..rows * depth], x.get(1).get(b..).unwrap_or_default());
             outcome = multiply(a, b, y).and_then(|()| x.workers.poll_seldom(index));
         }
     });

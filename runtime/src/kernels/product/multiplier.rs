@@ -62,7 +62,10 @@ impl Multiplier {
         match &mut self.method {
             Method::Packed(panels) => {
                 let left = Left { elements: a, starts: &[], stride: depth, segments: &[0], length: depth };
-                return panels.multiply(left, b, finish, y, workers);
+                if finish.bias.len() <= self.product.columns {
+                    return panels.multiply(left, b, finish, y, workers);
+                }
+                panels.multiply(left, b, Finish::adding(&[]), y, workers)?;
             }
             Method::Direct(simd) => direct::multiply(*simd, self.product, a, b, y),
             Method::Plain => self.product.plain(a, b, y, workers)?,

@@ -133,6 +133,7 @@ impl Panels {
         Ok(Self { simd, lanes, arrangement, panels, storage, rows, is_backward: false })
     }
 
+    /// The bias is at most one row.
     #[inline]
     pub fn multiply(
         &mut self,

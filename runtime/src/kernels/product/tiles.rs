@@ -6,9 +6,12 @@ use rten_simd::{Isa, SimdOp};
 
 use super::Finish;
 use super::panels::Panel;
-use crate::simd::{Simd, clamp, load_part, store_part};
+use crate::simd::{MOST_LANES, Simd, clamp, load_part};
 
 pub(super) const TILE_ROWS: usize = 6;
+
+/// How many floats ahead a single row fetches its weights, which it reads only once.
+const LOOKAHEAD: usize = 512;
 
 /// The most vectors across a panel for which the sums of a tile fit the registers. AVX2 has 16, the others 32.
 pub(super) fn widest_panel(lanes: usize, rows: usize) -> usize {
@@ -89,15 +92,26 @@ impl<const R: usize, const V: usize> SimdOp for Strip<'_, R, V> {
         if widest_panel(isa.f32().len(), R) < V {
             unreachable!("this tile would not fit the registers");
         }
+        let (f, mut biases) = (isa.f32(), [isa.f32().zero(); V]);
+        if !block.finish.bias.is_empty() {
+            for v in 0..V {
+                biases[v] = load_part(isa, &block.finish.bias[panel.first_column + v * f.len()..]);
+            }
+        }
         while row + R <= block.rows {
-            let mut sums = block.biases::<I, R, V>(isa, panel, block.first_row + row);
-            block.accumulate(isa, panel, block.first_row + row, &mut sums);
-            block.store(
-                isa,
-                panel,
-                &sums,
-                &mut y[row * block.columns + panel.first_column - block.first_column..],
-            );
+            let sums = block.accumulate::<I, R, V>(isa, panel, row, biases);
+            let y = &mut y[row * block.columns + panel.first_column - block.first_column..];
+            if panel.columns == V * f.len() {
+                store(isa, sums, block.finish.bounds, y, block.columns);
+            } else {
+                let mut whole = [[[0.0; MOST_LANES]; V]; R];
+                let (whole, stride) = (whole.as_flattened_mut().as_flattened_mut(), V * f.len());
+                store(isa, sums, block.finish.bounds, whole, stride);
+                for r in 0..R {
+                    y[r * block.columns..][..panel.columns]
+                        .copy_from_slice(&whole[r * stride..][..panel.columns]);
+                }
+            }
             row += R;
         }
         row
@@ -106,47 +120,31 @@ impl<const R: usize, const V: usize> SimdOp for Strip<'_, R, V> {
 
 impl Block<'_> {
     #[inline(always)]
-    fn biases<I: Isa, const R: usize, const V: usize>(
-        &self,
-        isa: I,
-        panel: &Panel,
-        row: usize,
-    ) -> [[I::F32; V]; R] {
-        let (f, bias) = (isa.f32(), self.finish.bias);
-        let mut sums = [[f.zero(); V]; R];
-        if bias.len() == self.columns {
-            for v in 0..V {
-                sums[0][v] = load_part(isa, &bias[panel.first_column + v * f.len()..]);
-            }
-            return [sums[0]; R];
-        }
-        if !bias.is_empty() {
-            for r in 0..R {
-                for v in 0..V {
-                    sums[r][v] =
-                        load_part(isa, &bias[(row + r) * self.columns + panel.first_column + v * f.len()..]);
-                }
-            }
-        }
-        sums
-    }
-
-    #[inline(always)]
     fn accumulate<I: Isa, const R: usize, const V: usize>(
         &self,
         isa: I,
         panel: &Panel,
         row: usize,
-        sums: &mut [[I::F32; V]; R],
-    ) {
+        biases: [I::F32; V],
+    ) -> [[I::F32; V]; R] {
         let (f, Left { elements, starts, stride, segments, length }) = (isa.f32(), self.left);
-        let width = V * f.len();
+        let (width, first_row, mut sums) = (V * f.len(), self.first_row + row, [biases; R]);
+        let starts: [usize; R] = match starts.get(first_row..).and_then(<[usize]>::first_chunk) {
+            Some(starts) => *starts,
+            None => std::array::from_fn(|r| (first_row + r) * stride),
+        };
         let mut weights = &self.packed[panel.offset..];
+        // The first four tiles each fetch a quarter of the next panel, which hides the wait for memory.
+        let size = segments.len() * length * width;
+        let mut ahead = weights.as_ptr().wrapping_add(if R == 1 {
+            LOOKAHEAD
+        } else {
+            size + (row / R).min(3) * size / 4
+        });
         for &segment in segments {
-            let mut rows: [&[f32]; R] = [&[]; R];
+            let (elements, mut rows) = (&elements[segment + panel.left_offset..], [&[][..]; R]);
             for r in 0..R {
-                let start = if starts.is_empty() { (row + r) * stride } else { starts[row + r] };
-                rows[r] = &elements[start + segment + panel.left_offset..][..length];
+                rows[r] = &elements[starts[r]..][..length];
             }
             let these;
             (these, weights) = weights.split_at(length * width);
@@ -154,7 +152,11 @@ impl Block<'_> {
                 let mut vectors = [f.zero(); V];
                 for v in 0..V {
                     vectors[v] = f.load(&weights[v * f.len()..]);
+                    if v == 0 || R == 1 && v % 2 == 0 {
+                        f.prefetch(ahead.wrapping_add(v * f.len()));
+                    }
                 }
+                ahead = ahead.wrapping_add(if R == 1 { width } else { width / 4 });
                 for r in 0..R {
                     let factor = f.splat(rows[r][k]);
                     for v in 0..V {
@@ -163,23 +165,23 @@ impl Block<'_> {
                 }
             }
         }
+        sums
     }
+}
 
-    #[inline(always)]
-    fn store<I: Isa, const R: usize, const V: usize>(
-        &self,
-        isa: I,
-        panel: &Panel,
-        sums: &[[I::F32; V]; R],
-        y: &mut [f32],
-    ) {
-        let f = isa.f32();
-        for r in 0..R {
-            let y = &mut y[r * self.columns..][..panel.columns];
-            for v in 0..V - 1 {
-                f.store(clamp(isa, sums[r][v], self.finish.bounds), &mut y[v * f.len()..]);
-            }
-            store_part(isa, clamp(isa, sums[r][V - 1], self.finish.bounds), &mut y[(V - 1) * f.len()..]);
+#[inline(always)]
+fn store<I: Isa, const R: usize, const V: usize>(
+    isa: I,
+    sums: [[I::F32; V]; R],
+    bounds: [f32; 2],
+    y: &mut [f32],
+    stride: usize,
+) {
+    let f = isa.f32();
+    for r in 0..R {
+        let y = &mut y[r * stride..][..V * f.len()];
+        for v in 0..V {
+            f.store(clamp(isa, sums[r][v], bounds), &mut y[v * f.len()..]);
         }
     }
 }
