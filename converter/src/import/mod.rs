@@ -46,14 +46,7 @@ use self::reader::{FileGraph, Reader};
 use self::source::Source;
 use crate::Options;
 use crate::error::Result;
-use crate::ir::{Function, Module, Signature};
-
-fn result_types(_: Module) -> Vec<crate::ir::Type> {
-    Vec::new()
-}
-fn result_constants(_: Module) -> Vec<Option<crate::ir::Constant>> {
-    Vec::new()
-}
+use crate::ir::{Function, Module, Name, Signature};
 
 /// `notes` gets lines for the user about choices that were made for them.
 pub(crate) fn import(path: &Path, options: &Options, notes: &mut Vec<String>) -> Result<Module> {
@@ -110,7 +103,7 @@ impl Importer<'_> {
     }
 }
 
-fn anonymous_signature(function: crate::ir::Name, inputs: usize, outputs: usize) -> Signature {
+fn anonymous_signature(function: Name, inputs: usize, outputs: usize) -> Signature {
     let [inputs, outputs] =
         [inputs, outputs].map(|count| (0..count).map(|index| index.to_string()).collect());
     Signature { key: function.to_string(), function, inputs, outputs }

@@ -7,6 +7,7 @@ use crate::error::{Result, bail, ensure};
 use crate::import::graph::{Op, Port};
 use crate::import::proto::NodeDef;
 use crate::import::{Importer, dtype, tensor};
+use crate::pipeline;
 
 /// The attributes that give the type of an op's results. The first that it has counts.
 const TYPE_ATTRS: [&str; 9] =
@@ -120,7 +121,7 @@ impl Importer<'_> {
             types.push(TensorType { dtype: dtype?, shape: Some(shape?) });
         }
         let module = self.probe(&inputs, types, port).ok()?;
-        crate::import::result_types(module).first()?.tensor().cloned()
+        pipeline::result_types(module).first()?.tensor().cloned()
     }
 
     /// The shape that a Reshape to constant sizes gives, whatever comes before it.

@@ -13,6 +13,8 @@ use crate::ir::{
     Values,
 };
 
+use crate::pipeline;
+
 const MAX_OPS: usize = 5_000_000;
 
 /// The op as one function without calls, in which a read of a variable is the value last assigned to it.
@@ -55,7 +57,7 @@ impl Script {
         functions.insert(name.clone(), func);
         link::link(&mut functions, std::slice::from_ref(&name), &[]).ok()?;
         let module = Module { functions, signatures: vec![anonymous_signature(name, 0, 1)], ..module() };
-        crate::import::result_constants(module).pop()?
+        pipeline::result_constants(module).pop()?
     }
 }
 
