@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use tflconv_schema::DType;
 
 use super::batches::{self, Batch};
-use super::guards::{Guard, Guards, Predicate, predicate};
+use super::guards::{Choice, Guard, Guards, Predicate, choice};
 use super::outline::{Boundary, Edge, Outlined, Outliner};
 use crate::error::{Result, ensure};
 use crate::import::graph::{Aliases, Graph, Node, NodeId, Op, Port, Selector};
@@ -186,7 +186,7 @@ impl Boundary for Branch<'_> {
 
     fn copy(&self, id: NodeId) -> Node {
         let mut node = self.of.graph[id].clone();
-        if predicate(self.of.graph, self.of.aliases, id) == Ok(self.predicate) {
+        if choice(self.of.graph, self.of.aliases, id) == Choice::By(self.predicate) {
             node.op = Op::Switch(Selector::Fixed(self.outcome as u32));
             // The value of the predicate is no longer needed, but it may still bring a guard.
             if self.of.guards.of_port(node.inputs[1]) == Guard::ALWAYS {

@@ -1,4 +1,4 @@
-//! The condition under which each node of a graph without frames is alive: its *guard*.
+//! The condition under which each node is alive: its *guard*. A loop is as alive as what enters it.
 //!
 //! A node is alive if all of its inputs are, a Merge if any is, and an output of a Switch if it is selected.
 //! Guards are reduced decision diagrams over the predicates, so equal conditions are equal guards. In
@@ -47,23 +47,33 @@ pub(super) struct Guards {
     switch_outputs: FxHashMap<Port, Guard>,
 }
 
-/// What a Switch asks, unless the answer is known.
-pub(super) fn predicate(graph: &Graph, aliases: &Aliases, switch: NodeId) -> Result<Predicate, Option<u32>> {
+/// Which outputs of a node are alive when the node is.
+#[derive(PartialEq)]
+pub(super) enum Choice {
+    All,
+    Only(u32),
+    By(Predicate),
+}
+
+pub(super) fn choice(graph: &Graph, aliases: &Aliases, switch: NodeId) -> Choice {
     let selector = match graph[switch].op {
-        Op::Switch(Selector::Fixed(taken)) => return Err(Some(taken)),
+        Op::Switch(Selector::Fixed(taken)) => return Choice::Only(taken),
         Op::Switch(selector) => selector,
-        _ => return Err(None),
+        _ => return Choice::All,
     };
     let value = aliases.source(graph[switch].inputs[1]);
+    if let Op::LoopCond = graph[value.node].op {
+        return Choice::All;
+    }
     let expected = if selector == Selector::Bool { DType::Bool } else { DType::I32 };
     if let Op::Constant(constant) = &graph[value.node].op
         && (constant.dtype(), constant.count()) == (expected, 1)
         && let Some(&[index]) = constant.integers().as_deref()
     {
         let last = selector.ways() as u32 - 1;
-        return Err(Some(u32::try_from(index).map_or(last, |index| index.min(last))));
+        return Choice::Only(u32::try_from(index).map_or(last, |index| index.min(last)));
     }
-    Ok(Predicate { value, selector })
+    Choice::By(Predicate { value, selector })
 }
 
 impl Guards {
@@ -109,6 +119,22 @@ impl Guards {
         }
     }
 
+    /// The output of a Switch that is selected whenever the Switch runs at all.
+    pub fn forced_outcome(
+        &mut self,
+        graph: &Graph,
+        aliases: &Aliases,
+        switch: NodeId,
+        ways: usize,
+    ) -> Result<Option<u32>> {
+        for way in 0..ways {
+            if self.derive_port(graph, aliases, switch.port(way))? == self.nodes[switch] {
+                return Ok(Some(way as u32));
+            }
+        }
+        Ok(None)
+    }
+
     fn derive(&mut self, graph: &Graph, aliases: &Aliases, id: NodeId) -> Result<Guard> {
         let node = &graph[id];
         let (mut guard, decisive) = match node.op {
@@ -117,7 +143,7 @@ impl Guards {
             Op::Merge => (Guard::NEVER, Guard::ALWAYS),
             _ => (Guard::ALWAYS, Guard::NEVER),
         };
-        for &port in &node.inputs {
+        for &port in node.inputs.iter().filter(|port| !graph.is_back_edge(port.node, id)) {
             let input = self.derive_port(graph, aliases, port)?;
             guard = self.combine(guard, input, decisive, 0)?;
         }
@@ -128,11 +154,11 @@ impl Guards {
     }
 
     fn derive_port(&mut self, graph: &Graph, aliases: &Aliases, port: Port) -> Result<Guard> {
-        let selected = match predicate(graph, aliases, port.node) {
-            Err(None) => return Ok(self.nodes[port.node]),
-            Err(Some(taken)) => Self::constant(taken == port.index),
-            Ok(_) if self.switch_outputs.contains_key(&port) => return Ok(self.of_port(port)),
-            Ok(predicate) => {
+        let selected = match choice(graph, aliases, port.node) {
+            Choice::All => return Ok(self.nodes[port.node]),
+            Choice::Only(taken) => Self::constant(taken == port.index),
+            Choice::By(_) if self.switch_outputs.contains_key(&port) => return Ok(self.of_port(port)),
+            Choice::By(predicate) => {
                 let outcomes =
                     (0..predicate.selector.ways()).map(|way| Self::constant(way == port.index as usize));
                 self.decide(predicate, outcomes.collect())?

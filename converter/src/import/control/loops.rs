@@ -11,6 +11,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::frames::{FrameId, Frames};
+use super::guards::{Choice, Guards, choice};
 use super::outline::{Boundary, Edge, Outlined, Outliner};
 use crate::error::{Result, bail, ensure};
 use crate::import::graph::{Aliases, Graph, Node, NodeId, Op, Port, Selector};
@@ -23,6 +24,7 @@ pub(super) fn outline(mut graph: Graph, outlined: &mut Outlined) -> Result<Graph
             bail!("{origin} is inside the loop {name:?}, so it has no single value; use the loop's Exit");
         }
     }
+    fix_decided_switches(&mut graph, &frames, &aliases)?;
     let mut members = SecondaryMap::<FrameId, Vec<NodeId>>::new();
     for id in graph.ids() {
         frames.of[id].inspect(|&frame| members[frames.frames[frame].outermost].push(id));
@@ -49,6 +51,28 @@ pub(super) fn outline(mut graph: Graph, outlined: &mut Outlined) -> Result<Graph
         }
     }
     graph.sorted()
+}
+
+/// A loop in a branch may ask the branch's predicate again, with no Merge to follow: gradients do. The answer
+/// has to be filled in now, as the loop's functions will not know where they are called.
+fn fix_decided_switches(graph: &mut Graph, frames: &Frames, aliases: &Aliases) -> Result<()> {
+    let asks_outside = |id: NodeId| match choice(graph, aliases, id) {
+        Choice::By(asked) if frames.of[id] != frames.of_outputs(graph, asked.value.node) => {
+            Some((id, asked.selector.ways()))
+        }
+        _ => None,
+    };
+    let switches: Vec<_> = graph.ids().filter_map(asks_outside).collect();
+    if switches.is_empty() {
+        return Ok(());
+    }
+    let mut guards = Guards::find(graph, aliases)?;
+    for (switch, ways) in switches {
+        if let Some(taken) = guards.forced_outcome(graph, aliases, switch, ways)? {
+            graph[switch].op = Op::Switch(Selector::Fixed(taken));
+        }
+    }
+    Ok(())
 }
 
 /// When, in an iteration, a node is alive.

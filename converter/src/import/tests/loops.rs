@@ -52,6 +52,21 @@ fn the_order_of_the_nodes_does_not_matter() {
 }
 
 #[test]
+fn a_loop_in_a_branch_knows_the_outcome_of_that_branch() {
+    let inside = LOOP
+        .replace("Enter x", "Enter outer:1")
+        .replace("Step going", "Step again:1")
+        .replace("y = Exit", "end = Exit");
+    let around = r#"p = Test x
+        outer = Switch x p
+        entered = Enter p | frame_name=s:"f" is_constant=b:true
+        again = Switch going entered
+        y = Merge end outer"#;
+    let ir = import(graph(&(inside + around)), &options(&[], &["y"]));
+    assert_eq!(["tf.If", "tf.While", "tf.Step"].map(|op| ir.matches(op).count()), [1, 1, 1], "{ir}");
+}
+
+#[test]
 fn a_step_can_be_cut_out_of_a_loop() {
     expect![[r#"
         note: the input "going" has no known rank and is taken for a scalar; see --input-shape
