@@ -9,6 +9,7 @@ TensorFlow itself writes. Needs requirements-tensorflow.txt.
 """
 
 import argparse
+import inspect
 import subprocess
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -18,7 +19,7 @@ from typing import Any
 import numpy as np
 from google.protobuf import text_format
 from samples import Arrays, Encoding, tf, trace, v1, write_graph
-from tensorflow.python.framework import op_def_registry
+
 
 RUNS = [(3, 4, 2), (0, 1, 1), (6, 3, 3)]
 """n, the length, and the batch size if it is open."""
@@ -65,6 +66,10 @@ class Program:
                 return tf.cond(inputs[0], *(partial(self.call, name, inputs[1:]) for name in names))
             case "Case":
                 branches = [partial(self.call, f.name, inputs[1:]) for f in node.attr["branches"].list.func]
+                if isinstance(inputs[1], tf.TensorArray) and not v1.control_flow_v2_enabled():
+                    # A TF1 TensorArray cannot enter the functions of a Case.
+                    tests = [tf.equal(inputs[0], index) for index in range(len(branches) - 1)]
+                    return tf.case(list(zip(tests, branches, strict=False)), branches[-1], strict=True)
                 return tf.switch_case(inputs[0], branches)
             case "TensorListReserve":
                 return array(inputs[1])
@@ -86,8 +91,9 @@ class Program:
                 return tf.concat(inputs[:-1], inputs[-1])
             case "Cast":
                 return tf.cast(inputs[0], tf.as_dtype(node.attr["DstT"].type))
-        named = {arg.name: x for arg, x in zip(op_def_registry.get(node.op).input_arg, inputs, strict=True)}
-        return getattr(tf.raw_ops, node.op)(**named, **{key: attr.i for key, attr in node.attr.items()})
+        op = getattr(tf.raw_ops, node.op)
+        named = dict(zip(inspect.signature(op).parameters, inputs, strict=False))
+        return op(**named, **{key: attr.i for key, attr in node.attr.items()})
 
     def loop(self, cond: str, body: str, operands: list[Any]) -> Any:
         own = sum(arg.name.startswith("value") for arg in self.functions[body].signature.input_arg)

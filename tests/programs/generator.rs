@@ -124,7 +124,11 @@ impl Generator {
         let dead: Vec<String> =
             names(&scope.values).iter().map(|name| format!("^{}", name.split(':').next().unwrap())).collect();
         scope.nodes.named("dead", "NoOp", &dead.iter().map(String::as_str).collect::<Vec<_>>(), &[]);
-        format!("{}library {{\n{}}}\nversions {{ producer: 2000 }}\n", scope.nodes.text, self.functions.concat())
+        format!(
+            "{}library {{\n{}}}\nversions {{ producer: 2000 }}\n",
+            scope.nodes.text,
+            self.functions.concat()
+        )
     }
 
     fn statements(&mut self, scope: &mut Scope) {

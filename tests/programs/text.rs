@@ -100,9 +100,6 @@ impl Nodes {
             .enumerate()
             .map(|(index, result)| format!("  ret {{ key: \"r{index}\" value: {result:?} }}\n"));
         let returned: String = returned.collect();
-        format!(
-            "function {{\n  signature {{ name: {name:?} {inputs}{outputs}}}\n{}{returned}}}\n",
-            self.text
-        )
+        format!("function {{\n  signature {{ name: {name:?} {inputs}{outputs}}}\n{}{returned}}}\n", self.text)
     }
 }
