@@ -20,7 +20,6 @@ import numpy as np
 from google.protobuf import text_format
 from samples import Arrays, Encoding, tf, trace, v1, write_graph
 
-
 RUNS = [(3, 4, 2), (0, 1, 1), (6, 3, 3)]
 """n, the length, and the batch size if it is open."""
 
