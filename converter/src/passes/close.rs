@@ -35,7 +35,7 @@ fn close_op(func: &mut Function, op: OpId) {
 }
 
 /// The position among the regions' arguments at which `value` arrives.
-fn pass_in(func: &mut Function, op: OpId, value: Value) -> usize {
+pub(super) fn pass_in(func: &mut Function, op: OpId, value: Value) -> usize {
     let ty = func[value].ty.clone();
     if let Some(parts) = func.as_loop(op) {
         let passes_through =

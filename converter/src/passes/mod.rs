@@ -1,6 +1,7 @@
 //! The passes, one to a file. `pipeline` gives their order.
 
 pub(crate) mod close;
+mod failure;
 pub(crate) mod fit;
 pub(crate) mod forward;
 pub(crate) mod inline;

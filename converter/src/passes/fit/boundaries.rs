@@ -4,6 +4,7 @@
 use rustc_hash::FxHashSet;
 use tflconv_schema::{DType, Dim, Op, TensorType};
 
+use super::dynamic::defer_planning;
 use super::reshapes::TO_SCALAR;
 use super::storage::avoid_constants;
 use crate::build::constant_shape;
@@ -15,8 +16,9 @@ pub(crate) fn fit_boundaries(module: &mut Module) {
             match func[op].kind {
                 Kind::While => fit_loop(func, op),
                 Kind::If => func[op].regions.clone().into_iter().for_each(|branch| fit_branch(func, branch)),
-                _ => {}
+                _ => continue,
             }
+            defer_planning(func, op);
         }
         fit_outputs(func);
         func.regions_in(func.body).into_iter().for_each(|region| avoid_constants(func, region));
@@ -41,20 +43,6 @@ fn fit_loop(func: &mut Function, op: OpId) {
         let is_moved = matches!(func[value].def, Def::Argument(_)) && value != func[body].args[slot];
         if is_moved { copy(func, body, value) } else { value }
     });
-    // LiteRT mistakes two shapes for equal if their first sizes add up to 1, as `[0,3]` and `[1,3]` do, and
-    // then plans the loop as static. Any dynamic tensor in the body prevents that.
-    let parts = func.as_loop(op).expect("the op is a loop");
-    let first_size = |value: Value| func[value].ty.tensor()?.shape.as_ref().map(|dims| dims.first().copied());
-    let may_change = |slot: usize| {
-        let (before, after) = (parts.body.args[slot], parts.body.yields[slot]);
-        before != after && (first_size(before).is_none() || first_size(before) != first_size(after))
-    };
-    if parts.slots().any(may_change) {
-        let one = func.add_constant(Constant::from_integers(DType::I32, &[1], [1]));
-        let slot = func.add_slot(op, one, func[one].ty.clone());
-        let carried = func[body].args[slot];
-        func[body].yields[slot] = append(func, body, Op::Reshape, &[carried, carried], func[one].ty.clone());
-    }
 }
 
 /// A branch writes its results straight into those of the operator. That fails for one tensor in two places,
@@ -168,20 +156,20 @@ mod tests {
         check(
             input,
             expect![[r#"
-            func @f(%0: f32[0]) {
-              %1: f32[?0], %2: i32[1] = tfl.while(%0, i32[1](1))
-                cond(%3: f32[?1], %4: i32[1]) {
-                  yield bool(true)
+                func @f(%0: f32[0]) {
+                  %1: f32[?0], %2: i32[1] = tfl.while(%0, i32[1](1))
+                    cond(%3: f32[?1], %4: i32[1]) {
+                      yield bool(true)
+                    }
+                    body(%5: f32[?2], %6: i32[1]) {
+                      %7: i32[1] = tfl.reshape(%6, %6)
+                      %8: f32[?3] = tfl.concatenation(%5, f32[1](1.0))
+                      yield %8, %6
+                    }
+                  %9: f32[?0] = tfl.reshape(%1, i32[1](-1))
+                  yield %9
                 }
-                body(%5: f32[?2], %6: i32[1]) {
-                  %7: f32[?3] = tfl.concatenation(%5, f32[1](1.0))
-                  %8: i32[1] = tfl.reshape(%6, %6)
-                  yield %7, %8
-                }
-              %9: f32[?0] = tfl.reshape(%1, i32[1](-1))
-              yield %9
-            }
-        "#]],
+            "#]],
         );
     }
 

@@ -2,6 +2,7 @@
 //! so that the other passes can treat builtins as their definitions say.
 
 mod boundaries;
+mod dynamic;
 mod limits;
 mod reshapes;
 mod storage;

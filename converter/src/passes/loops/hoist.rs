@@ -3,12 +3,11 @@
 //! A condition always runs. A body may not, so an op leaves it only if it cannot fail or the loop is sure to run.
 
 use rustc_hash::FxHashSet;
-use tflconv_schema::shape::axis_index;
-use tflconv_schema::{Dim, Op};
 
 use super::analysis::Analysis;
 use crate::error::Result;
-use crate::ir::{Function, Kind, ListOp, OpData, OpId, Value};
+use crate::ir::{Function, Kind, ListOp, OpId};
+use crate::passes::failure::cannot_fail;
 
 pub(super) fn hoist(func: &mut Function) -> Result<()> {
     // Inner regions first, so that an op can leave several loops.
@@ -43,55 +42,4 @@ fn invariant_ops(analysis: &Analysis) -> Vec<OpId> {
         }
     }
     ops
-}
-
-/// Errs on the side of "it can".
-fn cannot_fail(func: &Function, op: &OpData) -> bool {
-    let Kind::Tfl(builtin) = &op.kind else { return op.kind == Kind::List(ListOp::Length) };
-    let dims = |value: Value| func[value].ty.tensor().and_then(|ty| ty.shape.as_deref());
-    let Some(shapes) = op.operands.iter().map(|&operand| dims(operand)).collect::<Option<Vec<_>>>() else {
-        return false;
-    };
-    let is_fixed = |dims: &[Dim]| dims.iter().all(|dim| dim.known().is_some());
-    let (all_fixed, constant) =
-        (shapes.iter().all(|dims| is_fixed(dims)), |index: usize| func.constant(op.operands[index]));
-    let rest_constant = (1..op.operands.len()).all(|index| constant(index).is_some());
-    let is_float = func[op.results[0]].ty.tensor().is_some_and(|ty| ty.dtype.is_float());
-    match builtin {
-        Op::Div { .. } | Op::FloorDiv | Op::FloorMod | Op::Pow if !is_float || *builtin == Op::FloorDiv => {
-            shapes[1].is_empty()
-                && constant(1).and_then(|data| data.splat_value()).is_some_and(|number| number > 0.0)
-        }
-        _ if builtin.is_elementwise() => {
-            let result = dims(op.results[0]).unwrap_or_default();
-            let broadcasts = |dims: &&[Dim]| {
-                dims.iter().rev().zip(result.iter().rev()).all(|(a, b)| a == b || *a == Dim::Known(1))
-            };
-            shapes.iter().all(broadcasts)
-        }
-        Op::Shape { .. } | Op::Softmax { .. } | Op::LogSoftmax => true,
-        Op::Transpose
-        | Op::ExpandDims
-        | Op::Sum { .. }
-        | Op::Mean { .. }
-        | Op::ReduceMax { .. }
-        | Op::ReduceProd { .. } => rest_constant,
-        Op::FullyConnected { keep_dims, .. } => {
-            (*keep_dims || shapes[0].len() == 2)
-                && shapes[0].last() == shapes[1].last()
-                && shapes[1..].iter().all(|dims| is_fixed(dims))
-        }
-        Op::Gather { axis, batch_dims: 0 } => {
-            let size =
-                axis_index(*axis, shapes[0].len()).ok().and_then(|axis| shapes[0][axis].known()).unwrap_or(0);
-            constant(1)
-                .and_then(|data| data.integers())
-                .is_some_and(|picks| picks.iter().all(|pick| (0..size).contains(pick)))
-        }
-        Op::Reshape | Op::Tile | Op::Pad | Op::Conv2d { .. } | Op::Unpack { .. } => {
-            all_fixed && rest_constant
-        }
-        Op::Pack { .. } | Op::Concatenation { .. } | Op::BatchMatMul { .. } => all_fixed,
-        _ => false,
-    }
 }
