@@ -26,7 +26,7 @@ def call(*command: str | Path) -> None:
     try:
         subprocess.run(command, check=True, capture_output=True, text=True, timeout=SECONDS)
     except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
-        raise Mismatch(f"{Path(command[0]).name}: {error.stderr or error}".strip()) from error
+        raise Mismatch(f"{Path(command[0]).name}: {error.stderr or error!s}".strip()) from error
 
 
 def run_in_litert(model: Path, runs: list[tuple[Path, Path]]) -> None:

@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 from google.protobuf import text_format
 from samples import Arrays, Encoding, tf, trace, v1, write_graph
+from tensorflow.core.framework.node_def_pb2 import NodeDef
 
 RUNS = [(3, 4, 2), (0, 1, 1), (6, 3, 3)]
 """n, the length, and the batch size if it is open."""
@@ -43,7 +44,7 @@ class Program:
         named = {arg.name: value for arg, value in zip(function.signature.input_arg, arguments, strict=True)}
         return self.run(function.node_def, named, [function.ret[arg.name] for arg in function.signature.output_arg])
 
-    def run(self, nodes: Iterable[v1.NodeDef], arguments: Arrays, results: Sequence[str]) -> list[Any]:
+    def run(self, nodes: Iterable[NodeDef], arguments: Arrays, results: Sequence[str]) -> list[Any]:
         values = {name: [value] for name, value in arguments.items()}
 
         def find(name: str) -> Any:
@@ -52,10 +53,10 @@ class Program:
 
         for node in nodes:
             result = self.apply(node, [find(name) for name in node.input])
-            values[node.name] = result if isinstance(result, list | tuple) else [result]
+            values[node.name] = list(result) if isinstance(result, list | tuple) else [result]
         return [find(name) for name in results]
 
-    def apply(self, node: v1.NodeDef, inputs: list[Any]) -> Any:
+    def apply(self, node: NodeDef, inputs: list[Any]) -> Any:
         array = partial(tf.TensorArray, tf.float32, element_shape=self.element_shape, clear_after_read=False)
         match node.op:
             case "While":

@@ -13,6 +13,7 @@ os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 import numpy as np
 import tensorflow as tf
 from google.protobuf import text_format
+from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 v1 = tf.compat.v1
@@ -27,7 +28,7 @@ class Encoding(Enum):
     TF1 = "tf1"
 
 
-def trace(function: Callable[..., Arrays], specs: Sequence[tf.TensorSpec], encoding: Encoding) -> v1.GraphDef:
+def trace(function: Callable[..., Arrays], specs: Sequence[tf.TensorSpec], encoding: Encoding) -> GraphDef:
     """A graph with a placeholder for each spec, and a node for each key that `function` returns."""
 
     def named(*inputs: tf.Tensor) -> list[tf.Tensor]:
@@ -46,7 +47,7 @@ def trace(function: Callable[..., Arrays], specs: Sequence[tf.TensorSpec], encod
     return graph.as_graph_def()
 
 
-def write_graph(file: Path, graph: v1.GraphDef, outputs: Sequence[str], runs: Sequence[Arrays]) -> None:
+def write_graph(file: Path, graph: GraphDef, outputs: Sequence[str], runs: Sequence[Arrays]) -> None:
     shutil.rmtree(file.parent, ignore_errors=True)
     file.parent.mkdir(parents=True)
     is_text = file.suffix == ".pbtxt"

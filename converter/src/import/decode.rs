@@ -117,7 +117,7 @@ impl Decoder {
             "Merge" | "RefMerge" => (Op::Merge, 1),
             "ControlTrigger" => (Op::Trigger, 0),
             _ if FORWARDING.contains(&op_name) => (Op::Forward, 1),
-            _ if WITHOUT_CONSEQUENCE.contains(&op_name) => (Op::NoOp, 0),
+            _ if WITHOUT_CONSEQUENCE.contains(&op_name) => (Op::Inert, 0),
             _ => (Op::Tf(self.tf_op(op_name, node)?), 0),
         };
         let inputs = node.input.iter().filter(|input| !input.starts_with(b"^")).count();

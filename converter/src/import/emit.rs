@@ -36,7 +36,7 @@ pub(super) fn function(graph: &Graph) -> Result<Function> {
             Op::Argument { index, .. } => arguments[*index..=*index].into(),
             Op::Constant(constant) => [func.add_constant((**constant).clone())][..].into(),
             Op::Forward => inputs,
-            Op::NoOp | Op::Trigger | Op::Missing => Values::new(),
+            Op::Inert | Op::Trigger | Op::Missing => Values::new(),
             _ => bail!("{} is not part of a well-formed loop or branch", graph.origin(id)),
         };
     }

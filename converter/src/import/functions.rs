@@ -46,7 +46,7 @@ pub(super) fn import(reader: &mut Reader, roots: Vec<(&str, Graph)>) -> Result<I
 /// The rewrites that follow edges into loops and branches, and so come before those are taken out.
 fn prepare(graph: Graph, reader: &Reader, dropped: &mut BTreeSet<&'static str>) -> Result<Graph> {
     let graph = graph.sorted()?;
-    for node in graph.nodes.values().filter(|node| matches!(node.op, Op::NoOp | Op::Forward)) {
+    for node in graph.nodes.values().filter(|node| matches!(node.op, Op::Inert | Op::Forward)) {
         dropped.extend(reader.decoder.dropped.get(&(graph.scope.clone(), node.name.clone())));
     }
     let mut graph = references::to_resources(legacy::upgrade(graph)?)?;

@@ -49,7 +49,7 @@ pub(super) enum Op {
     /// Each output is the input of the same index.
     Forward,
     /// Has no outputs, and does nothing that a converted model keeps.
-    NoOp,
+    Inert,
     Enter {
         frame: Name,
         is_constant: bool,

@@ -4,6 +4,7 @@ mod slices;
 mod table;
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
@@ -111,10 +112,10 @@ impl Checkpoint {
     fn data(&mut self, entry: &BundleEntryProto) -> Result<Constant> {
         let path =
             with_suffix(&self.prefix, &format!(".data-{:05}-of-{:05}", entry.shard_id, self.shard_count));
-        if !self.shards.contains_key(&entry.shard_id) {
-            self.shards.insert(entry.shard_id, source::map(&path)?);
-        }
-        let shard = &self.shards[&entry.shard_id];
+        let shard = match self.shards.entry(entry.shard_id) {
+            Entry::Occupied(mapped) => mapped.into_mut(),
+            Entry::Vacant(place) => place.insert(source::map(&path)?),
+        };
         let Some(end) = entry.offset.checked_add(entry.size).filter(|&end| end <= shard.len() as u64) else {
             ensure!(
                 !shard.starts_with(source::LFS_POINTER),
