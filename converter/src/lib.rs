@@ -14,4 +14,5 @@ mod pipeline;
 
 pub use conversion::{Conversion, convert, convert_observed, reprint_ir, stage_names};
 pub use error::Error;
+pub use lower::supported_ops;
 pub use options::Options;

@@ -6,7 +6,7 @@ use crate::ir::{Constant, Module, Type, verify};
 use crate::lower::lower;
 use crate::passes::inline::{RegionCalls, inline};
 use crate::passes::prune::{Slots, prune};
-use crate::passes::{close, fit, legalize, lists, loops, promote, refusals, share, state};
+use crate::passes::{close, fit, fuse, legalize, lists, loops, promote, refusals, share, state};
 
 type Stage = fn(&mut Module, &Options) -> Result<()>;
 
@@ -56,13 +56,17 @@ pub(crate) const STAGES: &[(&str, Stage)] = &[
 ];
 
 fn optimize(module: &mut Module, options: &Options) -> Result<()> {
+    // Idioms first, so that the loop passes have fewer ops to move; layers last, to take in what those moved.
+    fuse::recognize_idioms(module)?;
+    sweep(module, options)?;
     if loops::has_loops(module) {
         for pass in loops::PASSES {
             module.functions.values_mut().try_for_each(pass)?;
             sweep(module, options)?;
         }
     }
-    Ok(())
+    fuse::fuse_layers(module)?;
+    sweep(module, options)
 }
 
 /// Removes what the last pass left unused.

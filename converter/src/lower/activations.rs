@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 use tflconv_schema::{DType, Op};
 
-use super::math::finite_log1p;
+use super::math::log1p_exp;
 use super::{Family, Node, one};
 use crate::build::Builder;
 use crate::build::formula::*;
@@ -28,7 +28,7 @@ pub(super) const LOWERINGS: Family = &[
     }),
     (&["Sigmoid"], builtin!(Op::Logistic)),
     (&["Tanh"], builtin!(Op::Tanh)),
-    (&["Softplus"], formula!(|x| relu(x) + finite_log1p(exp(-abs(x))))),
+    (&["Softplus"], formula!(|x| relu(x) + log1p_exp(-abs(x)))),
     (&["Softsign"], formula!(|x| x / (abs(x) + 1))),
     (&["Softmax"], builtin!(SOFTMAX)),
     (&["LogSoftmax"], builtin!(Op::LogSoftmax)),

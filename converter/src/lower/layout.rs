@@ -1,6 +1,6 @@
 //! Ops that measure, make, join, pad and rearrange tensors.
 
-use tflconv_schema::{DType, Dim, Op};
+use tflconv_schema::{DType, Dim, Op, Shape};
 
 use super::rows::{constant_integer, constant_list, index_scalar, index_vector};
 use super::{Family, Node, one, tensor_lists};
@@ -48,6 +48,7 @@ pub(super) const LOWERINGS: Family = &[
         one(b.compute(select(equal(at, steps), stop, inner)))
     }),
     (&["Reshape"], |node, b| with_vector(node, b, Op::Reshape)),
+    (&["EnsureShape"], ensure_shape),
     (&["BroadcastTo"], |node, b| with_vector(node, b, Op::BroadcastTo)),
     (&["Tile"], |node, b| with_vector(node, b, Op::Tile)),
     (&["Transpose"], |node, b| with_vector(node, b, Op::Transpose)),
@@ -102,6 +103,22 @@ fn with_vector(node: &Node, b: &mut Builder, op: Op) -> Result<Values> {
     let [x, vector] = node.inputs()?;
     let vector = index_vector(b, vector)?;
     b.emit_all(op, &[x, vector])
+}
+
+/// TensorFlow fails on any other shape, so later ops may build on this one.
+fn ensure_shape(node: &Node, b: &mut Builder) -> Result<Values> {
+    let ([x], declared) = (node.inputs()?, node.attr::<Shape>("shape")?);
+    let Some(declared) = declared.filter(|_| b[x].ty.tensor().is_some()) else { return one(Ok(x)) };
+    ensure!(b.ty(x)?.rank().is_none_or(|rank| rank == declared.len()), "{} has another rank", b[x].ty);
+    let mut sizes = Vec::new();
+    for (axis, dim) in (0..).zip(declared) {
+        sizes.push(match dim.known() {
+            Some(size) => b.int(size),
+            None => b.shape(x).and_then(|shape| b.element(shape, axis))?,
+        });
+    }
+    let shape = b.vector(&sizes)?;
+    b.emit_all(Op::Reshape, &[x, shape])
 }
 
 /// RANGE adds up its steps, whose rounding errors TensorFlow avoids by multiplying.

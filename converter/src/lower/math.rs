@@ -79,14 +79,22 @@ pub(super) fn expm1(x: impl Into<Formula>) -> Formula {
     tanh(&x * 0.5) * (exp(&x) + 1)
 }
 
+/// Near zero, where the sum would lose digits, this is the series of `2 atanh(x / (2 + x))`.
 pub(super) fn log1p(x: impl Into<Formula>) -> Formula {
     let x = x.into();
-    select(less(abs(&x), 0.5), finite_log1p(&x), log(&x + 1))
+    let ratio = &x / (&x + 2);
+    let series = polynomial(&(&ratio * &ratio), &[2.0, 2.0 / 3.0, 2.0 / 5.0]) * ratio;
+    select(less(abs(&x), 0.125), series, log(&x + 1))
 }
 
-/// `log(1 + x)`, corrected for the rounding of the sum, which must be positive and finite.
-pub(super) fn finite_log1p(x: impl Into<Formula>) -> Formula {
-    let x = x.into();
-    let sum = &x + 1;
-    log(&sum) - (&sum - 1 - x) / &sum
+/// `log(1 + exp(x))` for `x <= 0`. Where the logarithm has lost its digits, the two bounds are close.
+pub(super) fn log1p_exp(x: Formula) -> Formula {
+    let power = exp(x);
+    clamp(log(&power + 1), &power / (&power + 1), power)
+}
+
+/// The lowest coefficient comes first.
+pub(super) fn polynomial(x: &Formula, coefficients: &[f64]) -> Formula {
+    let terms = coefficients.iter().rev().map(|&coefficient| Formula::from(coefficient));
+    terms.reduce(|sum, coefficient| sum * x + coefficient).expect("there are coefficients")
 }

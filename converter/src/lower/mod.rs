@@ -8,6 +8,7 @@ mod rows;
 
 mod activations;
 mod audio;
+mod catalog;
 mod cells;
 mod convolutions;
 mod einsum;
@@ -36,6 +37,9 @@ mod tensor_lists;
 mod window;
 
 use std::cell::RefCell;
+#[cfg(test)]
+mod tests;
+
 use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
@@ -45,6 +49,7 @@ use crate::error::{Error, Result, ensure};
 use crate::ir::{Function, Kind, Module, OpId, Resource, ResourceId, StateOp, TfOp, Type, Value, Values};
 use node::Node;
 
+pub use catalog::supported_ops;
 pub(crate) use tables::stored_entries;
 
 /// Emits what computes the node's results. It may return more of them than the node has.

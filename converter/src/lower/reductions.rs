@@ -3,6 +3,7 @@
 use smallvec::smallvec;
 use tflconv_schema::{DType, Dim, Op};
 
+use super::math::log1p_exp;
 use super::rows::{constant_integer, index_scalar};
 use super::{Family, Node, one};
 use crate::build::Builder;
@@ -100,7 +101,7 @@ fn in_top_k(node: &Node, b: &mut Builder) -> Result<Values> {
 fn log_add_exp(x: Value, y: Value) -> Formula {
     let larger = maximum(x, y);
     let gap = select(equal(x, y), 0, minimum(x, y) - &larger);
-    larger + super::math::finite_log1p(exp(gap))
+    larger + log1p_exp(gap)
 }
 
 /// A running total of an associative operation. Each round doubles the span that an element covers.

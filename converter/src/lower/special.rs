@@ -2,7 +2,7 @@
 
 use std::f64::consts::{LN_2, PI};
 
-use super::math::log1p;
+use super::math::{log1p, polynomial};
 use super::{Family, Node, one};
 use crate::build::Builder;
 use crate::build::formula::*;
@@ -53,12 +53,6 @@ fn cosh(x: Value) -> Formula {
 /// An inverse hyperbolic function, which is `log(1 + excess)` and tends to `log(2 x)`.
 fn area(x: Formula, excess: Formula) -> Formula {
     select(greater(&x, HUGE), log(&x) + LN_2, log1p(excess))
-}
-
-/// The lowest coefficient comes first.
-fn polynomial(x: &Formula, coefficients: &[f64]) -> Formula {
-    let terms = coefficients.iter().rev().map(|&coefficient| Formula::from(coefficient));
-    terms.reduce(|sum, coefficient| sum * x + coefficient).expect("there are coefficients")
 }
 
 /// A minimax fit of `atanh(erf(x))`, with a relative error of 1e-7. Beyond 4 the result is 1 anyway.

@@ -4,6 +4,7 @@ pub(crate) mod close;
 mod failure;
 pub(crate) mod fit;
 pub(crate) mod forward;
+pub(crate) mod fuse;
 pub(crate) mod inline;
 pub(crate) mod legalize;
 pub(crate) mod lists;

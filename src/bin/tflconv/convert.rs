@@ -123,6 +123,6 @@ fn is_same_file(a: &Path, b: &Path) -> bool {
 }
 
 /// A reader that has gone away, such as `head`, is not an error.
-fn print_quietly(text: &str) {
+pub fn print_quietly(text: &str) {
     _ = io::stdout().write_all(text.as_bytes());
 }

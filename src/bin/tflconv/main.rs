@@ -4,18 +4,40 @@ mod convert;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{Parser, Subcommand};
 
 /// Converts a TensorFlow model to a .tflite file of builtin operators.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 struct Cli {
     #[command(flatten)]
-    convert: convert::Arguments,
+    convert: Option<convert::Arguments>,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the TensorFlow ops that can be converted
+    Ops,
+}
+
+fn list_ops() {
+    for (title, names) in tflconv_converter::supported_ops() {
+        convert::print_quietly(&format!("{title}\n  {}\n", names.join("\n  ")));
+    }
 }
 
 fn main() -> ExitCode {
-    match convert::run(Cli::parse().convert) {
+    let cli = Cli::parse();
+    let outcome = match cli.command {
+        None => convert::run(cli.convert.expect("without a subcommand, the model is required")),
+        Some(Command::Ops) => {
+            list_ops();
+            Ok(())
+        }
+    };
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
