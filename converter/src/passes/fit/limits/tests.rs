@@ -1,1 +1,96 @@
+use expect_test::{Expect, expect};
 
+use crate::ir::{Constant, Def, Function, Kind, text};
+use crate::passes::fit::fit_kernels;
+use crate::passes::testing::{self, then_prune};
+
+fn check(input: &str, expected: Expect) {
+    testing::check(then_prune(fit_kernels), input, expected);
+}
+
+fn results(mut func: Function, arguments: &[Constant]) -> Vec<Constant> {
+    let define = |func: &mut Function, values: Vec<_>, data: &[Constant]| {
+        values.into_iter().zip(data).for_each(|(value, data)| func[value].def = Def::Constant(data.clone().into()));
+    };
+    let read = |func: &Function, values: &[_]| -> Vec<_> {
+        values.iter().map(|&value| func.constant(value).unwrap().clone()).collect()
+    };
+    let region = func[func.body].clone();
+    define(&mut func, region.args, arguments);
+    for op in region.ops {
+        let Kind::Tfl(builtin) = &func[op].kind else { panic!("only builtins can be run") };
+        let data = Constant::evaluate(builtin, &read(&func, &func[op].operands)).unwrap();
+        let values = func[op].results.to_vec();
+        define(&mut func, values, &data);
+    }
+    read(&func, &region.yields)
+}
+
+fn constants(list: &str) -> Vec<Constant> {
+    let module = text::parse(&format!("func @f() {{ yield {list} }}")).unwrap();
+    results(module.functions["f"].clone(), &[])
+}
+
+/// Requires a workaround for `op` on arguments like `operands`, and that it gives `expected` for them.
+fn check_values(op: &str, operands: &str, expected: &str) {
+    let operands = constants(operands);
+    let arguments = operands.iter().zip(["%x", "%y"]).map(|(data, name)| format!("{name}: {}", data.tensor_type()));
+    let input = format!("func @f({}) {{ %r = {op}; yield %r }}", arguments.collect::<Vec<_>>().join(", "));
+    let func = testing::run(then_prune(fit_kernels), &input).unwrap().functions["f"].clone();
+    assert!(func[func.body].ops.len() > 1, "{op} was left as it is");
+    assert_eq!(results(func, &operands), constants(expected), "{op}");
+}
+
+#[test]
+fn long_integers_are_divided_exactly() {
+    let operands = "i64[4](9223372036854775807, -9223372036854775807, 7, -6), i64[4](3, 10, -2, 3)";
+    check_values("tfl.floor_div(%x, %y)", operands, "i64[4](3074457345618258602, -922337203685477581, -4, -2)");
+    check_values("tfl.div(%x, %y)", operands, "i64[4](3074457345618258602, -922337203685477580, -3, -2)");
+}
+
+#[test]
+fn other_missing_integer_kernels_are_spelled_out() {
+    check_values("tfl.pow(%x, %y)", "i64[3](3, -1, 0), i64[3](39, 101, 0)", "i64[3](4052555153018976267, -1, 1)");
+    check_values("tfl.right_shift(%x, %y)", "i64(-4294967297), i64[3](0, 32, 63)", "i64[3](-4294967297, -2, -1)");
+    check_values("tfl.arg_max(%x, i32(0)) {index_type = i32}", "i64[3](4294967296, 4294967297, 5)", "i32(1)");
+    check_values("tfl.batch_matmul(%x, %y)", "i32[1,2](1, 2), i32[2,2](3, 4, 5, 6)", "i32[1,2](13, 16)");
+}
+
+#[test]
+fn bytes_wrap_around() {
+    check_values("tfl.add(%x, %y)", "u8[2](200, 1), u8(100)", "u8[2](44, 101)");
+}
+
+#[test]
+fn complex_numbers_are_multiplied_by_parts() {
+    check_values("tfl.mul(%x, %y)", "c64[1](1.0, 2.0), c64[1](3.0, 4.0)", "c64[1](-5.0, 10.0)");
+}
+
+#[test]
+fn high_ranks_keep_their_values() {
+    let x = "i32[2,1,1,1,1,2,2](0, 1, 2, 3, 4, 5, 6, 7)";
+    check_values("tfl.transpose(%x, i32[7](6, 1, 2, 3, 4, 0, 5))", x, "i32[2,1,1,1,1,2,2](0, 2, 4, 6, 1, 3, 5, 7)");
+    let slice = "tfl.slice(%x, i32[7](1, 0, 0, 0, 0, 0, 1), i32[7](1, 1, 1, 1, 1, 2, 1))";
+    check_values(slice, x, "i32[1,1,1,1,1,2,1](5, 7)");
+}
+
+#[test]
+fn axes_that_broadcast_alike_are_merged() {
+    check("func @f(%x: f32[?,3,4,5,6], %y: f32[5,6]) { %r = tfl.less(%x, %y); yield %r }", expect![""]);
+}
+
+#[test]
+fn booleans_are_packed_as_integers() {
+    check("func @f(%x: bool, %y: bool) { %r = tfl.pack(%x, %y) {count = 2}; yield %r }", expect![""]);
+}
+
+#[test]
+fn an_infinite_constant_is_subtracted() {
+    check("func @f(%x: f32[2]) { %r = tfl.add(%x, f32[2](0.0, -inf)); yield %r }", expect![""]);
+}
+
+#[test]
+fn double_precision_arithmetic_is_refused() {
+    let error = testing::run(fit_kernels, r#"func @f(%x: f64[2]) { %r = tfl.exp(%x) at "e"; yield %r }"#);
+    assert_eq!(error.unwrap_err().to_string(), r#"node "e": LiteRT has no EXP for f64, only for f32"#);
+}
