@@ -195,6 +195,12 @@ impl Builder {
         }
     }
 
+    /// The first tensor that had an open dimension.
+    pub fn source_of(&self, dim: Dim) -> Option<Value> {
+        let Dim::Symbol(symbol) = dim else { return None };
+        if let Source::Axis(value, _) = self.symbols[symbol as usize] { Some(value) } else { None }
+    }
+
     /// The type of a value that must be a tensor.
     pub fn ty(&self, value: Value) -> Result<&TensorType> {
         match &self[value].ty {

@@ -6,7 +6,7 @@ use tflconv_schema::DType;
 use super::{Family, Node};
 use crate::build::Builder;
 use crate::build::formula::*;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::ir::{ListOp, Value, Values};
 
 pub(super) const LOWERINGS: Family = &[
@@ -81,7 +81,7 @@ fn lstm_sequence(node: &Node, b: &mut Builder) -> Result<Values> {
     let [length, x, cell, hidden, weights, peep_input, peep_forget, peep_output, bias] = node.inputs()?;
     let lstm = Lstm::new(node, [peep_input, peep_forget, peep_output])?;
     let (length, steps, depth) = (b.cast(length, DType::I32)?, b.size_on(x, 0)?, b.size_on(x, 2)?);
-    b.axis(weights, 1)?;
+    ensure!(b.rank(weights)? == 2, "the weights must be a matrix");
     let (input_weights, recurrent_weights) =
         (b.slice_axis(weights, 0, 0, depth)?, b.slice_axis(weights, 0, depth, -1)?);
     let projected = b.mat_mul(x, input_weights, [false; 2])?;

@@ -4,7 +4,7 @@ use smallvec::smallvec;
 use tflconv_schema::{DType, Op};
 
 use super::rows::{constant_integer, index_scalar};
-use super::scatter::{check_index_policy, count_ids};
+use super::scatter::{as_rows, check_index_policy, count_ids};
 use super::{Family, Node, one};
 use crate::build::Builder;
 use crate::build::formula::*;
@@ -58,7 +58,7 @@ fn gather(node: &Node, b: &mut Builder) -> Result<Values> {
 }
 
 /// Where a vector is true.
-fn true_positions(b: &mut Builder, flags: Value) -> Result<Value> {
+pub(super) fn true_positions(b: &mut Builder, flags: Value) -> Result<Value> {
     let coordinates = b.emit(Op::Where, &[flags])?;
     b.reshape(coordinates, &[-1])
 }
@@ -77,7 +77,7 @@ fn dynamic_partition(node: &Node, b: &mut Builder) -> Result<Values> {
     const MAX_PARTITIONS: i32 = 1 << 16;
     let ([x, ids], count) = (node.inputs()?, node.attr("num_partitions")?);
     ensure!(count <= MAX_PARTITIONS, "{count} partitions are too many");
-    let (rows, ids) = (super::scatter::as_rows(b, x, b.rank(ids)?)?, b.reshape(ids, &[-1])?);
+    let (rows, ids) = (as_rows(b, x, b.rank(ids)?)?, b.reshape(ids, &[-1])?);
     let part = |id: i32| {
         let is_member = b.equal(ids, id)?;
         let members = true_positions(b, is_member)?;

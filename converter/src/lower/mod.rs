@@ -11,6 +11,7 @@ mod audio;
 mod catalog;
 mod cells;
 mod convolutions;
+mod decoding;
 mod einsum;
 mod fourier;
 mod gather;
@@ -31,15 +32,16 @@ mod resampling;
 mod scatter;
 mod segments;
 mod slices;
+mod solvers;
 pub(crate) mod special;
 mod tables;
 mod tensor_lists;
 mod window;
 
-use std::cell::RefCell;
 #[cfg(test)]
 mod tests;
 
+use std::cell::RefCell;
 use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
@@ -69,11 +71,13 @@ const FAMILIES: &[(&str, Family)] = &[
     ("Scattering", scatter::LOWERINGS),
     ("Segments", segments::LOWERINGS),
     ("Matrices", matrices::LOWERINGS),
+    ("Linear systems", solvers::LOWERINGS),
     ("Activations and losses", activations::LOWERINGS),
     ("Convolutions", convolutions::LOWERINGS),
     ("Pooling and patches", pooling::LOWERINGS),
     ("Normalization", normalization::LOWERINGS),
     ("Recurrent cells", cells::LOWERINGS),
+    ("Decoding", decoding::LOWERINGS),
     ("Resizing", resampling::LOWERINGS),
     ("Images", images::LOWERINGS),
     ("Quantization", quantization::LOWERINGS),

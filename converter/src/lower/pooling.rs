@@ -4,6 +4,7 @@ use smallvec::smallvec;
 use tflconv_schema::{Activation, DType, Dim, Op, Padding};
 
 use super::rows::{constant_list, index_vector};
+use super::scatter::as_rows;
 use super::window::{Window, known_sizes};
 use super::{Family, Node, one};
 use crate::build::Builder;
@@ -63,7 +64,7 @@ fn pool<const N: usize>(node: &Node, b: &mut Builder, builtin: Pool) -> Result<V
     let lowest = lowest(b, x)?;
     let x = window.input(b, x, Some(lowest))?;
     let (dims, in_plane) = (b.dims(x)?, |all: [i32; N]| [all[N - 2], all[N - 1]]);
-    let planes = super::scatter::as_rows(b, x, N - 1)?;
+    let planes = as_rows(b, x, N - 1)?;
     let mut y = b.emit(builtin(window.padding, in_plane(window.strides), in_plane(sizes)), &[planes])?;
     if N == 3 {
         let plane = b.dims(y)?;

@@ -74,7 +74,8 @@ fn quantize_and_dequantize(node: &Node, b: &mut Builder) -> Result<Values> {
         [x, low, high, bits] => (x, [low, high], constant_integer(b, bits, "num_bits")?),
         _ => bail!("it needs 1, 3 or 4 inputs"),
     };
-    let [low, high] = if node.attr_or("range_given", node.op().ends_with("V3"))? {
+    let is_given = node.attr_or("range_given", node.op().ends_with("V3"))?;
+    let [low, high] = if is_given {
         along_axis(node, b, x, range)?
     } else {
         let kept = node.attr_or("axis", -1)?;
@@ -94,7 +95,7 @@ fn quantize_and_dequantize(node: &Node, b: &mut Builder) -> Result<Values> {
     let scaled = x * minimum(below, above);
     let is_half_up = node.choice("round_mode", &[("HALF_TO_EVEN", false), ("HALF_UP", true)])?;
     let level = if is_half_up { floor(scaled + 0.5) } else { round(scaled) };
-    one(b.compute(clamp(level, lowest, highest) * step))
+    one(b.compute(if is_given { clamp(level, lowest, highest) } else { level } * step))
 }
 
 #[derive(Clone, Copy)]

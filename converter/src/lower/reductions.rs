@@ -36,11 +36,11 @@ pub(super) const LOWERINGS: Family = &[
     (&["ArgMin"], |node, b| position(node, b, |index_type| Op::ArgMin { index_type })),
     (&["TopK", "TopKV2"], top_k),
     (&["NthElement"], |node, b| {
-        let ([x, n], last) = (node.inputs()?, b.axis(node.inputs::<2>()?[0], -1)?);
+        let [x, n] = node.inputs()?;
         let size = b.size_on(x, -1)?;
         let from_top = if node.attr_or("reverse", false)? { n } else { b.compute(size - 1 - n)? };
         let sorted = b.emit(Op::TopKV2, &[x, size])?;
-        one(b.gather(sorted, from_top, last as i32))
+        one(b.gather(sorted, from_top, -1))
     }),
     (&["InTopK", "InTopKV2"], in_top_k),
     (&["Cumsum"], |node, b| {

@@ -36,6 +36,13 @@ pub(super) const LOWERINGS: Family = &[
     (&["TensorScatterMin"], |node, b| {
         Scatter::new(node, b, node.inputs()?)?.combine(b, Op::UnsortedSegmentMin, minimum)
     }),
+    (&["InplaceUpdate"], |node, b| Scatter::of_rows(node, b)?.replace(b)),
+    (&["InplaceAdd"], |node, b| {
+        Scatter::of_rows(node, b)?.combine(b, Op::UnsortedSegmentSum, |x, sums| x + sums)
+    }),
+    (&["InplaceSub"], |node, b| {
+        Scatter::of_rows(node, b)?.combine(b, Op::UnsortedSegmentSum, |x, sums| x - sums)
+    }),
     (&["SparseToDense"], sparse_to_dense),
     (&["DynamicStitch", "ParallelDynamicStitch"], dynamic_stitch),
     (&["InvertPermutation"], |node, b| {
@@ -111,6 +118,13 @@ impl Scatter {
             _ => b.reshape_to(updates, &update_dims)?,
         };
         Ok(Self { target, rows: as_rows(b, target, depth)?, ids, updates })
+    }
+
+    /// From a vector of rows, which wrap around.
+    fn of_rows(node: &Node, b: &mut Builder) -> Result<Self> {
+        let [rows, ids, updates] = node.inputs()?;
+        let count = b.size_on(rows, 0)?;
+        Ok(Self { target: rows, rows, ids: b.compute(floor_mod(ids, count))?, updates })
     }
 
     fn replace(self, b: &mut Builder) -> Result<Values> {

@@ -42,6 +42,15 @@ pub(super) const LOWERINGS: Family = &[
         Segments::of_chosen_rows(node, b)?.by_size(b, SUM, |sum, size| sum * rsqrt(maximum(size, 1)))
     }),
     (&["Bincount", "DenseBincount"], bincount),
+    (&["HistogramFixedWidth"], |node, b| {
+        let [values, range, bins] = node.inputs()?;
+        let (values, range) = (b.cast(values, DType::F32)?, b.cast(range, DType::F32)?);
+        let (values, [low, high], count) =
+            (b.reshape(values, &[-1])?, b.unpack(range, 0)?, cast(bins, DType::F32));
+        let ids = b.compute(cast(clamp((values - low) * &count / (high - low), 0, count - 1), DType::I32))?;
+        let counts = count_ids(b, ids, bins)?;
+        one(b.cast(counts, node.attr_or("dtype", DType::I32)?))
+    }),
     (&["SparseTensorDenseMatMul"], sparse_product),
 ];
 

@@ -155,8 +155,7 @@ fn scatter(b: &mut Builder, list: Value, x: Value, indices: Value) -> Result<Val
         let list = b.list(ListOp::Grow, &[list, count])?;
         return b.list(ListOp::SetRows, &[list, zero, x]);
     }
-    let highest = b.reduce(Op::ReduceMax { keep_dims: false }, indices, &[0])?;
-    let needed = b.add(highest, 1)?;
+    let needed = super::scatter::id_count(b, indices)?;
     let list = b.list(ListOp::Grow, &[list, needed])?;
     let write = |b: &mut Builder, values: &[Value]| {
         let (at, row) = (b.gather(indices, values[0], 0)?, b.gather(x, values[0], 0)?);

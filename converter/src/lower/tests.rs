@@ -21,7 +21,8 @@ fn check(cases: &str) {
         let (found, expected) = (fold(op).unwrap(), fold(&format!("tf.AddN({expected})")).unwrap());
         assert_eq!(found.tensor_type(), expected.tensor_type(), "{op}");
         let (found, expected) = (found.floats().unwrap(), expected.floats().unwrap());
-        let is_close = |(x, y): (&f64, &f64)| x == y || (x / y - 1.0).abs() <= 1e-5 || (*y == 0.0 && x.abs() < 1e-6);
+        let is_close =
+            |(x, y): (&f64, &f64)| x == y || (x / y - 1.0).abs() <= 1e-5 || (*y == 0.0 && x.abs() < 1e-6);
         assert!(found.iter().zip(&expected).all(is_close), "{op} gives {found:?}");
     }
 }
@@ -99,7 +100,9 @@ fn transforms_take_any_length() {
 
 #[test]
 fn stateless_random_numbers_are_those_of_tensorflow() {
-    check("tf.StatelessRandomUniform(i32[1](5), i32[2](1, -2)) => f32[5](0.7476804, 0.75662565, 0.84331036, 0.24518633, 0.7087741)");
+    check(
+        "tf.StatelessRandomUniform(i32[1](5), i32[2](1, -2)) => f32[5](0.7476804, 0.75662565, 0.84331036, 0.24518633, 0.7087741)",
+    );
 }
 
 #[test]

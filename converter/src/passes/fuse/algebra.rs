@@ -1,6 +1,6 @@
 //! Sees through the many ways of writing one product or polynomial, and has the rules about powers.
 
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 use tflconv_schema::{Activation, Op};
 
 use super::Fuser;
@@ -9,7 +9,7 @@ use crate::ir::{Value, Values};
 /// Idioms are no deeper than this, and the bound keeps the pass linear.
 const MAX_DEPTH: usize = 5;
 
-/// Authors round their constants to four or five digits.
+/// Authors round their constants, often to five digits.
 pub(super) fn is_near(found: f64, wanted: f64) -> bool {
     (found - wanted).abs() <= 2e-5 * wanted.abs()
 }
@@ -26,7 +26,7 @@ impl Fuser<'_> {
     /// `y` as a number times other factors. A value that has other readers is one factor.
     pub(super) fn factors(&self, y: Value) -> (f64, Values) {
         let (mut number, mut factors) = (1.0, Values::new());
-        let mut pending: smallvec::SmallVec<[_; 8]> = smallvec![(y, 0)];
+        let mut pending: SmallVec<[_; 8]> = smallvec![(y, 0)];
         while let Some((x, depth)) = pending.pop() {
             match self.builtin(x).filter(|_| depth == 0 || (depth < MAX_DEPTH && self.is_read_once(x))) {
                 Some((&Op::MUL, &[left, right])) => pending.extend([(left, depth + 1), (right, depth + 1)]),
@@ -86,16 +86,22 @@ pub(super) fn squared_difference(f: &mut Fuser, y: Value) -> Option<Value> {
     f.emit(Op::SquaredDifference, &operands).ok()
 }
 
-/// `x * rsqrt(maximum(sum(x * x), 1e-12))` over the last axis. The builtin has no other epsilon.
+/// `x * rsqrt(maximum(sum(x * x), epsilon))` over the last axis. The builtin's epsilon is fixed, so `x` is
+/// scaled to suit it, by at most a million.
 pub(super) fn l2_normalization(f: &mut Fuser, y: Value) -> Option<Value> {
-    let x = f.either_way(y, &Op::MUL)?.into_iter().find_map(|[x, scale]| {
+    const EPSILON: f64 = 1e-12;
+    let (x, epsilon) = f.either_way(y, &Op::MUL)?.into_iter().find_map(|[x, scale]| {
         let [bounded] = f.operands(scale, &Op::Rsqrt)?;
         let [sum, epsilon] = f.operands(bounded, &Op::Maximum)?;
         let [squares, axes] = f.operands(sum, &Op::Sum { keep_dims: true })?;
         let (&[axis], rank) = (&f.constant_integers(axes)?[..], f.rank(x).ok()?) else { return None };
-        let fits = f.axis(x, axis) == Ok(rank - 1) && rank <= 4 && f.is_float(x) && f.are_alike(x, y);
-        (fits && is_near(f.splat_value(epsilon)?, 1e-12) && f.is_polynomial(squares, x, [0.0, 0.0, 1.0, 0.0]))
-            .then_some(x)
+        let fits = f.axis(x, axis).is_ok_and(|axis| axis + 1 == rank)
+            && rank <= 4
+            && f.is_float(x)
+            && f.are_alike(x, y);
+        let epsilon = f.splat_value(epsilon).filter(|epsilon| (0.99e-24..=1.0).contains(epsilon))?;
+        (fits && f.is_polynomial(squares, x, [0.0, 0.0, 1.0, 0.0])).then_some((x, epsilon))
     })?;
+    let x = f.mul(x, (EPSILON / epsilon).sqrt()).ok()?;
     f.emit(Op::L2Normalization { activation: Activation::None }, &[x]).ok()
 }

@@ -4,13 +4,37 @@
 //! relu(conv(x, w) * scale + shift)      conv(x, w * scale, shift) {activation = relu}
 //! ```
 
+use rustc_hash::FxHashMap;
 use tflconv_schema::{Activation, Dim, Op};
 
 use super::Fuser;
-use crate::ir::{Value, Values};
+use crate::ir::{Function, Value, Values};
 
 /// Weights that several layers share are copied to scale them only up to this many bytes.
 const MAX_COPIED: usize = 256;
+
+/// Makes each SHAPE read the last elementwise result so far that has the shape of its operand. Otherwise it
+/// would be a second reader of every layer that gives rise to an open size.
+pub(super) fn measure_later(func: &mut Function) {
+    for region in func.regions_in(func.body) {
+        let (mut first, mut last) = (FxHashMap::default(), FxHashMap::default());
+        for op in func[region].ops.clone() {
+            let (Some(builtin), Some(&x)) = (func[op].kind.as_tfl(), func[op].operands.first()) else {
+                continue;
+            };
+            let origin = *first.get(&x).unwrap_or(&x);
+            if matches!(builtin, Op::Shape { .. }) {
+                func[op].operands[0] = *last.get(&origin).unwrap_or(&x);
+            } else if builtin.is_elementwise() && func.producer(origin).is_some() {
+                let y = func[op].results[0];
+                if func[x].ty == func[y].ty && func[x].ty.tensor().is_some_and(|ty| ty.shape.is_some()) {
+                    first.insert(y, origin);
+                    last.insert(origin, y);
+                }
+            }
+        }
+    }
+}
 
 /// The op behind `x`, or behind the reshape that `x` is, if nothing else reads it and it has no activation.
 fn source(f: &Fuser, x: Value) -> Option<(Op, Values)> {

@@ -8,11 +8,10 @@ use crate::ir::{Value, Values};
 
 /// Tensordot flattens the input of a dense layer to a matrix, and restores the axes afterwards.
 pub(super) fn dense_on_any_rank(f: &mut Fuser, y: Value) -> Option<Value> {
-    let reshaped = |x: Value| Some(f.builtin(x).filter(|(op, _)| op.is_reshape())?.1[0]);
-    let (Op::FullyConnected { activation: Activation::None, .. }, operands) = f.sole(reshaped(y)?)? else {
+    let (Op::FullyConnected { activation: Activation::None, .. }, operands) = f.sole(f.reshaped(y)?)? else {
         return None;
     };
-    let (x, weights) = (reshaped(operands[0])?, f.dims(operands[1]).ok()?);
+    let (x, weights) = (f.reshaped(operands[0])?, f.dims(operands[1]).ok()?);
     let (inputs, outputs) = (f.dims(x).ok()?, f.dims(y).ok()?);
     let ((depth, rows), (units, same_rows)) = (inputs.split_last()?, outputs.split_last()?);
     (rows == same_rows && [*units, *depth] == weights[..])

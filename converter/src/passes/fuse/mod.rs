@@ -37,6 +37,7 @@ pub(crate) fn recognize_idioms(module: &mut Module) -> Result<()> {
         algebra::squared_difference,
         windows::dilation,
         windows::same_padding,
+        windows::upsampling,
         layout::dense_on_any_rank,
         layout::matrix_product,
         layout::double_pad,
@@ -48,7 +49,10 @@ pub(crate) fn recognize_idioms(module: &mut Module) -> Result<()> {
 
 /// Moves biases, scales and activations into the op before them. This would hide the idioms, so it is later.
 pub(crate) fn fuse_layers(module: &mut Module) -> Result<()> {
-    module.functions.values_mut().for_each(splits::merge_slices);
+    for func in module.functions.values_mut() {
+        splits::merge_slices(func);
+        layers::measure_later(func);
+    }
     super::rebuild_each(module, |func| apply(func, &[layers::affine, layers::activation]))
 }
 
@@ -131,6 +135,11 @@ impl Fuser<'_> {
         self.builtin(x).filter(|_| self.is_read_once(x)).map(|(op, operands)| (op.clone(), operands.into()))
     }
 
+    /// What `x` is a reshape of.
+    fn reshaped(&self, x: Value) -> Option<Value> {
+        self.builtin(x).filter(|(op, _)| op.is_reshape()).map(|(_, operands)| operands[0])
+    }
+
     fn is_float(&self, x: Value) -> bool {
         self.dtype(x) == Ok(DType::F32)
     }
@@ -138,11 +147,5 @@ impl Fuser<'_> {
     /// Whether two tensors certainly have one shape and type.
     fn are_alike(&self, x: Value, y: Value) -> bool {
         self[x].ty == self[y].ty && self.rank(x).is_ok()
-    }
-
-    /// `x` in the shape of `like`.
-    fn shaped_like(&mut self, x: Value, like: Value) -> Option<Value> {
-        let dims = self.dims(like).ok()?;
-        self.reshape_to(x, &dims).ok()
     }
 }

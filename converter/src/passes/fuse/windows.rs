@@ -1,4 +1,4 @@
-//! Padding and dilation, which TensorFlow often leaves to ops around a convolution.
+//! Padding, dilation and upsampling of images, which TensorFlow often spells out in other ops.
 
 use tflconv_schema::shape::window::Window;
 use tflconv_schema::{Dim, Op, Padding};
@@ -58,7 +58,7 @@ pub(super) fn same_padding(f: &mut Fuser, y: Value) -> Option<Value> {
 
 /// The source of `x` and the position of the axis of size 1, if `x` merely adds or drops a spatial one.
 fn flat_axis(f: &Fuser, x: Value) -> Option<(Value, usize)> {
-    let source = f.sole(x).filter(|(op, _)| op.is_reshape())?.1[0];
+    let source = f.reshaped(x)?;
     let mut shapes = [f.dims(x).ok()?, f.dims(source).ok()?];
     shapes.sort_by_key(|dims| dims.len());
     let [short, long] = shapes;
@@ -125,4 +125,29 @@ fn constant_difference(f: &mut Fuser, x: Value, y: Value, depth: usize) -> Optio
         operands[index] = constant_difference(f, operands[index], right[index], depth.checked_sub(1)?)?;
     }
     f.emit(op, &operands).ok()
+}
+
+/// Repeating each row or column of an image is a nearest-neighbour resize. With samples at the centres of
+/// pixels, no rounding error can pick the wrong one.
+pub(super) fn upsampling(f: &mut Fuser, y: Value) -> Option<Value> {
+    const RESIZE: Op = Op::ResizeNearestNeighbor { align_corners: false, half_pixel_centers: true };
+    let [spread, multiples] = f.operands(f.reshaped(y)?, &Op::Tile)?;
+    let (mut dims, x) = (f.dims(spread).ok()?, f.reshaped(spread)?);
+    let (axis, factors) = match f.constant_integers(multiples)?[..] {
+        [1, 1, times @ (1..), 1, 1] => (1, [times, 1]),
+        [1, 1, 1, times @ (1..), 1] => (2, [1, times]),
+        _ => return None,
+    };
+    let (single, result) = (dims.remove(axis + 1), f.dims(y).ok()?);
+    let keeps_others = result.len() == 4 && (0..4).all(|other| other == axis || result[other] == dims[other]);
+    if single != Dim::Known(1) || f.dims(x).ok()? != dims || !keeps_others || !f.is_float(x) {
+        return None;
+    }
+    // An earlier resize can do this axis too, if it left it alone.
+    let earlier =
+        f.operands(x, &RESIZE).filter(|&[image, _]| f.dims(image).is_ok_and(|own| own[axis] == dims[axis]));
+    let [image, size] = earlier.or_else(|| Some([x, f.sizes(&dims[1..3]).ok()?]))?;
+    let factors = f.ints(&factors);
+    let size = f.mul(size, factors).ok()?;
+    f.emit(RESIZE, &[image, size]).ok()
 }

@@ -27,6 +27,7 @@ pub(super) fn fit_form(b: &mut Builder, call: Call) -> Outcome {
             let bias = b.zeros(b.dtype(x)?, shape)?;
             instead(b.emit(call.op.clone(), &[x, filter, bias]))
         }
+        (op, &[x, ..]) if slides_window(op) && may_be_empty_batch(b, x) => instead(on_some_images(b, call)),
         // A divisor of zero is an error to FLOOR_DIV.
         (Op::FloorDiv, &[x, y]) if b.dtype(x)?.is_float() => instead(b.compute(floor(x / y))),
         // Without XNNPACK, ADD turns infinity into the largest finite number. SUB does not.
@@ -51,6 +52,30 @@ pub(super) fn fit_form(b: &mut Builder, call: Call) -> Outcome {
 
 fn is_all_empty(results: &[TensorType]) -> bool {
     !results.is_empty() && results.iter().all(|ty| ty.sizes().is_some_and(|sizes| sizes.contains(&0)))
+}
+
+fn slides_window(op: &Op) -> bool {
+    use Op::*;
+    matches!(op, Conv2d { .. } | DepthwiseConv2d { .. } | MaxPool2d { .. } | AveragePool2d { .. })
+}
+
+/// Whether the data decide how many images there are, as they do for the crops of a detector.
+fn may_be_empty_batch(b: &Builder, x: Value) -> bool {
+    let source = b.dims(x).ok().and_then(|dims| b.producer(b.source_of(dims[0])?));
+    source.is_some_and(|op| match b[op].kind.as_tfl() {
+        Some(Op::Slice | Op::StridedSlice { .. }) => {
+            b[op].operands[1..].iter().any(|&x| b.constant(x).is_none())
+        }
+        builtin => matches!(builtin, None | Some(Op::Where | Op::Unique { .. })),
+    })
+}
+
+/// XNNPACK leaves the result's shape undefined for a batch of no images, so such a batch gets a blank one.
+fn on_some_images(b: &mut Builder, call: Call) -> Result<Value> {
+    let count = b.size_on(call.operands[0], 0)?;
+    let missing = b.compute(maximum(1 - count, 0))?;
+    let results = call.emit_changing(b, [0], |b, x| b.pad_axis(x, 0, missing))?;
+    b.slice_axis(results[0], 0, 0, count)
 }
 
 fn has_infinity(b: &Builder, x: Value) -> bool {
@@ -103,7 +128,7 @@ fn shape_vector(b: &mut Builder, parts: &[Value]) -> Outcome {
         } else if b.constant(part).is_some() {
             picks.extend(next_number.next());
         } else if let Some((Op::Gather { .. }, &[shape, axis])) = b.builtin(part)
-            && let (Some((Op::Shape { .. }, _)), Some(axis)) = (b.builtin(shape), b.splat_value(axis))
+            && let (Ok(1), Some(axis)) = (b.rank(shape), b.splat_value(axis))
             && (0..length(b, shape)).contains(&(axis as i64))
         {
             let before = sources.iter().take_while(|&&source| source != shape);

@@ -1,6 +1,6 @@
 use expect_test::{Expect, expect};
 
-use crate::ir::{Constant, Def, Function, Kind, text};
+use crate::ir::{Constant, Def, Function, Kind, Value, text};
 use crate::passes::fit::fit_kernels;
 use crate::passes::testing::{self, then_prune};
 
@@ -9,10 +9,13 @@ fn check(input: &str, expected: Expect) {
 }
 
 fn results(mut func: Function, arguments: &[Constant]) -> Vec<Constant> {
-    let define = |func: &mut Function, values: Vec<_>, data: &[Constant]| {
-        values.into_iter().zip(data).for_each(|(value, data)| func[value].def = Def::Constant(data.clone().into()));
+    let define = |func: &mut Function, values: Vec<Value>, data: &[Constant]| {
+        values
+            .into_iter()
+            .zip(data)
+            .for_each(|(value, data)| func[value].def = Def::Constant(data.clone().into()));
     };
-    let read = |func: &Function, values: &[_]| -> Vec<_> {
+    let read = |func: &Function, values: &[Value]| -> Vec<_> {
         values.iter().map(|&value| func.constant(value).unwrap().clone()).collect()
     };
     let region = func[func.body].clone();
@@ -34,7 +37,8 @@ fn constants(list: &str) -> Vec<Constant> {
 /// Requires a workaround for `op` on arguments like `operands`, and that it gives `expected` for them.
 fn check_values(op: &str, operands: &str, expected: &str) {
     let operands = constants(operands);
-    let arguments = operands.iter().zip(["%x", "%y"]).map(|(data, name)| format!("{name}: {}", data.tensor_type()));
+    let arguments =
+        operands.iter().zip(["%x", "%y"]).map(|(data, name)| format!("{name}: {}", data.tensor_type()));
     let input = format!("func @f({}) {{ %r = {op}; yield %r }}", arguments.collect::<Vec<_>>().join(", "));
     let func = testing::run(then_prune(fit_kernels), &input).unwrap().functions["f"].clone();
     assert!(func[func.body].ops.len() > 1, "{op} was left as it is");
@@ -44,14 +48,26 @@ fn check_values(op: &str, operands: &str, expected: &str) {
 #[test]
 fn long_integers_are_divided_exactly() {
     let operands = "i64[4](9223372036854775807, -9223372036854775807, 7, -6), i64[4](3, 10, -2, 3)";
-    check_values("tfl.floor_div(%x, %y)", operands, "i64[4](3074457345618258602, -922337203685477581, -4, -2)");
+    check_values(
+        "tfl.floor_div(%x, %y)",
+        operands,
+        "i64[4](3074457345618258602, -922337203685477581, -4, -2)",
+    );
     check_values("tfl.div(%x, %y)", operands, "i64[4](3074457345618258602, -922337203685477580, -3, -2)");
 }
 
 #[test]
 fn other_missing_integer_kernels_are_spelled_out() {
-    check_values("tfl.pow(%x, %y)", "i64[3](3, -1, 0), i64[3](39, 101, 0)", "i64[3](4052555153018976267, -1, 1)");
-    check_values("tfl.right_shift(%x, %y)", "i64(-4294967297), i64[3](0, 32, 63)", "i64[3](-4294967297, -2, -1)");
+    check_values(
+        "tfl.pow(%x, %y)",
+        "i64[3](3, -1, 0), i64[3](39, 101, 0)",
+        "i64[3](4052555153018976267, -1, 1)",
+    );
+    check_values(
+        "tfl.right_shift(%x, %y)",
+        "i64(-4294967297), i64[3](0, 32, 63)",
+        "i64[3](-4294967297, -2, -1)",
+    );
     check_values("tfl.arg_max(%x, i32(0)) {index_type = i32}", "i64[3](4294967296, 4294967297, 5)", "i32(1)");
     check_values("tfl.batch_matmul(%x, %y)", "i32[1,2](1, 2), i32[2,2](3, 4, 5, 6)", "i32[1,2](13, 16)");
 }
@@ -69,7 +85,11 @@ fn complex_numbers_are_multiplied_by_parts() {
 #[test]
 fn high_ranks_keep_their_values() {
     let x = "i32[2,1,1,1,1,2,2](0, 1, 2, 3, 4, 5, 6, 7)";
-    check_values("tfl.transpose(%x, i32[7](6, 1, 2, 3, 4, 0, 5))", x, "i32[2,1,1,1,1,2,2](0, 2, 4, 6, 1, 3, 5, 7)");
+    check_values(
+        "tfl.transpose(%x, i32[7](6, 1, 2, 3, 4, 0, 5))",
+        x,
+        "i32[2,1,1,1,1,2,2](0, 2, 4, 6, 1, 3, 5, 7)",
+    );
     let slice = "tfl.slice(%x, i32[7](1, 0, 0, 0, 0, 0, 1), i32[7](1, 1, 1, 1, 1, 2, 1))";
     check_values(slice, x, "i32[1,1,1,1,1,2,1](5, 7)");
 }
