@@ -61,7 +61,20 @@ impl Workers {
         length: usize,
         work: &(dyn Fn(usize, &mut [T]) + Sync),
     ) -> Result {
-        let checked = |index, part: &mut [T]| self.poll().map(|()| work(index, part));
+        self.try_parts(out, length, &|index, part| {
+            work(index, part);
+            Ok(())
+        })
+    }
+
+    /// The same for work that can fail.
+    pub fn try_parts<T: Send>(
+        &self,
+        out: &mut [T],
+        length: usize,
+        work: &(dyn Fn(usize, &mut [T]) -> Result + Sync),
+    ) -> Result {
+        let checked = |index, part: &mut [T]| self.poll().and_then(|()| work(index, part));
         #[cfg(feature = "threads")]
         if let Some(pool) = &self.pool {
             self.pool_is_used.store(true, Relaxed);

@@ -14,7 +14,7 @@ use super::{Declared, Integers, Kernel, Prepare, count};
 use crate::buffer::{Buffer, cast};
 use crate::error::{Result, ensure, error};
 use crate::simd::Simd;
-use crate::tensor::{Layout, element_size};
+use crate::tensor::{Layout, Shape, element_size};
 use crate::weights::Weights;
 
 #[derive(Clone, Copy)]
@@ -87,7 +87,7 @@ impl<'a> Node<'a> {
             let dims = result.shape.ok_or_else(|| error!(Operator, "the rank of its result is unknown"))?;
             let size =
                 |dim: &Dim| dim.known().map_or_else(|| self.size_from_data(), |size| Ok(size as usize));
-            let shape = dims.iter().map(size).collect::<Result<crate::tensor::Shape>>()?;
+            let shape = dims.iter().map(size).collect::<Result<Shape>>()?;
             let layout =
                 Layout::new(declared.get(index).map_or(result.dtype, |result| result.dtype), &shape)?;
             self.results.push(layout);
@@ -166,13 +166,18 @@ impl<'a> Node<'a> {
         Integers { operand, dtype: self.dtype(operand), count: self.count(operand) }
     }
 
-    /// Zeroed space for `count` elements, charged to the memory limit.
-    pub(super) fn scratch<T>(&self, count: usize) -> Result<Buffer> {
+    /// Charges `count` elements that the kernel holds to the memory limit, and returns their size.
+    pub(super) fn claim<T>(&self, count: usize) -> Result<usize> {
         let size = count.saturating_mul(size_of::<T>());
         self.claimed.set(self.claimed.get().saturating_add(size));
         let fits = self.claimed.get() <= self.resources.available;
         ensure!(fits, OutOfMemory, "{size} bytes of working space exceed the memory limit");
-        Buffer::zeroed(size)
+        Ok(size)
+    }
+
+    /// Zeroed space for `count` elements, charged to the memory limit.
+    pub(super) fn scratch<T>(&self, count: usize) -> Result<Buffer> {
+        Buffer::zeroed(self.claim::<T>(count)?)
     }
 
     /// What `pack` makes of an operand, made once for the model. `None` if the operand is not constant.

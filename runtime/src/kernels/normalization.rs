@@ -1,10 +1,10 @@
 //! Operators that scale each row of the last axis by a measure of that row.
 
+use bytemuck::{cast_slice, cast_slice_mut};
 use tflconv_schema::Op;
 
 use super::number::{Number, fold_row};
 use super::{Kernel, Node, elementwise};
-use crate::buffer::cast_mut;
 use crate::error::{Result, ensure};
 use crate::simd::widened;
 use crate::workers::Rows;
@@ -22,40 +22,33 @@ pub fn softmax(node: &Node) -> Result<Kernel> {
     let (width, simd) = (width(node), node.resources.simd);
     let (beta, is_log) = if let Op::Softmax { beta } = *node.op { (beta, false) } else { (1.0, true) };
     let exp = elementwise::function(&Op::Exp, node.dtype(0), simd)?;
-    // Whole rows, but no more than the first-level cache holds.
-    let block = (2048 / width).max(1) * width;
-    let mut scratch = node.scratch::<f32>(block.min(node.count(0)))?;
     Kernel::of(move |x, y: &mut [f32]| {
-        for (x, y) in x.get::<f32>(0).chunks(block).zip(y.chunks_mut(block)) {
-            let shifted = &mut cast_mut::<f32>(&mut scratch)[..x.len()];
+        let input = x.get::<f32>(0);
+        x.workers.for_rows(y, Rows::new(width, 16), &|first, y| {
+            let scratch = &mut [0.0; 256];
             widened(
                 simd,
                 #[inline(always)]
                 || {
-                    for (x, shifted) in x.chunks_exact(width).zip(shifted.chunks_exact_mut(width)) {
+                    for (x, y) in input[first * width..].chunks_exact(width).zip(y.chunks_exact_mut(width)) {
                         let max = fold_row(x, f32::NEG_INFINITY, |x| x, |a, b| if a > b { a } else { b });
-                        shifted.iter_mut().zip(x).for_each(|(shifted, x)| *shifted = (x - max) * beta);
-                    }
-                },
-            );
-            exp.apply([bytemuck::cast_slice(shifted), &[], &[]], bytemuck::cast_slice_mut(y))?;
-            widened(
-                simd,
-                #[inline(always)]
-                || {
-                    for (y, shifted) in y.chunks_exact_mut(width).zip(shifted.chunks_exact(width)) {
+                        for (x, y) in x.chunks(scratch.len()).zip(y.chunks_mut(scratch.len())) {
+                            let shifted = &mut scratch[..x.len()];
+                            shifted.iter_mut().zip(x).for_each(|(shifted, x)| *shifted = (x - max) * beta);
+                            exp.apply([cast_slice(shifted), &[], &[]], cast_slice_mut(y))
+                                .expect("EXP is total");
+                        }
                         let total = fold_row(y, 0.0, |y| y, f32::add);
                         if is_log {
                             let log = libm::logf(total);
-                            y.iter_mut().zip(shifted).for_each(|(y, shifted)| *y = shifted - log);
+                            y.iter_mut().zip(x).for_each(|(y, x)| *y = x - max - log);
                         } else {
                             y.iter_mut().for_each(|y| *y *= 1.0 / total);
                         }
                     }
                 },
             );
-        }
-        Ok(())
+        })
     })
 }
 

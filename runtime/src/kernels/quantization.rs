@@ -1,14 +1,15 @@
 //! Conversions between floats and their stored forms.
 
-use tflconv_schema::DType;
 use tflconv_schema::model::Quantization;
+use tflconv_schema::{DType, Op};
 
+use super::number::integer_at;
 use super::{Kernel, Node, around, elementwise};
 use crate::buffer::{cast, cast_mut};
 use crate::error::{Result, ensure, error};
 
 pub fn widen_halves(node: &Node) -> Result<Kernel> {
-    let widen = elementwise::function(&tflconv_schema::Op::Cast { to: DType::F32 }, node.dtype(0), None)?;
+    let widen = elementwise::function(&Op::Cast { to: DType::F32 }, node.dtype(0), None)?;
     Kernel::of(move |x, y| widen.apply([x.bytes(0), &[], &[]], y))
 }
 
@@ -56,7 +57,7 @@ impl Encoding {
         let (scale, zero) = self.channel(index);
         match self.dtype {
             DType::F32 => cast(bytes)[index],
-            dtype => (super::number::integer_at(dtype, bytes, index) as f32 - zero) * scale,
+            dtype => (integer_at(dtype, bytes, index) as f32 - zero) * scale,
         }
     }
 

@@ -128,7 +128,7 @@ pub fn mean(node: &Node) -> Result<Kernel> {
     let mut sums = node.scratch::<i64>(results)?;
     with_integer!(node.dtype(0), T => Kernel::of(move |x, y: &mut [T]| {
         let sums = cast_mut::<i64>(&mut sums);
-        loops.fold(x.get(0), sums, 0, |sum: i64, x: T| sum.wrapping_add(x as i64));
+        loops.fold(x.get(0), sums, 0, |sum: i64, x: T| sum.wrapping_add(i128::from(x) as i64));
         y.iter_mut().zip(sums).for_each(|(y, sum)| *y = T::from_i64(sum.checked_div(count).unwrap_or(0)));
         Ok(())
     }))

@@ -2,10 +2,13 @@
 
 use smallvec::SmallVec;
 
-use super::{Context, LEAST_WORK, Machine, Plan, Scalar};
+use super::memory::{Loan, Memory};
+use super::{Context, LEAST_WORK, Machine, Plan, Scalar, WORK_PER_POLL};
+use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::kernels::{self, Args, Declared, Kernel, Node, Operand, Resources, Run};
 use crate::program::{ABSENT, Action, Method, Role, Step, ValueId, declared};
+use crate::tensor::Layout;
 
 /// Kernels with this many operands or fewer get them in an array.
 const FEW: usize = 4;
@@ -20,7 +23,7 @@ impl Machine {
     pub(super) fn apply(&mut self, context: Context, step: &Step, index: usize) -> Result {
         let plan = &self.plans[index];
         let holds =
-            |(operand, data): &(ValueId, Box<[u8]>)| self.memory.bytes(*operand, context.file) == &data[..];
+            |(operand, data): &(ValueId, Buffer)| self.memory.bytes(*operand, context.file) == &data[..];
         if plan.kernel.is_some() && plan.consulted.iter().all(holds) {
             return self.execute(context, step, index);
         }
@@ -57,7 +60,7 @@ impl Machine {
             self.reshape(context.model, result, layout);
         }
         let sizes = step.operands.iter().chain(&step.results).map(|&value| self.memory[value].size);
-        let work = sizes.fold(LEAST_WORK, usize::saturating_add).min(super::WORK_PER_POLL);
+        let work = sizes.fold(LEAST_WORK, usize::saturating_add).min(WORK_PER_POLL);
         self.memory.pool.used += plan.scratch_size;
         self.plans[index] = Plan { work, ..plan };
         Ok(())
@@ -67,7 +70,7 @@ impl Machine {
         &self,
         Context { model, file, .. }: Context,
         step: &Step,
-    ) -> Result<(Plan, SmallVec<[crate::tensor::Layout; 1]>)> {
+    ) -> Result<(Plan, SmallVec<[Layout; 1]>)> {
         let (Action::Apply { method, states, .. }, Some(origin)) = (&step.action, step.origin) else {
             unreachable!()
         };
@@ -108,8 +111,10 @@ impl Machine {
             .iter()
             .zip(0..u32::BITS)
             .filter(|&(&id, bit)| node.consulted.get() >> bit & 1 == 1 && !info(id).is_constant());
-        let consulted = consulted.map(|(&id, _)| (id, self.memory.bytes(id, file).into())).collect();
-        let mut plan = Plan { consulted, scratch_size: node.claimed.get(), ..Plan::default() };
+        let copies = consulted.map(|(&id, _)| Ok((id, Buffer::copy_of(self.memory.bytes(id, file))?)));
+        let consulted = copies.collect::<Result<Vec<_>>>()?;
+        let scratch_size = consulted.iter().fold(node.claimed.get(), |size, (_, copy)| size + copy.len());
+        let mut plan = Plan { consulted, scratch_size, ..Plan::default() };
         if let Kernel::Scalar(function) = kernel {
             let operands = [0, 1, 2].map(|at| step.operands.get(at).copied().unwrap_or(ABSENT));
             plan.scalar = Some(Scalar { function, operands, result: results[0] });
@@ -124,12 +129,12 @@ impl Machine {
         let Action::Apply { states, shares_parts, .. } = step.action else { unreachable!() };
         let (Self { memory, plans, loans, operand_list, result_list, .. }, file) = (&mut *self, context.file);
         let (plan, operands, results) = (&mut plans[index], &step.operands[..], &step.results[..]);
-        let few_operands = |memory: &'_ super::Memory, run: &mut dyn FnMut(Args) -> Result| {
+        let few_operands = |memory: &Memory, run: &mut dyn FnMut(Args) -> Result| {
             let mut bytes: [&[u8]; FEW] = [&[]; FEW];
             bytes.iter_mut().zip(operands).for_each(|(bytes, &operand)| *bytes = memory.bytes(operand, file));
             run(Args::new(&bytes, context.workers))
         };
-        let one_result = |memory: &mut super::Memory, run: &mut Run, mut loan: super::Loan| {
+        let one_result = |memory: &mut Memory, run: &mut Run, mut loan: Loan| {
             let outcome = few_operands(memory, &mut |x| run(x, &mut [loan.bytes()]));
             memory.restore(results[0], loan);
             outcome
@@ -150,7 +155,7 @@ impl Machine {
                     let (mut x, mut y) =
                         (recycle(std::mem::take(operand_list)), recycle(std::mem::take(result_list)));
                     x.extend(operands.iter().map(|&operand| memory.bytes(operand, file)));
-                    y.extend(loans.iter_mut().map(super::Loan::bytes));
+                    y.extend(loans.iter_mut().map(Loan::bytes));
                     outcome = run(Args::new(&x, context.workers), &mut y);
                     (*operand_list, *result_list) = (recycle(x), recycle(y));
                 }

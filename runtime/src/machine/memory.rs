@@ -134,13 +134,16 @@ impl Memory {
     /// Gives `to` the contents of `from`, which has the same size, and which dies if `is_last`.
     #[inline(always)]
     pub fn assign(&mut self, from: ValueId, to: ValueId, is_last: bool) {
-        let Value { word, place, .. } = self[from];
+        if self[from].size <= WORD {
+            self[to].word = self[from].word;
+            return;
+        }
+        let place = self[from].place;
         if is_last {
             self[from].place = Place::Word;
         } else if let Place::Block { id, .. } = place {
             self.pool.retain(id);
         }
-        self[to].word = word;
         self.put(to, place);
     }
 

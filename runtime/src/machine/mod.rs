@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use memory::{Loan, Memory};
 
+use crate::buffer::Buffer;
 use crate::error::{Result, ensure};
 use crate::kernels::Kernel;
 use crate::kernels::elementwise::Function;
@@ -33,7 +34,7 @@ struct Plan {
     /// None until the step first runs, and again once an operand changes shape.
     kernel: Option<Kernel>,
     /// The operands whose data went into the kernel, and that data.
-    consulted: Vec<(ValueId, Box<[u8]>)>,
+    consulted: Vec<(ValueId, Buffer)>,
     /// Whether the results are constants, and have been computed.
     is_done: bool,
     work: usize,

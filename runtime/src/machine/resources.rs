@@ -4,7 +4,7 @@ use tflconv_schema::{DType, Op};
 
 use super::{Context, Machine};
 use crate::buffer::{cast, cast_mut};
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, error};
 use crate::program::{Role, Step, ValueId};
 use crate::tensor::Layout;
 
@@ -32,7 +32,7 @@ impl Machine {
                 return Ok(());
             }
             _ if !is_assigned => {
-                return Err(crate::error::error!(Operator, "it reads what was never assigned"));
+                return Err(error!(Operator, "it reads what was never assigned"));
             }
             (Op::HashtableFind, &[keys, default], &[found]) => {
                 self.find(context, handle, keys, default, found)?

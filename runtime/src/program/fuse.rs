@@ -9,6 +9,7 @@
 
 use std::collections::HashMap;
 
+use tflconv_schema::Op;
 use tflconv_schema::model::{Model, Tensor};
 
 use super::{Block, Kind, Method, Node, Role, ValueId, ValueIds, ValueInfo, declared};
@@ -56,7 +57,7 @@ fn fusible_result<'a>(node: &Node, model: &'a Model, values: &[ValueInfo]) -> Op
     let is_quantized = |&operand: &ValueId| {
         values[operand as usize].tensor(model).is_some_and(|tensor| declared(tensor).quantization.is_some())
     };
-    let is_function = op.is_elementwise() && *op != tflconv_schema::Op::ZerosLike;
+    let is_function = op.is_elementwise() && *op != Op::ZerosLike;
     (is_function && is_plain && !is_scalar && !node.operands.iter().any(is_quantized)).then_some(tensor)
 }
 

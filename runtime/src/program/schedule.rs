@@ -11,7 +11,9 @@
 
 use tflconv_schema::model::Model;
 
-use super::{Action, Block, Entry, Kind, Loop, Move, Node, Origin, Program, Role, Step, ValueId, ValueIds};
+use super::{
+    Action, Block, Entry, Kind, Loop, Move, Node, Origin, Program, Role, Step, ValueId, ValueIds, ValueInfo,
+};
 
 pub(super) fn schedule(program: &mut Program, model: &Model, blocks: Vec<Block>) {
     let count = program.values.len();
@@ -51,7 +53,7 @@ impl Scheduler<'_> {
     fn entry(&mut self, block: Block) {
         let (start, inputs, values) = (self.here(), block.arguments.clone(), &mut self.program.values);
         let outputs = block.yields.iter().map(|&yielded| {
-            values.push(super::ValueInfo { role: Role::Boundary, ..values[yielded as usize] });
+            values.push(ValueInfo { role: Role::Boundary, ..values[yielded as usize] });
             values.len() as ValueId - 1
         });
         let outputs: ValueIds = outputs.collect();

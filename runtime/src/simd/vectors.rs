@@ -31,9 +31,9 @@ pub(crate) fn store_part<I: Isa>(isa: I, vector: I::F32, target: &mut [f32]) {
 
 /// Keeps a NaN: where one operand is NaN, x86 gives the second, and Arm gives NaN.
 #[inline(always)]
-pub(crate) fn clamp<I: Isa>(isa: I, vector: I::F32, [low, high]: [f32; 2]) -> I::F32 {
+pub(crate) fn clamp<I: Isa>(isa: I, vector: I::F32, [low, high]: [I::F32; 2]) -> I::F32 {
     let f = isa.f32();
-    f.min(f.splat(high), f.max(f.splat(low), vector))
+    f.min(high, f.max(low, vector))
 }
 
 /// The sum of all lanes, by halving, which is a few shuffles rather than a chain of additions.

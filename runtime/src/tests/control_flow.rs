@@ -75,7 +75,8 @@ fn a_shape_that_is_fed_is_followed() {
 
 #[test]
 fn threads_share_a_model_and_an_operator_without_changing_a_bit() {
-    let text = "graph x -> y; x y: f32[1,900]; w: f32[700,900] noise; y = FULLY_CONNECTED(x w -)";
+    let text = "graph x -> y; x z: f32[1,900]; w: f32[700,900] noise; b: f32[700] noise
+        z = FULLY_CONNECTED(x w -); sum = ADD(b z); t = TANH(sum); y = SOFTMAX beta=1 (t)";
     let model = load(text).unwrap();
     let run = |threads, rows| {
         let mut interpreter =
@@ -84,7 +85,7 @@ fn threads_share_a_model_and_an_operator_without_changing_a_bit() {
         (0..2).for_each(|_| interpreter.invoke().unwrap());
         interpreter.output("y").unwrap().bytes().to_vec()
     };
-    for rows in [1, 15] {
+    for rows in [1, 50] {
         std::thread::scope(|scope| {
             let parallel = scope.spawn(|| run(3, rows));
             assert!(run(1, rows) == parallel.join().unwrap());

@@ -3,7 +3,7 @@
 use tflconv_schema::{Activation, DType, Op};
 
 use super::function::{Function, binary, unary, wide_unary};
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, error};
 use crate::simd::Simd;
 
 macro_rules! functions {
@@ -88,6 +88,6 @@ pub(in crate::kernels) fn bounds(op: &Op) -> Result<[f32; 2]> {
         Some(Activation::Relu) => Ok([0.0, f32::INFINITY]),
         Some(Activation::ReluN1To1) => Ok([-1.0, 1.0]),
         Some(Activation::Relu6) => Ok([0.0, 6.0]),
-        Some(Activation::Tanh) => Err(crate::error::error!(Unsupported, "a fused tanh is not supported")),
+        Some(Activation::Tanh) => Err(error!(Unsupported, "a fused tanh is not supported")),
     }
 }

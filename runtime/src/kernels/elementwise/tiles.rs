@@ -1,5 +1,7 @@
 //! Runs a formula tile by tile, so that its intermediate values never leave the first-level cache.
 
+use std::ops::Range;
+
 use super::formula::Formula;
 use super::{Function, function};
 use crate::buffer::Buffer;
@@ -10,10 +12,14 @@ use crate::tensor::{Layout, element_size};
 
 /// Elements in a tile.
 const TILE: usize = 512;
+/// The elements that a thread takes at a time, and the scratch space that it has on its stack.
+const PART: usize = 32 * TILE;
+const PART_SCRATCH: usize = 16 << 10;
 
 /// Where a tile lies, and the size of its elements.
 #[derive(Clone, Copy)]
 enum Tile {
+    None,
     Operand(usize, usize),
     /// At an offset in the scratch space.
     Register(usize, usize),
@@ -40,11 +46,15 @@ struct Broadcast {
 
 /// Computes the results that have one shape. Each term is computed at that shape, even if its own is smaller.
 pub(super) struct Pass {
+    tiling: Tiling,
+    scratch: Buffer,
+    has_run: bool,
+}
+
+struct Tiling {
     count: usize,
     broadcasts: Vec<Broadcast>,
     instructions: Vec<Instruction>,
-    scratch: Buffer,
-    has_run: bool,
 }
 
 impl Pass {
@@ -95,7 +105,7 @@ impl Pass {
             instructions.push(Instruction {
                 function: function(&term.op, term.dtype(layouts), node.resources.simd)?,
                 sources: [0, 1, 2]
-                    .map(|at| term.arguments.get(at).map_or(Tile::NONE, |&source| tiles[source])),
+                    .map(|at| term.arguments.get(at).map_or(Tile::None, |&source| tiles[source])),
                 target: tiles[variable],
             });
             for &argument in term.arguments.iter().filter(|&&at| at >= formula.operands) {
@@ -107,72 +117,115 @@ impl Pass {
             }
         }
         Ok(Self {
-            count,
-            broadcasts,
-            instructions,
+            tiling: Tiling { count, broadcasts, instructions },
             scratch: node.scratch::<u8>(scratch_size)?,
             has_run: false,
         })
     }
 
+    #[inline]
     pub fn run(&mut self, x: Args, y: &mut [&mut [u8]]) -> Result {
-        let scratch = &mut *self.scratch;
-        let mut start = 0;
-        while start < self.count {
-            let length = TILE.min(self.count - start);
+        let Self { tiling, scratch, .. } = self;
+        let may_share = tiling.count >= 2 * PART && scratch.len() <= PART_SCRATCH && x.workers.count() > 1;
+        if may_share && let [y] = y {
+            let size = y.len() / tiling.count;
+            return x.workers.try_parts(y, PART * size, &|part, y| {
+                let (scratch, range) =
+                    (&mut [0u64; PART_SCRATCH / 8], part * PART..part * PART + y.len() / size);
+                tiling.run(x, bytemuck::cast_slice_mut(scratch), &mut [y], range, false)
+            });
+        }
+        tiling.run(x, scratch, y, 0..tiling.count, std::mem::replace(&mut self.has_run, true))
+    }
+}
+
+impl Tiling {
+    /// `y` holds only `range` of each result. With `has_run`, `scratch` is as an earlier run left it.
+    fn run(
+        &self,
+        x: Args,
+        scratch: &mut [u8],
+        y: &mut [&mut [u8]],
+        range: Range<usize>,
+        has_run: bool,
+    ) -> Result {
+        let mut span = Span { start: range.start, done: 0, length: 0 };
+        while span.start < range.end {
+            span.length = TILE.min(range.end - span.start);
             for broadcast in &self.broadcasts {
-                let is_ready = broadcast.is_periodic && (start > 0 || broadcast.is_constant && self.has_run);
+                let is_ready = broadcast.is_periodic && (span.done > 0 || broadcast.is_constant && has_run);
                 if !is_ready {
-                    let register = &mut scratch[broadcast.register..][..length * broadcast.size];
-                    broadcast.fill(x.bytes(broadcast.operand), start, register);
+                    let register = &mut scratch[broadcast.register..][..span.length * broadcast.size];
+                    broadcast.fill(x.bytes(broadcast.operand), span.start, register);
                 }
             }
-            self.has_run = true;
             for instruction in &self.instructions {
-                instruction.run(x, scratch, y, start, length)?;
+                instruction.run(x, scratch, y, span)?;
             }
-            start += length;
+            x.workers.poll_seldom(span.done / TILE)?;
+            (span.start, span.done) = (span.start + TILE, span.done + TILE);
         }
         Ok(())
     }
 }
 
-impl Tile {
-    const NONE: Self = Self::Register(0, 0);
+/// The present tile: where it starts in the operands and in the results, and its elements.
+#[derive(Clone, Copy)]
+struct Span {
+    start: usize,
+    done: usize,
+    length: usize,
+}
+
+/// All but the target of an instruction, which may cut the scratch space in two.
+struct Readable<'a> {
+    x: Args<'a>,
+    y: &'a [&'a mut [u8]],
+    below: &'a [u8],
+    above: &'a [u8],
+    above_start: usize,
+}
+
+impl<'a> Readable<'a> {
+    #[inline(always)]
+    fn get(&self, tile: Tile, Span { start, done, length }: Span) -> &'a [u8] {
+        match tile {
+            Tile::None => &[],
+            Tile::Operand(index, size) => &self.x.bytes(index)[start * size..][..length * size],
+            Tile::Result(index, size) => &self.y[index][done * size..][..length * size],
+            Tile::Register(offset, size) if offset < self.below.len() => {
+                &self.below[offset..][..length * size]
+            }
+            Tile::Register(offset, size) => &self.above[offset - self.above_start..][..length * size],
+        }
+    }
 }
 
 impl Instruction {
     #[inline(always)]
-    fn run(&self, x: Args, scratch: &mut [u8], y: &mut [&mut [u8]], start: usize, length: usize) -> Result {
-        // The target is borrowed apart from all else, which leaves the scratch space in two pieces.
-        let (mut result, target, below, above): (&mut [u8], &mut [u8], &[u8], &[u8]);
-        result = &mut [];
+    fn run(&self, x: Args, scratch: &mut [u8], y: &mut [&mut [u8]], span: Span) -> Result {
         match self.target {
             Tile::Register(offset, size) => {
-                let (before, rest) = scratch.split_at_mut(offset);
-                let (register, after) = rest.split_at_mut(length * size);
-                (target, below, above) = (register, before, after);
+                let (below, rest) = scratch.split_at_mut(offset);
+                let (target, above) = rest.split_at_mut(span.length * size);
+                self.apply(Readable { x, y, below, above, above_start: offset + target.len() }, span, target)
             }
-            Tile::Result(index, size) | Tile::Operand(index, size) => {
-                result = std::mem::take(&mut y[index]);
-                (target, below, above) = (&mut result[start * size..][..length * size], scratch, &[]);
+            Tile::Result(index, size) => {
+                let result = std::mem::take(&mut y[index]);
+                let target = &mut result[span.done * size..][..span.length * size];
+                let outcome =
+                    self.apply(Readable { x, y, below: scratch, above: &[], above_start: 0 }, span, target);
+                y[index] = result;
+                outcome
             }
+            Tile::None | Tile::Operand(..) => unreachable!("operands are not written"),
         }
-        let above_start = below.len() + target.len();
-        let source = |tile| match tile {
-            Tile::Operand(index, size) => &x.bytes(index)[start * size..][..length * size],
-            Tile::Result(index, size) => &y[index][start * size..][..length * size],
-            Tile::Register(offset, size) if offset + length * size <= below.len() => {
-                &below[offset..][..length * size]
-            }
-            Tile::Register(offset, size) => &above[offset - above_start..][..length * size],
-        };
+    }
+
+    #[inline(always)]
+    fn apply(&self, readable: Readable, span: Span, target: &mut [u8]) -> Result {
         let [a, b, c] = self.sources;
-        let outcome = self.function.apply([source(a), source(b), source(c)], target);
-        if let Tile::Result(index, _) = self.target {
-            y[index] = result;
-        }
-        outcome
+        self.function.apply([readable.get(a, span), readable.get(b, span), readable.get(c, span)], target)
     }
 }
 

@@ -3,9 +3,10 @@
 use tflconv_schema::Op;
 
 use super::geometry::Geometry;
+use crate::buffer::cast_mut;
 use crate::error::Result;
 use crate::kernels::elementwise::bounds;
-use crate::kernels::product::Finish;
+use crate::kernels::product::{Finish, Multiplier, Product};
 use crate::kernels::{Kernel, Node};
 use crate::workers::Rows;
 
@@ -71,7 +72,6 @@ impl Convolution {
 
 /// TRANSPOSE_CONV and CONV_3D_TRANSPOSE: each input pixel is a product, added to the pixels of its window.
 pub fn transposed_convolution(node: &Node) -> Result<Kernel> {
-    use crate::kernels::product::{Multiplier, Product};
     /// Input pixels that are multiplied at once.
     const BLOCK: usize = 48;
 
@@ -91,7 +91,7 @@ pub fn transposed_convolution(node: &Node) -> Result<Kernel> {
         for first in (0..pixels).step_by(BLOCK) {
             let rows = BLOCK.min(pixels - first);
             let block = &x.get(2)[first * depth..][..rows * depth];
-            let products = &mut crate::buffer::cast_mut(&mut scratch)[..rows * columns];
+            let products = &mut cast_mut(&mut scratch)[..rows * columns];
             multipliers[rows / BLOCK].run(block, x.get(1), Finish::adding(&[]), products, x.workers)?;
             for (pixel, products) in (first..).zip(products.chunks_exact(columns)) {
                 geometry.for_each_tap(pixel, |tap, target| {

@@ -55,6 +55,7 @@ impl SimdOp for Sliding<'_> {
     fn eval<I: Isa>(self, isa: I) {
         let (Self(line, y), f) = (self, isa.f32());
         let ([_, h, w], channels) = (line.convolution.geometry.0, line.convolution.channels);
+        let bounds = [f.splat(line.convolution.bounds[0]), f.splat(line.convolution.bounds[1])];
         let (mut rows, width) = ([&[][..]; 3], w.size * channels);
         for tap in h.inside(line.row) {
             rows[tap] = &line.image[h.index(line.row, tap) * width..][..width];
@@ -77,7 +78,7 @@ impl SimdOp for Sliding<'_> {
                 sum = weigh(isa, second, weights[1], sum);
                 for y in pixels {
                     let column = columns.next(isa);
-                    f.store(clamp(isa, weigh(isa, column, weights[2], sum), line.convolution.bounds), y);
+                    f.store(clamp(isa, weigh(isa, column, weights[2], sum), bounds), y);
                     (sum, following) =
                         (weigh(isa, column, weights[1], following), weigh(isa, column, weights[0], bias));
                 }
@@ -85,7 +86,7 @@ impl SimdOp for Sliding<'_> {
                 for y in pixels {
                     sum = weigh(isa, columns.next(isa), weights[1], sum);
                     let column = columns.next(isa);
-                    f.store(clamp(isa, weigh(isa, column, weights[2], sum), line.convolution.bounds), y);
+                    f.store(clamp(isa, weigh(isa, column, weights[2], sum), bounds), y);
                     sum = weigh(isa, column, weights[0], bias);
                 }
             }
@@ -199,10 +200,11 @@ impl Line<'_> {
                 }
             }
         }
+        let [low, high] = self.convolution.bounds;
         for p in 0..P {
             let y = &mut y[p * channels + channel..][..count];
             for v in 0..V {
-                store_part(isa, clamp(isa, sums[p][v], self.convolution.bounds), &mut y[v * f.len()..]);
+                store_part(isa, clamp(isa, sums[p][v], [f.splat(low), f.splat(high)]), &mut y[v * f.len()..]);
             }
         }
         count

@@ -49,6 +49,7 @@ impl Convolution {
         }
         // The taps along a row are one segment, if nothing lies between them.
         let joined = if w.dilation == 1 && group_depth == depth { w.taps } else { 1 };
+        node.claim::<usize>(geometry.taps() / joined)?;
         let segments = (0..geometry.taps()).step_by(joined).map(|tap| {
             offset(
                 0,

@@ -2,17 +2,20 @@
 
 use tflconv_schema::{DType, Op};
 
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, error};
 use crate::kernels::number::{Number, with_number};
 use crate::kernels::{Args, Kernel, Node, count, walk};
 use crate::tensor::Shape;
 
-/// Combines each row of operand `rows` into the row of the result that `target` names, if it names one.
+/// Names the row of the result that a row of an operand goes to, if it goes to one.
+type Target = Box<dyn Fn(Args, usize) -> Result<Option<usize>> + Send>;
+
+/// Combines each row of operand `rows` into its target.
 fn combine_rows<T: Number>(
     rows: usize,
     width: usize,
     (start, combine): (T, fn(T, T) -> T),
-    target: Box<dyn Fn(Args, usize) -> Result<Option<usize>> + Send>,
+    target: Target,
 ) -> Result<Kernel> {
     Kernel::of(move |x, y: &mut [T]| {
         y.fill(start);
@@ -30,7 +33,7 @@ pub fn scatter_nd(node: &Node) -> Result<Kernel> {
     let parts = node.result().split_at_checked(*depth);
     let parts = parts.filter(|(_, row)| points.iter().chain(*row).eq(node.shape(1)));
     let Some((indexed, row)) = parts else {
-        return Err(crate::error::error!(Operator, "the indices and updates do not fit the result"));
+        return Err(error!(Operator, "the indices and updates do not fit the result"));
     };
     let (indexed, indices) = (Shape::from_slice(indexed), node.indices(0));
     let target = Box::new(move |x: Args, point| indices.flat_position(x, point, &indexed).map(Some));

@@ -3,7 +3,7 @@
 use tflconv_schema::Op;
 use tflconv_schema::shape::axis_index;
 
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::kernels::{Integers, Kernel, Node, around, count, walk};
 use crate::tensor::Shape;
 
@@ -59,7 +59,7 @@ pub fn one_hot(node: &Node) -> Result<Kernel> {
     let &Op::OneHot { axis } = node.op else { unreachable!() };
     let [_, depth, inner] = around(node.result(), axis_index(axis, node.result().len())?);
     let (indices, size) = (node.indices(0), node.element_size());
-    crate::error::ensure!(node.count(2) == 1 && node.count(3) == 1, Operator, "on and off must be scalars");
+    ensure!(node.count(2) == 1 && node.count(3) == 1, Operator, "on and off must be scalars");
     Kernel::of(move |x, y: &mut [u8]| {
         walk::fill(y, x.bytes(3));
         for at in 0..indices.count {

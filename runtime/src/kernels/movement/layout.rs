@@ -86,10 +86,11 @@ pub fn join(node: &Node) -> Result<Kernel> {
     }
     let rows = count(&node.result()[..axis_index(axis, node.result().len())?]);
     let width = |operand| node.count(operand) / rows * node.element_size();
-    let widths: Shape = (0..node.operands.len()).map(width).collect();
+    let parts = (0..node.operands.len()).map(|operand| (operand, width(operand)));
+    let parts: Vec<_> = parts.filter(|&(_, width)| width > 0).collect();
     Kernel::of(move |x, mut y: &mut [u8]| {
         for row in 0..rows {
-            for (operand, &width) in widths.iter().enumerate() {
+            for &(operand, width) in &parts {
                 let part;
                 (part, y) = y.split_at_mut(width);
                 part.copy_from_slice(&x.bytes(operand)[row * width..][..width]);

@@ -9,7 +9,7 @@ use super::layout::strided;
 use crate::error::{Result, ensure};
 use crate::kernels::walk::{Strides, Walk, strides};
 use crate::kernels::{Args, Kernel, Node, count, position};
-use crate::tensor::Shape;
+use crate::tensor::{Layout, Shape};
 
 /// The result is read from operand 0 with the strides `from`, at an offset that is found on each run.
 fn moving_box(
@@ -116,6 +116,7 @@ pub fn split(node: &Node) -> Result<Kernel> {
                 y[row * width..][..width].copy_from_slice(&rest[..width]);
                 rest = &rest[width..];
             }
+            x.workers.poll_seldom(row)?;
         }
         Ok(())
     })
@@ -127,7 +128,7 @@ pub(crate) fn write_row(node: &mut Node) -> Result<Kernel> {
     let fits =
         list.len() == row.len() && row.first() == Some(&1) && list[1..] == row[1..] && index.count == 1;
     ensure!(fits, Operator, "a row of shape {row:?} does not fit a list of shape {list:?}");
-    node.results.push(crate::tensor::Layout::new(node.dtype(0), list)?);
+    node.results.push(Layout::new(node.dtype(0), list)?);
     let rows = list[0];
     Kernel::updating(move |x, y| {
         let row = x.bytes(1);

@@ -6,7 +6,7 @@ mod panels;
 mod plain;
 mod tiles;
 
-use tflconv_schema::Op;
+use tflconv_schema::{DType, Op};
 
 use super::elementwise::bounds;
 use super::number::with_types;
@@ -98,7 +98,7 @@ fn strided_mat_mul(node: &Node, b_strides: &[isize]) -> Result<Kernel> {
         product.rows *= stack.count;
         pairs.pop();
     }
-    if node.dtype(0) == tflconv_schema::DType::F32 {
+    if node.dtype(0) == DType::F32 {
         let mut multiplier = Multiplier::new(node, product, (node.count(1) == depth * columns).then_some(1))?;
         return Kernel::of(move |x, y| {
             each_pair(product, &pairs, x, y, |a, b, y| {

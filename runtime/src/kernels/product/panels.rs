@@ -7,11 +7,15 @@ use super::{Finish, Left};
 use crate::buffer::{Buffer, cast, cast_mut};
 use crate::error::Result;
 use crate::kernels::Node;
+use crate::kernels::walk::transpose;
 use crate::simd::Simd;
 use crate::workers::{LARGE_WORK, Workers};
 
 /// The floats of the left factor and the result that a block of rows should keep in the second-level cache.
 const BLOCK_FLOATS: usize = 48 << 10;
+
+/// The multiplications in a block, after which the deadline is looked at.
+const BLOCK_WORK: usize = 1 << 30;
 
 /// How a right factor is stored. Its rows are `taps` times `depth`.
 #[derive(Clone, Copy)]
@@ -90,13 +94,7 @@ impl Arrangement {
                         row[..panel.columns].copy_from_slice(&source[k * depth_stride..][..panel.columns]);
                     }
                 } else if depth_stride == 1 {
-                    crate::kernels::walk::transpose(
-                        source,
-                        column_stride,
-                        target,
-                        width,
-                        [panel.columns, self.depth],
-                    );
+                    transpose(source, column_stride, target, width, [panel.columns, self.depth]);
                 } else {
                     for (k, row) in target.chunks_exact_mut(width).enumerate() {
                         (0..panel.columns)
@@ -118,6 +116,7 @@ impl Panels {
         weights: Option<usize>,
     ) -> Result<Self> {
         let (lanes, widest) = (simd.lanes(), widest_panel(simd.lanes(), rows));
+        node.claim::<Panel>(arrangement.columns / lanes + arrangement.groups)?;
         let (panels, size) = arrangement.cut(lanes, widest);
         let Arrangement { columns, groups, taps, depth, strides: [a, b, c] } = arrangement;
         let key = [lanes, widest, columns, groups, taps, depth, a, b, c];
@@ -177,7 +176,8 @@ impl Panels {
                 Block { panels: &panels[part * share..end], first_column, ..whole }.compute(simd, y);
             });
         }
-        let most_rows = (BLOCK_FLOATS / (depth * groups + columns.min(256))).max(10 * TILE_ROWS);
+        let cached_rows = (BLOCK_FLOATS / (depth * groups + columns.min(256))).max(10 * TILE_ROWS);
+        let most_rows = cached_rows.min(BLOCK_WORK.div_ceil(packed.len()));
         let blocks = rows.div_ceil(most_rows).next_multiple_of(workers.count());
         let block_rows = rows.div_ceil(blocks).next_multiple_of(TILE_ROWS);
         workers.for_parts(y, block_rows * columns, &|block, y| {

@@ -178,6 +178,7 @@ fn store<I: Isa, const R: usize, const V: usize>(
     stride: usize,
 ) {
     let f = isa.f32();
+    let bounds = [f.splat(bounds[0]), f.splat(bounds[1])];
     for r in 0..R {
         let y = &mut y[r * stride..][..V * f.len()];
         for v in 0..V {
