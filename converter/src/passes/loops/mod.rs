@@ -15,6 +15,7 @@ mod last;
 mod merge;
 mod sink;
 mod stacked;
+mod unroll;
 
 #[cfg(test)]
 mod tests;
@@ -42,6 +43,7 @@ pub(crate) const PASSES: &[Pass] = &[
     sink::sink_results,
     // Last, as nested loops hide what the others look for.
     blocks::write_in_blocks,
+    unroll::unroll,
     merge::merge,
 ];
 

@@ -239,6 +239,13 @@ fn the_input_part_of_a_product_is_batched_only_if_every_row_is_visited() {
     );
 }
 
+#[test]
+fn a_long_tiny_loop_is_unrolled_after_its_odd_iterations() {
+    let input =
+        counted("%x: f32", "i32(1001)", ["%x", "%h"], "%y = tfl.sin(%h); yield %next, %y", "yield %h");
+    check(&[unroll::unroll], &input, expect![[""]]);
+}
+
 /// A scan of `trips` steps whose list has `y` in each, followed by `after` on `%rows`.
 fn scan(trips: &str, y: &str, after: &str) -> String {
     let inits = format!("%empty = list.new({trips}) {{dtype = f32}}; %x, %empty");
