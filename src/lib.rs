@@ -18,6 +18,8 @@
 
 #[doc(hidden)]
 pub mod arrays;
+#[doc(hidden)]
+pub mod cli;
 
 pub use tflconv_converter::{Conversion, Error, Options, convert};
 /// The interpreter. An application that only runs models can depend on that crate alone.

@@ -1,6 +1,6 @@
 //! Tensors as one line of text.
 
-use tflconv::arrays::{Result, cast};
+use crate::arrays::{Result, cast};
 use tflconv_runtime::{DType, Element, TensorView};
 
 /// The elements that are shown at each end of a long tensor.

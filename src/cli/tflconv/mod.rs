@@ -2,13 +2,13 @@
 
 mod convert;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};
 
 /// Converts a TensorFlow model to a .tflite file of builtin operators.
 #[derive(Parser)]
-#[command(version, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+#[command(name = "tflconv", version, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 struct Cli {
     #[command(flatten)]
     convert: Option<convert::Arguments>,
@@ -28,8 +28,8 @@ fn list_ops() {
     }
 }
 
-fn main() -> ExitCode {
-    let cli = Cli::parse();
+pub fn main(arguments: Vec<OsString>) -> u8 {
+    let cli = Cli::parse_from(arguments);
     let outcome = match cli.command {
         None => convert::run(cli.convert.expect("without a subcommand, the model is required")),
         Some(Command::Ops) => {
@@ -38,10 +38,10 @@ fn main() -> ExitCode {
         }
     };
     match outcome {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => 0,
         Err(error) => {
             eprintln!("error: {error}");
-            ExitCode::FAILURE
+            1
         }
     }
 }

@@ -2,15 +2,15 @@
 
 mod print;
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::time::Duration;
 
+use crate::arrays;
 use clap::error::ErrorKind::WrongNumberOfValues;
 use clap::{CommandFactory, Parser, value_parser};
-use tflconv::arrays;
 use tflconv_runtime::{ErrorKind, InstructionSet, Interpreter, Model, Options};
 use tflconv_schema::TensorType;
 
@@ -58,8 +58,8 @@ fn about<E: Display>(path: &Path) -> impl Fn(E) -> String {
     move |error| format!("{}: {error}", path.display())
 }
 
-fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+pub fn main(arguments: Vec<OsString>) -> u8 {
+    let arguments = Arguments::parse_from(arguments);
     let runs = [arguments.signatures.len(), arguments.inputs.len(), arguments.outputs.len()]
         .into_iter()
         .fold(1, usize::max);
@@ -72,10 +72,10 @@ fn main() -> ExitCode {
         Arguments::command().error(WrongNumberOfValues, message).exit();
     }
     match arguments.execute(runs) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => 0,
         Err(message) => {
             _ = writeln!(io::stderr(), "error: {message}");
-            ExitCode::FAILURE
+            1
         }
     }
 }
