@@ -21,6 +21,8 @@ pub mod arrays;
 #[doc(hidden)]
 pub mod cli;
 
-pub use tflconv_converter::{Conversion, Error, Options, convert};
+pub use tflconv_converter::{
+    Conversion, EndType, Error, Options, Progress, Quantization, Sample, Target, convert,
+};
 /// The interpreter. An application that only runs models can depend on that crate alone.
 pub use tflconv_runtime as runtime;

@@ -15,4 +15,4 @@ mod pipeline;
 pub use conversion::{Conversion, convert, convert_observed, reprint_ir, stage_names};
 pub use error::Error;
 pub use lower::supported_ops;
-pub use options::Options;
+pub use options::{EndType, Options, Progress, Quantization, Sample, Target};

@@ -1,6 +1,10 @@
 //! What a caller can choose about a conversion.
 
+use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
+
+use tflconv_runtime::Tensor;
 
 /// The options of a conversion. Start from [`Options::default`] and set what you need.
 #[derive(Clone, Debug)]
@@ -24,6 +28,18 @@ pub struct Options {
     pub prune: bool,
     /// Whether operators are fused and loops are optimised.
     pub optimize: bool,
+    /// How weights and activations are stored.
+    pub quantization: Quantization,
+    /// Typical inputs. [`Quantization::Int8`] takes its ranges from them, and every mode reports its error on them.
+    pub calibration: Vec<Sample>,
+    /// What the float inputs become under [`Quantization::Int8`].
+    pub input_type: EndType,
+    /// What the float outputs become under [`Quantization::Int8`].
+    pub output_type: EndType,
+    /// The runtime that the file is for.
+    pub target: Target,
+    /// Is told how far calibration has come.
+    pub progress: Option<Progress>,
 }
 
 impl Default for Options {
@@ -38,6 +54,89 @@ impl Default for Options {
             inline: true,
             prune: true,
             optimize: true,
+            quantization: Quantization::None,
+            calibration: Vec::new(),
+            input_type: EndType::Float32,
+            output_type: EndType::Float32,
+            target: Target::LiteRt,
+            progress: None,
         }
+    }
+}
+
+/// A way to make a model smaller and faster, at some loss of precision.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Quantization {
+    /// Everything keeps its type.
+    #[default]
+    None,
+    /// Weights are stored as 16-bit floats.
+    Float16,
+    /// Weights are 8-bit integers, and products quantize their other operand as they run.
+    Dynamic,
+    /// Weights and activations are integers. This needs calibration samples or FakeQuant nodes.
+    Int8,
+}
+
+/// The type of a quantized model's inputs or outputs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EndType {
+    /// The file converts to and from integers itself.
+    #[default]
+    Float32,
+    /// Signed bytes, with a scale and a zero point in the file.
+    Int8,
+    /// Unsigned bytes, with a scale and a zero point in the file.
+    Uint8,
+}
+
+/// A runtime whose limits the file keeps to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Target {
+    /// Stock LiteRT, TensorFlow's interpreter and `tflrun`.
+    #[default]
+    LiteRt,
+    /// TFLite Micro as well: static shapes, and only its operators and types.
+    Micro,
+}
+
+/// The inputs of one run.
+#[derive(Clone, Debug)]
+pub struct Sample {
+    pub(crate) name: String,
+    pub(crate) keys: Option<Vec<String>>,
+    pub(crate) arrays: Arc<[Tensor]>,
+}
+
+impl Sample {
+    /// Serves each signature whose inputs it names. Messages call the sample `name`.
+    pub fn new(name: impl Into<String>, arrays: Vec<(String, Tensor)>) -> Self {
+        let (keys, arrays): (_, Vec<_>) = arrays.into_iter().unzip();
+        Self { name: name.into(), keys: Some(keys), arrays: arrays.into() }
+    }
+
+    /// Serves the first signature, whose inputs it has in order.
+    pub fn positional(name: impl Into<String>, arrays: Vec<Tensor>) -> Self {
+        Self { name: name.into(), keys: None, arrays: arrays.into() }
+    }
+}
+
+/// A function of the number of runs done and the number in all.
+#[derive(Clone)]
+pub struct Progress(pub(crate) Arc<dyn Fn(usize, usize) + Send + Sync>);
+
+impl Progress {
+    /// `report` is called after each run, on another thread than the caller's.
+    pub fn new(report: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
+        Self(Arc::new(report))
+    }
+}
+
+impl fmt::Debug for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("Progress")
     }
 }
