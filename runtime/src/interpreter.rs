@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use tflconv_schema::DType;
 
 use crate::error::{ErrorKind, Result, ensure, error};
-use crate::machine::Machine;
+use crate::machine::{Machine, Observer};
 use crate::model::{Model, Signature};
 use crate::profile::Profile;
 use crate::simd::{InstructionSet, Simd};
@@ -81,6 +81,17 @@ impl Interpreter {
             finished: None,
             string_outputs,
         })
+    }
+
+    /// An interpreter on the plain kernels, for calibration. It calls `observer` with a subgraph's index, a
+    /// tensor's index and the tensor, whenever an operator writes one or a subgraph is given one as an input.
+    /// Strings and resources are not shown.
+    #[doc(hidden)]
+    pub fn observed(model: &Model, observer: Observer) -> Result<Self> {
+        let options = Options { instruction_set: Some(InstructionSet::Plain), ..Options::default() };
+        let mut interpreter = Self::with_options(&model.observed()?, &options)?;
+        interpreter.machine.observer = Some(observer);
+        Ok(interpreter)
     }
 
     /// The signature that inputs, outputs and invocations refer to.

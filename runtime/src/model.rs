@@ -35,21 +35,26 @@ impl Model {
     /// Maps a file into memory. The file must not change while the model or an interpreter of it lives;
     /// where that cannot be promised, read it and use [`Model::from_bytes`].
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::load(Bytes::map(path.as_ref()).map_err(|error| error!(Io, "{error}"))?)
+        Self::load(Bytes::map(path.as_ref()).map_err(|error| error!(Io, "{error}"))?, false)
     }
 
     /// Copies the contents of a file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Self::load(Bytes::Copied(Buffer::copy_of(bytes)?))
+        Self::load(Bytes::Copied(Buffer::copy_of(bytes)?), false)
     }
 
     /// Uses the contents of a file in place, such as those of `include_bytes!`. Each interpreter copies the
     /// weights that are not aligned for their type.
     pub fn from_static(bytes: &'static [u8]) -> Result<Self> {
-        Self::load(Bytes::Static(bytes))
+        Self::load(Bytes::Static(bytes), false)
     }
 
-    fn load(bytes: Bytes) -> Result<Self> {
+    /// A copy whose program shows every tensor to an observer.
+    pub(crate) fn observed(&self) -> Result<Self> {
+        Self::load(Bytes::Copied(Buffer::copy_of(self.0.file())?), true)
+    }
+
+    fn load(bytes: Bytes, is_observed: bool) -> Result<Self> {
         ensure!(cfg!(target_endian = "little"), Unsupported, "big-endian CPUs are not supported");
         let (mut graph, buffers) = tflconv_schema::read(bytes.get())?;
         let main = graph.subgraphs.first().ok_or_else(|| error!(InvalidModel, "the file has no subgraph"))?;
@@ -59,7 +64,7 @@ impl Model {
             let (key, inputs, outputs) = (DEFAULT_KEY.into(), named(&main.inputs), named(&main.outputs));
             graph.signatures.push(graph::Signature { key, subgraph: 0, inputs, outputs });
         }
-        let program = Program::compile(&graph, &buffers, bytes.get())?;
+        let program = Program::compile(&graph, &buffers, bytes.get(), is_observed)?;
         let signatures = graph.signatures.iter().map(|signature| Signature::new(signature, &graph)).collect();
         Ok(Self(Arc::new(Loaded { weights: Weights::new(bytes), graph, buffers, program, signatures })))
     }

@@ -7,7 +7,7 @@ use super::{Machine, Plan};
 use crate::buffer::{cast, is_aligned};
 use crate::error::{ErrorKind, Result};
 use crate::model::Loaded;
-use crate::program::{Role, ValueId, declared, legacy_shape};
+use crate::program::{Origin, Role, Step, ValueId, declared, legacy_shape};
 use crate::simd::Simd;
 use crate::strings::Strings;
 use crate::tensor::{Layout, Tensor, TensorView, element_size};
@@ -24,6 +24,7 @@ impl Machine {
             simd,
             work: 0,
             timings: None,
+            observer: None,
             loans: Vec::new(),
             operand_list: Vec::new(),
             result_list: Vec::new(),
@@ -115,6 +116,15 @@ impl Machine {
     pub fn get<'a>(&'a self, model: &'a Loaded, id: ValueId) -> TensorView<'a> {
         let Layout { dtype, shape } = &self.memory[id].layout;
         TensorView { dtype: *dtype, shape, bytes: self.memory.bytes(id, model.file()) }
+    }
+
+    #[cold]
+    pub(super) fn observe(&mut self, model: &Loaded, step: &Step, tensor: Origin) {
+        if let Some(mut observer) = self.observer.take() {
+            observer(tensor.subgraph, tensor.index, self.get(model, step.operands[0]));
+            self.observer = Some(observer);
+        }
+        self.release_dead(step);
     }
 
     pub fn get_strings(&self, model: &Loaded, id: ValueId) -> Result<Tensor> {

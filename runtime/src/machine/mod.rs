@@ -18,7 +18,7 @@ use crate::model::Loaded;
 use crate::program::{Action, Entry, Move, Role, Step, ValueId};
 use crate::simd::Simd;
 use crate::strings::Strings;
-use crate::tensor::Layout;
+use crate::tensor::{Layout, TensorView};
 use crate::workers::Workers;
 
 /// The work, in bytes moved, between two looks at the deadline.
@@ -64,6 +64,9 @@ pub(crate) struct Timing {
     pub time: Duration,
 }
 
+/// Is given the index of a subgraph, the index of a tensor in it, and the tensor.
+pub(crate) type Observer = Box<dyn FnMut(usize, usize, TensorView) + Send>;
+
 pub(crate) struct Machine {
     memory: Memory,
     plans: Vec<Plan>,
@@ -76,6 +79,7 @@ pub(crate) struct Machine {
     work: usize,
     /// One for each step, if a profile is wanted.
     pub timings: Option<Vec<Timing>>,
+    pub observer: Option<Observer>,
     /// Empty between steps; kept for their capacity.
     loans: Vec<Loan>,
     operand_list: Vec<&'static [u8]>,
@@ -136,6 +140,7 @@ impl Machine {
         match &step.action {
             Action::Apply { .. } => self.apply(context, step, index)?,
             Action::Access => self.access(context, step)?,
+            Action::Observe(tensor) => self.observe(context.model, step, *tensor),
             Action::Jump { moves, next } => {
                 for &Move { from, to, is_last } in moves {
                     self.assign(context.model, from, to, is_last);

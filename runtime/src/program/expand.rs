@@ -17,11 +17,22 @@ const MAX_DEPTH: usize = 100;
 const MAX_GROWTH: (usize, usize) = (16, 1 << 20);
 
 /// The values, and a block for each signature.
-pub(super) fn expand(model: &Model, kernels: &Kernels) -> Result<(Vec<ValueInfo>, Vec<Block>)> {
+pub(super) fn expand(
+    model: &Model,
+    kernels: &Kernels,
+    is_observed: bool,
+) -> Result<(Vec<ValueInfo>, Vec<Block>)> {
     let size: usize = model.subgraphs.iter().map(weight).sum();
     let budget = size.saturating_mul(MAX_GROWTH.0).clamp(MAX_GROWTH.1, ValueId::MAX as usize / 8);
-    let mut expander =
-        Expander { model, kernels, values: Vec::new(), shared: BTreeMap::new(), callers: Vec::new(), budget };
+    let mut expander = Expander {
+        model,
+        kernels,
+        values: Vec::new(),
+        shared: BTreeMap::new(),
+        callers: Vec::new(),
+        budget,
+        is_observed,
+    };
     expander.value(DType::U8, Role::Stored(None), None);
     let blocks = model.signatures.iter().map(|signature| {
         let [inputs, outputs] = [&signature.inputs, &signature.outputs]
@@ -82,6 +93,7 @@ struct Expander<'a> {
     shared: BTreeMap<Shared<'a>, ValueId>,
     callers: Vec<usize>,
     budget: usize,
+    is_observed: bool,
 }
 
 /// One copy of a subgraph, while it is made.
@@ -143,13 +155,26 @@ impl<'a> Expander<'a> {
 
         let mut scope = Scope { subgraph, bound: vec![ABSENT; graph.tensors.len()], nodes: Vec::new() };
         inputs.iter().zip(arguments).for_each(|(&input, &argument)| scope.bound[input] = argument);
+        self.observe(&mut scope, inputs)?;
         self.callers.push(subgraph);
-        for index in 0..graph.operators.len() {
+        for (index, operator) in graph.operators.iter().enumerate() {
             self.operator(&mut scope, Origin { subgraph, index })?;
+            self.observe(&mut scope, &operator.outputs)?;
         }
         self.callers.pop();
         let yields = outputs.iter().map(|&output| self.read(&scope, output)).collect::<Result<_>>()?;
         Ok(Block { arguments: ValueIds::new(), nodes: scope.nodes, yields })
+    }
+
+    fn observe(&mut self, scope: &mut Scope, tensors: &[usize]) -> Result {
+        for &index in if self.is_observed { tensors } else { &[] } {
+            let (value, origin) = (self.read(scope, index)?, Origin { subgraph: scope.subgraph, index });
+            if self.values[value as usize].dtype.size().is_some() {
+                let (operands, results) = (smallvec![value], ValueIds::new());
+                scope.nodes.push(Node { kind: Kind::Observe, operands, results, origin });
+            }
+        }
+        Ok(())
     }
 
     fn read(&mut self, scope: &Scope, index: usize) -> Result<ValueId> {

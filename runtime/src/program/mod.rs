@@ -108,6 +108,8 @@ pub(crate) enum Action {
     Apply { method: Method, states: usize, shares_parts: bool },
     /// Reads or writes the variable or table that operand 0 names.
     Access,
+    /// Shows operand 0 to the observer, as this tensor of the file.
+    Observe(Origin),
     /// Does the moves in order, and goes on at `next`.
     Jump { moves: Vec<Move>, next: usize },
     /// Goes on at `otherwise` if the condition is false.
@@ -149,9 +151,10 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    pub fn compile(model: &Model, buffers: &[Range<usize>], file: &[u8]) -> Result<Self> {
+    /// If `is_observed`, a step reads each tensor as soon as it is written, so that no rewrite hides one.
+    pub fn compile(model: &Model, buffers: &[Range<usize>], file: &[u8], is_observed: bool) -> Result<Self> {
         let kernels = check::check(model, buffers)?;
-        let (values, mut blocks) = expand::expand(model, &kernels)?;
+        let (values, mut blocks) = expand::expand(model, &kernels, is_observed)?;
         let mut program = Self { values, ..Self::default() };
         let simplifier = simplify::Simplifier { model, buffers, file, values: &program.values };
         for block in &mut blocks {
@@ -186,6 +189,8 @@ enum Kind {
         states: usize,
     },
     Access,
+    /// The node's origin is a tensor, not an operator.
+    Observe,
     /// Gives each result its operand's contents.
     Copy,
     /// The results are the carried values themselves. The operands are their first values, then the invariants.

@@ -97,18 +97,18 @@ impl Scheduler<'_> {
     }
 
     fn node(&mut self, node: Node, uses: &[(ValueId, bool)], mut dead: ValueIds) {
-        let origin = Some(node.origin);
-        let op = node.origin.op(self.model);
+        let origin = (!matches!(node.kind, Kind::Observe)).then_some(node.origin);
         let action = match node.kind {
             Kind::Apply { method, states } => {
                 let shares_parts =
                     node.operands.iter().all(|&operand| !self.may_be_updated[operand as usize]);
-                if op.is_reshape() && !shares_parts {
+                if node.origin.op(self.model).is_reshape() && !shares_parts {
                     self.may_be_updated[node.results[0] as usize] = true;
                 }
                 Action::Apply { method, states, shares_parts }
             }
             Kind::Access => Action::Access,
+            Kind::Observe => Action::Observe(node.origin),
             Kind::Copy => {
                 self.moves(uses, &node.results, origin);
                 return self.release(dead, origin);

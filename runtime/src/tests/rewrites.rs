@@ -87,3 +87,18 @@ fn a_product_reads_through_a_transpose() {
         assert_close(models[0].output("y").unwrap(), models[1].output("y").unwrap(), order);
     }
 }
+
+#[test]
+fn an_observer_sees_every_tensor_of_every_iteration() {
+    let source = Source::parse(SCAN);
+    let (sender, seen) = std::sync::mpsc::channel();
+    let observer = Box::new(move |subgraph, index, tensor: crate::TensorView| {
+        sender.send((subgraph, index, tensor.elements::<f32>().map(<[f32]>::to_vec).ok())).unwrap();
+    });
+    let mut scan = Interpreter::observed(&Model::from_bytes(&source.file()).unwrap(), observer).unwrap();
+    check(&mut scan, "f32[2,4] 2 4 6 8 1 0 1 0; i32 2", "f32[2,4] 1 2 3 4 1 1 2 2");
+    let sums =
+        seen.try_iter().filter(|&(graph, at, _)| source.graph.subgraphs[graph].tensors[at].name == "sum");
+    let sums: Vec<_> = sums.filter_map(|(.., elements)| elements).collect();
+    assert_eq!(sums, [[2.0, 4.0, 6.0, 8.0], [2.0, 2.0, 4.0, 4.0]]);
+}
