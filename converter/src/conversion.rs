@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tflconv_schema::model::Model;
 
@@ -20,6 +20,7 @@ pub struct Conversion {
     model: Model,
     buffers: Buffers,
     notes: Vec<String>,
+    sources: Vec<PathBuf>,
 }
 
 /// Converts the GraphDef, meta graph or SavedModel at `path`.
@@ -38,8 +39,10 @@ pub fn convert_observed(
         let mut notes = Vec::new();
         let mut module: Module = import::import(path, options, &mut notes)?;
         pipeline::run(&mut module, options, &mut |stage, module| observe(stage, module))?;
-        let (model, buffers) = export(&module);
-        Ok(Conversion { model, buffers, notes })
+        // Debug builds verify after every stage. A fault that got past here could give wrong numbers.
+        ir::verify(&module).map_err(|error| error.within("internal error"))?;
+        let (model, buffers) = export(&module)?;
+        Ok(Conversion { model, buffers, notes, sources: module.sources })
     };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
@@ -73,7 +76,22 @@ impl Conversion {
     }
 
     /// As [`Conversion::write`], to `path`. On failure, whatever was there stays as it was.
+    /// A file of the source model is never replaced.
     pub fn save(&self, path: impl AsRef<Path>) -> io::Result<u64> {
-        write_atomically(path.as_ref(), |out| self.write(out))
+        self.save_with(path.as_ref(), |out| self.write(out))
+    }
+
+    /// As [`Conversion::save`], with other content.
+    #[doc(hidden)]
+    pub fn save_with<T>(
+        &self,
+        path: &Path,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<T>,
+    ) -> io::Result<T> {
+        let mut sources = self.sources.iter().filter_map(|source| source.canonicalize().ok());
+        if path.canonicalize().is_ok_and(|path| sources.any(|source| path.starts_with(source))) {
+            return Err(io::Error::other("it is part of the model, and would be overwritten"));
+        }
+        write_atomically(path, write)
     }
 }

@@ -17,13 +17,22 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), is_about_shapes: false }
+        Self { message: printable(message.into()), is_about_shapes: false }
     }
 
     /// Puts the place or the activity before the message.
     pub(crate) fn within(self, context: impl fmt::Display) -> Self {
-        Self { message: format!("{context}: {}", self.message), ..self }
+        Self { message: printable(format!("{context}: {}", self.message)), ..self }
     }
+}
+
+/// Escapes the control codes that names from a model may hold, on which a terminal would act.
+fn printable(text: String) -> String {
+    let is_code = |c: char| c.is_control() && c != '\n';
+    if !text.contains(is_code) {
+        return text;
+    }
+    text.chars().map(|c| if is_code(c) { c.escape_debug().to_string() } else { c.into() }).collect()
 }
 
 /// Lets `?` work on shape rules without making the conversion part of the public interface.

@@ -14,5 +14,7 @@ mod pipeline;
 
 pub use conversion::{Conversion, convert, convert_observed, reprint_ir, stage_names};
 pub use error::Error;
+#[doc(hidden)]
+pub use export::write_atomically;
 pub use lower::supported_ops;
 pub use options::{EndType, Options, Progress, Quantization, Sample, Target};

@@ -1,17 +1,20 @@
 //! NumPy's `.npy` and `.npz` files, for the command lines. This is not a stable interface.
 
 mod npy;
+mod sample;
 mod stored_zip;
 #[cfg(test)]
 mod tests;
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
 use flate2::bufread::DeflateDecoder;
 use rawzip::{CompressionMethod, ZipArchive};
+pub use sample::sample;
 use stored_zip::StoredZip;
+use tflconv_converter::write_atomically;
 use tflconv_runtime::plain::{Operand, evaluate};
 use tflconv_runtime::{DType, Signature, Tensor, TensorInfo, TensorView};
 use tflconv_schema::{Op, TensorType};
@@ -68,18 +71,11 @@ fn parse(bytes: &[u8]) -> Result<Vec<(String, Tensor)>> {
 
 /// Writes a `.npz` file, all or nothing.
 pub fn write(path: &Path, arrays: &[(&str, TensorView)]) -> Result {
-    if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
-        // A device or a pipe must not be replaced.
-        return archive(File::create(path)?, arrays);
-    }
-    let temporary = path.with_added_extension(format!("{}.tmp", std::process::id()));
-    let outcome =
-        archive(File::create_new(&temporary)?, arrays).and_then(|()| Ok(fs::rename(&temporary, path)?));
-    outcome.inspect_err(|_| _ = fs::remove_file(&temporary))
+    write_atomically(path, |out| archive(out, arrays))
 }
 
 fn archive(out: impl Write, arrays: &[(&str, TensorView)]) -> Result {
-    let mut archive = StoredZip::new(io::BufWriter::new(out));
+    let mut archive = StoredZip::new(out);
     for (name, array) in arrays {
         let (header, elements) = npy::encode(*array)?;
         archive.add(&format!("{name}.npy"), &[&header, &elements])?;

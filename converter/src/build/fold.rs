@@ -16,11 +16,21 @@ const MAX_DEFERRED_STEPS: usize = 16;
 
 impl Builder {
     /// The results, if the operands are constants. An op that fails is left to fail at run time, if it runs.
-    pub(super) fn fold(&self, op: &Op, operands: &[Value], types: &[TensorType]) -> Option<Vec<Constant>> {
+    pub(super) fn fold(
+        &mut self,
+        op: &Op,
+        operands: &[Value],
+        types: &[TensorType],
+    ) -> Option<Vec<Constant>> {
         let operands =
             operands.iter().map(|&operand| self.constant(operand).cloned()).collect::<Option<Vec<_>>>()?;
         let Some(shapes) = types.iter().map(TensorType::sizes).collect::<Option<Vec<_>>>() else {
-            return is_small_whatever_the_data(op, &operands)
+            let bytes =
+                most_bytes_whatever_the_data(op, &operands).filter(|&bytes| bytes <= MAX_GROWN * 8)?;
+            return self
+                .func
+                .fold_budget
+                .spend(bytes, bytes)
                 .then(|| Constant::evaluate(op, &operands).ok())?;
         };
         let (dtype, shape) = (types.first()?.dtype, &shapes[0]);
@@ -35,7 +45,12 @@ impl Builder {
             .map(|shape| shape.iter().fold(1, |a, &b| b.saturating_mul(a)))
             .fold(0, usize::saturating_add);
         let bytes = count.saturating_mul(dtype.size().unwrap_or(1));
-        if !is_affordable(op, &operands, count, bytes) {
+        let products = count.saturating_mul(products_per_result(op, &operands));
+        let work = operands.iter().map(Constant::byte_count).fold(products.max(bytes), usize::saturating_add);
+        if !is_small(op, &operands, bytes)
+            || products > MAX_PRODUCTS
+            || !self.func.fold_budget.spend(bytes, work)
+        {
             return None;
         }
         let steps: usize = operands.iter().map(Constant::deferred_steps).sum();
@@ -63,37 +78,42 @@ fn uniform_result(op: &Op, operands: &[Constant]) -> Option<Constant> {
     }
 }
 
-fn is_affordable(op: &Op, operands: &[Constant], result_count: usize, result_bytes: usize) -> bool {
+fn is_small(op: &Op, operands: &[Constant], result_bytes: usize) -> bool {
     let (splats, stored): (Vec<_>, Vec<_>) = operands.iter().partition(|operand| operand.splat().is_some());
     let bytes =
         |constants: &[&Constant]| constants.iter().map(|constant| constant.byte_count()).sum::<usize>();
     // Weights are of no use to a kernel in another type, so a conversion may widen them.
     let allowed = bytes(&stored) * if matches!(op, Op::Cast { .. }) { 4 } else { 1 };
-    let products_per_result = match op {
+    result_bytes <= allowed.max(MAX_GROWN) && bytes(&splats) <= allowed.max(16 * MAX_GROWN)
+}
+
+fn products_per_result(op: &Op, operands: &[Constant]) -> usize {
+    match *op {
         Op::FullyConnected { .. } | Op::Conv2d { .. } | Op::TransposeConv { .. } => {
             operands[1].shape()[1..].iter().product()
         }
         Op::BatchMatMul { .. } => operands[1].shape().iter().rev().take(2).copied().max().unwrap_or(1),
         Op::DepthwiseConv2d { .. } | Op::Conv3d { .. } | Op::Conv3dTranspose { .. } => operands[1].count(),
+        Op::MaxPool2d { window_h, window_w, .. } | Op::AveragePool2d { window_h, window_w, .. } => {
+            (window_h as usize).saturating_mul(window_w as usize)
+        }
         _ => 1,
-    };
-    result_bytes <= allowed.max(MAX_GROWN)
-        && bytes(&splats) <= allowed.max(16 * MAX_GROWN)
-        && result_count.saturating_mul(products_per_result) <= MAX_PRODUCTS
+    }
 }
 
 /// For ops whose result's size the shape rule cannot tell.
-fn is_small_whatever_the_data(op: &Op, operands: &[Constant]) -> bool {
-    match op {
-        Op::Where | Op::Unique { .. } => operands[0].byte_count() <= MAX_GROWN,
-        Op::Range => match operands.iter().map(Constant::splat_value).collect::<Vec<_>>()[..] {
-            [Some(start), Some(limit), Some(step)] => {
-                ((limit - start) / step).abs() <= (MAX_GROWN / 4) as f64
-            }
-            _ => false,
-        },
-        _ => false,
-    }
+fn most_bytes_whatever_the_data(op: &Op, operands: &[Constant]) -> Option<usize> {
+    let count = match op {
+        Op::Where => operands[0].count().saturating_mul(operands[0].shape().len().max(1)),
+        Op::Unique { .. } => operands[0].byte_count(),
+        Op::Range => {
+            let [start, limit, step] = [0, 1, 2].map(|index| operands[index].splat_value());
+            let count = ((limit? - start?) / step?).abs();
+            (count <= (MAX_GROWN / 4) as f64).then_some(count as usize)?
+        }
+        _ => return None,
+    };
+    Some(count.saturating_mul(size_of::<i64>()))
 }
 
 fn cannot_fail_on_floats(op: &Op) -> bool {

@@ -27,7 +27,7 @@ use smallvec::smallvec;
 use tflconv_schema::shape::{Operands, ResultTypes};
 use tflconv_schema::{DType, Dim, Dims, Op, TensorType};
 
-use crate::error::{Error, OrRefuse, Result, bail};
+use crate::error::{Error, OrRefuse, Result, bail, ensure};
 use crate::ir::{Constant, Function, Kind, ListOp, Origin, RegionId, Type, Value, Values};
 
 pub(crate) use arithmetic::Operand;
@@ -35,9 +35,14 @@ pub(crate) use control::Part;
 pub(crate) use rebuild::{Rebuilder, rebuild};
 pub(crate) use shapes::constant_shape;
 
+/// A pass may make this many values, and `GROWTH` more for each that it was given.
+const MAX_VALUES: usize = 1 << 21;
+const GROWTH: usize = 8;
+
 pub(crate) struct Builder {
     func: Function,
     region: RegionId,
+    max_values: usize,
     /// Given to each op that is emitted.
     pub origin: Origin,
     /// Asked about each builtin that folding and the identities leave, including those that it emits itself.
@@ -87,6 +92,7 @@ impl Default for Builder {
         Self {
             region: func.body,
             func,
+            max_values: MAX_VALUES,
             origin,
             workaround,
             computed,
@@ -100,6 +106,13 @@ impl Default for Builder {
 }
 
 impl Builder {
+    /// A builder for the function that takes the place of `old`.
+    fn replacing(old: &Function) -> Self {
+        let mut b = Self { max_values: MAX_VALUES + GROWTH * old.value_count(), ..Self::default() };
+        b.func.fold_budget = old.fold_budget;
+        b
+    }
+
     /// Adds an argument to the region that is being built.
     pub fn argument(&mut self, ty: Type) -> Value {
         let value = self.func.add_argument(self.region, ty);
@@ -174,6 +187,11 @@ impl Builder {
     }
 
     fn infer(&self, op: &Op, operands: &[Value]) -> Result<ResultTypes> {
+        ensure!(
+            self.value_count() <= self.max_values,
+            "the model grows beyond the limit of {} tensors",
+            self.max_values
+        );
         operands.iter().try_for_each(|&operand| self.ty(operand).map(drop))?;
         op.infer(&KnownOperands(self, operands)).or_refuse().map_err(|error| {
             let types: Vec<_> = operands.iter().map(|&operand| self[operand].ty.to_string()).collect();

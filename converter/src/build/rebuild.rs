@@ -21,7 +21,7 @@ pub(crate) fn rebuild(
     old: &Function,
     rewrite: impl Fn(&mut Rebuilder, &mut Builder, OpId) -> Result<()>,
 ) -> Result<Function> {
-    let mut b = Builder::default();
+    let mut b = Builder::replacing(old);
     let mut rebuilder =
         Rebuilder { old, rewrite: &rewrite, new: SecondaryMap::new(), memos: FxHashMap::default() };
     let arguments: Values =

@@ -9,9 +9,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tflconv_schema::model::{Model, Operator, Signature, Subgraph, Tensor};
 use tflconv_schema::{BufferSource, Dim, Op};
 
+use crate::error::{Result, ensure};
 use crate::ir::{self, Constant, Function, Kind, Module, OpData, RegionId, Value};
 
-pub(crate) use file::write_atomically;
+pub use file::write_atomically;
+
+/// Most splats become FILL. The others take room in the result that they did not take in the source.
+const MAX_REPEATED_BYTES: usize = 1 << 30;
 
 /// The data of the buffers, which is computed only as it is written.
 #[derive(Default)]
@@ -38,7 +42,7 @@ impl BufferSource for Buffers {
     }
 
     fn write(&self, index: usize, out: &mut dyn Write) -> io::Result<()> {
-        out.write_all(&self.constants[index].bytes())
+        self.constants[index].write(out)
     }
 }
 
@@ -61,7 +65,7 @@ struct Exporter<'a> {
 }
 
 /// The module must have passed through the whole pipeline.
-pub(crate) fn export(module: &Module) -> (Model, Buffers) {
+pub(crate) fn export(module: &Module) -> Result<(Model, Buffers)> {
     let (buffers, pending, subgraph_count, functions) = Default::default();
     let mut exporter = Exporter { module, buffers, pending, subgraph_count, functions };
     let entries: Vec<usize> =
@@ -77,7 +81,12 @@ pub(crate) fn export(module: &Module) -> (Model, Buffers) {
         let (inputs, outputs) = (keyed(&signature.inputs, inputs), keyed(&signature.outputs, outputs));
         Signature { key: signature.key.clone(), subgraph, inputs, outputs }
     });
-    (Model { signatures: signatures.collect(), subgraphs }, exporter.buffers)
+    let splats = exporter.buffers.constants.iter().filter(|constant| constant.splat().is_some());
+    ensure!(
+        splats.map(Constant::byte_count).fold(0, usize::saturating_add) <= MAX_REPEATED_BYTES,
+        "the weights that repeat a single value exceed the limit of 1 GB"
+    );
+    Ok((Model { signatures: signatures.collect(), subgraphs }, exporter.buffers))
 }
 
 impl<'a> Exporter<'a> {

@@ -8,15 +8,26 @@ use super::graph::{Graph, NodeId, Op, Port};
 use crate::error::{Error, Result, bail, ensure};
 use crate::ir::{Function, Kind, StateOp, Type, Value, Values};
 
-pub(super) fn function(graph: &Graph) -> Result<Function> {
+/// An edge from output 1000 of a node makes a value for each output before it too.
+const MAX_SKIPPED_OUTPUTS: usize = 1 << 21;
+
+/// `skipped_outputs` counts over all functions.
+pub(super) fn function(graph: &Graph, skipped_outputs: &mut usize) -> Result<Function> {
     let mut func = Function::default();
     let body = func.body;
     let arguments: Values =
         (0..graph.argument_count).map(|_| func.add_argument(body, Type::Unknown)).collect();
     let mut used_outputs = SecondaryMap::<NodeId, u32>::new();
-    for port in graph.nodes.values().flat_map(|node| &node.inputs).chain(&graph.results) {
+    let ports = || graph.nodes.values().flat_map(|node| &node.inputs).chain(&graph.results);
+    for port in ports() {
         used_outputs[port.node] = used_outputs[port.node].max(port.index + 1);
     }
+    let output_count = used_outputs.values().map(|&count| count as usize).fold(0, usize::saturating_add);
+    *skipped_outputs += output_count.saturating_sub(ports().count());
+    ensure!(
+        *skipped_outputs <= MAX_SKIPPED_OUTPUTS,
+        "the nodes' unused outputs exceed the limit of {MAX_SKIPPED_OUTPUTS}"
+    );
 
     let mut outputs = SecondaryMap::<NodeId, Values>::new();
     for (id, node) in &graph.nodes {

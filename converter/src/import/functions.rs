@@ -29,6 +29,7 @@ pub(super) fn import(reader: &mut Reader, roots: Vec<(&str, Graph)>) -> Result<I
         names.push(name);
     }
     let mut reached = BTreeSet::new();
+    let mut skipped_outputs = 0;
     while let Some((name, graph)) = outlined.functions.pop() {
         let ops = graph.nodes.values().filter_map(|node| node.op.as_tf());
         for callee in ops.flat_map(effects::callees) {
@@ -37,7 +38,8 @@ pub(super) fn import(reader: &mut Reader, roots: Vec<(&str, Graph)>) -> Result<I
                 outlined.functions.push((callee.clone(), prepare(graph, reader, &mut dropped)?));
             }
         }
-        functions.insert(name, emit::function(&control::structure(graph, &mut outlined)?)?);
+        functions
+            .insert(name, emit::function(&control::structure(graph, &mut outlined)?, &mut skipped_outputs)?);
     }
     let writers = link::link(&mut functions, &names, &outlined.repeated)?;
     Ok(Imported { functions, roots: names, writers, dropped })

@@ -87,6 +87,15 @@ impl Importer<'_> {
             ends::restore_authors_order(&mut module);
         }
         self.add_resources(&mut module)?;
+        let checkpoints = self
+            .options
+            .checkpoint
+            .as_deref()
+            .map(checkpoint::find_prefix)
+            .into_iter()
+            .chain(self.source.checkpoint);
+        module.sources =
+            checkpoints.flat_map(|prefix| checkpoint::files(&prefix)).chain(self.source.files).collect();
         Ok(module)
     }
 

@@ -21,6 +21,8 @@ pub(super) struct Source {
     pub folder: PathBuf,
     /// The checkpoint that belongs to the graph, which may not exist.
     pub checkpoint: Option<PathBuf>,
+    /// The graph's file, then whatever else belongs to the model, but for its checkpoint.
+    pub files: Vec<PathBuf>,
 }
 
 /// The content of a file, mapped if it can be.
@@ -38,9 +40,15 @@ pub(super) fn map(path: &Path) -> Result<Bytes> {
     Ok(content.into())
 }
 
+/// As [`map`], for a file that the user did not name. A pipe or a device might never end.
+pub(super) fn map_companion(path: &Path) -> Result<Bytes> {
+    ensure!(path.is_file() || !path.exists(), "{} is not a regular file", path.display());
+    map(path)
+}
+
 pub(super) fn open(path: &Path, tags: &[String]) -> Result<Source> {
     let file = if path.is_dir() { file_in_folder(path)? } else { path.to_owned() };
-    let bytes = map(&file)?;
+    let bytes = if path.is_dir() { map_companion(&file)? } else { map(&file)? };
     read(&file, bytes, tags).map_err(|error| error.within(file.display()))
 }
 
@@ -71,18 +79,23 @@ fn read(file: &Path, bytes: Bytes, tags: &[String]) -> Result<Source> {
     };
     let folder = file.parent().unwrap_or(Path::new("")).to_owned();
     let has_graph = |meta: &MetaGraphDef| meta.graph_def.as_ref().is_some_and(has_nodes);
+    let mut is_saved_model = false;
     let (meta, checkpoint) = if let Some(graph) = decode(&binary).ok().filter(has_nodes) {
         (MetaGraphDef { graph_def: Some(graph), ..Default::default() }, None)
     } else if let Some(model) =
         decode(&binary).ok().filter(|m: &SavedModel| m.meta_graphs.iter().any(has_graph))
     {
+        is_saved_model = true;
         (choose_graph(model, tags)?, Some(folder.join("variables").join("variables")))
     } else if let Some(meta) = decode(&binary).ok().filter(has_graph) {
         (meta, Some(file.with_extension("")).filter(|prefix| prefix != file))
     } else {
         return Err(foreign(&binary));
     };
-    Ok(Source { meta, folder, checkpoint })
+    let companions = ["assets", "assets.extra", "fingerprint.pb", "keras_metadata.pb"];
+    let companions = companions.iter().filter(|_| is_saved_model).map(|name| folder.join(name));
+    let files = [file.to_owned()].into_iter().chain(companions).collect();
+    Ok(Source { meta, folder, checkpoint, files })
 }
 
 /// Other messages may decode as a GraphDef too, but not with a node whose op is a word.

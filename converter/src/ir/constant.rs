@@ -1,16 +1,22 @@
 //! Constant tensors. Cloning one never copies its data.
 
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::io::{self, Write};
 use std::sync::Arc;
 
 use bytes::Bytes;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 use tflconv_runtime::{Tensor, plain};
+use tflconv_schema::shape::MAX_RANK;
 use tflconv_schema::{DType, Op, TensorType, strings};
 
 use super::element;
 use crate::error::{Error, Result, ensure};
+
+/// A splat takes no memory, so a file can declare any size. Longer ones are not listed as numbers.
+const MAX_LISTED_INTEGERS: usize = 1 << 22;
+const MAX_LISTED_FLOATS: usize = 1 << 26;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Constant {
@@ -72,13 +78,16 @@ impl Constant {
     }
 
     /// The number of elements, if a file can describe such a shape and memory could hold it.
-    fn checked_count(shape: &[usize]) -> Result<usize> {
-        let count = shape.iter().try_fold(1usize, |count, &size| count.checked_mul(size));
-        let fits = |size: &usize| *size <= i32::MAX as usize;
-        let count = count.filter(|count| fits(count) && shape.iter().all(fits));
-        count.ok_or_else(|| {
-            Error::new(format!("a constant of shape {shape:?} exceeds the limit of 2^31 elements"))
-        })
+    pub fn checked_count(shape: &[usize]) -> Result<usize> {
+        let rank = shape.len();
+        ensure!(rank <= MAX_RANK, "a constant of rank {rank} exceeds the limit of {MAX_RANK} dimensions");
+        // A size of zero does not excuse the others, whose product is a stride.
+        let span = shape.iter().fold(1usize, |span, &size| span.saturating_mul(size.max(1)));
+        ensure!(
+            span <= i32::MAX as usize,
+            "a constant of shape {shape:?} exceeds the limit of 2^31 elements"
+        );
+        Ok(shape.iter().product())
     }
 
     /// Little-endian elements in row-major order, or packed strings.
@@ -218,6 +227,15 @@ impl Constant {
         }
     }
 
+    /// Writes all elements, without expanding a splat in memory.
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        const CHUNK: usize = 1 << 14;
+        let Content::Splat(element) = &self.data.content else { return out.write_all(&self.bytes()) };
+        let chunk = element.repeat(self.count().min(CHUNK));
+        (0..self.count() / CHUNK).try_for_each(|_| out.write_all(&chunk))?;
+        out.write_all(&chunk[..self.count() % CHUNK * element.len()])
+    }
+
     /// Runs `op` on the interpreter's plain kernels, which give the same bits on every CPU.
     pub fn evaluate(op: &Op, operands: &[Constant]) -> Result<Vec<Constant>> {
         let data: Vec<Bytes> = operands.iter().map(Self::bytes).collect();
@@ -233,16 +251,23 @@ impl Constant {
         results.into_iter().map(adopt).collect()
     }
 
-    /// The elements of an integer or bool tensor.
-    pub fn integers(&self) -> Option<Vec<i64>> {
-        let size = self.dtype.size().filter(|_| self.dtype.is_integer() || self.dtype == DType::Bool)?;
-        Some(self.bytes().chunks_exact(size).map(|bytes| element::integer(bytes, self.dtype)).collect())
+    /// As [`Constant::bytes`], unless this is a splat of more than `limit` elements.
+    fn bytes_within(&self, limit: usize) -> Option<Bytes> {
+        (self.count() <= limit || self.splat().is_none()).then(|| self.bytes())
     }
 
-    /// The elements of any numeric tensor; two numbers for each complex one.
+    /// The elements of an integer or bool tensor, unless it is a huge splat.
+    pub fn integers(&self) -> Option<Vec<i64>> {
+        let size = self.dtype.size().filter(|_| self.dtype.is_integer() || self.dtype == DType::Bool)?;
+        let bytes = self.bytes_within(MAX_LISTED_INTEGERS)?;
+        Some(bytes.chunks_exact(size).map(|bytes| element::integer(bytes, self.dtype)).collect())
+    }
+
+    /// The elements of any numeric tensor but a huge splat; two numbers for each complex one.
     pub fn floats(&self) -> Option<Vec<f64>> {
         let dtype = element::component(self.dtype);
-        Some(self.bytes().chunks_exact(dtype.size()?).map(|bytes| element::float(bytes, dtype)).collect())
+        let bytes = self.bytes_within(MAX_LISTED_FLOATS)?;
+        Some(bytes.chunks_exact(dtype.size()?).map(|bytes| element::float(bytes, dtype)).collect())
     }
 
     pub fn strings(&self) -> Option<Vec<&[u8]>> {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tflconv_schema::Op;
 
-use super::{Constant, Kind, Name, Type};
+use super::{Constant, FoldBudget, Kind, Name, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Value(u32);
@@ -28,6 +28,7 @@ pub(crate) type Values = SmallVec<[Value; 4]>;
 pub(crate) struct Function {
     /// Its arguments are the function's, and it yields the function's results.
     pub body: RegionId,
+    pub fold_budget: FoldBudget,
     ops: PrimaryMap<OpId, OpData>,
     values: PrimaryMap<Value, ValueData>,
     regions: PrimaryMap<RegionId, Region>,
@@ -108,6 +109,7 @@ impl Default for Function {
         let body = regions.push(Region::default());
         Self {
             body,
+            fold_budget: FoldBudget::default(),
             ops: PrimaryMap::new(),
             values: PrimaryMap::new(),
             regions,
@@ -172,6 +174,16 @@ impl Function {
 
     pub fn constant(&self, value: Value) -> Option<&Constant> {
         if let Def::Constant(constant) = &self[value].def { Some(constant) } else { None }
+    }
+
+    /// All constants that were ever added, in no order.
+    pub fn constants(&self) -> impl Iterator<Item = &Constant> {
+        self.constants.keys()
+    }
+
+    /// All values that were ever added, which is a measure of the function's memory.
+    pub fn value_count(&self) -> usize {
+        self.values.len()
     }
 
     /// The op that has `value` among its results.

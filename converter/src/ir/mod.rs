@@ -5,6 +5,7 @@
 //! - A region may read any value of the regions around it, until `close` turns those reads into arguments.
 //! - A constant is a value without an op. It belongs to no region, so every region can read it.
 
+mod budget;
 mod constant;
 mod copy;
 mod edit;
@@ -18,6 +19,7 @@ mod tf;
 mod types;
 mod verify;
 
+pub(crate) use budget::FoldBudget;
 pub(crate) use constant::Constant;
 pub(crate) use copy::Copier;
 pub(crate) use edit::Replacements;

@@ -1,6 +1,7 @@
 //! A whole model: functions, the signatures that enter them, and the state that they share.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use tflconv_schema::{DType, TensorType};
@@ -13,6 +14,8 @@ pub(crate) struct Module {
     /// The first becomes subgraph 0.
     pub signatures: Vec<Signature>,
     pub resources: PrimaryMap<ResourceId, Resource>,
+    /// The files and folders of the source, which no output may replace.
+    pub sources: Vec<PathBuf>,
 }
 
 impl Module {

@@ -48,7 +48,9 @@ use rustc_hash::FxHashMap;
 
 use crate::build::{Builder, Rebuilder, rebuild};
 use crate::error::{Error, Result, ensure};
-use crate::ir::{Function, Kind, Module, OpId, Resource, ResourceId, StateOp, TfOp, Type, Value, Values};
+use crate::ir::{
+    FoldBudget, Function, Kind, Module, OpId, Resource, ResourceId, StateOp, TfOp, Type, Value, Values,
+};
 use node::Node;
 
 pub use catalog::supported_ops;
@@ -97,7 +99,9 @@ static LOWERINGS: LazyLock<FxHashMap<&str, Lowering>> = LazyLock::new(|| {
 type Resources = cranelift_entity::PrimaryMap<ResourceId, Resource>;
 
 pub(crate) fn lower(module: &mut Module) -> Result<()> {
+    let function_count = module.functions.len();
     for func in module.functions.values_mut() {
+        func.fold_budget = FoldBudget::of(func, function_count);
         *func = lower_function(func, &module.resources)?;
     }
     Ok(())

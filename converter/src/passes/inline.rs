@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use crate::error::{Result, bail, ensure};
-use crate::ir::{Attr, Copier, Function, Kind, MAX_NESTING, Module, Name, RegionId, Values};
+use crate::ir::{Attr, Copier, Function, Kind, MAX_NESTING, Module, Name, OpData, RegionId, Values};
 
 /// How deeply calls, loops and branches may nest together.
 const MAX_DEPTH: usize = 4 * MAX_NESTING;
@@ -103,7 +103,11 @@ impl Inliner<'_> {
 
 /// Refuses at once what would take too much stack or memory to inline.
 fn check_size(module: &Module, entries: &[Name]) -> Result<()> {
-    let own: usize = module.functions.values().map(|func| func.ops_in(func.body).len()).sum();
+    let own: usize = module
+        .functions
+        .values()
+        .flat_map(|func| func.ops_in(func.body).into_iter().map(|op| weight(&func[op])))
+        .sum();
     let (limit, mut extents) = (ALLOWANCE + GROWTH * own, FxHashMap::default());
     let mut total: usize = 0;
     for name in entries {
@@ -111,6 +115,11 @@ fn check_size(module: &Module, entries: &[Name]) -> Result<()> {
         ensure!(total <= limit, "inlining the calls in {name:?} would exceed the limit of {limit} ops");
     }
     Ok(())
+}
+
+/// An op with many operands or results counts as several.
+fn weight(op: &OpData) -> usize {
+    1 + (op.operands.len() + op.results.len()) / 8
 }
 
 /// The size of a function once everything in it is inlined.
@@ -142,7 +151,7 @@ fn extent<'a>(
                     callee(&func[op].kind).map(|name| extent(module, name, depth + 1, known)).transpose()?;
                 let inner = inner.unwrap_or_default();
                 total = Extent {
-                    ops: total.ops.saturating_add(inner.ops).saturating_add(1),
+                    ops: total.ops.saturating_add(inner.ops).saturating_add(weight(&func[op])),
                     depth: total.depth.max(inner.depth + 1),
                 };
             }

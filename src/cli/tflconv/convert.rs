@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::fs;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
@@ -94,9 +94,6 @@ impl Arguments {
 
 pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     let output = arguments.output.clone().unwrap_or_else(|| arguments.default_output());
-    if is_same_file(&output, &arguments.model) {
-        return Err(format!("{} is the model itself, and would be overwritten", output.display()).into());
-    }
     let (last_stage, mut final_ir) = (stage_names().last(), String::new());
     let conversion = convert_observed(&arguments.model, &arguments.options(), &mut |stage, ir| {
         if arguments.print_after.iter().any(|wanted| wanted == stage) {
@@ -106,20 +103,16 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
             final_ir = ir.to_string();
         }
     })?;
-    conversion.notes().iter().for_each(|note| eprintln!("note: {note}"));
+    conversion.notes().iter().for_each(|note| _ = writeln!(io::stderr(), "note: {note}"));
     let written = match (arguments.emit, &arguments.output) {
         (Emit::Tflite, _) => conversion.save(&output).map(drop),
-        (Emit::Ir, Some(path)) => fs::write(path, final_ir),
+        (Emit::Ir, Some(path)) => conversion.save_with(path, |out| out.write_all(final_ir.as_bytes())),
         (Emit::Ir, None) => {
             print_quietly(&final_ir);
             Ok(())
         }
     };
     Ok(written.map_err(|error| format!("cannot write {}: {error}", output.display()))?)
-}
-
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    fs::canonicalize(a).is_ok_and(|a| fs::canonicalize(b).is_ok_and(|b| a == b))
 }
 
 /// A reader that has gone away, such as `head`, is not an error.

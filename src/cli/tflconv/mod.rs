@@ -3,6 +3,7 @@
 mod convert;
 
 use std::ffi::OsString;
+use std::io::{self, Write};
 
 use clap::{Parser, Subcommand};
 
@@ -40,7 +41,7 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
     match outcome {
         Ok(()) => 0,
         Err(error) => {
-            eprintln!("error: {error}");
+            _ = writeln!(io::stderr(), "error: {error}");
             1
         }
     }

@@ -43,10 +43,11 @@ pub(super) fn find_prefix(path: &Path) -> PathBuf {
         return path.with_extension("");
     }
     // The file `checkpoint` names the latest, often by a path on the machine that trained it.
-    let state = std::fs::read_to_string(path.join("checkpoint")).unwrap_or_default();
+    let state = source::map_companion(&path.join("checkpoint")).unwrap_or_default();
+    let state = String::from_utf8_lossy(&state);
     let latest =
         state.lines().find_map(|line| line.strip_prefix("model_checkpoint_path:")?.split('"').nth(1));
-    match latest.and_then(|latest| latest.rsplit(['/', '\\']).next()) {
+    match latest.and_then(|latest| latest.rsplit(['/', '\\', ':']).next()) {
         Some(name) => path.join(name),
         None if path.join("variables.index").exists() => path.join("variables"),
         None => path.to_owned(),
@@ -57,6 +58,22 @@ pub(super) fn exists(prefix: &Path) -> bool {
     with_suffix(prefix, ".index").exists() || prefix.is_file()
 }
 
+/// The files that are part of the checkpoint, whether or not they are needed.
+pub(super) fn files(prefix: &Path) -> Vec<PathBuf> {
+    let name = prefix.file_name().unwrap_or_default().to_string_lossy();
+    let is_part = |file: &str| {
+        let suffix = file.strip_prefix(&*name);
+        file == "checkpoint"
+            || suffix.is_some_and(|suffix| {
+                matches!(suffix, "" | ".index" | ".meta") || suffix.starts_with(".data-")
+            })
+    };
+    let folder = Path::new(".").join(prefix.parent().unwrap_or(prefix));
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let parts = entries.filter(|entry| is_part(&entry.file_name().to_string_lossy()));
+    parts.map(|entry| entry.path()).filter(|path| path.is_file()).collect()
+}
+
 impl Checkpoint {
     pub fn open(prefix: &Path) -> Result<Self> {
         let index = with_suffix(prefix, ".index");
@@ -64,7 +81,7 @@ impl Checkpoint {
         let path = if is_bundle { &index } else { prefix };
         let damaged = || Error::new(format!("{} is damaged, or is not a checkpoint", path.display()));
         let entries: BTreeMap<_, _> =
-            table::read(&source::map(path)?).ok_or_else(damaged)?.into_iter().collect();
+            table::read(&source::map_companion(path)?).ok_or_else(damaged)?.into_iter().collect();
         let mut shard_count = 0;
         if is_bundle {
             let header: BundleHeaderProto =
@@ -114,7 +131,7 @@ impl Checkpoint {
             with_suffix(&self.prefix, &format!(".data-{:05}-of-{:05}", entry.shard_id, self.shard_count));
         let shard = match self.shards.entry(entry.shard_id) {
             Entry::Occupied(mapped) => mapped.into_mut(),
-            Entry::Vacant(place) => place.insert(source::map(&path)?),
+            Entry::Vacant(place) => place.insert(source::map_companion(&path)?),
         };
         let Some(end) = entry.offset.checked_add(entry.size).filter(|&end| end <= shard.len() as u64) else {
             ensure!(
@@ -151,12 +168,13 @@ impl Checkpoint {
         let shape = tensor::sizes(meta.shape.as_ref())?;
         let prefix = [&[0], key, &[0, 1]].concat();
         let mut pieces: Vec<(Slice, Constant)> = Vec::new();
+        let mut budget = PaddingBudget::default();
         for (_, value) in self.entries.range(prefix.clone()..).take_while(|(key, _)| key.starts_with(&prefix))
         {
             let saved = decode::<SavedTensorSlices>(value)?.data.unwrap_or_default();
             let slice = slices::from_proto(&saved.slice.unwrap_or_default(), &shape)?;
             let data = TensorProto { dtype: meta.r#type, ..saved.data.unwrap_or_default() };
-            let piece = tensor::with_sizes(&data, &slices::sizes(&slice), &mut PaddingBudget::default())?;
+            let piece = tensor::with_sizes(&data, &slices::sizes(&slice), &mut budget)?;
             pieces.push((slice, piece));
         }
         slices::assemble(dtype::from_code(meta.r#type)?, &slices::parse(slice, &shape)?, &pieces).map(Some)

@@ -94,11 +94,15 @@ pub(super) fn assemble(dtype: DType, wanted: &Slice, pieces: &[(Slice, Constant)
         return Ok(piece.clone());
     }
     let shape = sizes(wanted);
+    Constant::checked_count(&shape)?;
     let commons = || pieces.iter().filter_map(|piece| Some((overlap(&piece.0, wanted)?, piece)));
-    let covered: usize = commons().map(|(common, _)| tensor::count(&sizes(&common))).sum();
+    let covered = commons().map(|(common, _)| tensor::count(&sizes(&common))).fold(0, usize::saturating_add);
     ensure!(covered == tensor::count(&shape), "the saved slices do not make up the tensor");
     let Some(size) = dtype.size() else { bail!("slices of type {dtype} are not supported") };
-    let mut bytes = vec![0; covered * size];
+    // Slices may share their data, so the size of the file does not bound that of the tensor.
+    let mut bytes = Vec::new();
+    ensure!(bytes.try_reserve_exact(covered.saturating_mul(size)).is_ok(), "its slices do not fit in memory");
+    bytes.resize(covered * size, 0);
     for (common, (slice, piece)) in commons() {
         let (source, length) = (piece.bytes(), common.last().map_or(1, Range::len) * size);
         for (from, to) in row_starts(&common, slice).into_iter().zip(row_starts(&common, wanted)) {

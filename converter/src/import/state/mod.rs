@@ -218,7 +218,8 @@ impl Loader<'_, '_> {
             }
             ("InitializeTableFromTextFileV2", &[name]) => {
                 let name = text(&required(name)?, 0)?;
-                let path = tables::find_asset(&self.importer.source.folder, &name)?;
+                let path = tables::find_asset(&self.importer.source, &name)?;
+                self.importer.source.files.push(path.clone());
                 let Some(&types) = self.importer.reader.decoder.table_types.get(&id) else {
                     bail!("it is not a table")
                 };

@@ -5,8 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use rustc_hash::FxHashMap;
 use tflconv_schema::DType;
 
-use crate::error::{Error, Result, bail, ensure};
-use crate::import::source;
+use crate::error::{Result, bail, ensure};
+use crate::import::source::{self, Source};
 use crate::ir::{Attr, Constant, TfOp};
 
 /// Column numbers with a meaning of their own.
@@ -32,6 +32,10 @@ pub(super) fn distinct(keys: &Constant, values: &Constant) -> Result<(Constant, 
     const MAX_ENTRIES: usize = 1 << 24;
     ensure!(keys.count() == values.count(), "it has {} keys and {} values", keys.count(), values.count());
     ensure!(keys.count() <= MAX_ENTRIES, "it exceeds the limit of {MAX_ENTRIES} entries");
+    // Keys that are all alike take no room in the file, and need not be listed.
+    if let (Some(key), Some(value)) = (keys.splat(), values.splat()) {
+        return Ok((key.reshaped(&[1]), value.reshaped(&[1])));
+    }
     let (all_keys, all_values) = (elements(keys), elements(values));
     let (mut seen, mut kept_keys, mut kept_values) = (FxHashMap::default(), Vec::new(), Vec::new());
     for (key, value) in all_keys.iter().zip(&all_values) {
@@ -47,16 +51,27 @@ pub(super) fn distinct(keys: &Constant, values: &Constant) -> Result<(Constant, 
 }
 
 /// The file that a graph means by `name`. Only the model's own folder is searched.
-pub(super) fn find_asset(folder: &Path, name: &str) -> Result<PathBuf> {
+pub(super) fn find_asset(source: &Source, name: &str) -> Result<PathBuf> {
+    let folder = &source.folder;
     let stays_inside =
         |name: &&str| Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
     let base = name.rsplit(['/', '\\']).next().unwrap_or(name);
     let candidates = [name, &format!("assets/{base}"), base];
     let found =
         candidates.into_iter().filter(stays_inside).map(|name| folder.join(name)).find(|path| path.is_file());
-    found.ok_or_else(|| {
-        Error::new(format!("the asset {base:?} is missing; put it in {}", folder.join("assets").display()))
-    })
+    let Some(found) = found else {
+        bail!("the asset {base:?} is missing; put it in {}", folder.join("assets").display())
+    };
+    // A link could put any file of this machine into the result. Caches link all files of a model to one folder.
+    let real = |path: &Path| Path::new(".").join(path).canonicalize().ok();
+    let homes = [real(folder), real(&source.files[0]).and_then(|graph| Some(graph.parent()?.into()))];
+    let is_at_home =
+        real(&found).is_some_and(|asset| homes.iter().flatten().any(|home| asset.starts_with(home)));
+    ensure!(
+        is_at_home,
+        "the asset {base:?} is a link that leads out of the model's folder; copy the file in"
+    );
+    Ok(found)
 }
 
 /// What `InitializeTableFromTextFileV2` reads.

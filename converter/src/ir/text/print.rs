@@ -129,10 +129,10 @@ impl Printer<'_, '_> {
         fn name_in<T: PartialEq>(table: &[(&'static str, T)], op: &T) -> &'static str {
             table.iter().find(|entry| entry.1 == *op).expect("every op has a name").0
         }
-        let option = |key: &str, value: &dyn Display| format!("{key} = {value}");
+        let option = |key: &str, value: &dyn Display| format!("{} = {value}", key.escape_debug());
         match kind {
             Kind::Tf(op) => {
-                let name = format!("tf.{}{}", op.name, if op.has_effect { "!" } else { "" });
+                let name = format!("tf.{}{}", op.name.escape_debug(), if op.has_effect { "!" } else { "" });
                 (name, op.attrs.iter().map(|(key, attr)| option(key, attr)).collect())
             }
             Kind::Tfl(op) => {
