@@ -87,11 +87,7 @@ fn archive(out: impl Write, arrays: &[(&str, TensorView)]) -> Result {
 ///
 /// A single array without a name serves a single input. Arrays that are no input are ignored.
 pub fn inputs_for(signature: &Signature, mut arrays: Vec<(String, Tensor)>) -> Result<Vec<Tensor>> {
-    if let ([input], [(name, _)]) = (&signature.inputs[..], &mut arrays[..])
-        && name == UNNAMED
-    {
-        name.clone_from(&input.name);
-    }
+    name_only_array(&mut arrays, &signature.inputs);
     let given: Vec<_> = arrays.iter().map(|(name, _)| name.clone()).collect();
     let inputs = signature.inputs.iter().map(|input| {
         let position = arrays.iter().position(|(name, _)| *name == input.name).ok_or_else(|| {
@@ -103,6 +99,15 @@ pub fn inputs_for(signature: &Signature, mut arrays: Vec<(String, Tensor)>) -> R
         convert(arrays.swap_remove(position).1, input)
     });
     inputs.collect()
+}
+
+/// Lets a single array without a name stand for a single input or output.
+pub fn name_only_array(arrays: &mut [(String, Tensor)], ends: &[TensorInfo]) {
+    if let ([end], [(name, _)]) = (ends, arrays)
+        && name == UNNAMED
+    {
+        name.clone_from(&end.name);
+    }
 }
 
 /// The inputs of a signature, for a message.

@@ -1,6 +1,7 @@
 //! The `tflconv` command.
 
 mod convert;
+mod verify;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -21,6 +22,8 @@ struct Cli {
 enum Command {
     /// List the TensorFlow ops that can be converted
     Ops,
+    /// Check that a .tflite file computes what its source does
+    Verify(verify::Arguments),
 }
 
 fn list_ops() {
@@ -33,6 +36,7 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
     let cli = Cli::parse_from(arguments);
     let outcome = match cli.command {
         None => convert::run(cli.convert.expect("without a subcommand, the model is required")),
+        Some(Command::Verify(arguments)) => verify::run(arguments),
         Some(Command::Ops) => {
             list_ops();
             Ok(())
