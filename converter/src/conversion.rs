@@ -9,7 +9,7 @@ use tflconv_schema::model::Model;
 use crate::error::{Error, Result};
 use crate::export::{Buffers, export, write_atomically};
 use crate::ir::{self, Module};
-use crate::{Options, import, pipeline};
+use crate::{Options, import, pipeline, quantize};
 
 /// Passes recurse on regions, so they get a stack that is sure to hold the deepest nesting allowed.
 const STACK_BYTES: usize = 64 << 20;
@@ -36,12 +36,14 @@ pub fn convert_observed(
     observe: &mut (dyn FnMut(&str, &dyn Display) + Send),
 ) -> Result<Conversion> {
     let work = || {
+        quantize::check_options(options)?;
         let mut notes = Vec::new();
         let mut module: Module = import::import(path, options, &mut notes)?;
         pipeline::run(&mut module, options, &mut |stage, module| observe(stage, module))?;
         // Debug builds verify after every stage. A fault that got past here could give wrong numbers.
         ir::verify(&module).map_err(|error| error.within("internal error"))?;
-        let (model, buffers) = export(&module)?;
+        let (mut model, buffers) = export(&module)?;
+        let buffers = quantize::quantize(&mut model, buffers, options, &mut notes)?;
         Ok(Conversion { model, buffers, notes, sources: module.sources })
     };
     std::thread::scope(|scope| {

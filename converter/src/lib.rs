@@ -1,5 +1,4 @@
 //! Converts TensorFlow models to `.tflite` files.
-#![allow(dead_code, unused_imports)]
 
 mod build;
 mod conversion;
@@ -11,6 +10,7 @@ mod lower;
 mod options;
 mod passes;
 mod pipeline;
+mod quantize;
 
 pub use conversion::{Conversion, convert, convert_observed, reprint_ir, stage_names};
 pub use error::Error;

@@ -1,12 +1,12 @@
 //! The order of the passes, and why it matters.
 
-use crate::Options;
 use crate::error::Result;
 use crate::ir::{Constant, Module, Type, verify};
 use crate::lower::lower;
 use crate::passes::inline::{RegionCalls, inline};
 use crate::passes::prune::{Slots, prune};
 use crate::passes::{close, fit, fuse, legalize, lists, loops, promote, refusals, share, state};
+use crate::{Options, Target};
 
 type Stage = fn(&mut Module, &Options) -> Result<()>;
 
@@ -47,26 +47,31 @@ pub(crate) const STAGES: &[(&str, Stage)] = &[
     // Last, because the builder would undo these workarounds and regions may capture no more.
     ("fit", |module, options| {
         state::lower_state(module)?;
-        fit::fit_kernels(module)?;
+        fit::fit_kernels(module, options)?;
         sweep(module, options)?;
         close::close(module);
         fit::fit_boundaries(module);
-        Ok(())
+        if options.target == Target::Micro { fit::micro::check(module) } else { Ok(()) }
     }),
 ];
 
 fn optimize(module: &mut Module, options: &Options) -> Result<()> {
     // Idioms first, so that the loop passes have fewer ops to move; layers last, to take in what those moved.
-    fuse::recognize_idioms(module)?;
+    unless_shapes_object(fuse::recognize_idioms(module))?;
     sweep(module, options)?;
     if loops::has_loops(module) {
-        for pass in loops::PASSES {
-            module.functions.values_mut().try_for_each(pass)?;
+        for (_, pass) in loops::PASSES.iter().filter(|(name, _)| loops::is_wanted(name, options)) {
+            module.functions.values_mut().try_for_each(|func| unless_shapes_object(pass(func)))?;
             sweep(module, options)?;
         }
     }
-    fuse::fuse_layers(module)?;
+    unless_shapes_object(fuse::fuse_layers(module))?;
     sweep(module, options)
+}
+
+/// A pass may learn a shape on which an op would fail, in code that never runs. It then changes nothing.
+fn unless_shapes_object(outcome: Result<()>) -> Result<()> {
+    outcome.or_else(|error| if error.is_about_shapes { Ok(()) } else { Err(error) })
 }
 
 /// Removes what the last pass left unused.

@@ -1,10 +1,11 @@
 //! One operator at a time on the plain kernels, for the converter's constant folding.
 
-use tflconv_schema::{DType, Op};
+use tflconv_schema::{DType, Op, TensorType};
 
 use crate::buffer::{Buffer, is_aligned};
 use crate::error::{Result, ensure};
 use crate::kernels::{self, Args, Declared, Kernel, Node, Resources};
+use crate::model::TensorInfo;
 use crate::strings::Strings;
 use crate::tensor::{Layout, Tensor, TensorView, element_size};
 use crate::workers::Workers;
@@ -20,6 +21,34 @@ pub struct Operand<'a> {
 /// Runs one stateless operator on the plain kernels, which give the same bits on every CPU.
 pub fn evaluate(op: &Op, operands: &[Option<Operand>]) -> Result<Vec<Tensor>> {
     evaluate_on(&Resources::default(), op, operands).map_err(|error| error.within(&op.name()))
+}
+
+/// `array` in the type of `input`. NumPy's default types, `float64` and `int64`, are converted if the values fit.
+pub fn coerce(array: TensorView, input: &TensorInfo) -> Result<Tensor> {
+    let (from, to) = (array.dtype(), input.dtype);
+    if from == to {
+        return Tensor::from_bytes(to, array.shape(), array.bytes());
+    }
+    let found = TensorType::fixed(from, array.shape());
+    let mismatch = format!("input {:?} is {found}, but the model expects {input}", input.name);
+    ensure!(
+        matches!(from, DType::F64 | DType::I64) && (to.is_float() || to.is_integer()),
+        InvalidInput,
+        "{mismatch}"
+    );
+    let cast = |x: TensorView, to| {
+        let operand = Operand { dtype: x.dtype(), shape: x.shape(), bytes: x.bytes() };
+        evaluate(&Op::Cast { to }, &[Some(operand)]).map(|mut results| results.remove(0))
+    };
+    let converted = cast(array, to)?;
+    let [before, after] = [cast(array, DType::F64)?, cast(converted.view(), DType::F64)?];
+    let mut pairs = before.view().elements::<f64>()?.iter().zip(after.view().elements::<f64>()?);
+    let may_round = from.is_float() && to.is_float();
+    let fits = pairs.all(
+        |(before, after)| if may_round { before.is_finite() == after.is_finite() } else { before == after },
+    );
+    ensure!(fits, InvalidInput, "{mismatch}, and the values do not fit");
+    Ok(converted)
 }
 
 pub(crate) fn evaluate_on(

@@ -15,7 +15,7 @@ use rawzip::{CompressionMethod, ZipArchive};
 pub use sample::sample;
 use stored_zip::StoredZip;
 use tflconv_converter::write_atomically;
-use tflconv_runtime::plain::{Operand, evaluate};
+use tflconv_runtime::plain::{Operand, coerce, evaluate};
 use tflconv_runtime::{DType, Signature, Tensor, TensorInfo, TensorView};
 use tflconv_schema::{Op, TensorType};
 
@@ -96,7 +96,7 @@ pub fn inputs_for(signature: &Signature, mut arrays: Vec<(String, Tensor)>) -> R
                 "input {name:?} is missing: the model expects {wanted}, and was given {given:?}"
             ))
         })?;
-        convert(arrays.swap_remove(position).1, input)
+        Ok(coerce(arrays.swap_remove(position).1.view(), input)?)
     });
     inputs.collect()
 }
@@ -113,29 +113,6 @@ pub fn name_only_array(arrays: &mut [(String, Tensor)], ends: &[TensorInfo]) {
 /// The inputs of a signature, for a message.
 pub fn expectation(signature: &Signature) -> String {
     signature.inputs.iter().map(|input| format!("{:?}: {input}", input.name)).collect::<Vec<_>>().join(", ")
-}
-
-/// NumPy's default types, `float64` and `int64`, become the input's type if the values fit.
-fn convert(array: Tensor, input: &TensorInfo) -> Result<Tensor> {
-    let (from, to) = (array.dtype(), input.dtype);
-    if from == to {
-        return Ok(array);
-    }
-    let refusal = |reason: &str| {
-        let found = TensorType::fixed(from, array.shape());
-        Error::Refused(format!("input {:?} is {found}, but the model expects {input}{reason}", input.name))
-    };
-    if !matches!(from, DType::F64 | DType::I64) || !(to.is_float() || to.is_integer()) {
-        return Err(refusal(""));
-    }
-    let converted = cast(array.view(), to)?;
-    let [before, after] = [cast(array.view(), DType::F64)?, cast(converted.view(), DType::F64)?];
-    let mut pairs = before.view().elements::<f64>()?.iter().zip(after.view().elements::<f64>()?);
-    let may_round = from.is_float() && to.is_float();
-    let fits = pairs.all(
-        |(before, after)| if may_round { before.is_finite() == after.is_finite() } else { before == after },
-    );
-    if fits { Ok(converted) } else { Err(refusal(", and the values do not fit")) }
 }
 
 pub fn cast(array: TensorView, to: DType) -> Result<Tensor> {

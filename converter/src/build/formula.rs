@@ -60,7 +60,6 @@ functions! {
     abs(x) => Op::Abs;
     ceil(x) => Op::Ceil;
     cos(x) => Op::Cos;
-    elu(x) => Op::Elu;
     exp(x) => Op::Exp;
     floor(x) => Op::Floor;
     log(x) => Op::Log;

@@ -193,7 +193,10 @@ impl Builder {
             (ListOp::Grow, _) if result.list().is_some_and(|grown| grown.length.is_same(list.length)) => {
                 Ok(operands[0])
             }
-            (ListOp::SetRows, _) if self.rows(operands[2])?.1.is_same(list.length) => {
+            (ListOp::SetRows, _)
+                if self.splat_value(operands[1]) == Some(0.0)
+                    && self.rows(operands[2])?.1.is_same(list.length) =>
+            {
                 self.list(ListOp::FromTensor, &operands[2..])
             }
             // TensorFlow 1 reads and fills whole arrays through `range(size)`.

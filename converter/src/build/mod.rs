@@ -59,7 +59,7 @@ pub(crate) struct Builder {
 }
 
 /// Given a builtin, its operands and its result types, may compute the results by other means.
-type Workaround = fn(&mut Builder, &Op, &[Value], &[TensorType]) -> Result<Option<Values>>;
+pub(crate) type Workaround = fn(&mut Builder, &Op, &[Value], &[TensorType]) -> Result<Option<Values>>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Computation {

@@ -25,8 +25,12 @@ pub(crate) struct Buffers {
 }
 
 impl Buffers {
+    pub fn constant(&self, index: usize) -> &Constant {
+        &self.constants[index]
+    }
+
     /// An empty constant needs no buffer.
-    fn index(&mut self, constant: &Constant) -> Option<usize> {
+    pub fn index(&mut self, constant: &Constant) -> Option<usize> {
         (constant.byte_count() > 0).then(|| {
             *self.indices.entry(constant.reshaped(&[constant.count()])).or_insert_with(|| {
                 self.constants.push(constant.clone());
@@ -142,14 +146,24 @@ impl<'a> Exporter<'a> {
         let inputs: Vec<usize> =
             region.args.iter().map(|&value| tensor_of(&mut self.buffers, value)).collect();
         let operators = region.ops.iter().map(|&op| {
-            let inputs =
-                func[op].operands.iter().map(|&value| Some(tensor_of(&mut self.buffers, value))).collect();
+            let inputs = func[op]
+                .operands
+                .iter()
+                .map(|&value| {
+                    (!is_absent(func, &func[op], value)).then(|| tensor_of(&mut self.buffers, value))
+                })
+                .collect();
             let outputs = func[op].results.iter().map(|&value| tensor_of(&mut self.buffers, value)).collect();
             Operator::new(self.operator(func, &func[op]), inputs, outputs)
         });
-        let operators = operators.collect();
+        let operators: Vec<Operator> = operators.collect();
         let outputs: Vec<usize> =
             region.yields.iter().map(|&value| tensor_of(&mut self.buffers, value)).collect();
+        for lstm in
+            operators.iter().filter(|operator| matches!(operator.op, Op::UnidirectionalSequenceLstm { .. }))
+        {
+            lstm.inputs[Op::LSTM_STATE].iter().flatten().for_each(|&state| tensors[state].is_variable = true);
+        }
         if let Some(signature) = signature {
             let keys = || signature.inputs.iter().chain(&signature.outputs);
             let taken: FxHashSet<&String> = keys().collect();
@@ -165,6 +179,12 @@ impl<'a> Exporter<'a> {
         }
         Subgraph { name, tensors, inputs, outputs, operators }
     }
+}
+
+/// The fused LSTM has optional operands in the middle, for which the IR has an empty constant.
+fn is_absent(func: &Function, op: &OpData, operand: Value) -> bool {
+    matches!(op.kind, Kind::Tfl(Op::UnidirectionalSequenceLstm { .. }))
+        && func.constant(operand).is_some_and(|data| data.count() == 0)
 }
 
 fn tensor(func: &Function, value: Value, buffers: &mut Buffers) -> Tensor {

@@ -23,7 +23,7 @@ pub(crate) use budget::FoldBudget;
 pub(crate) use constant::Constant;
 pub(crate) use copy::Copier;
 pub(crate) use edit::Replacements;
-pub(crate) use function::{Def, Function, Loop, OpData, OpId, Origin, Region, RegionId, Value, Values};
+pub(crate) use function::{Def, Function, Loop, OpData, OpId, Origin, RegionId, Value, Values};
 pub(crate) use kind::{Kind, ListOp, StateOp};
 pub(crate) use module::{Module, Resource, ResourceId, ResourceKind, Signature};
 pub(crate) use sizes::{Size, VisibleSizes};

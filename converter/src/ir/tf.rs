@@ -36,6 +36,11 @@ impl TfOp {
         Self { name: name.into(), attrs, has_effect: false }
     }
 
+    /// Whether this is a random op whose numbers are to be the same in every process.
+    pub fn is_seeded(&self) -> bool {
+        ["seed", "seed2"].iter().any(|name| self.attr(name).is_some_and(|seed| *seed != Attr::Int(0)))
+    }
+
     pub fn attr(&self, name: &str) -> Option<&Attr> {
         self.attrs.iter().find(|(key, _)| **key == *name).map(|(_, attr)| attr)
     }

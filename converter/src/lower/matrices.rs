@@ -1,12 +1,12 @@
 //! Matrix products, diagonals and bands.
 
-use tflconv_schema::{DType, Dim, Op};
+use tflconv_schema::Op;
 
 use super::rows::{constant_list, index_scalar};
 use super::{Family, Node, einsum, one};
 use crate::build::Builder;
 use crate::build::formula::*;
-use crate::error::{Result, bail, ensure};
+use crate::error::{Result, bail};
 use crate::ir::{Constant, Value, Values};
 
 pub(super) const LOWERINGS: Family = &[

@@ -54,6 +54,8 @@ use crate::ir::{
 use node::Node;
 
 pub use catalog::supported_ops;
+pub(crate) use quantization::fake_quantized;
+pub(crate) use special::erf;
 pub(crate) use tables::stored_entries;
 
 /// Emits what computes the node's results. It may return more of them than the node has.

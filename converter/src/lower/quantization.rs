@@ -42,14 +42,32 @@ fn levels(bits: i32, is_signed: bool) -> Result<[f64; 2]> {
     Ok(if is_signed { [-count / 2.0, count / 2.0 - 1.0] } else { [0.0, count - 1.0] })
 }
 
-/// The range is nudged so that zero is on the grid.
 fn fake_quant(node: &Node, b: &mut Builder, x: Value, [low, high]: [Value; 2]) -> Result<Values> {
     let steps =
         levels(node.attr_or("num_bits", 8)?, false)?[1] - f64::from(node.attr_or("narrow_range", false)?);
+    let ends = [low, high].map(|end| b.splat_value(end).filter(|_| b.rank(end) == Ok(0)));
+    if let [Some(min), Some(max)] = ends
+        && min <= 0.0
+        && 0.0 <= max
+        && min < max
+        && steps == 255.0
+        && b.constant(x).is_none()
+    {
+        // This is a grid of the `int8` files, so the quantizer is to see it.
+        return b.emit_all(
+            Op::FakeQuant { min: min as f32, max: max as f32, bits: 8, narrow_range: false },
+            &[x],
+        );
+    }
+    one(b.compute(fake_quantized(x, [low, high], steps)))
+}
+
+/// The range is nudged so that zero is on the grid.
+pub(crate) fn fake_quantized(x: Value, [low, high]: [Value; 2], steps: f64) -> Formula {
     let (step, density) = ((high - low) / steps, steps / (high - low));
     let zero = clamp(floor(0.5 - low / &step), 0, steps);
     let rounded = clamp(floor(x * density + 0.5), -&zero, steps - &zero) * step;
-    one(b.compute(select(equal(low, high), 0, rounded)))
+    select(equal(low, high), 0, rounded)
 }
 
 /// Shapes a range with an entry for each position on the attribute `axis` so that it broadcasts against `x`.

@@ -1,7 +1,7 @@
 //! TensorList ops, to the list ops of the IR. TensorArrays and stacks arrive here as these too.
 
 use smallvec::smallvec;
-use tflconv_schema::{DType, Dim, Op, Shape};
+use tflconv_schema::{DType, Dim, Shape};
 
 use super::{Family, Node, one};
 use crate::build::Builder;

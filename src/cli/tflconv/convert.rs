@@ -12,6 +12,8 @@ use tflconv_converter::{Options, convert_observed, stage_names};
 type InputShape = (String, Vec<Option<usize>>);
 
 #[derive(Args)]
+// clap leaves the group of a struct with flattened fields empty, and would never see it as given.
+#[group(arg = "model")]
 pub struct Arguments {
     /// A GraphDef (.pb or .pbtxt), a .meta file, or a SavedModel's folder
     model: PathBuf,
@@ -51,6 +53,8 @@ pub struct Arguments {
     /// Print the IR after a pass, to standard output
     #[arg(long, value_name = "PASS", value_parser = PossibleValuesParser::new(stage_names()))]
     print_after: Vec<String>,
+    #[command(flatten)]
+    quantize: super::quantize::QuantizeFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -95,7 +99,9 @@ impl Arguments {
 pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     let output = arguments.output.clone().unwrap_or_else(|| arguments.default_output());
     let (last_stage, mut final_ir) = (stage_names().last(), String::new());
-    let conversion = convert_observed(&arguments.model, &arguments.options(), &mut |stage, ir| {
+    let mut options = arguments.options();
+    arguments.quantize.apply(&mut options)?;
+    let conversion = convert_observed(&arguments.model, &options, &mut |stage, ir| {
         if arguments.print_after.iter().any(|wanted| wanted == stage) {
             print_quietly(&ir.to_string());
         }

@@ -1,6 +1,7 @@
 //! The `tflconv` command.
 
 mod convert;
+mod quantize;
 mod verify;
 
 use std::ffi::OsString;

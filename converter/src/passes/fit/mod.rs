@@ -3,25 +3,39 @@
 
 mod boundaries;
 mod dynamic;
+mod integer_forms;
 mod limits;
+pub(crate) mod micro;
 mod reshapes;
 mod storage;
+
+use smallvec::smallvec;
 
 use crate::build::rebuild;
 use crate::error::Result;
 use crate::ir::{Kind, Module};
+use crate::{Options, Quantization};
 
 pub(crate) use boundaries::fit_boundaries;
 
 /// Keeps each builtin within the ranks and types that its kernels take.
-pub(crate) fn fit_kernels(module: &mut Module) -> Result<()> {
+pub(crate) fn fit_kernels(module: &mut Module, options: &Options) -> Result<()> {
     super::rebuild_each(module, |func| {
         let mut func = rebuild(func, |r, b, id| {
             let op = &r.old[id];
             match &op.kind {
                 Kind::Tfl(builtin) if op.kind.is_pure() || builtin.is_random() => {
                     let operands = r.values(b, &op.operands);
-                    let results = limits::emit_within_limits(b, builtin, &operands);
+                    b.workaround = Some(limits::workaround(options.target));
+                    let instead = if options.quantization == Quantization::Int8 {
+                        integer_forms::for_integers(b, builtin, &operands)
+                    } else {
+                        integer_forms::for_floats(b, builtin, &operands)?
+                    };
+                    let results = match instead {
+                        Some(formula) => b.compute(formula).map(|result| smallvec![result]),
+                        None => b.emit_all(builtin.clone(), &operands),
+                    };
                     r.define(&op.results, &results.map_err(|error| error.within(&op.origin))?);
                     Ok(())
                 }

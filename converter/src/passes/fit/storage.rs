@@ -15,6 +15,12 @@ pub(super) fn avoid_constants(func: &mut Function, region: RegionId) {
         if !func[op].kind.as_tfl().is_some_and(needs_constant_weights) {
             operands.iter_mut().for_each(|operand| fill(func, region, operand, &origin, &mut filled));
         }
+        if matches!(func[op].kind, Kind::Tfl(Op::UnidirectionalSequenceLstm { .. })) {
+            // The state would last from call to call, were it not the result of a FILL.
+            operands[Op::LSTM_STATE]
+                .iter_mut()
+                .for_each(|state| *state = append_fill(func, region, *state, &origin));
+        }
         func[op].operands = operands;
         func[region].ops.push(op);
     }
@@ -39,21 +45,20 @@ fn fill(
     origin: &Origin,
     filled: &mut FxHashMap<Value, Value>,
 ) {
-    let is_fillable =
-        |data: &&Constant| matches!(data.dtype(), DType::F32 | DType::I32 | DType::I64 | DType::Bool);
-    let Some(data) = func.constant(*value).filter(is_fillable).filter(|data| data.byte_count() >= MIN_FILLED)
-    else {
-        return;
+    let is_worth_filling = |data: &Constant| {
+        let has_kernel = matches!(data.dtype(), DType::F32 | DType::I32 | DType::I64 | DType::Bool);
+        has_kernel && data.byte_count() >= MIN_FILLED && data.splat().is_some()
     };
-    let (Some(element), ty) = (data.splat(), data.tensor_type()) else { return };
-    let shape = Constant::from_integers(
-        DType::I32,
-        &[data.shape().len()],
-        data.shape().iter().map(|&size| size as i64),
-    );
-    *value = *filled.entry(*value).or_insert_with(|| {
-        let operands = [func.add_constant(shape), func.add_constant(element)];
-        let op = func.append(region, Kind::Tfl(Op::Fill), &operands, [ty.into()], origin.clone());
-        func[op].results[0]
-    });
+    if func.constant(*value).is_some_and(is_worth_filling) {
+        *value = *filled.entry(*value).or_insert_with(|| append_fill(func, region, *value, origin));
+    }
+}
+
+fn append_fill(func: &mut Function, region: RegionId, splat: Value, origin: &Origin) -> Value {
+    let data = func.constant(splat).cloned().expect("only constants are filled");
+    let sizes = data.shape().iter().map(|&size| size as i64);
+    let shape = Constant::from_integers(DType::I32, &[data.shape().len()], sizes);
+    let operands = [shape, data.splat().expect("it has one value")].map(|data| func.add_constant(data));
+    let op = func.append(region, Kind::Tfl(Op::Fill), &operands, [data.tensor_type().into()], origin.clone());
+    func[op].results[0]
 }

@@ -13,13 +13,15 @@ use tflconv_schema::{Activation, Op};
 
 use super::analysis::Analysis;
 use super::rewrite_loops;
-use super::stacked::{can_stack, emit_stacked, is_product};
+use super::stacked::{can_stack, emit_stacked, is_product, typical_count};
 use crate::build::{Builder, Rebuilder};
 use crate::error::Result;
 use crate::ir::{Function, OpData, OpId, Value, Values};
 
 /// The most elements that a stacked value of known size may have.
 const MAX_ELEMENTS: i64 = 1 << 24;
+/// The same for each row, where their number is open.
+const MAX_OPEN_ROW: i64 = 1 << 15;
 
 /// A value of the body is row `index` of `all`, which is computed before the loop.
 #[derive(Clone, Copy)]
@@ -111,7 +113,10 @@ impl Plan<'_> {
         let operands = operands.collect();
         let all = emit_stacked(b, r.old, op, operands, varies)?;
         let saves_work = is_product(op) || rows.iter().any(|row| row.saves_work);
-        let fits = b.ty(all)?.element_count().known().is_none_or(|count| count <= MAX_ELEMENTS);
+        let fits = match b.dims(all)?[0].known() {
+            Some(_) => typical_count(b, all) <= MAX_ELEMENTS,
+            None => typical_count(b, all) <= MAX_OPEN_ROW,
+        };
         Ok(fits.then_some(Row { all, index: rows[0].index, saves_work }))
     }
 

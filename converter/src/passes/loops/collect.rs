@@ -14,7 +14,7 @@ use super::analysis::{Analysis, Uses, base_and_offset, made_by};
 use super::rewrite_loops;
 use crate::build::{Builder, Rebuilder};
 use crate::error::Result;
-use crate::ir::{Function, ListOp, OpId, Size, Value, Values, VisibleSizes};
+use crate::ir::{Function, ListOp, OpId, Size, Value, VisibleSizes};
 
 struct Writes {
     slot: usize,

@@ -11,6 +11,7 @@ use smallvec::smallvec;
 use tflconv_schema::{DType, Op};
 
 use super::analysis::{Analysis, base_and_offset, number};
+use crate::build::formula::{cast, less, maximum, minimum};
 use crate::build::{Builder, Part, Rebuilder, rebuild};
 use crate::error::Result;
 use crate::ir::{Constant, Function, OpData, Value, Values};
@@ -108,13 +109,11 @@ fn allowed_trips(
     if step == 1 && !is_inclusive && b.splat_value(first) == Some(0.0) {
         return Ok(limit);
     }
-    // The distance may not fit in 32 bits.
-    let (first, limit) = (b.cast(first, DType::I64)?, b.cast(limit, DType::I64)?);
-    let distance = if step == 1 { b.sub(limit, first)? } else { b.sub(first, limit)? };
-    let trips = b.add(distance, i64::from(is_inclusive))?;
-    let trips = b.maximum(trips, 0)?;
-    let trips = b.minimum(trips, i32::MAX)?;
-    b.cast(trips, DType::I32)
+    // The distance may not fit in 32 bits, and then saturates.
+    let (low, high) = if step == 1 { (first, limit) } else { (limit, first) };
+    let farthest = minimum(low, 0) + (i32::MAX - i32::from(is_inclusive));
+    let distance = maximum(minimum(high, farthest), low) - low;
+    b.compute(if is_inclusive { distance + 1 - cast(less(high, low), DType::I32) } else { distance })
 }
 
 fn count_loop(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis) -> Result<()> {

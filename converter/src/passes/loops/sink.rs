@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::analysis::{Analysis, Stream, Uses, made_by};
 use super::rewrite_loops;
-use super::stacked::{can_stack, emit_stacked, is_product};
+use super::stacked::{can_stack, emit_stacked, is_product, typical_count};
 use crate::build::{Builder, Rebuilder, rebuild};
 use crate::error::Result;
 use crate::ir::{Function, ListOp, OpId, Size, Value, VisibleSizes};
@@ -45,6 +45,9 @@ pub(super) fn sink_rows(func: &mut Function) -> Result<()> {
     Ok(())
 }
 
+/// Collecting what a product reads, not what it gives, may take this many times the memory.
+const MAX_GROWTH: i64 = 16;
+
 fn tail(analysis: &Analysis, stream: Stream, uses: &Uses, visible: &VisibleSizes) -> Option<Tail> {
     let (func, varies) = (analysis.func, |value: Value| !analysis.is_invariant(value));
     let (mut source, mut ops, mut best) = (stream.row, Vec::new(), None);
@@ -57,6 +60,7 @@ fn tail(analysis: &Analysis, stream: Stream, uses: &Uses, visible: &VisibleSizes
         ops.insert(0, id);
         source = next;
         if is_product(&func[id])
+            && typical_count(func, source) / MAX_GROWTH <= typical_count(func, stream.row)
             && let Some(sizes) = visible.of(func[source].ty.tensor()?.shape.as_ref()?)
         {
             best = Some((source, sizes, ops.clone()));

@@ -14,6 +14,12 @@ pub(super) fn is_product(op: &OpData) -> bool {
     )
 }
 
+/// The number of elements in `value`, if its open sizes are 1.
+pub(super) fn typical_count(func: &Function, value: Value) -> i64 {
+    let dims = func[value].ty.tensor().and_then(|ty| ty.shape.as_ref());
+    dims.into_iter().flatten().filter_map(|dim| dim.known()).fold(1, i64::saturating_mul)
+}
+
 /// Whether [`emit_stacked`] can do `op`, where `varies` tells which operands differ between iterations.
 pub(super) fn can_stack(func: &Function, op: &OpData, varies: impl Fn(Value) -> bool) -> bool {
     let rank = |value: Value| func[value].ty.tensor().and_then(|ty| ty.rank());

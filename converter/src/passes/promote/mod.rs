@@ -227,6 +227,12 @@ impl Promoter<'_> {
         ensure!(*copies <= MAX_COPIES, "{}: conditions that write state nest too deeply", self.origin);
         let inits = self.copier.values(&mut self.target, &source[id].operands);
         let rotates = !self.carried_by(&[old_cond]).is_empty();
+        let draws = |op: OpId| source[op].kind.as_tf().is_some_and(|op| op.is_seeded());
+        ensure!(
+            !rotates || !source.ops_in(old_cond).into_iter().any(draws),
+            "{}: a condition that writes state cannot also draw seeded random numbers",
+            self.origin
+        );
         let first_verdict = rotates.then(|| self.test(old_cond, &inits)).transpose()?;
 
         let new = self.copier.op(&mut self.target, outer, id);

@@ -8,7 +8,7 @@ use crate::build::Builder;
 use crate::build::complex::{Parts, product};
 use crate::build::formula::*;
 use crate::error::{Result, bail};
-use crate::ir::{Value, Values};
+use crate::ir::Values;
 
 pub(super) fn fit_complex(b: &mut Builder, call: Call) -> Outcome {
     let data: Values = call.data().into_iter().map(|position| call.operands[position]).collect();

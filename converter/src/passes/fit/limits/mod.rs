@@ -13,24 +13,33 @@ mod tests;
 
 use tflconv_schema::{Op, TensorType};
 
-use crate::build::Builder;
+use super::micro;
+use crate::Target;
+use crate::build::{Builder, Workaround};
 use crate::error::Result;
 use crate::ir::{Value, Values};
 
 /// A builtin that is about to be emitted, with the types of its results.
 #[derive(Clone, Copy)]
-struct Call<'a> {
-    op: &'a Op,
-    operands: &'a [Value],
-    results: &'a [TensorType],
+pub(super) struct Call<'a> {
+    pub op: &'a Op,
+    pub operands: &'a [Value],
+    pub results: &'a [TensorType],
 }
 
 /// Equal results by other means, or `None` if the kernel has no trouble with the call.
-type Outcome = Result<Option<Values>>;
+pub(super) type Outcome = Result<Option<Values>>;
 
-pub(super) fn emit_within_limits(b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
-    b.workaround = Some(work_around);
-    b.emit_all(op.clone(), operands)
+/// A file for Micro runs in LiteRT too.
+pub(super) fn workaround(target: Target) -> Workaround {
+    match target {
+        Target::LiteRt => work_around,
+        Target::Micro => |b, op, operands, results| match micro::fit_form(b, Call { op, operands, results })?
+        {
+            None => work_around(b, op, operands, results),
+            instead => Ok(instead),
+        },
+    }
 }
 
 fn work_around(b: &mut Builder, op: &Op, operands: &[Value], results: &[TensorType]) -> Outcome {
@@ -39,13 +48,13 @@ fn work_around(b: &mut Builder, op: &Op, operands: &[Value], results: &[TensorTy
     workarounds.iter().find_map(|workaround| workaround(b, call).transpose()).transpose()
 }
 
-fn instead(value: Result<Value>) -> Outcome {
+pub(super) fn instead(value: Result<Value>) -> Outcome {
     Ok(Some([value?].into_iter().collect()))
 }
 
 impl Call<'_> {
     /// Emits the builtin with `change` applied to the operands at `positions`.
-    fn emit_changing(
+    pub(super) fn emit_changing(
         self,
         b: &mut Builder,
         positions: impl IntoIterator<Item = usize>,

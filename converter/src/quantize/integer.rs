@@ -1,0 +1,426 @@
+//! Carries out a [`Plan`]: gives each result its grid, and converts each operand to the form that its reader takes.
+
+use rustc_hash::FxHashMap;
+use tflconv_schema::model::{Model, Operator, Subgraph};
+use tflconv_schema::{DType, Op};
+
+use super::edit::{Store, add_like, layer_name, push_unary};
+use super::grid::Grid;
+use super::kernels::{Kernel, Product, fixed_grid, least_scale};
+use super::plan::{Choice, Plan};
+use super::weights::{as_bias, as_bytes, floats, on_grid};
+use crate::ir::Constant;
+use crate::{EndType, Options};
+
+/// How a tensor's values are stored: on a grid, or as they were in the float model.
+type Form = Option<Grid>;
+
+/// Half of what an `i32` holds, which leaves the other half to the sum.
+const MAX_BIAS: f32 = (1 << 30) as f32;
+
+pub(super) fn to_integers(model: &mut Model, store: &mut Store, plan: &Plan, options: &Options) {
+    let mut entries: Vec<usize> = model.signatures.iter().map(|signature| signature.subgraph).collect();
+    entries.sort_unstable();
+    entries.dedup();
+    let calls = entries.iter().flat_map(|&entry| &model.subgraphs[entry].operators);
+    let initialiser = calls.into_iter().find_map(|operator| match operator.op {
+        Op::CallOnce { subgraph } => Some(subgraph as usize),
+        _ => None,
+    });
+    for entry in entries.into_iter().chain(initialiser) {
+        let mut rewriter = Rewriter::new(&mut model.subgraphs, entry, store, plan, options);
+        rewriter.take_inputs();
+        rewriter.rewrite_operators();
+        rewriter.give_outputs();
+        rewriter.finish();
+    }
+}
+
+/// Rewrites one subgraph, which it holds apart from the others meanwhile.
+struct Rewriter<'a> {
+    graph: Subgraph,
+    index: usize,
+    others: &'a mut [Subgraph],
+    store: &'a mut Store,
+    plan: &'a Plan,
+    options: &'a Options,
+    /// How many operators and outputs read each tensor.
+    readers: Vec<usize>,
+    /// The other forms that a tensor has been converted to.
+    conversions: FxHashMap<usize, Vec<(Form, usize)>>,
+    /// The weights that stand for a constant, by the least scales that were asked of them.
+    weights: FxHashMap<(usize, Option<usize>), usize>,
+    /// The form of the variable behind each handle.
+    variables: FxHashMap<usize, Form>,
+}
+
+fn planned(choice: &Choice) -> Form {
+    choice.dtype.map(|dtype| Grid::covering(choice.span, dtype))
+}
+
+fn end_dtype(end: EndType) -> Option<DType> {
+    match end {
+        EndType::Float32 => None,
+        EndType::Int8 => Some(DType::I8),
+        EndType::Uint8 => Some(DType::U8),
+    }
+}
+
+/// The same steps in signed or unsigned bytes.
+fn with_sign_of(dtype: DType, grid: Grid) -> Grid {
+    let offset = |dtype| if dtype == DType::U8 { 128 } else { 0 };
+    Grid { dtype, zero: grid.zero - offset(grid.dtype) + offset(dtype), ..grid }
+}
+
+impl<'a> Rewriter<'a> {
+    fn new(
+        all: &'a mut [Subgraph],
+        index: usize,
+        store: &'a mut Store,
+        plan: &'a Plan,
+        options: &'a Options,
+    ) -> Self {
+        let graph = std::mem::take(&mut all[index]);
+        let mut readers = vec![0; graph.tensors.len()];
+        let operands = graph.operators.iter().flat_map(|operator| operator.inputs.iter().flatten());
+        operands.chain(&graph.outputs).for_each(|&tensor| readers[tensor] += 1);
+        Self {
+            graph,
+            index,
+            others: all,
+            store,
+            plan,
+            options,
+            readers,
+            conversions: FxHashMap::default(),
+            weights: FxHashMap::default(),
+            variables: FxHashMap::default(),
+        }
+    }
+
+    fn finish(self) {
+        self.others[self.index] = self.graph;
+    }
+
+    fn choice(&self, tensor: usize) -> &'a Choice {
+        &self.plan.choices[self.index][tensor]
+    }
+
+    fn form(&self, tensor: usize) -> Form {
+        let tensor = &self.graph.tensors[tensor];
+        Some(Grid::of(tensor.dtype, tensor.quantization.as_ref()?))
+    }
+
+    fn set_form(&mut self, tensor: usize, form: Form) {
+        if let Some(grid) = form {
+            self.graph.tensors[tensor].dtype = grid.dtype;
+            self.graph.tensors[tensor].quantization = Some(grid.quantization());
+        }
+    }
+
+    /// Whether the tensor was an `f32` in the float model.
+    fn is_real(&self, tensor: usize) -> bool {
+        self.graph.tensors[tensor].dtype == DType::F32 || self.form(tensor).is_some()
+    }
+
+    /// A grid of `dtype` for a tensor: the one that it has, if that will do.
+    fn grid_in(&self, tensor: usize, dtype: DType) -> Grid {
+        match self.form(tensor) {
+            Some(grid) if grid.dtype == dtype => grid,
+            _ => Grid::covering(self.choice(tensor).span, dtype),
+        }
+    }
+
+    /// The form in which a move of at most `dtype` takes its only operand. Widening would gain nothing.
+    fn moved_form(&self, tensor: usize, dtype: Option<DType>) -> Form {
+        let narrow = self.form(tensor).filter(|grid| grid.dtype == DType::I8);
+        dtype.map(|dtype| narrow.unwrap_or_else(|| self.grid_in(tensor, dtype)))
+    }
+
+    /// The tensor in `form`, converted at most once.
+    fn read(&mut self, tensor: usize, form: Form) -> usize {
+        let mut known = self.conversions.get(&tensor).into_iter().flatten();
+        if let Some(&(_, converted)) = known.find(|conversion| conversion.0 == form) {
+            return converted;
+        }
+        let converted = self.convert(tensor, form);
+        self.conversions.entry(tensor).or_default().push((form, converted));
+        converted
+    }
+
+    /// As [`Rewriter::read`], for places where LiteRT cannot have one tensor twice.
+    fn convert(&mut self, tensor: usize, form: Form) -> usize {
+        if self.form(tensor) == form {
+            return tensor;
+        }
+        if let (true, Some(grid)) = (self.choice(tensor).is_constant, form) {
+            let stored = on_grid(&self.data(tensor), grid);
+            return self.store.add(&mut self.graph, tensor, stored);
+        }
+        let converted = add_like(&mut self.graph, tensor);
+        self.convert_into(tensor, converted, form);
+        converted
+    }
+
+    fn convert_into(&mut self, tensor: usize, result: usize, form: Form) {
+        self.set_form(result, form);
+        push_unary(
+            &mut self.graph,
+            form.map_or(Op::Dequantize, |grid| Op::Quantize { to: grid.dtype }),
+            tensor,
+            result,
+        );
+    }
+
+    fn data(&self, constant: usize) -> Constant {
+        let tensor = &self.graph.tensors[constant];
+        self.store.data(tensor).unwrap_or_else(|| Constant::from_floats(DType::F32, &tensor.shape, []))
+    }
+
+    fn take_inputs(&mut self) {
+        let Some(dtype) = end_dtype(self.options.input_type) else { return };
+        let operators = std::mem::take(&mut self.graph.operators);
+        for position in 0..self.graph.inputs.len() {
+            let input = self.graph.inputs[position];
+            if !self.is_real(input) {
+                continue;
+            }
+            let grid = self.grid_in(input, DType::I8);
+            if dtype == DType::I8 {
+                self.set_form(input, Some(grid));
+            } else {
+                let unsigned = add_like(&mut self.graph, input);
+                self.set_form(unsigned, Some(with_sign_of(dtype, grid)));
+                self.hand_name_over(input, unsigned);
+                self.convert_into(unsigned, input, Some(grid));
+                self.graph.inputs[position] = unsigned;
+            }
+        }
+        self.graph.operators.extend(operators);
+    }
+
+    fn give_outputs(&mut self) {
+        for position in 0..self.graph.outputs.len() {
+            let output = self.graph.outputs[position];
+            if !self.is_real(output) {
+                continue;
+            }
+            let dtype = end_dtype(self.options.output_type);
+            let mut end = self.convert(output, dtype.map(|_| self.grid_in(output, DType::I8)));
+            if let (Some(DType::U8), Some(grid)) = (dtype, self.form(end)) {
+                let signed = std::mem::replace(&mut end, add_like(&mut self.graph, output));
+                self.convert_into(signed, end, Some(with_sign_of(DType::U8, grid)));
+            }
+            self.hand_name_over(output, end);
+            self.graph.outputs[position] = end;
+        }
+    }
+
+    fn hand_name_over(&mut self, from: usize, to: usize) {
+        self.graph.tensors[to].name = std::mem::take(&mut self.graph.tensors[from].name);
+    }
+
+    fn rewrite_operators(&mut self) {
+        for mut operator in std::mem::take(&mut self.graph.operators) {
+            let dtype = operator.outputs.first().and_then(|&result| self.choice(result).dtype);
+            match (&operator.op, Kernel::of(&operator.op, self.options.target), dtype) {
+                (Op::Quantize { .. }, ..) => {}
+                (&Op::While { cond_subgraph, body_subgraph }, ..) => {
+                    self.rewrite_loop(&mut operator, cond_subgraph as usize, body_subgraph as usize);
+                }
+                (&Op::If { then_subgraph, else_subgraph }, ..) => {
+                    self.rewrite_branch(&mut operator, [then_subgraph as usize, else_subgraph as usize]);
+                }
+                (Op::VarHandle { name, .. }, ..) => {
+                    self.variables
+                        .insert(operator.outputs[0], self.plan.variables.get(name).and_then(planned));
+                }
+                (Op::ReadVariable | Op::AssignVariable, ..) => {
+                    let form = operator.inputs[0].and_then(|handle| self.variables[&handle]);
+                    self.on_one_grid(&mut operator, form);
+                }
+                (_, Kernel::Shape, _) => {}
+                (_, Kernel::Search, _) => {
+                    let form = operator.inputs[0].and_then(|x| self.form(x));
+                    self.on_one_grid(&mut operator, form.filter(|grid| grid.dtype == DType::I8));
+                }
+                (_, Kernel::Rounding, _) => {
+                    self.round(&operator);
+                    continue;
+                }
+                (_, Kernel::Float, _) | (_, _, None) => self.on_one_grid(&mut operator, None),
+                (_, Kernel::Product(product), _) => self.multiply(&mut operator, product),
+                (_, Kernel::Move { .. }, Some(dtype)) => self.rewrite_move(&mut operator, dtype),
+                (_, Kernel::Arithmetic { .. } | Kernel::Steep, Some(dtype)) => {
+                    self.compute(&mut operator, dtype)
+                }
+            }
+            self.graph.operators.push(operator);
+        }
+    }
+
+    fn real_operands(&self, operator: &Operator) -> Vec<usize> {
+        operator.inputs.iter().flatten().copied().filter(|&tensor| self.is_real(tensor)).collect()
+    }
+
+    fn on_one_grid(&mut self, operator: &mut Operator, form: Form) {
+        for operand in operator.inputs.iter_mut().flatten() {
+            if self.is_real(*operand) {
+                *operand = self.read(*operand, form);
+            }
+        }
+        for &result in &operator.outputs {
+            self.set_form(result, form.filter(|_| self.is_real(result)));
+        }
+    }
+
+    fn rewrite_move(&mut self, operator: &mut Operator, dtype: DType) {
+        let form = match (&operator.op, &self.real_operands(operator)[..]) {
+            (Op::Gather { .. }, &[table]) if self.choice(table).is_constant && dtype == DType::I8 => {
+                let bytes = self.constant_weights(operator, table, None, &[]);
+                operator.inputs[0] = Some(bytes);
+                return self.set_form(operator.outputs[0], self.form(bytes));
+            }
+            (_, &[operand]) if !self.choice(operand).is_constant => self.moved_form(operand, Some(dtype)),
+            _ => planned(self.choice(operator.outputs[0])),
+        };
+        self.on_one_grid(operator, form);
+    }
+
+    fn compute(&mut self, operator: &mut Operator, dtype: DType) {
+        let grids: Vec<Grid> =
+            self.real_operands(operator).into_iter().map(|x| self.grid_in(x, dtype)).collect();
+        // The real operands come first.
+        for (operand, &grid) in operator.inputs.iter_mut().flatten().zip(&grids) {
+            *operand = self.read(*operand, Some(grid));
+        }
+        let finest = || self.grid_in(operator.outputs[0], dtype).at_least(least_scale(&operator.op, &grids));
+        self.give_result(operator, fixed_grid(&operator.op, dtype).unwrap_or_else(finest));
+    }
+
+    fn give_result(&mut self, operator: &Operator, grid: Grid) {
+        let result = operator.outputs[0];
+        self.store.lose(layer_name(&self.graph, operator), grid.loss(self.choice(result).span));
+        self.set_form(result, Some(grid));
+    }
+
+    fn multiply(&mut self, operator: &mut Operator, product: Product) {
+        let operand = |position: usize| operator.inputs.get(position).copied().flatten();
+        let (Some(input), Some(weights), bias) =
+            (operand(product.input), operand(product.weights), operand(product.bias))
+        else {
+            unreachable!("a product has two factors")
+        };
+        let grid = self.grid_in(input, DType::I8);
+        if self.form(input) != Some(grid) {
+            self.store.lose(layer_name(&self.graph, operator), grid.loss(self.choice(input).span));
+        }
+        let biases = bias.map_or_else(Vec::new, |bias| floats(&self.data(bias)));
+        let least_scales: Vec<f32> = biases.iter().map(|bias| bias.abs() / MAX_BIAS / grid.scale).collect();
+        let weights = if self.choice(weights).is_constant {
+            self.constant_weights(operator, weights, product.channel_axis, &least_scales)
+        } else if matches!(operator.op, Op::BatchMatMul { .. }) {
+            self.read(weights, Some(self.grid_in(weights, DType::I8)))
+        } else {
+            let symmetric =
+                least_scales.into_iter().fold(Grid::symmetric(self.choice(weights).span), Grid::at_least);
+            self.read(weights, Some(symmetric))
+        };
+        let scales =
+            self.graph.tensors[weights].quantization.as_ref().map_or_else(Vec::new, |q| q.scales.clone());
+        operator.inputs[product.input] = Some(self.read(input, Some(grid)));
+        operator.inputs[product.weights] = Some(weights);
+        if let Some(bias) = bias {
+            let stored = as_bias(&self.data(bias), grid, &scales);
+            operator.inputs[product.bias] = Some(self.store.add(&mut self.graph, bias, stored));
+        }
+        let coarsest = Grid { scale: scales.into_iter().fold(0.0, f32::max), ..grid };
+        let least = least_scale(&Op::MUL, &[grid, coarsest]);
+        self.give_result(operator, self.grid_in(operator.outputs[0], DType::I8).at_least(least));
+    }
+
+    fn constant_weights(
+        &mut self,
+        reader: &Operator,
+        weights: usize,
+        axis: Option<usize>,
+        least_scales: &[f32],
+    ) -> usize {
+        let axis = self.store.channel_axis(&self.graph.tensors[weights], axis);
+        if let Some(&known) = self.weights.get(&(weights, axis))
+            && let Some(quantization) = &self.graph.tensors[known].quantization
+            && least_scales
+                .iter()
+                .zip(quantization.scales.iter().cycle())
+                .all(|(least, scale)| least <= scale)
+        {
+            return known;
+        }
+        let data = self.data(weights);
+        let stored = as_bytes(&data, axis, least_scales)
+            .unwrap_or_else(|| on_grid(&data, Grid::symmetric(self.choice(weights).span)));
+        self.store.lose(layer_name(&self.graph, reader), stored.loss);
+        let bytes = self.store.add(&mut self.graph, weights, stored);
+        self.weights.insert((weights, axis), bytes);
+        bytes
+    }
+
+    /// FAKE_QUANT becomes a real one, or nothing if the operator before it has rounded to that grid.
+    fn round(&mut self, operator: &Operator) {
+        let (Op::FakeQuant { min, max, .. }, &[Some(x)], &[result]) =
+            (&operator.op, &operator.inputs[..], &operator.outputs[..])
+        else {
+            unreachable!("only FAKE_QUANT rounds")
+        };
+        let form = Some(Grid::covering(super::grid::Span::between(*min, *max), DType::I8));
+        let is_rounded = self.form(x) == form && self.readers[x] == 1;
+        match self.graph.operators.iter_mut().rfind(|producer| is_rounded && producer.outputs == [x]) {
+            Some(producer) => {
+                producer.outputs[0] = result;
+                self.set_form(result, form);
+            }
+            None => self.convert_into(x, result, form),
+        }
+    }
+
+    /// Rewrites a condition, body or branch, so that it takes and gives the given forms.
+    fn rewrite_region(&mut self, index: usize, arguments: &[Form], results: &[Form]) {
+        let mut inner = Rewriter::new(self.others, index, self.store, self.plan, self.options);
+        for (position, &form) in arguments.iter().enumerate() {
+            inner.set_form(inner.graph.inputs[position], form);
+        }
+        inner.rewrite_operators();
+        for (position, &form) in results.iter().enumerate() {
+            inner.graph.outputs[position] = inner.convert(inner.graph.outputs[position], form);
+        }
+        inner.finish();
+    }
+
+    fn rewrite_loop(&mut self, operator: &mut Operator, cond: usize, body: usize) {
+        let mut forms = Vec::new();
+        for (slot, init) in operator.inputs.iter_mut().flatten().enumerate() {
+            let choice = self.choice(operator.outputs[slot]);
+            let is_invariant = self.others[body].inputs[slot] == self.others[body].outputs[slot];
+            let form = if is_invariant { self.moved_form(*init, choice.dtype) } else { planned(choice) };
+            *init = self.read(*init, form);
+            self.set_form(operator.outputs[slot], form);
+            forms.push(form);
+        }
+        self.rewrite_region(cond, &forms, &[None]);
+        self.rewrite_region(body, &forms, &forms);
+    }
+
+    fn rewrite_branch(&mut self, operator: &mut Operator, branches: [usize; 2]) {
+        let mut arguments = Vec::new();
+        for (position, operand) in operator.inputs.iter_mut().flatten().skip(1).enumerate() {
+            let argument = self.others[branches[0]].inputs[position];
+            let form = self.moved_form(*operand, self.plan.choices[branches[0]][argument].dtype);
+            *operand = self.read(*operand, form);
+            arguments.push(form);
+        }
+        let results: Vec<Form> =
+            operator.outputs.iter().map(|&result| planned(self.choice(result))).collect();
+        operator.outputs.iter().zip(&results).for_each(|(&result, &form)| self.set_form(result, form));
+        branches.into_iter().for_each(|branch| self.rewrite_region(branch, &arguments, &results));
+    }
+}

@@ -1,0 +1,304 @@
+//! Decides which operators run on integers, in how many bits, and over which spans.
+//!
+//! Three groupings of the tensors serve for that, each finer than the one before:
+//! - A *region* is joined by moves and arithmetic, and ends at products. One that holds state is 16 bits wide.
+//! - A *flow* is joined by moves alone, which are all in floats or all in integers.
+//! - A *family* is a part of a flow whose spans are alike. It shares a grid, which saves requantizing.
+
+use std::collections::BTreeMap;
+
+use tflconv_schema::model::Model;
+use tflconv_schema::{DType, Op};
+
+use super::calibrate::Spans;
+use super::edit::Store;
+use super::grid::Span;
+use super::kernels::Kernel;
+use super::steps::{Id, Sets, Step, Steps};
+use super::weights::floats;
+use crate::{EndType, Options};
+
+/// A constant of this many elements that is gathered from holds activations, not indices.
+const MIN_TABLE: usize = 256;
+/// Broadcasting integer kernels abort beyond this rank.
+const MAX_RANK: usize = 5;
+/// The most that the largest operand of a steep function may be, as a multiple of the smallest.
+const MAX_STEEPNESS: f32 = 16.0;
+/// So many products of two activations in one region are the gates of a cell, even if no loop is left of it.
+const MIN_GATES: usize = 3;
+
+/// What is decided for one tensor.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Choice {
+    /// The type that its operator, or its loop, branch or variable, works in; `None` for floats.
+    pub dtype: Option<DType>,
+    /// What its grid must hold.
+    pub span: Span,
+    pub is_constant: bool,
+}
+
+/// Why an operator on activations stays in floats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Obstacle {
+    NoKernel,
+    NoSpan,
+    Values,
+}
+
+pub(super) struct Plan {
+    /// For each tensor of each subgraph.
+    pub choices: Vec<Vec<Choice>>,
+    pub variables: BTreeMap<String, Choice>,
+    /// The layers that stay in floats, by reason and builtin.
+    pub floats: BTreeMap<(Obstacle, &'static str), Vec<String>>,
+}
+
+struct Planner<'a> {
+    steps: Steps<'a>,
+    inputs: Vec<Id>,
+    outputs: Vec<Id>,
+    is_constant: Vec<bool>,
+    spans: Vec<Option<Span>>,
+}
+
+pub(super) fn plan(model: &Model, store: &Store, spans: Spans, options: &Options) -> Plan {
+    let mut planner = Planner::new(model, store, spans, options);
+    planner.complete_spans();
+    let floats = planner.leave_floats();
+    let dtypes = planner.dtypes(options);
+    let spans = planner.family_spans();
+    let choice = |id: Id| Choice { dtype: dtypes[id], span: spans[id], is_constant: planner.is_constant[id] };
+    let graphs = model.subgraphs.iter().zip(&planner.steps.starts);
+    let variables = planner.steps.variables.iter();
+    Plan {
+        choices: graphs
+            .map(|(graph, &start)| (start..start + graph.tensors.len()).map(choice).collect())
+            .collect(),
+        variables: variables
+            .filter_map(|(&name, (_, reads))| Some((name.into(), choice(*reads.first()?))))
+            .collect(),
+        floats,
+    }
+}
+
+impl<'a> Planner<'a> {
+    fn new(model: &'a Model, store: &Store, spans: Spans, options: &Options) -> Self {
+        let steps = Steps::of(model, options.target);
+        let mut is_constant = vec![true; steps.tensors.len()];
+        for (graph, start) in model.subgraphs.iter().zip(&steps.starts) {
+            let results = graph.operators.iter().flat_map(|operator| &operator.outputs);
+            graph.inputs.iter().chain(results).for_each(|tensor| is_constant[start + tensor] = false);
+        }
+        let mut spans = spans.concat();
+        for id in (0..spans.len()).filter(|&id| is_constant[id]) {
+            spans[id] = Some(
+                store.data(steps.tensors[id]).map_or_else(Span::default, |data| Span::of(floats(&data))),
+            );
+        }
+        let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
+        for signature in &model.signatures {
+            let id = |end: &(String, usize)| steps.starts[signature.subgraph] + end.1;
+            let is_float = |&id: &Id| steps.tensors[id].dtype == DType::F32;
+            inputs.extend(signature.inputs.iter().map(id).filter(is_float));
+            outputs.extend(signature.outputs.iter().map(id).filter(is_float));
+        }
+        Self { steps, inputs, outputs, is_constant, spans }
+    }
+
+    /// The tensors of a step but its constants, which take whatever grid each reader wants.
+    fn computed(&self, step: &Step) -> impl Iterator<Item = Id> {
+        step.tensors().filter(|&id| !self.is_constant[id])
+    }
+
+    /// Takes spans from FAKE_QUANT, and hands them on through moves to tensors that calibration does not see.
+    fn complete_spans(&mut self) {
+        let mut readers = vec![0; self.spans.len()];
+        self.steps
+            .all
+            .iter()
+            .flat_map(|step| &step.operands)
+            .chain(&self.outputs)
+            .for_each(|&id| readers[id] += 1);
+        for step in &self.steps.all {
+            if let Some(Op::FakeQuant { min, max, .. }) = step.operator.map(|operator| &operator.op) {
+                let pinned = step.tensors().filter(|&id| id == step.results[0] || readers[id] == 1);
+                pinned.for_each(|id| self.spans[id] = Some(Span::between(*min, *max)));
+            } else if step.is_move() {
+                let mut spans = step.operands.iter().map(|&id| self.spans[id]);
+                let union = spans.try_fold(Span::default(), |union, span| Some(union.union(span?)));
+                for &id in &step.results {
+                    // The result of a loop shows only the last of the values that it carries.
+                    self.spans[id] = if step.operator.is_none() { union } else { self.spans[id].or(union) };
+                }
+            }
+        }
+    }
+
+    fn is_lookup(&self, step: &Step) -> bool {
+        let is_table = |id: Id| {
+            self.is_constant[id] && self.steps.tensors[id].shape.iter().product::<usize>() >= MIN_TABLE
+        };
+        step.operator.is_some_and(|operator| matches!(operator.op, Op::Gather { .. }))
+            && is_table(step.operands[0])
+    }
+
+    /// Marks what follows from float inputs, products and tables. Other floats are counters, positions and masks.
+    fn activations(&self) -> Vec<bool> {
+        let mut readers = vec![Vec::new(); self.spans.len()];
+        let mut pending = self.inputs.clone();
+        for step in &self.steps.all {
+            step.operands.iter().for_each(|&id| readers[id].push(step));
+            if matches!(step.kernel, Kernel::Product(_) | Kernel::Rounding) || self.is_lookup(step) {
+                pending.extend(&step.results);
+            }
+        }
+        let mut marks = vec![false; self.spans.len()];
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut marks[id], true) {
+                pending.extend(readers[id].iter().flat_map(|step| &step.results));
+            }
+        }
+        marks
+    }
+
+    fn obstacle(&self, step: &Step) -> Option<Obstacle> {
+        let has_odd_rank =
+            |id: Id| !self.steps.tensors[id].has_rank || self.steps.tensors[id].shape.len() > MAX_RANK;
+        let has_computed_bias = || step.operands.get(2).is_some_and(|&bias| !self.is_constant[bias]);
+        match step.kernel {
+            Kernel::Shape | Kernel::Search | Kernel::Rounding => return None,
+            Kernel::Float => return Some(Obstacle::NoKernel),
+            Kernel::Product(_) if has_computed_bias() => return Some(Obstacle::NoKernel),
+            Kernel::Arithmetic { .. } if step.tensors().any(has_odd_rank) => return Some(Obstacle::NoKernel),
+            _ => {}
+        }
+        let Some(spans) = step.tensors().map(|id| self.spans[id]).collect::<Option<Vec<_>>>() else {
+            return Some(Obstacle::NoSpan);
+        };
+        let is_too_steep = step.kernel == Kernel::Steep && spans[0].max >= spans[0].min * MAX_STEEPNESS;
+        (is_too_steep || !spans.iter().all(|span| span.fits_integers())).then_some(Obstacle::Values)
+    }
+
+    /// Gives the float kernel to each step that cannot or should not have another, and returns the former.
+    fn leave_floats(&mut self) -> BTreeMap<(Obstacle, &'static str), Vec<String>> {
+        let activations = self.activations();
+        let mut floats = BTreeMap::<_, Vec<_>>::new();
+        for index in 0..self.steps.all.len() {
+            let step = &self.steps.all[index];
+            let is_on_activations = step.tensors().any(|id| activations[id]);
+            let obstacle = self.obstacle(step);
+            if let (Some(obstacle), Some(operator), true) = (obstacle, step.operator, is_on_activations) {
+                let tensor = step.results.first().unwrap_or_else(|| &step.operands[0]);
+                floats
+                    .entry((obstacle, operator.op.name()))
+                    .or_default()
+                    .push(self.steps.tensors[*tensor].name.clone());
+            }
+            if obstacle.is_some() || !is_on_activations && !step.is_move() && step.kernel != Kernel::Shape {
+                self.steps.all[index].kernel = Kernel::Float;
+            }
+        }
+        floats
+    }
+
+    /// Marks the tensors of the regions that need 16 bits, because errors would add up in them.
+    fn wide_regions(&self, mut regions: Sets) -> Vec<bool> {
+        let arithmetic =
+            || self.steps.all.iter().filter(|step| matches!(step.kernel, Kernel::Arithmetic { .. }));
+        arithmetic().for_each(|step| regions.join_all(self.computed(step)));
+        let is_gate = |step: &&Step| {
+            step.operator.is_some_and(|operator| matches!(operator.op, Op::Mul { .. }))
+                && self.computed(step).count() == 3
+        };
+        let gates = regions.count(arithmetic().filter(is_gate).map(|step| step.results[0]));
+        let state = regions
+            .count(self.steps.all.iter().filter(|step| step.is_state).flat_map(|step| step.results.clone()));
+        // A streaming model's caller feeds such an output back as an input.
+        let inputs = regions.count(self.inputs.iter().copied());
+        let outputs = regions.count(self.outputs.iter().copied());
+        (0..gates.len())
+            .map(|id| state[id] > 0 || gates[id] >= MIN_GATES || inputs[id] * outputs[id] > 0)
+            .collect()
+    }
+
+    /// The type of the step that makes each tensor.
+    fn dtypes(&self, options: &Options) -> Vec<Option<DType>> {
+        let mut flows = Sets::new(self.spans.len());
+        self.steps
+            .all
+            .iter()
+            .filter(|step| step.is_move())
+            .for_each(|step| flows.join_all(self.computed(step)));
+        let is_wide = self.wide_regions(flows.clone());
+        let mut dtypes = vec![None; self.spans.len()];
+        let end_type = |end| (end != EndType::Float32).then_some(DType::I8);
+        let mut sources: Vec<_> = self.inputs.iter().map(|&id| (id, end_type(options.input_type))).collect();
+        let mut readers: Vec<_> =
+            self.outputs.iter().map(|&id| (id, end_type(options.output_type))).collect();
+        for step in &self.steps.all {
+            let dtype = match step.kernel {
+                Kernel::Move { .. } if self.is_lookup(step) => Some(DType::I8),
+                Kernel::Move { .. } | Kernel::Shape | Kernel::Search => continue,
+                Kernel::Float => None,
+                Kernel::Arithmetic { has_wide: true } if is_wide[step.results[0]] => Some(DType::I16),
+                _ => Some(DType::I8),
+            };
+            step.results.iter().for_each(|&id| dtypes[id] = dtype);
+            sources.extend(step.results.iter().map(|&id| (id, dtype)));
+            readers.extend(step.operands.iter().map(|&id| (id, dtype)));
+        }
+        let mut by_type = |ends: &[(Id, Option<DType>)]| {
+            [None, Some(DType::I8), Some(DType::I16)]
+                .map(|dtype| flows.count(ends.iter().filter(|end| end.1 == dtype).map(|end| end.0)))
+        };
+        let [float_sources, narrow_sources, wide_sources] = by_type(&sources);
+        let [float_readers, narrow_readers, wide_readers] = by_type(&readers);
+        for step in self.steps.all.iter().filter(|step| step.is_move() && !self.is_lookup(step)) {
+            for &id in &step.results {
+                let is_made_integer = narrow_sources[id] + wide_sources[id] > 0;
+                let is_only_read_so = float_readers[id] == 0 && narrow_readers[id] + wide_readers[id] > 0;
+                let has_more_bits = wide_sources[id] + float_sources[id] > 0;
+                let is_wide = step.kernel == Kernel::WIDE_MOVE && wide_readers[id] > 0 && has_more_bits;
+                dtypes[id] = (is_made_integer || is_only_read_so).then_some(if is_wide {
+                    DType::I16
+                } else {
+                    DType::I8
+                });
+            }
+        }
+        dtypes
+    }
+
+    /// The span of each tensor's family. Joining one costs no member more than a bit.
+    fn family_spans(&self) -> Vec<Span> {
+        let mut families = Sets::new(self.spans.len());
+        let mut spans: Vec<Span> = self.spans.iter().map(|span| span.unwrap_or_default()).collect();
+        // The longest span that each family accepts.
+        let mut limits: Vec<f32> = spans.iter().map(|span| 2.0 * span.length()).collect();
+        let moves = || self.steps.all.iter().filter(|step| step.is_move() && !step.results.is_empty());
+        for step in moves() {
+            let sole_operand =
+                step.operands.iter().filter(|&&id| step.operands.len() == 1 && !self.is_constant[id]);
+            for &id in step.results.iter().chain(sole_operand) {
+                let (a, b) = (families.find(id), families.find(step.results[0]));
+                let both = families.join(a, b);
+                spans[both] = spans[a].union(spans[b]);
+                limits[both] = limits[a].max(limits[b]);
+            }
+        }
+        for step in moves() {
+            for id in self.computed(step) {
+                let (a, b) = (families.find(id), families.find(step.results[0]));
+                let span = spans[a].union(spans[b]);
+                // Zeros lie on every grid.
+                let limit =
+                    [limits[a], limits[b]].into_iter().filter(|&limit| limit > 0.0).fold(f32::MAX, f32::min);
+                if a != b && span.length() <= limit {
+                    let both = families.join(a, b);
+                    (spans[both], limits[both]) = (span, limit);
+                }
+            }
+        }
+        (0..spans.len()).map(|id| spans[families.find(id)]).collect()
+    }
+}

@@ -1,0 +1,119 @@
+//! The flags for quantization and for the target runtime.
+
+use std::error::Error;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use tflconv_converter::{EndType, Options, Quantization, Sample, Target};
+
+use crate::arrays;
+
+#[derive(Args)]
+#[command(next_help_heading = "Quantization and target")]
+pub struct QuantizeFlags {
+    /// Store the model in smaller types
+    #[arg(long, value_enum, value_name = "MODE")]
+    quantize: Option<Mode>,
+    /// Typical inputs: a .npz file for each run, or a folder of them
+    #[arg(long, value_name = "FILE.npz|FOLDER")]
+    calibration: Vec<PathBuf>,
+    /// The type of the float inputs under --quantize int8
+    #[arg(long, value_enum, value_name = "TYPE", default_value = "float32")]
+    input_type: End,
+    /// The type of the float outputs under --quantize int8
+    #[arg(long, value_enum, value_name = "TYPE", default_value = "float32")]
+    output_type: End,
+    /// The runtime that the file is for
+    #[arg(long, value_enum, default_value = "litert")]
+    target: Runtime,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Mode {
+    /// 16-bit float weights
+    Float16,
+    /// 8-bit weights, float activations
+    Dynamic,
+    /// Integer weights and activations; needs --calibration or FakeQuant nodes
+    Int8,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum End {
+    Float32,
+    Int8,
+    Uint8,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Runtime {
+    /// LiteRT, TensorFlow's interpreter and tflrun
+    Litert,
+    /// TFLite Micro as well: fixed shapes, and only its operators and types
+    Micro,
+}
+
+impl From<End> for EndType {
+    fn from(end: End) -> Self {
+        match end {
+            End::Float32 => Self::Float32,
+            End::Int8 => Self::Int8,
+            End::Uint8 => Self::Uint8,
+        }
+    }
+}
+
+impl QuantizeFlags {
+    /// Reads the calibration samples too.
+    pub fn apply(&self, options: &mut Options) -> Result<(), Box<dyn Error>> {
+        options.quantization = match self.quantize {
+            None => Quantization::None,
+            Some(Mode::Float16) => Quantization::Float16,
+            Some(Mode::Dynamic) => Quantization::Dynamic,
+            Some(Mode::Int8) => Quantization::Int8,
+        };
+        options.input_type = self.input_type.into();
+        options.output_type = self.output_type.into();
+        options.target = match self.target {
+            Runtime::Litert => Target::LiteRt,
+            Runtime::Micro => Target::Micro,
+        };
+        for file in self.sample_files()? {
+            options
+                .calibration
+                .push(sample(&file).map_err(|error| format!("cannot read {}: {error}", file.display()))?);
+        }
+        Ok(())
+    }
+
+    /// The files of a folder come in the order of their names, as a model with state cares about that.
+    pub fn sample_files(&self) -> Result<Vec<PathBuf>, String> {
+        let mut files = Vec::new();
+        for path in &self.calibration {
+            let Ok(entries) = fs::read_dir(path) else {
+                files.push(path.clone());
+                continue;
+            };
+            let is_array = |file: &PathBuf| {
+                file.extension().is_some_and(|extension| extension == "npz" || extension == "npy")
+            };
+            let mut found: Vec<_> = entries.flatten().map(|entry| entry.path()).filter(is_array).collect();
+            if found.is_empty() {
+                return Err(format!("the calibration folder {} has no .npz or .npy file", path.display()));
+            }
+            found.sort();
+            files.extend(found);
+        }
+        Ok(files)
+    }
+}
+
+fn sample(file: &Path) -> arrays::Result<Sample> {
+    let (name, arrays) = (file.display().to_string(), arrays::read(file)?);
+    let is_unnamed = arrays.iter().enumerate().all(|(index, (key, _))| *key == format!("arr_{index}"));
+    Ok(match is_unnamed {
+        true => Sample::positional(name, arrays.into_iter().map(|(_, array)| array).collect()),
+        false => Sample::new(name, arrays),
+    })
+}
