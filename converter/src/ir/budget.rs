@@ -42,3 +42,23 @@ impl FoldBudget {
         is_covered || work <= NEGLIGIBLE_WORK
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use tflconv_schema::DType;
+
+    use crate::build::Builder;
+    use crate::ir::Constant;
+
+    #[test]
+    fn a_constant_that_keeps_doubling_is_left_to_run_time() {
+        let mut b = Builder::default();
+        let mut x = b.literal(Constant::from_floats(DType::F32, &[1 << 12], (0..1 << 12).map(f64::from)));
+        let mut largest = 0;
+        for _ in 0..18 {
+            x = b.concat(&[x, x], 0).unwrap();
+            largest = b.constant(x).map_or(largest, Constant::byte_count);
+        }
+        assert_eq!(largest, super::BYTES / 2);
+    }
+}

@@ -8,7 +8,9 @@
 //! Such a value keeps its position and its result stays unused, so that LiteRT does not copy it. Constants
 //! need no argument: each subgraph refers to their buffer.
 
-use crate::ir::{Function, Module, OpId, Replacements, Value};
+use rustc_hash::FxHashMap;
+
+use crate::ir::{Function, Kind, Module, OpId, Replacements, Value};
 
 pub(crate) fn close(module: &mut Module) {
     for func in module.functions.values_mut() {
@@ -23,7 +25,7 @@ pub(crate) fn close(module: &mut Module) {
 
 fn close_op(func: &mut Function, op: OpId) {
     let captures = func.captures(op);
-    let positions: Vec<usize> = captures.iter().map(|&capture| pass_in(func, op, capture)).collect();
+    let positions = pass_in(func, op, &captures);
     for region in func[op].regions.clone() {
         let mut replacements = Replacements::default();
         captures
@@ -34,13 +36,22 @@ fn close_op(func: &mut Function, op: OpId) {
     }
 }
 
-/// The position among the regions' arguments at which `value` arrives.
-pub(super) fn pass_in(func: &mut Function, op: OpId, value: Value) -> usize {
-    let ty = func[value].ty.clone();
+/// The position among the regions' arguments at which each of `values`, which are distinct, arrives.
+pub(super) fn pass_in(func: &mut Function, op: OpId, values: &[Value]) -> Vec<usize> {
+    let mut passed_through = FxHashMap::default();
     if let Some(parts) = func.as_loop(op) {
-        let passes_through =
-            |&slot: &usize| parts.inits[slot] == value && parts.body.yields[slot] == parts.body.args[slot];
-        return parts.slots().find(passes_through).unwrap_or_else(|| func.add_slot(op, value, ty));
+        let slots = parts.slots().rev().filter(|&slot| parts.body.yields[slot] == parts.body.args[slot]);
+        passed_through.extend(slots.map(|slot| (parts.inits[slot], slot)));
+    }
+    let position =
+        |value| passed_through.get(value).copied().unwrap_or_else(|| add_operand(func, op, *value));
+    values.iter().map(position).collect()
+}
+
+fn add_operand(func: &mut Function, op: OpId, value: Value) -> usize {
+    let ty = func[value].ty.clone();
+    if func[op].kind == Kind::While {
+        return func.add_slot(op, value, ty);
     }
     func[op].operands.push(value);
     for region in func[op].regions.clone() {

@@ -22,7 +22,7 @@ pub(super) fn defer_planning(func: &mut Function, op: OpId) {
     }
     // As an argument it is no constant, so the shape of `reshape(one, one)` is not known ahead.
     let one = func.add_constant(Constant::from_integers(DType::I32, &[1], [1]));
-    let position = pass_in(func, op, one);
+    let position = pass_in(func, op, &[one])[0];
     for region in regions {
         let (operands, origin) = ([func[region].args[position]; 2], func[op].origin.clone());
         let reshape = func.new_op(Kind::Tfl(Op::Reshape), &operands, [func[one].ty.clone()], origin);

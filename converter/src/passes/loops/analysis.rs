@@ -17,6 +17,7 @@ pub(super) struct Analysis<'a> {
     pub body_region: RegionId,
     parts: Loop<'a>,
     inside: FxHashSet<Value>,
+    counter: Option<usize>,
 }
 
 impl<'a> Deref for Analysis<'a> {
@@ -104,7 +105,10 @@ impl<'a> Analysis<'a> {
         let (cond_region, body_region) = (func[op].regions[0], func[op].regions[1]);
         let mut inside = func.values_in(body_region);
         inside.extend(func.values_in(cond_region));
-        Some(Self { func, op, cond_region, body_region, parts, inside })
+        let analysis = Self { func, op, cond_region, body_region, parts, inside, counter: None };
+        let counts =
+            |&slot: &usize| analysis.step(slot) == Some(1) && number(func, parts.inits[slot]) == Some(0);
+        Some(Self { counter: parts.slots().find(counts), ..analysis })
     }
 
     /// Whether `value` comes from outside the loop.
@@ -119,8 +123,7 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn counter(&self) -> Option<usize> {
-        self.slots()
-            .find(|&slot| self.step(slot) == Some(1) && number(self.func, self.inits[slot]) == Some(0))
+        self.counter
     }
 
     /// The values that must all be true for the loop to go on.

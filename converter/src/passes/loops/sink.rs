@@ -57,16 +57,19 @@ fn tail(analysis: &Analysis, stream: Stream, uses: &Uses, visible: &VisibleSizes
         else {
             break;
         };
-        ops.insert(0, id);
+        ops.push(id);
         source = next;
         if is_product(&func[id])
             && typical_count(func, source) / MAX_GROWTH <= typical_count(func, stream.row)
             && let Some(sizes) = visible.of(func[source].ty.tensor()?.shape.as_ref()?)
         {
-            best = Some((source, sizes, ops.clone()));
+            best = Some((source, sizes, ops.len()));
         }
     }
-    best.map(|(source, source_sizes, ops)| Tail { stream, source, source_sizes, ops })
+    let (source, source_sizes, count) = best?;
+    ops.truncate(count);
+    ops.reverse();
+    Some(Tail { stream, source, source_sizes, ops })
 }
 
 fn stream_sources(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis, tails: &[Tail]) -> Result<()> {

@@ -12,17 +12,19 @@
 //! read after an assignment, which XNNPACK cannot run.
 
 mod arrays;
+mod state;
 mod variables;
 
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
+use self::state::State;
 use super::forward::forward;
 use crate::error::{Error, Result, ensure};
 use crate::ir::{
@@ -43,9 +45,6 @@ enum Cell {
     Gradient(OpId, Vec<u8>),
 }
 
-/// The current value of each cell.
-type State = BTreeMap<Cell, Value>;
-
 pub(crate) fn promote(module: &mut Module) -> Result<()> {
     // Handles are known only where they are not loop values.
     module.functions.values_mut().for_each(forward);
@@ -55,8 +54,16 @@ pub(crate) fn promote(module: &mut Module) -> Result<()> {
         let (target, gradients) = (Function::default(), arrays::gradients(func));
         let (region, origin, copies) = (target.body, Origin::default(), FxHashMap::default());
         let (copier, resources) = (Copier::new(func), &module.resources);
-        let mut promoter =
-            Promoter { resources, gradients, copier, target, region, origin, state: State::new(), copies };
+        let mut promoter = Promoter {
+            resources,
+            gradients,
+            copier,
+            target,
+            region,
+            origin,
+            state: State::default(),
+            copies,
+        };
         promoter.function(&written)?;
         *func = promoter.target;
     }
@@ -105,7 +112,7 @@ impl Promoter<'_> {
         for op in source.ops_in(source.body) {
             if let Kind::State(StateOp::Handle, id) = source[op].kind
                 && let ResourceKind::Variable { ty, initial } = &self.resources[id].kind
-                && !self.state.contains_key(&Cell::Resource(id))
+                && !self.state.values().contains_key(&Cell::Resource(id))
             {
                 self.origin = source[op].origin.clone();
                 let value = match initial {
@@ -122,10 +129,10 @@ impl Promoter<'_> {
                 self.state.insert(Cell::Resource(id), value);
             }
         }
-        let on_entry = self.state.clone();
+        let on_entry = self.state.values().clone();
         self.target[body].yields = self.ops(source.body)?.into_vec();
         for (cell, first) in on_entry {
-            let (Cell::Resource(id), last) = (&cell, self.state[&cell]) else { continue };
+            let (Cell::Resource(id), last) = (&cell, self.state.values()[&cell]) else { continue };
             // Nothing can observe a variable that has no initial value, since reading it first is refused.
             if last != first
                 && matches!(self.resources[*id].kind, ResourceKind::Variable { initial: Some(_), .. })
@@ -188,27 +195,27 @@ impl Promoter<'_> {
     }
 
     fn read(&self, cell: &Cell) -> Result<Value> {
-        self.state.get(cell).copied().ok_or_else(|| Error::new("its handle is of the wrong kind"))
+        self.state.values().get(cell).copied().ok_or_else(|| Error::new("its handle is of the wrong kind"))
     }
 
     /// The cells that the regions of `op` change and that outlive it.
     fn carried_by(&self, regions: &[RegionId]) -> Vec<Cell> {
         written_in(self.copier.source, regions)
             .into_iter()
-            .filter(|cell| self.state.contains_key(cell))
+            .filter(|cell| self.state.values().contains_key(cell))
             .collect()
     }
 
     fn branch(&mut self, id: OpId) -> Result<()> {
-        let (source, outer, before) = (self.copier.source, self.region, self.state.clone());
+        let (source, outer, before) = (self.copier.source, self.region, self.state.mark());
         let (cells, new) =
             (self.carried_by(&source[id].regions), self.copier.op(&mut self.target, outer, id));
         for (&from, to) in source[id].regions.iter().zip(self.target[new].regions.clone()) {
             self.region = to;
             let yields = self.ops(from)?;
             self.target[to].yields =
-                yields.into_iter().chain(cells.iter().map(|cell| self.state[cell])).collect();
-            self.state = before.clone();
+                yields.into_iter().chain(cells.iter().map(|cell| self.state.values()[cell])).collect();
+            self.state.return_to(before);
         }
         self.region = outer;
         for cell in cells {
@@ -238,13 +245,17 @@ impl Promoter<'_> {
         let new = self.copier.op(&mut self.target, outer, id);
         let (cond, body, own) = (self.target[new].regions[0], self.target[new].regions[1], inits.len());
         let cells = self.carried_by(&source[id].regions);
-        for init in cells.iter().map(|cell| self.state[cell]).chain(first_verdict) {
+        for init in cells.iter().map(|cell| self.state.values()[cell]).chain(first_verdict) {
             self.target.add_slot(new, init, Type::Unknown);
         }
-        let before = self.state.clone();
+        let before = self.state.mark();
         let enter = |this: &mut Self, region: RegionId, values: &[Value]| {
-            (this.region, this.state) = (region, before.clone());
-            this.state.extend(cells.iter().cloned().zip(values[own..].iter().copied()));
+            this.region = region;
+            this.state.return_to(before);
+            cells
+                .iter()
+                .zip(&values[own..])
+                .for_each(|(cell, &value)| this.state.insert(cell.clone(), value));
         };
 
         let arguments = self.target[cond].args.clone();
@@ -255,7 +266,7 @@ impl Promoter<'_> {
         enter(self, body, &self.target[body].args.clone());
         let mut yields = self.ops(old_body)?;
         let verdict = rotates.then(|| self.test(old_cond, &yields)).transpose()?;
-        yields.extend(cells.iter().map(|cell| self.state[cell]).chain(verdict));
+        yields.extend(cells.iter().map(|cell| self.state.values()[cell]).chain(verdict));
         self.target[body].yields = yields.into_vec();
 
         enter(self, outer, &self.target[new].results.clone());
