@@ -42,8 +42,8 @@ pub fn convert_observed(
         pipeline::run(&mut module, options, &mut |stage, module| observe(stage, module))?;
         // Debug builds verify after every stage. A fault that got past here could give wrong numbers.
         ir::verify(&module).map_err(|error| error.within("internal error"))?;
-        let (mut model, buffers) = export(&module)?;
-        let buffers = quantize::quantize(&mut model, buffers, options, &mut notes)?;
+        let (model, buffers) = export(&module)?;
+        let (model, buffers) = quantize::quantize(model, buffers, options, &mut notes)?;
         Ok(Conversion { model, buffers, notes, sources: module.sources })
     };
     std::thread::scope(|scope| {

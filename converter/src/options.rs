@@ -124,7 +124,7 @@ impl Sample {
     }
 }
 
-/// A function of the number of runs done and the number in all.
+/// A function of the number of runs done and the number in all. It starts over for each pass through the samples.
 #[derive(Clone)]
 pub struct Progress(pub(crate) Arc<dyn Fn(usize, usize) + Send + Sync>);
 

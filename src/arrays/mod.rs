@@ -17,7 +17,7 @@ use stored_zip::StoredZip;
 use tflconv_converter::write_atomically;
 use tflconv_runtime::plain::{Operand, coerce, evaluate};
 use tflconv_runtime::{DType, Signature, Tensor, TensorInfo, TensorView};
-use tflconv_schema::{Op, TensorType};
+use tflconv_schema::Op;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -18,7 +18,7 @@ pub use file::write_atomically;
 const MAX_REPEATED_BYTES: usize = 1 << 30;
 
 /// The data of the buffers, which is computed only as it is written.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Buffers {
     constants: Vec<Constant>,
     indices: FxHashMap<Constant, usize>,

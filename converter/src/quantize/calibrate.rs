@@ -8,7 +8,8 @@ use tflconv_schema::Op;
 use tflconv_schema::model::Model;
 
 use super::grid::Span;
-use super::samples::Run;
+use super::samples::{Run, for_each_run};
+use crate::Options;
 use crate::error::{Error, Result};
 
 /// A loop may never end on a sample.
@@ -28,7 +29,7 @@ pub(super) fn calibrate(
     model: &Model,
     loaded: &tflconv_runtime::Model,
     runs: &[Run],
-    mut after_each: impl FnMut(),
+    options: &Options,
 ) -> Result<Spans> {
     let spans = Arc::new(Mutex::new(no_spans(model)));
     let record = {
@@ -46,14 +47,13 @@ pub(super) fn calibrate(
     let mut interpreter = Interpreter::observed(loaded, Box::new(record.clone()))
         .map_err(|error| Error::new(error.to_string()))?;
     interpreter.set_timeout(Some(RUN_LIMIT));
-    for run in runs {
+    for_each_run(runs, options, |run| {
         let signature = &model.signatures[run.signature];
         for (input, array) in signature.inputs.iter().zip(&run.inputs) {
             record(signature.subgraph, input.1, array.view());
         }
-        run.invoke(&mut interpreter, loaded.signatures(), |_, _| None)?;
-        after_each();
-    }
+        run.invoke(&mut interpreter, loaded.signatures(), |_, _| None)
+    })?;
     Ok(std::mem::take(&mut spans.lock().expect("recording does not panic")))
 }
 

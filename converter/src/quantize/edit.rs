@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use tflconv_schema::model::{Model, Operator, Subgraph, Tensor};
 use tflconv_schema::{DType, Op};
 
-use super::weights::Stored;
+use super::weights::{Layout, Stored};
 use crate::export::Buffers;
 use crate::ir::Constant;
 
@@ -14,20 +14,40 @@ use crate::ir::Constant;
 pub(super) type Losses = BTreeMap<String, f64>;
 
 /// What the subgraphs of a model share while they are rewritten.
+#[derive(Clone)]
 pub(super) struct Store {
     pub buffers: Buffers,
     pub losses: Losses,
     /// The buffers that GATHER reads. It takes only one scale, so their other readers do with that too.
     tables: FxHashSet<usize>,
+    /// The buffers that are the weights of a FULLY_CONNECTED in a loop.
+    recurring: FxHashSet<usize>,
+}
+
+/// The buffers at `position` among the operands of the operators that pass the test.
+fn buffers_read(
+    graph: &Subgraph,
+    position: usize,
+    is_reader: fn(&Op) -> bool,
+) -> impl Iterator<Item = usize> {
+    let readers = graph.operators.iter().filter(move |operator| is_reader(&operator.op));
+    readers.filter_map(move |reader| graph.tensors[reader.inputs[position]?].buffer)
 }
 
 impl Store {
     pub fn new(model: &Model, buffers: Buffers) -> Self {
-        let tables = model.subgraphs.iter().flat_map(|graph| {
-            let gathers = graph.operators.iter().filter(|operator| matches!(operator.op, Op::Gather { .. }));
-            gathers.filter_map(|gather| graph.tensors[gather.inputs[0]?].buffer)
+        let operators = model.subgraphs.iter().flat_map(|graph| &graph.operators);
+        let bodies = operators.filter_map(|operator| match operator.op {
+            Op::While { body_subgraph, .. } => Some(&model.subgraphs[body_subgraph as usize]),
+            _ => None,
         });
-        Self { buffers, losses: Losses::new(), tables: tables.collect() }
+        let tables = model
+            .subgraphs
+            .iter()
+            .flat_map(|graph| buffers_read(graph, 0, |op| matches!(op, Op::Gather { .. })));
+        let recurring =
+            bodies.flat_map(|body| buffers_read(body, 1, |op| matches!(op, Op::FullyConnected { .. })));
+        Self { buffers, losses: Losses::new(), tables: tables.collect(), recurring: recurring.collect() }
     }
 
     /// The elements of an `f32` constant.
@@ -36,9 +56,15 @@ impl Store {
         Some(self.buffers.constant(buffer).reshaped(&tensor.shape))
     }
 
-    /// The axis on which `weights` get a scale for each channel, for an operator that allows it on `axis`.
-    pub fn channel_axis(&self, weights: &Tensor, axis: Option<usize>) -> Option<usize> {
-        axis.filter(|_| !weights.buffer.is_some_and(|buffer| self.tables.contains(&buffer)))
+    /// The layout of `weights` for an operator that allows a scale for each index on `axis`. It goes by the buffer,
+    /// so that all readers can share the bytes.
+    pub fn layout(&self, weights: &Tensor, axis: Option<usize>) -> Layout {
+        let is_among =
+            |buffers: &FxHashSet<usize>| weights.buffer.is_some_and(|buffer| buffers.contains(&buffer));
+        match is_among(&self.tables) {
+            true => Layout::default(),
+            false => Layout { axis, recurs: is_among(&self.recurring) && weights.shape.len() == 2 },
+        }
     }
 
     pub fn lose(&mut self, layer: &str, loss: f64) {

@@ -5,10 +5,10 @@ use tflconv_schema::model::{Model, Operator, Subgraph};
 use tflconv_schema::{DType, Op};
 
 use super::edit::{Store, add_like, layer_name, push_unary};
-use super::grid::Grid;
+use super::grid::{Grid, Span};
 use super::kernels::{Kernel, Product, fixed_grid, least_scale};
 use super::plan::{Choice, Plan};
-use super::weights::{as_bias, as_bytes, floats, on_grid};
+use super::weights::{Layout, as_bias, as_bytes, floats, on_grid};
 use crate::ir::Constant;
 use crate::{EndType, Options};
 
@@ -48,8 +48,8 @@ struct Rewriter<'a> {
     readers: Vec<usize>,
     /// The other forms that a tensor has been converted to.
     conversions: FxHashMap<usize, Vec<(Form, usize)>>,
-    /// The weights that stand for a constant, by the least scales that were asked of them.
-    weights: FxHashMap<(usize, Option<usize>), usize>,
+    /// The bytes that stand for constant weights.
+    weights: FxHashMap<(usize, Layout), usize>,
     /// The form of the variable behind each handle.
     variables: FxHashMap<usize, Form>,
 }
@@ -249,7 +249,7 @@ impl<'a> Rewriter<'a> {
                     continue;
                 }
                 (_, Kernel::Float, _) | (_, _, None) => self.on_one_grid(&mut operator, None),
-                (_, Kernel::Product(product), _) => self.multiply(&mut operator, product),
+                (_, Kernel::Product(product), Some(dtype)) => self.multiply(&mut operator, product, dtype),
                 (_, Kernel::Move { .. }, Some(dtype)) => self.rewrite_move(&mut operator, dtype),
                 (_, Kernel::Arithmetic { .. } | Kernel::Steep, Some(dtype)) => {
                     self.compute(&mut operator, dtype)
@@ -304,14 +304,14 @@ impl<'a> Rewriter<'a> {
         self.set_form(result, Some(grid));
     }
 
-    fn multiply(&mut self, operator: &mut Operator, product: Product) {
+    fn multiply(&mut self, operator: &mut Operator, product: Product, dtype: DType) {
         let operand = |position: usize| operator.inputs.get(position).copied().flatten();
         let (Some(input), Some(weights), bias) =
             (operand(product.input), operand(product.weights), operand(product.bias))
         else {
             unreachable!("a product has two factors")
         };
-        let grid = self.grid_in(input, DType::I8);
+        let grid = self.grid_in(input, dtype);
         if self.form(input) != Some(grid) {
             self.store.lose(layer_name(&self.graph, operator), grid.loss(self.choice(input).span));
         }
@@ -336,7 +336,7 @@ impl<'a> Rewriter<'a> {
         }
         let coarsest = Grid { scale: scales.into_iter().fold(0.0, f32::max), ..grid };
         let least = least_scale(&Op::MUL, &[grid, coarsest]);
-        self.give_result(operator, self.grid_in(operator.outputs[0], DType::I8).at_least(least));
+        self.give_result(operator, self.grid_in(operator.outputs[0], dtype).at_least(least));
     }
 
     fn constant_weights(
@@ -346,8 +346,8 @@ impl<'a> Rewriter<'a> {
         axis: Option<usize>,
         least_scales: &[f32],
     ) -> usize {
-        let axis = self.store.channel_axis(&self.graph.tensors[weights], axis);
-        if let Some(&known) = self.weights.get(&(weights, axis))
+        let layout = self.store.layout(&self.graph.tensors[weights], axis);
+        if let Some(&known) = self.weights.get(&(weights, layout))
             && let Some(quantization) = &self.graph.tensors[known].quantization
             && least_scales
                 .iter()
@@ -357,11 +357,11 @@ impl<'a> Rewriter<'a> {
             return known;
         }
         let data = self.data(weights);
-        let stored = as_bytes(&data, axis, least_scales)
+        let stored = as_bytes(&data, layout, least_scales)
             .unwrap_or_else(|| on_grid(&data, Grid::symmetric(self.choice(weights).span)));
         self.store.lose(layer_name(&self.graph, reader), stored.loss);
         let bytes = self.store.add(&mut self.graph, weights, stored);
-        self.weights.insert((weights, axis), bytes);
+        self.weights.insert((weights, layout), bytes);
         bytes
     }
 
@@ -372,7 +372,7 @@ impl<'a> Rewriter<'a> {
         else {
             unreachable!("only FAKE_QUANT rounds")
         };
-        let form = Some(Grid::covering(super::grid::Span::between(*min, *max), DType::I8));
+        let form = Some(Grid::covering(Span::between(*min, *max), DType::I8));
         let is_rounded = self.form(x) == form && self.readers[x] == 1;
         match self.graph.operators.iter_mut().rfind(|producer| is_rounded && producer.outputs == [x]) {
             Some(producer) => {

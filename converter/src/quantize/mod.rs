@@ -2,6 +2,7 @@
 
 mod calibrate;
 mod edit;
+mod feedback;
 mod grid;
 mod integer;
 mod kernels;
@@ -15,13 +16,19 @@ mod weights_only;
 #[cfg(test)]
 mod tests;
 
-use tflconv_schema::model::Model;
+use tflconv_runtime::InstructionSet;
+use tflconv_schema::model::{Model, Subgraph};
 use tflconv_schema::{DType, Op};
 
 use crate::error::{Error, Result, ensure};
 use crate::export::Buffers;
 use crate::{EndType, Options, Quantization, Target};
 use edit::Store;
+use report::Comparison;
+use samples::Run;
+
+/// Products of 16-bit activations are slower, so they are tried only if some sample has a larger error.
+const MAX_NARROW_ERROR: f64 = 0.05;
 
 /// Refuses the combinations that no model could meet.
 pub(crate) fn check_options(options: &Options) -> Result<()> {
@@ -42,65 +49,119 @@ pub(crate) fn check_options(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// Changes `model`, and returns its new buffers.
+/// A model, and what rounding it has cost.
+#[derive(Clone)]
+struct Draft {
+    model: Model,
+    store: Store,
+}
+
+/// The float model in the interpreter, and the samples for it.
+struct Reference<'a> {
+    model: tflconv_runtime::Model,
+    size: usize,
+    runs: Vec<Run<'a>>,
+}
+
 pub(crate) fn quantize(
-    model: &mut Model,
+    model: Model,
     buffers: Buffers,
     options: &Options,
     notes: &mut Vec<String>,
-) -> Result<Buffers> {
+) -> Result<(Model, Buffers)> {
     if options.quantization == Quantization::None {
-        return Ok(buffers);
+        return Ok((model, buffers));
     }
-    let float = (!options.calibration.is_empty()).then(|| load(model, &buffers)).transpose()?;
-    let subgraphs: Vec<usize> = model.signatures.iter().map(|signature| signature.subgraph).collect();
-    let signatures = float.as_ref().map_or(&[][..], |(float, _)| float.signatures());
-    let runs = samples::runs(&options.calibration, signatures, &subgraphs)?;
-    let is_integer = options.quantization == Quantization::Int8;
-    let mut done = 0;
-    let mut advance = || {
-        done += 1;
-        options.progress.iter().for_each(|report| report.0(done, runs.len() * (1 + usize::from(is_integer))));
-    };
-
-    let mut store = Store::new(model, buffers);
-    if is_integer {
-        let spans = match &float {
-            Some((float, _)) => calibrate::calibrate(model, float, &runs, &mut advance)?,
-            None => calibrate::no_spans(model),
-        };
-        check_ranges(model, &spans, options)?;
-        let plan = plan::plan(model, &store, spans, options);
-        integer::to_integers(model, &mut store, &plan, options);
-        notes.extend(report::floats(&plan));
-    } else {
-        let shrink = if options.quantization == Quantization::Float16 {
-            weights_only::to_float16
-        } else {
-            weights_only::to_dynamic
-        };
-        model.subgraphs.iter_mut().for_each(|graph| shrink(graph, &mut store));
+    let mut draft = Draft { store: Store::new(&model, buffers), model };
+    let reference = (!options.calibration.is_empty()).then(|| Reference::new(&draft, options)).transpose()?;
+    match options.quantization {
+        Quantization::Float16 => draft.rewrite_each(weights_only::to_float16),
+        Quantization::Dynamic => draft.rewrite_each(weights_only::to_dynamic),
+        _ => draft = to_integers(draft, reference.as_ref(), options, notes)?,
     }
-    let buffers = edit::compact(model, &store.buffers);
-
-    if let Some((float, float_size)) = &float {
-        let (quantized, size) = load(model, &buffers)?;
+    if let Some(reference) = reference {
+        let (quantized, size) = draft.load()?;
         notes.push(format!(
             "quantized to {size} bytes, {:.2} of the float model",
-            size as f64 / *float_size as f64
+            size as f64 / reference.size as f64
         ));
-        notes.extend(report::errors(float, &quantized, &runs, advance)?);
-        notes.extend(report::worst_layers(&store.losses));
+        let comparison = Comparison::of([&reference.model, &quantized], None, &reference.runs, options)?;
+        notes.extend(comparison.lines(&reference.model));
+        notes.extend(report::worst_layers(&draft.store.losses));
     }
-    Ok(buffers)
+    Ok((draft.model, draft.store.buffers))
 }
 
-/// The model in the interpreter, and the size of its file.
-fn load(model: &Model, buffers: &Buffers) -> Result<(tflconv_runtime::Model, usize)> {
-    let mut file = Vec::new();
-    tflconv_schema::write(model, buffers, &mut file).map_err(|error| Error::new(error.to_string()))?;
-    let loaded = tflconv_runtime::Model::from_bytes(&file).map_err(|error| Error::new(error.to_string()))?;
-    Ok((loaded, file.len()))
+fn to_integers(
+    float: Draft,
+    reference: Option<&Reference>,
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> Result<Draft> {
+    let spans = match reference {
+        Some(reference) => calibrate::calibrate(&float.model, &reference.model, &reference.runs, options)?,
+        None => calibrate::no_spans(&float.model),
+    };
+    check_ranges(&float.model, &spans, options)?;
+    let [narrow, wide] =
+        [DType::I8, DType::I16].map(|dtype| plan::plan(&float.model, &float.store, &spans, dtype, options));
+    notes.extend(report::floats(&narrow));
+    let carry_out = |plan| {
+        let mut draft = float.clone();
+        integer::to_integers(&mut draft.model, &mut draft.store, plan, options);
+        draft.compact();
+        draft
+    };
+    let draft = carry_out(&narrow);
+    let Some(reference) = reference.filter(|_| narrow.choices != wide.choices) else { return Ok(draft) };
+    let error = reference.worst_error(&draft, options)?;
+    if error <= MAX_NARROW_ERROR {
+        return Ok(draft);
+    }
+    let wider = carry_out(&wide);
+    if reference.worst_error(&wider, options)? >= error {
+        return Ok(draft);
+    }
+    notes.push(format!(
+        "the dense layers of recurrent cells read 16-bit activations, as 8 bits gave an error of {error:.3}"
+    ));
+    Ok(wider)
+}
+
+impl Draft {
+    fn rewrite_each(&mut self, rewrite: fn(&mut Subgraph, &mut Store)) {
+        self.model.subgraphs.iter_mut().for_each(|graph| rewrite(graph, &mut self.store));
+        self.compact();
+    }
+
+    fn compact(&mut self) {
+        self.store.buffers = edit::compact(&mut self.model, &self.store.buffers);
+    }
+
+    /// The model in the interpreter, and the size of its file.
+    fn load(&self) -> Result<(tflconv_runtime::Model, usize)> {
+        let mut file = Vec::new();
+        tflconv_schema::write(&self.model, &self.store.buffers, &mut file)
+            .map_err(|error| Error::new(error.to_string()))?;
+        let loaded =
+            tflconv_runtime::Model::from_bytes(&file).map_err(|error| Error::new(error.to_string()))?;
+        Ok((loaded, file.len()))
+    }
+}
+
+impl<'a> Reference<'a> {
+    fn new(float: &Draft, options: &'a Options) -> Result<Self> {
+        let (model, size) = float.load()?;
+        let subgraphs: Vec<usize> =
+            float.model.signatures.iter().map(|signature| signature.subgraph).collect();
+        let runs = samples::runs(&options.calibration, model.signatures(), &subgraphs)?;
+        Ok(Self { model, size, runs })
+    }
+
+    fn worst_error(&self, draft: &Draft, options: &Options) -> Result<f64> {
+        let models = [&self.model, &draft.load()?.0];
+        Ok(Comparison::of(models, Some(InstructionSet::Plain), &self.runs, options)?.worst)
+    }
 }
 
 /// There must be some source of ranges, and one for each integer input and output.

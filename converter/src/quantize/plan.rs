@@ -27,8 +27,11 @@ const MAX_STEEPNESS: f32 = 16.0;
 /// So many products of two activations in one region are the gates of a cell, even if no loop is left of it.
 const MIN_GATES: usize = 3;
 
+/// Beyond so many terms, a sum of 16-bit activations may overflow.
+const MAX_WIDE_DEPTH: usize = 1024;
+
 /// What is decided for one tensor.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Choice {
     /// The type that its operator, or its loop, branch or variable, works in; `None` for floats.
     pub dtype: Option<DType>,
@@ -61,11 +64,18 @@ struct Planner<'a> {
     spans: Vec<Option<Span>>,
 }
 
-pub(super) fn plan(model: &Model, store: &Store, spans: Spans, options: &Options) -> Plan {
+/// `cell_products` is the type for the dense layers that feed a wide region.
+pub(super) fn plan(
+    model: &Model,
+    store: &Store,
+    spans: &Spans,
+    cell_products: DType,
+    options: &Options,
+) -> Plan {
     let mut planner = Planner::new(model, store, spans, options);
     planner.complete_spans();
     let floats = planner.leave_floats();
-    let dtypes = planner.dtypes(options);
+    let dtypes = planner.dtypes(cell_products, options);
     let spans = planner.family_spans();
     let choice = |id: Id| Choice { dtype: dtypes[id], span: spans[id], is_constant: planner.is_constant[id] };
     let graphs = model.subgraphs.iter().zip(&planner.steps.starts);
@@ -82,7 +92,7 @@ pub(super) fn plan(model: &Model, store: &Store, spans: Spans, options: &Options
 }
 
 impl<'a> Planner<'a> {
-    fn new(model: &'a Model, store: &Store, spans: Spans, options: &Options) -> Self {
+    fn new(model: &'a Model, store: &Store, spans: &Spans, options: &Options) -> Self {
         let steps = Steps::of(model, options.target);
         let mut is_constant = vec![true; steps.tensors.len()];
         for (graph, start) in model.subgraphs.iter().zip(&steps.starts) {
@@ -221,8 +231,15 @@ impl<'a> Planner<'a> {
             .collect()
     }
 
+    fn has_wide_product(&self, step: &Step) -> bool {
+        let is_dense = step.operator.is_some_and(|operator| matches!(operator.op, Op::FullyConnected { .. }));
+        is_dense
+            && self.is_constant[step.operands[1]]
+            && self.steps.tensors[step.operands[1]].shape[1] <= MAX_WIDE_DEPTH
+    }
+
     /// The type of the step that makes each tensor.
-    fn dtypes(&self, options: &Options) -> Vec<Option<DType>> {
+    fn dtypes(&self, cell_products: DType, options: &Options) -> Vec<Option<DType>> {
         let mut flows = Sets::new(self.spans.len());
         self.steps
             .all
@@ -241,6 +258,9 @@ impl<'a> Planner<'a> {
                 Kernel::Move { .. } | Kernel::Shape | Kernel::Search => continue,
                 Kernel::Float => None,
                 Kernel::Arithmetic { has_wide: true } if is_wide[step.results[0]] => Some(DType::I16),
+                Kernel::Product(_) if is_wide[step.results[0]] && self.has_wide_product(step) => {
+                    Some(cell_products)
+                }
                 _ => Some(DType::I8),
             };
             step.results.iter().for_each(|&id| dtypes[id] = dtype);

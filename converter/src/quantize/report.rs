@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use tflconv_runtime::{Interpreter, Model, Tensor, TensorInfo, TensorView};
+use tflconv_runtime::{InstructionSet, Interpreter, Model, Tensor, TensorInfo, TensorView};
 use tflconv_schema::DType;
 
 use super::calibrate::RUN_LIMIT;
 use super::edit::Losses;
 use super::grid::Grid;
 use super::plan::{Obstacle, Plan};
-use super::samples::Run;
+use super::samples::{Run, for_each_run};
+use crate::Options;
 use crate::error::{Error, Result};
 use crate::ir::Constant;
 
@@ -25,28 +26,43 @@ struct Deviation {
 }
 
 impl Deviation {
-    fn add(&mut self, exact: TensorView, found: TensorView, info: &TensorInfo) {
-        self.has_other_shape |= exact.shape() != found.shape();
+    fn of(exact: TensorView, found: TensorView, info: &TensorInfo) -> Self {
+        let mut deviation = Self { has_other_shape: exact.shape() != found.shape(), ..Self::default() };
         let (scale, zero) =
             info.quantization.map_or((1.0, 0.0), |(scale, zero)| (f64::from(scale), zero as f64));
+        if let (Ok(exact), Ok(found)) = (exact.strings(), found.strings()) {
+            let wrong = exact.iter().zip(found).filter(|(exact, found)| *exact != found).count();
+            return Self { error: wrong as f64, size: exact.len() as f64, ..deviation };
+        }
         for (exact_value, value) in numbers(exact).into_iter().zip(numbers(found)) {
             let difference = (value - zero) * scale - exact_value;
             if !exact.dtype().is_float() {
-                self.error += f64::from(difference != 0.0);
-                self.size += 1.0;
+                deviation.error += f64::from(difference != 0.0);
+                deviation.size += 1.0;
             } else if exact_value.is_finite() {
-                self.error += difference * difference;
-                self.size += exact_value * exact_value;
+                deviation.error += difference * difference;
+                deviation.size += exact_value * exact_value;
             }
         }
+        deviation
+    }
+
+    fn add(&mut self, other: Self) {
+        self.error += other.error;
+        self.size += other.size;
+        self.has_other_shape |= other.has_other_shape;
+    }
+
+    /// Where the true values are all zero, the error counts as it is.
+    fn share(&self) -> f64 {
+        if self.size > 0.0 { self.error / self.size } else { self.error }
     }
 
     fn describe(&self, dtype: DType) -> String {
-        let share = self.error / self.size.max(f64::MIN_POSITIVE);
         match dtype.is_float() {
             _ if self.has_other_shape => "has another shape on some samples".into(),
-            true => format!("has a relative error of {:.4}", share.sqrt()),
-            false => format!("differs in {:.1}% of its elements", 100.0 * share),
+            true => format!("has a relative error of {:.4}", self.share().sqrt()),
+            false => format!("differs in {:.1}% of its elements", 100.0 * self.share()),
         }
     }
 }
@@ -65,39 +81,61 @@ fn quantized_input(array: &Tensor, input: &TensorInfo) -> Option<Tensor> {
     Tensor::from_bytes(input.dtype, array.shape(), &bytes).ok()
 }
 
-/// Runs both models side by side, and gives a line for each output.
-pub(super) fn errors(
-    float: &Model,
-    quantized: &Model,
-    runs: &[Run],
-    mut after_each: impl FnMut(),
-) -> Result<Vec<String>> {
-    let failed = |error: tflconv_runtime::Error| Error::new(error.to_string());
-    let mut exact = Interpreter::new(float).map_err(failed)?;
-    let mut rounded = Interpreter::new(quantized).map_err(failed)?;
-    exact.set_timeout(Some(RUN_LIMIT));
-    let mut deviations = BTreeMap::<(usize, usize), Deviation>::new();
-    for run in runs {
-        let start = Instant::now();
-        run.invoke(&mut exact, float.signatures(), |_, _| None)?;
-        // Rounding may keep a loop from ever meeting its exit test.
-        rounded.set_timeout(Some(Duration::from_secs(10) + 1000 * start.elapsed()));
-        run.invoke(&mut rounded, quantized.signatures(), quantized_input)
-            .map_err(|error| error.within("once quantized"))?;
-        for (position, output) in quantized.signatures()[run.signature].outputs.iter().enumerate() {
-            let (exact, found) =
-                (exact.output(&output.name).map_err(failed)?, rounded.output(&output.name).map_err(failed)?);
-            deviations.entry((run.signature, position)).or_default().add(exact, found, output);
-        }
-        after_each();
+/// How the outputs of a quantized model differ from those of the float one.
+#[derive(Default)]
+pub(super) struct Comparison {
+    /// By the positions of the signature and the output.
+    outputs: BTreeMap<(usize, usize), Deviation>,
+    /// The largest relative error of one float output in one run.
+    pub worst: f64,
+}
+
+impl Comparison {
+    /// Runs both models side by side. A result that decides anything must come from the plain kernels.
+    pub fn of(
+        models: [&Model; 2],
+        instruction_set: Option<InstructionSet>,
+        runs: &[Run],
+        options: &Options,
+    ) -> Result<Self> {
+        let failed = |error: tflconv_runtime::Error| Error::new(error.to_string());
+        let mut kernels = tflconv_runtime::Options::default();
+        kernels.instruction_set = instruction_set;
+        let [float, quantized] = models;
+        let mut exact = Interpreter::with_options(float, &kernels).map_err(failed)?;
+        let mut rounded = Interpreter::with_options(quantized, &kernels).map_err(failed)?;
+        exact.set_timeout(Some(RUN_LIMIT));
+        let mut comparison = Self::default();
+        for_each_run(runs, options, |run| {
+            let start = Instant::now();
+            run.invoke(&mut exact, float.signatures(), |_, _| None)?;
+            // Rounding may keep a loop from ever meeting its exit test.
+            rounded.set_timeout(Some(Duration::from_secs(10) + 1000 * start.elapsed()));
+            run.invoke(&mut rounded, quantized.signatures(), quantized_input)
+                .map_err(|error| error.within("once quantized"))?;
+            for (position, output) in quantized.signatures()[run.signature].outputs.iter().enumerate() {
+                let [exact, found] =
+                    [&exact, &rounded].map(|interpreter| interpreter.output(&output.name).map_err(failed));
+                let (exact, found) = (exact?, found?);
+                let deviation = Deviation::of(exact, found, output);
+                if exact.dtype().is_float() {
+                    comparison.worst = comparison.worst.max(deviation.share().sqrt());
+                }
+                comparison.outputs.entry((run.signature, position)).or_default().add(deviation);
+            }
+            Ok(())
+        })?;
+        Ok(comparison)
     }
-    let lines = deviations.into_iter().filter(|(_, deviation)| deviation.size > 0.0 || deviation.error > 0.0);
-    let lines = lines.map(|((signature, position), deviation)| {
-        let signature = &float.signatures()[signature];
-        let output = &signature.outputs[position];
-        format!("output {:?} of {:?} {}", output.name, signature.key, deviation.describe(output.dtype))
-    });
-    Ok(lines.collect())
+
+    /// A line for each output.
+    pub fn lines(&self, float: &Model) -> impl Iterator<Item = String> {
+        self.outputs.iter().map(|(&(signature, position), deviation)| {
+            let signature = &float.signatures()[signature];
+            let output = &signature.outputs[position];
+            format!("output {:?} of {:?} {}", output.name, signature.key, deviation.describe(output.dtype))
+        })
+    }
 }
 
 pub(super) fn worst_layers(losses: &Losses) -> Option<String> {

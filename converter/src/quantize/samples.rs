@@ -3,8 +3,8 @@
 use tflconv_runtime::{Interpreter, Signature, Tensor, TensorInfo, plain};
 use tflconv_schema::{DType, TensorType};
 
-use crate::Sample;
 use crate::error::{Error, Result, bail, ensure};
+use crate::{Options, Sample};
 
 /// A sample as the inputs of one signature.
 pub(super) struct Run<'a> {
@@ -32,6 +32,19 @@ impl Run<'_> {
         };
         invoke().map_err(|error| Error::new(format!("the model fails on {}: {error}", self.sample)))
     }
+}
+
+/// Does `work` on each run, and reports the progress.
+pub(super) fn for_each_run(
+    runs: &[Run],
+    options: &Options,
+    mut work: impl FnMut(&Run) -> Result<()>,
+) -> Result<()> {
+    for (done, run) in (1..).zip(runs) {
+        work(run)?;
+        options.progress.iter().for_each(|report| report.0(done, runs.len()));
+    }
+    Ok(())
 }
 
 /// `subgraphs` has that of each signature. Signatures that share one are run once.

@@ -4,6 +4,7 @@ use half::f16;
 use tflconv_schema::DType;
 use tflconv_schema::model::Quantization;
 
+use super::feedback;
 use super::grid::{Grid, Span};
 use crate::ir::Constant;
 
@@ -58,9 +59,21 @@ pub(super) fn on_grid(data: &Constant, grid: Grid) -> Stored {
     }
 }
 
-/// Symmetric bytes, with a scale for each index on `axis` that is no smaller than `least_scales` asks.
-/// `None` if a value is not finite.
-pub(super) fn as_bytes(data: &Constant, axis: Option<usize>, least_scales: &[f32]) -> Option<Stored> {
+/// How weights become bytes.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Layout {
+    /// Each index on this axis has its own scale.
+    pub axis: Option<usize>,
+    /// Whether they are a matrix that a loop multiplies by, whose rounding is worth some care.
+    pub recurs: bool,
+}
+
+/// Symmetric bytes, with scales no smaller than `least_scales` asks. `None` if a value is not finite.
+pub(super) fn as_bytes(
+    data: &Constant,
+    Layout { axis, recurs }: Layout,
+    least_scales: &[f32],
+) -> Option<Stored> {
     let exact = floats(data);
     if exact.is_empty() || !exact.iter().all(|value| value.is_finite()) {
         return None;
@@ -75,8 +88,11 @@ pub(super) fn as_bytes(data: &Constant, axis: Option<usize>, least_scales: &[f32
         })
         .collect();
     let scale_of_each = || scales.iter().cycle().flat_map(|&scale| std::iter::repeat_n(scale, run));
-    let levels: Vec<i8> =
-        exact.iter().zip(scale_of_each()).map(|(value, scale)| (value / scale).round() as i8).collect();
+    let levels: Vec<i8> = if recurs {
+        feedback::round(&exact, data.shape()[1], |row| scales[row % channels])
+    } else {
+        exact.iter().zip(scale_of_each()).map(|(value, scale)| (value / scale).round() as i8).collect()
+    };
     let loss =
         loss(&exact, levels.iter().zip(scale_of_each()).map(|(&level, scale)| f32::from(level) * scale));
     Some(Stored {
@@ -111,6 +127,10 @@ pub(super) fn as_bias(data: &Constant, input: Grid, weight_scales: &[f32]) -> St
 mod tests {
     use super::*;
 
+    fn on(axis: usize) -> Layout {
+        Layout { axis: Some(axis), recurs: false }
+    }
+
     fn matrix(values: [f64; 4]) -> Constant {
         Constant::from_floats(DType::F32, &[2, 2], values)
     }
@@ -118,14 +138,17 @@ mod tests {
     #[test]
     fn each_channel_has_its_own_scale() {
         let data = matrix([1.27, -0.503, 127.0, 20.3]);
-        assert_eq!(as_bytes(&data, Some(0), &[]).unwrap().data.integers().unwrap(), [127, -50, 127, 20]);
-        assert_eq!(as_bytes(&data, Some(1), &[]).unwrap().data.integers().unwrap(), [1, -3, 127, 127]);
-        assert_eq!(as_bytes(&data, None, &[0.0, 2.0]).unwrap().data.integers().unwrap(), [1, 0, 64, 10]);
+        assert_eq!(as_bytes(&data, on(0), &[]).unwrap().data.integers().unwrap(), [127, -50, 127, 20]);
+        assert_eq!(as_bytes(&data, on(1), &[]).unwrap().data.integers().unwrap(), [1, -3, 127, 127]);
+        assert_eq!(
+            as_bytes(&data, Layout::default(), &[0.0, 2.0]).unwrap().data.integers().unwrap(),
+            [1, 0, 64, 10]
+        );
     }
 
     #[test]
     fn weights_on_a_grid_keep_it() {
-        let stored = as_bytes(&matrix([1.01, 0.37, -0.02, 0.5]), None, &[]).unwrap();
+        let stored = as_bytes(&matrix([1.01, 0.37, -0.02, 0.5]), Layout::default(), &[]).unwrap();
         assert_eq!(stored.data.integers().unwrap(), [101, 37, -2, 50]);
         assert!(stored.loss < 1e-12);
     }

@@ -6,25 +6,25 @@ use tflconv_schema::{DType, Op};
 
 use super::edit::{Store, add_like, layer_name, push_unary};
 use super::kernels::Product;
-use super::weights::{Stored, as_bytes, as_halves};
+use super::weights::{Layout, Stored, as_bytes, as_halves};
 use crate::ir::Constant;
 
 /// Smaller constants would not pay for the tables that describe them.
 const MIN_HALVES: usize = 128;
 const MIN_BYTES: usize = 512;
 
-/// The tensor that stands for each old one, if it has one. A constant may be wanted with several channel axes.
-type StandIns = FxHashMap<(usize, Option<usize>), Option<usize>>;
+/// A channel with fewer weights is hardly larger than its scale, and has too few errors for them to average out.
+const MIN_CHANNEL: usize = 16;
 
 /// Stores large constants as `f16`. Runtimes widen them once.
 pub(super) fn to_float16(graph: &mut Subgraph, store: &mut Store) {
-    let mut widened = StandIns::default();
+    let mut widened = FxHashMap::default();
     for mut operator in std::mem::take(&mut graph.operators) {
         // A table of boundaries, or a value that is tested for, must stay exact.
         let positions = if operator.op.is_comparison() { 0 } else { operator.inputs.len() };
         for position in 0..positions {
             let Some(operand) = operator.inputs[position] else { continue };
-            let stand_in = widened.entry((operand, None)).or_insert_with(|| {
+            let stand_in = widened.entry(operand).or_insert_with(|| {
                 let halves = shrink(graph, store, &operator, operand, MIN_HALVES, as_halves)?;
                 Some(widen(graph, halves))
             });
@@ -36,26 +36,32 @@ pub(super) fn to_float16(graph: &mut Subgraph, store: &mut Store) {
 
 /// Stores the weights of products, and tables that are gathered from, as bytes.
 pub(super) fn to_dynamic(graph: &mut Subgraph, store: &mut Store) {
-    let mut shrunk = StandIns::default();
+    let mut shrunk = FxHashMap::default();
     for operator in std::mem::take(&mut graph.operators) {
-        let (position, axis) = match (Product::of(&operator.op), &operator.op) {
-            (Some(product), _) => (product.weights, product.channel_axis),
-            (_, Op::Conv3d { .. } | Op::Conv3dTranspose { .. }) => (1, None),
-            _ => (0, None),
-        };
-        let has_weights = position > 0 || matches!(operator.op, Op::Gather { .. });
-        let bytes =
-            operator.inputs.get(position).copied().flatten().filter(|_| has_weights).and_then(|weights| {
-                let axis = store.channel_axis(&graph.tensors[weights], axis);
-                *shrunk.entry((weights, axis)).or_insert_with(|| {
-                    shrink(graph, store, &operator, weights, MIN_BYTES, |data| as_bytes(data, axis, &[]))
-                })
+        let found = weights_of(graph, store, &operator).and_then(|(position, weights, layout)| {
+            let bytes = shrunk.entry((weights, layout)).or_insert_with(|| {
+                shrink(graph, store, &operator, weights, MIN_BYTES, |data| as_bytes(data, layout, &[]))
             });
-        match bytes {
-            Some(bytes) => read_bytes(graph, operator, position, bytes),
+            Some((position, (*bytes)?))
+        });
+        match found {
+            Some((position, bytes)) => read_bytes(graph, operator, position, bytes),
             None => graph.operators.push(operator),
         }
     }
+}
+
+/// The position among the operands, the tensor and the layout.
+fn weights_of(graph: &Subgraph, store: &Store, operator: &Operator) -> Option<(usize, usize, Layout)> {
+    let (position, axis) = match &operator.op {
+        Op::Gather { .. } => (0, None),
+        Op::Conv3d { .. } | Op::Conv3dTranspose { .. } => (1, None),
+        op => Product::of(op).map(|product| (product.weights, product.channel_axis))?,
+    };
+    let weights = operator.inputs[position]?;
+    let (layout, shape) = (store.layout(&graph.tensors[weights], axis), &graph.tensors[weights].shape);
+    let channels = layout.axis.map_or(Some(&1), |axis| shape.get(axis))?;
+    (shape.iter().product::<usize>() >= channels * MIN_CHANNEL).then_some((position, weights, layout))
 }
 
 /// Emits `operator` with `bytes` as its operand at `position`.
