@@ -20,7 +20,7 @@ pub struct Operand<'a> {
 
 /// Runs one stateless operator on the plain kernels, which give the same bits on every CPU.
 pub fn evaluate(op: &Op, operands: &[Option<Operand>]) -> Result<Vec<Tensor>> {
-    evaluate_on(&Resources::default(), op, operands).map_err(|error| error.within(&op.name()))
+    evaluate_on(&Resources::new(None), op, operands).map_err(|error| error.within(&op.name()))
 }
 
 /// `array` in the type of `input`. NumPy's default types, `float64` and `int64`, are converted if the values fit.
@@ -58,7 +58,7 @@ pub(crate) fn evaluate_on(
 ) -> Result<Vec<Tensor>> {
     ensure!(!kernels::has_state(op), Unsupported, "it has state");
     let declare = |operand: &Option<Operand>| operand.map(|operand| Declared::plain(operand.dtype));
-    let prepare = kernels::select(op, &operands.iter().map(declare).collect::<Vec<_>>(), &[])?;
+    let prepare = kernels::select(op, &operands.iter().map(declare).collect::<Vec<_>>())?;
 
     let mut strings = Strings::default();
     let copies = operands.iter().map(|operand| operand.map_or(Ok(None), |x| usable_copy(x, &mut strings)));

@@ -22,6 +22,8 @@ impl Profile {
         for (step, timing) in model.program.steps.iter().zip(timings) {
             let name = match (&step.action, step.origin) {
                 (Action::Apply { method: Method::Fused(_), .. }, _) => "(fused elementwise)",
+                #[cfg(feature = "quantized")]
+                (Action::Apply { method: Method::Convert, .. }, _) => "(quantize, dequantize)",
                 (Action::Apply { method: Method::WriteRow, .. }, _) => "(list write)",
                 (Action::Apply { .. } | Action::Access, Some(origin)) => origin.op(&model.graph).name(),
                 _ => "(control flow)",

@@ -1,6 +1,6 @@
 //! The kernels, by family.
 //!
-//! An operator becomes runnable in two stages. At load, [`select`] checks its declared types and picks a
+//! An operator becomes runnable in two stages. At load, [`choose`] checks its declared types and picks a
 //! [`Prepare`] function. Whenever its operands' shapes are new, that function turns a [`Node`] into a
 //! [`Kernel`]: a closure that holds all strides and scratch space, and only computes.
 
@@ -14,7 +14,8 @@ mod node;
 mod normalization;
 mod number;
 mod product;
-mod quantization;
+#[cfg(feature = "quantized")]
+mod quantized;
 #[cfg(feature = "random")]
 mod random;
 #[cfg(feature = "recurrent")]
@@ -41,7 +42,9 @@ use crate::workers::Workers;
 pub(crate) use movement::write_row;
 pub(crate) use node::{Node, Operand, Resources};
 pub(crate) use product::mat_mul_transposed;
-pub(crate) use table::{Declared, check_results, has_state, select, state_operands};
+#[cfg(feature = "quantized")]
+pub(crate) use quantized::{Conversion, convert};
+pub(crate) use table::{Choice, Declared, check_results, choose, has_state, select, state_operands};
 
 pub(crate) type Prepare = fn(&Node) -> Result<Kernel>;
 pub(crate) type Run = Box<dyn FnMut(Args, &mut [&mut [u8]]) -> Result + Send>;

@@ -37,14 +37,24 @@ impl<'a> Operand<'a> {
 pub(crate) struct Resources<'a> {
     /// `None` asks for the plain kernels.
     pub simd: Option<Simd>,
+    /// The same for products of bytes.
+    #[cfg(feature = "quantized")]
+    pub dots: Option<crate::simd::Dots>,
     pub weights: Option<&'a Weights>,
     /// The bytes that are left under the memory limit.
     pub available: usize,
 }
 
-impl Default for Resources<'_> {
-    fn default() -> Self {
-        Self { simd: None, weights: None, available: usize::MAX }
+impl Resources<'_> {
+    /// Without a model, or a limit.
+    pub fn new(simd: Option<Simd>) -> Self {
+        Self {
+            simd,
+            #[cfg(feature = "quantized")]
+            dots: simd.and_then(|simd| crate::simd::Dots::available(simd).last()),
+            weights: None,
+            available: usize::MAX,
+        }
     }
 }
 
@@ -59,6 +69,8 @@ pub(crate) struct Node<'a> {
     pub states: SmallVec<[Layout; 0]>,
     /// The quantization of the first result.
     pub quantization: Option<&'a Quantization>,
+    /// That of each state, and then of each intermediate tensor.
+    pub internals: SmallVec<[Option<&'a Quantization>; 0]>,
     pub resources: &'a Resources<'a>,
     /// A bit for each operand whose data went into the kernel, which is stale once that data changes.
     pub consulted: Cell<u32>,
@@ -68,8 +80,8 @@ pub(crate) struct Node<'a> {
 
 impl<'a> Node<'a> {
     pub fn new(op: &'a Op, operands: &'a [Option<Operand<'a>>], resources: &'a Resources<'a>) -> Self {
-        let (results, states, consulted, claimed) = Default::default();
-        Self { op, operands, results, states, quantization: None, resources, consulted, claimed }
+        let (results, states, internals, consulted, claimed) = Default::default();
+        Self { op, operands, results, states, quantization: None, internals, resources, consulted, claimed }
     }
 
     /// Works out the results' layouts, and makes the kernel. Declared element types count, where given.
@@ -125,6 +137,11 @@ impl<'a> Node<'a> {
 
     pub(super) fn dtype(&self, index: usize) -> DType {
         self.operand(index).expect("the kernel table demands the operand").dtype
+    }
+
+    #[cfg(feature = "quantized")]
+    pub(super) fn grid(&self, index: usize) -> Result<super::quantized::Grid> {
+        super::quantized::Grid::whole(self.operand(index).and_then(|operand| operand.quantization))
     }
 
     pub(super) fn result(&self) -> &[usize] {
@@ -183,11 +200,11 @@ impl<'a> Node<'a> {
     /// What `pack` makes of an operand, made once for the model. `None` if the operand is not constant.
     ///
     /// `arrangement` tells apart the ways in which one constant is packed.
-    pub(super) fn packed(
+    pub(super) fn packed<T: Pod>(
         &self,
         index: usize,
         arrangement: &[usize],
-        pack: &dyn Fn(&[f32]) -> Result<Buffer>,
+        pack: &dyn Fn(&[T]) -> Result<Buffer>,
     ) -> Option<Result<Arc<Buffer>>> {
         let operand = self.operand(index)?;
         let key = [&[operand.constant?], arrangement].concat();

@@ -35,9 +35,6 @@ const NUMBERS: Types = Types("f32, f64 and integers", |dtype| FLOATS.1(dtype) ||
 const ORDERED: Types = Types("f32, f64, integers and bool", |dtype| NUMBERS.1(dtype) || dtype == DType::Bool);
 const COMPARABLE: Types =
     Types("f32, f64, integers, bool and strings", |dtype| ORDERED.1(dtype) || dtype == DType::String);
-const QUANTIZABLE: Types = Types("f32, i8, u8, i16 and i32", |dtype| {
-    matches!(dtype, DType::F32 | DType::I8 | DType::U8 | DType::I16 | DType::I32)
-});
 const SIZED: Types = Types("numbers and bool", |dtype| dtype.size().is_some());
 
 fn is_built(dtype: DType) -> bool {
@@ -81,6 +78,7 @@ fn moving(op: &Op, operands: usize) -> Option<Row> {
         ReverseV2 => row(movement::reverse, "TI"),
         ReverseSequence { .. } => row(movement::reverse_sequence, "TI"),
         Concatenation { activation: Activation::None, .. } | Pack { .. } => row(movement::join, "T"),
+        Pad | PadV2 => row(movement::pad, "TIt"),
         MirrorPad { .. } => row(movement::mirror_pad, "TI"),
         Slice => row(movement::slice, "TI"),
         StridedSlice { .. } => row(movement::strided_slice, "TI"),
@@ -93,6 +91,8 @@ fn moving(op: &Op, operands: usize) -> Option<Row> {
         MatrixSetDiag => row(movement::matrix_set_diag, "T"),
         Select => row(movement::select_rows, "BT"),
         SelectV2 => row(elementwise::prepare, "BT"),
+        #[cfg(feature = "images")]
+        ResizeNearestNeighbor { .. } => row(images::resize_nearest, "TI"),
         Fill => row(movement::fill, "IT"),
         _ => None,
     }
@@ -122,7 +122,6 @@ fn computing(op: &Op) -> Result<Row> {
         BroadcastArgs => Row(movement::broadcast_args, INTEGERS, "T"),
         ZerosLike => Row(movement::zeros, ANY, "T"),
         Range => Row(movement::range, NUMBERS, "T"),
-        Pad | PadV2 => Row(movement::pad, ANY, "TIt"),
         SpaceToBatchNd => Row(movement::space_to_batch, ANY, "TI"),
         MatrixDiag => Row(movement::matrix_diag, ANY, "T"),
         OneHot { .. } => Row(movement::one_hot, ANY, "IIT"),
@@ -152,7 +151,8 @@ fn computing(op: &Op) -> Result<Row> {
             feature!("images", Row(images::pool, F32, "T"))
         }
         ResizeBilinear { .. } => feature!("images", Row(images::resize_bilinear, F32, "TI")),
-        ResizeNearestNeighbor { .. } => feature!("images", Row(images::resize_nearest, ANY, "TI")),
+        #[cfg(not(feature = "images"))]
+        ResizeNearestNeighbor { .. } => lacking("images")?,
 
         ScatterNd => feature!("indexing", Row(indexing::scatter_nd, ORDERED, "ITI")),
         SparseToDense { .. } => feature!("indexing", Row(indexing::sparse_to_dense, ANY, "IIT")),
@@ -171,37 +171,51 @@ fn computing(op: &Op) -> Result<Row> {
         }
         Multinomial { .. } => feature!("random", Row(random::multinomial, F32, "TI")),
         Rfft2d => feature!("signal", Row(signal::rfft2d, F32, "TI")),
+        Svdf { .. } => feature!("recurrent", Row(recurrent::svdf, F32, "TTTtT")),
         UnidirectionalSequenceLstm { diagonal: false, .. } => {
             feature!("recurrent", Row(recurrent::lstm, F32, "TtTTTtTTTttttTTTt"))
         }
 
-        Dequantize => Row(quantization::widen_halves, Types("f16", |dtype| dtype == DType::F16), "T"),
+        Dequantize => Row(elementwise::prepare, Types("f16", |dtype| dtype == DType::F16), "T"),
         _ => return Err(error!(Unsupported, "it is not supported in this form")),
     })
 }
 
-/// The operators that compute on quantized tensors, or make them.
-fn quantized(op: &Op) -> Result<Row> {
-    Ok(match op {
-        Op::Quantize { .. } | Op::Dequantize => Row(quantization::convert, QUANTIZABLE, "T"),
-        Op::Shape { .. } | Op::Rank => computing(op)?,
-        _ => return Err(error!(Unsupported, "its quantized form is not supported")),
-    })
+/// How an operator of a file runs.
+#[derive(Clone, Copy)]
+pub(crate) enum Choice {
+    Kernel(Prepare),
+    /// On a float kernel, with conversions for its quantized operands and results.
+    #[cfg(feature = "quantized")]
+    InFloats(Prepare),
+    /// It is such a conversion.
+    #[cfg(feature = "quantized")]
+    Conversion,
 }
 
-/// Picks the kernel for an operator, or says why there is none. `results` may be left empty.
-pub(crate) fn select(op: &Op, operands: &[Option<Declared>], results: &[Declared]) -> Result<Prepare> {
-    ensure!(op.takes(operands.len()), InvalidModel, "{} operands are the wrong number", operands.len());
+/// Checks an operator's declared types and picks its kernel, or says why there is none.
+pub(crate) fn choose(op: &Op, operands: &[Option<Declared>], results: &[Declared]) -> Result<Choice> {
     let mut quantizations = operands.iter().flatten().chain(results).filter_map(|tensor| tensor.quantization);
-    let row = match (quantizations.next(), moving(op, operands.len())) {
-        (None, Some(row)) => row,
-        (None, None) => computing(op)?,
-        (Some(first), Some(row)) if first.scales.len() == 1 && quantizations.all(|other| other == first) => {
-            row
-        }
-        (Some(_), _) => quantized(op)?,
-    };
-    row.check(operands)
+    let is_plain = quantizations.next().is_none_or(|first| {
+        let is_alike = first.scales.len() == 1 && quantizations.all(|other| other == first);
+        let keeps_type = results.iter().all(|result| result.dtype != DType::F32);
+        matches!(op, Op::Shape { .. } | Op::Rank)
+            || is_alike && keeps_type && moving(op, operands.len()).is_some()
+    });
+    if !is_plain {
+        #[cfg(feature = "quantized")]
+        return quantized::choose(op, operands, results);
+        #[cfg(not(feature = "quantized"))]
+        lacking("quantized")?;
+    }
+    let prepare = select(op, operands)?;
+    check_results(op, operands, results).map(|()| Choice::Kernel(prepare))
+}
+
+/// The kernel for an operator that takes its operands for what they hold.
+pub(crate) fn select(op: &Op, operands: &[Option<Declared>]) -> Result<Prepare> {
+    ensure!(op.takes(operands.len()), InvalidModel, "{} operands are the wrong number", operands.len());
+    moving(op, operands.len()).map_or_else(|| computing(op), Ok)?.check(operands)
 }
 
 impl Row {

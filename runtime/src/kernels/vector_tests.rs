@@ -16,10 +16,7 @@ fn agree(op_text: &str, operands: &str) {
     };
     let tensors: Vec<Tensor> = operands.split(';').enumerate().map(operand_of).collect();
     let operands: Vec<_> = tensors.iter().map(operand).collect();
-    let run = |set| {
-        evaluate_on(&Resources { simd: Simd::new(set), ..Resources::default() }, &op(op_text), &operands)
-            .unwrap()
-    };
+    let run = |set| evaluate_on(&Resources::new(Simd::new(set)), &op(op_text), &operands).unwrap();
     let wanted = run(InstructionSet::Plain);
     for set in InstructionSet::available().skip(1) {
         assert_close(run(set)[0].view(), wanted[0].view(), &format!("{op_text} of {tensors:?} on {set:?}"));

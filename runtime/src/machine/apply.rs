@@ -6,7 +6,7 @@ use super::memory::{Loan, Memory};
 use super::{Context, LEAST_WORK, Machine, Plan, Scalar, WORK_PER_POLL};
 use crate::buffer::Buffer;
 use crate::error::Result;
-use crate::kernels::{self, Args, Declared, Kernel, Node, Operand, Resources, Run};
+use crate::kernels::{self, Args, Kernel, Node, Operand, Resources, Run};
 use crate::program::{ABSENT, Action, Method, Role, Step, ValueId, declared};
 use crate::tensor::Layout;
 
@@ -75,8 +75,7 @@ impl Machine {
             unreachable!()
         };
         let info = |id: ValueId| &model.program.values[id as usize];
-        let declare =
-            |&id: &ValueId| info(id).tensor(&model.graph).map_or(Declared::plain(info(id).dtype), declared);
+        let declare = |&id: &ValueId| info(id).declared(&model.graph);
         let operand = |&id: &ValueId| {
             (id != ABSENT).then(|| Operand {
                 dtype: info(id).dtype,
@@ -92,17 +91,26 @@ impl Machine {
         let operands: SmallVec<[_; FEW]> = step.operands.iter().map(operand).collect();
         let (results, states) = step.results.split_at(step.results.len() - states);
         let resources = Resources {
-            simd: self.simd,
             weights: Some(&model.weights),
             available: self.memory.pool.available(),
+            ..Resources::new(self.simd)
         };
         let mut node = Node::new(origin.op(&model.graph), &operands, &resources);
         node.states = states.iter().map(|&state| self.memory[state].layout.clone()).collect();
+        if !states.is_empty() {
+            let graph = &model.graph.subgraphs[origin.subgraph];
+            let intermediates = graph.operators[origin.index].intermediates.iter();
+            let tensors =
+                states.iter().map(declare).chain(intermediates.map(|&at| declared(&graph.tensors[at])));
+            node.internals = tensors.map(|tensor| tensor.quantization).collect();
+        }
         let kernel = match method {
             Method::Builtin(prepare) => {
                 node.prepare(*prepare, &results.iter().map(declare).collect::<SmallVec<[_; 2]>>())
             }
             Method::Fused(formula) => formula.prepare(&mut node),
+            #[cfg(feature = "quantized")]
+            Method::Convert => kernels::convert(&mut node, declare(&results[0])),
             Method::WriteRow => kernels::write_row(&mut node),
             Method::MatMulTransposed => kernels::mat_mul_transposed(&mut node),
         }?;

@@ -8,11 +8,11 @@ use tflconv_schema::{DType, Op};
 
 use super::{Origin, declared};
 use crate::error::{Error, ErrorKind, Result, ensure, error};
-use crate::kernels::{self, Prepare};
+use crate::kernels::{self, Choice};
 use crate::tensor::Layout;
 
 /// The kernel of each operator of each subgraph. Control flow and resources have none.
-pub(super) type Kernels = Vec<Vec<Option<Prepare>>>;
+pub(super) type Kernels = Vec<Vec<Option<Choice>>>;
 
 pub(super) fn check(model: &Model, buffers: &[Range<usize>]) -> Result<Kernels> {
     let invalid = |error: Error| match error.kind() {
@@ -57,6 +57,8 @@ fn check_tensor(tensor: &Tensor, buffers: &[Range<usize>]) -> Result {
             InvalidModel,
             "its zero points are not one for each scale"
         );
+        let fits = |zero: &i64| zero.unsigned_abs() <= 1 << (8 * dtype.size().unwrap_or(1)).min(30);
+        ensure!(zero_points.iter().all(fits), InvalidModel, "a zero point is beyond the range of {dtype}");
         // Some converters give a bias the axis of its weights.
         let size = tensor.shape.get(if tensor.shape.len() == 1 { 0 } else { *axis });
         ensure!(
@@ -74,7 +76,7 @@ fn dtypes(graph: &Subgraph, tensors: &[usize]) -> DTypes {
     tensors.iter().map(|&tensor| graph.tensors[tensor].dtype).collect()
 }
 
-fn check_operator(model: &Model, graph: &Subgraph, operator: &Operator) -> Result<Option<Prepare>> {
+fn check_operator(model: &Model, graph: &Subgraph, operator: &Operator) -> Result<Option<Choice>> {
     use DType::{Bool, I64, Resource};
     let op = &operator.op;
     ensure!(
@@ -133,7 +135,7 @@ fn check_operator(model: &Model, graph: &Subgraph, operator: &Operator) -> Resul
     Ok(None)
 }
 
-fn select_kernel(graph: &Subgraph, operator: &Operator) -> Result<Prepare> {
+fn select_kernel(graph: &Subgraph, operator: &Operator) -> Result<Choice> {
     let declare = |&tensor: &usize| declared(&graph.tensors[tensor]);
     let mut operands: SmallVec<[_; 4]> =
         operator.inputs.iter().map(|tensor| tensor.as_ref().map(declare)).collect();
@@ -142,7 +144,5 @@ fn select_kernel(graph: &Subgraph, operator: &Operator) -> Result<Prepare> {
         operands.truncate(1);
         operands.push(Some(kernels::Declared::plain(DType::I32)));
     }
-    let prepare = kernels::select(&operator.op, &operands, &results)?;
-    kernels::check_results(&operator.op, &operands, &results)?;
-    Ok(prepare)
+    kernels::choose(&operator.op, &operands, &results)
 }

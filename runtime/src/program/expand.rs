@@ -9,7 +9,7 @@ use tflconv_schema::{DType, Op};
 use super::check::Kernels;
 use super::{ABSENT, Block, Kind, Method, Node, Origin, Role, ValueId, ValueIds, ValueInfo};
 use crate::error::{Result, ensure, error};
-use crate::kernels::{self, Prepare};
+use crate::kernels::{self, Choice};
 
 /// How deep subgraphs may call one another.
 const MAX_DEPTH: usize = 100;
@@ -193,17 +193,46 @@ impl<'a> Expander<'a> {
         Ok(self.share(Shared::Tensor(Origin { subgraph, index }), |this| this.tensor(subgraph, index, role)))
     }
 
+    /// A caller may declare another quantization for what it passes, but the reader's own counts.
+    fn operand(&mut self, scope: &mut Scope, index: usize, origin: Origin) -> Result<ValueId> {
+        let (value, tensor) =
+            (self.read(scope, index)?, &self.model.subgraphs[scope.subgraph].tensors[index]);
+        if self.values[value as usize].declared(self.model).quantization
+            == super::declared(tensor).quantization
+        {
+            return Ok(value);
+        }
+        let copy = self.tensor(scope.subgraph, index, Role::Temporary);
+        scope.nodes.push(Node {
+            kind: Kind::Copy,
+            operands: smallvec![value],
+            results: smallvec![copy],
+            origin,
+        });
+        Ok(copy)
+    }
+
     fn operator(&mut self, scope: &mut Scope, origin: Origin) -> Result {
         let graph = &self.model.subgraphs[origin.subgraph];
         let operator = &graph.operators[origin.index];
-        let operands =
-            operator.inputs.iter().map(|input| input.map_or(Ok(ABSENT), |input| self.read(scope, input)));
+        let mut operand = |input| self.operand(scope, input, origin);
+        let operands = operator.inputs.iter().map(|input| input.map_or(Ok(ABSENT), &mut operand));
         let operands = operands.collect::<Result<ValueIds>>()?;
         let fresh = |&output: &usize| self.tensor(origin.subgraph, output, Role::Temporary);
         let mut results: ValueIds = operator.outputs.iter().map(fresh).collect();
         let node = Node { kind: Kind::Access, operands, results: results.clone(), origin };
         match (&operator.op, self.kernels[origin.subgraph][origin.index]) {
-            (_, Some(prepare)) => scope.nodes.push(self.application(node, prepare)?),
+            (_, Some(Choice::Kernel(prepare))) => {
+                scope.nodes.push(self.application(node, Method::Builtin(prepare))?)
+            }
+            #[cfg(feature = "quantized")]
+            (_, Some(Choice::Conversion)) => scope.nodes.push(self.application(node, Method::Convert)?),
+            #[cfg(feature = "quantized")]
+            (_, Some(Choice::InFloats(prepare))) => {
+                let mut node = self.application(node, Method::Builtin(prepare))?;
+                let [before, after] = super::floats::surround(&mut node, self.model, &mut self.values);
+                scope.nodes.extend(before.into_iter().chain([node]).chain(after));
+            }
             (Op::While { .. }, _) => scope.nodes.push(self.repetition(node, &mut results)?),
             (Op::If { .. }, _) => scope.nodes.push(self.choice(node)?),
             (&Op::CallOnce { subgraph }, _) => scope.nodes.push(self.call_once(subgraph, origin)?),
@@ -239,7 +268,7 @@ impl<'a> Expander<'a> {
         Ok(())
     }
 
-    fn application(&mut self, mut node: Node, prepare: Prepare) -> Result<Node> {
+    fn application(&mut self, mut node: Node, method: Method) -> Result<Node> {
         let graph = &self.model.subgraphs[node.origin.subgraph];
         let (operator, results) = (&graph.operators[node.origin.index], node.results.len());
         for &operand in kernels::state_operands(&operator.op) {
@@ -266,7 +295,7 @@ impl<'a> Expander<'a> {
         if states == 0 && operator.op != Op::Fill && node.operands.iter().all(is_constant) {
             node.results.iter().for_each(|&result| self.values[result as usize].role = Role::Derived);
         }
-        Ok(Node { kind: Kind::Apply { method: Method::Builtin(prepare), states }, ..node })
+        Ok(Node { kind: Kind::Apply { method, states }, ..node })
     }
 
     /// Replaces each of `results` that the body passes through with its operand.

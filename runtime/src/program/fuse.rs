@@ -12,8 +12,8 @@ use std::collections::HashMap;
 use tflconv_schema::Op;
 use tflconv_schema::model::{Model, Tensor};
 
-use super::{Block, Kind, Method, Node, Role, ValueId, ValueIds, ValueInfo, declared};
-use crate::kernels::elementwise::Formula;
+use super::{Block, Kind, Method, Node, Role, ValueId, ValueIds, ValueInfo};
+use crate::kernels::elementwise::{Formula, Variables};
 
 /// The most operators in a group, whose registers should fit the first-level cache.
 const MAX_GROUP: usize = 64;
@@ -31,11 +31,11 @@ pub(super) fn fuse(block: &mut Block, model: &Model, values: &[ValueInfo]) {
             // A group that waited for an update would keep it from being done in place.
             None => {
                 let reads_group = group.iter().any(|member| node.operands.contains(&member.results[0]));
-                node.builtin(model).is_some() && !node.updates(model) && !reads_group
+                matches!(node.kind, Kind::Apply { states: 0, .. }) && !node.updates(model) && !reads_group
             }
         };
         if !may_wait {
-            block.nodes.extend(join(&mut group, model, &uses));
+            block.nodes.extend(join(&mut group, model, values, &uses));
         }
         if shape.is_some() {
             group.push(node);
@@ -44,25 +44,49 @@ pub(super) fn fuse(block: &mut Block, model: &Model, values: &[ValueInfo]) {
             block.nodes.push(node);
         }
     }
-    block.nodes.extend(join(&mut group, model, &uses));
+    block.nodes.extend(join(&mut group, model, values, &uses));
 }
 
 /// Scalars are left out, since they have a faster path of their own.
 fn fusible_result<'a>(node: &Node, model: &'a Model, values: &[ValueInfo]) -> Option<&'a Tensor> {
-    let op = node.builtin(model)?;
     let result = &values[*node.results.first()? as usize];
     let tensor = result.tensor(model)?;
     let is_scalar = tensor.shape.iter().all(|&size| size == 1) && tensor.open.is_empty();
-    let is_plain = result.role == Role::Temporary && declared(tensor).quantization.is_none();
-    let is_quantized = |&operand: &ValueId| {
-        values[operand as usize].tensor(model).is_some_and(|tensor| declared(tensor).quantization.is_some())
-    };
-    let is_function = op.is_elementwise() && *op != Op::ZerosLike;
-    (is_function && is_plain && !is_scalar && !node.operands.iter().any(is_quantized)).then_some(tensor)
+    let is_function = node.builtin(model).is_some_and(|op| op.is_elementwise() && *op != Op::ZerosLike);
+    #[cfg(feature = "quantized")]
+    let is_function = is_function || conversion(node, model, values).is_some();
+    (is_function && result.role == Role::Temporary && !is_scalar).then_some(tensor)
+}
+
+#[cfg(feature = "quantized")]
+fn conversion(node: &Node, model: &Model, values: &[ValueInfo]) -> Option<crate::kernels::Conversion> {
+    let Kind::Apply { method: Method::Convert, .. } = node.kind else { return None };
+    let [from, to] = [node.operands[0], node.results[0]].map(|value| values[value as usize].declared(model));
+    crate::kernels::Conversion::new(from, to)
+}
+
+/// Adds the term of `node`, and returns its variable.
+fn push(
+    formula: &mut Formula,
+    node: &Node,
+    arguments: Variables,
+    model: &Model,
+    values: &[ValueInfo],
+) -> usize {
+    #[cfg(feature = "quantized")]
+    if let Some(conversion) = conversion(node, model, values) {
+        return formula.convert(conversion, arguments[0]);
+    }
+    formula.push(node.origin.op(model), arguments)
 }
 
 /// Empties `group` into one node.
-fn join(group: &mut Vec<Node>, model: &Model, uses: &HashMap<ValueId, usize>) -> Option<Node> {
+fn join(
+    group: &mut Vec<Node>,
+    model: &Model,
+    values: &[ValueInfo],
+    uses: &HashMap<ValueId, usize>,
+) -> Option<Node> {
     if group.len() < 2 {
         return group.pop();
     }
@@ -78,7 +102,7 @@ fn join(group: &mut Vec<Node>, model: &Model, uses: &HashMap<ValueId, usize>) ->
     for member in group.iter() {
         let (result, arguments) =
             (member.results[0], member.operands.iter().map(|operand| variables[operand]));
-        let variable = formula.push(member.origin.op(model), arguments.collect());
+        let variable = push(&mut formula, member, arguments.collect(), model, values);
         variables.insert(result, variable);
         if uses.get(&result) != Some(&read().filter(|&&operand| operand == result).count()) {
             formula.results.push(variable);

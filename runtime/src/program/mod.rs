@@ -6,6 +6,8 @@
 
 mod check;
 mod expand;
+#[cfg(feature = "quantized")]
+mod floats;
 mod fuse;
 mod schedule;
 mod simplify;
@@ -73,6 +75,12 @@ impl ValueInfo {
         matches!(self.role, Role::Stored(_) | Role::Word(_) | Role::LegacyShape(_) | Role::Derived)
     }
 
+    /// A float has no quantization, even if it stands for a tensor that has.
+    pub fn declared<'a>(&self, model: &'a Model) -> Declared<'a> {
+        let tensor = self.tensor(model).filter(|_| !self.dtype.is_float());
+        Declared { dtype: self.dtype, quantization: tensor.and_then(|tensor| tensor.quantization.as_ref()) }
+    }
+
     pub fn tensor<'a>(&self, model: &'a Model) -> Option<&'a Tensor> {
         self.origin.map(|origin| &model.subgraphs[origin.subgraph].tensors[origin.index])
     }
@@ -90,6 +98,9 @@ pub(crate) fn declared(tensor: &Tensor) -> Declared<'_> {
 pub(crate) enum Method {
     Builtin(Prepare),
     Fused(Box<Formula>),
+    /// Between floats and a quantization, or between two of those.
+    #[cfg(feature = "quantized")]
+    Convert,
     WriteRow,
     MatMulTransposed,
 }

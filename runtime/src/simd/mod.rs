@@ -1,10 +1,14 @@
 //! Vector code: written once against `rten_simd`, compiled for each instruction set, picked at run time.
 
+#[cfg(feature = "quantized")]
+mod dots;
 mod vectors;
 
 use rten_simd::ops::BitOps;
 use rten_simd::{Isa, SimdOp, isa};
 
+#[cfg(feature = "quantized")]
+pub(crate) use dots::{Dot, DotOp, Dots, Word};
 pub(crate) use vectors::{MOST_LANES, clamp, load_part, store_part, sum_lanes};
 
 /// The kernels that an interpreter uses for floats.

@@ -124,9 +124,8 @@ fn no_operator_panics_on_operands_that_do_not_fit() {
         let operands: Vec<_> = tensors.iter().map(crate::testing::operand).collect();
         for set in crate::InstructionSet::available() {
             let resources = crate::kernels::Resources {
-                simd: crate::simd::Simd::new(set),
-                weights: None,
                 available: 1 << 20,
+                ..crate::kernels::Resources::new(crate::simd::Simd::new(set))
             };
             successes += usize::from(crate::plain::evaluate_on(&resources, &op, &operands).is_ok());
         }

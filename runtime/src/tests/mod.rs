@@ -3,10 +3,12 @@
 //! `graph a b -> c` starts a subgraph. `name: f32[2]` declares a tensor, which is a constant if elements
 //! follow, and the state of an operator if `state` does. `c = ADD activation=relu (a b)` is an operator, whose
 //! results have the type of its last operand unless they are declared. Loop arguments default to `i32`.
+//! `i8[2]@0.5,-3` has a scale and a zero point.
 
 mod allocation;
 mod control_flow;
 mod malformed;
+mod quantized;
 mod rewrites;
 mod state;
 mod stopping;
@@ -81,8 +83,15 @@ impl Source {
             self.graph.subgraphs.last_mut().unwrap(),
             declaration.split_once(' ').unwrap_or((declaration, "")),
         );
+        let (head, grid) =
+            head.split_once('@').map_or((head, None), |(head, grid)| (head, grid.split_once(',')));
         for index in tensor_indices(graph, names) {
             let declared = &mut graph.tensors[index];
+            declared.quantization = grid.map(|(scale, zero)| graph::Quantization {
+                scales: vec![scale.parse().unwrap()],
+                zero_points: vec![zero.parse().unwrap()],
+                axis: 0,
+            });
             ((declared.dtype, declared.shape), declared.has_rank, declared.is_variable) =
                 (layout(head), true, rest == "state");
             if !rest.is_empty() && rest != "state" {
@@ -90,7 +99,7 @@ impl Source {
                 self.constants.push(if rest == "noise" {
                     crate::testing::noise(&declared.shape, index)
                 } else {
-                    tensor(declaration)
+                    tensor(&format!("{head} {rest}"))
                 });
             }
         }

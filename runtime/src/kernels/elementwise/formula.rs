@@ -1,12 +1,13 @@
 //! Several elementwise operators as one.
 
 use smallvec::SmallVec;
-use tflconv_schema::{Activation, DType, Op};
+use tflconv_schema::{Activation, Op};
 
 use super::tiles::Pass;
-use super::{activation, function};
+use super::{Function, activation, function};
 use crate::error::Result;
 use crate::kernels::{Kernel, Node, Operand};
+use crate::simd::Simd;
 use crate::tensor::{Layout, element_size};
 
 /// Variables are numbered: first the operands, then the result of each term.
@@ -16,6 +17,9 @@ pub(crate) type Variables = SmallVec<[usize; 3]>;
 pub(super) struct Term {
     pub op: Op,
     pub arguments: Variables,
+    /// Stands in for the function of `op`.
+    #[cfg(feature = "quantized")]
+    conversion: Option<crate::kernels::Conversion>,
 }
 
 #[derive(Clone, Debug)]
@@ -40,9 +44,22 @@ impl Formula {
         }
         let fused =
             op.activation_mut().and_then(|fused| activation(std::mem::replace(fused, Activation::None)));
-        self.terms.push(Term { op, arguments });
+        self.terms.push(Term {
+            op,
+            arguments,
+            #[cfg(feature = "quantized")]
+            conversion: None,
+        });
         let result = self.operands + self.terms.len() - 1;
         fused.map_or(result, |op| self.push(&op, Variables::from_slice(&[result])))
+    }
+
+    /// Adds a conversion, and returns the variable of its result.
+    #[cfg(feature = "quantized")]
+    pub fn convert(&mut self, conversion: crate::kernels::Conversion, argument: usize) -> usize {
+        let arguments = Variables::from_slice(&[argument]);
+        self.terms.push(Term { op: conversion.op(), arguments, conversion: Some(conversion) });
+        self.operands + self.terms.len() - 1
     }
 
     /// The kernel for the operands of `node`, whose results it sets.
@@ -61,7 +78,7 @@ impl Formula {
         let mut layouts = Vec::with_capacity(self.operands + self.terms.len());
         layouts
             .extend(node.operands.iter().flatten().map(|x| Layout { dtype: x.dtype, shape: x.shape.into() }));
-        for Term { op, arguments } in &self.terms {
+        for Term { op, arguments, .. } in &self.terms {
             let operand = |&variable: &usize| {
                 Some(Operand::plain(layouts[variable].dtype, &layouts[variable].shape, &[]))
             };
@@ -82,7 +99,7 @@ impl Formula {
         if let [term] = &self.terms[..]
             && layouts.iter().all(is_word)
         {
-            return function(&term.op, term.dtype(layouts), None).map(Kernel::Scalar);
+            return term.function(layouts, None).map(Kernel::Scalar);
         }
         // Results of one shape share a pass. Nearly always, that is all of them.
         let mut passes = Vec::<Pass>::new();
@@ -97,8 +114,12 @@ impl Formula {
 }
 
 impl Term {
-    /// The type that the function works on. A selection has its condition first.
-    pub fn dtype(&self, layouts: &[Layout]) -> DType {
-        layouts[self.arguments[self.arguments.len() - 1]].dtype
+    pub fn function(&self, layouts: &[Layout], simd: Option<Simd>) -> Result<Box<dyn Function>> {
+        #[cfg(feature = "quantized")]
+        if let Some(conversion) = &self.conversion {
+            return conversion.function(simd);
+        }
+        // A selection has its condition first.
+        function(&self.op, layouts[self.arguments[self.arguments.len() - 1]].dtype, simd)
     }
 }

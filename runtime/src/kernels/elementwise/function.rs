@@ -65,13 +65,21 @@ pub(super) fn unary<T: Pod, U: Pod>(f: impl Fn(T) -> U + Send + Sync + 'static) 
     Box::new(Unary::<T, _, false>(f, None, PhantomData))
 }
 
+/// With a loop for each instruction set, whatever the type.
+pub(in crate::kernels) fn wide_map<T: Pod, U: Pod>(
+    simd: Option<Simd>,
+    f: impl Fn(T) -> U + Send + Sync + 'static,
+) -> Box<dyn Function> {
+    Box::new(Unary::<T, _, true>(f, simd, PhantomData))
+}
+
 /// For a function so simple that the compiler can vectorize it.
 pub(super) fn wide_unary<T: Number, U: Pod>(
     simd: Option<Simd>,
     f: impl Fn(T) -> U + Send + Sync + 'static,
 ) -> Box<dyn Function> {
     if T::IS_HOT {
-        Box::new(Unary::<T, _, true>(f, simd, PhantomData))
+        wide_map(simd, f)
     } else if T::IS_COMMON {
         unary(f)
     } else {

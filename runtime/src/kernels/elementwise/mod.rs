@@ -15,8 +15,10 @@ use super::{Kernel, Node};
 use crate::error::Result;
 use crate::simd::Simd;
 
-pub(crate) use formula::Formula;
+pub(crate) use formula::{Formula, Variables};
 pub(crate) use function::Function;
+#[cfg(feature = "quantized")]
+pub(super) use function::wide_map;
 pub(super) use math::{activation, bounds};
 
 /// The function of `op` on elements of `dtype`, without its fused activation.
@@ -26,6 +28,7 @@ pub(super) fn function(op: &Op, dtype: DType, simd: Option<Simd>) -> Result<Box<
     }
     match op {
         Op::Cast { to } => convert::cast(dtype, *to),
+        Op::Dequantize => convert::cast(dtype, DType::F32),
         Op::SelectV2 => Ok(function::select(dtype)),
         Op::Real | Op::Imag | Op::ComplexAbs => convert::complex_part(op, dtype),
         Op::Bucketize { boundaries } => convert::bucketize(boundaries, dtype),

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::Function;
 use super::formula::Formula;
-use super::{Function, function};
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::kernels::walk::{self, Axes, Axis, broadcast_strides, strides};
@@ -103,7 +103,7 @@ impl Pass {
                 None => Tile::Register(allocate(&mut free), sizes[variable]),
             };
             instructions.push(Instruction {
-                function: function(&term.op, term.dtype(layouts), node.resources.simd)?,
+                function: term.function(layouts, node.resources.simd)?,
                 sources: [0, 1, 2]
                     .map(|at| term.arguments.get(at).map_or(Tile::None, |&source| tiles[source])),
                 target: tiles[variable],

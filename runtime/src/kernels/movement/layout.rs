@@ -105,11 +105,10 @@ pub fn pad(node: &Node) -> Result<Kernel> {
     let before = node.consult_integers(1).into_iter().step_by(2);
     let offset = before.zip(&to).map(|(margin, &step)| margin as usize * step as usize).sum();
     let walk = Walk::scattering(node.shape(0), &to, node.element_size());
+    let zero = node.quantization.and_then(|quantization| quantization.zero_points.first());
+    let (zero, size) = (zero.map_or(0, |&zero| i128::from(zero)).to_le_bytes(), node.element_size());
     Kernel::of(move |x, y: &mut [u8]| {
-        match x.bytes(2) {
-            [] => y.fill(0),
-            value => walk::fill(y, value),
-        }
+        walk::fill(y, if x.bytes(2).is_empty() { &zero[..size] } else { x.bytes(2) });
         walk.copy(x.bytes(0), 0, y, offset);
         Ok(())
     })

@@ -1,6 +1,8 @@
 //! Matrix products.
 
 mod direct;
+#[cfg(feature = "quantized")]
+pub(super) mod integer;
 mod multiplier;
 mod panels;
 mod plain;

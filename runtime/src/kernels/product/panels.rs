@@ -59,8 +59,8 @@ pub(in crate::kernels) struct Panels {
 }
 
 impl Arrangement {
-    /// The panels, and the floats that they take.
-    fn cut(self, lanes: usize, widest: usize) -> (Vec<Panel>, usize) {
+    /// The panels, and the elements that they take.
+    pub(super) fn cut(self, lanes: usize, widest: usize) -> (Vec<Panel>, usize) {
         let (mut panels, mut offset, group_columns) = (Vec::new(), 0usize, self.columns / self.groups);
         for group in 0..self.groups {
             let (mut first_column, end) = (group * group_columns, (group + 1) * group_columns);

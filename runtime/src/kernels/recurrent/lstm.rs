@@ -3,31 +3,37 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use tflconv_schema::{DType, Op};
 
-use super::elementwise::{self, Function};
-use super::number::Number;
-use super::product::{Finish, Multiplier, Product};
-use super::{Args, Kernel, Node};
 use crate::buffer::{Buffer, cast, cast_mut};
 use crate::error::{Result, ensure};
+use crate::kernels::elementwise::{self, Function};
+use crate::kernels::number::Number;
+use crate::kernels::product::{Finish, Multiplier, Product};
+use crate::kernels::{Args, Kernel, Node};
 
-const PROJECTION: usize = 16;
-const PROJECTION_BIAS: usize = 17;
+pub(super) const PROJECTION: usize = 16;
+pub(super) const PROJECTION_BIAS: usize = 17;
 
 /// The operands of one gate.
 #[derive(Clone, Copy)]
-struct GateOperands {
-    input_weights: usize,
-    state_weights: usize,
-    peephole: usize,
-    bias: usize,
-    norm: usize,
+pub(super) struct GateOperands {
+    pub input_weights: usize,
+    pub state_weights: usize,
+    pub peephole: usize,
+    pub bias: usize,
+    pub norm: usize,
 }
 
 impl GateOperands {
     /// The gates come in the order input, forget, candidate, output. The candidate has no peephole.
-    fn of(gate: usize) -> Self {
+    pub fn new(node: &Node, gate: usize, Sizes { depth, units, width, .. }: Sizes) -> Result<Self> {
         let peephole = [9, 10, usize::MAX, 11][gate];
-        Self { input_weights: 1 + gate, state_weights: 5 + gate, peephole, bias: 12 + gate, norm: 20 + gate }
+        let [input_weights, state_weights, bias, norm] = [1, 5, 12, 20].map(|first| first + gate);
+        let is_vector = |index| node.operand(index).is_none() || node.count(index) == units;
+        let fits = node.shape(input_weights) == [units, depth]
+            && node.shape(state_weights) == [units, width]
+            && [peephole, bias, norm].into_iter().all(is_vector);
+        ensure!(fits, Operator, "the weights of gate {gate} do not fit {units} units");
+        Ok(Self { input_weights, state_weights, peephole, bias, norm })
     }
 }
 
@@ -44,13 +50,13 @@ struct Gate {
 
 /// The sizes of a layer. Batch-major sequences run one by one, and time-major ones side by side.
 #[derive(Clone, Copy)]
-struct Sizes {
-    steps: usize,
-    batch: usize,
-    side_by_side: usize,
-    depth: usize,
-    units: usize,
-    width: usize,
+pub(super) struct Sizes {
+    pub steps: usize,
+    pub batch: usize,
+    pub side_by_side: usize,
+    pub depth: usize,
+    pub units: usize,
+    pub width: usize,
 }
 
 fn activation(op: &Op, node: &Node) -> Result<Box<dyn Function>> {
@@ -59,13 +65,8 @@ fn activation(op: &Op, node: &Node) -> Result<Box<dyn Function>> {
 
 impl Gate {
     fn new(node: &Node, gate: usize, op: &Op, sizes: Sizes) -> Result<Self> {
-        let (Sizes { steps, batch, side_by_side, depth, units, width }, operands) =
-            (sizes, GateOperands::of(gate));
-        let is_vector = |index| node.operand(index).is_none() || node.count(index) == units;
-        let fits = node.shape(operands.input_weights) == [units, depth]
-            && node.shape(operands.state_weights) == [units, width]
-            && [operands.peephole, operands.bias, operands.norm].into_iter().all(is_vector);
-        ensure!(fits, Operator, "the weights of gate {gate} do not fit {units} units");
+        let (Sizes { steps, batch, side_by_side, units, .. }, operands) =
+            (sizes, GateOperands::new(node, gate, sizes)?);
         let multiplier =
             |rows, index| Multiplier::new(node, Product::dense(rows, node.dims(index)), Some(index));
         Ok(Self {
@@ -121,18 +122,22 @@ fn clip(limit: f32) -> [f32; 2] {
     if limit > 0.0 { [-limit, limit] } else { [f32::NEG_INFINITY, f32::INFINITY] }
 }
 
-fn sizes(node: &Node, time_major: bool) -> Result<Sizes> {
-    let ([outer, inner, depth], [units, width]) = (node.dims(0), node.dims(8));
-    let (steps, batch) = if time_major { (outer, inner) } else { (inner, outer) };
-    let counts = node.states.iter().map(|state| (state.dtype, state.count()));
-    let holds_batch = counts.eq([width, units].map(|size| (DType::F32, batch.saturating_mul(size))));
-    ensure!(holds_batch && units > 0, Operator, "its state does not fit a batch of {batch}");
-    let projects = match node.operand(PROJECTION) {
-        Some(weights) => weights.shape == [width, units] && [0, width].contains(&node.count(PROJECTION_BIAS)),
-        None => width == units,
-    };
-    ensure!(projects, Operator, "its projection does not map {units} units to {width}");
-    Ok(Sizes { steps, batch, side_by_side: if time_major { batch } else { 1 }, depth, units, width })
+impl Sizes {
+    pub fn new(node: &Node, time_major: bool) -> Result<Self> {
+        let ([outer, inner, depth], [units, width]) = (node.dims(0), node.dims(8));
+        let (steps, batch) = if time_major { (outer, inner) } else { (inner, outer) };
+        let counts = node.states.iter().map(|state| state.count());
+        let holds_batch = counts.eq([width, units].map(|size| batch.saturating_mul(size)));
+        ensure!(holds_batch && units > 0, Operator, "its state does not fit a batch of {batch}");
+        let projects = match node.operand(PROJECTION) {
+            Some(weights) => {
+                weights.shape == [width, units] && [0, width].contains(&node.count(PROJECTION_BIAS))
+            }
+            None => width == units,
+        };
+        ensure!(projects, Operator, "its projection does not map {units} units to {width}");
+        Ok(Self { steps, batch, side_by_side: if time_major { batch } else { 1 }, depth, units, width })
+    }
 }
 
 pub fn lstm(node: &Node) -> Result<Kernel> {
@@ -142,7 +147,7 @@ pub fn lstm(node: &Node) -> Result<Kernel> {
     else {
         unreachable!()
     };
-    let sizes @ Sizes { steps, side_by_side, units, width, .. } = sizes(node, time_major)?;
+    let sizes @ Sizes { steps, side_by_side, units, width, .. } = Sizes::new(node, time_major)?;
     let squash = elementwise::activation(squash).unwrap_or(Op::Cast { to: DType::F32 });
     let gate = |gate, op| Gate::new(node, gate, op, sizes);
     let mut input = node.operand(1).map(|_| gate(0, &Op::Logistic)).transpose()?;

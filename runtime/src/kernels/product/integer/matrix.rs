@@ -1,0 +1,135 @@
+//! The weights of an integer product, with what turns each column's sums into real numbers.
+
+use std::sync::Arc;
+
+use tflconv_schema::DType;
+
+use super::tiles::{self, Tiling};
+use crate::buffer::{Buffer, cast, cast_mut};
+use crate::error::Result;
+use crate::kernels::elementwise::bounds;
+use crate::kernels::number::Number;
+use crate::kernels::quantized::Grid;
+use crate::kernels::{Args, Node};
+use crate::simd::{MOST_LANES, Word};
+
+/// Some rows of the left factor.
+#[derive(Clone, Copy)]
+pub(super) struct Rows<'a> {
+    pub elements: &'a [i8],
+    pub width: usize,
+    pub first: usize,
+    pub count: usize,
+    pub grids: &'a [Grid],
+    pub rows_per_grid: usize,
+    pub is_backward: bool,
+}
+
+impl Rows<'_> {
+    #[inline(always)]
+    pub fn grid(&self, row: usize) -> Grid {
+        let row = self.first + row;
+        self.grids[if self.rows_per_grid == 1 { row } else { row / self.rows_per_grid }]
+    }
+}
+
+/// With bytes for input, a product is `(sum + offset) * scale`, in steps of the result. With floats, it is
+/// `(sum - zero * offset) * (scale * step) + bias` within the bounds, by the zero and the step of its row.
+pub(super) struct Matrix {
+    pub columns: usize,
+    pub groups: usize,
+    pub depth: usize,
+    /// For each column, and then a vector's worth of padding.
+    pub offsets: Vec<i32>,
+    pub scales: Vec<f32>,
+    pub hybrid: Option<Hybrid>,
+    /// `None` asks for the plain kernel.
+    pub tiled: Option<(Tiling, Arc<Buffer>)>,
+}
+
+pub(super) struct Hybrid {
+    pub biases: Vec<f32>,
+    pub bounds: [f32; 2],
+}
+
+impl Matrix {
+    pub fn new(node: &Node, groups: usize) -> Result<Self> {
+        let (weights, columns) = (node.consult::<i8>(1), node.shape(1)[0]);
+        let (depth, rows) = (weights.len() / columns, node.results[0].count() / columns);
+        let quantization = node.operand(1).and_then(|weights| weights.quantization);
+        let quantization = quantization.expect("the kernel was chosen for quantized weights");
+        let padded = columns + MOST_LANES;
+        node.claim::<[f32; 3]>(padded)?;
+        let (mut offsets, mut scales) = (vec![0; padded], vec![0.0; padded]);
+        for column in 0..columns {
+            let terms = weights[column * depth..][..depth].iter().map(|&weight| i32::from(weight));
+            offsets[column] = terms.fold(0, i32::wrapping_add);
+            scales[column] = Grid::of_channel(quantization, column).scale;
+        }
+
+        let tiling = node.resources.dots.filter(|_| depth > 0);
+        let tiling =
+            tiling.map(|dots| Tiling::new(node, dots, rows, [columns, groups, depth])).transpose()?;
+        let mut hybrid = None;
+        if node.dtype(0) == DType::F32 {
+            let mut biases = node.consult::<f32>(2).to_vec();
+            biases.resize(padded, 0.0);
+            hybrid = Some(Hybrid { biases, bounds: bounds(node.op)? });
+        } else {
+            let (input, result) = (node.grid(0)?, Grid::whole(node.quantization)?);
+            let zero = input.zero.wrapping_add(tiling.as_ref().map_or(0, |tiling| raise(tiling.word)));
+            let biases = node.consult::<i32>(2).iter().chain(std::iter::repeat(&0));
+            for ((offset, scale), bias) in offsets.iter_mut().zip(&mut scales).zip(biases) {
+                *offset = bias.wrapping_sub(zero.wrapping_mul(*offset));
+                *scale = input.scale * *scale / result.scale;
+            }
+        }
+
+        let tiled = tiling.map(|tiling| {
+            let pack = |weights: &[i8]| {
+                let mut packed = node.scratch::<i8>(tiling.size)?;
+                tiling.pack(weights, depth, cast_mut(&mut packed));
+                Ok(packed)
+            };
+            let key = [tiling.word.depth(), tiling.lanes, tiling.widest, columns, groups, depth];
+            let packed = node.packed(1, &key, &pack).unwrap_or_else(|| pack(weights).map(Arc::new))?;
+            Ok((tiling, packed))
+        });
+        let tiled: Option<Result<_>> = tiled;
+        Ok(Self { columns, groups, depth, offsets, scales, hybrid, tiled: tiled.transpose()? })
+    }
+
+    /// `staged` is working space for the rows.
+    pub fn multiply(&self, x: Args, rows: Rows, staged: &mut [u8], y: &mut [f32]) {
+        match &self.tiled {
+            Some((tiling, packed)) => tiles::multiply(self, tiling, cast(packed), rows, staged, y),
+            None => self.plain(x.get(1), rows, y),
+        }
+    }
+
+    fn plain(&self, weights: &[i8], rows: Rows, y: &mut [f32]) {
+        let Self { columns, groups, depth, .. } = *self;
+        for (row, y) in y.chunks_exact_mut(columns).enumerate() {
+            let grid = rows.grid(row);
+            for (column, y) in y.iter_mut().enumerate() {
+                let left = &rows.elements[row * rows.width + column / (columns / groups) * depth..][..depth];
+                let terms =
+                    left.iter().zip(&weights[column * depth..]).map(|(&a, &b)| i32::from(a) * i32::from(b));
+                let (sum, offset, scale) =
+                    (terms.fold(0, i32::wrapping_add), self.offsets[column], self.scales[column]);
+                *y = match &self.hybrid {
+                    None => sum.wrapping_add(offset) as f32 * scale,
+                    Some(Hybrid { biases, bounds: [low, high] }) => {
+                        let sum = sum.wrapping_sub(grid.zero.wrapping_mul(offset));
+                        Number::clamp(sum as f32 * (scale * grid.scale) + biases[column], *low, *high)
+                    }
+                };
+            }
+        }
+    }
+}
+
+/// What staging adds to each element of the left factor.
+pub(super) const fn raise(word: Word) -> i32 {
+    if matches!(word, Word::Unsigned) { 128 } else { 0 }
+}

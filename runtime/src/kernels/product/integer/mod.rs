@@ -1,0 +1,160 @@
+//! Products with weights of one byte. The left factor is bytes too, or floats that are rounded on each run.
+//!
+//! The sums are exact, and all instruction sets scale them alike, so each gives the same bits.
+
+mod matrix;
+#[cfg(test)]
+mod tests;
+mod tiles;
+
+use std::sync::{Mutex, PoisonError};
+
+use tflconv_schema::DType;
+
+use super::tiles::TILE_ROWS;
+use crate::buffer::{Buffer, cast, cast_mut};
+use crate::error::Result;
+use crate::kernels::elementwise::bounds;
+use crate::kernels::number::{Number, fold_row};
+use crate::kernels::quantized::{BYTES, Grid, Rounding};
+use crate::kernels::{Args, Kernel, Node};
+use crate::simd::{Simd, widened};
+use crate::workers::LARGE_WORK;
+use matrix::{Matrix, Rows};
+
+/// The working space that a block of rows should not exceed, to stay near the first-level cache.
+const BLOCK_BYTES: usize = 32 << 10;
+
+/// `gather(input, zero point, row, target)` makes one row of the left factor.
+pub(in crate::kernels) type Gather = Box<dyn Fn(&[i8], i8, usize, &mut [i8]) + Send + Sync>;
+
+/// How the input becomes the left factor.
+pub(in crate::kernels) struct Source {
+    /// The parts of a float input that each get a scale of their own.
+    pub entries: usize,
+    /// A row has a part for each group of columns.
+    pub groups: usize,
+    /// `None` if the input is the left factor as it stands.
+    pub gather: Option<Gather>,
+}
+
+pub fn fully_connected(node: &Node) -> Result<Kernel> {
+    product(node, Source { entries: node.results[0].count() / node.shape(1)[0], groups: 1, gather: None })
+}
+
+/// The operands are the input, weights with a row for each column of the result, and a bias or none.
+pub(in crate::kernels) fn product(node: &Node, source: Source) -> Result<Kernel> {
+    let matrix = Matrix::new(node, source.groups)?;
+    let (rows, width) = (node.results[0].count() / matrix.columns, source.groups * matrix.depth);
+    let block_rows = (BLOCK_BYTES / (2 * width + 4 * matrix.columns)).max(8 * TILE_ROWS);
+    let block_rows = rows.div_ceil(rows.div_ceil(block_rows)).next_multiple_of(TILE_ROWS).min(rows);
+    let is_hybrid = node.dtype(0) == DType::F32;
+    let space = [usize::from(source.gather.is_some()) * width, 2 * width, 4 * matrix.columns];
+    let space = space.map(|row| row.saturating_mul(block_rows).saturating_add(size_of::<u64>()));
+    space.iter().try_for_each(|&size| node.claim::<u8>(size).map(drop))?;
+    let (simd, rows_per_grid) = (node.resources.simd, if is_hybrid { rows / source.entries } else { rows });
+    let (gather, spare) = (source.gather, Mutex::default());
+    let mut blocks =
+        Blocks { matrix, gather, width, block_rows, rows_per_grid, space, spare, is_backward: false };
+
+    if !is_hybrid {
+        let grids = [node.grid(0)?];
+        let rounding = Rounding::new(Grid::whole(node.quantization)?, BYTES).of_steps(bounds(node.op)?);
+        return Kernel::of(move |x, y: &mut [i8]| {
+            blocks.run(x, x.get(0), &grids, y, &|matrix, rows, [staged, steps], y| {
+                let steps = &mut cast_mut(&mut steps[..4 * y.len()]);
+                matrix.multiply(x, rows, staged, steps);
+                widened(
+                    simd,
+                    #[inline(always)]
+                    || rounding.to_bytes(steps, y),
+                );
+            })
+        });
+    }
+    node.claim::<Grid>(source.entries)?;
+    let (mut bytes, mut grids) = (node.scratch::<i8>(node.count(0))?, vec![Grid::UNIT; source.entries]);
+    let entry = (node.count(0) / source.entries).max(1);
+    Kernel::of(move |x, y: &mut [f32]| {
+        let entries = x.get(0).chunks(entry).zip(cast_mut(&mut bytes).chunks_mut(entry));
+        grids.iter_mut().zip(entries).for_each(|(grid, (reals, bytes))| *grid = quantize(simd, reals, bytes));
+        blocks.run(x, cast(&bytes), &grids, y, &|matrix, rows, [staged, _], y| {
+            matrix.multiply(x, rows, staged, y)
+        })
+    })
+}
+
+/// Rounds to the grid that spans `reals` and zero. A NaN among them spreads to the scale.
+fn quantize(simd: Option<Simd>, reals: &[f32], bytes: &mut [i8]) -> Grid {
+    widened(
+        simd,
+        #[inline(always)]
+        || {
+            let (low, high) =
+                (fold_row(reals, 0.0, |x| x, Number::min), fold_row(reals, 0.0, |x| x, Number::max));
+            let scale = Number::max((high - low) / 255.0, f32::MIN_POSITIVE);
+            let grid = Grid { scale, zero: BYTES[0] + (0.5 - low / scale) as i32 };
+            Rounding::new(grid, BYTES).to_bytes(reals, bytes);
+            grid
+        },
+    )
+}
+
+/// Goes through a product by blocks of rows, each in working space of its own thread.
+struct Blocks {
+    matrix: Matrix,
+    gather: Option<Gather>,
+    /// The elements in a row of the left factor.
+    width: usize,
+    block_rows: usize,
+    rows_per_grid: usize,
+    /// The bytes for the gathered rows, for the same as words, and for their products.
+    space: [usize; 3],
+    spare: Mutex<Vec<[Buffer; 3]>>,
+    /// Flips with each run, so that a loop first meets the weights that it left in the cache.
+    is_backward: bool,
+}
+
+type Multiply<'a, T> = &'a (dyn Fn(&Matrix, Rows, [&mut [u8]; 2], &mut [T]) + Sync);
+
+impl Blocks {
+    fn run<T: Send>(
+        &mut self,
+        x: Args,
+        input: &[i8],
+        grids: &[Grid],
+        y: &mut [T],
+        multiply: Multiply<T>,
+    ) -> Result {
+        self.is_backward = !self.is_backward;
+        let Self { ref matrix, width, block_rows, rows_per_grid, space: [a, b, c], is_backward, .. } = *self;
+        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        let block = |index: usize, y: &mut [T]| {
+            let (first, count, space) = (index * block_rows, y.len() / matrix.columns, spare().pop());
+            let [mut gathered, mut staged, mut products] = match space {
+                Some(space) => space,
+                None => [Buffer::zeroed(a)?, Buffer::zeroed(b)?, Buffer::zeroed(c)?],
+            };
+            let elements = match &self.gather {
+                Some(gather) => {
+                    let gathered = cast_mut(&mut gathered[..count * width]);
+                    for (row, target) in (first..).zip(gathered.chunks_exact_mut(width.max(1))) {
+                        let grid = if let [grid] = grids { grid } else { &grids[row / rows_per_grid] };
+                        gather(input, grid.zero as i8, row, target);
+                    }
+                    gathered
+                }
+                None => &input[first * width..][..count * width],
+            };
+            let rows = Rows { elements, width, first, count, grids, rows_per_grid, is_backward };
+            multiply(matrix, rows, [&mut staged, &mut products], y);
+            spare().push([gathered, staged, products]);
+            Ok(())
+        };
+        let length = block_rows * matrix.columns;
+        if y.len().saturating_mul(matrix.depth) >= LARGE_WORK && y.len() > length {
+            return x.workers.try_parts(y, length, &block);
+        }
+        y.chunks_mut(length).enumerate().try_for_each(|(index, y)| block(index, y))
+    }
+}

@@ -1,0 +1,101 @@
+//! Each kind of dot product that this CPU has against the plain kernel, which it must match to the bit.
+
+use tflconv_schema::DType;
+use tflconv_schema::model::Quantization;
+
+use crate::buffer::Buffer;
+use crate::kernels::{Args, Choice, Declared, Kernel, Node, Operand, Resources, choose};
+use crate::simd::{Dots, InstructionSet, Simd};
+use crate::testing::{Random, noise, op};
+use crate::workers::Workers;
+
+fn run(op_text: &str, operands: [Operand; 3], result: Declared, resources: &Resources) -> Vec<u8> {
+    let declared = operands.map(|x| Some(Declared { dtype: x.dtype, quantization: x.quantization }));
+    let (op, present) = (op(op_text), operands.map(Some));
+    let Choice::Kernel(prepare) = choose(&op, &declared, &[result]).unwrap() else {
+        panic!("runs in floats")
+    };
+    let mut node = Node::new(&op, &present, resources);
+    let Kernel::Compute(mut run) = node.prepare(prepare, &[result]).unwrap() else { panic!("only moves") };
+    let mut y = Buffer::zeroed(node.results[0].byte_count()).unwrap();
+    run(Args::new(&operands.map(|x| x.bytes), &Workers::default()), &mut [&mut y]).unwrap();
+    y.to_vec()
+}
+
+fn agree(op_text: &str, input: &[usize], weights: &[usize]) {
+    let mut random = Random(weights.iter().sum::<usize>() as u64);
+    // The extremes are what would saturate an inexact instruction.
+    let mut byte = || [0x80, 0x7f, random.below(256) as u8][random.below(3)];
+    let [bytes, factors] =
+        [input, weights].map(|shape| (0..shape.iter().product()).map(|_| byte()).collect::<Vec<_>>());
+    let (columns, grid) =
+        (&weights[..1], |scales, zero| Quantization { scales, zero_points: vec![zero], axis: 0 });
+    let scales = (0..columns[0]).map(|column| 1e-3 + column as f32 * 1e-5).collect();
+    let grids = [grid(vec![0.02], -7), grid(scales, 0), grid(vec![0.05], 3)];
+    let quantized = |shape, bytes, at: usize| Operand {
+        quantization: Some(&grids[at]),
+        ..Operand::plain(DType::I8, shape, bytes)
+    };
+    let (floats, float_bias) = (noise(input, 0), noise(columns, 1));
+    let bias: Vec<i32> = (0..columns[0] as i32).map(|column| 999 * (column % 7 - 3)).collect();
+    let weights = quantized(weights, &factors[..], 1);
+    let forms = [
+        (
+            [
+                quantized(input, &bytes[..], 0),
+                weights,
+                Operand::plain(DType::I32, columns, bytemuck::cast_slice(&bias)),
+            ],
+            Declared { dtype: DType::I8, quantization: Some(&grids[2]) },
+        ),
+        (
+            [
+                Operand::plain(DType::F32, input, floats.bytes()),
+                weights,
+                Operand::plain(DType::F32, columns, float_bias.bytes()),
+            ],
+            Declared::plain(DType::F32),
+        ),
+    ];
+    for (operands, result) in forms {
+        let wanted = run(op_text, operands, result, &Resources::new(None));
+        for simd in InstructionSet::available().filter_map(Simd::new) {
+            for dots in Dots::available(simd) {
+                let found = run(
+                    op_text,
+                    operands,
+                    result,
+                    &Resources { dots: Some(dots), ..Resources::new(Some(simd)) },
+                );
+                assert!(
+                    found == wanted,
+                    "{op_text} of {input:?} and {:?} as {:?}",
+                    weights.shape,
+                    dots.layout()
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn products_agree_in_every_tile() {
+    for rows in [1, 2, 6, 9, 130] {
+        for (columns, depth) in [(1, 1), (3, 6), (8, 4), (17, 7), (24, 33), (70, 130)] {
+            agree("FULLY_CONNECTED", &[rows, depth], &[columns, depth]);
+        }
+    }
+    agree("FULLY_CONNECTED activation=relu6", &[7, 50], &[40, 50]);
+}
+
+#[test]
+#[cfg(feature = "images")]
+fn convolutions_agree_at_every_edge() {
+    for window in
+        ["stride_w=1 stride_h=1", "stride_w=2 stride_h=3 padding=valid", "stride_w=1 stride_h=2 dilation_w=2"]
+    {
+        for filter in [[9, 1, 1, 6], [20, 3, 2, 6], [10, 2, 3, 3]] {
+            agree(&format!("CONV_2D {window}"), &[2, 5, 7, 6], &filter);
+        }
+    }
+}

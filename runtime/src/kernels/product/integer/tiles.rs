@@ -1,0 +1,214 @@
+//! The inner loops of an integer product: a few rows by one panel, summed in registers.
+#![allow(clippy::needless_range_loop, reason = "loops over constant ranges unroll into registers")]
+
+use rten_simd::Isa;
+use rten_simd::ops::{BitOps, NumOps, ToFloat};
+
+use super::matrix::{Hybrid, Matrix, Rows, raise};
+use crate::buffer::cast_mut;
+use crate::error::Result;
+use crate::kernels::Node;
+use crate::kernels::product::panels::{Arrangement, Panel};
+use crate::simd::{Dot, DotOp, Dots, Word, clamp, store_part};
+
+/// How many bytes ahead a single row fetches its weights, which it reads only once.
+const LOOKAHEAD: usize = 2048;
+
+/// Weights are cut into panels. For each word of a row, a panel has the weights of each column side by side.
+pub(super) struct Tiling {
+    dots: Dots,
+    pub word: Word,
+    pub lanes: usize,
+    pub widest: usize,
+    panels: Vec<Panel>,
+    /// The bytes of all panels.
+    pub size: usize,
+}
+
+impl Tiling {
+    pub fn new(node: &Node, dots: Dots, rows: usize, [columns, groups, depth]: [usize; 3]) -> Result<Self> {
+        let ((word, lanes), widest) = (dots.layout(), if rows == 1 { 4 } else { 2 });
+        node.claim::<Panel>(columns / lanes + groups)?;
+        let padded = depth.next_multiple_of(word.depth());
+        let arrangement = Arrangement { columns, groups, taps: 1, depth: padded, strides: [0; 3] };
+        let (mut panels, size) = arrangement.cut(lanes, widest);
+        panels.iter_mut().for_each(|panel| panel.left_offset = panel.left_offset / padded * depth);
+        Ok(Self { dots, word, lanes, widest, panels, size })
+    }
+
+    /// The padding stays zero, so a word may reach past the end of its row.
+    pub fn pack(&self, weights: &[i8], depth: usize, packed: &mut [i8]) {
+        fn scatter<const N: usize>(row: &[i8], packed: &mut [i8], width: usize) {
+            let ((words, rest), packed) = (row.as_chunks::<N>(), packed.as_chunks_mut::<N>().0);
+            packed.iter_mut().step_by(width).zip(words).for_each(|(packed, word)| *packed = *word);
+            if !rest.is_empty() {
+                packed[words.len() * width][..rest.len()].copy_from_slice(rest);
+            }
+        }
+        let scatter = if self.word == Word::Pair { scatter::<2> } else { scatter::<4> };
+        for panel in &self.panels {
+            for column in 0..panel.columns {
+                let row = &weights[(panel.first_column + column) * depth..][..depth];
+                scatter(
+                    row,
+                    &mut packed[panel.offset + column * self.word.depth()..],
+                    panel.vectors * self.lanes,
+                );
+            }
+        }
+    }
+}
+
+pub(super) fn multiply(
+    matrix: &Matrix,
+    tiling: &Tiling,
+    packed: &[i8],
+    rows: Rows,
+    staged: &mut [u8],
+    y: &mut [f32],
+) {
+    let Tiling { dots, ref panels, .. } = *tiling;
+    dots.run(Stage(rows.elements, staged));
+    let block = Block { matrix, packed, rows, staged };
+    for index in 0..panels.len() {
+        let (panel, mut row) = (&panels[if rows.is_backward { panels.len() - 1 - index } else { index }], 0);
+        macro_rules! strip {
+            ($rows:literal by $($vectors:literal)|*) => {
+                if rows.count - row >= $rows {
+                    row = match panel.vectors {
+                        $($vectors => dots.run(Strip::<$rows, $vectors> { block: &block, panel, row, y }),)*
+                        _ => unreachable!("a panel is no wider than its rows allow"),
+                    };
+                }
+            };
+        }
+        strip!(6 by 1 | 2);
+        strip!(2 by 1 | 2);
+        strip!(1 by 1 | 2 | 4);
+        debug_assert_eq!(row, rows.count);
+    }
+}
+
+/// Puts bytes into the form of words.
+struct Stage<'a>(&'a [i8], &'a mut [u8]);
+
+impl DotOp for Stage<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn eval<D: Dot>(self, _: D) {
+        let Self(bytes, staged) = self;
+        if D::WORD == Word::Pair {
+            for (staged, &byte) in cast_mut::<i16>(&mut staged[..2 * bytes.len()]).iter_mut().zip(bytes) {
+                *staged = byte.into();
+            }
+        } else {
+            for (staged, &byte) in staged.iter_mut().zip(bytes) {
+                *staged = (i32::from(byte) + raise(D::WORD)) as u8;
+            }
+        }
+    }
+}
+
+struct Block<'a> {
+    matrix: &'a Matrix,
+    packed: &'a [i8],
+    rows: Rows<'a>,
+    staged: &'a [u8],
+}
+
+/// As many tiles of `R` rows by `V` vectors as fit from `row` on. Returns the next row.
+struct Strip<'a, const R: usize, const V: usize> {
+    block: &'a Block<'a>,
+    panel: &'a Panel,
+    row: usize,
+    y: &'a mut [f32],
+}
+
+impl<const R: usize, const V: usize> DotOp for Strip<'_, R, V> {
+    type Output = usize;
+
+    #[inline(always)]
+    fn eval<D: Dot>(self, dot: D) -> usize {
+        let (Self { block, panel, mut row, y }, isa) = (self, dot.isa());
+        let (f, i, Matrix { columns, hybrid, .. }) = (isa.f32(), isa.i32(), block.matrix);
+        let (first, lanes) = (panel.first_column, f.len());
+        let offsets = &block.matrix.offsets[first..][..V * lanes];
+        let scales = &block.matrix.scales[first..][..V * lanes];
+        while row + R <= block.rows.count {
+            let sums = block.accumulate::<D, R, V>(dot, panel, row);
+            let mut products = [[f.zero(); V]; R];
+            if let Some(Hybrid { biases, bounds }) = hybrid {
+                let (biases, bounds) =
+                    (&biases[first..][..V * lanes], [f.splat(bounds[0]), f.splat(bounds[1])]);
+                for r in 0..R {
+                    let grid = block.rows.grid(row + r);
+                    let (zero, step) = (i.splat(grid.zero + raise(D::WORD)), f.splat(grid.scale));
+                    for v in 0..V {
+                        let sum = i.sub(dot.sums(sums[r][v]), i.mul(zero, i.load(&offsets[v * lanes..])));
+                        let real = f.mul(i.to_float(sum), f.mul(f.load(&scales[v * lanes..]), step));
+                        products[r][v] = clamp(isa, f.add(real, f.load(&biases[v * lanes..])), bounds);
+                    }
+                }
+            } else {
+                for r in 0..R {
+                    for v in 0..V {
+                        let sum = i.add(dot.sums(sums[r][v]), i.load(&offsets[v * lanes..]));
+                        products[r][v] = f.mul(i.to_float(sum), f.load(&scales[v * lanes..]));
+                    }
+                }
+            }
+            let y = &mut y[row * columns + first..];
+            if panel.columns == V * lanes {
+                for r in 0..R {
+                    let y = &mut y[r * columns..][..V * lanes];
+                    for v in 0..V {
+                        f.store(products[r][v], &mut y[v * lanes..]);
+                    }
+                }
+            } else {
+                for r in 0..R {
+                    for v in 0..V {
+                        store_part(isa, products[r][v], &mut y[r * columns..][..panel.columns][v * lanes..]);
+                    }
+                }
+            }
+            row += R;
+        }
+        row
+    }
+}
+
+impl Block<'_> {
+    #[inline(always)]
+    fn accumulate<D: Dot, const R: usize, const V: usize>(
+        &self,
+        dot: D,
+        panel: &Panel,
+        row: usize,
+    ) -> [[D::Vector; V]; R] {
+        let (words, element_size) = (self.matrix.depth.div_ceil(D::WORD.depth()), 4 / D::WORD.depth());
+        let (vector_size, mut rows) = (dot.isa().i32().len() * D::WORD.depth(), [&[][..]; R]);
+        for r in 0..R {
+            let start = ((row + r) * self.rows.width + panel.left_offset) * element_size;
+            rows[r] = &self.staged[start..].as_chunks::<4>().0[..words];
+        }
+        let mut sums = [[dot.zero(); V]; R];
+        let weights = self.packed[panel.offset..][..words * V * vector_size].chunks_exact(V * vector_size);
+        for (k, weights) in (0..words).zip(weights) {
+            let mut vectors = [dot.zero(); V];
+            for v in 0..V {
+                vectors[v] = dot.load(&weights[v * vector_size..]);
+                if R == 1 && (v * vector_size).is_multiple_of(64) {
+                    dot.isa().i8().prefetch(weights.as_ptr().wrapping_add(LOOKAHEAD + v * vector_size));
+                }
+            }
+            for r in 0..R {
+                for v in 0..V {
+                    sums[r][v] = dot.add(sums[r][v], i32::from_le_bytes(rows[r][k]), vectors[v]);
+                }
+            }
+        }
+        sums
+    }
+}

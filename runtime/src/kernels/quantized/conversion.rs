@@ -1,0 +1,88 @@
+//! QUANTIZE and DEQUANTIZE.
+
+use tflconv_schema::{DType, Op};
+
+use super::fixed_point::Factor;
+use super::{Grid, Rounding};
+use crate::buffer::cast;
+use crate::error::{Result, ensure};
+use crate::kernels::elementwise::{Formula, Function, wide_map};
+use crate::kernels::number::with_types;
+use crate::kernels::{Declared, Kernel, Node, around};
+use crate::simd::Simd;
+
+macro_rules! with_stored {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        with_types!($dtype, $T => $body, [I8: i8, U8: u8, I16: i16, I32: i32], [])
+    };
+}
+
+/// An elementwise change from one grid to another, where floats have the unit grid.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Conversion {
+    dtypes: [DType; 2],
+    grids: [Grid; 2],
+}
+
+impl Conversion {
+    /// `None` if a tensor has a scale for each channel.
+    pub fn new(from: Declared, to: Declared) -> Option<Self> {
+        Some(Self { dtypes: [from.dtype, to.dtype], grids: [Grid::of(from)?, Grid::of(to)?] })
+    }
+
+    /// An operator with the same shape rule.
+    pub fn op(&self) -> Op {
+        Op::Cast { to: self.dtypes[1] }
+    }
+
+    pub fn function(&self, simd: Option<Simd>) -> Result<Box<dyn Function>> {
+        let [from, to] = self.grids;
+        match self.dtypes {
+            [DType::I64, DType::F32] => Ok(wide_map(None, move |x: i64| x as f32 * from.scale)),
+            [dtype, DType::F32] => with_stored!(dtype, T => {
+                Ok(wide_map(simd, move |x: T| i32::from(x).wrapping_sub(from.zero) as f32 * from.scale))
+            }),
+            [DType::F32, DType::I32] => {
+                Ok(wide_map(None, move |x: f32| (((x / to.scale).round()) as i32).saturating_add(to.zero)))
+            }
+            [DType::F32, dtype] => with_stored!(dtype, T => {
+                let rounding = Rounding::new(to, [T::MIN, T::MAX].map(i32::from));
+                Ok(wide_map(simd, move |x: f32| rounding.apply(x) as T))
+            }),
+            [source, target] => {
+                let factor = Factor::new(f64::from(from.scale) / f64::from(to.scale));
+                with_stored!(source, T => with_stored!(target, U => Ok(wide_map(simd, move |x: T| {
+                    let steps = factor.apply(i32::from(x).wrapping_sub(from.zero));
+                    steps.saturating_add(to.zero).clamp(U::MIN.into(), U::MAX.into()) as U
+                }))))
+            }
+        }
+    }
+}
+
+/// Converts operand 0 to `result`, whatever the node's operator. Sets the node's result.
+pub(crate) fn convert(node: &mut Node, result: Declared) -> Result<Kernel> {
+    let operand = *node.operand(0).expect("a conversion has an operand");
+    let source = Declared { dtype: operand.dtype, quantization: operand.quantization };
+    if let Some(conversion) = Conversion::new(source, result) {
+        let mut formula = Formula::new(1);
+        let converted = formula.convert(conversion, 0);
+        formula.results.push(converted);
+        return formula.prepare(node);
+    }
+    let quantization = source.quantization.expect("only an operand has several scales");
+    // Some converters give a bias the axis of its weights.
+    let axis = if operand.shape.len() == 1 { 0 } else { quantization.axis };
+    let channels = quantization.scales.len();
+    ensure!(operand.shape.get(axis) == Some(&channels), Operator, "the scales do not fit axis {axis}");
+    node.results.push(crate::tensor::Layout::new(DType::F32, operand.shape)?);
+    let grids: Vec<_> = (0..channels).map(|channel| Grid::of_channel(quantization, channel)).collect();
+    let run = around(operand.shape, axis)[2].max(1);
+    with_types!(operand.dtype, T => Kernel::of(move |x, y: &mut [f32]| {
+        let runs = cast::<T>(x.bytes(0)).chunks(run).zip(y.chunks_mut(run));
+        for ((x, y), grid) in runs.zip(grids.iter().cycle()) {
+            y.iter_mut().zip(x).for_each(|(y, &x)| *y = (x as f32 - grid.zero as f32) * grid.scale);
+        }
+        Ok(())
+    }), [I8: i8, U8: u8, I16: i16, I32: i32, I64: i64], [])
+}

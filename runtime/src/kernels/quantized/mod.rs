@@ -1,0 +1,90 @@
+//! Integers that stand for real numbers.
+//!
+//! Only the products, the recurrent layers and data movement have kernels for them. Every other operator
+//! runs its float kernel between conversions, which fuse with elementwise neighbours.
+
+mod choice;
+mod conversion;
+pub(super) mod fixed_point;
+
+use tflconv_schema::DType;
+use tflconv_schema::model::Quantization;
+
+use super::Declared;
+use crate::error::{Result, error};
+
+pub(super) use choice::choose;
+pub(crate) use conversion::{Conversion, convert};
+
+/// `real = scale * (stored - zero)`
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Grid {
+    pub scale: f32,
+    pub zero: i32,
+}
+
+impl Grid {
+    pub const UNIT: Self = Self { scale: 1.0, zero: 0 };
+
+    /// One pair may serve all channels.
+    pub fn of_channel(quantization: &Quantization, channel: usize) -> Self {
+        let Quantization { scales, zero_points, .. } = quantization;
+        let zero = zero_points.get(channel).or(zero_points.first()).map_or(0, |&zero| zero as i32);
+        Self { scale: *scales.get(channel).unwrap_or(&scales[0]), zero }
+    }
+
+    /// The grid of a tensor that must have exactly one.
+    pub fn whole(quantization: Option<&Quantization>) -> Result<Self> {
+        let whole = quantization.filter(|quantization| quantization.scales.len() == 1);
+        let grid = whole.map(|quantization| Self::of_channel(quantization, 0));
+        grid.ok_or_else(|| error!(Unsupported, "a tensor lacks the single scale that the kernel needs"))
+    }
+
+    fn of(tensor: Declared) -> Option<Self> {
+        if tensor.dtype == DType::F32 { Some(Self::UNIT) } else { Self::whole(tensor.quantization).ok() }
+    }
+}
+
+/// Takes a real number to the nearest point of a grid of up to 16 bits, in a way that compilers vectorize.
+#[derive(Clone, Copy)]
+pub(super) struct Rounding {
+    factor: f32,
+    /// In steps from the zero point.
+    bounds: [f32; 2],
+    zero: i32,
+}
+
+impl Rounding {
+    /// `stored` are the least and the greatest integer.
+    pub fn new(grid: Grid, stored: [i32; 2]) -> Self {
+        let bounds = stored.map(|bound| bound as f32 - grid.zero as f32);
+        Self { factor: 1.0 / grid.scale, bounds, zero: grid.zero }
+    }
+
+    /// For numbers that are counted in steps already, and that an activation clamps to the real `bounds`.
+    pub fn of_steps(self, bounds: [f32; 2]) -> Self {
+        let [low, high] = bounds.map(|bound| (bound * self.factor).round());
+        Self { factor: 1.0, bounds: [low.max(self.bounds[0]), high.min(self.bounds[1])], ..self }
+    }
+
+    /// Halves go to the even neighbour, and NaN to the least.
+    #[inline(always)]
+    pub fn apply(self, real: f32) -> i32 {
+        /// Floats of this size have no fraction, and their low bits count up by one.
+        const ROUNDER: f32 = (3 << 22) as f32;
+        let (steps, [low, high]) = (real * self.factor, self.bounds);
+        let raised = if steps > low { steps } else { low };
+        let clamped = if raised < high { raised } else { high };
+        ((clamped + ROUNDER).to_bits() as i32).wrapping_add(self.zero.wrapping_sub(ROUNDER.to_bits() as i32))
+    }
+
+    #[inline(always)]
+    pub fn to_bytes(self, reals: &[f32], stored: &mut [i8]) {
+        for (stored, &real) in stored.iter_mut().zip(reals) {
+            *stored = self.apply(real) as i8;
+        }
+    }
+}
+
+/// The least and the greatest `i8`.
+pub(super) const BYTES: [i32; 2] = [-128, 127];
