@@ -45,7 +45,7 @@ pub struct Interpreter {
 
 /// Stops an interpreter from another thread.
 #[derive(Clone, Debug)]
-pub struct Canceller(Arc<AtomicBool>);
+pub struct Canceller(pub(crate) Arc<AtomicBool>);
 
 impl Canceller {
     /// Makes the present invocation fail soon, or the next one if this one finishes first or none is running.

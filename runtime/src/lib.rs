@@ -14,6 +14,8 @@
 #![cfg_attr(not(feature = "all-kernels"), allow(unused, reason = "helpers of the kernels that are left out"))]
 
 mod buffer;
+#[doc(hidden)]
+pub mod compat;
 mod error;
 mod interpreter;
 mod kernels;

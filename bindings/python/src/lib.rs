@@ -1,0 +1,30 @@
+//! `tflconv._native`: the least that the Python package needs from Rust. `_native.pyi` has its types.
+
+mod array;
+mod convert;
+mod session;
+
+#[pyo3::pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::convert::{ConverterError, convert};
+    #[pymodule_export]
+    use crate::session::Session;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn tflconv_main(arguments: Vec<OsString>) -> u8 {
+        tflconv::cli::tflconv::main(arguments)
+    }
+
+    #[pyfunction]
+    fn tflrun_main(arguments: Vec<OsString>) -> u8 {
+        tflconv::cli::tflrun::main(arguments)
+    }
+}

@@ -1,0 +1,21 @@
+"""The two commands, for an installation made by pip."""
+
+import signal
+import sys
+from collections.abc import Callable
+
+from . import _native
+
+
+def _run(main: Callable[[list[str]], int]) -> int:
+    # Python would see Ctrl-C only after the command had ended.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return main(sys.argv)
+
+
+def tflconv() -> int:
+    return _run(_native.tflconv_main)
+
+
+def tflrun() -> int:
+    return _run(_native.tflrun_main)

@@ -1,0 +1,87 @@
+"""A conversion with the options of the command line."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arrays import Packed, pack
+
+Path = str | PathLike[str]
+Shapes = Mapping[str, Iterable[int | None]]
+Sample = Mapping[str, ArrayLike] | Sequence[ArrayLike]
+Mode = Literal["float16", "dynamic", "int8"]
+EndType = Literal["float32", "int8", "uint8"]
+
+_LOG = logging.getLogger("tflconv")
+
+
+def convert(
+    model: Path,
+    *,
+    inputs: Iterable[str] = (),
+    outputs: Iterable[str] = (),
+    input_shapes: Shapes | None = None,
+    signatures: Iterable[str] = (),
+    tags: Iterable[str] = (),
+    checkpoint: Path | None = None,
+    inline: bool = True,
+    prune: bool = True,
+    optimize: bool = True,
+    quantize: Mode | None = None,
+    calibration: Iterable[Sample] = (),
+    input_type: EndType = "float32",
+    output_type: EndType = "float32",
+    target: Literal["litert", "micro"] = "litert",
+) -> bytes:
+    """Convert the GraphDef, meta graph or SavedModel at `model`, and return the .tflite file.
+
+    The keywords are the flags of `tflconv`. In a shape, None or -1 leaves a size open. A calibration sample
+    has the inputs of one run: by name, or in a list for the first signature. Notes on the conversion are
+    warnings of the logger "tflconv".
+
+    Raises:
+        ConverterError: The model cannot be converted. The message names the nodes at fault.
+    """
+    settings = {
+        "inputs": _names(inputs),
+        "outputs": _names(outputs),
+        "input_shapes": [(name, [_size(size) for size in shape]) for name, shape in (input_shapes or {}).items()],
+        "signatures": _names(signatures),
+        "tags": _names(tags),
+        "checkpoint": checkpoint,
+        "inline": inline,
+        "prune": prune,
+        "optimize": optimize,
+        "quantize": quantize or "none",
+        "input_type": input_type,
+        "output_type": output_type,
+        "target": target,
+    }
+    file, notes = _native.convert(model, settings, map(_packed, calibration))
+    for note in notes:
+        _LOG.warning("%s", note)
+    return file
+
+
+def _names(names: Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _size(size: int | None) -> int | None:
+    if size is not None and not -1 <= size < 2**31:
+        raise ValueError(f"{size} is not a size")
+    return None if size == -1 else size
+
+
+def _packed(sample: Sample) -> tuple[list[str] | None, list[Packed]]:
+    if isinstance(sample, Mapping):
+        return list(sample), [pack(array) for array in sample.values()]
+    if not isinstance(sample, list | tuple):
+        # Iterating over a bare array would take its rows for the inputs.
+        return None, [pack(np.asarray(sample))]
+    return None, [pack(array) for array in sample]

@@ -1,0 +1,219 @@
+"""The interface of LiteRT's `Interpreter`."""
+
+from __future__ import annotations
+
+import operator
+import pathlib
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arrays import Array, holds_strings, numpy_type, pack, unpack
+from ._convert import Path
+
+
+class _Tensor:
+    """An input or an output, and its contents once it is allocated."""
+
+    def __init__(self, end: _native._End) -> None:
+        self.end = end
+        self.key = end["key"]
+        self.dtype = numpy_type(end["dtype"])
+        self.holds_strings = holds_strings(self.dtype)
+        self.shape = tuple(end["shape"])
+        self.array: Array | None = None
+
+    def resize(self, shape: Iterable[int]) -> None:
+        if (shape := tuple(shape)) != self.shape:
+            self.shape, self.array = shape, None
+
+    def allocate(self) -> Array:
+        if self.array is None:
+            self.array = np.full(self.shape, b"", object) if self.holds_strings else np.zeros(self.shape, self.dtype)
+        return self.array
+
+    def contents(self) -> Array:
+        if self.array is None:
+            raise ValueError(f"tensor {self.key!r} has no memory: call allocate_tensors() first")
+        return self.array
+
+    def accept(self, value: ArrayLike) -> Array:
+        array = np.asarray(value)
+        if not (holds_strings(array.dtype) if self.holds_strings else array.dtype == self.dtype):
+            raise ValueError(f"input {self.key!r} is {array.dtype}, but the model expects {self.dtype.name}")
+        return array
+
+    def details(self) -> dict[str, Any]:
+        scales, zero_points = self.end["scales"], self.end["zero_points"]
+        return {
+            "name": self.end["name"],
+            "index": self.end["index"],
+            "shape": np.array(self.shape, np.int32),
+            "shape_signature": np.array(self.end["shape_signature"], np.int32),
+            "dtype": self.dtype.type,
+            "quantization": (scales[0], zero_points[0]) if len(scales) == len(zero_points) == 1 else (0.0, 0),
+            "quantization_parameters": {
+                "scales": np.array(scales, np.float32),
+                "zero_points": np.array(zero_points, np.int32),
+                "quantized_dimension": self.end["axis"],
+            },
+            "sparsity_parameters": {},
+        }
+
+
+class SignatureRunner:
+    """Runs one signature: call it with the inputs by name. `Interpreter.get_signature_runner` makes it."""
+
+    def __init__(
+        self, session: _native.Session, position: int, inputs: list[_native._End], outputs: list[_native._End]
+    ) -> None:
+        self._session = session
+        self._position = position
+        self._inputs = [_Tensor(end) for end in inputs]
+        self._outputs = [_Tensor(end) for end in outputs]
+
+    def __call__(self, /, **inputs: ArrayLike) -> dict[str, Array]:
+        """Return the outputs by name. The inputs are resized to the arrays that are given."""
+        keys = [tensor.key for tensor in self._inputs]
+        if inputs.keys() != set(keys):
+            raise ValueError(f"the signature takes {keys}, but was given {list(inputs)}")
+        arrays = [tensor.accept(inputs[tensor.key]) for tensor in self._inputs]
+        results = self._run(arrays)
+        for tensor, array in zip(self._inputs + self._outputs, arrays + results, strict=True):
+            tensor.resize(array.shape)
+        return {tensor.key: array for tensor, array in zip(self._outputs, results, strict=True)}
+
+    def get_input_details(self) -> dict[str, dict[str, Any]]:
+        """By name, what `Interpreter.get_input_details` lists."""
+        return {tensor.key: tensor.details() for tensor in self._inputs}
+
+    def get_output_details(self) -> dict[str, dict[str, Any]]:
+        """By name, what `Interpreter.get_output_details` lists."""
+        return {tensor.key: tensor.details() for tensor in self._outputs}
+
+    def _run(self, arrays: list[Array]) -> list[Array]:
+        return [unpack(result) for result in self._session.run(self._position, [pack(array) for array in arrays])]
+
+
+class Interpreter:
+    """Runs a .tflite file, with the everyday methods of LiteRT's class of this name.
+
+    Only inputs and outputs can be read and written. Other threads go on while a model runs, but each needs an
+    interpreter of its own.
+    """
+
+    def __init__(
+        self,
+        model_path: Path | None = None,
+        model_content: bytes | bytearray | memoryview | None = None,
+        experimental_delegates: Sequence[Any] | None = None,
+        num_threads: int | None = None,
+    ) -> None:
+        """Load and check a file, given its path or its contents. There are no delegates."""
+        if experimental_delegates:
+            raise ValueError("this interpreter has no delegates")
+        if model_path is not None and model_content is None:
+            try:
+                # Not mapped: scripts often write the file anew while an old interpreter is still about.
+                model_content = pathlib.Path(model_path).read_bytes()
+            except OSError as error:
+                raise ValueError(f"cannot read {model_path}: {error.strerror}") from error
+        elif model_path is not None or model_content is None:
+            raise ValueError("give either model_path or model_content")
+        self._session = _native.Session(bytes(model_content), max(num_threads or 1, 1))
+        self._signatures = self._session.signatures()
+        self._main = self._runner(self._session.primary())
+        self._tensors = {tensor.end["index"]: tensor for tensor in self._main._outputs + self._main._inputs}
+        self._is_allocated = False
+
+    def get_input_details(self) -> list[dict[str, Any]]:
+        """The name, index, shape, type and quantization of each input."""
+        return [tensor.details() for tensor in self._main._inputs]
+
+    def get_output_details(self) -> list[dict[str, Any]]:
+        """The same for each output. A shape that depends on the data is right only after `invoke`."""
+        return [tensor.details() for tensor in self._main._outputs]
+
+    def resize_tensor_input(self, input_index: int, tensor_size: Iterable[int], strict: bool = False) -> None:
+        """Give an input a new shape; then call `allocate_tensors`. With `strict`, only open sizes may change."""
+        tensor, shape = self._input(input_index), tuple(operator.index(size) for size in tensor_size)
+        if not all(0 <= size < 2**31 for size in shape):
+            raise ValueError(f"{shape} is not a shape")
+        declared = tensor.end["shape_signature"]
+        fits = len(shape) == len(declared) and all(a in (-1, b) for a, b in zip(declared, shape, strict=True))
+        if strict and not fits:
+            raise RuntimeError(f"input {tensor.key!r} is declared as {declared}, and cannot become {list(shape)}")
+        self._is_allocated &= shape == tensor.shape
+        tensor.resize(shape)
+
+    def allocate_tensors(self) -> None:
+        """Give the inputs and outputs their memory, and the outputs their shapes."""
+        inputs, outputs = self._main._inputs, self._main._outputs
+        shapes = self._session.output_shapes(self._main._position, [tensor.shape for tensor in inputs])
+        for tensor, shape in zip(outputs, shapes, strict=True):
+            tensor.resize(shape)
+        for tensor in inputs + outputs:
+            tensor.allocate()
+        self._is_allocated = True
+
+    def set_tensor(self, tensor_index: int, value: ArrayLike) -> None:
+        """Copy `value` to an input, whose type and shape it must have."""
+        tensor = self._input(tensor_index)
+        array = tensor.accept(value)
+        if array.shape != tensor.shape:
+            raise ValueError(
+                f"input {tensor.key!r} has the shape {tensor.shape}, not {array.shape}: "
+                "call resize_tensor_input() and allocate_tensors() first"
+            )
+        tensor.contents()[...] = array
+
+    def get_tensor(self, tensor_index: int) -> Array:
+        """A copy of an input or an output."""
+        return self._tensor(tensor_index).contents().copy()
+
+    def tensor(self, tensor_index: int) -> Callable[[], Array]:
+        """A function that gives the present array of an input or an output, without a copy."""
+        return self._tensor(tensor_index).contents
+
+    def invoke(self) -> None:
+        """Compute the outputs from the inputs."""
+        if not self._is_allocated:
+            raise RuntimeError("the tensors have no memory: call allocate_tensors() first")
+        results = self._main._run([tensor.contents() for tensor in self._main._inputs])
+        for tensor, array in zip(self._main._outputs, results, strict=True):
+            tensor.shape, tensor.array = array.shape, array
+
+    def reset_all_variables(self) -> None:
+        """Put variables, tables, recurrent state and seeded random numbers back to their start."""
+        self._session.reset()
+
+    def get_signature_list(self) -> dict[str, dict[str, list[str]]]:
+        """The names of the inputs and outputs of each signature."""
+        return {
+            key: {"inputs": sorted(end["key"] for end in inputs), "outputs": sorted(end["key"] for end in outputs)}
+            for key, inputs, outputs in self._signatures
+        }
+
+    def get_signature_runner(self, signature_key: str | None = None) -> SignatureRunner:
+        """The runner of a signature: by default `serving_default`, or the only one. Runners share variables."""
+        keys = [key for key, _, _ in self._signatures]
+        key = signature_key or (keys[0] if len(keys) == 1 else "serving_default")
+        if key not in keys:
+            raise ValueError(f"there is no signature {key!r}; the model has {keys}")
+        return self._runner(keys.index(key))
+
+    def _runner(self, position: int) -> SignatureRunner:
+        return SignatureRunner(self._session, position, *self._signatures[position][1:])
+
+    def _tensor(self, index: int) -> _Tensor:
+        if index not in self._tensors:
+            raise ValueError(f"tensor {index} is no input or output; those are {sorted(self._tensors)}")
+        return self._tensors[index]
+
+    def _input(self, index: int) -> _Tensor:
+        if (tensor := self._tensor(index)) not in self._main._inputs:
+            raise ValueError(f"tensor {index} is an output")
+        return tensor
