@@ -9,6 +9,7 @@ use tflconv_schema::model::Model;
 use crate::error::{Error, Result};
 use crate::export::{Buffers, export, write_atomically};
 use crate::ir::{self, Module};
+use crate::survey::{LoopValues, Tally};
 use crate::{Options, import, pipeline, quantize};
 
 /// Passes recurse on regions, so they get a stack that is sure to hold the deepest nesting allowed.
@@ -21,6 +22,7 @@ pub struct Conversion {
     buffers: Buffers,
     notes: Vec<String>,
     sources: Vec<PathBuf>,
+    loop_values: LoopValues,
 }
 
 /// Converts the GraphDef, meta graph or SavedModel at `path`.
@@ -35,17 +37,24 @@ pub fn convert_observed(
     options: &Options,
     observe: &mut (dyn FnMut(&str, &dyn Display) + Send),
 ) -> Result<Conversion> {
-    let work = || {
+    on_large_stack(|| {
         quantize::check_options(options)?;
         let mut notes = Vec::new();
         let mut module: Module = import::import(path, options, &mut notes)?;
-        pipeline::run(&mut module, options, &mut |stage, module| observe(stage, module))?;
+        let mut tally = Tally::default();
+        pipeline::run(&mut module, options, &mut |stage, module| {
+            tally.observe(stage, module);
+            observe(stage, module);
+        })?;
         // Debug builds verify after every stage. A fault that got past here could give wrong numbers.
         ir::verify(&module).map_err(|error| error.within("internal error"))?;
         let (model, buffers) = export(&module)?;
         let (model, buffers) = quantize::quantize(model, buffers, options, &mut notes)?;
-        Ok(Conversion { model, buffers, notes, sources: module.sources })
-    };
+        Ok(Conversion { model, buffers, notes, sources: module.sources, loop_values: tally.total })
+    })
+}
+
+pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
         let thread = thread.map_err(|error| Error::new(format!("cannot start a thread: {error}")))?;
@@ -70,6 +79,12 @@ impl Conversion {
     /// What the user should know: which inputs and outputs were chosen, and what was dropped.
     pub fn notes(&self) -> &[String] {
         &self.notes
+    }
+
+    /// What the command line's summary is made from.
+    #[doc(hidden)]
+    pub fn facts(&self) -> (&Model, LoopValues) {
+        (&self.model, self.loop_values)
     }
 
     /// Writes the `.tflite` file, and returns its size. The same source always gives the same bytes.

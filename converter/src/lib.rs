@@ -11,6 +11,8 @@ mod options;
 mod passes;
 mod pipeline;
 mod quantize;
+#[doc(hidden)]
+pub mod survey;
 
 pub use conversion::{Conversion, convert, convert_observed, reprint_ir, stage_names};
 pub use error::Error;

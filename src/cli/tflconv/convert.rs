@@ -7,9 +7,15 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
-use tflconv_converter::{Options, convert_observed, stage_names};
+use tflconv_converter::{Conversion, Progress, convert_observed, stage_names};
 
-type InputShape = (String, Vec<Option<usize>>);
+use super::print;
+use super::quantize::QuantizeFlags;
+use super::source::SourceFlags;
+use super::status::{Status, with_status};
+use super::summary::summary;
+
+const PASSES: &str = "Passes";
 
 #[derive(Args)]
 // clap leaves the group of a struct with flattened fields empty, and would never see it as given.
@@ -20,41 +26,29 @@ pub struct Arguments {
     /// The file to write [default: the model's name with .tflite, in the current folder]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// The tensors to feed, as NODE or NODE:PORT [default: the placeholders that the outputs need]
-    #[arg(long, value_name = "A,B:1", value_delimiter = ',')]
-    inputs: Vec<String>,
-    /// The tensors to compute [default: those of the signatures, or the graph's sinks]
-    #[arg(long, value_name = "X,Y:1", value_delimiter = ',')]
-    outputs: Vec<String>,
-    /// The shape of an input; ? leaves a size open
-    #[arg(long, value_name = "NAME=1,?,40", value_parser = input_shape)]
-    input_shape: Vec<InputShape>,
-    /// A SavedModel signature to convert [default: all]
-    #[arg(long, value_name = "KEY")]
-    signature: Vec<String>,
-    /// The tags of the SavedModel's graph [default: serve]
-    #[arg(long, value_name = "TAGS", value_delimiter = ',')]
-    tags: Vec<String>,
-    /// The checkpoint that has the values of the graph's variables
-    #[arg(long, value_name = "PREFIX")]
-    checkpoint: Option<PathBuf>,
+    /// Print only errors: no notes, progress or summary
+    #[arg(short, long)]
+    quiet: bool,
+    #[command(flatten)]
+    source: SourceFlags,
+    #[command(flatten)]
+    quantize: QuantizeFlags,
     /// Keep the functions of loops and branches whole, as subgraphs under their own names
-    #[arg(long)]
+    #[arg(long, help_heading = PASSES)]
     no_inline: bool,
     /// Keep loop values that nothing needs
-    #[arg(long)]
+    #[arg(long, help_heading = PASSES)]
     no_prune: bool,
     /// -O0 leaves out fusions and the loop optimiser
-    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1, value_parser = clap::value_parser!(u8).range(..=1))]
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1, help_heading = PASSES)]
+    #[arg(value_parser = clap::value_parser!(u8).range(..=1))]
     level: u8,
     /// What to write; the IR goes to standard output unless -o is given
-    #[arg(long, value_enum, default_value = "tflite")]
+    #[arg(long, value_enum, default_value = "tflite", help_heading = PASSES)]
     emit: Emit,
     /// Print the IR after a pass, to standard output
-    #[arg(long, value_name = "PASS", value_parser = PossibleValuesParser::new(stage_names()))]
+    #[arg(long, value_name = "PASS", value_parser = PossibleValuesParser::new(stage_names()), help_heading = PASSES)]
     print_after: Vec<String>,
-    #[command(flatten)]
-    quantize: super::quantize::QuantizeFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -63,28 +57,34 @@ enum Emit {
     Ir,
 }
 
-fn input_shape(text: &str) -> Result<InputShape, String> {
-    let (name, sizes) = text.rsplit_once('=').ok_or("expected NAME=SIZES, such as x=1,?,40")?;
-    let size = |size: &str| match size.trim() {
-        "?" | "-1" | "None" => Ok(None),
-        size => size
-            .parse::<u32>()
-            .map(|size| Some(size as usize))
-            .map_err(|_| format!("{size:?} is not a size or ?")),
-    };
-    let sizes = sizes.split(',').filter(|_| !sizes.trim().is_empty()).map(size);
-    Ok((name.into(), sizes.collect::<Result<_, _>>()?))
-}
-
 impl Arguments {
-    fn options(&self) -> Options {
-        let mut options = Options::default();
-        (options.inputs, options.outputs) = (self.inputs.clone(), self.outputs.clone());
-        options.input_shapes = self.input_shape.clone();
-        (options.signatures, options.tags) = (self.signature.clone(), self.tags.clone());
-        options.checkpoint = self.checkpoint.clone();
+    /// Also returns the final IR, if that is what is to be written.
+    fn convert(&self, status: &Status) -> Result<(Conversion, String), Box<dyn Error>> {
+        status.set("reading");
+        let mut options = self.source.options();
         (options.inline, options.prune, options.optimize) = (!self.no_inline, !self.no_prune, self.level > 0);
-        options
+        self.quantize.apply(&mut options)?;
+        let runs = status.clone();
+        options.progress =
+            Some(Progress::new(move |done, total| runs.set(format!("calibrating: run {done} of {total}"))));
+        let mut final_ir = String::new();
+        let conversion = convert_observed(&self.model, &options, &mut |stage, ir| {
+            let next = stage_names().skip_while(|&name| name != stage).nth(1);
+            status.set(format!("converting: {}", next.unwrap_or("export")));
+            if self.print_after.iter().any(|wanted| wanted == stage) {
+                print_quietly(&ir.to_string());
+            }
+            if self.emit == Emit::Ir && next.is_none() {
+                final_ir = ir.to_string();
+            }
+        })?;
+        Ok((conversion, final_ir))
+    }
+
+    fn say(&self, text: &str) {
+        if !self.quiet {
+            _ = io::stderr().write_all(text.as_bytes());
+        }
     }
 
     fn default_output(&self) -> PathBuf {
@@ -98,30 +98,24 @@ impl Arguments {
 
 pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     let output = arguments.output.clone().unwrap_or_else(|| arguments.default_output());
-    let (last_stage, mut final_ir) = (stage_names().last(), String::new());
-    let mut options = arguments.options();
-    arguments.quantize.apply(&mut options)?;
-    let conversion = convert_observed(&arguments.model, &options, &mut |stage, ir| {
-        if arguments.print_after.iter().any(|wanted| wanted == stage) {
-            print_quietly(&ir.to_string());
-        }
-        if arguments.emit == Emit::Ir && Some(stage) == last_stage {
-            final_ir = ir.to_string();
-        }
-    })?;
-    conversion.notes().iter().for_each(|note| _ = writeln!(io::stderr(), "note: {note}"));
+    let shows_status = !arguments.quiet && arguments.print_after.is_empty();
+    let (conversion, final_ir) = with_status(shows_status, |status| arguments.convert(status))?;
+    conversion.notes().iter().for_each(|note| arguments.say(&format!("note: {note}\n")));
     let written = match (arguments.emit, &arguments.output) {
-        (Emit::Tflite, _) => conversion.save(&output).map(drop),
-        (Emit::Ir, Some(path)) => conversion.save_with(path, |out| out.write_all(final_ir.as_bytes())),
-        (Emit::Ir, None) => {
-            print_quietly(&final_ir);
-            Ok(())
+        (Emit::Tflite, _) => {
+            let size = with_status(shows_status, |status| {
+                status.set("writing");
+                conversion.save(&output)
+            });
+            size.map(|size| arguments.say(&summary(&conversion, &output, size)))
         }
+        (Emit::Ir, Some(path)) => conversion.save_with(path, |out| out.write_all(final_ir.as_bytes())),
+        (Emit::Ir, None) => return print(&final_ir),
     };
     Ok(written.map_err(|error| format!("cannot write {}: {error}", output.display()))?)
 }
 
-/// A reader that has gone away, such as `head`, is not an error.
+/// For text that is not the command's result, and so not worth failing for.
 pub fn print_quietly(text: &str) {
-    _ = io::stdout().write_all(text.as_bytes());
+    _ = print(text);
 }

@@ -1,17 +1,34 @@
 //! The `tflconv` command.
 
 mod convert;
+mod inspect;
+mod legacy;
 mod quantize;
+mod source;
+mod status;
+mod summary;
 mod verify;
 
+use std::error::Error;
 use std::ffi::OsString;
 use std::io::{self, Write};
 
-use clap::{Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 
 /// Converts a TensorFlow model to a .tflite file of builtin operators.
 #[derive(Parser)]
-#[command(name = "tflconv", version, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+#[command(name = "tflconv", version, arg_required_else_help = true)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+#[command(after_help = "\
+Examples:
+  tflconv saved_model/ -o model.tflite
+  tflconv frozen.pb --inputs audio --outputs scores --input-shape 'audio=1,?,40'
+  tflconv saved_model/ --quantize int8 --calibration samples/
+  tflconv inspect model.tflite
+
+The flags of tflite_convert work too, such as --saved_model_dir and --output_file.")]
 struct Cli {
     #[command(flatten)]
     convert: Option<convert::Arguments>,
@@ -21,27 +38,56 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// List the TensorFlow ops that can be converted
-    Ops,
+    /// Describe or draw a TensorFlow model or a .tflite file
+    Inspect(inspect::Arguments),
     /// Check that a .tflite file computes what its source does
     Verify(verify::Arguments),
+    /// List the TensorFlow ops that can be converted
+    Ops,
+    /// Print a script that completes tflconv and tflrun in a shell
+    #[command(after_help = "Example:\n  source <(tflconv completions bash)")]
+    Completions { shell: Shell },
 }
 
-fn list_ops() {
-    for (title, names) in tflconv_converter::supported_ops() {
-        convert::print_quietly(&format!("{title}\n  {}\n", names.join("\n  ")));
+/// A reader that has gone away, such as `head`, is not an error.
+fn print(text: &str) -> Result<(), Box<dyn Error>> {
+    let mut out = io::stdout();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(format!("cannot print: {error}").into())
+        }
+        _ => Ok(()),
     }
 }
 
+fn list_of_ops() -> String {
+    tflconv_converter::supported_ops()
+        .map(|(title, names)| format!("{title}\n  {}\n", names.join("\n  ")))
+        .collect()
+}
+
+fn completions(shell: Shell) -> String {
+    let scripts =
+        [("tflconv", Cli::command()), ("tflrun", super::tflrun::command())].map(|(name, mut command)| {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut command, name, &mut script);
+            String::from_utf8_lossy(&script).into_owned()
+        });
+    // PowerShell allows these only at the start of a script.
+    let second = scripts[1].lines().filter(|line| !line.starts_with("using namespace"));
+    second.fold(scripts[0].clone(), |all, line| all + line + "\n")
+}
+
 pub fn main(arguments: Vec<OsString>) -> u8 {
+    let arguments = legacy::translate(arguments)
+        .unwrap_or_else(|message| Cli::command().error(ErrorKind::UnknownArgument, message).exit());
     let cli = Cli::parse_from(arguments);
     let outcome = match cli.command {
         None => convert::run(cli.convert.expect("without a subcommand, the model is required")),
+        Some(Command::Inspect(arguments)) => inspect::run(arguments),
         Some(Command::Verify(arguments)) => verify::run(arguments),
-        Some(Command::Ops) => {
-            list_ops();
-            Ok(())
-        }
+        Some(Command::Ops) => print(&list_of_ops()),
+        Some(Command::Completions { shell }) => print(&completions(shell)),
     };
     match outcome {
         Ok(()) => 0,

@@ -19,7 +19,12 @@ use tflconv_schema::TensorType;
 /// The nth --signature, -i and -o make the nth run. All runs share one interpreter, so that variables keep
 /// their values.
 #[derive(Parser)]
-#[command(name = "tflrun", version)]
+#[command(name = "tflrun", version, arg_required_else_help = true)]
+#[command(after_help = "\
+Examples:
+  tflrun model.tflite -i inputs.npz
+  tflrun model.tflite -i a.npz -o a.out.npz -i b.npz -o b.out.npz
+  tflrun model.tflite -i inputs.npz --repeat 100 --profile")]
 struct Arguments {
     /// The .tflite file
     file: PathBuf,
@@ -44,6 +49,10 @@ struct Arguments {
     /// Print the time by operator and by loop
     #[arg(long)]
     profile: bool,
+}
+
+pub(super) fn command() -> clap::Command {
+    Arguments::command()
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

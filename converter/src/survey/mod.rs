@@ -1,0 +1,73 @@
+//! What the command line tells of a source model and of its conversion. This is not a stable interface.
+
+mod describe;
+pub mod outline;
+mod tally;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+pub use tally::LoopValues;
+pub(crate) use tally::Tally;
+
+use self::describe::describe;
+use self::outline::Outline;
+use crate::conversion::on_large_stack;
+use crate::error::Result;
+use crate::ir::{Kind, Module, Origin};
+use crate::lower::lower;
+use crate::passes::prune::{Slots, prune};
+use crate::passes::share::share;
+use crate::{Options, import, pipeline};
+
+/// A source model, as far as it can be understood.
+pub struct Survey {
+    pub notes: Vec<String>,
+    /// The TensorFlow ops that the outputs need, with calls inlined. Few of its values have types.
+    pub source: Outline,
+    /// The same after lowering, which gives the types, if it came so far.
+    pub lowered: Option<Outline>,
+}
+
+/// Unlike a conversion, this goes on past ops that are not supported, and marks them.
+pub fn survey(path: &Path, options: &Options) -> Result<Survey> {
+    on_large_stack(|| {
+        let mut notes = Vec::new();
+        let mut module = import::import(path, options, &mut notes)?;
+        let mut stages = pipeline::STAGES.iter().take_while(|(name, _)| *name != "lower");
+        for (name, stage) in stages.by_ref() {
+            stage(&mut module, options)?;
+            if *name == "prune" {
+                break;
+            }
+        }
+        share(&mut module);
+        let source = module.clone();
+        let outcome =
+            stages.try_for_each(|(_, stage)| stage(&mut module, options)).and_then(|()| lower(&mut module));
+        let lowered = outcome.is_ok().then(|| {
+            prune(&mut module, Slots::Prune);
+            module
+        });
+        let refusals = lowered.as_ref().map(refusals).unwrap_or_default();
+        let source = describe(&source, &|origin| refusals.get(&place(origin)).cloned());
+        Ok(Survey { notes, source, lowered: lowered.map(|module| describe(&module, &|_| None)) })
+    })
+}
+
+/// What tells one node of the source from all others.
+type Place = [Option<crate::ir::Name>; 2];
+
+fn place(origin: &Origin) -> Place {
+    [origin.function.clone(), origin.node.clone()]
+}
+
+fn refusals(module: &Module) -> BTreeMap<Place, String> {
+    let ops =
+        module.functions.values().flat_map(|func| func.ops_in(func.body).into_iter().map(|op| &func[op]));
+    ops.filter_map(|op| match &op.kind {
+        Kind::Refused(Some(error)) => Some((place(&op.origin), error.to_string())),
+        _ => None,
+    })
+    .collect()
+}
