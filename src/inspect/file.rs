@@ -22,6 +22,8 @@ struct Reader<'a> {
     dynamic: BTreeMap<(usize, usize), Cause>,
     outline: Outline,
     room: usize,
+    /// Old files do not tell an unknown rank from a scalar, and scalars are by far the more common.
+    declares_ranks: bool,
 }
 
 /// One use of a subgraph, with the value that each of its tensors has become.
@@ -49,8 +51,17 @@ pub fn outline(file: &[u8]) -> Result<Outline> {
         forecast.enter(entry, inputs.iter().map(declared).collect());
     }
     let (dynamic, room) = (forecast.dynamic, MAX_GROWTH * model.subgraphs.iter().map(weight).sum::<usize>());
-    let mut reader =
-        Reader { model: &model, buffers: &buffers, file, dynamic, outline: Outline::default(), room };
+    let declares_ranks =
+        model.subgraphs.iter().flat_map(|graph| &graph.tensors).any(|tensor| tensor.has_rank);
+    let mut reader = Reader {
+        model: &model,
+        buffers: &buffers,
+        file,
+        dynamic,
+        outline: Outline::default(),
+        room,
+        declares_ranks,
+    };
     let mut scopes = Vec::new();
     for &entry in &entries {
         let mut scope = reader.scope(entry as i32, 0)?;
@@ -90,13 +101,27 @@ impl<'a> Reader<'a> {
 
     fn value(&mut self, scope: &mut Scope, index: usize) -> usize {
         *scope.values[index].get_or_insert_with(|| {
-            let (tensor, ty) = (&scope.graph.tensors[index], declared_type(&scope.graph.tensors[index]));
+            let tensor = &scope.graph.tensors[index];
+            let ty = match declared_type(tensor) {
+                TensorType { dtype, shape: None } if !self.declares_ranks => TensorType::fixed(dtype, &[]),
+                ty => ty,
+            };
             let stored = tensor.buffer.map(|buffer| {
                 let bytes = &self.file[self.buffers[buffer].clone()];
                 Stored::new(buffer, &ty, bytes.len(), || bytes.to_vec())
             });
             self.outline.add(&tensor.name, ty.to_string(), stored)
         })
+    }
+
+    /// A tensor that is read, though nothing gave it a value, is an empty constant or an operator's state.
+    fn operand(&mut self, scope: &mut Scope, index: usize) -> usize {
+        let (is_new, value) = (scope.values[index].is_none(), self.value(scope, index));
+        if is_new {
+            let nothing = Stored { storage: 0, bytes: 0, text: None, integers: Vec::new() };
+            self.outline.values[value].stored.get_or_insert(nothing);
+        }
+        value
     }
 
     /// The inputs and outputs at the positions that are not `kept` stand for the `outer` values.
@@ -119,12 +144,12 @@ impl<'a> Reader<'a> {
                 self.dynamic.get(&(scope.index, position)).map(|&cause| explain(cause, graph, operator));
             region.nodes.push(node);
         }
-        region.yields = graph.outputs.iter().map(|&output| self.value(scope, output)).collect();
+        region.yields = graph.outputs.iter().map(|&output| self.operand(scope, output)).collect();
         Ok(region)
     }
 
     fn node(&mut self, scope: &mut Scope<'a>, operator: &Operator) -> Result<Node> {
-        let operands = operator.inputs.iter().flatten().map(|&input| self.value(scope, input)).collect();
+        let operands = operator.inputs.iter().flatten().map(|&input| self.operand(scope, input)).collect();
         let name = operator.outputs.first().map(|&output| scope.graph.tensors[output].name.clone());
         let (op, activation) = (operator.op.name().into(), activation_of(&operator.op));
         let mut node = Node { op, name: name.unwrap_or_default(), activation, operands, ..Node::default() };
@@ -143,7 +168,7 @@ impl<'a> Reader<'a> {
                 for slots in [&mut node.operands, &mut node.regions[1].yields, &mut outputs] {
                     *slots = (0..slots.len()).filter(|&slot| changes(slot)).map(|slot| slots[slot]).collect();
                 }
-                (node.name, node.is_loop) = (name.strip_suffix("/body").unwrap_or(name).into(), true);
+                (node.name, node.is_loop) = (loop_name(name).into(), true);
             }
             Op::If { then_subgraph, else_subgraph } => {
                 let passed = node.operands.split_off(node.operands.len().min(1));
@@ -163,13 +188,19 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// A loop has no name of its own, but converters name the body after it.
+fn loop_name(body: &str) -> &str {
+    body.strip_suffix("/body").or(body.strip_suffix("_body")).unwrap_or(body)
+}
+
 fn explain(cause: Cause, graph: &Subgraph, operator: &Operator) -> String {
     let is_loop = matches!(operator.op, Op::While { .. });
     let text = match cause {
         Cause::Operand(position) => {
             let operand = operator.inputs[position];
             let makes = |other: &&Operator| operand.is_some_and(|operand| other.outputs.contains(&operand));
-            let source = graph.operators.iter().find(makes).map_or("an input", |source| source.op.name());
+            let source =
+                graph.operators.iter().find(makes).map_or("outside its subgraph", |source| source.op.name());
             return format!("operand {position} sets its shape, and comes from {source} during the run");
         }
         Cause::Data => "its size depends on the data",

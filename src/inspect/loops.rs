@@ -6,7 +6,7 @@ use serde::Serialize;
 use tflconv_converter::survey::outline::{Node, Outline};
 
 /// How deep a formula may be before it stops being of help.
-const MAX_TERMS: usize = 6;
+const MAX_DEPTH: usize = 2;
 
 #[derive(Serialize)]
 pub struct Trips {
@@ -25,8 +25,8 @@ pub struct Trips {
 enum Bound {
     Count(i64),
     Formula(String),
-    /// It is known when the loop starts, from these two values.
-    Computed(usize, usize),
+    /// The counter goes to this value, which is known when the loop starts.
+    Computed(usize),
 }
 
 pub struct Counter<'a> {
@@ -75,10 +75,11 @@ impl<'a> Counter<'a> {
         self.producers.get(&value).map(|node| (&*node.op, &node.operands[..]))
     }
 
-    /// Looks through copies.
+    /// Looks through copies, and through the casts between integers with which indices are widened.
     fn original(&self, mut value: usize) -> usize {
         while let Some(("RESHAPE" | "SQUEEZE" | "CAST", &[operand, ..])) = self.source(value)
             && operand < value
+            && self.outline.values[operand].ty.starts_with(['i', 'b'])
         {
             value = operand;
         }
@@ -86,7 +87,11 @@ impl<'a> Counter<'a> {
     }
 
     fn number(&self, value: usize) -> Option<i64> {
-        self.outline.values[self.original(value)].stored.as_ref()?.number
+        if let &[number] = self.integers(self.original(value)) { Some(number) } else { None }
+    }
+
+    fn integers(&self, value: usize) -> &[i64] {
+        self.outline.values[value].stored.as_ref().map_or(&[], |stored| &stored.integers)
     }
 
     /// The values that must all be true for the loop to go on.
@@ -131,7 +136,7 @@ impl<'a> Counter<'a> {
             _ => return None,
         };
         let extra = i64::from(op.ends_with("EQUAL"));
-        let formula = |value| self.formula(value, MAX_TERMS);
+        let formula = |value| self.formula(value, MAX_DEPTH);
         Some(match (self.number(from), self.number(to), formula(to)) {
             _ if step <= 0 => return None,
             (Some(from), Some(to), _) => {
@@ -142,9 +147,7 @@ impl<'a> Counter<'a> {
                 0 => to,
                 offset => format!("{to} {} {}", if offset < 0 { '-' } else { '+' }, offset.unsigned_abs()),
             }),
-            _ if limit < args[0] || formula(limit).is_some() => {
-                Bound::Computed(self.number(from).map_or(from, |number| number as usize), to)
-            }
+            _ if limit < args[0] || formula(limit).is_some() => Bound::Computed(limit),
             _ => return None,
         })
     }
@@ -158,7 +161,7 @@ impl<'a> Counter<'a> {
         let Some((op, operands)) = self.source(value) else {
             return self.inputs.get(&value).map(|&name| name.into());
         };
-        let term = |position: usize| self.formula(*operands.get(position)?, depth.checked_sub(3)?);
+        let term = |position: usize| self.formula(*operands.get(position)?, depth.checked_sub(1)?);
         Some(match (op, operands) {
             ("STRIDED_SLICE" | "SLICE" | "GATHER", &[shape, axis, ..]) => {
                 let ("SHAPE", &[tensor]) = self.source(shape)? else { return None };
@@ -173,7 +176,11 @@ impl<'a> Counter<'a> {
         })
     }
 
-    fn size(&self, tensor: usize, axis: i64) -> Option<String> {
+    fn size(&self, mut tensor: usize, mut axis: i64) -> Option<String> {
+        // Recurrent layers put time first.
+        if let Some(("TRANSPOSE", &[operand, order])) = self.source(tensor) {
+            (tensor, axis) = (operand, *self.integers(order).get(usize::try_from(axis).ok()?)?);
+        }
         self.inputs.get(&tensor).map(|name| format!("{name}.shape[{axis}]"))
     }
 }

@@ -66,6 +66,12 @@ impl Report {
             entry.reason.lines().try_for_each(|line| writeln!(f, "  {}", printable(line)))?;
             table(f, 4, entry.nodes.iter().map(|node| vec![format!("at {node}")]).collect(), 3)?;
         }
+        if self.unsupported.iter().any(|entry| entry.op.is_some()) {
+            writeln!(
+                f,
+                "  Nodes at the start or the end can be cut off with --inputs or --outputs; --svg shows where."
+            )?;
+        }
         Ok(())
     }
 

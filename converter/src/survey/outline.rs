@@ -56,8 +56,8 @@ pub struct Stored {
     pub bytes: u64,
     /// The elements, if they are few.
     pub text: Option<String>,
-    /// The only element, if that is an integer.
-    pub number: Option<i64>,
+    /// The same, if they are integers.
+    pub integers: Vec<i64>,
 }
 
 impl Stored {
@@ -66,12 +66,12 @@ impl Stored {
         const MAX_SHOWN: usize = 4;
         let is_small = ty.dtype.size().is_some_and(|size| bytes <= MAX_SHOWN * size);
         let elements = is_small.then(|| elements(ty.dtype, &contents())).flatten();
-        let number = elements.as_deref().and_then(|all| all.first().filter(|_| all.len() == 1)?.parse().ok());
+        let integers = elements.iter().flatten().filter_map(|text| text.parse().ok()).collect();
         let text = elements.map(|all| match ty.rank() {
             Some(0) => all.concat(),
             _ => format!("[{}]", all.join(",")),
         });
-        Self { storage, bytes: bytes as u64, text, number }
+        Self { storage, bytes: bytes as u64, text, integers }
     }
 }
 

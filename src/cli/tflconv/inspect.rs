@@ -44,8 +44,8 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         let (report, outline) = inspect(&arguments.model, &arguments.source.options())?;
         Ok(match arguments {
             Arguments { json: true, .. } => serde_json::to_string_pretty(&report)? + "\n",
-            Arguments { dot: true, .. } => picture::dot(&picture::panels(&outline)),
-            Arguments { svg: true, .. } => picture::svg(&picture::panels(&outline))
+            Arguments { dot: true, .. } => picture::dot(&picture::panels(&outline, &report)),
+            Arguments { svg: true, .. } => picture::svg(&picture::panels(&outline, &report))
                 .ok_or("the graph is too large to draw; choose a part with --inputs and --outputs")?,
             _ => report.to_string(),
         })

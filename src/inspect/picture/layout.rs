@@ -30,6 +30,10 @@ impl Item {
     pub fn is_waypoint(&self) -> bool {
         self.width == 0.0
     }
+
+    fn room(&self) -> f64 {
+        self.width + if self.is_waypoint() { LINE_GAP } else { BOX_GAP }
+    }
 }
 
 pub struct Layout {
@@ -51,6 +55,7 @@ pub fn layout(sizes: &[(f64, f64)], arrows: &BTreeSet<(usize, usize)>) -> Option
     items.iter().enumerate().for_each(|(index, item)| rows[item.row].push(index));
     order(&mut items, &mut rows);
     position(&mut items, &rows);
+    straighten(&mut items, &rows);
 
     let left = items.iter().map(|item| item.x - item.width / 2.0).fold(f64::INFINITY, f64::min);
     items.iter_mut().for_each(|item| item.x -= left);
@@ -75,7 +80,6 @@ fn choose_rows(items: &mut [Item], arrows: &BTreeSet<(usize, usize)>) {
         items[to].row = items[to].row.max(items[from].row + 1);
         sources[to].push(from);
     }
-    // A box that only leads to others of this kind can follow them down, however long their chain.
     let readers = |index: usize| arrows.range((index, 0)..=(index, usize::MAX)).map(|&(_, to)| to);
     for index in (0..items.len()).rev() {
         let is_free = sources[index].len() <= 1;
@@ -193,7 +197,41 @@ fn wish(items: &[Item], item: &Item, round: usize) -> Wish {
         () if near.is_empty() || alike.is_empty() => (mean(items, all), 0.01),
         () => (mean(items, &alike), if item.is_waypoint() { 4.0 } else { 1.0 }),
     };
-    Wish { x, weight, room: item.width + if item.is_waypoint() { LINE_GAP } else { BOX_GAP } }
+    Wish { x, weight, room: item.room() }
+}
+
+/// Lines up each run of items that follow one another, as far as their neighbours in the rows leave room.
+fn straighten(items: &mut [Item], rows: &[Vec<usize>]) {
+    let mut places = vec![0; items.len()];
+    rows.iter().flat_map(|row| row.iter().enumerate()).for_each(|(place, &at)| places[at] = place);
+    let mut is_done = vec![false; items.len()];
+    for &first in rows.iter().flatten() {
+        let (mut run, mut low, mut high) = (Vec::new(), f64::NEG_INFINITY, f64::INFINITY);
+        let mut next = Some(first);
+        while let Some(at) = next.filter(|&at| !is_done[at]) {
+            let (item, row) = (&items[at], &rows[items[at].row]);
+            let beside = |place: usize| {
+                row.get(place).map(|&other| (items[other].x, (items[other].room() + item.room()) / 2.0))
+            };
+            let least = beside(places[at].wrapping_sub(1)).map_or(low, |(x, gap)| low.max(x + gap));
+            let most = beside(places[at] + 1).map_or(high, |(x, gap)| high.min(x - gap));
+            if least > most + 0.01 {
+                break;
+            }
+            (low, high, is_done[at]) = (least, most, true);
+            run.push(at);
+            let follows =
+                |&to: &usize| items[to].above == [at] && items[to].is_waypoint() == item.is_waypoint();
+            next = item
+                .below
+                .iter()
+                .copied()
+                .find(follows)
+                .filter(|_| item.is_waypoint() || item.below.len() == 1);
+        }
+        let x = mean(items, &run).max(low).min(high);
+        run.iter().for_each(|&at| items[at].x = x);
+    }
 }
 
 /// The places nearest to the wishes that keep their order and room: neighbours that would overlap move as one.

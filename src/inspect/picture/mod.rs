@@ -14,7 +14,7 @@ pub use dot::dot;
 pub use svg::svg;
 
 use super::loops::Counter;
-use super::printable;
+use super::{Report, printable};
 
 /// Longer names lose their start. The tooltip has them whole.
 const MAX_NAME: usize = 34;
@@ -102,8 +102,10 @@ fn short(name: &str) -> String {
 }
 
 /// A panel for each of the graphs that the signatures run.
-pub fn panels(outline: &Outline) -> Vec<Panel> {
-    let painter = Painter { outline, counter: Counter::new(outline) };
+pub fn panels(outline: &Outline, report: &Report) -> Vec<Panel> {
+    let regions = outline.nodes().into_iter().filter(|node| node.is_loop).flat_map(|node| &node.regions);
+    let slots = regions.flat_map(|region| region.args.iter().copied().zip(0..)).collect();
+    let painter = Painter { outline, report, counter: Counter::new(outline), slots };
     let panel = |(index, body): (usize, &Region)| {
         let signatures: Vec<_> =
             outline.signatures.iter().filter(|signature| signature.body == index).collect();
@@ -121,7 +123,10 @@ pub fn panels(outline: &Outline) -> Vec<Panel> {
 
 struct Painter<'a> {
     outline: &'a Outline,
+    report: &'a Report,
     counter: Counter<'a>,
+    /// The position of each value that a loop carries.
+    slots: HashMap<usize, usize>,
 }
 
 /// Values, each with the block that stands for it.
@@ -132,6 +137,22 @@ impl Painter<'_> {
     fn shown(&self, value: usize) -> String {
         let value = &self.outline.values[value];
         value.stored.as_ref().and_then(|stored| stored.text.clone()).unwrap_or_else(|| value.ty.clone())
+    }
+
+    fn name(&self, value: usize) -> String {
+        match (self.slots.get(&value), &*self.outline.values[value].name) {
+            (Some(slot), _) => format!("outer #{slot}"),
+            (None, "") => "unnamed".into(),
+            (None, name) => name.into(),
+        }
+    }
+
+    /// TensorFlow's ops tell nothing of this, but the report may have the same loop after lowering.
+    fn trips(&self, node: &Node) -> Option<String> {
+        let (own, mut namesakes) =
+            (self.counter.trips(node), self.report.loops.iter().filter(|each| each.name == node.name));
+        let trips = namesakes.next().filter(|_| namesakes.next().is_none()).map_or(&own, |only| &only.trips);
+        trips.formula.is_some().then(|| printable(&trips.text))
     }
 
     fn is_stored(&self, value: usize) -> bool {
@@ -146,12 +167,7 @@ impl Painter<'_> {
             let mut from = Vec::new();
             for &value in reads.iter().filter(|&&value| !self.is_stored(value)) {
                 from.push(*sources.entry(value).or_insert_with(|| {
-                    let name = Some(&*self.outline.values[value].name).filter(|name| !name.is_empty());
-                    panel.blocks.push(Block::label(
-                        Style::Outside,
-                        name.unwrap_or("from outside"),
-                        [self.shown(value)],
-                    ));
+                    panel.blocks.push(Block::label(Style::Outside, &self.name(value), [self.shown(value)]));
                     outside.push(value);
                     panel.blocks.len() - 1
                 }));
@@ -178,7 +194,7 @@ impl Painter<'_> {
             () if !node.regions.is_empty() => Style::Branch,
             () if node.refusal.is_some() => Style::Unsupported,
             () if node.dynamic.is_some() => Style::Dynamic,
-            () if stored().any(|stored| stored.text.is_none()) => Style::Weighted,
+            () if stored().any(|stored| stored.text.is_none() && stored.bytes > 0) => Style::Weighted,
             () => Style::Plain,
         };
         let heading = match &node.activation {
@@ -198,11 +214,11 @@ impl Painter<'_> {
     fn details(&self, node: &Node) -> Vec<String> {
         let mut lines = Vec::new();
         if node.is_loop {
-            let trips = self.counter.trips(node);
-            lines.extend(trips.formula.is_some().then(|| printable(&trips.text)));
+            lines.extend(self.trips(node));
         } else if node.regions.is_empty() {
             let constants = node.operands.iter().filter(|&&value| self.is_stored(value));
-            lines.push(abridged(constants.map(|&value| self.shown(value)).collect()));
+            let constants = abridged(constants.map(|&value| self.shown(value)).collect());
+            lines.extend((!constants.is_empty()).then(|| format!("with {constants}")));
             let mut types: Vec<String> = node.results.iter().map(|&value| self.shown(value)).collect();
             types.retain(|ty| !ty.is_empty());
             if types.len() > 1 && types.iter().all(|ty| *ty == types[0]) {
@@ -212,7 +228,6 @@ impl Painter<'_> {
         }
         lines.extend(node.refusal.is_some().then(|| "not supported".into()));
         lines.extend(node.dynamic.is_some().then(|| "dynamic".into()));
-        lines.retain(|line| !line.is_empty());
         lines
     }
 
@@ -232,9 +247,7 @@ impl Painter<'_> {
                         node.operands.get(slot).map_or(String::new(), |&first| match self.is_stored(first) {
                             true if self.shown(first) == self.shown(value) => "a constant".into(),
                             true => self.shown(first),
-                            false => {
-                                short(self.outline.values[first].name.rsplit('/').next().unwrap_or_default())
-                            }
+                            false => short(self.name(first).rsplit('/').next().unwrap_or_default()),
                         });
                     let first = if first.is_empty() { first } else { format!("from {first}") };
                     format!("{} {first}", self.shown(value)).trim().into()
