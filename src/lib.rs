@@ -50,3 +50,7 @@ pub use tflconv_converter::{
 };
 /// The interpreter. An application that only runs models can depend on that crate alone.
 pub use tflconv_runtime as runtime;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/deploying.md")]
+struct Manual;

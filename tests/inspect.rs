@@ -97,7 +97,8 @@ fn a_source_model_is_described() {
             carries  list<1, f32[?,16]>  functional/lstm/while/TensorArrayV2Write/TensorListSetItem
             carries  f32[?,16]           functional/lstm/while/lstm_cell/mul_2
             carries  f32[?,16]           functional/lstm/while/lstm_cell/add_1
-    "#]].assert_eq(text.split_once("\n\n").unwrap().1.split_once("\nDynamic").unwrap().0);
+    "#]]
+    .assert_eq(text.split_once("\n\n").unwrap().1.split_once("\nDynamic").unwrap().0);
 }
 
 #[test]

@@ -63,8 +63,9 @@ pub struct Stored {
 impl Stored {
     /// `contents` is called only for a small tensor.
     pub fn new(storage: usize, ty: &TensorType, bytes: usize, contents: impl FnOnce() -> Vec<u8>) -> Self {
-        const MAX_SHOWN: usize = 4;
-        let is_small = ty.dtype.size().is_some_and(|size| bytes <= MAX_SHOWN * size);
+        // Several integers are a shape or the like, but several floats are just weights.
+        let max_shown = if ty.dtype.is_float() { 1 } else { 6 };
+        let is_small = ty.dtype.size().is_some_and(|size| bytes <= max_shown * size);
         let elements = is_small.then(|| elements(ty.dtype, &contents())).flatten();
         let integers = elements.iter().flatten().filter_map(|text| text.parse().ok()).collect();
         let text = elements.map(|all| match ty.rank() {

@@ -73,19 +73,16 @@ pub fn layout(sizes: &[(f64, f64)], arrows: &BTreeSet<(usize, usize)>) -> Option
     Some(Layout { items, rows, width, height })
 }
 
-/// Each box goes as high as it can, and then sinks to its readers unless that lengthens its arrows in all.
+/// Each box goes as high as it can. Then those that are not tied to anything above sink to their readers.
 fn choose_rows(items: &mut [Item], arrows: &BTreeSet<(usize, usize)>) {
-    let mut sources = vec![Vec::new(); items.len()];
+    let readers = |index: usize| arrows.range((index, 0)..=(index, usize::MAX)).map(|&(_, to)| to);
+    let mut is_tied = vec![false; items.len()];
     for &(from, to) in arrows {
         items[to].row = items[to].row.max(items[from].row + 1);
-        sources[to].push(from);
+        is_tied[to] |= is_tied[from] || readers(from).nth(1).is_some();
     }
-    let readers = |index: usize| arrows.range((index, 0)..=(index, usize::MAX)).map(|&(_, to)| to);
-    for index in (0..items.len()).rev() {
-        let is_free = sources[index].len() <= 1;
-        if let Some(row) = readers(index).map(|to| items[to].row).min().filter(|_| is_free) {
-            items[index].row = row - 1;
-        }
+    for index in (0..items.len()).rev().filter(|&index| !is_tied[index]) {
+        items[index].row = readers(index).map(|to| items[to].row - 1).min().unwrap_or(items[index].row);
     }
 }
 
