@@ -11,7 +11,7 @@ use super::{Error, Result, apply, cast};
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 
 /// Strings may be empty, so that no length of file bounds their number.
-const MAX_STRINGS: usize = 1 << 26;
+const MAX_STRINGS: usize = 1 << 24;
 
 /// NumPy's code for each type that it shares with us.
 const CODES: [(&str, DType); 14] = {
@@ -95,7 +95,7 @@ impl Header {
     /// Strings are padded with zeros to one width. Unicode ones are UTF-32, and become UTF-8.
     fn strings(&self, input: &mut dyn Read, width: usize, is_unicode: bool) -> Result<Tensor> {
         if self.count() > MAX_STRINGS {
-            return Err(refused("it has too many strings"));
+            return Err(refused("it exceeds the limit of 2^24 strings"));
         }
         let unit = if is_unicode { 4 } else { 1 };
         let bytes = self.elements(input, width.saturating_mul(unit), unit)?;

@@ -18,6 +18,16 @@ const TFLCONV: &str = env!("CARGO_BIN_EXE_tflconv");
 const TFLRUN: &str = env!("CARGO_BIN_EXE_tflrun");
 const DEADLINE: Duration = Duration::from_secs(60);
 
+const CONVERSION_FLAGS: [&str; 7] = [
+    "-O0",
+    "--no-inline",
+    "--no-prune",
+    "--print-after=import",
+    "--quantize=dynamic",
+    "--quantize=float16",
+    "--target=micro",
+];
+
 fn cases() -> Range<u64> {
     let Ok(range) = std::env::var("DAMAGE_CASES") else { return 0..300 };
     let (first, end) = range.split_once("..").expect("DAMAGE_CASES is FIRST..END");
@@ -114,6 +124,11 @@ fn run(command: &mut Command, folder: &Path) -> Result<bool, String> {
     }
 }
 
+fn inspect(model: &Path, folder: &Path, rng: &mut Rng) -> Result<bool, String> {
+    let form = rng.choice([None, None, Some("--json"), Some("--svg"), Some("--dot")]).unwrap();
+    run(Command::new(TFLCONV).arg("inspect").arg(model).args(form), folder)
+}
+
 /// Tries each case in a folder of its own, which is kept if the case fails.
 fn check(case: impl Fn(&Path, &mut Rng) -> Result<bool, String>) {
     let (mut results, mut refusals, mut failures) = (0, 0, 0);
@@ -138,13 +153,18 @@ fn check(case: impl Fn(&Path, &mut Rng) -> Result<bool, String>) {
 fn the_converter_survives_damaged_models() {
     let samples = samples();
     check(|folder, rng| {
-        let mut files = Vec::new();
-        copy_model(rng.choice(&samples).unwrap(), folder, &mut files);
+        let (sample, mut files) = (rng.choice(&samples).unwrap(), Vec::new());
+        copy_model(sample, folder, &mut files);
         let graph = files.iter().find(|file| has_extension(file, &["pb", "pbtxt"]));
         damage(graph.filter(|_| rng.bool()).or(rng.choice(&files)).unwrap(), rng);
-        let flags = ["-O1", "-O1", "-O1", "-O0", "--no-inline", "--no-prune", "--print-after=import"];
+        if rng.u8(..10) == 0 {
+            return inspect(&model_in(folder), folder, rng);
+        }
         let mut command = Command::new(TFLCONV);
-        command.arg(model_in(folder)).args(["-o", "out.tflite", rng.choice(flags).unwrap()]);
+        command.arg(model_in(folder)).args(["-o", "out.tflite"]);
+        if rng.bool() {
+            command.arg(rng.choice(CONVERSION_FLAGS).unwrap());
+        }
         let has_result = run(&mut command, folder)?;
         match Model::open(folder.join("out.tflite")).map_err(|error| (error.kind(), error)) {
             Err((ErrorKind::InvalidModel, error)) => Err(format!("its result is invalid: {error}")),
@@ -176,6 +196,9 @@ fn the_interpreter_survives_damaged_models_and_inputs() {
             0 => damage(&inputs_copy, rng),
             1 => distort_inputs(&inputs_copy, rng),
             _ => damage(&model_copy, rng),
+        }
+        if rng.u8(..10) == 0 {
+            return inspect(&model_copy, folder, rng);
         }
         let flags = rng.choice(["--repeat=3", "--profile", "--threads=2", "--output=out.npz"]).unwrap();
         run(Command::new(TFLRUN).args(["model.tflite", "-i", "in.npz", "--timeout=0.2", flags]), folder)

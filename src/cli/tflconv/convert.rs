@@ -98,6 +98,13 @@ impl Arguments {
 
 pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     let output = arguments.output.clone().unwrap_or_else(|| arguments.default_output());
+    let samples = arguments.quantize.sample_files()?;
+    if output
+        .canonicalize()
+        .is_ok_and(|output| samples.iter().flat_map(fs::canonicalize).any(|sample| sample == output))
+    {
+        return Err(format!("{} is a calibration sample, and would be overwritten", output.display()).into());
+    }
     let shows_status = !arguments.quiet && arguments.print_after.is_empty();
     let (conversion, final_ir) = with_status(shows_status, |status| arguments.convert(status))?;
     conversion.notes().iter().for_each(|note| arguments.say(&format!("note: {note}\n")));

@@ -74,8 +74,8 @@ fn apply(old: &Function, rules: &[Rule]) -> Result<Function> {
                 value = rules.iter().fold(value, |value, rule| rule(&mut fuser, value).unwrap_or(value));
                 r.define(&[result], &[value]);
             }
-            readers[value] =
-                (readers[value] + old_readers[result]).saturating_sub(operands.contains(&value).into());
+            let is_operand = op.regions.is_empty() && operands.contains(&value);
+            readers[value] = (readers[value] + old_readers[result]).saturating_sub(is_operand.into());
         }
         Ok(())
     })
