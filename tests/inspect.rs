@@ -130,7 +130,7 @@ fn a_dynamic_tensor_comes_with_its_cause() {
         node { name: "filled" op: "Fill" input: "n" input: "x" }"#;
     let dynamic = with_file(graph, |model| report(&[model])["tflite"]["dynamic"][0].clone());
     assert_eq!(dynamic["op"], "FILL");
-    assert!(dynamic["reason"].as_str().unwrap().starts_with("operand 0 sets its shape"));
+    assert!(dynamic["reason"].as_str().unwrap().starts_with("LiteRT sizes it by operand 0"));
     // Here the sizes are open too, but follow from the shape of the input.
     assert_eq!(report(&["tests/golden/lstm.tflite"])["tflite"]["dynamic"], json!([]));
 }

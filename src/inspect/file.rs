@@ -201,12 +201,12 @@ fn explain(cause: Cause, graph: &Subgraph, operator: &Operator) -> String {
             let makes = |other: &&Operator| operand.is_some_and(|operand| other.outputs.contains(&operand));
             let source =
                 graph.operators.iter().find(makes).map_or("outside its subgraph", |source| source.op.name());
-            return format!("operand {position} sets its shape, and comes from {source} during the run");
+            return format!("LiteRT sizes it by operand {position}, which comes from {source}");
         }
         Cause::Data => "its size depends on the data",
         Cause::Strings => "strings have no fixed size",
         Cause::Variable => "the variable is declared without a shape",
-        Cause::OpenSlice => "its operand and its result have open sizes",
+        Cause::OpenSizes => "its operand has open sizes",
         Cause::Subgraph if is_loop => "its body has a dynamic tensor",
         Cause::Subgraph => "a branch has a dynamic tensor",
         Cause::ShapesDiffer if is_loop => "a loop value changes its shape",

@@ -21,7 +21,7 @@ const VISITS: usize = 64;
 /// Why LiteRT cannot size the results of an operator before the run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
-    /// The operand at this position gives sizes or axes, and is computed during the run.
+    /// The operand at this position is one that the kernel needs for the size, and is computed during the run.
     Operand(usize),
     /// The number of results follows from the data, as for WHERE.
     Data,
@@ -29,8 +29,8 @@ pub enum Cause {
     Strings,
     /// It reads a variable that is declared as a scalar.
     Variable,
-    /// It is a SLICE, and its operand and its result have open sizes.
-    OpenSlice,
+    /// The kernel waits for the run whenever its operand is declared with open sizes.
+    OpenSizes,
     /// A loop's body or a branch has a dynamic tensor.
     Subgraph,
     /// A loop value changes its shape, or the branches give different shapes.
@@ -236,24 +236,36 @@ fn apply(graph: &Subgraph, operator: &Operator, facts: &mut [Fact]) -> Option<Ca
     let contents = types.first().filter(|_| types.len() == 1).and_then(|ty| compute(op, &inputs, ty));
     let are_early = inputs.facts.iter().flatten().all(|fact| fact.is_early);
     let is_early = matches!(op, Op::Shape { .. } | Op::Rank) || (are_early && is_folded(op));
-    let result = &graph.tensors[first];
-    let is_open = |input: &Option<usize>| input.is_some_and(|input| !graph.tensors[input].open.is_empty());
-    let cause = match op {
-        _ if is_early => None,
-        _ if result.dtype == DType::String => Some(Cause::Strings),
-        Op::ReadVariable => result.shape.is_empty().then_some(Cause::Variable),
-        Op::Where | Op::Unique { .. } | Op::SegmentSum => (!are_early).then_some(Cause::Data),
-        Op::Slice if result.open.is_empty() && !result.shape.is_empty() => None,
-        Op::Slice => {
-            let late = inputs.facts.iter().skip(1).position(|fact| fact.is_some_and(|fact| !fact.is_early));
-            let is_open = operator.inputs.first().is_some_and(is_open);
-            late.map(|late| Cause::Operand(late + 1)).or(is_open.then_some(Cause::OpenSlice))
-        }
-        _ => inputs.late.get().map(Cause::Operand),
-    };
+    let cause = if is_early { None } else { cause(graph, operator, &inputs) };
     operator.outputs.iter().zip(types).for_each(|(&output, ty)| refine(&mut facts[output].ty, ty));
     (facts[first].contents, facts[first].is_early) = (contents, is_early);
     cause
+}
+
+/// Most kernels size their results ahead if they have the operands that the shape rule asked for.
+fn cause(graph: &Subgraph, operator: &Operator, inputs: &Inputs) -> Option<Cause> {
+    let result = &graph.tensors[operator.outputs[0]];
+    let first = operator.inputs.first().copied().flatten().map(|input| &graph.tensors[input]);
+    let is_late =
+        |&position: &usize| inputs.facts.get(position).copied().flatten().is_some_and(|fact| !fact.is_early);
+    let open_sizes = first.is_some_and(|first| !first.open.is_empty()).then_some(Cause::OpenSizes);
+    match operator.op {
+        _ if result.dtype == DType::String => Some(Cause::Strings),
+        Op::BroadcastArgs => None,
+        Op::ReadVariable => result.shape.is_empty().then_some(Cause::Variable),
+        Op::Where | Op::Unique { .. } | Op::SegmentSum => {
+            (0..2).any(|at| is_late(&at)).then_some(Cause::Data)
+        }
+        Op::UnsortedSegmentMax
+        | Op::UnsortedSegmentMin
+        | Op::UnsortedSegmentProd
+        | Op::UnsortedSegmentSum => [2, 1].into_iter().find(is_late).map(Cause::Operand),
+        Op::Slice if result.open.is_empty() && !result.shape.is_empty() => None,
+        Op::Slice | Op::TopKV2 => (1..3).find(is_late).map(Cause::Operand).or(open_sizes),
+        // It takes no folded shape, only a stored one.
+        Op::TransposeConv { .. } => first?.buffer.is_none().then_some(Cause::Operand(0)),
+        _ => inputs.late.get().map(Cause::Operand),
+    }
 }
 
 /// Whether LiteRT computes the operator before the run, if it has the operands.
