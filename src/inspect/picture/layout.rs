@@ -65,7 +65,7 @@ pub fn layout(sizes: &[(f64, f64)], arrows: &BTreeSet<(usize, usize)>) -> Option
         // Arrows that go far sideways need more room to be told apart.
         let shifts = row.iter().flat_map(|&at| items[at].above.iter().map(move |&from| (from, at)));
         let shift = shifts.map(|(from, to)| (items[from].x - items[to].x).abs()).reduce(f64::max);
-        let top = height + shift.map_or(0.0, |shift| ROW_GAP + (shift / 12.0).min(ROW_GAP));
+        let top = height + shift.map_or(0.0, |shift| ROW_GAP + (shift / 12.0).min(3.0 * ROW_GAP));
         height = top + row.iter().map(|&at| items[at].height).fold(0.0, f64::max);
         (top, height)
     };
@@ -170,7 +170,8 @@ fn position(items: &mut [Item], rows: &[Vec<usize>]) {
     items.iter_mut().for_each(|item| item.x = 0.0);
     for round in 0..=2 * POSITION_SWEEPS {
         for row in sweep(rows.len(), round).map(|row| &rows[row]) {
-            let wishes: Vec<Wish> = row.iter().map(|&at| wish(items, &items[at], round)).collect();
+            let middle = mean(items, row);
+            let wishes: Vec<Wish> = row.iter().map(|&at| wish(items, &items[at], round, middle)).collect();
             row.iter().zip(spread(&wishes)).for_each(|(&at, x)| items[at].x = x);
         }
     }
@@ -184,13 +185,13 @@ pub struct Wish {
 }
 
 /// A box follows the boxes that it is joined to, rather than the long arrows, which keep straight and go around.
-fn wish(items: &[Item], item: &Item, round: usize) -> Wish {
+fn wish(items: &[Item], item: &Item, round: usize, middle: f64) -> Wish {
     let (near, far) = (passed(item, round), passed(item, round + 1));
     let all = if near.is_empty() { far } else { near };
     let alike: Vec<usize> =
         all.iter().copied().filter(|&at| items[at].is_waypoint() == item.is_waypoint()).collect();
     let (x, weight) = match () {
-        () if all.is_empty() => (item.x, 0.01),
+        () if all.is_empty() => (middle, 0.001),
         () if near.is_empty() || alike.is_empty() => (mean(items, all), 0.01),
         () => (mean(items, &alike), if item.is_waypoint() { 4.0 } else { 1.0 }),
     };
