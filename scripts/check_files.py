@@ -90,7 +90,7 @@ def main() -> None:
         files, failures = args.files or quantized_operators.write_all(Path(folder)), 0
         for model in files:
             try:
-                summary = check(model, args.tflrun, resolver)
+                summary = check(model, args.tflrun.resolve(), resolver)
                 if args.verbose:
                     print(f"{model.stem}: {summary}")
             except (Mismatch, RuntimeError) as error:

@@ -40,6 +40,32 @@ fn functions_agree_on_ordinary_and_special_values() {
 }
 
 #[test]
+fn activations_keep_their_precision_over_the_whole_range() {
+    let x: Vec<f32> = (-40_000..40_000).map(|at| (at as f32 / 9000.0).powi(3)).collect();
+    let input = Tensor::from_bytes(DType::F32, &[x.len()], bytemuck::cast_slice(&x)).unwrap();
+    type Exact = fn(f64) -> f64;
+    // GELU's error is relative to its operand, as it is where TensorFlow computes `1 + erf`.
+    let functions: [(&str, Exact, f64); 3] = [
+        ("TANH", f64::tanh, 0.0),
+        ("LOGISTIC", |x| 1.0 / (1.0 + (-x).exp()), 0.0),
+        ("GELU", |x| 0.5 * x * libm::erfc(-x / 2f64.sqrt()), 1.0),
+    ];
+    for set in InstructionSet::available() {
+        for (name, exact, floor) in functions {
+            let found = evaluate_on(&Resources::new(Simd::new(set)), &op(name), &[operand(&input)]).unwrap();
+            for (&x, &y) in x.iter().zip(found[0].view().elements::<f32>().unwrap()) {
+                let (wanted, size) = (exact(x.into()), floor * f64::from(x.abs()));
+                let error = (f64::from(y) - wanted).abs();
+                assert!(
+                    error <= 4e-7 * wanted.abs().max(size),
+                    "{name}({x}) on {set:?} is {y}, not {wanted}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn products_agree_in_every_tile_and_layout() {
     for (rows, columns) in
         [1, 2, 3, 5, 6, 13].into_iter().flat_map(|rows| SIZES.map(|columns| (rows, columns)))

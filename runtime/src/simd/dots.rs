@@ -17,7 +17,6 @@ pub(crate) enum Word {
     /// Two bytes, each widened to 16 bits.
     Pair,
     /// Four bytes.
-    #[cfg_attr(not(target_arch = "aarch64"), allow(dead_code, reason = "only Arm multiplies signed bytes"))]
     Signed,
     /// Four bytes, each raised by 128.
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only x86 needs unsigned bytes"))]
@@ -136,6 +135,15 @@ dots! {
     |bytes| _mm256_cvtepi8_epi16(_mm_loadu_si128(bytes.cast())),
     |sums, word, weights| _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_set1_epi32(word), weights));
 
+    // Signs move to the weights, which keeps that instruction in range unless a weight is -128.
+    #[cfg(target_arch = "x86_64")] Avx2Signs(isa::Avx2Isa) with "avx2,fma,f16c": Signed, __m256i = [i32; 8];
+    |bytes| _mm256_loadu_si256(bytes.cast()),
+    |sums, word, weights| {
+        let words = _mm256_set1_epi32(word);
+        let pairs = _mm256_maddubs_epi16(_mm256_abs_epi8(words), _mm256_sign_epi8(weights, words));
+        _mm256_add_epi32(sums, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)))
+    };
+
     #[cfg(target_arch = "x86_64")] AvxVnni(isa::Avx2Isa) with "avx2,fma,f16c,avxvnni": Unsigned, __m256i = [i32; 8];
     |bytes| _mm256_loadu_si256(bytes.cast()),
     |sums, word, weights| _mm256_dpbusd_avx_epi32(sums, _mm256_set1_epi32(word), weights);
@@ -173,6 +181,16 @@ fn signed_dot(mut sums: int32x4_t, a: int32x4_t, b: int32x4_t) -> int32x4_t {
 }
 
 impl Dots {
+    /// The best for a single row, which has no others to share the cost of widening the weights with.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+    pub fn for_one_row(self, weights: &[i8]) -> Self {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(Avx2(isa)) if !weights.contains(&i8::MIN) => Self::Avx2Signs(Avx2Signs(isa)),
+            _ => self,
+        }
+    }
+
     /// Those that go with `simd` on this CPU, the fastest last.
     pub fn available(simd: Simd) -> impl Iterator<Item = Self> {
         #[cfg(target_arch = "x86_64")]

@@ -1,6 +1,7 @@
 //! Elementwise operators. A [`Function`] maps rows of equal length; a [`Formula`] of one or more of them
 //! does the broadcasting, and runs them all on one tile before it moves to the next.
 
+mod activations;
 mod arithmetic;
 mod convert;
 mod formula;

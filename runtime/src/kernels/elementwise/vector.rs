@@ -2,9 +2,10 @@
 
 use rten_simd::ops::BitOps;
 use rten_simd::{Isa, SimdOp, SimdUnaryOp};
-use rten_vecmath::{ApproxGelu, Exp, Gelu, Ln, Sigmoid, Tanh};
+use rten_vecmath::{Exp, Ln};
 use tflconv_schema::Op;
 
+use super::activations::{ApproximateGelu, Gelu, Logistic, Tanh};
 use super::function::{Function, Word, binary};
 use crate::buffer::{cast, cast_mut};
 use crate::error::Result;
@@ -14,10 +15,10 @@ pub(super) fn function(op: &Op, simd: Simd) -> Option<Box<dyn Function>> {
     Some(match op {
         Op::Exp => Box::new(Vectorized(Exp {}, simd)),
         Op::Log => Box::new(Vectorized(Ln {}, simd)),
-        Op::Tanh => Box::new(Vectorized(Tanh {}, simd)),
-        Op::Logistic => Box::new(Vectorized(Sigmoid {}, simd)),
-        Op::Gelu { approximate: false } => Box::new(Vectorized(Gelu {}, simd)),
-        Op::Gelu { approximate: true } => Box::new(Vectorized(ApproxGelu {}, simd)),
+        Op::Tanh => Box::new(Vectorized(Tanh, simd)),
+        Op::Logistic => Box::new(Vectorized(Logistic, simd)),
+        Op::Gelu { approximate: false } => Box::new(Vectorized(Gelu, simd)),
+        Op::Gelu { approximate: true } => Box::new(Vectorized(ApproximateGelu, simd)),
         Op::Pow => Box::new(Power {
             square: binary(Some(simd), |x: f32, _| x * x),
             cube: binary(Some(simd), |x: f32, _| x * x * x),

@@ -25,17 +25,9 @@ pub(super) struct Convolution {
 
 /// CONV_2D, CONV_3D and DEPTHWISE_CONV_2D.
 pub fn convolution(node: &Node) -> Result<Kernel> {
-    let (input, filter, result) = (node.shape(0), node.shape(1), node.result());
-    let (depth, channels) = (input[input.len() - 1], result[result.len() - 1]);
-    let (taps, group_depth, filter_strides) = match node.op {
-        Op::Conv2d { .. } => (&filter[1..3], filter[3], [node.count(1) / channels, filter[3], 1]),
-        Op::DepthwiseConv2d { .. } => (&filter[1..3], 1, [1, channels, 0]),
-        _ => (&filter[..3], depth, [1, depth * channels, channels]),
-    };
-    let geometry = Geometry::new(node.op, input, result, taps)?;
-    let convolution =
-        Convolution { geometry, depth, channels, group_depth, filter_strides, bounds: bounds(node.op)? };
-    let is_depthwise = matches!(node.op, Op::DepthwiseConv2d { .. }) && depth == channels;
+    let convolution = Convolution::new(node)?;
+    let is_depthwise =
+        matches!(node.op, Op::DepthwiseConv2d { .. }) && convolution.depth == convolution.channels;
     match node.resources.simd.filter(|_| node.count(0) > 0) {
         Some(simd) if is_depthwise => convolution.depthwise(simd),
         Some(simd) if !convolution.is_mostly_padding() => convolution.as_product(node, simd),
@@ -44,6 +36,18 @@ pub fn convolution(node: &Node) -> Result<Kernel> {
 }
 
 impl Convolution {
+    pub fn new(node: &Node) -> Result<Self> {
+        let (input, filter, result) = (node.shape(0), node.shape(1), node.result());
+        let (depth, channels) = (input[input.len() - 1], result[result.len() - 1]);
+        let (taps, group_depth, filter_strides) = match node.op {
+            Op::Conv2d { .. } => (&filter[1..3], filter[3], [node.count(1) / channels, filter[3], 1]),
+            Op::DepthwiseConv2d { .. } => (&filter[1..3], 1, [1, channels, 0]),
+            _ => (&filter[..3], depth, [1, depth * channels, channels]),
+        };
+        let geometry = Geometry::new(node.op, input, result, taps)?;
+        Ok(Self { geometry, depth, channels, group_depth, filter_strides, bounds: bounds(node.op)? })
+    }
+
     fn plain(self) -> Result<Kernel> {
         let Self { geometry, depth, channels, group_depth, bounds, .. } = self;
         let [channel_stride, tap_stride, depth_stride] = self.filter_strides;

@@ -9,6 +9,7 @@ use rten_simd::{Isa, SimdOp};
 use super::convolution::Convolution;
 use crate::error::Result;
 use crate::kernels::Kernel;
+use crate::kernels::product::Finish;
 use crate::simd::{Simd, clamp, load_part, store_part};
 use crate::workers::Rows;
 
@@ -20,15 +21,13 @@ impl Convolution {
     pub(super) fn depthwise(self, simd: Simd) -> Result<Kernel> {
         let [_, h, w] = self.geometry.0;
         let width = w.positions * self.channels;
-        let is_sliding =
-            [h.taps, w.taps, w.dilation] == [3, 3, 1] && w.stride <= 2 && self.channels >= simd.lanes();
         Kernel::of(move |x, y: &mut [f32]| {
             let (input, filter, bias) = (x.get::<f32>(0), x.get(1), x.get(2));
             x.workers.for_rows(y, Rows::new(width, 4 * self.geometry.taps()), &|first, y| {
                 for (line, y) in (first..).zip(y.chunks_exact_mut(width)) {
                     let image = &input[line / h.positions * h.size * w.size * self.channels..];
-                    let line = Line { convolution: &self, image, filter, bias, row: line % h.positions };
-                    if is_sliding { simd.run(Sliding(line, y)) } else { simd.run(Tiled(line, y)) }
+                    let (row_mask, row) = (usize::MAX, line % h.positions);
+                    Line { convolution: &self, image, row_mask, filter, bias, row }.compute(Some(simd), y);
                 }
             })
         })
@@ -37,12 +36,47 @@ impl Convolution {
 
 /// One row of the result.
 #[derive(Clone, Copy)]
-struct Line<'a> {
-    convolution: &'a Convolution,
-    image: &'a [f32],
-    filter: &'a [f32],
-    bias: &'a [f32],
-    row: usize,
+pub(super) struct Line<'a> {
+    pub convolution: &'a Convolution,
+    /// With as many channels as the result. It holds each row at the index that the mask leaves.
+    pub image: &'a [f32],
+    pub row_mask: usize,
+    pub filter: &'a [f32],
+    pub bias: &'a [f32],
+    pub row: usize,
+}
+
+impl<'a> Line<'a> {
+    pub fn compute(self, simd: Option<Simd>, y: &mut [f32]) {
+        let ([_, h, w], channels) = (self.convolution.geometry.0, self.convolution.channels);
+        let is_usual = [h.taps, w.taps, w.dilation] == [3, 3, 1] && w.stride <= 2;
+        match simd {
+            Some(simd) if is_usual && channels >= simd.lanes() => simd.run(Sliding(self, y)),
+            Some(simd) => simd.run(Tiled(self, y)),
+            None => self.plain(y),
+        }
+    }
+
+    /// The row of the image under a tap.
+    #[inline(always)]
+    fn input(self, tap: usize) -> &'a [f32] {
+        let [_, h, w] = self.convolution.geometry.0;
+        let width = w.size * self.convolution.channels;
+        &self.image[(h.index(self.row, tap) & self.row_mask) * width..][..width]
+    }
+
+    fn plain(self, y: &mut [f32]) {
+        let ([_, h, w], channels) = (self.convolution.geometry.0, self.convolution.channels);
+        y.fill(0.0);
+        for (pixel, y) in y.chunks_exact_mut(channels).enumerate() {
+            for (tap_y, tap_x) in h.inside(self.row).flat_map(|y| w.inside(pixel).map(move |x| (y, x))) {
+                let input = &self.input(tap_y)[w.index(pixel, tap_x) * channels..];
+                let weights = &self.filter[(tap_y * w.taps + tap_x) * channels..];
+                y.iter_mut().zip(input).zip(weights).for_each(|((y, x), weight)| *y += x * weight);
+            }
+        }
+        Finish { bias: self.bias, bounds: self.convolution.bounds }.apply(y);
+    }
 }
 
 /// A window of 3 by 3, the usual one. Its weights stay in registers, and each input is loaded once for a row.
@@ -56,9 +90,10 @@ impl SimdOp for Sliding<'_> {
         let (Self(line, y), f) = (self, isa.f32());
         let ([_, h, w], channels) = (line.convolution.geometry.0, line.convolution.channels);
         let bounds = [f.splat(line.convolution.bounds[0]), f.splat(line.convolution.bounds[1])];
-        let (mut rows, width) = ([&[][..]; 3], w.size * channels);
+        let (mut rows, mut coming) = ([&[][..]; 3], [y.as_ptr_range().end; 2]);
         for tap in h.inside(line.row) {
-            rows[tap] = &line.image[h.index(line.row, tap) * width..][..width];
+            rows[tap] = line.input(tap);
+            coming[0] = rows[tap].as_ptr_range().end;
         }
         for block in 0..channels.div_ceil(f.len()) {
             // The last block overlaps the one before, rather than being short.
@@ -72,11 +107,20 @@ impl SimdOp for Sliding<'_> {
                 Columns { rows, offset: channel.wrapping_sub(w.margin * channels), step: channels };
             let mut sum = weigh(isa, columns.next(isa), weights[0], bias);
             let pixels = y[channel..].chunks_mut(channels);
+            // The CPU cannot guess from these strides that the next line goes on where this one ends.
+            let mut fetch = |vectors: usize| {
+                for v in (0..vectors * f.len()).step_by(16) {
+                    f.prefetch(coming[0].wrapping_add(v));
+                }
+                f.prefetch(coming[1]);
+                coming = [coming[0].wrapping_add(vectors * f.len()), coming[1].wrapping_add(f.len())];
+            };
             if w.stride == 1 {
                 let second = columns.next(isa);
                 let mut following = weigh(isa, second, weights[0], bias);
                 sum = weigh(isa, second, weights[1], sum);
                 for y in pixels {
+                    fetch(1);
                     let column = columns.next(isa);
                     f.store(clamp(isa, weigh(isa, column, weights[2], sum), bounds), y);
                     (sum, following) =
@@ -84,6 +128,7 @@ impl SimdOp for Sliding<'_> {
                 }
             } else {
                 for y in pixels {
+                    fetch(4);
                     sum = weigh(isa, columns.next(isa), weights[1], sum);
                     let column = columns.next(isa);
                     f.store(clamp(isa, weigh(isa, column, weights[2], sum), bounds), y);
@@ -175,7 +220,7 @@ impl Line<'_> {
         count: usize,
         y: &mut [f32],
     ) -> usize {
-        let (f, [_, h, w], channels) = (isa.f32(), self.convolution.geometry.0, self.convolution.channels);
+        let (f, [_, _, w], channels) = (isa.f32(), self.convolution.geometry.0, self.convolution.channels);
         let mut sums = [[f.zero(); V]; P];
         if !self.bias.is_empty() {
             for v in 0..V {
@@ -185,7 +230,7 @@ impl Line<'_> {
         }
         let step = w.stride * channels;
         for tap_y in patch.rows.clone() {
-            let input = &self.image[h.index(self.row, tap_y) * w.size * channels + channel..];
+            let input = &self.input(tap_y)[channel..];
             let filter = &self.filter[tap_y * w.taps * channels + channel..];
             for tap_x in patch.columns.clone() {
                 let (weights, first) =

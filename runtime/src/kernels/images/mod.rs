@@ -5,10 +5,12 @@ mod depthwise;
 mod geometry;
 #[cfg(feature = "quantized")]
 mod integer;
+#[cfg(feature = "quantized")]
+mod integer_depthwise;
 mod patches;
 mod pooling;
 mod resize;
 
-#[cfg(feature = "quantized")]
-pub(super) use integer::*;
 pub(super) use {convolution::*, pooling::*, resize::*};
+#[cfg(feature = "quantized")]
+pub(super) use {integer::*, integer_depthwise::*};

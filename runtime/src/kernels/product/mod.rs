@@ -6,6 +6,7 @@ pub(super) mod integer;
 mod multiplier;
 mod panels;
 mod plain;
+mod row;
 mod tiles;
 
 use tflconv_schema::{DType, Op};

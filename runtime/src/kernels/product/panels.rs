@@ -115,7 +115,9 @@ impl Panels {
         arrangement: Arrangement,
         weights: Option<usize>,
     ) -> Result<Self> {
-        let (lanes, widest) = (simd.lanes(), widest_panel(simd.lanes(), rows));
+        let is_one_segment = rows == 1 && arrangement.taps == 1;
+        let (lanes, widest) =
+            (simd.lanes(), if is_one_segment { 8 } else { widest_panel(simd.lanes(), rows) });
         node.claim::<Panel>(arrangement.columns / lanes + arrangement.groups)?;
         let (panels, size) = arrangement.cut(lanes, widest);
         let Arrangement { columns, groups, taps, depth, strides: [a, b, c] } = arrangement;

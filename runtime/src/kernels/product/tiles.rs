@@ -6,20 +6,14 @@ use rten_simd::{Isa, SimdOp};
 
 use super::Finish;
 use super::panels::Panel;
+use super::row::Row;
 use crate::simd::{MOST_LANES, Simd, clamp, load_part};
 
 pub(super) const TILE_ROWS: usize = 6;
 
-/// How many floats ahead a single row fetches its weights, which it reads only once.
-const LOOKAHEAD: usize = 512;
-
 /// The most vectors across a panel for which the sums of a tile fit the registers. AVX2 has 16, the others 32.
 pub(super) fn widest_panel(lanes: usize, rows: usize) -> usize {
-    match rows {
-        1 => 8,
-        3.. if lanes == 8 => 2,
-        _ => 4,
-    }
+    if rows > 2 && lanes == 8 { 2 } else { 4 }
 }
 
 /// The left factor. A row is made of segments, so that it can be the window of a convolution.
@@ -33,6 +27,13 @@ pub(in crate::kernels) struct Left<'a> {
     pub segments: &'a [usize],
     /// The elements in a segment.
     pub length: usize,
+}
+
+impl Left<'_> {
+    #[inline(always)]
+    pub(super) fn start(&self, row: usize) -> usize {
+        self.starts.get(row).copied().unwrap_or(row * self.stride)
+    }
 }
 
 /// Some rows of a product by some of its panels.
@@ -51,11 +52,23 @@ pub(super) struct Block<'a> {
 }
 
 impl Block<'_> {
+    /// The panels in the order in which they are done.
+    #[inline(always)]
+    pub fn panel(&self, index: usize) -> &Panel {
+        &self.panels[if self.is_backward { self.panels.len() - 1 - index } else { index }]
+    }
+
     #[inline]
     pub fn compute(&self, simd: Simd, y: &mut [f32]) {
+        if self.rows == 1 && self.left.segments.len() == 1 {
+            return simd.run(Row(self, y));
+        }
+        self.compute_tiles(simd, y);
+    }
+
+    fn compute_tiles(&self, simd: Simd, y: &mut [f32]) {
         for index in 0..self.panels.len() {
-            let panel = &self.panels[if self.is_backward { self.panels.len() - 1 - index } else { index }];
-            let mut row = 0;
+            let (panel, mut row) = (self.panel(index), 0);
             macro_rules! strip {
                 ($rows:literal by $($vectors:literal)|*) => {
                     if self.rows - row >= $rows {
@@ -69,7 +82,7 @@ impl Block<'_> {
             strip!(6 by 1 | 2 | 4);
             strip!(4 by 1 | 2 | 4);
             strip!(2 by 1 | 2 | 4);
-            strip!(1 by 1 | 2 | 4 | 8);
+            strip!(1 by 1 | 2 | 4);
             debug_assert_eq!(row, self.rows);
         }
     }
@@ -99,8 +112,14 @@ impl<const R: usize, const V: usize> SimdOp for Strip<'_, R, V> {
             }
         }
         while row + R <= block.rows {
-            let sums = block.accumulate::<I, R, V>(isa, panel, row, biases);
             let y = &mut y[row * block.columns + panel.first_column - block.first_column..];
+            // With a short depth, stores that miss the cache would take longer than the sums.
+            for r in 0..R {
+                for v in (0..V * f.len()).step_by(16) {
+                    f.prefetch(y.as_ptr().wrapping_add((R + r) * block.columns + v));
+                }
+            }
+            let sums = block.accumulate::<I, R, V>(isa, panel, row, biases);
             if panel.columns == V * f.len() {
                 store(isa, sums, block.finish.bounds, y, block.columns);
             } else {
@@ -136,11 +155,7 @@ impl Block<'_> {
         let mut weights = &self.packed[panel.offset..];
         // The first four tiles each fetch a quarter of the next panel, which hides the wait for memory.
         let size = segments.len() * length * width;
-        let mut ahead = weights.as_ptr().wrapping_add(if R == 1 {
-            LOOKAHEAD
-        } else {
-            size + (row / R).min(3) * size / 4
-        });
+        let mut ahead = weights.as_ptr().wrapping_add(size + (row / R).min(3) * size / 4);
         for &segment in segments {
             let (elements, mut rows) = (&elements[segment + panel.left_offset..], [&[][..]; R]);
             for r in 0..R {
@@ -152,11 +167,9 @@ impl Block<'_> {
                 let mut vectors = [f.zero(); V];
                 for v in 0..V {
                     vectors[v] = f.load(&weights[v * f.len()..]);
-                    if v == 0 || R == 1 && v % 2 == 0 {
-                        f.prefetch(ahead.wrapping_add(v * f.len()));
-                    }
                 }
-                ahead = ahead.wrapping_add(if R == 1 { width } else { width / 4 });
+                f.prefetch(ahead);
+                ahead = ahead.wrapping_add(width / 4);
                 for r in 0..R {
                     let factor = f.splat(rows[r][k]);
                     for v in 0..V {

@@ -77,7 +77,8 @@ fn integer_kernel(op: &Op, operands: &[Option<Declared>], results: &[Declared]) 
     let is_hybrid = input.dtype == F32 && result.dtype == F32;
     let is_symmetric = weights.filter(|weights| weights.dtype == I8).and_then(|weights| weights.quantization);
     let is_symmetric = is_symmetric.is_some_and(|Quantization { scales, zero_points, axis }| {
-        (scales.len() == 1 || *axis == 0) && zero_points.iter().all(|&zero| zero == 0)
+        let channel_axis = if matches!(op, Op::DepthwiseConv2d { .. }) { 3 } else { 0 };
+        (scales.len() == 1 || *axis == channel_axis) && zero_points.iter().all(|&zero| zero == 0)
     });
     let is_product = is_symmetric && (is_integer && bias_is(I32) || is_hybrid && bias_is(F32));
     match op {
@@ -86,6 +87,10 @@ fn integer_kernel(op: &Op, operands: &[Option<Declared>], results: &[Declared]) 
         }
         #[cfg(feature = "images")]
         Op::Conv2d { .. } if is_product => Some(crate::kernels::images::integer_convolution),
+        #[cfg(feature = "images")]
+        Op::DepthwiseConv2d { .. } if is_product && is_integer => {
+            Some(crate::kernels::images::integer_depthwise)
+        }
         #[cfg(feature = "recurrent")]
         _ if is_integer => crate::kernels::recurrent::integer_kernel(op, operands),
         _ => None,

@@ -7,16 +7,14 @@ mod matrix;
 mod tests;
 mod tiles;
 
-use std::sync::{Mutex, PoisonError};
-
 use tflconv_schema::DType;
 
 use super::tiles::TILE_ROWS;
-use crate::buffer::{Buffer, cast, cast_mut};
+use crate::buffer::{cast, cast_mut};
 use crate::error::Result;
 use crate::kernels::elementwise::bounds;
 use crate::kernels::number::{Number, fold_row};
-use crate::kernels::quantized::{BYTES, Grid, Rounding};
+use crate::kernels::quantized::{BYTES, Grid, Rounding, Spaces};
 use crate::kernels::{Args, Kernel, Node};
 use crate::simd::{Simd, widened};
 use crate::workers::LARGE_WORK;
@@ -51,11 +49,9 @@ pub(in crate::kernels) fn product(node: &Node, source: Source) -> Result<Kernel>
     let is_hybrid = node.dtype(0) == DType::F32;
     let space = [usize::from(source.gather.is_some()) * width, 2 * width, 4 * matrix.columns];
     let space = space.map(|row| row.saturating_mul(block_rows).saturating_add(size_of::<u64>()));
-    space.iter().try_for_each(|&size| node.claim::<u8>(size).map(drop))?;
     let (simd, rows_per_grid) = (node.resources.simd, if is_hybrid { rows / source.entries } else { rows });
-    let (gather, spare) = (source.gather, Mutex::default());
-    let mut blocks =
-        Blocks { matrix, gather, width, block_rows, rows_per_grid, space, spare, is_backward: false };
+    let (gather, spaces) = (source.gather, Spaces::new(node, space)?);
+    let mut blocks = Blocks { matrix, gather, width, block_rows, rows_per_grid, spaces, is_backward: false };
 
     if !is_hybrid {
         let grids = [node.grid(0)?];
@@ -108,9 +104,8 @@ struct Blocks {
     width: usize,
     block_rows: usize,
     rows_per_grid: usize,
-    /// The bytes for the gathered rows, for the same as words, and for their products.
-    space: [usize; 3],
-    spare: Mutex<Vec<[Buffer; 3]>>,
+    /// For the gathered rows, for the same as words, and for their products.
+    spaces: Spaces<3>,
     /// Flips with each run, so that a loop first meets the weights that it left in the cache.
     is_backward: bool,
 }
@@ -127,29 +122,24 @@ impl Blocks {
         multiply: Multiply<T>,
     ) -> Result {
         self.is_backward = !self.is_backward;
-        let Self { ref matrix, width, block_rows, rows_per_grid, space: [a, b, c], is_backward, .. } = *self;
-        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        let Self { ref matrix, width, block_rows, rows_per_grid, is_backward, .. } = *self;
         let block = |index: usize, y: &mut [T]| {
-            let (first, count, space) = (index * block_rows, y.len() / matrix.columns, spare().pop());
-            let [mut gathered, mut staged, mut products] = match space {
-                Some(space) => space,
-                None => [Buffer::zeroed(a)?, Buffer::zeroed(b)?, Buffer::zeroed(c)?],
-            };
-            let elements = match &self.gather {
-                Some(gather) => {
-                    let gathered = cast_mut(&mut gathered[..count * width]);
-                    for (row, target) in (first..).zip(gathered.chunks_exact_mut(width.max(1))) {
-                        let grid = if let [grid] = grids { grid } else { &grids[row / rows_per_grid] };
-                        gather(input, grid.zero as i8, row, target);
+            let (first, count) = (index * block_rows, y.len() / matrix.columns);
+            self.spaces.lend(|[gathered, staged, products]| {
+                let elements = match &self.gather {
+                    Some(gather) => {
+                        let gathered = cast_mut(&mut gathered[..count * width]);
+                        for (row, target) in (first..).zip(gathered.chunks_exact_mut(width.max(1))) {
+                            let grid = if let [grid] = grids { grid } else { &grids[row / rows_per_grid] };
+                            gather(input, grid.zero as i8, row, target);
+                        }
+                        gathered
                     }
-                    gathered
-                }
-                None => &input[first * width..][..count * width],
-            };
-            let rows = Rows { elements, width, first, count, grids, rows_per_grid, is_backward };
-            multiply(matrix, rows, [&mut staged, &mut products], y);
-            spare().push([gathered, staged, products]);
-            Ok(())
+                    None => &input[first * width..][..count * width],
+                };
+                let rows = Rows { elements, width, first, count, grids, rows_per_grid, is_backward };
+                multiply(matrix, rows, [staged, products], y);
+            })
         };
         let length = block_rows * matrix.columns;
         if y.len().saturating_mul(matrix.depth) >= LARGE_WORK && y.len() > length {

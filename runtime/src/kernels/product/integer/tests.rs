@@ -25,11 +25,15 @@ fn run(op_text: &str, operands: [Operand; 3], result: Declared, resources: &Reso
 fn agree(op_text: &str, input: &[usize], weights: &[usize]) {
     let mut random = Random(weights.iter().sum::<usize>() as u64);
     // The extremes are what would saturate an inexact instruction.
-    let mut byte = || [0x80, 0x7f, random.below(256) as u8][random.below(3)];
-    let [bytes, factors] =
-        [input, weights].map(|shape| (0..shape.iter().product()).map(|_| byte()).collect::<Vec<_>>());
+    let mut bytes = |shape: &[usize], least: i8| {
+        let mut byte = || [least, 127, (random.below(255) as i32 - 127) as i8][random.below(3)] as u8;
+        (0..shape.iter().product()).map(|_| byte()).collect::<Vec<_>>()
+    };
+    let (bytes, factors) =
+        (bytes(input, -128), bytes(weights, if weights[0].is_multiple_of(2) { -127 } else { -128 }));
+    let axis = if op_text.starts_with("DEPTHWISE") { 3 } else { 0 };
     let (columns, grid) =
-        (&weights[..1], |scales, zero| Quantization { scales, zero_points: vec![zero], axis: 0 });
+        (&weights[axis..=axis], |scales, zero| Quantization { scales, zero_points: vec![zero], axis });
     let scales = (0..columns[0]).map(|column| 1e-3 + column as f32 * 1e-5).collect();
     let grids = [grid(vec![0.02], -7), grid(scales, 0), grid(vec![0.05], 3)];
     let quantized = |shape, bytes, at: usize| Operand {
@@ -57,7 +61,8 @@ fn agree(op_text: &str, input: &[usize], weights: &[usize]) {
             Declared::plain(DType::F32),
         ),
     ];
-    for (operands, result) in forms {
+    // A depthwise filter for floats is simply widened.
+    for (operands, result) in forms.into_iter().take(if axis == 0 { 2 } else { 1 }) {
         let wanted = run(op_text, operands, result, &Resources::new(None));
         for simd in InstructionSet::available().filter_map(Simd::new) {
             for dots in Dots::available(simd) {
@@ -96,6 +101,9 @@ fn convolutions_agree_at_every_edge() {
     {
         for filter in [[9, 1, 1, 6], [20, 3, 2, 6], [10, 2, 3, 3]] {
             agree(&format!("CONV_2D {window}"), &[2, 5, 7, 6], &filter);
+        }
+        for filter in [[1, 3, 3, 18], [1, 5, 2, 18], [1, 3, 3, 36]] {
+            agree(&format!("DEPTHWISE_CONV_2D {window}"), &[2, 9, 7, 18], &filter);
         }
     }
 }
