@@ -13,6 +13,7 @@
 #![warn(missing_docs)]
 #![cfg_attr(not(feature = "all-kernels"), allow(unused, reason = "helpers of the kernels that are left out"))]
 
+mod arena;
 mod buffer;
 #[doc(hidden)]
 pub mod compat;

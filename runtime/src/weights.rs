@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use memmap2::Mmap;
 
+use crate::arena::{Arena, Packed};
 use crate::buffer::Buffer;
 use crate::error::Result;
 
@@ -54,7 +55,13 @@ impl Bytes {
 /// Shared by all interpreters of a model.
 pub(crate) struct Weights {
     bytes: Bytes,
-    packed: Mutex<BTreeMap<Vec<usize>, Arc<Buffer>>>,
+    packed: Mutex<Cache>,
+}
+
+#[derive(Default)]
+struct Cache {
+    entries: BTreeMap<Vec<usize>, Arc<Packed>>,
+    arena: Arena,
 }
 
 impl Weights {
@@ -66,19 +73,21 @@ impl Weights {
         self.bytes.get()
     }
 
-    /// What `pack` made of `source` when `key` was first asked for.
+    /// What `pack` made of `source` when `key` was first asked for, in as many zeros as `admit` allowed.
     pub fn packed(
         &self,
         key: Vec<usize>,
         source: &[u8],
-        pack: &dyn Fn() -> Result<Buffer>,
-    ) -> Result<Arc<Buffer>> {
+        admit: &dyn Fn() -> Result<usize>,
+        pack: &dyn Fn(&mut [u8]),
+    ) -> Result<Arc<Packed>> {
         let mut cache = self.packed.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(packed) = cache.get(&key) {
+        if let Some(packed) = cache.entries.get(&key) {
             return Ok(packed.clone());
         }
-        let packed = Arc::new(pack()?);
+        let mut packed = cache.arena.allocate(admit()?)?;
+        pack(&mut packed);
         self.bytes.page_out(source);
-        Ok(cache.entry(key).or_insert(packed).clone())
+        Ok(cache.entries.entry(key).or_insert(Arc::new(packed)).clone())
     }
 }

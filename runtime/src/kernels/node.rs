@@ -11,7 +11,8 @@ use tflconv_schema::{DType, Dim, Dims, Op, TensorType};
 
 use super::number::integer_at;
 use super::{Declared, Integers, Kernel, Prepare, count};
-use crate::buffer::{Buffer, cast};
+use crate::arena::Packed;
+use crate::buffer::{Buffer, cast, cast_mut};
 use crate::error::{Result, ensure, error};
 use crate::simd::Simd;
 use crate::tensor::{Layout, Shape, element_size};
@@ -197,18 +198,34 @@ impl<'a> Node<'a> {
         Buffer::zeroed(self.claim::<T>(count)?)
     }
 
-    /// What `pack` makes of an operand, made once for the model. `None` if the operand is not constant.
+    /// Whether an operand is the same on every run of the model.
+    pub(super) fn is_constant(&self, index: usize) -> bool {
+        self.operand(index).is_some_and(|operand| operand.constant.is_some())
+    }
+
+    /// What `pack` makes of an operand in `count` zeros. That of a constant is made once for the model.
     ///
     /// `arrangement` tells apart the ways in which one constant is packed.
     pub(super) fn packed<T: Pod>(
         &self,
         index: usize,
         arrangement: &[usize],
-        pack: &dyn Fn(&[T]) -> Result<Buffer>,
-    ) -> Option<Result<Arc<Buffer>>> {
-        let operand = self.operand(index)?;
-        let key = [&[operand.constant?], arrangement].concat();
-        Some(self.resources.weights?.packed(key, operand.bytes, &|| pack(cast(operand.bytes))))
+        count: usize,
+        pack: &dyn Fn(&[T], &mut [T]),
+    ) -> Result<Arc<Packed>> {
+        let (source, constant) = (self.consult::<u8>(index), self.operand(index).and_then(|x| x.constant));
+        let pack = |target: &mut [u8]| pack(cast(source), cast_mut(target));
+        if let Some((weights, constant)) = self.resources.weights.zip(constant) {
+            return weights.packed(
+                [&[constant], arrangement].concat(),
+                source,
+                &|| self.claim::<T>(count),
+                &pack,
+            );
+        }
+        let mut packed = self.scratch::<T>(count)?;
+        pack(&mut packed);
+        Ok(Arc::new(Packed::Alone(packed)))
     }
 }
 

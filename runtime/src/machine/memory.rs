@@ -32,6 +32,8 @@ pub(super) struct Value {
     pub word: u64,
     pub size: usize,
     place: Place,
+    /// That of its last block.
+    class: u32,
     /// Values with equal stamps have equal layouts, which spares a loop from comparing them.
     pub stamp: u64,
     pub layout: Layout,
@@ -85,6 +87,7 @@ impl Memory {
             word: 0,
             size: 0,
             place: Place::Word,
+            class: 0,
             stamp,
             layout: Layout { dtype, shape: smallvec![0] },
         };
@@ -96,8 +99,14 @@ impl Memory {
     pub fn set_layout(&mut self, id: ValueId, layout: Layout) {
         self.release(id);
         self.last_stamp += 1;
-        self[id] =
-            Value { word: 0, size: layout.byte_count(), place: Place::Word, stamp: self.last_stamp, layout };
+        self[id] = Value {
+            word: 0,
+            size: layout.byte_count(),
+            place: Place::Word,
+            class: 0,
+            stamp: self.last_stamp,
+            layout,
+        };
     }
 
     #[inline(always)]
@@ -170,8 +179,9 @@ impl Memory {
     #[inline(always)]
     pub fn lend_fresh(&mut self, id: ValueId) -> Result<Loan> {
         self.release(id);
-        if self[id].size > WORD {
-            self[id].place = Place::Block { id: self.pool.acquire(self[id].size)?, offset: 0 };
+        let value = &mut self.values[id as usize];
+        if value.size > WORD {
+            value.place = Place::Block { id: self.pool.acquire(value.size, &mut value.class)?, offset: 0 };
         }
         Ok(self.lend(id))
     }
@@ -184,7 +194,7 @@ impl Memory {
             Place::Word => {}
             Place::Block { id, .. } if !self.pool.is_shared(id) => {}
             _ => {
-                let block = self.pool.acquire(size)?;
+                let block = self.pool.acquire(size, &mut self.values[id as usize].class)?;
                 let mut copy = std::mem::take(&mut self.pool.blocks[block as usize].buffer);
                 copy.part_mut(0, size).copy_from_slice(self.bytes(id, file));
                 self.pool.blocks[block as usize].buffer = copy;

@@ -8,6 +8,9 @@ pub(super) type BlockId = u32;
 /// Sizes are rounded up to one of this many steps between two powers of two.
 const STEP_BITS: u32 = 2;
 const SMALLEST: usize = 64;
+/// From this size on, a tensor may take a block that is so many times too large.
+const LARGE: usize = 32 << 10;
+const MOST_WASTE: usize = 16;
 
 pub(super) struct Block {
     pub buffer: Buffer,
@@ -46,18 +49,28 @@ impl Pool {
     }
 
     /// A block of at least `size` bytes, with whatever it held before.
+    ///
+    /// `class` starts as 0, and remembers what was given, so that each run asks for the same blocks.
     #[inline]
-    pub fn acquire(&mut self, size: usize) -> Result<BlockId> {
-        let (class, capacity) = classify(size);
-        let id = match self.free.get_mut(class as usize).and_then(Vec::pop) {
+    pub fn acquire(&mut self, size: usize, class: &mut u32) -> Result<BlockId> {
+        let id = match self.free.get_mut(*class as usize).and_then(Vec::pop) {
             Some(id) => id,
-            None => self.allocate(class, capacity)?,
+            None => self.find(size)?,
         };
-        self.blocks[id as usize].users = 1;
+        let block = &mut self.blocks[id as usize];
+        (block.users, *class) = (1, block.class);
         Ok(id)
     }
 
+    /// A large tensor takes a larger block rather than a new one, since fewer blocks stay in the cache.
     #[cold]
+    fn find(&mut self, size: usize) -> Result<BlockId> {
+        let (class, capacity) = classify(size);
+        let classes = if size < LARGE { 1 } else { 1 + (MOST_WASTE.ilog2() << STEP_BITS) as usize };
+        let free = self.free.iter_mut().skip(class as usize).take(classes).find_map(Vec::pop);
+        free.map_or_else(|| self.allocate(class, capacity), Ok)
+    }
+
     fn allocate(&mut self, class: u32, capacity: usize) -> Result<BlockId> {
         if capacity > self.available() {
             self.trim();

@@ -236,7 +236,7 @@ impl Broadcast {
         let inner = outer.pop().unwrap_or(Axis::ONCE);
         let repeats_row = outer.iter().all(|axis| axis.from == 0) && TILE.is_multiple_of(inner.count);
         let is_periodic = count(shape) <= TILE || node.count(operand) == 1 || repeats_row;
-        let is_constant = node.operand(operand).is_some_and(|operand| operand.constant.is_some());
+        let is_constant = node.is_constant(operand);
         Self {
             operand,
             register,

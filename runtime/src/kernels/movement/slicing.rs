@@ -17,7 +17,7 @@ fn moving_box(
     from: &[isize],
     locate: impl Fn(Args) -> Result<usize> + Send + 'static,
 ) -> Result<Kernel> {
-    if (1..node.operands.len()).all(|index| node.operand(index).is_some_and(|x| x.constant.is_some())) {
+    if (1..node.operands.len()).all(|index| node.is_constant(index)) {
         let bytes: SmallVec<[_; 4]> = node.operands.iter().flatten().map(|operand| operand.bytes).collect();
         return strided(node, node.result(), from, locate(Args::new(&bytes, &Default::default()))?);
     }

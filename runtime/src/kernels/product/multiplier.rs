@@ -31,7 +31,7 @@ impl Multiplier {
         let Some(simd) = node.resources.simd.filter(|_| depth > 0) else {
             return Ok(Self { product, method: Method::Plain, turned: None });
         };
-        let is_constant = weights.and_then(|index| node.operand(index)?.constant).is_some();
+        let is_constant = weights.is_some_and(|index| node.is_constant(index));
         let is_direct = (rows <= 2 && !is_constant || columns == 1 && depth >= 32) && product.is_direct();
         let method = if is_direct {
             Method::Direct(simd)

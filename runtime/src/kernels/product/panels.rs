@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::tiles::{Block, TILE_ROWS, widest_panel};
 use super::{Finish, Left};
+use crate::arena::Packed;
 use crate::buffer::{Buffer, cast, cast_mut};
 use crate::error::Result;
 use crate::kernels::Node;
@@ -42,7 +43,7 @@ pub(super) struct Panel {
 }
 
 enum Storage {
-    Constant(Arc<Buffer>),
+    Constant(Arc<Packed>),
     /// Packed anew for each product.
     Scratch(Buffer),
 }
@@ -122,13 +123,9 @@ impl Panels {
         let (panels, size) = arrangement.cut(lanes, widest);
         let Arrangement { columns, groups, taps, depth, strides: [a, b, c] } = arrangement;
         let key = [lanes, widest, columns, groups, taps, depth, a, b, c];
-        let pack = |source: &[f32]| {
-            let mut packed = node.scratch::<f32>(size)?;
-            arrangement.pack(&panels, lanes, source, cast_mut(&mut packed));
-            Ok(packed)
-        };
-        let storage = match weights.and_then(|index| node.packed(index, &key, &pack)) {
-            Some(packed) => Storage::Constant(packed?),
+        let pack = |source: &[f32], packed: &mut [f32]| arrangement.pack(&panels, lanes, source, packed);
+        let storage = match weights.filter(|&index| node.is_constant(index)) {
+            Some(index) => Storage::Constant(node.packed(index, &key, size, &pack)?),
             None => Storage::Scratch(node.scratch::<f32>(size)?),
         };
         Ok(Self { simd, lanes, arrangement, panels, storage, rows, is_backward: false })

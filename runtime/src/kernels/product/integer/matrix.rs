@@ -5,7 +5,8 @@ use std::sync::Arc;
 use tflconv_schema::DType;
 
 use super::tiles::{self, Tiling};
-use crate::buffer::{Buffer, cast, cast_mut};
+use crate::arena::Packed;
+use crate::buffer::cast;
 use crate::error::Result;
 use crate::kernels::elementwise::bounds;
 use crate::kernels::number::Number;
@@ -44,7 +45,7 @@ pub(super) struct Matrix {
     pub scales: Vec<f32>,
     pub hybrid: Option<Hybrid>,
     /// `None` asks for the plain kernel.
-    pub tiled: Option<(Tiling, Arc<Buffer>)>,
+    pub tiled: Option<(Tiling, Arc<Packed>)>,
 }
 
 pub(super) struct Hybrid {
@@ -87,16 +88,11 @@ impl Matrix {
         }
 
         let tiled = tiling.map(|tiling| {
-            let pack = |weights: &[i8]| {
-                let mut packed = node.scratch::<i8>(tiling.size)?;
-                tiling.pack(weights, depth, cast_mut(&mut packed));
-                Ok(packed)
-            };
             let key = [tiling.word.depth(), tiling.lanes, tiling.widest, columns, groups, depth];
-            let packed = node.packed(1, &key, &pack).unwrap_or_else(|| pack(weights).map(Arc::new))?;
-            Ok((tiling, packed))
+            let packed =
+                node.packed(1, &key, tiling.size, &|weights, packed| tiling.pack(weights, depth, packed));
+            packed.map(|packed| (tiling, packed))
         });
-        let tiled: Option<Result<_>> = tiled;
         Ok(Self { columns, groups, depth, offsets, scales, hybrid, tiled: tiled.transpose()? })
     }
 
