@@ -24,6 +24,7 @@ mod recurrent;
 mod reduction;
 #[cfg(feature = "signal")]
 mod signal;
+mod spaces;
 mod table;
 #[cfg(test)]
 mod tests;

@@ -68,7 +68,7 @@ fn activations_keep_their_precision_over_the_whole_range() {
 #[test]
 fn products_agree_in_every_tile_and_layout() {
     for (rows, columns) in
-        [1, 2, 3, 5, 6, 13].into_iter().flat_map(|rows| SIZES.map(|columns| (rows, columns)))
+        [1, 2, 3, 5, 8, 13].into_iter().flat_map(|rows| SIZES.map(|columns| (rows, columns)))
     {
         for depth in [1, 5, 40] {
             agree(

@@ -102,3 +102,26 @@ fn an_observer_sees_every_tensor_of_every_iteration() {
     let sums: Vec<_> = sums.filter_map(|(.., elements)| elements).collect();
     assert_eq!(sums, [[2.0, 4.0, 6.0, 8.0], [2.0, 2.0, 4.0, 4.0]]);
 }
+
+#[test]
+fn a_convolution_with_fewer_products_agrees_with_the_plain_one() {
+    use crate::{InstructionSet, Options};
+    for (input, window, bias) in [([2, 13, 12], "", "b"), ([1, 23, 21], "padding=valid activation=relu", "-")]
+    {
+        let text = format!(
+            "graph x -> y; x y c: f32[1,1,1,1]; w: f32[35,3,3,33] noise; b: f32[35] noise; scale: f32 0.1
+            c = CONV_2D stride_w=1 stride_h=1 {window} (x w {bias}); y = MUL(c scale)"
+        );
+        let model = load(&text).unwrap();
+        let run = |set, threads| {
+            let options = Options { instruction_set: Some(set), threads, ..Options::default() };
+            let mut interpreter = Interpreter::with_options(&model, &options).unwrap();
+            interpreter.set_input("x", noise(&[&input[..], &[33]].concat(), 0).view()).unwrap();
+            interpreter.invoke().map(|()| interpreter).unwrap()
+        };
+        let plain = run(InstructionSet::Plain, 1);
+        for set in InstructionSet::available().skip(1) {
+            assert_close(run(set, 2).output("y").unwrap(), plain.output("y").unwrap(), window);
+        }
+    }
+}

@@ -107,6 +107,9 @@ impl Arrangement {
     }
 }
 
+/// Makes the right factor from the weights.
+type Derive<'a> = &'a dyn Fn(&[f32]) -> Vec<f32>;
+
 impl Panels {
     /// `weights` is the operand that is the right factor as a whole, if one is.
     pub fn new(
@@ -116,15 +119,39 @@ impl Panels {
         arrangement: Arrangement,
         weights: Option<usize>,
     ) -> Result<Self> {
-        let is_one_segment = rows == 1 && arrangement.taps == 1;
-        let (lanes, widest) =
-            (simd.lanes(), if is_one_segment { 8 } else { widest_panel(simd.lanes(), rows) });
+        Self::make(node, simd, rows, arrangement, weights.filter(|&index| node.is_constant(index)), None)
+    }
+
+    /// For a right factor that follows from operand 1, which is constant.
+    pub fn of_derived(
+        node: &Node,
+        simd: Simd,
+        rows: usize,
+        arrangement: Arrangement,
+        derive: Derive,
+    ) -> Result<Self> {
+        Self::make(node, simd, rows, arrangement, Some(1), Some(derive))
+    }
+
+    fn make(
+        node: &Node,
+        simd: Simd,
+        rows: usize,
+        arrangement: Arrangement,
+        constant: Option<usize>,
+        derive: Option<Derive>,
+    ) -> Result<Self> {
+        let (lanes, is_one_segment) = (simd.lanes(), rows == 1 && arrangement.taps == 1);
+        let widest = if is_one_segment { 8 } else { widest_panel(lanes, rows) };
         node.claim::<Panel>(arrangement.columns / lanes + arrangement.groups)?;
         let (panels, size) = arrangement.cut(lanes, widest);
         let Arrangement { columns, groups, taps, depth, strides: [a, b, c] } = arrangement;
-        let key = [lanes, widest, columns, groups, taps, depth, a, b, c];
-        let pack = |source: &[f32], packed: &mut [f32]| arrangement.pack(&panels, lanes, source, packed);
-        let storage = match weights.filter(|&index| node.is_constant(index)) {
+        let key = [lanes, widest, columns, groups, taps, depth, a, b, c, derive.is_some().into()];
+        let pack = |source: &[f32], packed: &mut [f32]| {
+            let derived = derive.map(|derive| derive(source));
+            arrangement.pack(&panels, lanes, derived.as_deref().unwrap_or(source), packed);
+        };
+        let storage = match constant {
             Some(index) => Storage::Constant(node.packed(index, &key, size, &pack)?),
             None => Storage::Scratch(node.scratch::<f32>(size)?),
         };
@@ -141,15 +168,28 @@ impl Panels {
         y: &mut [f32],
         workers: &Workers,
     ) -> Result {
-        let Self { simd, lanes, arrangement, rows, ref panels, .. } = *self;
-        let packed: &[f32] = match &mut self.storage {
-            Storage::Constant(packed) => cast(packed),
-            Storage::Scratch(scratch) => {
-                arrangement.pack(panels, lanes, right, cast_mut(scratch));
-                cast(scratch)
-            }
-        };
+        if let Storage::Scratch(scratch) = &mut self.storage {
+            self.arrangement.pack(&self.panels, self.lanes, right, cast_mut(scratch));
+        }
         self.is_backward = !self.is_backward;
+        self.multiply_packed(left, self.rows, finish, y, workers)
+    }
+
+    /// With the right factor as it was last packed, and for at most as many rows as were announced.
+    #[inline]
+    pub fn multiply_packed(
+        &self,
+        left: Left,
+        rows: usize,
+        finish: Finish,
+        y: &mut [f32],
+        workers: &Workers,
+    ) -> Result {
+        let Self { simd, arrangement, ref panels, .. } = *self;
+        let packed: &[f32] = match &self.storage {
+            Storage::Constant(packed) => cast(packed),
+            Storage::Scratch(scratch) => cast(scratch),
+        };
         let Arrangement { columns, groups, taps, depth, .. } = arrangement;
         let whole = Block {
             left,

@@ -70,29 +70,35 @@ impl Block<'_> {
         for index in 0..self.panels.len() {
             let (panel, mut row) = (self.panel(index), 0);
             macro_rules! strip {
-                ($rows:literal by $($vectors:literal)|*) => {
-                    if self.rows - row >= $rows {
+                ($rows:literal until $end:expr) => {
+                    if row + $rows <= $end {
+                        let (block, end) = (self, $end);
                         row = match panel.vectors {
-                            $($vectors => simd.run(Strip::<$rows, $vectors> { block: self, panel, row, y }),)*
-                            _ => unreachable!("a panel is no wider than its rows allow"),
+                            1 => simd.run(Strip::<$rows, 1> { block, panel, row, end, y }),
+                            2 => simd.run(Strip::<$rows, 2> { block, panel, row, end, y }),
+                            _ => simd.run(Strip::<$rows, 4> { block, panel, row, end, y }),
                         };
                     }
                 };
             }
-            strip!(6 by 1 | 2 | 4);
-            strip!(4 by 1 | 2 | 4);
-            strip!(2 by 1 | 2 | 4);
-            strip!(1 by 1 | 2 | 4);
+            // Fewer than four rows cannot hide the latency, so a rest of one or two takes from the last tile.
+            let spare = if let 1 | 2 = self.rows % TILE_ROWS { 3 } else { 0 };
+            strip!(6 until self.rows.saturating_sub(spare));
+            strip!(4 until self.rows);
+            strip!(3 until self.rows);
+            strip!(2 until self.rows);
+            strip!(1 until self.rows);
             debug_assert_eq!(row, self.rows);
         }
     }
 }
 
-/// As many tiles of `R` rows by `V` vectors as fit from `row` on. Returns the next row.
+/// As many tiles of `R` rows by `V` vectors as fit from `row` to `end`. Returns the next row.
 struct Strip<'a, const R: usize, const V: usize> {
     block: &'a Block<'a>,
     panel: &'a Panel,
     row: usize,
+    end: usize,
     y: &'a mut [f32],
 }
 
@@ -101,7 +107,7 @@ impl<const R: usize, const V: usize> SimdOp for Strip<'_, R, V> {
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) -> usize {
-        let Self { block, panel, mut row, y } = self;
+        let Self { block, panel, mut row, end, y } = self;
         if widest_panel(isa.f32().len(), R) < V {
             unreachable!("this tile would not fit the registers");
         }
@@ -111,7 +117,7 @@ impl<const R: usize, const V: usize> SimdOp for Strip<'_, R, V> {
                 biases[v] = load_part(isa, &block.finish.bias[panel.first_column + v * f.len()..]);
             }
         }
-        while row + R <= block.rows {
+        while row + R <= end {
             let y = &mut y[row * block.columns + panel.first_column - block.first_column..];
             // With a short depth, stores that miss the cache would take longer than the sums.
             for r in 0..R {

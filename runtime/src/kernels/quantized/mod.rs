@@ -6,7 +6,6 @@
 mod choice;
 mod conversion;
 pub(super) mod fixed_point;
-mod spaces;
 
 use tflconv_schema::DType;
 use tflconv_schema::model::Quantization;
@@ -16,7 +15,6 @@ use crate::error::{Result, error};
 
 pub(super) use choice::choose;
 pub(crate) use conversion::{Conversion, convert};
-pub(super) use spaces::Spaces;
 
 /// `real = scale * (stored - zero)`
 #[derive(Clone, Copy, Debug)]

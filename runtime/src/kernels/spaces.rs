@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::kernels::Node;
 
 /// `N` buffers for each thread that comes to need them. The memory limit counts one set.
-pub(in crate::kernels) struct Spaces<const N: usize> {
+pub(super) struct Spaces<const N: usize> {
     sizes: [usize; N],
     spare: Mutex<Vec<[Buffer; N]>>,
 }
@@ -19,13 +19,13 @@ impl<const N: usize> Spaces<N> {
     }
 
     /// The buffers hold whatever they held before.
-    pub fn lend(&self, work: impl FnOnce([&mut [u8]; N])) -> Result {
+    pub fn lend<R>(&self, work: impl FnOnce([&mut [u8]; N]) -> R) -> Result<R> {
         let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
         let used = spare().pop();
         let mut buffers = used.map_or_else(|| self.allocate(), Ok)?;
-        work(buffers.each_mut().map(|buffer| &mut **buffer));
+        let outcome = work(buffers.each_mut().map(|buffer| &mut **buffer));
         spare().push(buffers);
-        Ok(())
+        Ok(outcome)
     }
 
     fn allocate(&self) -> Result<[Buffer; N]> {
