@@ -1,1 +1,191 @@
+use tflconv_runtime::{Interpreter, Tensor, TensorView};
+use tflconv_schema::model::Operator;
 
+use super::*;
+use crate::export::export;
+use crate::ir::text;
+use crate::{Sample, pipeline};
+
+/// Numbers between -1 and 1 that follow no pattern.
+fn noise(count: usize, seed: usize) -> Vec<f32> {
+    (0..count).map(|index| ((index * index + seed * 31 + index * seed) as f32).sin()).collect()
+}
+
+fn weights(rows: usize, columns: usize) -> String {
+    let values: Vec<_> = noise(rows * columns, rows).iter().map(|value| format!("{:?}", value / 3.0)).collect();
+    format!("f32[{rows},{columns}]({})", values.join(", "))
+}
+
+fn tensor(shape: &[usize], values: &[f32]) -> Tensor {
+    Tensor::from_bytes(DType::F32, shape, bytemuck::cast_slice(values)).unwrap()
+}
+
+fn options(quantization: Quantization, shape: &[usize]) -> Options {
+    let sample = |seed| Sample::positional(format!("s{seed}"), vec![tensor(shape, &noise(shape.iter().product(), seed))]);
+    Options { quantization, calibration: (0..4).map(sample).collect(), ..Options::default() }
+}
+
+struct Converted {
+    draft: Draft,
+    notes: String,
+}
+
+fn convert(func: &str, options: &Options) -> Result<Converted> {
+    let mut module = text::parse(&format!("signature \"serving_default\" = @f(\"x\") -> (\"y\")\n{func}")).unwrap();
+    check_options(options)?;
+    pipeline::run(&mut module, options, &mut |_, _| {})?;
+    let (model, buffers) = export(&module)?;
+    let mut notes = Vec::new();
+    let (model, buffers) = quantize(model, buffers, options, &mut notes)?;
+    Ok(Converted { draft: Draft { store: Store::new(&model, buffers), model }, notes: notes.join("\n") })
+}
+
+impl Converted {
+    fn run(&self, shape: &[usize], x: &[f32]) -> Vec<f32> {
+        let mut interpreter = Interpreter::new(&self.draft.load().unwrap().0).unwrap();
+        interpreter.set_input("x", TensorView::new(shape, x).unwrap()).unwrap();
+        interpreter.invoke().unwrap();
+        interpreter.output("y").unwrap().elements().unwrap().to_vec()
+    }
+
+    /// The operand types of each operator of that name.
+    fn operand_types(&self, name: &str) -> Vec<Vec<DType>> {
+        let types = self.draft.model.subgraphs.iter().flat_map(|graph| {
+            let types = |operator: &Operator| operator.inputs.iter().flatten().map(|&x| graph.tensors[x].dtype).collect();
+            graph.operators.iter().filter(|operator| operator.op.name() == name).map(types)
+        });
+        types.collect()
+    }
+}
+
+/// Converts `func`, and requires its result on a sample to be near the float model's.
+fn convert_within(limit: f32, func: &str, shape: &[usize], options: &Options) -> Converted {
+    let converted = convert(func, options).unwrap();
+    let x = noise(shape.iter().product(), 1);
+    let (exact, found) = (convert(func, &Options::default()).unwrap().run(shape, &x), converted.run(shape, &x));
+    let error: f32 = exact.iter().zip(found).map(|(exact, found)| (exact - found).powi(2)).sum();
+    let error = (error / exact.iter().map(|value| value * value).sum::<f32>()).sqrt();
+    assert!(error < limit, "the relative error is {error}");
+    converted
+}
+
+/// A cell that adds up small terms, beside a float counter. It uses one matrix before and in the loop.
+fn recurrent() -> String {
+    format!(
+        "func @f(%x: f32[20,1,32]) {{
+           %w = {}
+           %k, %t, %h, %c = tfl.while(i32(0), f32(0.0), f32[1,32](0.0), f32[1,32](0.0))
+             cond(%k, %t, %h, %c) {{ %go = tfl.less(%t, f32(9.9)); yield %go }}
+             body(%k, %t, %h, %c) {{
+               %row = tfl.gather(%x, %k); %a = tfl.fully_connected(%row, %w); %b = tfl.fully_connected(%h, %w)
+               %sum = tfl.add(%a, %b); %gate = tfl.logistic(%sum); %term = tfl.mul(%gate, %row)
+               %d = tfl.add(%c, %term); %g = tfl.tanh(%d)
+               %l = tfl.add(%k, i32(1)); %u = tfl.add(%t, f32(0.5)); yield %l, %u, %g, %d }}
+           %y = tfl.fully_connected(%h, %w); yield %y }}",
+        weights(32, 32)
+    )
+}
+
+#[test]
+fn weights_shrink_in_every_subgraph_and_are_stored_once() {
+    use DType::{F16, F32, I8};
+    let shape = [20, 1, 32];
+    let halves = convert_within(0.002, &recurrent(), &shape, &options(Quantization::Float16, &shape));
+    assert_eq!(halves.operand_types("DEQUANTIZE"), [[F16]; 2]);
+    let bytes = convert_within(0.04, &recurrent(), &shape, &options(Quantization::Dynamic, &shape));
+    assert_eq!(bytes.operand_types("FULLY_CONNECTED"), [[F32, I8]; 3]);
+    for (converted, size) in [(halves, 2048), (bytes, 1024)] {
+        let sizes = tflconv_schema::BufferSource::sizes(&converted.draft.store.buffers);
+        assert_eq!(sizes.into_iter().filter(|&size| size >= 1024).collect::<Vec<_>>(), [size]);
+    }
+}
+
+#[test]
+fn state_is_wide_and_counters_are_untouched() {
+    use DType::{F32, I8, I16, I32};
+    let shape = [20, 1, 32];
+    let converted = convert_within(0.1, &recurrent(), &shape, &options(Quantization::Int8, &shape));
+    assert_eq!(converted.operand_types("WHILE")[0][..4], [I32, F32, I8, I16]);
+    assert!(converted.operand_types("FULLY_CONNECTED").iter().all(|types| types[0] != F32 && types[1] == I8));
+    assert!(converted.notes.contains("output \"y\" of \"serving_default\" has a relative error of 0.0"));
+    assert!(!converted.notes.contains("stay float"), "{}", converted.notes);
+    let model = &converted.draft.model;
+    let body = model.subgraphs.last().unwrap();
+    for (&argument, &next) in body.inputs.iter().zip(&body.outputs) {
+        assert_eq!(body.tensors[argument].quantization, body.tensors[next].quantization);
+    }
+}
+
+#[test]
+fn what_stays_float_is_reported_with_its_reason() {
+    let func = "func @f(%x: f32[8]) {
+        %s = tfl.sin(%x); %first = tfl.gather(%x, i32(0)); %rare = tfl.greater(%first, f32(5.0))
+        %y = tfl.if(%rare) then() { %t = tfl.tanh(%s); yield %t } else() { %m = tfl.mul(%s, f32(1e9)); yield %m }
+        yield %y }";
+    let converted = convert_within(1e-6, func, &[8], &options(Quantization::Int8, &[8]));
+    for line in ["no integer kernel: GREATER", "SIN", "gave a range: TANH", "cannot hold the range: MUL"] {
+        assert!(converted.notes.contains(line), "{line:?} is not in {}", converted.notes);
+    }
+    assert_eq!(converted.run(&[8], &[6.0; 8]), [6f32.sin().tanh(); 8]);
+}
+
+#[test]
+fn a_mask_does_not_coarsen_the_logits() {
+    let func = "func @f(%x: f32[1,4]) {
+        %scaled = tfl.mul(%x, f32(2.0)); %masked = tfl.add(%scaled, f32[4](0.0, -200.0, 0.0, 0.0))
+        %y = tfl.softmax(%masked) {beta = 1.0}; yield %y }";
+    convert_within(0.04, func, &[1, 4], &options(Quantization::Int8, &[1, 4]));
+}
+
+#[test]
+fn a_variable_is_carried_in_integers() {
+    let func = "variable @v: f32[8] = f32[8](0.25)
+        func @f(%x: f32[8]) { %v: f32[8] = state.read @v(); %y = tfl.add(%v, %x); state.assign @v(%y); yield %y }";
+    let converted = convert_within(0.001, func, &[8], &options(Quantization::Int8, &[8]));
+    assert_eq!(converted.operand_types("ASSIGN_VARIABLE"), [[DType::Resource, DType::I16]; 2]);
+}
+
+#[test]
+fn fake_quant_gives_the_grids_without_samples() {
+    let func = "func @f(%x: f32[1,2]) {
+        %a = tfl.fake_quant(%x) {min = -1.28, max = 1.27, bits = 8}
+        %b = tfl.fully_connected(%a, f32[2,2](1.27, 0.5, -1.27, 1.0))
+        %y = tfl.fake_quant(%b) {min = 0.0, max = 0.51, bits = 8}; yield %y }";
+    let options = Options { quantization: Quantization::Int8, ..Options::default() };
+    let converted = convert(func, &options).unwrap();
+    let graph = &converted.draft.model.subgraphs[0];
+    let names: Vec<_> = graph.operators.iter().map(|operator| operator.op.name()).collect();
+    assert_eq!(names, ["QUANTIZE", "FULLY_CONNECTED", "DEQUANTIZE"]);
+    let found = converted.run(&[1, 2], &[0.2, 0.1]);
+    assert!((found[0] - 0.304).abs() < 1e-6 && found[1] == 0.0, "{found:?}");
+}
+
+#[test]
+fn ends_become_integers_on_request() {
+    let func = "func @f(%x: f32[8]) { %y = tfl.logistic(%x); yield %y }";
+    let options = Options { input_type: EndType::Uint8, output_type: EndType::Int8, ..options(Quantization::Int8, &[8]) };
+    let converted = convert(func, &options).unwrap();
+    let (model, _) = converted.draft.load().unwrap();
+    let signature = &model.signatures()[0];
+    assert_eq!((&*signature.inputs[0].name, signature.inputs[0].dtype), ("x", DType::U8));
+    assert_eq!((signature.outputs[0].dtype, signature.outputs[0].quantization), (DType::I8, Some((1.0 / 256.0, -128))));
+    assert!(converted.notes.contains("relative error of 0.00"), "{}", converted.notes);
+}
+
+#[test]
+fn bad_samples_are_refused_by_file_and_tensor() {
+    let refusal = |arrays: Option<Vec<(&str, Tensor)>>| {
+        let sample = |arrays: Vec<(&str, Tensor)>| Sample::new("a.npz", arrays.into_iter().map(|(key, x)| (key.into(), x)).collect());
+        let options = Options { quantization: Quantization::Int8, calibration: arrays.map(sample).into_iter().collect(), ..Options::default() };
+        convert("func @f(%x: f32[2]) { %y = tfl.tanh(%x); yield %y }", &options).err().unwrap().to_string()
+    };
+    let messages = [
+        refusal(None),
+        refusal(Some(vec![])),
+        refusal(Some(vec![("z", tensor(&[2], &[0.0; 2]))])),
+        refusal(Some(vec![("x", tensor(&[3], &[0.0; 3]))])),
+        refusal(Some(vec![("x", tensor(&[2], &[0.0, f32::NAN]))])),
+        refusal(Some(vec![("x", Tensor::from_bytes(DType::U8, &[2], &[0; 2]).unwrap())])),
+    ];
+    expect_test::expect![[""]].assert_eq(&messages.join("\n"));
+}

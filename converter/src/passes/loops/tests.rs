@@ -367,3 +367,40 @@ fn a_long_list_is_written_in_blocks() {
     "#]],
     );
 }
+
+/// An LSTM of one unit as TensorFlow 1 writes it: one product, the gates in another order, and a forget bias.
+fn lstm(first_cell: &str, result: &str) -> String {
+    let body = "%row = tfl.gather(%x, %k); %both = tfl.concatenation(%row, %h) {axis = 1}
+        %z = tfl.fully_connected(%both, f32[4,2](1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0), f32[4](0.1, 0.2, 0.5, 0.4))
+        %i, %j, %f, %o = tfl.split(i32(1), %z) {count = 4}
+        %biased = tfl.add(%f, f32(1.0)); %forget = tfl.logistic(%biased); %kept = tfl.mul(%c, %forget)
+        %input = tfl.logistic(%i); %new = tfl.tanh(%j); %added = tfl.mul(%input, %new); %d = tfl.add(%kept, %added)
+        %squashed = tfl.tanh(%d); %output = tfl.logistic(%o); %g = tfl.mul(%squashed, %output)
+        yield %next, %g, %d";
+    counted("%x: f32[3,1,1]", "i32(3)", [&format!("f32[1,1](0.0), {first_cell}"), "%h, %c"], body, &format!("yield {result}"))
+}
+
+#[test]
+fn an_lstm_is_found_by_its_arithmetic() {
+    check(&[lstm::fuse_lstm], &lstm("f32[1,1](0.0)", "%h"), expect![[""]]);
+}
+
+#[test]
+fn an_lstm_whose_cell_is_given_or_wanted_stays_a_loop() {
+    for input in [lstm("f32[1,1](1.0)", "%h"), lstm("f32[1,1](0.0)", "%c")] {
+        let fuse = |module: &mut Module| {
+            let func = module.functions.values_mut().next().unwrap();
+            *func = rebuild(func, |r, b, op| r.copy(b, op))?;
+            lstm::fuse_lstm(func)
+        };
+        assert!(has_loops(&crate::passes::testing::run(fuse, &input).unwrap()));
+    }
+}
+
+#[test]
+fn writes_that_start_past_the_first_element_keep_their_check() {
+    let inits = "%empty = list.new(i32(3), i32[0]()) {dtype = f32}; %empty";
+    let body = "%v = tfl.gather(%x, %k); %m = list.set(%l, %next, %v); yield %next, %m";
+    let input = counted("%x: f32[3]", "i32(3)", [inits, "%l"], body, "%y = list.stack(%l); yield %y");
+    check(&[collect::collect], &input, expect![[""]]);
+}

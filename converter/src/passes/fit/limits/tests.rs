@@ -1,37 +1,14 @@
 use expect_test::{Expect, expect};
 
-use crate::ir::{Constant, Def, Function, Kind, Value, text};
-use crate::passes::fit::fit_kernels;
-use crate::passes::testing::{self, then_prune};
+use crate::Options;
+use crate::error::Result;
+use crate::ir::Module;
+use crate::passes::testing::{self, constants, evaluate, then_prune};
+
+fn fit_kernels(module: &mut Module) -> Result<()> { crate::passes::fit::fit_kernels(module, &Options::default()) }
 
 fn check(input: &str, expected: Expect) {
     testing::check(then_prune(fit_kernels), input, expected);
-}
-
-fn results(mut func: Function, arguments: &[Constant]) -> Vec<Constant> {
-    let define = |func: &mut Function, values: Vec<Value>, data: &[Constant]| {
-        values
-            .into_iter()
-            .zip(data)
-            .for_each(|(value, data)| func[value].def = Def::Constant(data.clone().into()));
-    };
-    let read = |func: &Function, values: &[Value]| -> Vec<_> {
-        values.iter().map(|&value| func.constant(value).unwrap().clone()).collect()
-    };
-    let region = func[func.body].clone();
-    define(&mut func, region.args, arguments);
-    for op in region.ops {
-        let Kind::Tfl(builtin) = &func[op].kind else { panic!("only builtins can be run") };
-        let data = Constant::evaluate(builtin, &read(&func, &func[op].operands)).unwrap();
-        let values = func[op].results.to_vec();
-        define(&mut func, values, &data);
-    }
-    read(&func, &region.yields)
-}
-
-fn constants(list: &str) -> Vec<Constant> {
-    let module = text::parse(&format!("func @f() {{ yield {list} }}")).unwrap();
-    results(module.functions["f"].clone(), &[])
 }
 
 /// Requires a workaround for `op` on arguments like `operands`, and that it gives `expected` for them.
@@ -42,7 +19,7 @@ fn check_values(op: &str, operands: &str, expected: &str) {
     let input = format!("func @f({}) {{ %r = {op}; yield %r }}", arguments.collect::<Vec<_>>().join(", "));
     let func = testing::run(then_prune(fit_kernels), &input).unwrap().functions["f"].clone();
     assert!(func[func.body].ops.len() > 1, "{op} was left as it is");
-    assert_eq!(results(func, &operands), constants(expected), "{op}");
+    assert_eq!(evaluate(func, &operands), constants(expected), "{op}");
 }
 
 #[test]
