@@ -187,5 +187,11 @@ fn bad_samples_are_refused_by_file_and_tensor() {
         refusal(Some(vec![("x", tensor(&[2], &[0.0, f32::NAN]))])),
         refusal(Some(vec![("x", Tensor::from_bytes(DType::U8, &[2], &[0; 2]).unwrap())])),
     ];
-    expect_test::expect![[""]].assert_eq(&messages.join("\n"));
+    expect_test::expect![[r#"
+        --quantize int8 needs typical inputs, given with --calibration, or a model with FakeQuant nodes
+        calibration sample a.npz: it has no arrays, but "serving_default" takes "x": f32[2]
+        calibration sample a.npz: it has the arrays ["z"], but "serving_default" takes "x": f32[2]
+        calibration sample a.npz: input "x" is f32[3], but the model expects f32[2]
+        calibration sample a.npz: input "x" has a value that is not finite
+        calibration sample a.npz: input "x" is u8[2], but the model expects f32[2]"#]].assert_eq(&messages.join("\n"));
 }

@@ -18,7 +18,12 @@ fn a_batch_norm_and_an_activation_go_into_the_convolution() {
             %n = tf.FusedBatchNormV3(%c, f32[2](4.0, 6.0), f32[2](1.0), f32[2](1.0, 2.0), f32[2](4.0))
                 {is_training = false, epsilon = 0.0}
             %y = tf.Relu6(%n); yield %y }"#,
-        expect![""],
+        expect![[r#"
+            func @f(%0: f32[?0,4,4,1]) {
+              %1: f32[?0,4,4,2] = tfl.conv_2d(%0, f32[2,1,1,1](2.0, 6.0), f32[2](-1.0, -5.0)) {stride_w = 1, stride_h = 1, activation = relu6}
+              yield %1
+            }
+        "#]],
     );
 }
 
@@ -27,7 +32,13 @@ fn a_layer_with_a_second_reader_is_not_computed_twice() {
     check(
         "func @f(%x: f32[1,2]) {
             %p = tf.MatMul(%x, f32[2,2](1.0, 2.0, 3.0, 4.0)); %y = tf.Relu(%p); yield %p, %y }",
-        expect![""],
+        expect![[r#"
+            func @f(%0: f32[1,2]) {
+              %1: f32[1,2] = tfl.fully_connected(%0, f32[2,2](1.0, 3.0, 2.0, 4.0))
+              %2: f32[1,2] = tfl.relu(%1)
+              yield %1, %2
+            }
+        "#]],
     );
 }
 
@@ -38,7 +49,21 @@ fn a_layer_is_not_drawn_into_a_loop() {
             %p = tf.MatMul(%x, f32[2,2](1.0, 2.0, 3.0, 4.0))
             %y = tfl.while(%x) cond(%h) { yield %go } body(%h) { %r = tf.Relu(%p); %n = tf.Mul(%r, %h); yield %n }
             yield %y }",
-        expect![""],
+        expect![[r#"
+            func @f(%0: f32[1,2], %1: bool) {
+              %2: f32[1,2] = tfl.fully_connected(%0, f32[2,2](1.0, 3.0, 2.0, 4.0))
+              %3: f32[1,2] = tfl.while(%0)
+                cond(%4: f32[1,2]) {
+                  yield %1
+                }
+                body(%5: f32[1,2]) {
+                  %6: f32[1,2] = tfl.relu(%2)
+                  %7: f32[1,2] = tfl.mul(%6, %5)
+                  yield %7
+                }
+              yield %3
+            }
+        "#]],
     );
 }
 
@@ -47,7 +72,13 @@ fn an_infinite_scale_stays_out_of_the_weights() {
     check(
         "func @f(%x: f32[1,2]) {
             %p = tf.MatMul(%x, f32[2,2](0.0, 2.0, 3.0, 4.0)); %y = tf.Mul(%p, f32(inf)); yield %y }",
-        expect![""],
+        expect![[r#"
+            func @f(%0: f32[1,2]) {
+              %1: f32[1,2] = tfl.fully_connected(%0, f32[2,2](0.0, 3.0, 2.0, 4.0))
+              %2: f32[1,2] = tfl.mul(%1, f32(inf))
+              yield %2
+            }
+        "#]],
     );
 }
 
@@ -57,7 +88,12 @@ fn a_tensordot_with_a_bias_is_one_dense_layer() {
         "func @f(%x: f32[?,3,2]) {
             %m = tf.Reshape(%x, i32[2](-1, 2)); %p = tf.MatMul(%m, f32[2,2](1.0, 2.0, 3.0, 4.0))
             %s = tf.Shape(%x); %r = tf.Reshape(%p, %s); %y = tf.BiasAdd(%r, f32[2](5.0, 6.0)); yield %y }",
-        expect![""],
+        expect![[r#"
+            func @f(%0: f32[?0,3,2]) {
+              %1: f32[?0,3,2] = tfl.fully_connected(%0, f32[2,2](1.0, 3.0, 2.0, 4.0), f32[2](5.0, 6.0)) {keep_dims = true}
+              yield %1
+            }
+        "#]],
     );
 }
 
@@ -69,7 +105,13 @@ fn gelu_is_recognised_with_erf_and_with_erfc() {
             %h = tf.Mul(f32(0.5), %x); %y = tf.Mul(%h, %g)
             %n = tf.Neg(%z); %b = tf.Mul(%n, f32(0.70710677)); %c = tf.Erfc(%b)
             %p = tf.Mul(%z, %c); %w = tf.Mul(%p, f32(0.5)); yield %y, %w }",
-        expect![""],
+        expect![[r#"
+            func @f(%0: f32[2], %1: f32[2]) {
+              %2: f32[2] = tfl.gelu(%0)
+              %3: f32[2] = tfl.gelu(%1)
+              yield %2, %3
+            }
+        "#]],
     );
 }
 
@@ -80,7 +122,15 @@ fn hard_swish_needs_its_own_constants() {
             %a = tf.AddV2(%x, f32(3.0)); %g = tf.Relu6(%a); %p = tf.Mul(%x, %g); %y = tf.RealDiv(%p, f32(6.0))
             %b = tf.AddV2(%x, f32(2.0)); %h = tf.Relu6(%b); %q = tf.Mul(%x, %h); %z = tf.RealDiv(%q, f32(6.0))
             yield %y, %z }",
-        expect![""],
+        expect![[r#"
+            func @f(%0: f32[2]) {
+              %1: f32[2] = tfl.hard_swish(%0)
+              %2: f32[2] = tfl.add(%0, f32(2.0)) {activation = relu6}
+              %3: f32[2] = tfl.mul(%0, %2)
+              %4: f32[2] = tfl.div(%3, f32(6.0))
+              yield %1, %4
+            }
+        "#]],
     );
 }
 
@@ -90,7 +140,12 @@ fn the_prelu_of_keras_is_recognised() {
         "func @f(%x: f32[3,2]) {
             %p = tf.Relu(%x); %m = tf.Neg(%x); %n = tf.Relu(%m); %s = tf.Mul(f32[2](-0.5, -0.25), %n)
             %y = tf.AddV2(%p, %s); yield %y }",
-        expect![""],
+        expect![[r#"
+            func @f(%0: f32[3,2]) {
+              %1: f32[3,2] = tfl.prelu(%0, f32[2](0.5, 0.25))
+              yield %1
+            }
+        "#]],
     );
 }
 
@@ -102,7 +157,12 @@ fn a_convolution_between_batch_rearrangements_is_dilated() {
             %s = tf.SpaceToBatchND(%x, i32[2](2), i32[2,2](2, 3, 2, 3))
             %c = tf.Conv2D(%s, %w) {padding = "VALID", strides = [1, 1, 1, 1]}
             %y = tf.BatchToSpaceND(%c, i32[2](2), i32[2,2](0, 1, 0, 1)); yield %y }"#,
-        expect![""],
+        expect![[r#"
+            func @f(%0: f32[1,5,5,1], %1: f32[1,3,3,1]) {
+              %2: f32[1,5,5,1] = tfl.conv_2d(%0, %1) {stride_w = 1, stride_h = 1, dilation_w = 2, dilation_h = 2}
+              yield %2
+            }
+        "#]],
     );
 }
 
@@ -112,7 +172,13 @@ fn transposes_cancel_across_elementwise_ops() {
         "func @f(%x: f32[4,3,2]) {
             %t = tf.Transpose(%x, i32[3](0, 2, 1)); %s = tf.Mul(%t, f32[2,1](2.0, 3.0)); %a = tf.Tanh(%s)
             %y = tf.Transpose(%a, i32[3](0, 2, 1)); yield %y }",
-        expect![""],
+        expect![[r#"
+            func @f(%0: f32[4,3,2]) {
+              %1: f32[4,3,2] = tfl.mul(%0, f32[1,1,2](2.0, 3.0))
+              %2: f32[4,3,2] = tfl.tanh(%1)
+              yield %2
+            }
+        "#]],
     );
 }
 
@@ -122,6 +188,12 @@ fn slices_that_tile_an_axis_are_one_split() {
         "func @f(%x: f32[?,4]) {
             %b = tf.Slice(%x, i32[2](0, 2), i32[2](-1, 2)); %a = tf.Slice(%x, i32[2](0), i32[2](-1, 2))
             %y = tf.Sub(%a, %b); yield %y }",
-        expect![""],
+        expect![[r#"
+            func @f(%0: f32[?0,4]) {
+              %1: f32[?0,2], %2: f32[?0,2] = tfl.split(i32(1), %0) {count = 2}
+              %3: f32[?0,2] = tfl.sub(%1, %2)
+              yield %3
+            }
+        "#]],
     );
 }

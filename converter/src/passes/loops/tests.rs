@@ -243,7 +243,36 @@ fn the_input_part_of_a_product_is_batched_only_if_every_row_is_visited() {
 fn a_long_tiny_loop_is_unrolled_after_its_odd_iterations() {
     let input =
         counted("%x: f32", "i32(1001)", ["%x", "%h"], "%y = tfl.sin(%h); yield %next, %y", "yield %h");
-    check(&[unroll::unroll], &input, expect![[""]]);
+    check(&[unroll::unroll], &input, expect![[r#"
+        func @f(%0: f32) {
+          %1: f32 = tfl.sin(%0)
+          %2: i32, %3: f32 = tfl.while(i32(1), %1)
+            cond(%4: i32, %5: f32) {
+              %6: bool = tfl.less(%4, i32(1001))
+              yield %6
+            }
+            body(%7: i32, %8: f32) {
+              %9: i32 = tfl.add(%7, i32(1))
+              %10: f32 = tfl.sin(%8)
+              %11: i32 = tfl.add(%9, i32(1))
+              %12: f32 = tfl.sin(%10)
+              %13: i32 = tfl.add(%11, i32(1))
+              %14: f32 = tfl.sin(%12)
+              %15: i32 = tfl.add(%13, i32(1))
+              %16: f32 = tfl.sin(%14)
+              %17: i32 = tfl.add(%15, i32(1))
+              %18: f32 = tfl.sin(%16)
+              %19: i32 = tfl.add(%17, i32(1))
+              %20: f32 = tfl.sin(%18)
+              %21: i32 = tfl.add(%19, i32(1))
+              %22: f32 = tfl.sin(%20)
+              %23: i32 = tfl.add(%21, i32(1))
+              %24: f32 = tfl.sin(%22)
+              yield %23, %24
+            }
+          yield %3
+        }
+    "#]]);
 }
 
 /// A scan of `trips` steps whose list has `y` in each, followed by `after` on `%rows`.
@@ -382,7 +411,13 @@ fn lstm(first_cell: &str, result: &str) -> String {
 
 #[test]
 fn an_lstm_is_found_by_its_arithmetic() {
-    check(&[lstm::fuse_lstm], &lstm("f32[1,1](0.0)", "%h"), expect![[""]]);
+    check(&[lstm::fuse_lstm], &lstm("f32[1,1](0.0)", "%h"), expect![[r#"
+        func @f(%0: f32[3,1,1]) {
+          %1: f32[3,1,1] = tfl.unidirectional_sequence_lstm(%0, f32[1,1](1.0), f32[1,1](5.0), f32[1,1](3.0), f32[1,1](7.0), f32[1,1](2.0), f32[1,1](6.0), f32[1,1](4.0), f32[1,1](8.0), f32[0](), f32[0](), f32[0](), f32[1](0.1), f32[1](1.5), f32[1](0.2), f32[1](0.4), f32[0](), f32[0](), f32[1,1](0.0), f32[1,1](0.0), f32[0](), f32[0](), f32[0](), f32[0]()) {activation = tanh, time_major = true}
+          %2: f32[1,1] = tfl.gather(%1, i32(2))
+          yield %2
+        }
+    "#]]);
 }
 
 #[test]
@@ -402,5 +437,25 @@ fn writes_that_start_past_the_first_element_keep_their_check() {
     let inits = "%empty = list.new(i32(3), i32[0]()) {dtype = f32}; %empty";
     let body = "%v = tfl.gather(%x, %k); %m = list.set(%l, %next, %v); yield %next, %m";
     let input = counted("%x: f32[3]", "i32(3)", [inits, "%l"], body, "%y = list.stack(%l); yield %y");
-    check(&[collect::collect], &input, expect![[""]]);
+    check(&[collect::collect], &input, expect![[r#"
+        func @f(%0: f32[3]) {
+          %1: list<3, f32> = list.new(i32(3), i32[0]()) {dtype = f32}
+          %2: list<0, f32> = list.new(i32(0), i32[0]()) {dtype = f32}
+          %3: i32, %4: list<?, f32> = tfl.while(i32(0), %2)
+            cond(%5: i32, %6: list<?, f32>) {
+              %7: bool = tfl.less(%5, i32(3))
+              yield %7
+            }
+            body(%8: i32, %9: list<?, f32>) {
+              %10: i32 = tfl.add(%8, i32(1))
+              %11: f32 = tfl.gather(%0, %8)
+              %12: list<?, f32> = list.push(%9, %11)
+              yield %10, %12
+            }
+          %13: f32[3] = list.stack(%4, i32(3))
+          %14: list<3, f32> = list.set_rows(%1, i32(1), %13)
+          %15: f32[3] = list.stack(%14)
+          yield %15
+        }
+    "#]]);
 }

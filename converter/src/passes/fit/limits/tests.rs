@@ -8,7 +8,7 @@ use crate::passes::testing::{self, constants, evaluate, then_prune};
 fn fit_kernels(module: &mut Module) -> Result<()> { crate::passes::fit::fit_kernels(module, &Options::default()) }
 
 fn check(input: &str, expected: Expect) {
-    testing::check(then_prune(fit_kernels), input, expected);
+    testing::check_once(then_prune(fit_kernels), input, expected);
 }
 
 /// Requires a workaround for `op` on arguments like `operands`, and that it gives `expected` for them.
@@ -73,17 +73,38 @@ fn high_ranks_keep_their_values() {
 
 #[test]
 fn axes_that_broadcast_alike_are_merged() {
-    check("func @f(%x: f32[?,3,4,5,6], %y: f32[5,6]) { %r = tfl.less(%x, %y); yield %r }", expect![""]);
+    check("func @f(%x: f32[?,3,4,5,6], %y: f32[5,6]) { %r = tfl.less(%x, %y); yield %r }", expect![[r#"
+        func @f(%0: f32[?0,3,4,5,6], %1: f32[5,6]) {
+          %2: f32[?1,30] = tfl.reshape(%0, i32[2](-1, 30))
+          %3: f32[1,30] = tfl.reshape(%1, i32[2](1, 30))
+          %4: bool[?1,30] = tfl.less(%2, %3)
+          %5: bool[?0,3,4,5,6] = tfl.reshape(%4, i32[5](-1, 3, 4, 5, 6))
+          yield %5
+        }
+    "#]]);
 }
 
 #[test]
 fn booleans_are_packed_as_integers() {
-    check("func @f(%x: bool, %y: bool) { %r = tfl.pack(%x, %y) {count = 2}; yield %r }", expect![""]);
+    check("func @f(%x: bool, %y: bool) { %r = tfl.pack(%x, %y) {count = 2}; yield %r }", expect![[r#"
+        func @f(%0: bool, %1: bool) {
+          %2: i32 = tfl.cast(%0) {to = i32}
+          %3: i32 = tfl.cast(%1) {to = i32}
+          %4: i32[2] = tfl.pack(%2, %3) {count = 2}
+          %5: bool[2] = tfl.cast(%4) {to = bool}
+          yield %5
+        }
+    "#]]);
 }
 
 #[test]
 fn an_infinite_constant_is_subtracted() {
-    check("func @f(%x: f32[2]) { %r = tfl.add(%x, f32[2](0.0, -inf)); yield %r }", expect![""]);
+    check("func @f(%x: f32[2]) { %r = tfl.add(%x, f32[2](0.0, -inf)); yield %r }", expect![[r#"
+        func @f(%0: f32[2]) {
+          %1: f32[2] = tfl.sub(%0, f32[2](-0.0, inf))
+          yield %1
+        }
+    "#]]);
 }
 
 #[test]

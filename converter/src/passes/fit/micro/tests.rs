@@ -46,5 +46,11 @@ fn refusals_say_what_would_help() {
         "func @f(%x: f32[5], %y: i32[1]) { %r = tfl.fill(%y, f32(1.0)) at \"ones\"; yield %r }",
         "func @f(%x: f32[5], %y: f32) { %p = tfl.pow(%x, %y) at \"p\"; %r = tfl.cast(%p) {to = i64} at \"c\"; yield %r }",
     ];
-    expect![[""]].assert_eq(&messages.map(|func| for_micro(func).unwrap_err()).join("\n"));
+    expect![[r#"
+        TFLite Micro needs fixed shapes:
+          input "x" is f32[?,5]; fix its sizes, as with --input-shape x=1,5
+        TFLite Micro needs fixed shapes, but that of node "ones" is f32[?] and depends on the data
+        TFLite Micro has no
+          CAST to i64, as for node "c"
+          POW, as for node "p""#]].assert_eq(&messages.map(|func| for_micro(func).unwrap_err()).join("\n"));
 }
