@@ -5,7 +5,7 @@ use crate::ir::{Constant, Module, Type, verify};
 use crate::lower::lower;
 use crate::passes::inline::{RegionCalls, inline};
 use crate::passes::prune::{Slots, prune};
-use crate::passes::{close, fit, fuse, legalize, lists, loops, promote, refusals, share, state};
+use crate::passes::{close, fit, fuse, legalize, lists, loops, promote, refusals, share, state, unread};
 use crate::{Options, Target};
 
 type Stage = fn(&mut Module, &Options) -> Result<()>;
@@ -56,7 +56,8 @@ pub(crate) const STAGES: &[(&str, Stage)] = &[
 ];
 
 fn optimize(module: &mut Module, options: &Options) -> Result<()> {
-    // Idioms first, so that the loop passes have fewer ops to move; layers last, to take in what those moved.
+    if options.prune { unread::drop_unread_variables(module); }
+// Idioms first, so that the loop passes have fewer ops to move; layers last, to take in what those moved.
     unless_shapes_object(fuse::recognize_idioms(module))?;
     sweep(module, options)?;
     if loops::has_loops(module) {

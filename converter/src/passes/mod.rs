@@ -17,6 +17,7 @@ pub(crate) mod share;
 pub(crate) mod state;
 #[cfg(test)]
 pub(crate) mod testing;
+pub(crate) mod unread;
 
 use crate::error::Result;
 use crate::ir::{Function, Module};

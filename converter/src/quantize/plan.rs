@@ -227,7 +227,7 @@ impl<'a> Planner<'a> {
         let inputs = regions.count(self.inputs.iter().copied());
         let outputs = regions.count(self.outputs.iter().copied());
         (0..gates.len())
-            .map(|id| state[id] > 0 || gates[id] >= MIN_GATES || inputs[id] * outputs[id] > 0)
+            .map(|id| state[id] > 0 || gates[id] >= if inputs[id] > 0 && outputs[id] > 0 { 1 } else { MIN_GATES })
             .collect()
     }
 

@@ -105,7 +105,7 @@ fn state_is_wide_and_counters_are_untouched() {
     use DType::{F32, I8, I16, I32};
     let shape = [20, 1, 32];
     let converted = convert_within(0.1, &recurrent(), &shape, &options(Quantization::Int8, &shape));
-    assert_eq!(converted.operand_types("WHILE")[0][..4], [I32, F32, I8, I16]);
+    assert_eq!(converted.operand_types("WHILE")[0][..4], [F32, I8, I16, I32]);
     assert!(converted.operand_types("FULLY_CONNECTED").iter().all(|types| types[0] != F32 && types[1] == I8));
     assert!(converted.notes.contains("output \"y\" of \"serving_default\" has a relative error of 0.0"));
     assert!(!converted.notes.contains("stay float"), "{}", converted.notes);

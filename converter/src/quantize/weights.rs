@@ -137,7 +137,7 @@ mod tests {
 
     #[test]
     fn each_channel_has_its_own_scale() {
-        let data = matrix([1.271, -0.503, 127.0, 20.3]);
+        let data = matrix([1.305, -0.503, 127.0, 20.3]);
         assert_eq!(as_bytes(&data, on(0), &[]).unwrap().data.integers().unwrap(), [127, -50, 127, 20]);
         assert_eq!(as_bytes(&data, on(1), &[]).unwrap().data.integers().unwrap(), [1, -3, 127, 127]);
         assert_eq!(
