@@ -56,8 +56,10 @@ pub(crate) const STAGES: &[(&str, Stage)] = &[
 ];
 
 fn optimize(module: &mut Module, options: &Options) -> Result<()> {
-    if options.prune { unread::drop_unread_variables(module); }
-// Idioms first, so that the loop passes have fewer ops to move; layers last, to take in what those moved.
+    if options.prune {
+        unread::drop_unread_variables(module);
+    }
+    // Idioms first, so that the loop passes have fewer ops to move; layers last, to take in what those moved.
     unless_shapes_object(fuse::recognize_idioms(module))?;
     sweep(module, options)?;
     if loops::has_loops(module) {

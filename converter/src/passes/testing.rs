@@ -80,4 +80,3 @@ pub(crate) fn constants(list: &str) -> Vec<Constant> {
     let module = text::parse(&format!("func @f() {{ yield {list} }}")).unwrap();
     evaluate(module.functions["f"].clone(), &[])
 }
-

@@ -35,7 +35,9 @@ pub(crate) fn drop_unread_variables(module: &mut Module) {
     for func in module.functions.values_mut() {
         let body = func.body;
         let mut ops = std::mem::take(&mut func[body].ops);
-        ops.retain(|&op| !matches!(func[op].kind, Kind::State(StateOp::Assign, id) if unread.contains_key(&id)));
+        ops.retain(
+            |&op| !matches!(func[op].kind, Kind::State(StateOp::Assign, id) if unread.contains_key(&id)),
+        );
         func[body].ops = ops;
     }
 }
@@ -54,7 +56,10 @@ mod tests {
               %seed: i32 = state.read @seed(); %next: i32 = state.read @next(); %more = tfl.add(%seed, %x)
               state.assign @seed(%more); state.assign @shown(%next); state.assign @next(%x); yield }
             func @g() { %shown: i32 = state.read @shown(); yield %shown }";
-        check(then_prune(drop_unread_variables), input, expect![[r#"
+        check(
+            then_prune(drop_unread_variables),
+            input,
+            expect![[r#"
             variable @seed: i32 = i32(0)
             variable @next: i32 = i32(0)
             variable @shown: i32 = i32(0)
@@ -70,6 +75,7 @@ mod tests {
               %0: i32 = state.read @shown()
               yield %0
             }
-        "#]]);
+        "#]],
+        );
     }
 }

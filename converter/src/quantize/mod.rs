@@ -2,6 +2,7 @@
 
 mod calibrate;
 mod edit;
+mod families;
 mod feedback;
 mod grid;
 mod integer;

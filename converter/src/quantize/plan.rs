@@ -1,9 +1,8 @@
 //! Decides which operators run on integers, in how many bits, and over which spans.
 //!
-//! Three groupings of the tensors serve for that, each finer than the one before:
+//! Two groupings of the tensors serve for that:
 //! - A *region* is joined by moves and arithmetic, and ends at products. One that holds state is 16 bits wide.
 //! - A *flow* is joined by moves alone, which are all in floats or all in integers.
-//! - A *family* is a part of a flow whose spans are alike. It shares a grid, which saves requantizing.
 
 use std::collections::BTreeMap;
 
@@ -12,8 +11,9 @@ use tflconv_schema::{DType, Op};
 
 use super::calibrate::Spans;
 use super::edit::Store;
+use super::families::family_spans;
 use super::grid::Span;
-use super::kernels::Kernel;
+use super::kernels::{Kernel, fixed_grid};
 use super::steps::{Id, Sets, Step, Steps};
 use super::weights::floats;
 use crate::{EndType, Options};
@@ -29,6 +29,11 @@ const MIN_GATES: usize = 3;
 
 /// Beyond so many terms, a sum of 16-bit activations may overflow.
 const MAX_WIDE_DEPTH: usize = 1024;
+
+/// The end of the grid that LOG_SOFTMAX demands.
+const MIN_LOG_SOFTMAX: f32 = -16.0;
+/// A function whose fixed 8-bit grid would cost more than this relative error gets 16 bits.
+const MAX_FIXED_ERROR: f64 = 0.05;
 
 /// What is decided for one tensor.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -46,6 +51,7 @@ pub(super) enum Obstacle {
     NoKernel,
     NoSpan,
     Values,
+    SteersLoop,
 }
 
 pub(super) struct Plan {
@@ -76,7 +82,7 @@ pub(super) fn plan(
     planner.complete_spans();
     let floats = planner.leave_floats();
     let dtypes = planner.dtypes(cell_products, options);
-    let spans = planner.family_spans();
+    let spans = family_spans(&planner.steps.all, &planner.spans, &planner.is_constant);
     let choice = |id: Id| Choice { dtype: dtypes[id], span: spans[id], is_constant: planner.is_constant[id] };
     let graphs = model.subgraphs.iter().zip(&planner.steps.starts);
     let variables = planner.steps.variables.iter();
@@ -89,6 +95,17 @@ pub(super) fn plan(
             .collect(),
         floats,
     }
+}
+
+/// Marks `pending`, and all that `edges` lead to from there.
+fn reach(mut pending: Vec<Id>, edges: &[Vec<Id>]) -> Vec<bool> {
+    let mut marks = vec![false; edges.len()];
+    while let Some(id) = pending.pop() {
+        if !std::mem::replace(&mut marks[id], true) {
+            pending.extend(&edges[id]);
+        }
+    }
+    marks
 }
 
 impl<'a> Planner<'a> {
@@ -130,7 +147,7 @@ impl<'a> Planner<'a> {
             .chain(&self.outputs)
             .for_each(|&id| readers[id] += 1);
         for step in &self.steps.all {
-            if let Some(Op::FakeQuant { min, max, .. }) = step.operator.map(|operator| &operator.op) {
+            if let Some(Op::FakeQuant { min, max, .. }) = step.op() {
                 let pinned = step.tensors().filter(|&id| id == step.results[0] || readers[id] == 1);
                 pinned.for_each(|id| self.spans[id] = Some(Span::between(*min, *max)));
             } else if step.is_move() {
@@ -148,8 +165,7 @@ impl<'a> Planner<'a> {
         let is_table = |id: Id| {
             self.is_constant[id] && self.steps.tensors[id].shape.iter().product::<usize>() >= MIN_TABLE
         };
-        step.operator.is_some_and(|operator| matches!(operator.op, Op::Gather { .. }))
-            && is_table(step.operands[0])
+        matches!(step.op(), Some(Op::Gather { .. })) && is_table(step.operands[0])
     }
 
     /// Marks what follows from float inputs, products and tables. Other floats are counters, positions and masks.
@@ -157,26 +173,36 @@ impl<'a> Planner<'a> {
         let mut readers = vec![Vec::new(); self.spans.len()];
         let mut pending = self.inputs.clone();
         for step in &self.steps.all {
-            step.operands.iter().for_each(|&id| readers[id].push(step));
+            step.operands.iter().for_each(|&id| readers[id].extend(&step.results));
             if matches!(step.kernel, Kernel::Product(_) | Kernel::Rounding) || self.is_lookup(step) {
                 pending.extend(&step.results);
             }
         }
-        let mut marks = vec![false; self.spans.len()];
-        while let Some(id) = pending.pop() {
-            if !std::mem::replace(&mut marks[id], true) {
-                pending.extend(readers[id].iter().flat_map(|step| &step.results));
-            }
+        reach(pending, &readers)
+    }
+
+    /// Marks what an exit test depends on, back to the nearest product. Rounding it might keep the loop from ending.
+    fn steering(&self) -> Vec<bool> {
+        let mut sources = vec![Vec::new(); self.spans.len()];
+        for step in self.steps.all.iter().filter(|step| !matches!(step.kernel, Kernel::Product(_))) {
+            step.results.iter().for_each(|&id| sources[id].extend(&step.operands));
         }
-        marks
+        reach(self.steps.tested.clone(), &sources)
     }
 
     fn obstacle(&self, step: &Step) -> Option<Obstacle> {
         let has_odd_rank =
             |id: Id| !self.steps.tensors[id].has_rank || self.steps.tensors[id].shape.len() > MAX_RANK;
         let has_computed_bias = || step.operands.get(2).is_some_and(|&bias| !self.is_constant[bias]);
+        let open_count = |id: Id| self.steps.tensors[id].open.iter().filter(|&&open| open).count();
         match step.kernel {
             Kernel::Shape | Kernel::Search | Kernel::Rounding => return None,
+            // The integer SUM of no elements is whatever its memory held.
+            _ if matches!(step.op(), Some(Op::Sum { .. }))
+                && open_count(step.operands[0]) > open_count(step.results[0]) =>
+            {
+                return Some(Obstacle::NoKernel);
+            }
             Kernel::Float => return Some(Obstacle::NoKernel),
             Kernel::Product(_) if has_computed_bias() => return Some(Obstacle::NoKernel),
             Kernel::Arithmetic { .. } if step.tensors().any(has_odd_rank) => return Some(Obstacle::NoKernel),
@@ -186,17 +212,21 @@ impl<'a> Planner<'a> {
             return Some(Obstacle::NoSpan);
         };
         let is_too_steep = step.kernel == Kernel::Steep && spans[0].max >= spans[0].min * MAX_STEEPNESS;
-        (is_too_steep || !spans.iter().all(|span| span.fits_integers())).then_some(Obstacle::Values)
+        let is_clipped = step.op() == Some(&Op::LogSoftmax) && spans[1].min < MIN_LOG_SOFTMAX;
+        (is_too_steep || is_clipped || !spans.iter().all(|span| span.fits_integers()))
+            .then_some(Obstacle::Values)
     }
 
     /// Gives the float kernel to each step that cannot or should not have another, and returns the former.
     fn leave_floats(&mut self) -> BTreeMap<(Obstacle, &'static str), Vec<String>> {
-        let activations = self.activations();
+        let (activations, steering) = (self.activations(), self.steering());
         let mut floats = BTreeMap::<_, Vec<_>>::new();
         for index in 0..self.steps.all.len() {
             let step = &self.steps.all[index];
             let is_on_activations = step.tensors().any(|id| activations[id]);
-            let obstacle = self.obstacle(step);
+            let steers = !matches!(step.kernel, Kernel::Product(_) | Kernel::Rounding)
+                && step.results.iter().any(|&id| steering[id]);
+            let obstacle = if steers { Some(Obstacle::SteersLoop) } else { self.obstacle(step) };
             if let (Some(obstacle), Some(operator), true) = (obstacle, step.operator, is_on_activations) {
                 let tensor = step.results.first().unwrap_or_else(|| &step.operands[0]);
                 floats
@@ -216,10 +246,8 @@ impl<'a> Planner<'a> {
         let arithmetic =
             || self.steps.all.iter().filter(|step| matches!(step.kernel, Kernel::Arithmetic { .. }));
         arithmetic().for_each(|step| regions.join_all(self.computed(step)));
-        let is_gate = |step: &&Step| {
-            step.operator.is_some_and(|operator| matches!(operator.op, Op::Mul { .. }))
-                && self.computed(step).count() == 3
-        };
+        let is_gate =
+            |step: &&Step| matches!(step.op(), Some(Op::Mul { .. })) && self.computed(step).count() == 3;
         let gates = regions.count(arithmetic().filter(is_gate).map(|step| step.results[0]));
         let state = regions
             .count(self.steps.all.iter().filter(|step| step.is_state).flat_map(|step| step.results.clone()));
@@ -227,12 +255,21 @@ impl<'a> Planner<'a> {
         let inputs = regions.count(self.inputs.iter().copied());
         let outputs = regions.count(self.outputs.iter().copied());
         (0..gates.len())
-            .map(|id| state[id] > 0 || gates[id] >= if inputs[id] > 0 && outputs[id] > 0 { 1 } else { MIN_GATES })
+            .map(|id| {
+                state[id] > 0 || gates[id] >= if inputs[id] > 0 && outputs[id] > 0 { 1 } else { MIN_GATES }
+            })
             .collect()
     }
 
+    /// Such as a LOGISTIC whose results are all small.
+    fn has_coarse_grid(&self, step: &Step) -> bool {
+        let grid = step.op().and_then(|op| fixed_grid(op, DType::I8));
+        grid.zip(self.spans[step.results[0]])
+            .is_some_and(|(grid, span)| grid.loss(span).sqrt() > MAX_FIXED_ERROR)
+    }
+
     fn has_wide_product(&self, step: &Step) -> bool {
-        let is_dense = step.operator.is_some_and(|operator| matches!(operator.op, Op::FullyConnected { .. }));
+        let is_dense = matches!(step.op(), Some(Op::FullyConnected { .. }));
         is_dense
             && self.is_constant[step.operands[1]]
             && self.steps.tensors[step.operands[1]].shape[1] <= MAX_WIDE_DEPTH
@@ -257,7 +294,11 @@ impl<'a> Planner<'a> {
                 Kernel::Move { .. } if self.is_lookup(step) => Some(DType::I8),
                 Kernel::Move { .. } | Kernel::Shape | Kernel::Search => continue,
                 Kernel::Float => None,
-                Kernel::Arithmetic { has_wide: true } if is_wide[step.results[0]] => Some(DType::I16),
+                Kernel::Arithmetic { has_wide: true }
+                    if is_wide[step.results[0]] || self.has_coarse_grid(step) =>
+                {
+                    Some(DType::I16)
+                }
                 Kernel::Product(_) if is_wide[step.results[0]] && self.has_wide_product(step) => {
                     Some(cell_products)
                 }
@@ -287,38 +328,5 @@ impl<'a> Planner<'a> {
             }
         }
         dtypes
-    }
-
-    /// The span of each tensor's family. Joining one costs no member more than a bit.
-    fn family_spans(&self) -> Vec<Span> {
-        let mut families = Sets::new(self.spans.len());
-        let mut spans: Vec<Span> = self.spans.iter().map(|span| span.unwrap_or_default()).collect();
-        // The longest span that each family accepts.
-        let mut limits: Vec<f32> = spans.iter().map(|span| 2.0 * span.length()).collect();
-        let moves = || self.steps.all.iter().filter(|step| step.is_move() && !step.results.is_empty());
-        for step in moves() {
-            let sole_operand =
-                step.operands.iter().filter(|&&id| step.operands.len() == 1 && !self.is_constant[id]);
-            for &id in step.results.iter().chain(sole_operand) {
-                let (a, b) = (families.find(id), families.find(step.results[0]));
-                let both = families.join(a, b);
-                spans[both] = spans[a].union(spans[b]);
-                limits[both] = limits[a].max(limits[b]);
-            }
-        }
-        for step in moves() {
-            for id in self.computed(step) {
-                let (a, b) = (families.find(id), families.find(step.results[0]));
-                let span = spans[a].union(spans[b]);
-                // Zeros lie on every grid.
-                let limit =
-                    [limits[a], limits[b]].into_iter().filter(|&limit| limit > 0.0).fold(f32::MAX, f32::min);
-                if a != b && span.length() <= limit {
-                    let both = families.join(a, b);
-                    (spans[both], limits[both]) = (span, limit);
-                }
-            }
-        }
-        (0..spans.len()).map(|id| spans[families.find(id)]).collect()
     }
 }

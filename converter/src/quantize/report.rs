@@ -160,6 +160,7 @@ pub(super) fn floats(plan: &Plan) -> Vec<String> {
         let reason = match obstacle {
             Obstacle::NoKernel => "there is no integer kernel",
             Obstacle::NoSpan => "no sample or FakeQuant node gave a range",
+            Obstacle::SteersLoop => "the end of a loop depends on them",
             Obstacle::Values => "integers cannot hold the range",
         };
         format!("these stay float, as {reason}: {}", builtins.join(", "))

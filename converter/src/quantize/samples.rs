@@ -69,7 +69,8 @@ pub(super) fn runs<'a>(
         }
         // A signature without inputs is served by any sample, and so says nothing for this one.
         let serves_inputs = runs.iter().rev().take(served.len()).any(|run| !run.inputs.is_empty());
-        if !serves_inputs && signatures.iter().any(|signature| !signature.inputs.is_empty()) {
+        let takes_none = |signature: &Signature| signature.inputs.is_empty();
+        if !(serves_inputs || sample.arrays.is_empty() && signatures.iter().any(takes_none)) {
             return Err(context(mismatch(sample, signatures)));
         }
     }
@@ -78,7 +79,7 @@ pub(super) fn runs<'a>(
 
 fn arrays_for<'a>(sample: &'a Sample, signature: &Signature, is_first: bool) -> Option<Vec<&'a Tensor>> {
     let Some(keys) = &sample.keys else {
-        return (is_first && sample.arrays.len() == signature.inputs.len())
+        return ((is_first || sample.arrays.is_empty()) && sample.arrays.len() == signature.inputs.len())
             .then(|| sample.arrays.iter().collect());
     };
     let array = |input: &TensorInfo| Some(&sample.arrays[keys.iter().position(|key| *key == input.name)?]);
@@ -86,17 +87,19 @@ fn arrays_for<'a>(sample: &'a Sample, signature: &Signature, is_first: bool) -> 
 }
 
 fn mismatch(sample: &Sample, signatures: &[Signature]) -> Error {
-    let wanted = signatures.iter().map(|signature| {
+    let wanted = signatures.iter().filter(|signature| !signature.inputs.is_empty()).map(|signature| {
         let inputs: Vec<_> =
             signature.inputs.iter().map(|input| format!("{:?}: {input}", input.name)).collect();
         format!("{:?} takes {}", signature.key, inputs.join(", "))
     });
+    let wanted: Vec<_> = wanted.collect();
+    let wanted = if wanted.is_empty() { "the model has no inputs".into() } else { wanted.join("; ") };
     let given = match &sample.keys {
         _ if sample.arrays.is_empty() => "no arrays".into(),
         Some(keys) => format!("the arrays {keys:?}"),
         None => format!("{} unnamed arrays", sample.arrays.len()),
     };
-    Error::new(format!("it has {given}, but {}", wanted.collect::<Vec<_>>().join("; ")))
+    Error::new(format!("it has {given}, but {wanted}"))
 }
 
 fn checked(array: &Tensor, input: &TensorInfo) -> Result<Tensor> {

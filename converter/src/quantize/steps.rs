@@ -27,14 +27,21 @@ pub(super) struct Steps<'a> {
     pub starts: Vec<Id>,
     pub tensors: Vec<&'a Tensor>,
     pub all: Vec<Step<'a>>,
+    /// What the conditions of loops read.
+    pub tested: Vec<Id>,
     /// The assigned values and the reads of each variable.
     pub variables: BTreeMap<&'a str, (Vec<Id>, Vec<Id>)>,
 }
 
 impl<'a> Steps<'a> {
     pub fn of(model: &'a Model, target: Target) -> Self {
-        let mut steps =
-            Self { starts: Vec::new(), tensors: Vec::new(), all: Vec::new(), variables: BTreeMap::new() };
+        let mut steps = Self {
+            starts: Vec::new(),
+            tensors: Vec::new(),
+            all: Vec::new(),
+            tested: Vec::new(),
+            variables: BTreeMap::new(),
+        };
         for graph in &model.subgraphs {
             steps.starts.push(steps.tensors.len());
             steps.tensors.extend(&graph.tensors);
@@ -73,6 +80,11 @@ impl<'a> Steps<'a> {
         match operator.op {
             Op::While { cond_subgraph, body_subgraph } => {
                 let ((tested, _), (args, yields)) = (ends(cond_subgraph), ends(body_subgraph));
+                let tests = model.subgraphs[cond_subgraph as usize].operators.iter();
+                let read = tests
+                    .filter(|test| Kernel::of(&test.op, target) != Kernel::Shape)
+                    .flat_map(|test| test.inputs.iter().flatten());
+                self.tested.extend(read.map(|tensor| self.starts[cond_subgraph as usize] + tensor));
                 for slot in 0..operands.len() {
                     let is_state = yields[slot] != args[slot];
                     let sources = &[operands[slot], yields[slot]][..1 + usize::from(is_state)];
@@ -120,6 +132,10 @@ impl<'a> Steps<'a> {
 impl Step<'_> {
     pub fn tensors(&self) -> impl Iterator<Item = Id> + Clone {
         self.operands.iter().chain(&self.results).copied()
+    }
+
+    pub fn op(&self) -> Option<&Op> {
+        self.operator.map(|operator| &operator.op)
     }
 
     pub fn is_move(&self) -> bool {

@@ -12,7 +12,8 @@ fn noise(count: usize, seed: usize) -> Vec<f32> {
 }
 
 fn weights(rows: usize, columns: usize) -> String {
-    let values: Vec<_> = noise(rows * columns, rows).iter().map(|value| format!("{:?}", value / 3.0)).collect();
+    let values: Vec<_> =
+        noise(rows * columns, rows).iter().map(|value| format!("{:?}", value / 3.0)).collect();
     format!("f32[{rows},{columns}]({})", values.join(", "))
 }
 
@@ -21,7 +22,9 @@ fn tensor(shape: &[usize], values: &[f32]) -> Tensor {
 }
 
 fn options(quantization: Quantization, shape: &[usize]) -> Options {
-    let sample = |seed| Sample::positional(format!("s{seed}"), vec![tensor(shape, &noise(shape.iter().product(), seed))]);
+    let sample = |seed| {
+        Sample::positional(format!("s{seed}"), vec![tensor(shape, &noise(shape.iter().product(), seed))])
+    };
     Options { quantization, calibration: (0..4).map(sample).collect(), ..Options::default() }
 }
 
@@ -31,7 +34,8 @@ struct Converted {
 }
 
 fn convert(func: &str, options: &Options) -> Result<Converted> {
-    let mut module = text::parse(&format!("signature \"serving_default\" = @f(\"x\") -> (\"y\")\n{func}")).unwrap();
+    let mut module =
+        text::parse(&format!("signature \"serving_default\" = @f(\"x\") -> (\"y\")\n{func}")).unwrap();
     check_options(options)?;
     pipeline::run(&mut module, options, &mut |_, _| {})?;
     let (model, buffers) = export(&module)?;
@@ -51,7 +55,9 @@ impl Converted {
     /// The operand types of each operator of that name.
     fn operand_types(&self, name: &str) -> Vec<Vec<DType>> {
         let types = self.draft.model.subgraphs.iter().flat_map(|graph| {
-            let types = |operator: &Operator| operator.inputs.iter().flatten().map(|&x| graph.tensors[x].dtype).collect();
+            let types = |operator: &Operator| {
+                operator.inputs.iter().flatten().map(|&x| graph.tensors[x].dtype).collect()
+            };
             graph.operators.iter().filter(|operator| operator.op.name() == name).map(types)
         });
         types.collect()
@@ -62,7 +68,8 @@ impl Converted {
 fn convert_within(limit: f32, func: &str, shape: &[usize], options: &Options) -> Converted {
     let converted = convert(func, options).unwrap();
     let x = noise(shape.iter().product(), 1);
-    let (exact, found) = (convert(func, &Options::default()).unwrap().run(shape, &x), converted.run(shape, &x));
+    let (exact, found) =
+        (convert(func, &Options::default()).unwrap().run(shape, &x), converted.run(shape, &x));
     let error: f32 = exact.iter().zip(found).map(|(exact, found)| (exact - found).powi(2)).sum();
     let error = (error / exact.iter().map(|value| value * value).sum::<f32>()).sqrt();
     assert!(error < limit, "the relative error is {error}");
@@ -130,6 +137,30 @@ fn what_stays_float_is_reported_with_its_reason() {
 }
 
 #[test]
+fn an_exit_test_keeps_its_precision() {
+    let func = "func @f(%x: f32[1]) {
+        %y = tfl.while(%x)
+          cond(%a) { %size = tfl.abs(%a); %go = tfl.greater(%size, f32(1e-7)); yield %go }
+          body(%a) { %b = tfl.mul(%a, f32(0.7)); yield %b }
+        yield %y }";
+    let converted = convert_within(1e-6, func, &[1], &options(Quantization::Int8, &[1]));
+    assert!(converted.notes.contains("the end of a loop depends on them"), "{}", converted.notes);
+}
+
+#[test]
+fn a_sum_that_may_be_of_nothing_stays_float() {
+    let func = "func @f(%x: f32[?,2]) { %y = tfl.sum(%x, i32(0)); yield %y }";
+    let converted = convert_within(1e-6, func, &[3, 2], &options(Quantization::Int8, &[3, 2]));
+    assert_eq!(converted.operand_types("SUM"), [[DType::F32, DType::I32]]);
+}
+
+#[test]
+fn small_probabilities_get_more_bits() {
+    let func = "func @f(%x: f32[8]) { %low = tfl.sub(%x, f32(6.0)); %y = tfl.logistic(%low); yield %y }";
+    convert_within(0.03, func, &[8], &options(Quantization::Int8, &[8]));
+}
+
+#[test]
 fn a_mask_does_not_coarsen_the_logits() {
     let func = "func @f(%x: f32[1,4]) {
         %scaled = tfl.mul(%x, f32(2.0)); %masked = tfl.add(%scaled, f32[4](0.0, -200.0, 0.0, 0.0))
@@ -163,20 +194,33 @@ fn fake_quant_gives_the_grids_without_samples() {
 #[test]
 fn ends_become_integers_on_request() {
     let func = "func @f(%x: f32[8]) { %y = tfl.logistic(%x); yield %y }";
-    let options = Options { input_type: EndType::Uint8, output_type: EndType::Int8, ..options(Quantization::Int8, &[8]) };
+    let options = Options {
+        input_type: EndType::Uint8,
+        output_type: EndType::Int8,
+        ..options(Quantization::Int8, &[8])
+    };
     let converted = convert(func, &options).unwrap();
     let (model, _) = converted.draft.load().unwrap();
     let signature = &model.signatures()[0];
     assert_eq!((&*signature.inputs[0].name, signature.inputs[0].dtype), ("x", DType::U8));
-    assert_eq!((signature.outputs[0].dtype, signature.outputs[0].quantization), (DType::I8, Some((1.0 / 256.0, -128))));
+    assert_eq!(
+        (signature.outputs[0].dtype, signature.outputs[0].quantization),
+        (DType::I8, Some((1.0 / 256.0, -128)))
+    );
     assert!(converted.notes.contains("relative error of 0.00"), "{}", converted.notes);
 }
 
 #[test]
 fn bad_samples_are_refused_by_file_and_tensor() {
     let refusal = |arrays: Option<Vec<(&str, Tensor)>>| {
-        let sample = |arrays: Vec<(&str, Tensor)>| Sample::new("a.npz", arrays.into_iter().map(|(key, x)| (key.into(), x)).collect());
-        let options = Options { quantization: Quantization::Int8, calibration: arrays.map(sample).into_iter().collect(), ..Options::default() };
+        let sample = |arrays: Vec<(&str, Tensor)>| {
+            Sample::new("a.npz", arrays.into_iter().map(|(key, x)| (key.into(), x)).collect())
+        };
+        let options = Options {
+            quantization: Quantization::Int8,
+            calibration: arrays.map(sample).into_iter().collect(),
+            ..Options::default()
+        };
         convert("func @f(%x: f32[2]) { %y = tfl.tanh(%x); yield %y }", &options).err().unwrap().to_string()
     };
     let messages = [
@@ -193,5 +237,6 @@ fn bad_samples_are_refused_by_file_and_tensor() {
         calibration sample a.npz: it has the arrays ["z"], but "serving_default" takes "x": f32[2]
         calibration sample a.npz: input "x" is f32[3], but the model expects f32[2]
         calibration sample a.npz: input "x" has a value that is not finite
-        calibration sample a.npz: input "x" is u8[2], but the model expects f32[2]"#]].assert_eq(&messages.join("\n"));
+        calibration sample a.npz: input "x" is u8[2], but the model expects f32[2]"#]]
+    .assert_eq(&messages.join("\n"));
 }

@@ -243,7 +243,10 @@ fn the_input_part_of_a_product_is_batched_only_if_every_row_is_visited() {
 fn a_long_tiny_loop_is_unrolled_after_its_odd_iterations() {
     let input =
         counted("%x: f32", "i32(1001)", ["%x", "%h"], "%y = tfl.sin(%h); yield %next, %y", "yield %h");
-    check(&[unroll::unroll], &input, expect![[r#"
+    check(
+        &[unroll::unroll],
+        &input,
+        expect![[r#"
         func @f(%0: f32) {
           %1: f32 = tfl.sin(%0)
           %2: i32, %3: f32 = tfl.while(i32(1), %1)
@@ -272,7 +275,8 @@ fn a_long_tiny_loop_is_unrolled_after_its_odd_iterations() {
             }
           yield %3
         }
-    "#]]);
+    "#]],
+    );
 }
 
 /// A scan of `trips` steps whose list has `y` in each, followed by `after` on `%rows`.
@@ -406,18 +410,28 @@ fn lstm(first_cell: &str, result: &str) -> String {
         %input = tfl.logistic(%i); %new = tfl.tanh(%j); %added = tfl.mul(%input, %new); %d = tfl.add(%kept, %added)
         %squashed = tfl.tanh(%d); %output = tfl.logistic(%o); %g = tfl.mul(%squashed, %output)
         yield %next, %g, %d";
-    counted("%x: f32[3,1,1]", "i32(3)", [&format!("f32[1,1](0.0), {first_cell}"), "%h, %c"], body, &format!("yield {result}"))
+    counted(
+        "%x: f32[3,1,1]",
+        "i32(3)",
+        [&format!("f32[1,1](0.0), {first_cell}"), "%h, %c"],
+        body,
+        &format!("yield {result}"),
+    )
 }
 
 #[test]
 fn an_lstm_is_found_by_its_arithmetic() {
-    check(&[lstm::fuse_lstm], &lstm("f32[1,1](0.0)", "%h"), expect![[r#"
+    check(
+        &[lstm::fuse_lstm],
+        &lstm("f32[1,1](0.0)", "%h"),
+        expect![[r#"
         func @f(%0: f32[3,1,1]) {
           %1: f32[3,1,1] = tfl.unidirectional_sequence_lstm(%0, f32[1,1](1.0), f32[1,1](5.0), f32[1,1](3.0), f32[1,1](7.0), f32[1,1](2.0), f32[1,1](6.0), f32[1,1](4.0), f32[1,1](8.0), f32[0](), f32[0](), f32[0](), f32[1](0.1), f32[1](1.5), f32[1](0.2), f32[1](0.4), f32[0](), f32[0](), f32[1,1](0.0), f32[1,1](0.0), f32[0](), f32[0](), f32[0](), f32[0]()) {activation = tanh, time_major = true}
           %2: f32[1,1] = tfl.gather(%1, i32(2))
           yield %2
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -437,7 +451,10 @@ fn writes_that_start_past_the_first_element_keep_their_check() {
     let inits = "%empty = list.new(i32(3), i32[0]()) {dtype = f32}; %empty";
     let body = "%v = tfl.gather(%x, %k); %m = list.set(%l, %next, %v); yield %next, %m";
     let input = counted("%x: f32[3]", "i32(3)", [inits, "%l"], body, "%y = list.stack(%l); yield %y");
-    check(&[collect::collect], &input, expect![[r#"
+    check(
+        &[collect::collect],
+        &input,
+        expect![[r#"
         func @f(%0: f32[3]) {
           %1: list<3, f32> = list.new(i32(3), i32[0]()) {dtype = f32}
           %2: list<0, f32> = list.new(i32(0), i32[0]()) {dtype = f32}
@@ -457,5 +474,6 @@ fn writes_that_start_past_the_first_element_keep_their_check() {
           %15: f32[3] = list.stack(%14)
           yield %15
         }
-    "#]]);
+    "#]],
+    );
 }

@@ -5,7 +5,9 @@ use crate::error::Result;
 use crate::ir::Module;
 use crate::passes::testing::{self, constants, evaluate, then_prune};
 
-fn fit_kernels(module: &mut Module) -> Result<()> { crate::passes::fit::fit_kernels(module, &Options::default()) }
+fn fit_kernels(module: &mut Module) -> Result<()> {
+    crate::passes::fit::fit_kernels(module, &Options::default())
+}
 
 fn check(input: &str, expected: Expect) {
     testing::check_once(then_prune(fit_kernels), input, expected);
@@ -73,7 +75,9 @@ fn high_ranks_keep_their_values() {
 
 #[test]
 fn axes_that_broadcast_alike_are_merged() {
-    check("func @f(%x: f32[?,3,4,5,6], %y: f32[5,6]) { %r = tfl.less(%x, %y); yield %r }", expect![[r#"
+    check(
+        "func @f(%x: f32[?,3,4,5,6], %y: f32[5,6]) { %r = tfl.less(%x, %y); yield %r }",
+        expect![[r#"
         func @f(%0: f32[?0,3,4,5,6], %1: f32[5,6]) {
           %2: f32[?1,30] = tfl.reshape(%0, i32[2](-1, 30))
           %3: f32[1,30] = tfl.reshape(%1, i32[2](1, 30))
@@ -81,12 +85,15 @@ fn axes_that_broadcast_alike_are_merged() {
           %5: bool[?0,3,4,5,6] = tfl.reshape(%4, i32[5](-1, 3, 4, 5, 6))
           yield %5
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn booleans_are_packed_as_integers() {
-    check("func @f(%x: bool, %y: bool) { %r = tfl.pack(%x, %y) {count = 2}; yield %r }", expect![[r#"
+    check(
+        "func @f(%x: bool, %y: bool) { %r = tfl.pack(%x, %y) {count = 2}; yield %r }",
+        expect![[r#"
         func @f(%0: bool, %1: bool) {
           %2: i32 = tfl.cast(%0) {to = i32}
           %3: i32 = tfl.cast(%1) {to = i32}
@@ -94,17 +101,21 @@ fn booleans_are_packed_as_integers() {
           %5: bool[2] = tfl.cast(%4) {to = bool}
           yield %5
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn an_infinite_constant_is_subtracted() {
-    check("func @f(%x: f32[2]) { %r = tfl.add(%x, f32[2](0.0, -inf)); yield %r }", expect![[r#"
+    check(
+        "func @f(%x: f32[2]) { %r = tfl.add(%x, f32[2](0.0, -inf)); yield %r }",
+        expect![[r#"
         func @f(%0: f32[2]) {
           %1: f32[2] = tfl.sub(%0, f32[2](-0.0, inf))
           yield %1
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]

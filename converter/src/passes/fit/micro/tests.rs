@@ -27,7 +27,11 @@ fn missing_integer_kernels_are_exact() {
     let operands = "i32[3](2147483647, -16777217, 5), i32[2](1, 0)";
     check_values("tfl.gather(%x, %y)", operands, "i32[2](-16777217, 2147483647)");
     check_values("tfl.gather(%x, %y)", "i32[3](4, 5, 6), i32(2)", "i32(6)");
-    check_values("tfl.select_v2(%x, %y, i32(-3))", "bool[2](true, false), i32(2147483647)", "i32[2](2147483647, -3)");
+    check_values(
+        "tfl.select_v2(%x, %y, i32(-3))",
+        "bool[2](true, false), i32(2147483647)",
+        "i32[2](2147483647, -3)",
+    );
 }
 
 #[test]
@@ -36,7 +40,11 @@ fn missing_operators_are_spelled_out() {
     check_values("tfl.sign(%x)", operands, "f32[2](-1.0, 1.0)");
     check_values("tfl.reduce_any(%y, i32(1))", operands, "bool[2](false, true)");
     check_values("tfl.tile(%x, i32[1](12))", operands, &format!("f32[24]({})", ["-2.0, 0.5"; 12].join(", ")));
-    check_values("tfl.one_hot(%x, i32(3), %y, f32(0.0)) {axis = -1}", "i32[1](2), f32(7.0)", "f32[1,3](0.0, 0.0, 7.0)");
+    check_values(
+        "tfl.one_hot(%x, i32(3), %y, f32(0.0)) {axis = -1}",
+        "i32[1](2), f32(7.0)",
+        "f32[1,3](0.0, 0.0, 7.0)",
+    );
 }
 
 #[test]
@@ -52,5 +60,6 @@ fn refusals_say_what_would_help() {
         TFLite Micro needs fixed shapes, but that of node "ones" is f32[?] and depends on the data
         TFLite Micro has no
           CAST to i64, as for node "c"
-          POW, as for node "p""#]].assert_eq(&messages.map(|func| for_micro(func).unwrap_err()).join("\n"));
+          POW, as for node "p""#]]
+    .assert_eq(&messages.map(|func| for_micro(func).unwrap_err()).join("\n"));
 }
