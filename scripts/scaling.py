@@ -173,7 +173,7 @@ def measure(family: Callable[[int], Text], size: int, binaries: Path, folder: Pa
     with source.open("w") as out:
         subprocess.run([sys.executable, __file__, binaries, family.__name__, f"--print={size}"], stdout=out, check=True)
     return [
-        cost(binaries / "tflconv", source, "--outputs", "y", "-o", file),
+        cost(binaries / "tflconv", source, "-q", "--outputs", "y", "-o", file),
         cost(binaries / "tflrun", file, "-i", inputs),
     ]
 

@@ -84,6 +84,17 @@ fn a_small_file_that_asks_for_much_is_told_the_limit() {
 }
 
 #[test]
+fn a_string_that_is_repeated_often_is_left_to_run_time() {
+    let folder = folder_with_graph(&[
+        constant("text", &format!("dtype: DT_STRING string_val: {:?}", "a".repeat(10_000)), &[1]),
+        constant("indices", "dtype: DT_INT32", &[100_000]),
+        node("y", "Gather text indices", &[]),
+    ]);
+    assert!(convert(&folder, &GRAPH).status.success());
+    assert!(fs::metadata(folder.path().join("graph.tflite")).unwrap().len() < 20_000);
+}
+
+#[test]
 fn no_file_of_a_saved_model_is_overwritten() {
     let folder = tempdir().unwrap();
     fs::create_dir(folder.path().join("variables")).unwrap();
@@ -166,6 +177,13 @@ fn control_codes_in_names_are_escaped() {
         convert(&folder_with_graph(&[odd.into()]), &[&GRAPH[..], &["--print-after", "import"]].concat());
     assert!(String::from_utf8_lossy(&output.stdout).contains(r#"tf.A\u{9b}B() {\u{1b}[2J = "\x1b"}"#));
     assert_refused(output, r"A\u{9b}B is not supported");
+
+    let odd = folder_with_graph(
+        &[input("a\u{9b}", "DT_FLOAT", &[]), node("y", "Neg a\u{9b}", &[])]
+            .map(|text| text.replace("\\u{9b}", "\u{9b}")),
+    );
+    let report = convert(&odd, &["inspect", GRAPH[0], "--json"]).stdout;
+    assert!(String::from_utf8_lossy(&report).contains(r#""a\u009b""#));
 }
 
 #[test]

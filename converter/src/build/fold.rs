@@ -3,6 +3,7 @@
 use tflconv_schema::{DType, Op, TensorType};
 
 use super::Builder;
+use crate::error::{Result, ensure};
 use crate::ir::{Constant, Value};
 
 /// Folding does not grow a constant beyond this many bytes.
@@ -15,6 +16,15 @@ const MIN_DEFERRED: usize = 1 << 14;
 const MAX_DEFERRED_STEPS: usize = 16;
 
 impl Builder {
+    /// Takes the bytes of a constant that a lowering is about to compute from the budget of folding.
+    pub fn reserve_constant(&mut self, bytes: usize) -> Result<()> {
+        ensure!(
+            self.func.fold_budget.spend(bytes, bytes),
+            "the constants that the model needs exceed the limit of folding"
+        );
+        Ok(())
+    }
+
     /// The results, if the operands are constants. An op that fails is left to fail at run time, if it runs.
     pub(super) fn fold(
         &mut self,
@@ -37,14 +47,15 @@ impl Builder {
         if op.is_reshape() {
             return Some(vec![operands[0].reshaped(shape)]);
         }
-        if let Some(element) = uniform_result(op, &operands) {
+        // Strings have no splat.
+        if let Some(element) = uniform_result(op, &operands).filter(|_| dtype != DType::String) {
             return Some(vec![element.repeated(shape).ok()?]);
         }
         let count = shapes
             .iter()
             .map(|shape| shape.iter().fold(1, |a, &b| b.saturating_mul(a)))
             .fold(0, usize::saturating_add);
-        let bytes = count.saturating_mul(dtype.size().unwrap_or(1));
+        let bytes = count.saturating_mul(dtype.size().unwrap_or_else(|| string_size(op, &operands)));
         let products = count.saturating_mul(products_per_result(op, &operands));
         let work = operands.iter().map(Constant::byte_count).fold(products.max(bytes), usize::saturating_add);
         if !is_small(op, &operands, bytes)
@@ -85,6 +96,16 @@ fn is_small(op: &Op, operands: &[Constant], result_bytes: usize) -> bool {
     // Weights are of no use to a kernel in another type, so a conversion may widen them.
     let allowed = bytes(&stored) * if matches!(op, Op::Cast { .. }) { 4 } else { 1 };
     result_bytes <= allowed.max(MAX_GROWN) && bytes(&splats) <= allowed.max(16 * MAX_GROWN)
+}
+
+/// The bytes that each string of the result may take, its offset included.
+fn string_size(op: &Op, operands: &[Constant]) -> usize {
+    let strings = operands.iter().filter_map(Constant::strings).flatten();
+    let (count, total, longest) = strings.fold((0, 0, 0), |(count, total, longest), text| {
+        (count + 1, total + text.len(), text.len().max(longest))
+    });
+    let may_repeat = !matches!(op, Op::Concatenation { .. } | Op::Pack { .. } | Op::Transpose);
+    size_of::<u32>() + if may_repeat { longest } else { total / usize::max(count, 1) }
 }
 
 fn products_per_result(op: &Op, operands: &[Constant]) -> usize {

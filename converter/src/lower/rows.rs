@@ -54,6 +54,7 @@ pub(super) fn table(
     const MAX_ELEMENTS: usize = 1 << 24;
     let [rows, columns] = shape;
     ensure!(rows.saturating_mul(columns) <= MAX_ELEMENTS, "a table of {rows} by {columns} is too large");
+    b.reserve_constant(rows * columns * size_of::<f32>())?;
     Ok(b.floats(&shape, (0..rows * columns).map(|at| element(at / columns, at % columns))))
 }
 

@@ -43,7 +43,9 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         status.set("inspecting");
         let (report, outline) = inspect(&arguments.model, &arguments.source.options())?;
         Ok(match arguments {
-            Arguments { json: true, .. } => serde_json::to_string_pretty(&report)? + "\n",
+            Arguments { json: true, .. } => {
+                without_control_codes(&serde_json::to_string_pretty(&report)?) + "\n"
+            }
             Arguments { dot: true, .. } => picture::dot(&picture::panels(&outline, &report)),
             Arguments { svg: true, .. } => picture::svg(&picture::panels(&outline, &report))
                 .ok_or("the graph is too large to draw; choose a part with --inputs and --outputs")?,
@@ -51,4 +53,13 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         })
     })?;
     print(&text)
+}
+
+/// JSON's own escapes leave out DEL and the codes after it, on which terminals act too.
+fn without_control_codes(json: &str) -> String {
+    let escape = |c: char| match c {
+        '\x7f'..='\u{9f}' => format!("\\u{:04x}", u32::from(c)),
+        _ => c.into(),
+    };
+    json.chars().map(escape).collect()
 }
