@@ -6,7 +6,7 @@ use crate::lower::lower;
 use crate::passes::inline::{RegionCalls, inline};
 use crate::passes::prune::{Slots, prune};
 use crate::passes::{close, fit, fuse, legalize, lists, loops, promote, refusals, share, state, unread};
-use crate::{Options, Target};
+use crate::{Options, Quantization, Target};
 
 type Stage = fn(&mut Module, &Options) -> Result<()>;
 
@@ -38,7 +38,38 @@ pub(crate) const STAGES: &[(&str, Stage)] = &[
         share::share(module);
         Ok(())
     }),
-    ("optimize", |module, options| if options.optimize { optimize(module, options) } else { Ok(()) }),
+    ("unread", |module, options| {
+        if options.optimize && options.prune && unread::drop_unread_variables(module) {
+            sweep(module, options)
+        } else {
+            Ok(())
+        }
+    }),
+    // Before the loop passes, so that those have fewer ops to move.
+    ("idioms", |module, options| optimize(module, options, fuse::recognize_idioms)),
+    // A bound must be computed outside the loop to be recognised.
+    ("hoist", |module, options| on_loops(module, options, loops::hoist)),
+    ("count", |module, options| on_loops(module, options, loops::count)),
+    ("merge", |module, options| on_loops(module, options, loops::merge)),
+    // More may move once a loop is known to run.
+    ("hoist-counted", |module, options| on_loops(module, options, loops::hoist)),
+    ("batch", |module, options| unless_micro(module, options, loops::batch)),
+    ("collect", |module, options| on_loops(module, options, loops::collect)),
+    ("merge-streams", |module, options| on_loops(module, options, loops::merge)),
+    // With XNNPACK the loop is faster than the fused operator, and only the loop can be quantized.
+    ("lstm", |module, options| match (options.target, options.quantization) {
+        (Target::Micro, Quantization::None) => on_loops(module, options, loops::fuse_lstm),
+        _ => Ok(()),
+    }),
+    ("last", |module, options| on_loops(module, options, loops::keep_last)),
+    ("sink-rows", |module, options| unless_micro(module, options, loops::sink_rows)),
+    ("sink-results", |module, options| on_loops(module, options, loops::sink_results)),
+    // Late, as nested loops hide what the others look for.
+    ("blocks", |module, options| on_loops(module, options, loops::write_in_blocks)),
+    ("unroll", |module, options| unless_micro(module, options, loops::unroll)),
+    ("merge-blocks", |module, options| on_loops(module, options, loops::merge)),
+    // Layers come last, to take in what the loop passes moved.
+    ("optimize", |module, options| optimize(module, options, fuse::fuse_layers)),
     // After the optimiser, which wants to see reads and writes, not buffers.
     ("lists", |module, options| {
         lists::lower_lists(module)?;
@@ -55,26 +86,28 @@ pub(crate) const STAGES: &[(&str, Stage)] = &[
     }),
 ];
 
-fn optimize(module: &mut Module, options: &Options) -> Result<()> {
-    if options.prune {
-        unread::drop_unread_variables(module);
+/// Runs a pass that `-O0` leaves out.
+fn optimize(module: &mut Module, options: &Options, pass: impl Fn(&mut Module) -> Result<()>) -> Result<()> {
+    if !options.optimize {
+        return Ok(());
     }
-    // Idioms first, so that the loop passes have fewer ops to move; layers last, to take in what those moved.
-    unless_shapes_object(fuse::recognize_idioms(module))?;
-    sweep(module, options)?;
-    if loops::has_loops(module) {
-        for (_, pass) in loops::PASSES.iter().filter(|(name, _)| loops::is_wanted(name, options)) {
-            module.functions.values_mut().try_for_each(|func| unless_shapes_object(pass(func)))?;
-            sweep(module, options)?;
-        }
+    match pass(module) {
+        // It may learn a shape on which an op would fail, in code that never runs. That function stays as it was.
+        Err(error) if !error.is_about_shapes => Err(error),
+        _ => sweep(module, options),
     }
-    unless_shapes_object(fuse::fuse_layers(module))?;
-    sweep(module, options)
 }
 
-/// A pass may learn a shape on which an op would fail, in code that never runs. It then changes nothing.
-fn unless_shapes_object(outcome: Result<()>) -> Result<()> {
-    outcome.or_else(|error| if error.is_about_shapes { Ok(()) } else { Err(error) })
+fn on_loops(module: &mut Module, options: &Options, pass: loops::Pass) -> Result<()> {
+    if !loops::has_loops(module) {
+        return Ok(());
+    }
+    optimize(module, options, |module| module.functions.values_mut().try_for_each(pass))
+}
+
+/// For the loop passes that trade memory for time. Micro has little, and copies every invariant in each iteration.
+fn unless_micro(module: &mut Module, options: &Options, pass: loops::Pass) -> Result<()> {
+    if options.target == Target::Micro { Ok(()) } else { on_loops(module, options, pass) }
 }
 
 /// Removes what the last pass left unused.

@@ -10,7 +10,8 @@ use crate::ir::{Function, Kind, Module, OpId, ResourceId, StateOp, Value};
 /// A value of the function at some position in the module.
 type Place = (usize, Value);
 
-pub(crate) fn drop_unread_variables(module: &mut Module) {
+/// Returns whether there were any.
+pub(crate) fn drop_unread_variables(module: &mut Module) -> bool {
     let functions: Vec<&Function> = module.functions.values().collect();
     let mut unread = BTreeMap::<ResourceId, Vec<Place>>::new();
     let mut pending: Vec<Place> = Vec::new();
@@ -40,6 +41,7 @@ pub(crate) fn drop_unread_variables(module: &mut Module) {
         );
         func[body].ops = ops;
     }
+    !unread.is_empty()
 }
 
 #[cfg(test)]
@@ -57,7 +59,7 @@ mod tests {
               state.assign @seed(%more); state.assign @shown(%next); state.assign @next(%x); yield }
             func @g() { %shown: i32 = state.read @shown(); yield %shown }";
         check(
-            then_prune(drop_unread_variables),
+            then_prune(|module| _ = drop_unread_variables(module)),
             input,
             expect![[r#"
             variable @seed: i32 = i32(0)

@@ -139,8 +139,8 @@ fn what_stays_float_is_reported_with_its_reason() {
 #[test]
 fn an_exit_test_keeps_its_precision() {
     let func = "func @f(%x: f32[1]) {
-        %y = tfl.while(%x)
-          cond(%a) { %size = tfl.abs(%a); %go = tfl.greater(%size, f32(1e-7)); yield %go }
+        %first = tfl.abs(%x); %y = tfl.while(%first)
+          cond(%a) { %size = tfl.sum(%a, i32(0)); %go = tfl.greater(%size, f32(1e-7)); yield %go }
           body(%a) { %b = tfl.mul(%a, f32(0.7)); yield %b }
         yield %y }";
     let converted = convert_within(1e-6, func, &[1], &options(Quantization::Int8, &[1]));

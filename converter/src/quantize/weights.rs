@@ -137,12 +137,12 @@ mod tests {
 
     #[test]
     fn each_channel_has_its_own_scale() {
-        let data = matrix([1.305, -0.503, 127.0, 20.3]);
-        assert_eq!(as_bytes(&data, on(0), &[]).unwrap().data.integers().unwrap(), [127, -50, 127, 20]);
-        assert_eq!(as_bytes(&data, on(1), &[]).unwrap().data.integers().unwrap(), [1, -3, 127, 127]);
+        let data = matrix([254.0, -2.0, 1.0, 127.0]);
+        assert_eq!(as_bytes(&data, on(0), &[]).unwrap().data.integers().unwrap(), [127, -1, 1, 127]);
+        assert_eq!(as_bytes(&data, on(1), &[]).unwrap().data.integers().unwrap(), [127, -2, 1, 127]);
         assert_eq!(
-            as_bytes(&data, Layout::default(), &[0.0, 2.0]).unwrap().data.integers().unwrap(),
-            [1, 0, 64, 10]
+            as_bytes(&data, Layout::default(), &[0.0, 4.0]).unwrap().data.integers().unwrap(),
+            [64, -1, 0, 32]
         );
     }
 

@@ -46,7 +46,7 @@ struct Plan<'a> {
     splits: FxHashMap<OpId, Split>,
 }
 
-pub(super) fn batch(func: &mut Function) -> Result<()> {
+pub(crate) fn batch(func: &mut Function) -> Result<()> {
     *func = rewrite_loops(func, |r, b, analysis| {
         let Some(bound) = analysis.bound().filter(|bound| bound.is_exact) else { return Ok(false) };
         if !analysis.body.ops.iter().any(|&op| is_product(&r.old[op])) {

@@ -38,7 +38,7 @@ enum Level {
     Growing,
 }
 
-pub(super) fn write_in_blocks(func: &mut Function) -> Result<()> {
+pub(crate) fn write_in_blocks(func: &mut Function) -> Result<()> {
     let uses = Uses::of(func);
     let loops = func.ops_in(func.body).into_iter().filter_map(|op| Analysis::of(func, op));
     // The condition is evaluated at every level, so it must not draw random numbers.

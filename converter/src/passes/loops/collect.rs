@@ -25,7 +25,7 @@ struct Writes {
     grows: bool,
 }
 
-pub(super) fn collect(func: &mut Function) -> Result<()> {
+pub(crate) fn collect(func: &mut Function) -> Result<()> {
     let (uses, mut found) = (Uses::of(func), FxHashMap::default());
     VisibleSizes::walk(func, |op, visible| {
         let Some(analysis) = Analysis::of(func, op) else { return };

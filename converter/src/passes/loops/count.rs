@@ -24,7 +24,7 @@ struct Limit {
     is_inclusive: bool,
 }
 
-pub(super) fn count(func: &mut Function) -> Result<()> {
+pub(crate) fn count(func: &mut Function) -> Result<()> {
     let loops = func.ops_in(func.body).into_iter().filter_map(|op| Analysis::of(func, op));
     let ceilings: FxHashMap<Value, i64> = loops.flat_map(|analysis| ceilings(&analysis)).collect();
     *func = rebuild(func, |r, b, id| {

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::ir::{Function, Kind, ListOp, OpId};
 use crate::passes::failure::cannot_fail;
 
-pub(super) fn hoist(func: &mut Function) -> Result<()> {
+pub(crate) fn hoist(func: &mut Function) -> Result<()> {
     // Inner regions first, so that an op can leave several loops.
     for region in func.regions_in(func.body).into_iter().rev() {
         let mut ops = Vec::new();

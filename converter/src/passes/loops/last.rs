@@ -16,7 +16,7 @@ use crate::build::{Builder, Rebuilder, rebuild};
 use crate::error::Result;
 use crate::ir::{Function, OpId, Value};
 
-pub(super) fn keep_last(func: &mut Function) -> Result<()> {
+pub(crate) fn keep_last(func: &mut Function) -> Result<()> {
     let uses = Uses::of(func);
     let (mut loops, mut stacks, mut reads) =
         (FxHashMap::<_, Vec<_>>::default(), FxHashSet::default(), FxHashMap::default());

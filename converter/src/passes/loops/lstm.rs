@@ -28,7 +28,7 @@ struct Cell {
     gates: [Value; 4],
 }
 
-pub(super) fn fuse_lstm(func: &mut Function) -> Result<()> {
+pub(crate) fn fuse_lstm(func: &mut Function) -> Result<()> {
     let uses = Uses::of(func);
     *func = rewrite_loops(func, |r, b, analysis| {
         let (Some(cell), Some((sequence, axis, row)), Some(trips @ 1..)) =

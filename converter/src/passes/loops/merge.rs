@@ -11,7 +11,7 @@ use crate::ir::{Function, Kind, Replacements, Value};
 /// A delay line splits off one slot in each round, so very long ones are left as they are.
 const MAX_ROUNDS: usize = 32;
 
-pub(super) fn merge(func: &mut Function) -> Result<()> {
+pub(crate) fn merge(func: &mut Function) -> Result<()> {
     let mut replacements = Replacements::default();
     for analysis in func.ops_in(func.body).into_iter().filter_map(|op| Analysis::of(func, op)) {
         for (slot, first) in equal_slots(&analysis).into_iter().enumerate() {

@@ -24,42 +24,21 @@ mod tests;
 use crate::build::{Builder, Part, Rebuilder, rebuild};
 use crate::error::Result;
 use crate::ir::{Function, Kind, Module, Value, Values};
-use crate::{Options, Quantization, Target};
 use analysis::Analysis;
 
-type Pass = fn(&mut Function) -> Result<()>;
+pub(crate) use batch::batch;
+pub(crate) use blocks::write_in_blocks;
+pub(crate) use collect::collect;
+pub(crate) use count::count;
+pub(crate) use hoist::hoist;
+pub(crate) use last::keep_last;
+pub(crate) use lstm::fuse_lstm;
+pub(crate) use merge::merge;
+pub(crate) use sink::{sink_results, sink_rows};
+pub(crate) use unroll::unroll;
 
-/// Each pass under the name that `--print-after` takes. Each wants dead code removed before it runs.
-pub(crate) const PASSES: &[(&str, Pass)] = &[
-    // A bound must be computed outside the loop to be recognised.
-    ("hoist", hoist::hoist),
-    ("count", count::count),
-    ("merge", merge::merge),
-    // More may move once a loop is known to run.
-    ("hoist", hoist::hoist),
-    ("batch", batch::batch),
-    ("collect", collect::collect),
-    ("merge", merge::merge),
-    ("lstm", lstm::fuse_lstm),
-    ("last", last::keep_last),
-    ("sink-rows", sink::sink_rows),
-    ("sink-results", sink::sink_results),
-    // Last, as nested loops hide what the others look for.
-    ("blocks", blocks::write_in_blocks),
-    ("unroll", unroll::unroll),
-    ("merge", merge::merge),
-];
-
-pub(crate) fn is_wanted(pass: &str, options: &Options) -> bool {
-    let is_micro = options.target == Target::Micro;
-    match pass {
-        // Micro copies every invariant in each iteration, and has little memory.
-        "batch" | "sink-rows" | "unroll" => !is_micro,
-        // With XNNPACK the loop is faster, and only the loop can be quantized.
-        "lstm" => is_micro && options.quantization == Quantization::None,
-        _ => true,
-    }
-}
+/// Each wants dead code removed before it runs.
+pub(crate) type Pass = fn(&mut Function) -> Result<()>;
 
 pub(crate) fn has_loops(module: &Module) -> bool {
     module

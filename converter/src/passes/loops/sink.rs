@@ -22,7 +22,7 @@ struct Tail {
 /// while (...) { s = list.push(s, softmax(h @ w)) }      while (...) { s = list.push(s, h) }
 /// use(stack(s))                                         use(softmax(stack(s) @ w))
 /// ```
-pub(super) fn sink_rows(func: &mut Function) -> Result<()> {
+pub(crate) fn sink_rows(func: &mut Function) -> Result<()> {
     let (uses, mut tails) = (Uses::of(func), FxHashMap::default());
     VisibleSizes::walk(func, |op, visible| {
         let Some(analysis) = Analysis::of(func, op) else { return };
@@ -115,7 +115,7 @@ fn finish_rows(r: &mut Rebuilder, b: &mut Builder, tail: &Tail) -> Result<()> {
 /// ```text
 /// while (...) { h = f(h); y = g(h) }      while (...) { h = f(h) }; y = g(h)
 /// ```
-pub(super) fn sink_results(func: &mut Function) -> Result<()> {
+pub(crate) fn sink_results(func: &mut Function) -> Result<()> {
     let uses = Uses::of(func);
     *func = rewrite_loops(func, |r, b, analysis| {
         if !analysis.runs_at_least_once() {

@@ -12,7 +12,7 @@ const MIN_TRIPS: i64 = 256;
 const MAX_OPS: usize = 8;
 const MAX_ELEMENTS: i64 = 16;
 
-pub(super) fn unroll(func: &mut Function) -> Result<()> {
+pub(crate) fn unroll(func: &mut Function) -> Result<()> {
     *func = rewrite_loops(func, |r, b, analysis| {
         let Some(trips) = analysis.trips().filter(|&trips| trips >= MIN_TRIPS && is_tiny(analysis)) else {
             return Ok(false);

@@ -1,22 +1,23 @@
 //! Carries out a [`Plan`]: gives each result its grid, and converts each operand to the form that its reader takes.
 
+mod control;
+mod ends;
+mod products;
+
 use rustc_hash::FxHashMap;
 use tflconv_schema::model::{Model, Operator, Subgraph};
 use tflconv_schema::{DType, Op};
 
 use super::edit::{Store, add_like, layer_name, push_unary};
 use super::grid::{Grid, Span};
-use super::kernels::{Kernel, Product, fixed_grid, least_scale};
+use super::kernels::{Kernel, fixed_grid, least_scale};
 use super::plan::{Choice, Plan};
-use super::weights::{Layout, as_bias, as_bytes, floats, on_grid};
+use super::weights::{Layout, on_grid};
+use crate::Options;
 use crate::ir::Constant;
-use crate::{EndType, Options};
 
 /// How a tensor's values are stored: on a grid, or as they were in the float model.
 type Form = Option<Grid>;
-
-/// Half of what an `i32` holds, which leaves the other half to the sum.
-const MAX_BIAS: f32 = (1 << 30) as f32;
 
 pub(super) fn to_integers(model: &mut Model, store: &mut Store, plan: &Plan, options: &Options) {
     let mut entries: Vec<usize> = model.signatures.iter().map(|signature| signature.subgraph).collect();
@@ -56,20 +57,6 @@ struct Rewriter<'a> {
 
 fn planned(choice: &Choice) -> Form {
     choice.dtype.map(|dtype| Grid::covering(choice.span, dtype))
-}
-
-fn end_dtype(end: EndType) -> Option<DType> {
-    match end {
-        EndType::Float32 => None,
-        EndType::Int8 => Some(DType::I8),
-        EndType::Uint8 => Some(DType::U8),
-    }
-}
-
-/// The same steps in signed or unsigned bytes.
-fn with_sign_of(dtype: DType, grid: Grid) -> Grid {
-    let offset = |dtype| if dtype == DType::U8 { 128 } else { 0 };
-    Grid { dtype, zero: grid.zero - offset(grid.dtype) + offset(dtype), ..grid }
 }
 
 impl<'a> Rewriter<'a> {
@@ -177,49 +164,6 @@ impl<'a> Rewriter<'a> {
         self.store.data(tensor).unwrap_or_else(|| Constant::from_floats(DType::F32, &tensor.shape, []))
     }
 
-    fn take_inputs(&mut self) {
-        let Some(dtype) = end_dtype(self.options.input_type) else { return };
-        let operators = std::mem::take(&mut self.graph.operators);
-        for position in 0..self.graph.inputs.len() {
-            let input = self.graph.inputs[position];
-            if !self.is_real(input) {
-                continue;
-            }
-            let grid = self.grid_in(input, DType::I8);
-            if dtype == DType::I8 {
-                self.set_form(input, Some(grid));
-            } else {
-                let unsigned = add_like(&mut self.graph, input);
-                self.set_form(unsigned, Some(with_sign_of(dtype, grid)));
-                self.hand_name_over(input, unsigned);
-                self.convert_into(unsigned, input, Some(grid));
-                self.graph.inputs[position] = unsigned;
-            }
-        }
-        self.graph.operators.extend(operators);
-    }
-
-    fn give_outputs(&mut self) {
-        for position in 0..self.graph.outputs.len() {
-            let output = self.graph.outputs[position];
-            if !self.is_real(output) {
-                continue;
-            }
-            let dtype = end_dtype(self.options.output_type);
-            let mut end = self.convert(output, dtype.map(|_| self.grid_in(output, DType::I8)));
-            if let (Some(DType::U8), Some(grid)) = (dtype, self.form(end)) {
-                let signed = std::mem::replace(&mut end, add_like(&mut self.graph, output));
-                self.convert_into(signed, end, Some(with_sign_of(DType::U8, grid)));
-            }
-            self.hand_name_over(output, end);
-            self.graph.outputs[position] = end;
-        }
-    }
-
-    fn hand_name_over(&mut self, from: usize, to: usize) {
-        self.graph.tensors[to].name = std::mem::take(&mut self.graph.tensors[from].name);
-    }
-
     fn rewrite_operators(&mut self) {
         for mut operator in std::mem::take(&mut self.graph.operators) {
             let dtype = operator.outputs.first().and_then(|&result| self.choice(result).dtype);
@@ -304,67 +248,6 @@ impl<'a> Rewriter<'a> {
         self.set_form(result, Some(grid));
     }
 
-    fn multiply(&mut self, operator: &mut Operator, product: Product, dtype: DType) {
-        let operand = |position: usize| operator.inputs.get(position).copied().flatten();
-        let (Some(input), Some(weights), bias) =
-            (operand(product.input), operand(product.weights), operand(product.bias))
-        else {
-            unreachable!("a product has two factors")
-        };
-        let grid = self.grid_in(input, dtype);
-        if self.form(input) != Some(grid) {
-            self.store.lose(layer_name(&self.graph, operator), grid.loss(self.choice(input).span));
-        }
-        let biases = bias.map_or_else(Vec::new, |bias| floats(&self.data(bias)));
-        let least_scales: Vec<f32> = biases.iter().map(|bias| bias.abs() / MAX_BIAS / grid.scale).collect();
-        let weights = if self.choice(weights).is_constant {
-            self.constant_weights(operator, weights, product.channel_axis, &least_scales)
-        } else if matches!(operator.op, Op::BatchMatMul { .. }) {
-            self.read(weights, Some(self.grid_in(weights, DType::I8)))
-        } else {
-            let symmetric =
-                least_scales.into_iter().fold(Grid::symmetric(self.choice(weights).span), Grid::at_least);
-            self.read(weights, Some(symmetric))
-        };
-        let scales =
-            self.graph.tensors[weights].quantization.as_ref().map_or_else(Vec::new, |q| q.scales.clone());
-        operator.inputs[product.input] = Some(self.read(input, Some(grid)));
-        operator.inputs[product.weights] = Some(weights);
-        if let Some(bias) = bias {
-            let stored = as_bias(&self.data(bias), grid, &scales);
-            operator.inputs[product.bias] = Some(self.store.add(&mut self.graph, bias, stored));
-        }
-        let coarsest = Grid { scale: scales.into_iter().fold(0.0, f32::max), ..grid };
-        let least = least_scale(&Op::MUL, &[grid, coarsest]);
-        self.give_result(operator, self.grid_in(operator.outputs[0], dtype).at_least(least));
-    }
-
-    fn constant_weights(
-        &mut self,
-        reader: &Operator,
-        weights: usize,
-        axis: Option<usize>,
-        least_scales: &[f32],
-    ) -> usize {
-        let layout = self.store.layout(&self.graph.tensors[weights], axis);
-        if let Some(&known) = self.weights.get(&(weights, layout))
-            && let Some(quantization) = &self.graph.tensors[known].quantization
-            && least_scales
-                .iter()
-                .zip(quantization.scales.iter().cycle())
-                .all(|(least, scale)| least <= scale)
-        {
-            return known;
-        }
-        let data = self.data(weights);
-        let stored = as_bytes(&data, layout, least_scales)
-            .unwrap_or_else(|| on_grid(&data, Grid::symmetric(self.choice(weights).span)));
-        self.store.lose(layer_name(&self.graph, reader), stored.loss);
-        let bytes = self.store.add(&mut self.graph, weights, stored);
-        self.weights.insert((weights, layout), bytes);
-        bytes
-    }
-
     /// FAKE_QUANT becomes a real one, or nothing if the operator before it has rounded to that grid.
     fn round(&mut self, operator: &Operator) {
         let (Op::FakeQuant { min, max, .. }, &[Some(x)], &[result]) =
@@ -381,46 +264,5 @@ impl<'a> Rewriter<'a> {
             }
             None => self.convert_into(x, result, form),
         }
-    }
-
-    /// Rewrites a condition, body or branch, so that it takes and gives the given forms.
-    fn rewrite_region(&mut self, index: usize, arguments: &[Form], results: &[Form]) {
-        let mut inner = Rewriter::new(self.others, index, self.store, self.plan, self.options);
-        for (position, &form) in arguments.iter().enumerate() {
-            inner.set_form(inner.graph.inputs[position], form);
-        }
-        inner.rewrite_operators();
-        for (position, &form) in results.iter().enumerate() {
-            inner.graph.outputs[position] = inner.convert(inner.graph.outputs[position], form);
-        }
-        inner.finish();
-    }
-
-    fn rewrite_loop(&mut self, operator: &mut Operator, cond: usize, body: usize) {
-        let mut forms = Vec::new();
-        for (slot, init) in operator.inputs.iter_mut().flatten().enumerate() {
-            let choice = self.choice(operator.outputs[slot]);
-            let is_invariant = self.others[body].inputs[slot] == self.others[body].outputs[slot];
-            let form = if is_invariant { self.moved_form(*init, choice.dtype) } else { planned(choice) };
-            *init = self.read(*init, form);
-            self.set_form(operator.outputs[slot], form);
-            forms.push(form);
-        }
-        self.rewrite_region(cond, &forms, &[None]);
-        self.rewrite_region(body, &forms, &forms);
-    }
-
-    fn rewrite_branch(&mut self, operator: &mut Operator, branches: [usize; 2]) {
-        let mut arguments = Vec::new();
-        for (position, operand) in operator.inputs.iter_mut().flatten().skip(1).enumerate() {
-            let argument = self.others[branches[0]].inputs[position];
-            let form = self.moved_form(*operand, self.plan.choices[branches[0]][argument].dtype);
-            *operand = self.read(*operand, form);
-            arguments.push(form);
-        }
-        let results: Vec<Form> =
-            operator.outputs.iter().map(|&result| planned(self.choice(result))).collect();
-        operator.outputs.iter().zip(&results).for_each(|(&result, &form)| self.set_form(result, form));
-        branches.into_iter().for_each(|branch| self.rewrite_region(branch, &arguments, &results));
     }
 }
