@@ -31,7 +31,13 @@ pub fn convert(path: &Path) {
 }
 
 /// Takes turns between a mutator that knows the format and libFuzzer's own.
-pub fn mutate_with(mutator: mutate::Mutator, data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
+pub fn mutate_with(
+    mutator: mutate::Mutator,
+    data: &mut [u8],
+    size: usize,
+    max_size: usize,
+    seed: u32,
+) -> usize {
     let mut rng = Rng::with_seed(seed.into());
     let changed = if rng.u8(..5) == 0 { None } else { (0..8).find_map(|_| mutator(&data[..size], &mut rng)) };
     let Some(changed) = changed.filter(|changed| changed.len() <= max_size) else {

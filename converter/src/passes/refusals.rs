@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use crate::error::{Error, Result};
-use crate::ir::{Kind, Module, Origin};
+use crate::error::{Error, Result, ensure};
+use crate::ir::{Kind, Module, Origin, Type};
 
 /// Longer reports are cut short.
 const MAX_LINES: usize = 40;
@@ -36,8 +36,38 @@ pub(crate) fn report_refusals(module: &Module) -> Result<()> {
         lines.push(format!("and {left_out} more"));
     }
     match &lines[..] {
-        [] => Ok(()),
+        [] => report_lost_cause(module),
         [line] => Err(Error::new(line)),
         _ => Err(Error::new(format!("several things cannot be converted:\n  {}", lines.join("\n  ")))),
+    }
+}
+
+/// An op may be refused on the types of a loop's first iteration and accepted on the wider ones that follow.
+/// The loop values that came from it stay refused.
+fn report_lost_cause(module: &Module) -> Result<()> {
+    for func in module.functions.values() {
+        for op in func.ops_in(func.body).into_iter().map(|op| &func[op]) {
+            ensure!(
+                op.results.iter().all(|&result| func[result].ty != Type::Refused),
+                "{}: its body does not fit the shapes of its initial values",
+                op.origin
+            );
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::passes::testing::run;
+
+    #[test]
+    fn a_refused_loop_value_is_reported_though_no_op_tells_why() {
+        let input = r#"func @f(%x: f32, %go: bool) {
+            %r: refused = tfl.while(%x) at "loop" cond(%a: refused) { yield %go } body(%a: refused) { yield %a }
+            yield %r }"#;
+        let error = run(|module| report_refusals(module), input).unwrap_err();
+        assert!(error.to_string().starts_with(r#"node "loop": its body"#), "{error}");
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use tflconv_schema::Op;
 
-use super::lexer::Lexer;
+use super::lexer::{Lexer, is_word_byte};
 use super::{LIST_OPS, STATE_OPS};
 use crate::error::{Error, Result};
 use crate::ir::{
@@ -69,6 +69,9 @@ fn options<'t, T>(
     }
     lexer.until("}", |lexer| {
         let key = lexer.take()?;
+        if !key.bytes().all(is_word_byte) {
+            return Err(lexer.error(format_args!("expected the name of an option, found {key}")));
+        }
         lexer.expect("=")?;
         Ok((key, value(lexer)?))
     })
