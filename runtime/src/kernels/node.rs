@@ -145,6 +145,14 @@ impl<'a> Node<'a> {
         super::quantized::Grid::whole(self.operand(index).and_then(|operand| operand.quantization))
     }
 
+    /// The scale of each of the `channels` of a quantized operand, over and over.
+    #[cfg(feature = "quantized")]
+    pub(super) fn scales(&self, index: usize, channels: usize) -> Result<impl Iterator<Item = f32> + 'a> {
+        let scales = self.operand(index).and_then(|x| x.quantization).map_or(&[][..], |x| &x.scales);
+        ensure!([1, channels].contains(&scales.len()), Operator, "its scales do not fit {channels} channels");
+        Ok(scales.iter().copied().cycle())
+    }
+
     pub(super) fn result(&self) -> &[usize] {
         &self.results[0].shape
     }

@@ -57,8 +57,13 @@ fn check_tensor(tensor: &Tensor, buffers: &[Range<usize>]) -> Result {
             InvalidModel,
             "its zero points are not one for each scale"
         );
-        let fits = |zero: &i64| zero.unsigned_abs() <= 1 << (8 * dtype.size().unwrap_or(1)).min(30);
-        ensure!(zero_points.iter().all(fits), InvalidModel, "a zero point is beyond the range of {dtype}");
+        let stored = match dtype {
+            DType::I8 => -128..=127,
+            DType::U8 => 0..=255,
+            _ => -32768..=32767,
+        };
+        let fits = |zero| stored.contains(zero);
+        ensure!(zero_points.iter().all(fits), InvalidModel, "a zero point is out of range");
         // Some converters give a bias the axis of its weights.
         let size = tensor.shape.get(if tensor.shape.len() == 1 { 0 } else { *axis });
         ensure!(

@@ -9,6 +9,7 @@
 //! end:
 //! ```
 
+use tflconv_schema::Op;
 use tflconv_schema::model::Model;
 
 use super::{
@@ -100,9 +101,10 @@ impl Scheduler<'_> {
         let origin = (!matches!(node.kind, Kind::Observe)).then_some(node.origin);
         let action = match node.kind {
             Kind::Apply { method, states } => {
-                let shares_parts =
-                    node.operands.iter().all(|&operand| !self.may_be_updated[operand as usize]);
-                if node.origin.op(self.model).is_reshape() && !shares_parts {
+                let op = node.origin.op(self.model);
+                let viewed = node.operands.get(usize::from(matches!(op, Op::Split { .. })));
+                let shares_parts = viewed.is_none_or(|&operand| !self.may_be_updated[operand as usize]);
+                if op.is_reshape() && !shares_parts {
                     self.may_be_updated[node.results[0] as usize] = true;
                 }
                 Action::Apply { method, states, shares_parts }

@@ -148,6 +148,14 @@ dots! {
     |bytes| _mm256_loadu_si256(bytes.cast()),
     |sums, word, weights| _mm256_dpbusd_avx_epi32(sums, _mm256_set1_epi32(word), weights);
 
+    // What VNNI computes, so that its form of words is tested on any x86.
+    #[cfg(all(test, target_arch = "x86_64"))] SlowVnni(isa::Avx2Isa) with "avx2,fma,f16c": Unsigned, __m256i = [i32; 8];
+    |bytes| _mm256_loadu_si256(bytes.cast()),
+    |sums, word, weights| [(word & 0x7f7f_7f7f, 1), (word >> 7 & 0x0101_0101, 128)].iter().fold(sums, |sums, part| {
+        let pairs = _mm256_maddubs_epi16(_mm256_set1_epi32(part.0), weights);
+        _mm256_add_epi32(sums, _mm256_madd_epi16(pairs, _mm256_set1_epi16(part.1)))
+    });
+
     #[cfg(target_arch = "x86_64")]
     Avx512Vnni(isa::Avx512Isa) with "avx512f,avx512vl,avx512bw,avx512dq,avx512vnni": Unsigned, __m512i = [i32; 16];
     |bytes| _mm512_loadu_si512(bytes.cast()),
@@ -198,6 +206,8 @@ impl Dots {
             let narrow = isa::Avx2Isa::new();
             let wide = if let Simd::Avx512(isa) = simd { Some(isa) } else { None };
             [
+                #[cfg(test)]
+                narrow.map(|isa| Self::SlowVnni(SlowVnni(isa))),
                 narrow.map(|isa| Self::Avx2(Avx2(isa))),
                 narrow.filter(|_| is_x86_feature_detected!("avxvnni")).map(|isa| Self::AvxVnni(AvxVnni(isa))),
                 wide.filter(|_| is_x86_feature_detected!("avx512vnni"))

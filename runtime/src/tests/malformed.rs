@@ -132,3 +132,29 @@ fn no_operator_panics_on_operands_that_do_not_fit() {
     }
     assert!(successes > rounds);
 }
+
+#[test]
+fn no_quantized_product_panics_on_operands_that_do_not_fit() {
+    let (mut random, mut successes) = (Random(1), 0);
+    let forms =
+        [("FULLY_CONNECTED", 2), ("CONV_2D", 4), ("DEPTHWISE_CONV_2D", 4), ("SVDF activation=relu", 2)];
+    for (name, rank) in forms.into_iter().flat_map(|form| [form; 1500]) {
+        let scale = ["0.1", "0.1", "0", "1e-40", "3e38"][random.below(5)];
+        let (dtype, grid) = [("i8", format!("@{scale},0")), ("f32", String::new())][random.below(2)].clone();
+        let mut constant = |dtype, rank, grid: &str| {
+            let text = random_constant(&mut random, dtype, rank) + " ";
+            text.replacen(' ', &format!("{grid} "), 1)
+        };
+        let (x, w, t) =
+            (constant(dtype, rank, &grid), constant("i8", rank, "@0.5,0"), constant("i16", 2, "@2,0"));
+        let (op, operands) = match name.starts_with("SVDF") {
+            true => (format!("{name} rank=1"), "x w t - s"),
+            false => (random_options(&mut random, name), "x w -"),
+        };
+        let text = format!(
+            "graph -> y; x: {x}; w: {w}; t: {t}; s: i16[2,2]@1,0 state; y: {dtype}[1]{grid}; y = {op} ({operands})"
+        );
+        successes += usize::from(runs(&Source::parse(&text).file(), ""));
+    }
+    assert!(successes > 100);
+}

@@ -1,14 +1,15 @@
 //! CONV_2D with weights of one byte, as a product whose rows are copies of the windows.
 
 use super::geometry::Geometry;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::kernels::product::integer::{Gather, Source, product};
 use crate::kernels::{Kernel, Node};
 
 pub fn integer_convolution(node: &Node) -> Result<Kernel> {
     let ([batch, _, _, depth], [_, height, width, group_depth]) = (node.dims(0), node.dims(1));
     let geometry = Geometry::new(node.op, node.shape(0), node.result(), &[height, width])?;
-    let ([_, h, w], groups) = (geometry.0, depth.checked_div(group_depth).unwrap_or(1).max(1));
+    ensure!(depth > 0 && group_depth > 0, Operator, "its input has no channels");
+    let ([_, h, w], groups) = (geometry.0, depth / group_depth);
     let gather: Option<Gather> = if geometry.0.iter().all(|slide| slide.taps == 1 && slide.stride == 1) {
         None
     } else if groups == 1 && w.dilation == 1 {

@@ -3,7 +3,7 @@
 use super::convolution::Convolution;
 use super::depthwise::Line;
 use crate::buffer::cast_mut;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::kernels::elementwise::bounds;
 use crate::kernels::quantized::{BYTES, Grid, Rounding};
 use crate::kernels::spaces::Spaces;
@@ -14,18 +14,16 @@ use crate::workers::LARGE_WORK;
 pub fn integer_depthwise(node: &Node) -> Result<Kernel> {
     let convolution = Convolution { bounds: [f32::NEG_INFINITY, f32::INFINITY], ..Convolution::new(node)? };
     let ([_, h, w], Convolution { depth, channels, .. }) = (convolution.geometry.0, convolution);
+    ensure!(depth > 0, Operator, "its input has no channels");
     let (input, result, simd) = (node.grid(0)?, Grid::whole(node.quantization)?, node.resources.simd);
     let rounding = Rounding::new(result, BYTES).of_steps(bounds(node.op)?);
 
     node.claim::<f32>(node.count(1) + 2 * channels)?;
     let filter: Vec<f32> = node.consult::<i8>(1).iter().map(|&weight| weight.into()).collect();
     let bias: Vec<f32> = node.consult::<i32>(2).iter().map(|&bias| bias as f32).collect();
-    let quantization = node.operand(1).and_then(|filter| filter.quantization);
-    let quantization = quantization.expect("the kernel was chosen for a quantized filter");
     // Repeated, so that few channels still make a long loop.
-    let scales = (0..channels * 256usize.div_ceil(channels))
-        .map(|at| input.scale * Grid::of_channel(quantization, at % channels).scale / result.scale);
-    let scales: Vec<f32> = scales.collect();
+    let scales = node.scales(1, channels)?.take(channels * 256usize.div_ceil(channels));
+    let scales: Vec<f32> = scales.map(|scale| input.scale * scale / result.scale).collect();
 
     // The rows of the input that a window spans are kept as floats, in a ring.
     let ring = ((h.taps - 1) * h.dilation + 1).min(h.size).next_power_of_two();

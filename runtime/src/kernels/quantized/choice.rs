@@ -6,7 +6,7 @@ use tflconv_schema::Op;
 use tflconv_schema::model::Quantization;
 
 use crate::error::{Result, ensure};
-use crate::kernels::{Choice, Declared, Prepare, check_results, select};
+use crate::kernels::{Choice, Declared, Prepare, check_results, select, state_operands};
 
 pub(in crate::kernels) fn choose(
     op: &Op,
@@ -34,11 +34,11 @@ pub(in crate::kernels) fn choose(
     let is_clear = !is_hybrid || operands.iter().flatten().all(|operand| operand.dtype != U8);
     let is_narrow = |&result: &Declared| is_whole(result) && matches!(result.dtype, I8 | U8 | I16);
     let has_usual_results = results.iter().all(|result| result.quantization.is_none() || is_narrow(result));
-    ensure!(
-        acts_on_reals(op, is_hybrid) && is_clear && has_usual_results,
-        Unsupported,
-        "this quantized form is not supported"
-    );
+    let is_quantized =
+        |&index: &usize| operands.get(index).copied().flatten().is_some_and(|x| x.quantization.is_some());
+    let has_float_state = !state_operands(op).iter().any(is_quantized);
+    let is_supported = acts_on_reals(op, is_hybrid) && is_clear && has_usual_results && has_float_state;
+    ensure!(is_supported, Unsupported, "this quantized form is not supported");
     let real = |tensor| {
         if let Declared { quantization: Some(_), .. } = tensor { Declared::plain(F32) } else { tensor }
     };

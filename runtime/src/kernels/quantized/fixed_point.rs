@@ -25,8 +25,8 @@ impl Factor {
     pub fn new(real: f64) -> Self {
         let (fraction, exponent) = libm::frexp(real);
         let (fraction, exponent) = match (fraction * 2f64.powi(31)).round() as i64 {
-            0x8000_0000 => (1 << 30, exponent + 1),
             _ if exponent < -31 => (0, 0),
+            0x8000_0000 => (1 << 30, exponent + 1),
             fraction => (fraction as i32, exponent),
         };
         Self { up: exponent.clamp(0, 31) as u32, fraction, down: (-exponent).max(0) as u32 }

@@ -87,7 +87,8 @@ pub fn lstm(node: &Node) -> Result<Kernel> {
     };
     let (state, cell, hidden) = (Grid::whole(state)?, Grid::whole(cell)?, Grid::whole(hidden)?);
     let point = -libm::log2f(cell.scale).round() as u32;
-    ensure!((9..=15).contains(&point), Unsupported, "the scale of its cell is not within 2^-15 and 2^-9");
+    let is_power = (9..=15).contains(&point) && (cell.scale * (1 << point) as f32 - 1.0).abs() < 1e-3;
+    ensure!(is_power, Unsupported, "the scale of its cell is no power of two from 2^-15 to 2^-9");
 
     let gate = |gate| Gate::new(node, gate, sizes, [state, cell]);
     let input_gate = node.operand(1).map(|_| gate(0)).transpose()?;

@@ -57,15 +57,13 @@ impl Matrix {
     pub fn new(node: &Node, groups: usize) -> Result<Self> {
         let (weights, columns) = (node.consult::<i8>(1), node.shape(1)[0]);
         let (depth, rows) = (weights.len() / columns, node.results[0].count() / columns);
-        let quantization = node.operand(1).and_then(|weights| weights.quantization);
-        let quantization = quantization.expect("the kernel was chosen for quantized weights");
         let padded = columns + MOST_LANES;
         node.claim::<[f32; 3]>(padded)?;
         let (mut offsets, mut scales) = (vec![0; padded], vec![0.0; padded]);
-        for column in 0..columns {
+        for (column, scale) in (0..columns).zip(node.scales(1, columns)?) {
             let terms = weights[column * depth..][..depth].iter().map(|&weight| i32::from(weight));
             offsets[column] = terms.fold(0, i32::wrapping_add);
-            scales[column] = Grid::of_channel(quantization, column).scale;
+            scales[column] = scale;
         }
 
         let tiling = node.resources.dots.filter(|_| depth > 0);
