@@ -114,24 +114,22 @@ impl Simd {
     }
 }
 
-/// Runs a plain loop, which the compiler may widen to the vectors of `simd`. The bits stay the same.
+/// Runs a plain loop, which the compiler may widen to 256 bits on x86. The bits stay the same.
 ///
-/// Mark the closure `#[inline(always)]`.
+/// Such loops wait for memory, so a third copy for AVX-512 would only add size. Mark the closure `#[inline(always)]`.
 #[inline(always)]
+#[allow(unsafe_code, reason = "calls a function that is compiled for optional CPU features")]
 pub(crate) fn widened<R>(simd: Option<Simd>, code: impl FnOnce() -> R) -> R {
-    struct Plain<F>(F);
-
-    impl<R, F: FnOnce() -> R> SimdOp for Plain<F> {
-        type Output = R;
-
-        #[inline(always)]
-        fn eval<I: Isa>(self, _: I) -> R {
-            self.0()
-        }
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx,avx2,fma,f16c")]
+    fn avx2<R>(code: impl FnOnce() -> R) -> R {
+        code()
     }
 
     match simd {
-        Some(simd) if cfg!(target_arch = "x86_64") => simd.run(Plain(code)),
+        // SAFETY: either instruction set includes these features.
+        #[cfg(target_arch = "x86_64")]
+        Some(Simd::Avx2(_) | Simd::Avx512(_)) => unsafe { avx2(code) },
         _ => code(),
     }
 }

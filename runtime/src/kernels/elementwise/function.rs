@@ -61,7 +61,9 @@ impl<T: Pod, U: Pod, F: Fn(T) -> U + Send + Sync, const WIDE: bool> Function for
     }
 }
 
-pub(super) fn unary<T: Pod, U: Pod>(f: impl Fn(T) -> U + Send + Sync + 'static) -> Box<dyn Function> {
+pub(in crate::kernels) fn unary<T: Pod, U: Pod>(
+    f: impl Fn(T) -> U + Send + Sync + 'static,
+) -> Box<dyn Function> {
     Box::new(Unary::<T, _, false>(f, None, PhantomData))
 }
 

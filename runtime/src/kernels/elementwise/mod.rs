@@ -19,7 +19,7 @@ use crate::simd::Simd;
 pub(crate) use formula::{Formula, Variables};
 pub(crate) use function::Function;
 #[cfg(feature = "quantized")]
-pub(super) use function::wide_map;
+pub(super) use function::{Word, unary, wide_map};
 pub(super) use math::{activation, bounds};
 
 /// The function of `op` on elements of `dtype`, without its fused activation.

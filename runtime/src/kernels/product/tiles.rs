@@ -71,7 +71,7 @@ impl Block<'_> {
             let (panel, mut row) = (self.panel(index), 0);
             macro_rules! strip {
                 ($rows:literal until $end:expr) => {
-                    if row + $rows <= $end {
+                    if $end - row >= $rows {
                         let (block, end) = (self, $end);
                         row = match panel.vectors {
                             1 => simd.run(Strip::<$rows, 1> { block, panel, row, end, y }),
@@ -125,17 +125,20 @@ impl<const R: usize, const V: usize> SimdOp for Strip<'_, R, V> {
                     f.prefetch(y.as_ptr().wrapping_add((R + r) * block.columns + v));
                 }
             }
-            let sums = block.accumulate::<I, R, V>(isa, panel, row, biases);
+            let mut sums = block.accumulate::<I, R, V>(isa, panel, row, biases);
+            let bounds = [f.splat(block.finish.bounds[0]), f.splat(block.finish.bounds[1])];
+            for r in 0..R {
+                for v in 0..V {
+                    sums[r][v] = clamp(isa, sums[r][v], bounds);
+                }
+            }
             if panel.columns == V * f.len() {
-                store(isa, sums, block.finish.bounds, y, block.columns);
+                store(isa, sums, y, block.columns);
             } else {
                 let mut whole = [[[0.0; MOST_LANES]; V]; R];
                 let (whole, stride) = (whole.as_flattened_mut().as_flattened_mut(), V * f.len());
-                store(isa, sums, block.finish.bounds, whole, stride);
-                for r in 0..R {
-                    y[r * block.columns..][..panel.columns]
-                        .copy_from_slice(&whole[r * stride..][..panel.columns]);
-                }
+                store(isa, sums, whole, stride);
+                copy_rows(&whole[..R * stride], stride, y, block.columns, panel.columns);
             }
             row += R;
         }
@@ -189,19 +192,25 @@ impl Block<'_> {
 }
 
 #[inline(always)]
-fn store<I: Isa, const R: usize, const V: usize>(
+pub(super) fn store<I: Isa, const R: usize, const V: usize>(
     isa: I,
-    sums: [[I::F32; V]; R],
-    bounds: [f32; 2],
+    tile: [[I::F32; V]; R],
     y: &mut [f32],
     stride: usize,
 ) {
     let f = isa.f32();
-    let bounds = [f.splat(bounds[0]), f.splat(bounds[1])];
     for r in 0..R {
         let y = &mut y[r * stride..][..V * f.len()];
         for v in 0..V {
-            f.store(clamp(isa, sums[r][v], bounds), &mut y[v * f.len()..]);
+            f.store(tile[r][v], &mut y[v * f.len()..]);
         }
+    }
+}
+
+/// Stores the `columns` of a tile that exist.
+#[inline(never)]
+pub(super) fn copy_rows(tile: &[f32], width: usize, y: &mut [f32], stride: usize, columns: usize) {
+    for (index, row) in tile.chunks_exact(width).enumerate() {
+        y[index * stride..][..columns].copy_from_slice(&row[..columns]);
     }
 }

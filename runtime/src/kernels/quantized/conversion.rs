@@ -1,15 +1,17 @@
 //! QUANTIZE and DEQUANTIZE.
 
+use bytemuck::cast_slice_mut;
 use tflconv_schema::{DType, Op};
 
 use super::fixed_point::Factor;
 use super::{Grid, Rounding};
 use crate::buffer::cast;
 use crate::error::{Result, ensure};
-use crate::kernels::elementwise::{Formula, Function, wide_map};
+use crate::kernels::elementwise::{Formula, Function, Word, unary, wide_map};
 use crate::kernels::number::with_types;
 use crate::kernels::{Declared, Kernel, Node, around};
 use crate::simd::Simd;
+use crate::tensor::{Layout, element_size};
 
 macro_rules! with_stored {
     ($dtype:expr, $T:ident => $body:expr) => {
@@ -35,15 +37,16 @@ impl Conversion {
         Op::Cast { to: self.dtypes[1] }
     }
 
+    #[allow(clippy::useless_conversion, reason = "`i32` is one of the stored types")]
     pub fn function(&self, simd: Option<Simd>) -> Result<Box<dyn Function>> {
         let [from, to] = self.grids;
         match self.dtypes {
-            [DType::I64, DType::F32] => Ok(wide_map(None, move |x: i64| x as f32 * from.scale)),
+            [DType::I64, DType::F32] => Ok(unary(move |x: i64| x as f32 * from.scale)),
             [dtype, DType::F32] => with_stored!(dtype, T => {
                 Ok(wide_map(simd, move |x: T| i32::from(x).wrapping_sub(from.zero) as f32 * from.scale))
             }),
             [DType::F32, DType::I32] => {
-                Ok(wide_map(None, move |x: f32| (((x / to.scale).round()) as i32).saturating_add(to.zero)))
+                Ok(unary(move |x: f32| ((x / to.scale).round() as i32).saturating_add(to.zero)))
             }
             [DType::F32, dtype] => with_stored!(dtype, T => {
                 let rounding = Rounding::new(to, [T::MIN, T::MAX].map(i32::from));
@@ -51,12 +54,42 @@ impl Conversion {
             }),
             [source, target] => {
                 let factor = Factor::new(f64::from(from.scale) / f64::from(to.scale));
-                with_stored!(source, T => with_stored!(target, U => Ok(wide_map(simd, move |x: T| {
-                    let steps = factor.apply(i32::from(x).wrapping_sub(from.zero));
-                    steps.saturating_add(to.zero).clamp(U::MIN.into(), U::MAX.into()) as U
-                }))))
+                let rescale = move |x: i32| factor.apply(x.wrapping_sub(from.zero)).saturating_add(to.zero);
+                let stages = [
+                    with_stored!(source, T => Ok(wide_map(simd, |x: T| i32::from(x))))?,
+                    wide_map(simd, rescale),
+                    with_stored!(target, T => Ok(wide_map(simd, |x: i32| x.clamp(T::MIN.into(), T::MAX.into()) as T)))?,
+                ];
+                Ok(Box::new(Requantize { stages, sizes: self.dtypes.map(element_size) }))
             }
         }
+    }
+}
+
+/// Goes by way of `i32`, which spares a loop for each pair of types.
+struct Requantize {
+    stages: [Box<dyn Function>; 3],
+    sizes: [usize; 2],
+}
+
+impl Function for Requantize {
+    fn apply(&self, x: [&[u8]; 3], y: &mut [u8]) -> Result {
+        const PART: usize = 256;
+        let (mut wide, mut rescaled) = ([0i32; PART], [0i32; PART]);
+        for (x, y) in x[0].chunks(PART * self.sizes[0]).zip(y.chunks_mut(PART * self.sizes[1])) {
+            let count = x.len() / self.sizes[0];
+            let (wide, rescaled) =
+                (cast_slice_mut(&mut wide[..count]), cast_slice_mut(&mut rescaled[..count]));
+            self.stages[0].apply([x, &[], &[]], wide)?;
+            self.stages[1].apply([wide, &[], &[]], rescaled)?;
+            self.stages[2].apply([rescaled, &[], &[]], y)?;
+        }
+        Ok(())
+    }
+
+    fn apply_once(&self, a: Word, _: Word, _: Word, y: &mut Word) -> Result {
+        *y = a;
+        self.stages.iter().try_for_each(|stage| stage.apply_once(*y, 0, 0, y))
     }
 }
 
@@ -75,7 +108,7 @@ pub(crate) fn convert(node: &mut Node, result: Declared) -> Result<Kernel> {
     let axis = if operand.shape.len() == 1 { 0 } else { quantization.axis };
     let channels = quantization.scales.len();
     ensure!(operand.shape.get(axis) == Some(&channels), Operator, "the scales do not fit axis {axis}");
-    node.results.push(crate::tensor::Layout::new(DType::F32, operand.shape)?);
+    node.results.push(Layout::new(DType::F32, operand.shape)?);
     let grids: Vec<_> = (0..channels).map(|channel| Grid::of_channel(quantization, channel)).collect();
     let run = around(operand.shape, axis)[2].max(1);
     with_types!(operand.dtype, T => Kernel::of(move |x, y: &mut [f32]| {

@@ -9,7 +9,8 @@ use crate::buffer::cast_mut;
 use crate::error::Result;
 use crate::kernels::Node;
 use crate::kernels::product::panels::{Arrangement, Panel};
-use crate::simd::{Dot, DotOp, Dots, Word, clamp, store_part};
+use crate::kernels::product::tiles::{copy_rows, store};
+use crate::simd::{Dot, DotOp, Dots, MOST_LANES, Word, clamp};
 
 /// How many bytes ahead a single row fetches its weights, which it reads only once.
 const LOOKAHEAD: usize = 2048;
@@ -83,7 +84,6 @@ pub(super) fn multiply(
             };
         }
         strip!(6 by 1 | 2);
-        strip!(2 by 1 | 2);
         strip!(1 by 1 | 2 | 4);
         debug_assert_eq!(row, rows.count);
     }
@@ -160,18 +160,12 @@ impl<const R: usize, const V: usize> DotOp for Strip<'_, R, V> {
             }
             let y = &mut y[row * columns + first..];
             if panel.columns == V * lanes {
-                for r in 0..R {
-                    let y = &mut y[r * columns..][..V * lanes];
-                    for v in 0..V {
-                        f.store(products[r][v], &mut y[v * lanes..]);
-                    }
-                }
+                store(isa, products, y, *columns);
             } else {
-                for r in 0..R {
-                    for v in 0..V {
-                        store_part(isa, products[r][v], &mut y[r * columns..][..panel.columns][v * lanes..]);
-                    }
-                }
+                let mut whole = [[[0.0; MOST_LANES]; V]; R];
+                let whole = &mut whole.as_flattened_mut().as_flattened_mut()[..R * V * lanes];
+                store(isa, products, whole, V * lanes);
+                copy_rows(whole, V * lanes, y, *columns, panel.columns);
             }
             row += R;
         }
