@@ -56,8 +56,11 @@ impl Kernel {
         use Op::*;
         let is_litert = target == Target::LiteRt;
         match op {
-            Add { .. } | Sub { .. } | Mul { .. } | Mean { .. } | Sum { .. } | Abs | Exp => Self::WIDE,
-            Relu | Relu6 | LeakyRelu { .. } | Tanh | Logistic | Softmax { .. } => Self::WIDE,
+            Add { .. } | Sub { .. } | Mul { .. } | Mean { .. } | Sum { .. } | Abs => Self::WIDE,
+            Exp | Relu6 if is_litert => Self::WIDE,
+            // Micro's kernel only clamps, and does not rescale.
+            Relu6 => Self::WIDE_MOVE,
+            Relu | LeakyRelu { .. } | Tanh | Logistic | Softmax { .. } => Self::WIDE,
             HardSwish | Prelu | Elu | LogSoftmax | L2Normalization { .. } => Self::NARROW,
             Relu0To1 | ReluN1To1 | Gelu { .. } if is_litert => Self::NARROW,
             Rsqrt => Self::Steep,

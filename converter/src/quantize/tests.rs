@@ -192,6 +192,18 @@ fn fake_quant_gives_the_grids_without_samples() {
 }
 
 #[test]
+fn relu6_keeps_its_grid_on_micro() {
+    let func = "func @f(%x: f32[8]) { %y = tfl.relu6(%x); yield %y }";
+    let options = Options { target: Target::Micro, ..options(Quantization::Int8, &[8]) };
+    let converted = convert_within(0.02, func, &[8], &options);
+    let graph = &converted.draft.model.subgraphs[0];
+    let relu6 = graph.operators.iter().find(|operator| operator.op == Op::Relu6).unwrap();
+    let [operand, result] =
+        [relu6.inputs[0].unwrap(), relu6.outputs[0]].map(|x| &graph.tensors[x].quantization);
+    assert!(operand.is_some() && operand == result);
+}
+
+#[test]
 fn ends_become_integers_on_request() {
     let func = "func @f(%x: f32[8]) { %y = tfl.logistic(%x); yield %y }";
     let options = Options {
