@@ -76,6 +76,9 @@ impl Store {
         let tensor = add_like(graph, like);
         graph.tensors[tensor].buffer = self.buffers.index(&stored.data);
         graph.tensors[tensor].dtype = stored.data.dtype();
+        graph.tensors[tensor].shape = stored.data.shape().into();
+        graph.tensors[tensor].open.clear();
+        graph.tensors[tensor].has_rank = true;
         graph.tensors[tensor].quantization = stored.quantization;
         tensor
     }

@@ -43,6 +43,7 @@ pub(super) struct Choice {
     /// What its grid must hold.
     pub span: Span,
     pub is_constant: bool,
+    pub is_in_wide_region: bool,
 }
 
 /// Why an operator on activations stays in floats.
@@ -81,9 +82,16 @@ pub(super) fn plan(
     let mut planner = Planner::new(model, store, spans, options);
     planner.complete_spans();
     let floats = planner.leave_floats();
-    let dtypes = planner.dtypes(cell_products, options);
+    let flows = planner.flows();
+    let is_wide = planner.wide_regions(flows.clone());
+    let dtypes = planner.dtypes(flows, &is_wide, cell_products, options);
     let spans = family_spans(&planner.steps.all, &planner.spans, &planner.is_constant);
-    let choice = |id: Id| Choice { dtype: dtypes[id], span: spans[id], is_constant: planner.is_constant[id] };
+    let choice = |id: Id| Choice {
+        dtype: dtypes[id],
+        span: spans[id],
+        is_constant: planner.is_constant[id],
+        is_in_wide_region: is_wide[id],
+    };
     let graphs = model.subgraphs.iter().zip(&planner.steps.starts);
     let variables = planner.steps.variables.iter();
     Plan {
@@ -241,6 +249,16 @@ impl<'a> Planner<'a> {
         floats
     }
 
+    fn flows(&self) -> Sets {
+        let mut flows = Sets::new(self.spans.len());
+        self.steps
+            .all
+            .iter()
+            .filter(|step| step.is_move())
+            .for_each(|step| flows.join_all(self.computed(step)));
+        flows
+    }
+
     /// Marks the tensors of the regions that need 16 bits, because errors would add up in them.
     fn wide_regions(&self, mut regions: Sets) -> Vec<bool> {
         let arithmetic =
@@ -276,14 +294,13 @@ impl<'a> Planner<'a> {
     }
 
     /// The type of the step that makes each tensor.
-    fn dtypes(&self, cell_products: DType, options: &Options) -> Vec<Option<DType>> {
-        let mut flows = Sets::new(self.spans.len());
-        self.steps
-            .all
-            .iter()
-            .filter(|step| step.is_move())
-            .for_each(|step| flows.join_all(self.computed(step)));
-        let is_wide = self.wide_regions(flows.clone());
+    fn dtypes(
+        &self,
+        mut flows: Sets,
+        is_wide: &[bool],
+        cell_products: DType,
+        options: &Options,
+    ) -> Vec<Option<DType>> {
         let mut dtypes = vec![None; self.spans.len()];
         let end_type = |end| (end != EndType::Float32).then_some(DType::I8);
         let mut sources: Vec<_> = self.inputs.iter().map(|&id| (id, end_type(options.input_type))).collect();

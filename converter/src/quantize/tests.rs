@@ -204,6 +204,17 @@ fn relu6_keeps_its_grid_on_micro() {
 }
 
 #[test]
+fn bytes_are_widened_without_quantize() {
+    let func = "variable @v: f32[1,2] = f32[1,2](0.25)
+        func @f(%x: f32[1,2]) {
+          %h = tfl.fully_connected(%x, f32[2,2](1.0, -0.5, -1.0, 0.5)) {activation = relu}
+          %v: f32[1,2] = state.read @v(); %y = tfl.add(%v, %h); state.assign @v(%y); yield %y }";
+    let converted = convert_within(0.02, func, &[1, 2], &options(Quantization::Int8, &[1, 2]));
+    assert_eq!(converted.operand_types("QUANTIZE"), [[DType::F32]]);
+    assert_eq!(converted.operand_types("CAST"), [[DType::I8]]);
+}
+
+#[test]
 fn ends_become_integers_on_request() {
     let func = "func @f(%x: f32[8]) { %y = tfl.logistic(%x); yield %y }";
     let options = Options {

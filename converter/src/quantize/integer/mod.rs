@@ -114,6 +114,7 @@ impl<'a> Rewriter<'a> {
     fn grid_in(&self, tensor: usize, dtype: DType) -> Grid {
         match self.form(tensor) {
             Some(grid) if grid.dtype == dtype => grid,
+            Some(grid) if grid.dtype == DType::I8 && grid.zero == 0 => Grid { dtype, ..grid },
             _ => Grid::covering(self.choice(tensor).span, dtype),
         }
     }
@@ -151,12 +152,31 @@ impl<'a> Rewriter<'a> {
 
     fn convert_into(&mut self, tensor: usize, result: usize, form: Form) {
         self.set_form(result, form);
+        if let (Some(from), Some(to)) = (self.form(tensor), form)
+            && (from.dtype, to.dtype) == (DType::I8, DType::I16)
+        {
+            return self.widen(tensor, from, result, to);
+        }
         push_unary(
             &mut self.graph,
             form.map_or(Op::Dequantize, |grid| Op::Quantize { to: grid.dtype }),
             tensor,
             result,
         );
+    }
+
+    /// TensorFlow 2.21 has no QUANTIZE from 8 to 16 bits. CAST keeps the integers, and ADD takes the zero point off.
+    fn widen(&mut self, tensor: usize, from: Grid, result: usize, to: Grid) {
+        let same_steps = Grid { dtype: DType::I16, zero: 0, ..from };
+        if from.zero == 0 && to == same_steps {
+            return push_unary(&mut self.graph, Op::Cast { to: DType::I16 }, tensor, result);
+        }
+        let shifted = add_like(&mut self.graph, tensor);
+        self.set_form(shifted, Some(same_steps));
+        push_unary(&mut self.graph, Op::Cast { to: DType::I16 }, tensor, shifted);
+        let offset = Constant::from_floats(DType::F32, &[], [f64::from(-from.zero) * f64::from(from.scale)]);
+        let offset = self.store.add(&mut self.graph, tensor, on_grid(&offset, same_steps));
+        self.graph.operators.push(Operator::new(Op::ADD, vec![Some(shifted), Some(offset)], vec![result]));
     }
 
     fn data(&self, constant: usize) -> Constant {

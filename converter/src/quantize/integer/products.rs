@@ -45,7 +45,12 @@ impl Rewriter<'_> {
         }
         let coarsest = Grid { scale: scales.into_iter().fold(0.0, f32::max), ..grid };
         let least = least_scale(&Op::MUL, &[grid, coarsest]);
-        self.give_result(operator, self.grid_in(operator.outputs[0], dtype).at_least(least));
+        let result = self.choice(operator.outputs[0]);
+        // Widening a symmetric grid is a mere CAST.
+        let is_symmetric = dtype == DType::I8 && result.is_in_wide_region && result.span.min < 0.0;
+        let finest =
+            if is_symmetric { Grid::symmetric(result.span) } else { Grid::covering(result.span, dtype) };
+        self.give_result(operator, finest.at_least(least));
     }
 
     pub(super) fn constant_weights(
