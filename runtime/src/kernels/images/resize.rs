@@ -56,6 +56,7 @@ pub fn resize_nearest(node: &Node) -> Result<Kernel> {
         for (line, y) in y.chunks_exact_mut(columns.positions * width).enumerate() {
             let row = line / rows.positions * (rows.last + 1) + rows.nearest(line % rows.positions);
             for (column, y) in y.chunks_exact_mut(width).enumerate() {
+ x.workers.poll_seldom(line * columns.positions + column)?;
                 y.copy_from_slice(
                     &x.bytes(0)[(row * (columns.last + 1) + columns.nearest(column)) * width..][..width],
                 );
@@ -72,6 +73,7 @@ pub fn resize_bilinear(node: &Node) -> Result<Kernel> {
         for (line, y) in y.chunks_exact_mut(columns.positions * channels).enumerate() {
             let (image, (near_rows, down)) = (line / rows.positions, rows.between(line % rows.positions));
             for (column, y) in y.chunks_exact_mut(channels).enumerate() {
+ x.workers.poll_seldom(line * columns.positions + column)?;
                 let (near_columns, across) = columns.between(column);
                 let [top, bottom] = near_rows.map(|row| {
                     let first = (image * (rows.last + 1) + row) * (columns.last + 1);

@@ -26,7 +26,12 @@ pub(in crate::kernels) fn choose(
         ensure!(to.dtype == F32 || from.dtype == F32 || is_whole(from), Unsupported, "it has several scales");
         return Ok(Choice::Conversion);
     }
-    if let Some(prepare) = integer_kernel(op, operands, results) {
+    if let (Op::Cast { .. }, &[Some(from)]) = (op, operands) {
+ // It means the integers, whatever their scale.
+ let prepare = select(op, &[Some(Declared::plain(from.dtype))])?;
+ return check_results(op, operands, results).map(|()| Choice::Kernel(prepare));
+}
+if let Some(prepare) = integer_kernel(op, operands, results) {
         return check_results(op, operands, results).map(|()| Choice::Kernel(prepare));
     }
     let is_hybrid = results.iter().all(|result| result.dtype == F32);
@@ -52,11 +57,11 @@ fn is_whole(tensor: Declared) -> bool {
     tensor.quantization.is_some_and(|quantization| quantization.scales.len() == 1)
 }
 
-/// Whether the operator means the real numbers. CAST, for one, means the integers.
+/// Whether the operator means the real numbers, and not the integers.
 fn acts_on_reals(op: &Op, is_hybrid: bool) -> bool {
     use Op::*;
     match op {
-        Cast { .. } | ZerosLike | Bucketize { .. } | BitwiseXor | RightShift => false,
+        ZerosLike | Bucketize { .. } | BitwiseXor | RightShift => false,
         UnidirectionalSequenceLstm { .. } | Svdf { .. } | EmbeddingLookup => is_hybrid,
         FullyConnected { .. } | BatchMatMul { .. } => true,
         Conv2d { .. } | DepthwiseConv2d { .. } | TransposeConv { .. } => true,
