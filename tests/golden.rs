@@ -22,14 +22,16 @@ fn arrays(folder: &Path, kind: &str) -> Vec<Arrays> {
 
 fn check(name: &str, file: &str) {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let (folder, golden) = (root.join("models").join(name), root.join("tests/golden").join(name));
+    let folder = root.join("models").join(name);
+    let golden = root.join("tests/golden").join(name);
     let mut printed = Vec::new();
     let bytes = common::convert(&folder.join(file), &Options::default(), &mut |pass, ir| {
         printed.extend(SHOWN_PASSES.contains(&pass).then(|| (format!("{pass}.ir"), ir.to_string())));
     });
     let bytes = bytes.unwrap();
 
-    let (inputs, expected) = (arrays(&folder, "in"), arrays(&folder, "out"));
+    let inputs = arrays(&folder, "in");
+    let expected = arrays(&folder, "out");
     assert!(!inputs.is_empty() && inputs.len() == expected.len(), "{name} lacks inputs or results");
     common::compare(&common::run(&bytes, &inputs).unwrap(), &expected).unwrap();
 

@@ -138,7 +138,8 @@ fn a_dynamic_tensor_comes_with_its_cause() {
 #[test]
 fn drawings_nest_regions_and_keep_odd_names_as_text() {
     with_file(fs::read_to_string(COLLATZ).unwrap().replace("while/mod", r#"<a & \"b\">\001"#), |model| {
-        let (svg, dot) = (inspect(&[model, "--svg"]), inspect(&[model, "--dot"]));
+        let svg = inspect(&[model, "--svg"]);
+        let dot = inspect(&[model, "--dot"]);
         assert!(svg.contains(r">&lt;a &amp; &quot;b&quot;&gt;\u{1}</text>"), "{svg}");
         assert!(dot.contains(r">&lt;a &amp; &quot;b&quot;&gt;\\u{1}</font>"), "{dot}");
         // The signature, the loop with its two regions, and the branch with its two.

@@ -138,7 +138,8 @@ fn inspect_results<T: Clone>(
     failed: T,
     inspect: fn(&crate::ir::Function, crate::ir::Value) -> T,
 ) -> Vec<T> {
-    let (options, signature) = (Options::default(), module.signatures[0].clone());
+    let options = Options::default();
+    let signature = module.signatures[0].clone();
     let mut stages = STAGES.iter().take_while(|(name, _)| *name != "lower");
     if stages
         .try_for_each(|(_, stage)| stage(&mut module, &options))

@@ -96,7 +96,8 @@ mod tests {
 
     #[test]
     fn parts_are_aligned_zeroed_and_apart_and_outlive_the_arena() {
-        let (mut arena, sizes) = (Arena::default(), [5, FEW_BYTES + 1, 0, 70, CHUNK + 3, 100]);
+        let mut arena = Arena::default();
+        let sizes = [5, FEW_BYTES + 1, 0, 70, CHUNK + 3, 100];
         let mut parts = sizes.map(|size| arena.allocate(size).unwrap());
         drop(arena);
         for (part, mark) in parts.iter_mut().zip(1..) {

@@ -71,7 +71,8 @@ impl Interpreter {
         machine.timings = options.profile.then(|| vec![Default::default(); model.0.program.steps.len()]);
         let mut workers = Workers::default();
         workers.set_count(options.threads)?;
-        let (signature, string_outputs) = (model.default_signature(), Vec::new());
+        let signature = model.default_signature();
+        let string_outputs = Vec::new();
         Ok(Self {
             model: model.clone(),
             machine,
@@ -125,9 +126,11 @@ impl Interpreter {
 
     /// Computes the outputs from the inputs.
     pub fn invoke(&mut self) -> Result {
-        let (model, machine, workers) = (&*self.model.0, &mut self.machine, &mut self.workers);
-        let (entry, signature) =
-            (&model.program.entries[self.signature], &self.model.signatures()[self.signature]);
+        let model = &*self.model.0;
+        let machine = &mut self.machine;
+        let workers = &mut self.workers;
+        let entry = &model.program.entries[self.signature];
+        let signature = &self.model.signatures()[self.signature];
         self.finished = None;
         for (&id, input) in entry.inputs.iter().zip(&signature.inputs) {
             ensure!(

@@ -61,7 +61,9 @@ impl Model {
         if graph.signatures.is_empty() {
             let named =
                 |tensors: &[usize]| tensors.iter().map(|&at| (main.tensors[at].name.clone(), at)).collect();
-            let (key, inputs, outputs) = (DEFAULT_KEY.into(), named(&main.inputs), named(&main.outputs));
+            let key = DEFAULT_KEY.into();
+            let inputs = named(&main.inputs);
+            let outputs = named(&main.outputs);
             graph.signatures.push(graph::Signature { key, subgraph: 0, inputs, outputs });
         }
         let program = Program::compile(&graph, &buffers, bytes.get(), is_observed)?;

@@ -57,8 +57,8 @@ impl fmt::Display for Profile {
         for (unit, title, rows) in tables.into_iter().filter(|(.., rows)| !rows.is_empty()) {
             writeln!(f, "{:>10} {:>6} {unit:>11} {:>10}  {title}", "ms", "%", "ns each")?;
             for (name, Timing { runs, time }) in rows {
-                let (milliseconds, share) =
-                    (time.as_secs_f64() * 1e3, 100.0 * time.div_duration_f64(self.total));
+                let milliseconds = time.as_secs_f64() * 1e3;
+                let share = 100.0 * time.div_duration_f64(self.total);
                 writeln!(
                     f,
                     "{milliseconds:>10.3} {share:>6.1} {runs:>11} {:>10}  {name}",

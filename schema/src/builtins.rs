@@ -166,7 +166,10 @@ builtins! {
     StridedSlice(4) {
         begin_mask: i32, end_mask: i32, ellipsis_mask: i32, new_axis_mask: i32, shrink_mask: i32, offset: bool,
     } in StridedSlice(StridedSliceOptions) = STRIDED_SLICE(45), |x| {
-        let (begin, end, ellipsis, new_axis) = (begin_mask, end_mask, ellipsis_mask, new_axis_mask);
+        let begin = begin_mask;
+        let end = end_mask;
+        let ellipsis = ellipsis_mask;
+        let new_axis = new_axis_mask;
         slicing::strided_slice(x, slicing::Masks { begin, end, ellipsis, new_axis, shrink: shrink_mask, offset })
     };
     Unpack(1) { count: i32, axis: i32 } in Unpack(PackOptions) = UNPACK(88), |x| slicing::unpack(x, count, axis);

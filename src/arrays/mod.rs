@@ -49,7 +49,8 @@ fn parse(bytes: &[u8]) -> Result<Vec<(String, Tensor)>> {
         return Err(Error::Refused("it is neither a .npz nor a .npy file".into()));
     }
     let archive = ZipArchive::from_slice(bytes)?;
-    let (mut entries, mut arrays) = (archive.entries(), Vec::new());
+    let mut entries = archive.entries();
+    let mut arrays = Vec::new();
     while let Some(header) = entries.next_entry()? {
         let name = String::from_utf8_lossy(header.file_path().as_ref()).into_owned();
         let name = name.strip_suffix(".npy").unwrap_or(&name);

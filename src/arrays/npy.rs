@@ -147,7 +147,8 @@ pub fn encode(array: TensorView<'_>) -> Result<(Vec<u8>, Cow<'_, [u8]>)> {
         // NumPy has no bfloat16.
         return Ok((header("f4", array.shape()), cast(array, DType::F32)?.bytes().to_vec().into()));
     };
-    let (width, mut padded) = (strings.iter().map(|text| text.len()).fold(1, usize::max), Vec::new());
+    let width = strings.iter().map(|text| text.len()).fold(1, usize::max);
+    let mut padded = Vec::new();
     padded
         .try_reserve(width.saturating_mul(strings.len()))
         .map_err(|_| refused("the strings are too large"))?;

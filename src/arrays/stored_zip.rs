@@ -39,7 +39,8 @@ impl<W: Write> StoredZip<W> {
             [field(name.len())?, 0].map(u16::to_le_bytes).as_flattened(),
         ]
         .concat();
-        let (version, offset) = (VERSION_NEEDED.to_le_bytes(), field::<u32>(self.offset)?.to_le_bytes());
+        let version = VERSION_NEEDED.to_le_bytes();
+        let offset = field::<u32>(self.offset)?.to_le_bytes();
         self.directory
             .extend([b"PK\x01\x02", &version[..], &description, &[0; 10], &offset, name.as_bytes()].concat());
         let header = [b"PK\x03\x04", &description[..], name.as_bytes()].concat();

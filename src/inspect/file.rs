@@ -50,7 +50,8 @@ pub fn outline(file: &[u8]) -> Result<Outline> {
         let declared = |&input: &usize| TensorType::fixed(tensors[input].dtype, &tensors[input].shape);
         forecast.enter(entry, inputs.iter().map(declared).collect());
     }
-    let (dynamic, room) = (forecast.dynamic, MAX_GROWTH * model.subgraphs.iter().map(weight).sum::<usize>());
+    let dynamic = forecast.dynamic;
+    let room = MAX_GROWTH * model.subgraphs.iter().map(weight).sum::<usize>();
     let declares_ranks =
         model.subgraphs.iter().flat_map(|graph| &graph.tensors).any(|tensor| tensor.has_rank);
     let mut reader = Reader {
@@ -116,7 +117,8 @@ impl<'a> Reader<'a> {
 
     /// A tensor that is read, though nothing gave it a value, is an empty constant or an operator's state.
     fn operand(&mut self, scope: &mut Scope, index: usize) -> usize {
-        let (is_new, value) = (scope.values[index].is_none(), self.value(scope, index));
+        let is_new = scope.values[index].is_none();
+        let value = self.value(scope, index);
         if is_new {
             let nothing = Stored { storage: 0, bytes: 0, text: None, integers: Vec::new() };
             self.outline.values[value].stored.get_or_insert(nothing);
@@ -151,13 +153,15 @@ impl<'a> Reader<'a> {
     fn node(&mut self, scope: &mut Scope<'a>, operator: &Operator) -> Result<Node> {
         let operands = operator.inputs.iter().flatten().map(|&input| self.operand(scope, input)).collect();
         let name = operator.outputs.first().map(|&output| scope.graph.tensors[output].name.clone());
-        let (op, activation) = (operator.op.name().into(), activation_of(&operator.op));
+        let op = operator.op.name().into();
+        let activation = activation_of(&operator.op);
         let mut node = Node { op, name: name.unwrap_or_default(), activation, operands, ..Node::default() };
-        let (mut outputs, depth) = (operator.outputs.clone(), scope.depth + 1);
+        let mut outputs = operator.outputs.clone();
+        let depth = scope.depth + 1;
         match operator.op {
             Op::While { cond_subgraph, body_subgraph } => {
-                let (mut cond, mut body) =
-                    (self.scope(cond_subgraph, depth)?, self.scope(body_subgraph, depth)?);
+                let mut cond = self.scope(cond_subgraph, depth)?;
+                let mut body = self.scope(body_subgraph, depth)?;
                 let Subgraph { inputs, outputs: yields, name, .. } = body.graph;
                 let changes = |slot: usize| inputs.get(slot) != yields.get(slot);
                 node.regions.push(self.region(&mut cond, &node.operands, changes)?);

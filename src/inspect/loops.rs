@@ -96,7 +96,9 @@ impl<'a> Counter<'a> {
 
     /// The values that must all be true for the loop to go on.
     fn tests(&self, node: &Node) -> Vec<usize> {
-        let (mut pending, mut tests, mut seen) = (node.regions[0].yields.clone(), Vec::new(), HashSet::new());
+        let mut pending = node.regions[0].yields.clone();
+        let mut tests = Vec::new();
+        let mut seen = HashSet::new();
         while let Some(value) = pending.pop().map(|value| self.original(value)) {
             match self.source(value) {
                 _ if !seen.insert(value) => {}

@@ -180,7 +180,8 @@ fn find_loops(outline: &Outline, counter: &Counter, regions: &[Region], depth: u
             let slots = node.regions[1].args.iter().zip(&node.regions[1].yields);
             let carries =
                 slots.map(|(&arg, &next)| tensor(outline, &outline.values[next].name, arg)).collect();
-            let (trips, operators) = (counter.trips(node), nodes_in(&node.regions).len());
+            let trips = counter.trips(node);
+            let operators = nodes_in(&node.regions).len();
             found.push(Loop { name: node.name.clone(), depth, trips, carries, operators });
         }
         find_loops(outline, counter, &node.regions, depth + usize::from(node.is_loop), found);

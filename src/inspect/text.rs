@@ -19,7 +19,8 @@ impl Display for Report {
                 writeln!(f, "A .tflite file of {size}.")?;
             }
             (Format::TensorFlow, Some(file)) => {
-                let (size, operators) = (size_text(file.bytes), counted(file.operators, "operator"));
+                let size = size_text(file.bytes);
+                let operators = counted(file.operators, "operator");
                 writeln!(f, "A TensorFlow model. It converts to {size} and {operators}.")?;
             }
             (Format::TensorFlow, None) => {
@@ -93,8 +94,9 @@ impl Report {
             writeln!(f, "\nLoops: {}", self.loops.len())?;
         }
         for entry in &self.loops {
-            let (indent, name, trips) =
-                (2 + 2 * entry.depth, printable(&entry.name), printable(&entry.trips.text));
+            let indent = 2 + 2 * entry.depth;
+            let name = printable(&entry.name);
+            let trips = printable(&entry.trips.text);
             writeln!(f, "{:indent$}{name}: {trips}, {}", "", counted(entry.operators, "operator"))?;
             let rows =
                 entry.carries.iter().map(|value| vec!["carries".into(), type_of(value), value.name.clone()]);

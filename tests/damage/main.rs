@@ -106,7 +106,8 @@ fn run(command: &mut Command, folder: &Path) -> Result<bool, String> {
     let log = folder.join("log");
     let printed = File::create(&log).unwrap();
     command.current_dir(folder).stdin(Stdio::null()).stdout(printed.try_clone().unwrap()).stderr(printed);
-    let (mut child, start) = (command.spawn().unwrap(), Instant::now());
+    let mut child = command.spawn().unwrap();
+    let start = Instant::now();
     while child.try_wait().unwrap().is_none() && start.elapsed() < DEADLINE {
         std::thread::sleep(start.elapsed() / 4 + Duration::from_millis(1));
     }
@@ -153,7 +154,8 @@ fn check(case: impl Fn(&Path, &mut Rng) -> Result<bool, String>) {
 fn the_converter_survives_damaged_models() {
     let samples = samples();
     check(|folder, rng| {
-        let (sample, mut files) = (rng.choice(&samples).unwrap(), Vec::new());
+        let sample = rng.choice(&samples).unwrap();
+        let mut files = Vec::new();
         copy_model(sample, folder, &mut files);
         let graph = files.iter().find(|file| has_extension(file, &["pb", "pbtxt"]));
         damage(graph.filter(|_| rng.bool()).or(rng.choice(&files)).unwrap(), rng);

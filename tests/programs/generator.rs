@@ -165,7 +165,8 @@ impl Generator {
     }
 
     fn dense(&mut self, nodes: &mut Nodes, x: &str) -> String {
-        let (kernel, bias) = (self.weights(nodes, 2), self.weights(nodes, 1));
+        let kernel = self.weights(nodes, 2);
+        let bias = self.weights(nodes, 1);
         let product = nodes.op("MatMul", &[x, &kernel]);
         if self.below(2) == 0 { product } else { nodes.op("BiasAdd", &[&product, &bias]) }
     }
@@ -266,7 +267,8 @@ impl Generator {
     ///
     /// Its values are the counter, the list that it fills and some others. It captures its bound and the rows.
     fn repetition(&mut self, scope: &mut Scope) {
-        let (reads, writes) = (self.below(2) == 0, self.below(2) == 0);
+        let reads = self.below(2) == 0;
+        let writes = self.below(2) == 0;
         let [rows, k] = [Kind::Rows, Kind::Int].map(|kind| self.pick(scope, kind));
         let mut bound = if reads { scope.nodes.length(&rows) } else { scope.nodes.by_int("FloorMod", &k, 4) };
         // An empty list cannot be stacked if the shape of its elements is open.

@@ -34,7 +34,8 @@ fn inputs(program: &Program) -> Vec<Arrays> {
 }
 
 fn check(seed: u64) -> Result<(), String> {
-    let (program, folder) = (Program::generate(seed), tempfile::tempdir().unwrap());
+    let program = Program::generate(seed);
+    let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("model.pbtxt");
     std::fs::write(&path, &program.text).unwrap();
     let results = |(inline, prune, optimize)| {

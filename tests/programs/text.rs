@@ -86,7 +86,8 @@ impl Nodes {
 
     /// `x` with one more row.
     pub fn append(&mut self, x: &str, row: &str) -> String {
-        let (row, axis) = (self.by_int("ExpandDims", row, 0), self.int(0));
+        let row = self.by_int("ExpandDims", row, 0);
+        let axis = self.int(0);
         self.with("ConcatV2", &[x, &row, &axis], &[("N", "i: 2".into())])
     }
 

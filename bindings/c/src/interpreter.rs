@@ -28,7 +28,8 @@ extern "C" fn TfLiteInterpreterCreate(
     let options = options.copied().unwrap_or_default();
     let create = || {
         let model = model.ok_or_else(|| Failure::new("the model is null"))?;
-        let (engine, entries) = (Rc::new(Engine::new(model, options)?), compat::entries(model));
+        let engine = Rc::new(Engine::new(model, options)?);
+        let entries = compat::entries(model);
         let primary = compat::primary(&entries)?;
         let runners = entries.into_iter().map(|entry| Runner::new(&engine, entry)).collect();
         Ok(Box::new(Interpreter { runners, primary }))

@@ -80,7 +80,9 @@ pub struct Runner {
 impl Runner {
     pub fn new(engine: &Rc<Engine>, entry: Entry) -> Self {
         let tensors = |ends: &[End]| ends.iter().map(|end| Tensor::new(end, engine.reporter)).collect();
-        let (key, inputs, outputs) = (c_string(&entry.key), tensors(&entry.inputs), tensors(&entry.outputs));
+        let key = c_string(&entry.key);
+        let inputs = tensors(&entry.inputs);
+        let outputs = tensors(&entry.outputs);
         Self { engine: engine.clone(), entry, key, inputs, outputs, is_allocated: false.into() }
     }
 

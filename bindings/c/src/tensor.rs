@@ -77,7 +77,8 @@ fn type_code(dtype: DType) -> c_int {
 impl Tensor {
     pub fn new(end: &End, reporter: Reporter) -> Self {
         const ARENA: c_int = 2;
-        let (name, signature) = (c_string(&end.tensor.name), with_length(end.shape_signature().into_iter()));
+        let name = c_string(&end.tensor.name);
+        let signature = with_length(end.shape_signature().into_iter());
         let dims = with_length(end.tensor.shape.iter().map(|&size| size as c_int));
         let pair = end.tensor.quantization.as_ref().filter(|pairs| pairs.scales.len() == 1);
         let header = Header {
@@ -100,7 +101,9 @@ impl Tensor {
             sparsity: ptr::null(),
             dims_signature: signature.as_ptr(),
         };
-        let (key, dims, storage) = (c_string(&end.key), dims.into(), RefCell::default());
+        let key = c_string(&end.key);
+        let dims = dims.into();
+        let storage = RefCell::default();
         Self {
             header,
             end: end.clone(),
@@ -139,7 +142,8 @@ impl Tensor {
 
     /// The buffer moves only if it must grow.
     fn reserve(&self, size: usize) -> Result {
-        let (mut storage, padded) = (self.storage.borrow_mut(), size.saturating_add(ALIGNMENT));
+        let mut storage = self.storage.borrow_mut();
+        let padded = size.saturating_add(ALIGNMENT);
         if storage.len() < padded {
             let mut larger = Vec::new();
             larger
@@ -180,7 +184,9 @@ impl Tensor {
 
     /// The start of the buffer, if it can be copied from or to `size` bytes at `other`.
     fn counterpart(&self, other: *const u8, size: usize) -> Result<*mut u8> {
-        let (key, data, own_size) = (&self.end.key, self.header.data.get(), self.header.size.get());
+        let key = &self.end.key;
+        let data = self.header.data.get();
+        let own_size = self.header.size.get();
         match () {
             () if data.is_null() => Err(Failure::new(format!("{key:?} has no memory: call AllocateTensors"))),
             () if size != own_size => Err(Failure::new(format!("{key:?} has {own_size} bytes, not {size}"))),

@@ -65,7 +65,8 @@ impl Settings {
 }
 
 fn sample(number: usize, (keys, arrays): Run) -> PyResult<Sample> {
-    let (name, arrays) = (format!("sample {number}"), arrays.iter().map(Incoming::to_tensor));
+    let name = format!("sample {number}");
+    let arrays = arrays.iter().map(Incoming::to_tensor);
     let arrays = arrays.collect::<PyResult<Vec<_>>>()?;
     Ok(match keys {
         Some(keys) => Sample::new(name, keys.into_iter().zip(arrays).collect()),

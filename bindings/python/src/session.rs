@@ -59,7 +59,8 @@ impl Session {
     #[new]
     fn new(py: Python, file: &[u8], threads: usize) -> PyResult<Self> {
         let load = || {
-            let (model, mut options) = (Model::from_bytes(file)?, Options::default());
+            let model = Model::from_bytes(file)?;
+            let mut options = Options::default();
             options.threads = threads;
             let interpreter = Interpreter::with_options(&model, &options)?.into();
             Ok(Self { entries: compat::entries(&model), model, interpreter })

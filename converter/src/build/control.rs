@@ -68,7 +68,8 @@ impl Builder {
         memo: &mut LoopMemo,
         fill: Fill,
     ) -> Result<Values> {
-        let (origin, outer_symbols) = (self.origin.clone(), self.symbols.len());
+        let origin = self.origin.clone();
+        let outer_symbols = self.symbols.len();
         let mut slots: Vec<Type> = inits.iter().map(|&init| self[init].ty.clone()).collect();
         slots.iter_mut().zip(&memo.slots).for_each(|(slot, earlier)| open_like(slot, earlier));
         let regions = loop {
@@ -133,7 +134,8 @@ impl Builder {
         if let Some(truth) = self.splat_value(condition) {
             return fill(self, if truth == 0.0 { Part::Second } else { Part::First });
         }
-        let (origin, outer_symbols) = (self.origin.clone(), self.symbols.len());
+        let origin = self.origin.clone();
+        let outer_symbols = self.symbols.len();
         let fill: Fill = &mut |b, part, _| fill(b, part);
         let regions = [self.region(Part::First, &[], fill)?, self.region(Part::Second, &[], fill)?];
         self.origin = origin;
@@ -170,7 +172,9 @@ impl Builder {
 
     fn region(&mut self, part: Part, arguments: &[Type], fill: Fill) -> Result<RegionId> {
         ensure!(self.progress.depth < MAX_NESTING, "loops and branches nest more than {MAX_NESTING} deep");
-        let (outer, logged, region) = (self.region, self.log.len(), self.func.add_region());
+        let outer = self.region;
+        let logged = self.log.len();
+        let region = self.func.add_region();
         self.region = region;
         self.progress.depth += 1;
         let arguments: Values = arguments.iter().map(|ty| self.argument(ty.clone())).collect();
@@ -224,8 +228,8 @@ fn join(a: &Type, b: &Type, outer_symbols: usize) -> Result<Type> {
             Type::Tensor(TensorType { dtype: a.dtype, shape: join_shapes(&a.shape, &b.shape, outer_symbols) })
         }
         (Type::List(a), Type::List(b)) if a.dtype == b.dtype => {
-            let (first, second) =
-                (a.element.as_ref().or(b.element.as_ref()), b.element.as_ref().or(a.element.as_ref()));
+            let first = a.element.as_ref().or(b.element.as_ref());
+            let second = b.element.as_ref().or(a.element.as_ref());
             let element = first.zip(second).map(|(first, second)| join_shapes(first, second, outer_symbols));
             Type::List(ListType {
                 dtype: a.dtype,

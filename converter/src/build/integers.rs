@@ -69,7 +69,8 @@ impl Builder {
 
     /// Reads a size off the first value that had it, which keeps later ones from being needed for their shape.
     pub(super) fn symbol_size(&mut self, symbol: u32) -> Result<Value> {
-        let (ty, elements) = (TensorType::new(DType::I32, []), smallvec![Dim::Symbol(symbol)]);
+        let ty = TensorType::new(DType::I32, []);
+        let elements = smallvec![Dim::Symbol(symbol)];
         let (value, axis) = match self.symbols[symbol as usize] {
             Source::Scalar(size) => return Ok(size),
             Source::Axis(value, axis) => (value, axis),

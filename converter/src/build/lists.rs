@@ -56,7 +56,8 @@ impl Builder {
 
     /// Unwritten elements are zeros. TensorFlow fails if their shape is open, so any size will do for that.
     fn read_unwritten(&mut self, op: ListOp, operands: &[Value], expected: &Shape) -> Result<Values> {
-        let (dtype, zero) = (self.list_type(operands[0])?.dtype, self.int(0));
+        let dtype = self.list_type(operands[0])?.dtype;
+        let zero = self.int(0);
         // Not folded, so that what is built on it holds for every size.
         let some_size = self.emit_verbatim(Op::ADD, &[zero, zero])?[0];
         let element = match expected {

@@ -256,7 +256,8 @@ impl Builder {
 
     /// `index`, by way of an op that fails unless `0 <= index < limit`.
     pub fn checked_index(&mut self, index: Value, limit: Value) -> Result<Value> {
-        let (only_zero, excess) = (self.ints(&[0]), self.floor_div(index, limit)?);
+        let only_zero = self.ints(&[0]);
+        let excess = self.floor_div(index, limit)?;
         let zero = self.gather(only_zero, excess, 0)?;
         self.add(index, zero)
     }

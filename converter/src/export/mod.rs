@@ -82,7 +82,8 @@ pub(crate) fn export(module: &Module) -> Result<(Model, Buffers)> {
         let keyed =
             |keys: &[String], tensors: &[usize]| keys.iter().cloned().zip(tensors.iter().copied()).collect();
         let Subgraph { inputs, outputs, .. } = &subgraphs[subgraph];
-        let (inputs, outputs) = (keyed(&signature.inputs, inputs), keyed(&signature.outputs, outputs));
+        let inputs = keyed(&signature.inputs, inputs);
+        let outputs = keyed(&signature.outputs, outputs);
         Signature { key: signature.key.clone(), subgraph, inputs, outputs }
     });
     let splats = exporter.buffers.constants.iter().filter(|constant| constant.splat().is_some());
@@ -136,7 +137,9 @@ impl<'a> Exporter<'a> {
     }
 
     fn subgraph(&mut self, Pending { func, region, name, signature }: Pending<'a>) -> Subgraph {
-        let (region, mut tensors, mut indices) = (&func[region], Vec::new(), FxHashMap::default());
+        let region = &func[region];
+        let mut tensors = Vec::new();
+        let mut indices = FxHashMap::default();
         let mut tensor_of = |buffers: &mut Buffers, value: Value| {
             *indices.entry(value).or_insert_with(|| {
                 tensors.push(tensor(func, value, buffers));

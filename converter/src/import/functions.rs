@@ -22,7 +22,9 @@ pub(super) struct Imported {
 
 pub(super) fn import(reader: &mut Reader, roots: Vec<(&str, Graph)>) -> Result<Imported> {
     let mut outlined = Outlined::new(UniqueNames::excluding(reader.function_names()));
-    let (mut functions, mut dropped, mut names) = (BTreeMap::new(), BTreeSet::new(), Vec::new());
+    let mut functions = BTreeMap::new();
+    let mut dropped = BTreeSet::new();
+    let mut names = Vec::new();
     for (name, graph) in roots {
         let name = outlined.names.claim(name);
         outlined.functions.push((name.clone(), prepare(graph, reader, &mut dropped)?));

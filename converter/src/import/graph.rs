@@ -196,7 +196,8 @@ impl Graph {
     /// `roots` and all that they need, in the order of [`Graph::sorted`].
     pub fn order_of(&self, roots: impl IntoIterator<Item = NodeId>) -> Result<Vec<NodeId>> {
         let needed = self.ancestors(roots, |_| false);
-        let (mut started, mut placed) = (EntitySet::new(), EntitySet::new());
+        let mut started = EntitySet::new();
+        let mut placed = EntitySet::new();
         let mut order = Vec::new();
         let mut pending: Vec<NodeId> = self.ids().rev().filter(|&id| needed.contains(id)).collect();
         while let Some(&id) = pending.last() {

@@ -59,8 +59,8 @@ pub(super) fn upgrade(mut graph: Graph) -> Result<Graph> {
                 "TensorArrayGatherV3"
             }
             ("TensorArrayUnpack", &[_, value, _]) => {
-                let (shape, zero) =
-                    (helper(&mut graph, id, Op::tf("Shape", []), [value]), integer(&mut graph, id, 0));
+                let shape = helper(&mut graph, id, Op::tf("Shape", []), [value]);
+                let zero = integer(&mut graph, id, 0);
                 let size = helper(&mut graph, id, Op::tf("Gather", []), [shape, zero]);
                 insert_indices(&mut graph, id, size);
                 "TensorArrayScatterV3"

@@ -54,7 +54,8 @@ pub(super) fn link(
 
 /// The functions that `roots` reach, each after all that it calls.
 pub(super) fn callees_first(functions: &Functions, roots: &[Name]) -> Result<Vec<Name>> {
-    let (mut started, mut finished) = (FxHashSet::default(), FxHashSet::default());
+    let mut started = FxHashSet::default();
+    let mut finished = FxHashSet::default();
     let mut order = Vec::new();
     let mut pending: Vec<&Name> = roots.iter().collect();
     while let Some(&name) = pending.last() {
@@ -89,13 +90,15 @@ pub(super) fn callees_first(functions: &Functions, roots: &[Name]) -> Result<Vec
 fn fit_call(func: &mut Function, id: OpId, summaries: &Summaries) -> Result<()> {
     let Some(op) = func[id].kind.as_tf() else { return Ok(()) };
     let Some(last) = callees(op).last() else { return Ok(()) };
-    let (is_loop, is_call) = (op.name.ends_with("While"), &*op.name == "PartitionedCall");
+    let is_loop = op.name.ends_with("While");
+    let is_call = &*op.name == "PartitionedCall";
     let Some(arguments) = func[id].operands.len().checked_sub(usize::from(!is_loop && !is_call)) else {
         bail!("a branch needs a condition")
     };
     let results = if is_loop { arguments } else { summaries[last].results };
     for (index, callee) in callees(op).enumerate() {
-        let (has, results) = (summaries[callee], if is_loop && index == 0 { 1 } else { results });
+        let has = summaries[callee];
+        let results = if is_loop && index == 0 { 1 } else { results };
         ensure!(has.arguments == arguments, "{callee:?} takes {} arguments, not {arguments}", has.arguments);
         ensure!(has.results == results, "{callee:?} has {} results, not {results}", has.results);
     }
@@ -115,7 +118,8 @@ fn can_repeat(op: &TfOp, summaries: &Summaries) -> bool {
 
 fn sweep(func: &mut Function, summaries: &Summaries) -> Summary {
     let body = func.body;
-    let (arguments, results) = (func[body].args.len(), func[body].yields.len());
+    let arguments = func[body].args.len();
+    let results = func[body].yields.len();
     let mut summary = Summary { arguments, results, has_effect: false, can_repeat: true };
     let mut used = EntitySet::new();
     used.extend(func[body].yields.iter().copied());

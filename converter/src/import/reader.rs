@@ -131,7 +131,8 @@ impl Reader {
         let first = unlinked.graph.nodes.len();
         unlinked.graph.nodes.reserve_exact(definitions.len());
         unlinked.names.reserve(definitions.len());
-        let (mut inputs, mut counts) = (Vec::new(), Vec::with_capacity(definitions.len()));
+        let mut inputs = Vec::new();
+        let mut counts = Vec::with_capacity(definitions.len());
         for definition in definitions {
             let node: NodeDef = decode(definition)?;
             let name: Name = text(&node.name).into();

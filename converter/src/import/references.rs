@@ -106,7 +106,8 @@ fn passed_count(graph: &Graph, id: NodeId) -> usize {
 /// The reference that a Switch asks, and what that waits for. Switches that agree in both must share one
 /// read, or they would not be seen to belong to one branch.
 fn predicate_source(graph: &Graph, switch: NodeId) -> (Port, Vec<NodeId>) {
-    let (mut port, mut after) = (graph[switch].inputs[1], graph[switch].controls.to_vec());
+    let mut port = graph[switch].inputs[1];
+    let mut after = graph[switch].controls.to_vec();
     while let (Op::Forward, &[input]) = (&graph[port.node].op, &graph[port.node].inputs[..]) {
         after.extend(&graph[port.node].controls);
         port = input;

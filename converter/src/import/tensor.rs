@@ -55,7 +55,8 @@ pub(super) fn with_sizes(
     sizes: &[usize],
     budget: &mut PaddingBudget,
 ) -> Result<Constant> {
-    let (dtype, count) = (dtype::from_code(proto.dtype)?, count(sizes));
+    let dtype = dtype::from_code(proto.dtype)?;
+    let count = count(sizes);
     if dtype == DType::String {
         return strings(proto, sizes, budget);
     }

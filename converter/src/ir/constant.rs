@@ -92,7 +92,8 @@ impl Constant {
 
     /// Little-endian elements in row-major order, or packed strings.
     pub fn from_bytes(dtype: DType, shape: &[usize], bytes: impl Into<Bytes>) -> Result<Self> {
-        let (bytes, count) = (bytes.into(), Self::checked_count(shape)?);
+        let bytes = bytes.into();
+        let count = Self::checked_count(shape)?;
         let Some(size) = dtype.size() else {
             ensure!(dtype == DType::String, "constants of type {dtype} are not supported");
             ensure!(
@@ -245,7 +246,8 @@ impl Constant {
         let results =
             plain::evaluate(op, &views.collect::<Vec<_>>()).map_err(|error| Error::new(error.to_string()))?;
         let adopt = |tensor: Tensor| {
-            let (dtype, shape) = (tensor.dtype(), tensor.shape().to_vec());
+            let dtype = tensor.dtype();
+            let shape = tensor.shape().to_vec();
             Self::from_bytes(dtype, &shape, Bytes::from_owner(Computed(tensor)))
         };
         results.into_iter().map(adopt).collect()

@@ -52,7 +52,8 @@ impl Function {
 
     /// Keeps the marked slots of a loop, or the marked results of a branch.
     pub fn retain_slots(&mut self, op: OpId, keep: &[bool]) {
-        let (first, second) = (self[op].regions[0], self[op].regions[1]);
+        let first = self[op].regions[0];
+        let second = self[op].regions[1];
         retain_marked(&mut self[op].results, keep);
         retain_marked(&mut self[second].yields, keep);
         if self[op].kind == Kind::If {

@@ -21,7 +21,8 @@ pub(crate) struct Module {
 impl Module {
     /// Forgets the variables and tables that no state op refers to.
     pub fn drop_unused_resources(&mut self) {
-        let (old, mut new_ids) = (std::mem::take(&mut self.resources), BTreeMap::new());
+        let old = std::mem::take(&mut self.resources);
+        let mut new_ids = BTreeMap::new();
         for func in self.functions.values_mut() {
             for op in func.ops_in(func.body) {
                 if let Kind::State(_, id) = &mut func[op].kind {

@@ -60,7 +60,8 @@ impl Verifier<'_> {
         ensure!(op.regions.len() == region_count, "the op needs {region_count} regions");
         match &op.kind {
             Kind::While => {
-                let (cond, body) = (&func[op.regions[0]], &func[op.regions[1]]);
+                let cond = &func[op.regions[0]];
+                let body = &func[op.regions[1]];
                 ensure!(cond.yields.len() == 1, "a condition yields one value");
                 for values in [&cond.args[..], &body.args, &body.yields, &op.results] {
                     self.matching(&op.operands, values)?;

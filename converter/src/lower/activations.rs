@@ -59,10 +59,12 @@ fn loss_gradient(b: &mut Builder, logits: Value, labels: Value) -> Result<Value>
 
 fn sparse_cross_entropy(node: &Node, b: &mut Builder) -> Result<Values> {
     let [logits, labels] = node.inputs()?;
-    let (log_chances, labels) = (b.emit(Op::LogSoftmax, &[logits])?, b.cast(labels, DType::I32)?);
+    let log_chances = b.emit(Op::LogSoftmax, &[logits])?;
+    let labels = b.cast(labels, DType::I32)?;
     let labels = b.expand_dims(labels, 1)?;
     let picked = b.emit(Op::Gather { axis: 1, batch_dims: 1 }, &[log_chances, labels])?;
-    let (picked, classes) = (b.reshape(picked, &[-1])?, b.positions(logits, 1)?);
+    let picked = b.reshape(picked, &[-1])?;
+    let classes = b.positions(logits, 1)?;
     let hot = b.compute(cast(equal(labels, classes), b.dtype(logits)?))?;
     Ok(smallvec![b.compute(-picked)?, loss_gradient(b, logits, hot)?])
 }

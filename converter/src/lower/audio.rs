@@ -20,7 +20,8 @@ fn spectrogram(node: &Node, b: &mut Builder) -> Result<Values> {
     let ([audio], stride) = (node.inputs()?, node.attr::<i32>("stride")?);
     let size = table_size(Dim::Known(node.attr("window_size")?), "window_size")?;
     ensure!(stride > 0, "stride = {stride} must be positive");
-    let (channels, samples) = (b.transpose(audio, &[1, 0])?, b.size_on(audio, 0)?);
+    let channels = b.transpose(audio, &[1, 0])?;
+    let samples = b.size_on(audio, 0)?;
     let counts = [b.compute(maximum(floor_div(samples - size as i64, stride) + 1, 0))?, b.int(size as i64)];
     let positions = tap_positions(b, counts, [stride, 1])?;
     let frames = b.gather(channels, positions, 1)?;
@@ -40,7 +41,8 @@ fn mfcc(node: &Node, b: &mut Builder) -> Result<Values> {
     let [powers, rate] = node.inputs()?;
     let bins = table_size(b.dims(powers)?[b.axis(powers, -1)?], "the number of frequencies")?;
     let count = |name, default| table_size(Dim::Known(node.attr_or(name, default)?), name);
-    let (bands, coefficients) = (count("filterbank_channel_count", 40)?, count("dct_coefficient_count", 13)?);
+    let bands = count("filterbank_channel_count", 40)?;
+    let coefficients = count("dct_coefficient_count", 13)?;
     let low = f64::from(node.attr_or("lower_frequency_limit", 20.0f32)?);
     let high = f64::from(node.attr_or("upper_frequency_limit", 4000.0f32)?);
     let hertz_per_bin = 0.5 * f64::from(constant_integer(b, rate, "the sample rate")?) / (bins - 1) as f64;

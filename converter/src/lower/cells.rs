@@ -66,7 +66,8 @@ impl Lstm {
             None => logistic(sum),
         };
         let forget = if self.forget_bias == 0.0 { forget.into() } else { forget + self.forget_bias };
-        let (input, forget) = (gate(input.into(), 0, previous), gate(forget, 1, previous));
+        let input = gate(input.into(), 0, previous);
+        let forget = gate(forget, 1, previous);
         let cell = tanh(candidate) * &input + previous * &forget;
         let cell = b.compute(if self.clip > 0.0 { clamp(cell, -self.clip, self.clip) } else { cell })?;
         let output = gate(output.into(), 2, cell);
@@ -80,18 +81,21 @@ impl Lstm {
 fn lstm_sequence(node: &Node, b: &mut Builder) -> Result<Values> {
     let [length, x, cell, hidden, weights, peep_input, peep_forget, peep_output, bias] = node.inputs()?;
     let lstm = Lstm::new(node, [peep_input, peep_forget, peep_output])?;
-    let (length, steps, depth) = (b.cast(length, DType::I32)?, b.size_on(x, 0)?, b.size_on(x, 2)?);
+    let length = b.cast(length, DType::I32)?;
+    let steps = b.size_on(x, 0)?;
+    let depth = b.size_on(x, 2)?;
     ensure!(b.rank(weights)? == 2, "the weights must be a matrix");
-    let (input_weights, recurrent_weights) =
-        (b.slice_axis(weights, 0, 0, depth)?, b.slice_axis(weights, 0, depth, -1)?);
+    let input_weights = b.slice_axis(weights, 0, 0, depth)?;
+    let recurrent_weights = b.slice_axis(weights, 0, depth, -1)?;
     let projected = b.mat_mul(x, input_weights, [false; 2])?;
-    let (projected, shape) = (b.add(projected, bias)?, b.shape(cell)?);
+    let projected = b.add(projected, bias)?;
+    let shape = b.shape(cell)?;
     let list = b.list(ListOp::New(b.dtype(x)?), &[steps, shape])?;
     let inits = [&[b.int(0), cell, hidden][..], &[list; Lstm::HIDDEN + 1]].concat();
     let step = |b: &mut Builder, state: &[Value]| {
         let (time, cell, hidden) = (state[0], state[1], state[2]);
-        let (own, recalled) =
-            (b.gather(projected, time, 0)?, b.mat_mul(hidden, recurrent_weights, [false; 2])?);
+        let own = b.gather(projected, time, 0)?;
+        let recalled = b.mat_mul(hidden, recurrent_weights, [false; 2])?;
         let gates = b.add(own, recalled)?;
         let results = lstm.step(b, gates, cell)?;
         let mut next: Values = smallvec![b.add(time, 1)?, results[Lstm::CELL], results[Lstm::HIDDEN]];

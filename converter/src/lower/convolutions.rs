@@ -44,7 +44,8 @@ fn group_count(b: &Builder, x: Value, filter: Value) -> Result<i64> {
 }
 
 fn conv2d(b: &mut Builder, window: Window<2>, x: Value, filter: Value) -> Result<Value> {
-    let (dims, groups) = (b.dims(filter)?, group_count(b, x, filter)?);
+    let dims = b.dims(filter)?;
+    let groups = group_count(b, x, filter)?;
     if groups > 1 && dims[2] == Dim::Known(1) {
         let filter = b.reshape_to(filter, &[dims[0], dims[1], Dim::Known(groups), Dim::Known(-1)])?;
         return depthwise(b, window, x, filter);
@@ -69,9 +70,10 @@ fn conv3d(b: &mut Builder, window: Window<3>, x: Value, filter: Value) -> Result
     let ([dilation_d, dilation_h, dilation_w], activation) = (window.dilations, NONE);
     let op =
         Op::Conv3d { padding, stride_d, stride_w, stride_h, activation, dilation_d, dilation_w, dilation_h };
-    let (split, channels) = (Op::Split { count: group_count(b, x, filter)? as i32 }, b.int(4));
-    let (inputs, filters) =
-        (b.emit_all(split.clone(), &[channels, x])?, b.emit_all(split, &[channels, filter])?);
+    let split = Op::Split { count: group_count(b, x, filter)? as i32 };
+    let channels = b.int(4);
+    let inputs = b.emit_all(split.clone(), &[channels, x])?;
+    let filters = b.emit_all(split, &[channels, filter])?;
     let groups = inputs.into_iter().zip(filters).map(|(x, filter)| b.emit(op.clone(), &[x, filter]));
     let groups = groups.collect::<Result<Values>>()?;
     b.concat(&groups, 4)
@@ -85,10 +87,12 @@ fn transposed<const N: usize>(
     builtin: fn(&mut Builder, Window<N>, [Value; 3]) -> Result<Value>,
 ) -> Result<Values> {
     let window = Window::<N>::of(node, "dilations")?;
-    let (x, shape) = (window.with_channels_last(b, x)?, index_vector(b, shape)?);
+    let x = window.with_channels_last(b, x)?;
+    let shape = index_vector(b, shape)?;
     ensure!(b.rank(filter)? == N + 2, "the filter needs rank {}", N + 2);
     let is_spatial_only = b.dims(shape)?[0] == Dim::from(N);
-    let (mut sizes, mut padded) = (Vec::new(), vec![b.size_on(x, 0)?]);
+    let mut sizes = Vec::new();
+    let mut padded = vec![b.size_on(x, 0)?];
     for (axis, [before, after]) in window.margins.into_iter().enumerate() {
         sizes.push(b.element(shape, if is_spatial_only { axis } else { window.order()[axis + 1] } as i64)?);
         padded.push(b.add(sizes[axis], i64::from(before) + i64::from(after))?);
@@ -138,7 +142,8 @@ fn dilate(b: &mut Builder, filter: Value, axis: usize, rate: i32) -> Result<Valu
         return Ok(filter);
     }
     let taps = b.size_on(filter, axis as i64)?;
-    let (padded, span) = (b.pad_axis(filter, axis, 1)?, b.compute((taps - 1) * rate + 1)?);
+    let padded = b.pad_axis(filter, axis, 1)?;
+    let span = b.compute((taps - 1) * rate + 1)?;
     let at = b.iota(span)?;
     let tap = b.floor_div(at, rate)?;
     let start = b.mul(tap, rate)?;
@@ -159,7 +164,8 @@ fn filter_gradient(node: &Node, b: &mut Builder) -> Result<Values> {
     let ([x, shape, gradient], window) = (node.inputs()?, Window::<2>::of(node, "dilations")?);
     let shape = constant_list(b, shape, "the filter's sizes")?;
     let &[height, width, depth, units] = &shape[..] else { bail!("the filter needs rank 4") };
-    let (x, gradient) = (window.input(b, x, None)?, window.with_channels_last(b, gradient)?);
+    let x = window.input(b, x, None)?;
+    let gradient = window.with_channels_last(b, gradient)?;
     let patches = window.patches(b, x, known_sizes(&[height, width].map(Dim::Known))?, None)?;
     let patches = b.reshape(patches, &[-1, height.saturating_mul(width).saturating_mul(depth)])?;
     let gradient = b.reshape(gradient, &[-1, units])?;

@@ -15,7 +15,8 @@ pub(super) const LOWERINGS: Family = &[(&["CTCGreedyDecoder"], greedy_ctc)];
 fn greedy_ctc(node: &Node, b: &mut Builder) -> Result<Values> {
     let [scores, lengths] = node.inputs()?;
     let scores = b.transpose(scores, &[1, 0, 2])?;
-    let (blank, classes) = (node.attr_or::<i32>("blank_index", -1)?, b.size_on(scores, 2)?);
+    let blank = node.attr_or::<i32>("blank_index", -1)?;
+    let classes = b.size_on(scores, 2)?;
     let (steps, last_axis) = (b.positions(scores, 1)?, b.int(2));
     let best = b.emit(Op::ArgMax { index_type: DType::I32 }, &[scores, last_axis])?;
     let is_within = less(steps, b.expand_dims(lengths, 1)?);
@@ -24,16 +25,20 @@ fn greedy_ctc(node: &Node, b: &mut Builder) -> Result<Values> {
         let earlier = b.compute(maximum(steps - 1, 0))?;
         is_kept = is_kept & (equal(steps, 0) | not_equal(best, b.gather(best, earlier, 1)?));
     }
-    let (flags, is_kept) = (b.compute(cast(&is_kept, DType::I32))?, b.compute(is_kept)?);
-    let (kept, time_axis) = (b.emit(Op::Where, &[is_kept])?, b.int(1));
+    let flags = b.compute(cast(&is_kept, DType::I32))?;
+    let is_kept = b.compute(is_kept)?;
+    let kept = b.emit(Op::Where, &[is_kept])?;
+    let time_axis = b.int(1);
     let places = b.emit(Op::Cumsum { exclusive: true, reverse: false }, &[flags, time_axis])?;
     let indices = [
         b.unpack::<2>(kept, 1)?[0],
         b.emit(Op::GatherNd, &[places, kept]).and_then(|x| b.cast(x, DType::I64))?,
     ];
-    let (labels, counts) = (b.emit(Op::GatherNd, &[best, kept])?, b.sum(flags, &[1])?);
+    let labels = b.emit(Op::GatherNd, &[best, kept])?;
+    let counts = b.sum(flags, &[1])?;
     let sizes = [b.size_on(scores, 0)?, b.reduce(Op::ReduceMax { keep_dims: false }, counts, &[0])?];
-    let (shape, peaks) = (b.vector(&sizes)?, b.reduce(Op::ReduceMax { keep_dims: false }, scores, &[2])?);
+    let shape = b.vector(&sizes)?;
+    let peaks = b.reduce(Op::ReduceMax { keep_dims: false }, scores, &[2])?;
     let costs = b.compute(select(is_within, -peaks, 0))?;
     let cost = b.reduce(Op::Sum { keep_dims: true }, costs, &[1])?;
     Ok(smallvec![b.pack(&indices, 1)?, b.cast(labels, DType::I64)?, b.cast(shape, DType::I64)?, cost])

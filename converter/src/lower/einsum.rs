@@ -37,8 +37,8 @@ pub(super) fn einsum(node: &Node, b: &mut Builder) -> Result<Values> {
     let result = match &terms[..] {
         [only] => only.summed(b, &[&output])?,
         [left, right] => {
-            let (x, y) =
-                (left.summed(b, &[&output, &right.labels])?, right.summed(b, &[&output, &left.labels])?);
+            let x = left.summed(b, &[&output, &right.labels])?;
+            let y = right.summed(b, &[&output, &left.labels])?;
             contract(b, x, y, &output)?
         }
         _ => bail!("it needs 1 or 2 inputs"),
@@ -51,7 +51,8 @@ fn parse(text: &str, ellipsis_rank: usize) -> Vec<Label> {
         Some((before, after)) => (before, -(ellipsis_rank as isize)..0, after),
         None => (text, 0..0, ""),
     };
-    let (before, after) = (before.chars().map(Label::Named), after.chars().map(Label::Named));
+    let before = before.chars().map(Label::Named);
+    let after = after.chars().map(Label::Named);
     before.chain(ellipsis.map(Label::Broadcast)).chain(after).collect()
 }
 
@@ -84,7 +85,8 @@ impl Term {
             (0..self.labels.len()).find(|&axis| self.axis(self.labels[axis]) != Some(axis))
         {
             let label = self.labels[second];
-            let (first, last) = (self.axis(label).expect("the label is there"), self.labels.len() - 1);
+            let first = self.axis(label).expect("the label is there");
+            let last = self.labels.len() - 1;
             let moved = b.move_axis(self.value, second, last)?;
             let moved = b.move_axis(moved, first, last)?;
             self.value = super::matrices::diagonal(b, moved, 0)?;
@@ -127,8 +129,9 @@ fn contract(b: &mut Builder, mut x: Term, mut y: Term, output: &[Label]) -> Resu
         let is_wanted = |label: &Label| is_wanted(x.labels.contains(label), y.labels.contains(label));
         output.iter().copied().filter(is_wanted).collect()
     };
-    let (batch, rows, columns) =
-        (in_output(&|x, y| x && y), in_output(&|x, y| x && !y), in_output(&|x, y| y && !x));
+    let batch = in_output(&|x, y| x && y);
+    let rows = in_output(&|x, y| x && !y);
+    let columns = in_output(&|x, y| y && !x);
     let inner = x.those(|label| !output.contains(label));
     // Against a single matrix, the rows need not be merged into one axis.
     let (left_batch, left_rows) =

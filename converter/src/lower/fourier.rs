@@ -86,7 +86,8 @@ fn resized(b: &mut Builder, mut x: Value, lengths: &[usize]) -> Result<Value> {
 
 fn real_transform(node: &Node, b: &mut Builder) -> Result<Values> {
     let (x, lengths) = with_lengths(node, b)?;
-    let (axes, last) = (axes(node, b, x)?, lengths[lengths.len() - 1]);
+    let axes = axes(node, b, x)?;
+    let last = lengths[lengths.len() - 1];
     if lengths.len() == 1 {
         return one(half_spectrum(b, x, last));
     }
@@ -103,7 +104,8 @@ fn real_transform(node: &Node, b: &mut Builder) -> Result<Values> {
 /// The Hartley transform, the real less the imaginary part of the Fourier one, is its own inverse.
 fn inverse_real_transform(node: &Node, b: &mut Builder) -> Result<Values> {
     let (z, mut lengths) = with_lengths(node, b)?;
-    let (axes, length) = (axes(node, b, z)?, lengths.pop().expect("there is an axis"));
+    let axes = axes(node, b, z)?;
+    let length = lengths.pop().expect("there is an axis");
     lengths.push(length / 2 + 1);
     let half = b.parts(z)?;
     let half = each(b, half, |b, x| resized(b, x, &lengths))?;

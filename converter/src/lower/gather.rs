@@ -47,7 +47,8 @@ pub(super) const LOWERINGS: Family = &[
 
 fn gather(node: &Node, b: &mut Builder) -> Result<Values> {
     let [x, indices, axis] = node.inputs()?;
-    let (mut axis, mut batch_dims) = (constant_integer(b, axis, "the axis")?, node.attr_or("batch_dims", 0)?);
+    let mut axis = constant_integer(b, axis, "the axis")?;
+    let mut batch_dims = node.attr_or("batch_dims", 0)?;
     if batch_dims < 0 {
         batch_dims = b.axis(indices, batch_dims.into())? as i32;
     }
@@ -77,7 +78,8 @@ fn dynamic_partition(node: &Node, b: &mut Builder) -> Result<Values> {
     const MAX_PARTITIONS: i32 = 1 << 16;
     let ([x, ids], count) = (node.inputs()?, node.attr("num_partitions")?);
     ensure!(count <= MAX_PARTITIONS, "{count} partitions are too many");
-    let (rows, ids) = (as_rows(b, x, b.rank(ids)?)?, b.reshape(ids, &[-1])?);
+    let rows = as_rows(b, x, b.rank(ids)?)?;
+    let ids = b.reshape(ids, &[-1])?;
     let part = |id: i32| {
         let is_member = b.equal(ids, id)?;
         let members = true_positions(b, is_member)?;

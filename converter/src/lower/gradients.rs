@@ -45,8 +45,10 @@ fn broadcast_axes(b: &mut Builder, own: Value, other: Value) -> Result<Value> {
     let Some((sizes, others)) = b.integers(own).zip(b.integers(other)) else {
         bail!("the ranks must be known")
     };
-    let (rank, dtype) = (sizes.len().max(others.len()), b.dtype(own)?);
-    let (mut axes, mut is_certain) = ((0..(rank - sizes.len()) as i64).collect::<Vec<_>>(), true);
+    let rank = sizes.len().max(others.len());
+    let dtype = b.dtype(own)?;
+    let mut axes = (0..(rank - sizes.len()) as i64).collect::<Vec<_>>();
+    let mut is_certain = true;
     for (axis, &size) in (axes.len()..).zip(&sizes) {
         let other = (axis + others.len()).checked_sub(rank).map_or(Dim::Known(1), |at| others[at]);
         match size {

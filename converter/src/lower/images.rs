@@ -40,7 +40,8 @@ pub(super) const LOWERINGS: Family = &[
 
 /// Where each of `count` samples of each box falls on an axis of `size`, as `[boxes, count]`.
 fn sample_positions(b: &mut Builder, [from, to]: [Value; 2], size: Value, count: Value) -> Result<Value> {
-    let (last, steps) = (cast(size - 1, DType::F32), cast(b.iota(count)?, DType::F32));
+    let last = cast(size - 1, DType::F32);
+    let steps = cast(b.iota(count)?, DType::F32);
     let spread = from * &last + steps * ((to - from) * &last / cast(count - 1, DType::F32));
     b.compute(select(greater(count, 1), spread, (from + to) * 0.5 * last))
 }
@@ -49,14 +50,16 @@ fn crop_and_resize(node: &Node, b: &mut Builder) -> Result<Values> {
     let [images, boxes, image, size] = node.inputs()?;
     let is_nearest = node.choice("method", &[("bilinear", false), ("nearest", true)])?;
     ensure!(b.rank(images)? == 4, "the images need rank 4");
-    let (height, width) = (b.size_on(images, 1)?, b.size_on(images, 2)?);
+    let height = b.size_on(images, 1)?;
+    let width = b.size_on(images, 2)?;
     let ([top, left, bottom, right], [rows, columns]) = (b.split(boxes, 1)?, b.unpack(size, 0)?);
-    let (y, x) = (
-        sample_positions(b, [top, bottom], height, rows)?,
-        sample_positions(b, [left, right], width, columns)?,
-    );
-    let (y, x, image) = (b.expand_dims(y, 2)?, b.expand_dims(x, 1)?, b.align_left(image, 3)?);
-    let (pixels, last) = (as_rows(b, images, 3)?, |size: Value| cast(size - 1, DType::F32));
+    let y = sample_positions(b, [top, bottom], height, rows)?;
+    let x = sample_positions(b, [left, right], width, columns)?;
+    let y = b.expand_dims(y, 2)?;
+    let x = b.expand_dims(x, 1)?;
+    let image = b.align_left(image, 3)?;
+    let pixels = as_rows(b, images, 3)?;
+    let last = |size: Value| cast(size - 1, DType::F32);
     let pixel = |b: &mut Builder, y: Formula, x: Formula| {
         let [y, x] = [(y, height), (x, width)].map(|(at, size)| cast(clamp(at, 0, last(size)), DType::I32));
         let at = b.compute((image * height + y) * width + x)?;
@@ -66,7 +69,8 @@ fn crop_and_resize(node: &Node, b: &mut Builder) -> Result<Values> {
     let samples = if is_nearest {
         pixel(b, floor(y + 0.5), floor(x + 0.5))?
     } else {
-        let (down, across) = (per_pixel(b, y - floor(y))?, per_pixel(b, x - floor(x))?);
+        let down = per_pixel(b, y - floor(y))?;
+        let across = per_pixel(b, x - floor(x))?;
         let blend = |from: Formula, to: Formula, share: Value| (to - &from) * share + from;
         let upper = blend(pixel(b, floor(y), floor(x))?, pixel(b, floor(y), ceil(x))?, across);
         let lower = blend(pixel(b, ceil(y), floor(x))?, pixel(b, ceil(y), ceil(x))?, across);
@@ -83,13 +87,15 @@ fn suppression(node: &Node, b: &mut Builder) -> Result<Values> {
         Some(&overlap) => overlap,
         None => b.scalar(DType::F32, node.attr_or("iou_threshold", 0.5f32)?)?,
     };
-    let (least_score, softness) = (rest.get(1).copied(), rest.get(2).copied());
+    let least_score = rest.get(1).copied();
+    let softness = rest.get(2).copied();
     let least_score = least_score.map_or_else(|| b.scalar(DType::F32, f32::MIN), Ok)?;
     // The builtin also drops a box whose overlap equals the threshold, and heeds that when suppression is soft.
     let overlap = minimum(overlap * (1.0 + f32::EPSILON) + f32::MIN_POSITIVE, 1);
     let overlap =
         b.compute(softness.map_or(overlap.clone(), |sigma| select(greater(sigma, 0), 1, overlap)))?;
-    let (is_padded, mut limit) = (node.attr_or("pad_to_max_output_size", false)?, index_scalar(b, limit)?);
+    let is_padded = node.attr_or("pad_to_max_output_size", false)?;
+    let mut limit = index_scalar(b, limit)?;
     if let Some(count) = b.dims(scores)?.first().and_then(|count| count.known()).filter(|_| !is_padded) {
         limit = b.minimum(limit, count)?;
     }

@@ -42,7 +42,8 @@ pub(super) const LOWERINGS: Family = &[
     (&["Range"], range),
     (&["LinSpace"], |node, b| {
         let [start, stop, count] = node.inputs()?;
-        let (dtype, count) = (b.dtype(start)?, index_scalar(b, count)?);
+        let dtype = b.dtype(start)?;
+        let count = index_scalar(b, count)?;
         let (at, steps) = (b.iota(count)?, maximum(count - 1, 1));
         let inner = start + cast(at, dtype) * ((stop - start) / cast(&steps, dtype));
         one(b.compute(select(equal(at, steps), stop, inner)))
@@ -151,10 +152,12 @@ fn pad(node: &Node, b: &mut Builder, op: Op) -> Result<Values> {
 
 fn roll(node: &Node, b: &mut Builder) -> Result<Values> {
     let [mut x, shifts, axes] = node.inputs()?;
-    let (shifts, axes) = (b.reshape(shifts, &[-1])?, constant_list(b, axes, "the axes")?);
+    let shifts = b.reshape(shifts, &[-1])?;
+    let axes = constant_list(b, axes, "the axes")?;
     ensure!(b.dims(shifts)?[0] == Dim::from(axes.len()), "it needs one shift for each axis");
     for (entry, axis) in (0..).zip(axes) {
-        let (shift, size) = (b.element(shifts, entry)?, b.size_on(x, axis)?);
+        let shift = b.element(shifts, entry)?;
+        let size = b.size_on(x, axis)?;
         let (positions, period) = (b.iota(size)?, maximum(size, 1));
         let shift = cast(floor_mod(shift, cast(&period, b.dtype(shift)?)), DType::I32);
         let sources = b.compute(floor_mod(positions - shift, period))?;

@@ -19,15 +19,18 @@ pub(super) const LOWERINGS: Family = &[
     (&["Einsum"], einsum::einsum),
     (&["Cross"], |node, b| {
         let [x, y] = node.inputs()?;
-        let (next, previous) = (b.ints(&[1, 2, 0]), b.ints(&[2, 0, 1]));
+        let next = b.ints(&[1, 2, 0]);
+        let previous = b.ints(&[2, 0, 1]);
         let [x1, x2] = [b.gather(x, next, -1)?, b.gather(x, previous, -1)?];
         let [y1, y2] = [b.gather(y, next, -1)?, b.gather(y, previous, -1)?];
         one(b.compute(x1 * y2 - x2 * y1))
     }),
     (&["MatrixBandPart"], |node, b| {
         let [x, below, above] = node.inputs()?;
-        let (below, above) = (index_scalar(b, below)?, index_scalar(b, above)?);
-        let (offsets, zero) = (Grid::of(b, x)?.offsets(), b.literal(Constant::zero(b.dtype(x)?)?));
+        let below = index_scalar(b, below)?;
+        let above = index_scalar(b, above)?;
+        let offsets = Grid::of(b, x)?.offsets();
+        let zero = b.literal(Constant::zero(b.dtype(x)?)?);
         let within = |limit: Value, distance: Formula| less(limit, 0) | less_equal(distance, limit);
         one(b.compute(select(within(below, -&offsets) & within(above, offsets), x, zero)))
     }),
@@ -55,8 +58,8 @@ pub(super) const LOWERINGS: Family = &[
 
 fn batch_mat_mul(node: &Node, b: &mut Builder) -> Result<Values> {
     node.ignore(&["grad_x", "grad_y"]);
-    let (mut operands, adjoint) =
-        (node.inputs::<2>()?, [node.attr_or("adj_x", false)?, node.attr_or("adj_y", false)?]);
+    let mut operands = node.inputs::<2>()?;
+    let adjoint = [node.attr_or("adj_x", false)?, node.attr_or("adj_y", false)?];
     let dtype = node.attr_or("Tout", b.dtype(operands[0])?)?;
     for (x, is_adjoint) in operands.iter_mut().zip(adjoint) {
         *x = b.cast(*x, dtype)?;
@@ -83,7 +86,8 @@ impl Grid {
     }
 
     fn of(b: &mut Builder, matrices: Value) -> Result<Self> {
-        let (height, width) = (b.size_on(matrices, -2)?, b.size_on(matrices, -1)?);
+        let height = b.size_on(matrices, -2)?;
+        let width = b.size_on(matrices, -1)?;
         Self::new(b, height, width)
     }
 
@@ -162,7 +166,8 @@ fn flatten_matrices(b: &mut Builder, x: Value) -> Result<Value> {
 pub(super) fn diagonal(b: &mut Builder, x: Value, offset: i64) -> Result<Value> {
     let grid = Grid::of(b, x)?;
     let length = b.compute(maximum(grid.diagonal_length(offset), 0))?;
-    let (steps, flat) = (b.iota(length)?, flatten_matrices(b, x)?);
+    let steps = b.iota(length)?;
+    let flat = flatten_matrices(b, x)?;
     let at = b.compute(steps * (grid.width + 1) + (grid.width * (-offset).max(0) + offset.max(0)))?;
     b.gather(flat, at, -1)
 }
@@ -178,7 +183,8 @@ fn matrix_diag(node: &Node, b: &mut Builder) -> Result<Values> {
         return b.emit_all(Op::MatrixDiag, &[diagonals]);
     }
     let length = b.size_on(diagonals, -1)?;
-    let (least_height, least_width) = (length - band.high.min(0), length + band.low.max(0));
+    let least_height = length - band.high.min(0);
+    let least_width = length + band.low.max(0);
     // With neither size given, the matrices are square.
     let side = select(less(height, 0) & less(width, 0), maximum(&least_height, &least_width), 0);
     let height = b.compute(maximum(maximum(height, least_height), &side))?;
@@ -192,17 +198,20 @@ fn matrix_diag_part(node: &Node, b: &mut Builder) -> Result<Values> {
         [x] => return one(diagonal(b, x, 0)),
         _ => node.inputs()?,
     };
-    let (band, grid) = (Band::new(node, b, Some(&k))?, Grid::of(b, x)?);
+    let band = Band::new(node, b, Some(&k))?;
+    let grid = Grid::of(b, x)?;
     if band.low == band.high {
         return one(diagonal(b, x, band.low));
     }
-    let (count, longest) = (b.int(band.high - band.low + 1), b.compute(band.longest(grid))?);
+    let count = b.int(band.high - band.low + 1);
+    let longest = b.compute(band.longest(grid))?;
     let packed = Grid::new(b, count, longest)?;
     let offset = Formula::from(band.high) - packed.row;
     let step = packed.column - band.indent(grid, &offset);
     let is_inside = greater_equal(&step, 0) & less(&step, grid.diagonal_length(&offset));
     let at = (&step - minimum(&offset, 0)) * grid.width + &step + maximum(&offset, 0);
-    let (flat, at) = (flatten_matrices(b, x)?, b.compute(select(&is_inside, at, 0))?);
+    let flat = flatten_matrices(b, x)?;
+    let at = b.compute(select(&is_inside, at, 0))?;
     let picked = b.gather(flat, at, -1)?;
     one(b.compute(select(is_inside, picked, padding)))
 }

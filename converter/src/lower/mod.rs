@@ -113,7 +113,8 @@ fn lower_function(func: &Function, resources: &Resources) -> Result<Function> {
     // In a loop, an op's refusal comes back to it through its operands when the body is built again.
     let own_errors = RefCell::new(FxHashMap::default());
     rebuild(func, |r, b, id| {
-        let (op, earlier) = (&r.old[id], own_errors.borrow_mut().remove(&id));
+        let op = &r.old[id];
+        let earlier = own_errors.borrow_mut().remove(&id);
         let operands = r.values(b, &op.operands);
         let depends_on_refused = operands.iter().any(|&operand| b[operand].ty == Type::Refused);
         let lowered = match &op.kind {

@@ -18,8 +18,10 @@ pub(super) const LOWERINGS: Family = &[
         one(normalize(b, x, 1, [scale, offset, mean, variance], node.attr("variance_epsilon")?))
     }),
     (&["LRN"], |node, b| {
-        let (radius, bias) = (node.attr_or("depth_radius", 5)?, node.attr_or("bias", 1.0)?);
-        let (alpha, beta) = (node.attr_or("alpha", 1.0)?, node.attr_or("beta", 0.5)?);
+        let radius = node.attr_or("depth_radius", 5)?;
+        let bias = node.attr_or("bias", 1.0)?;
+        let alpha = node.attr_or("alpha", 1.0)?;
+        let beta = node.attr_or("beta", 0.5)?;
         b.emit_all(Op::LocalResponseNormalization { radius, bias, alpha, beta }, node.operands)
     }),
 ];
@@ -36,14 +38,17 @@ fn normalize(
     let [scale, offset, mean, variance] = statistics;
     let factor = b.compute(scale * rsqrt(variance + epsilon))?;
     let shift = b.compute(offset - mean * factor)?;
-    let (factor, shift) = (b.align_left(factor, inner_rank)?, b.align_left(shift, inner_rank)?);
+    let factor = b.align_left(factor, inner_rank)?;
+    let shift = b.align_left(shift, inner_rank)?;
     b.compute(x * factor + shift)
 }
 
 fn fused_batch_norm(node: &Node, b: &mut Builder) -> Result<Values> {
     let [input, scale, offset, mut mean, mut variance] = node.inputs()?;
-    let (dtype, epsilon) = (b.dtype(scale)?, node.attr_or("epsilon", 1e-4)?);
-    let (x, weight) = (b.cast(input, dtype)?, node.attr_or("exponential_avg_factor", 1.0f32)?);
+    let dtype = b.dtype(scale)?;
+    let epsilon = node.attr_or("epsilon", 1e-4)?;
+    let x = b.cast(input, dtype)?;
+    let weight = node.attr_or("exponential_avg_factor", 1.0f32)?;
     let channels = b.axis(x, if has_channels_first(node)? { 1 } else { -1 })?;
     let (mut dims, mut running) = (b.dims(x)?, [mean, variance]);
     let inner_rank = dims.len() - channels;

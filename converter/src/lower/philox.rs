@@ -21,7 +21,8 @@ const AUTOMATIC: i32 = 3;
 pub(super) const LOWERINGS: Family = &[
     (&["StatelessRandomGetKeyCounter", "StatelessRandomGetKeyCounterAlg"], |node, b| {
         let Stream { key, counter } = Stream::from_seed(b, node.inputs::<1>()?[0])?;
-        let (key, counter) = (b.reshape(key, &[1, 2])?, b.reshape(counter, &[2, 2])?);
+        let key = b.reshape(key, &[1, 2])?;
+        let counter = b.reshape(counter, &[2, 2])?;
         Ok(smallvec![bitcast(b, key, DType::U64)?, bitcast(b, counter, DType::U64)?, b.int(PHILOX.into())])
     }),
     (&["StatelessRandomGetAlg"], |_, b| Ok(smallvec![b.int(PHILOX.into())])),
@@ -34,7 +35,9 @@ pub(super) const LOWERINGS: Family = &[
     (&["StatelessRandomUniformInt", "StatelessRandomUniformIntV2"], |node, b| {
         draw(node, b, DType::I32, |b, words, bounds| {
             let &[low, high] = bounds else { bail!("it needs two bounds") };
-            let (words, low, high) = (unsigned(b, words)?, cast(low, DType::I64), cast(high, DType::I64));
+            let words = unsigned(b, words)?;
+            let low = cast(low, DType::I64);
+            let high = cast(high, DType::I64);
             b.compute(cast(floor_mod(words, high - &low) + low, DType::I32))
         })
     }),
@@ -67,7 +70,8 @@ fn scramble(b: &mut Builder, mut words: [Value; 4], mut key: [Value; 2]) -> Resu
     const MULTIPLIERS: [i64; 2] = [0xD251_1F53, 0xCD9E_8D57];
     const KEY_STEPS: [u32; 2] = [0x9E37_79B9, 0xBB67_AE85];
     for _ in 0..10 {
-        let (first, third) = (unsigned(b, words[0])?, unsigned(b, words[2])?);
+        let first = unsigned(b, words[0])?;
+        let third = unsigned(b, words[2])?;
         let ([low0, high0], [low1, high1]) =
             (halves(b, first * MULTIPLIERS[0])?, halves(b, third * MULTIPLIERS[1])?);
         let mixed =
@@ -86,7 +90,8 @@ struct Stream {
 
 impl Stream {
     fn from_seed(b: &mut Builder, seed: Value) -> Result<Self> {
-        let (seed, fixed_key) = (b.cast(seed, DType::I64)?, [b.int(0x3EC8_F720), b.int(0x0246_1E29)]);
+        let seed = b.cast(seed, DType::I64)?;
+        let fixed_key = [b.int(0x3EC8_F720), b.int(0x0246_1E29)];
         let seed = words_of(b, seed)?;
         let (seed, zero) = (b.unpack(seed, 0)?, b.int(0));
         let mixed = scramble(b, seed, fixed_key)?;
@@ -95,10 +100,12 @@ impl Stream {
 
     /// At least `count` words, four for each value of the counter.
     fn words(&self, b: &mut Builder, count: Value) -> Result<Value> {
-        let (blocks, key) = (b.compute(floor_div(count + 3, 4))?, b.unpack(self.key, 0)?);
+        let blocks = b.compute(floor_div(count + 3, 4))?;
+        let key = b.unpack(self.key, 0)?;
         let [_, _, third, fourth] = b.unpack(self.counter, 0)?;
         let start = b.slice_axis(self.counter, 0, 0, 2)?;
-        let (start, steps) = (bitcast(b, start, DType::I64)?, b.iota(blocks)?);
+        let start = bitcast(b, start, DType::I64)?;
+        let steps = b.iota(blocks)?;
         let [first, second] = halves(b, start + cast(steps, DType::I64))?;
         let words = scramble(b, [first, second, third, fourth], key)?;
         let words = b.pack(&words, -1)?;
@@ -140,7 +147,8 @@ fn unit(words: Value) -> Formula {
 fn box_muller(b: &mut Builder, words: Value) -> Result<Value> {
     let pairs = b.reshape(words, &[-1, 2])?;
     let [first, second] = b.unpack(pairs, 1)?;
-    let (radius, angle) = (sqrt(-2 * log(maximum(unit(first), 1e-7))), unit(second) * TAU);
+    let radius = sqrt(-2 * log(maximum(unit(first), 1e-7)));
+    let angle = unit(second) * TAU;
     let pairs = b.compute_parts([sin(&angle) * &radius, cos(angle) * radius])?;
     let pairs = b.pack(&pairs, 1)?;
     b.reshape(pairs, &[-1])

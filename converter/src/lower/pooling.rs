@@ -63,7 +63,8 @@ fn pool<const N: usize>(node: &Node, b: &mut Builder, builtin: Pool) -> Result<V
     let (x, window, sizes) = pooling_window::<N>(node, b)?;
     let lowest = lowest(b, x)?;
     let x = window.input(b, x, Some(lowest))?;
-    let (dims, in_plane) = (b.dims(x)?, |all: [i32; N]| [all[N - 2], all[N - 1]]);
+    let dims = b.dims(x)?;
+    let in_plane = |all: [i32; N]| [all[N - 2], all[N - 1]];
     let planes = as_rows(b, x, N - 1)?;
     let mut y = b.emit(builtin(window.padding, in_plane(window.strides), in_plane(sizes)), &[planes])?;
     if N == 3 {
@@ -84,8 +85,8 @@ fn max_pool_with_positions(node: &Node, b: &mut Builder) -> Result<Values> {
     let positions = b.iota(count)?;
     let positions = b.reshape_to(positions, &[Dim::Known(-1), dims[1], dims[2], dims[3]])?;
     let beyond = b.int(i32::MAX.into());
-    let (values, positions) =
-        (window.patches(b, x, sizes, Some(lowest))?, window.patches(b, positions, sizes, Some(beyond))?);
+    let values = window.patches(b, x, sizes, Some(lowest))?;
+    let positions = window.patches(b, positions, sizes, Some(beyond))?;
     let targets = b.expand_dims(maxima, 3)?;
     let is_maximum = b.equal(values, targets)?;
     let candidates = b.select(is_maximum, positions, beyond)?;

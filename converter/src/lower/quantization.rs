@@ -64,7 +64,8 @@ fn fake_quant(node: &Node, b: &mut Builder, x: Value, [low, high]: [Value; 2]) -
 
 /// The range is nudged so that zero is on the grid.
 pub(crate) fn fake_quantized(x: Value, [low, high]: [Value; 2], steps: f64) -> Formula {
-    let (step, density) = ((high - low) / steps, steps / (high - low));
+    let step = (high - low) / steps;
+    let density = steps / (high - low);
     let zero = clamp(floor(0.5 - low / &step), 0, steps);
     let rounded = clamp(floor(x * density + 0.5), -&zero, steps - &zero) * step;
     select(equal(low, high), 0, rounded)
@@ -108,7 +109,8 @@ fn quantize_and_dequantize(node: &Node, b: &mut Builder) -> Result<Values> {
     let lowest = lowest + f64::from(node.attr_or("narrow_range", false)? && is_signed);
     // Each end asks for a density of levels, and the lower one wins.
     let density_for = |level: f64, end: Value| select(greater(end * level, 0), level / end, f32::MAX);
-    let (below, above) = (density_for(lowest, low), density_for(highest, high));
+    let below = density_for(lowest, low);
+    let above = density_for(highest, high);
     let step = select(less(&below, &above), low / lowest, high / highest);
     let scaled = x * minimum(below, above);
     let is_half_up = node.choice("round_mode", &[("HALF_TO_EVEN", false), ("HALF_UP", true)])?;
@@ -127,7 +129,8 @@ fn dequantize(node: &Node, b: &mut Builder) -> Result<Values> {
     let [x, low, high] = node.inputs()?;
     let (dtype, [low, high]) = (b.dtype(x)?, along_axis(node, b, x, [low, high])?);
     let [lowest, highest] = levels(8 * dtype.size().unwrap_or(0) as i32, !dtype.is_unsigned())?;
-    let (level, step) = (cast(x, DType::F32), (high - low) / (highest - lowest));
+    let level = cast(x, DType::F32);
+    let step = (high - low) / (highest - lowest);
     let narrowed = lowest + f64::from(node.attr_or("narrow_range", false)?);
     let modes =
         [("MIN_COMBINED", Mode::MinCombined), ("MIN_FIRST", Mode::MinFirst), ("SCALED", Mode::Scaled)];

@@ -45,7 +45,8 @@ pub(super) const LOWERINGS: Family = &[
     (&["InTopK", "InTopKV2"], in_top_k),
     (&["Cumsum"], |node, b| {
         let [x, axis] = node.inputs()?;
-        let (exclusive, reverse) = (node.attr_or("exclusive", false)?, node.attr_or("reverse", false)?);
+        let exclusive = node.attr_or("exclusive", false)?;
+        let reverse = node.attr_or("reverse", false)?;
         let axis = index_scalar(b, axis)?;
         b.emit_all(Op::Cumsum { exclusive, reverse }, &[x, axis])
     }),
@@ -88,7 +89,8 @@ fn top_k(node: &Node, b: &mut Builder) -> Result<Values> {
 /// A target is inside if it is in range, all scores are finite, and fewer than `k` beat its own.
 fn in_top_k(node: &Node, b: &mut Builder) -> Result<Values> {
     let ([scores, targets], k) = with_k(node, b)?;
-    let (targets, classes) = (b.cast(targets, DType::I32)?, b.size_on(scores, 1)?);
+    let targets = b.cast(targets, DType::I32)?;
+    let classes = b.size_on(scores, 1)?;
     let nearest = b.compute(clamp(targets, 0, classes - 1))?;
     let column = b.expand_dims(nearest, 1)?;
     let own = b.emit(Op::Gather { axis: 1, batch_dims: 1 }, &[scores, column])?;
@@ -108,14 +110,17 @@ fn log_add_exp(x: Value, y: Value) -> Formula {
 fn scan(node: &Node, b: &mut Builder, neutral: f64, combine: fn(Value, Value) -> Formula) -> Result<Values> {
     let [x, axis] = node.inputs()?;
     let axis = b.axis(x, constant_integer(b, axis, "the axis")?.into())?;
-    let (reverse, size) = (node.attr_or("reverse", false)?, b.size_on(x, axis as i64)?);
-    let (neutrals, positions) = (b.full_like(x, neutral)?, b.iota(size)?);
+    let reverse = node.attr_or("reverse", false)?;
+    let size = b.size_on(x, axis as i64)?;
+    let neutrals = b.full_like(x, neutral)?;
+    let positions = b.iota(size)?;
     let shift = |b: &mut Builder, x: Value, distance: Value| {
         let (parts, picks) = match reverse {
             false => ([neutrals, x], positions + size - distance),
             true => ([x, neutrals], positions + distance),
         };
-        let (padded, picks) = (b.concat(&parts, axis as i32)?, b.compute(picks)?);
+        let padded = b.concat(&parts, axis as i32)?;
+        let picks = b.compute(picks)?;
         b.gather(padded, picks, axis as i32)
     };
     let round = |b: &mut Builder, state: &[Value]| {

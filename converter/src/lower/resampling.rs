@@ -39,11 +39,12 @@ type Taps = Vec<(i64, f32)>;
 fn resample(node: &Node, b: &mut Builder, taps: impl Fn(usize, [usize; 2], usize) -> Taps) -> Result<Values> {
     const MAX_TAPS: usize = 1 << 24;
     let &[x, size, ..] = node.operands else { bail!("it needs at least 2 inputs") };
-    let (mut x, sizes) = (b.cast(x, DType::F32)?, b.integers(size).unwrap_or_default());
+    let mut x = b.cast(x, DType::F32)?;
+    let sizes = b.integers(size).unwrap_or_default();
     ensure!(b.rank(x)? == 4 && sizes.len() == 2, "it needs an image of rank 4 and two sizes");
     for axis in 0..2 {
-        let (old, new) =
-            (table_size(b.dims(x)?[axis + 1], "the image's size")?, table_size(sizes[axis], "the new size")?);
+        let old = table_size(b.dims(x)?[axis + 1], "the image's size")?;
+        let new = table_size(sizes[axis], "the new size")?;
         let (mut rows, mut width) = (Vec::new(), 1);
         for at in 0..new {
             rows.push(taps(axis, [old, new], at));
@@ -54,7 +55,8 @@ fn resample(node: &Node, b: &mut Builder, taps: impl Fn(usize, [usize; 2], usize
         let weights = table(b, [new, width], |row, column| tap(row, column).1.into())?;
         let positions =
             table(b, [new, width], |row, column| tap(row, column).0.clamp(0, old as i64 - 1) as f64)?;
-        let (positions, weights) = (b.cast(positions, DType::I32)?, b.align_left(weights, 4 - axis)?);
+        let positions = b.cast(positions, DType::I32)?;
+        let weights = b.align_left(weights, 4 - axis)?;
         let neighbours = b.gather(x, positions, axis as i32 + 1)?;
         let terms = b.mul(neighbours, weights)?;
         x = b.sum(terms, &[axis as i64 + 2])?;
@@ -107,7 +109,8 @@ impl Sampling {
 
     fn area(self, sizes: [usize; 2], at: usize) -> Taps {
         let scale = self.scale(sizes);
-        let (start, end) = (at as f32 * scale, (at + 1) as f32 * scale);
+        let start = at as f32 * scale;
+        let end = (at + 1) as f32 * scale;
         let share = |cell: i64| (end.min(cell as f32 + 1.0) - start.max(cell as f32)) / scale;
         (start.floor() as i64..end.ceil() as i64).map(|cell| (cell, share(cell))).collect()
     }

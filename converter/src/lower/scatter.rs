@@ -48,7 +48,8 @@ pub(super) const LOWERINGS: Family = &[
     (&["InvertPermutation"], |node, b| {
         let [permutation] = node.inputs()?;
         let ids = b.cast(permutation, DType::I32)?;
-        let (positions, count) = (b.positions(ids, 0)?, b.size_on(ids, 0)?);
+        let positions = b.positions(ids, 0)?;
+        let count = b.size_on(ids, 0)?;
         let inverse = b.emit(Op::UnsortedSegmentSum, &[positions, ids, count])?;
         one(b.cast(inverse, b.dtype(permutation)?))
     }),
@@ -73,10 +74,13 @@ pub(super) fn count_ids(b: &mut Builder, ids: Value, count: Value) -> Result<Val
 
 /// `x` with row `ids[i]` replaced by `updates[i]`. Of several updates to one row, the last counts.
 pub(super) fn replace_rows(b: &mut Builder, x: Value, ids: Value, updates: Value) -> Result<Value> {
-    let (count, own, numbers) = (b.size_on(x, 0)?, b.positions(x, 0)?, b.positions(ids, 0)?);
+    let count = b.size_on(x, 0)?;
+    let own = b.positions(x, 0)?;
+    let numbers = b.positions(ids, 0)?;
     let numbers = b.add(numbers, count)?;
     let latest = b.emit(Op::UnsortedSegmentMax, &[numbers, ids, count])?;
-    let (all, sources) = (b.concat(&[x, updates], 0)?, b.maximum(own, latest)?);
+    let all = b.concat(&[x, updates], 0)?;
+    let sources = b.maximum(own, latest)?;
     b.gather(all, sources, 0)
 }
 
@@ -97,7 +101,8 @@ fn coordinates(b: &mut Builder, x: Value, indices: Value) -> Result<(Value, usiz
     let Some(indexed) = dims.get(..*depth as usize) else {
         bail!("the indices are too deep for {}", b[x].ty)
     };
-    let (indices, limits) = (b.cast(indices, DType::I32)?, b.sizes(indexed)?);
+    let indices = b.cast(indices, DType::I32)?;
+    let limits = b.sizes(indexed)?;
     let indices = as_rows(b, indices, outer.len())?;
     Ok((b.checked_index(indices, limits)?, indexed.len()))
 }
@@ -188,7 +193,8 @@ fn dynamic_stitch(node: &Node, b: &mut Builder) -> Result<Values> {
         rows.push(as_rows(b, data, b.rank(indices)?)?);
     }
     let (ids, rows) = (b.concat(&ids, 0)?, b.concat(&rows, 0)?);
-    let (count, numbers) = (id_count(b, ids)?, b.positions(ids, 0)?);
+    let count = id_count(b, ids)?;
+    let numbers = b.positions(ids, 0)?;
     let latest = b.emit(Op::UnsortedSegmentMax, &[numbers, ids, count])?;
     // TensorFlow leaves a row that no index names undefined.
     let sources = b.maximum(latest, 0)?;

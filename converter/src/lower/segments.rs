@@ -44,7 +44,8 @@ pub(super) const LOWERINGS: Family = &[
     (&["Bincount", "DenseBincount"], bincount),
     (&["HistogramFixedWidth"], |node, b| {
         let [values, range, bins] = node.inputs()?;
-        let (values, range) = (b.cast(values, DType::F32)?, b.cast(range, DType::F32)?);
+        let values = b.cast(values, DType::F32)?;
+        let range = b.cast(range, DType::F32)?;
         let (values, [low, high], count) =
             (b.reshape(values, &[-1])?, b.unpack(range, 0)?, cast(bins, DType::F32));
         let ids = b.compute(cast(clamp((values - low) * &count / (high - low), 0, count - 1), DType::I32))?;
@@ -72,7 +73,8 @@ impl Segments {
     /// From the data, the ids, and their count unless it follows from the highest.
     fn new(b: &mut Builder, operands: &[Value]) -> Result<Self> {
         let &[x, ids, ref count @ ..] = operands else { bail!("it needs at least 2 inputs") };
-        let (rows, ids) = (as_rows(b, x, b.rank(ids)?)?, b.cast(ids, DType::I32)?);
+        let rows = as_rows(b, x, b.rank(ids)?)?;
+        let ids = b.cast(ids, DType::I32)?;
         let ids = b.reshape(ids, &[-1])?;
         let count = if let [count] = count { index_scalar(b, *count)? } else { id_count(b, ids)? };
         Ok(Self { rows, ids, count })
@@ -91,7 +93,8 @@ impl Segments {
 
     /// Reduces each segment, and adjusts the outcome by the number of its rows.
     fn by_size(&self, b: &mut Builder, op: Op, adjust: fn(Value, Value) -> Formula) -> Result<Values> {
-        let (reduced, sizes) = (self.reduce(b, op)?, count_ids(b, self.ids, self.count)?);
+        let reduced = self.reduce(b, op)?;
+        let sizes = count_ids(b, self.ids, self.count)?;
         let sizes = b.cast(sizes, b.dtype(reduced)?)?;
         let sizes = b.align_left(sizes, b.rank(reduced)?)?;
         one(b.compute(adjust(reduced, sizes)))
@@ -101,15 +104,18 @@ impl Segments {
 /// DenseBincount counts each row of a matrix apart.
 fn bincount(node: &Node, b: &mut Builder) -> Result<Values> {
     let [values, bins, mut weights] = node.inputs()?;
-    let (dtype, is_binary) = (b.dtype(weights)?, node.attr_or("binary_output", false)?);
+    let dtype = b.dtype(weights)?;
+    let is_binary = node.attr_or("binary_output", false)?;
     let is_counted = b.compute(less(values, cast(bins, b.dtype(values)?)))?;
-    let (mut ids, mut shape) = (cast(values, DType::I32), vec![index_scalar(b, bins)?]);
+    let mut ids = cast(values, DType::I32);
+    let mut shape = vec![index_scalar(b, bins)?];
     if node.op() == "DenseBincount" && b.rank(values)? == 2 {
         let rows = b.positions(values, 0)?;
         ids = ids + b.expand_dims(rows, 1)? * shape[0];
         shape.insert(0, b.size_on(values, 0)?);
     }
-    let (ids, shape) = (b.compute(select(is_counted, ids, -1))?, b.vector(&shape)?);
+    let ids = b.compute(select(is_counted, ids, -1))?;
+    let shape = b.vector(&shape)?;
     if is_binary || b.ty(weights)?.element_count() == Dim::Known(0) {
         weights = b.full_like(ids, 1)?;
     }
@@ -122,7 +128,8 @@ fn bincount(node: &Node, b: &mut Builder) -> Result<Values> {
 
 fn sparse_product(node: &Node, b: &mut Builder) -> Result<Values> {
     let [indices, mut values, shape, mut dense] = node.inputs()?;
-    let (is_adjoint, indices) = (node.attr_or("adjoint_a", false)?, b.cast(indices, DType::I32)?);
+    let is_adjoint = node.attr_or("adjoint_a", false)?;
+    let indices = b.cast(indices, DType::I32)?;
     let [mut rows, mut columns] = b.unpack(indices, 1)?;
     if is_adjoint {
         (rows, columns, values) = (columns, rows, b.conjugate(values)?);
@@ -131,7 +138,8 @@ fn sparse_product(node: &Node, b: &mut Builder) -> Result<Values> {
         dense = b.transpose_matrices(dense)?;
         dense = b.conjugate(dense)?;
     }
-    let (chosen, values) = (b.gather(dense, columns, 0)?, b.expand_dims(values, 1)?);
+    let chosen = b.gather(dense, columns, 0)?;
+    let values = b.expand_dims(values, 1)?;
     let operands = [b.mul(chosen, values)?, rows, b.element(shape, is_adjoint.into())?];
     one(Segments::new(b, &operands)?.reduce(b, SUM))
 }

@@ -153,7 +153,8 @@ impl Subscripts {
             let operands = [x, b.ints(&begin), b.ints(&size)];
             return b.emit(Op::Slice, &operands);
         }
-        let (mut masks, mut bounds) = (Masks::default(), [const { Vec::new() }; 3]);
+        let mut masks = Masks::default();
+        let mut bounds = [const { Vec::new() }; 3];
         for (axis, &term) in terms.iter().enumerate() {
             let (entry, given) = match term {
                 Subscript::Index { entry } => (entry, [true, false, false]),
@@ -182,7 +183,8 @@ impl Subscripts {
             let update = b.reshape_to(update, &sizes)?;
             return b.emit(Op::DynamicUpdateSlice, &[x, update, start]);
         }
-        let (flat, update) = (b.reshape(x, &[-1])?, b.reshape(update, &[-1])?);
+        let flat = b.reshape(x, &[-1])?;
+        let update = b.reshape(update, &[-1])?;
         let positions = b.positions(flat, 0)?;
         let positions = b.reshape_to(positions, &dims)?;
         let positions = self.take(b, positions)?;
@@ -200,7 +202,8 @@ impl Subscripts {
                 (Subscript::All, _) => (b.int(0), size),
                 (_, Some((first, length))) => (b.int(first), Dim::Known(length)),
                 (Subscript::Index { entry }, _) => {
-                    let (index, limit) = (self.index(b, entry, x, start.len())?, b.size(size)?);
+                    let index = self.index(b, entry, x, start.len())?;
+                    let limit = b.size(size)?;
                     (b.checked_index(index, limit)?, Dim::Known(1))
                 }
                 _ => return Ok(None),

@@ -96,7 +96,8 @@ fn eliminate(b: &mut Builder, matrices: Value) -> Result<Values> {
         let order = b.compute(select(equal(numbers, at), best, select(equal(numbers, best), at, numbers)))?;
         let swapped =
             b.emit(Op::Gather { axis: batch as i32, batch_dims: batch as i32 }, &[state[0], order])?;
-        let (row, column) = (b.gather(swapped, at, -2)?, b.gather(swapped, at, -1)?);
+        let row = b.gather(swapped, at, -2)?;
+        let column = b.gather(swapped, at, -1)?;
         let pivot = b.gather(row, at, -1)?;
         let reduced = b.compute(select(equal(rows, at), row / pivot, swapped - column * (row / pivot)))?;
         let pivot = b.reshape_to(pivot, &b.dims(best)?)?;
@@ -107,7 +108,8 @@ fn eliminate(b: &mut Builder, matrices: Value) -> Result<Values> {
 }
 
 fn solve(b: &mut Builder, matrices: Value, sides: Value) -> Result<Value> {
-    let (both, size) = (b.concat(&[matrices, sides], -1)?, b.size_on(matrices, -1)?);
+    let both = b.concat(&[matrices, sides], -1)?;
+    let size = b.size_on(matrices, -1)?;
     let reduced = eliminate(b, both)?[0];
     let solutions = b.slice_axis(reduced, b.axis(both, -1)?, size, -1)?;
     b.reshape_to(solutions, &b.dims(sides)?)

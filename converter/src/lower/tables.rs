@@ -41,7 +41,8 @@ pub(super) fn lookup(
         table.name,
         keys.dtype()
     );
-    let (default, absent) = (b.reshape(default, &[1])?, values.count() as i64);
+    let default = b.reshape(default, &[1])?;
+    let absent = values.count() as i64;
     let find = |b: &mut Builder, queries, default, [key_type, value_type]: [DType; 2]| {
         let handle = b.emit(Op::Hashtable { id: id.as_u32() as i32, key_type, value_type }, &[])?;
         b.emit(Op::HashtableFind, &[handle, queries, default])
@@ -85,7 +86,8 @@ fn search(b: &mut Builder, keys: &[i64], queries: Value) -> Result<Value> {
         let is_below = b.less(queries, probe)?;
         low = b.select(is_below, low, middle)?;
     }
-    let (nearest, position) = (b.gather(sorted, low, 0)?, b.gather(positions, low, 0)?);
+    let nearest = b.gather(sorted, low, 0)?;
+    let position = b.gather(positions, low, 0)?;
     let is_found = b.equal(nearest, queries)?;
     b.select(is_found, position, count as i64)
 }

@@ -149,7 +149,8 @@ fn scatter(b: &mut Builder, list: Value, x: Value, indices: Value) -> Result<Val
     let (count, zero) = (b.size_on(x, 0)?, b.int(0));
     if b.counts_up(indices, |_, _| true) {
         if b.producer(list).is_some_and(|op| matches!(b[op].kind, Kind::List(ListOp::New(_)))) {
-            let (rows, length) = (b.list(ListOp::FromTensor, &[x])?, b.list(ListOp::Length, &[list])?);
+            let rows = b.list(ListOp::FromTensor, &[x])?;
+            let length = b.list(ListOp::Length, &[list])?;
             return if length == zero { Ok(rows) } else { b.list(ListOp::Grow, &[rows, length]) };
         }
         let list = b.list(ListOp::Grow, &[list, count])?;
@@ -158,7 +159,8 @@ fn scatter(b: &mut Builder, list: Value, x: Value, indices: Value) -> Result<Val
     let needed = super::scatter::id_count(b, indices)?;
     let list = b.list(ListOp::Grow, &[list, needed])?;
     let write = |b: &mut Builder, values: &[Value]| {
-        let (at, row) = (b.gather(indices, values[0], 0)?, b.gather(x, values[0], 0)?);
+        let at = b.gather(indices, values[0], 0)?;
+        let row = b.gather(x, values[0], 0)?;
         Ok(smallvec![b.add(values[0], 1)?, b.list(ListOp::Set, &[values[1], at, row])?])
     };
     Ok(b.while_loop(&[zero, list], |b, values| b.less(values[0], count), write)?[1])
@@ -166,7 +168,8 @@ fn scatter(b: &mut Builder, list: Value, x: Value, indices: Value) -> Result<Val
 
 /// `ZerosLike` of a list, as gradients start from.
 pub(super) fn zeros_like(b: &mut Builder, list: Value) -> Result<Value> {
-    let (ty, length) = (b.list_type(list)?.clone(), b.list(ListOp::Length, &[list])?);
+    let ty = b.list_type(list)?.clone();
+    let length = b.list(ListOp::Length, &[list])?;
     let mut operands = vec![length];
     if let Some(dims) = ty.element.flatten().filter(|dims| !dims.contains(&Dim::Unknown)) {
         operands.push(b.sizes(&dims)?);
@@ -181,7 +184,8 @@ pub(super) fn add(b: &mut Builder, left: Value, right: Value) -> Result<Value> {
             return Ok(other);
         }
     }
-    let (left, right) = (b.list(ListOp::Stack, &[left])?, b.list(ListOp::Stack, &[right])?);
+    let left = b.list(ListOp::Stack, &[left])?;
+    let right = b.list(ListOp::Stack, &[right])?;
     let sum = b.add(left, right)?;
     b.list(ListOp::FromTensor, &[sum])
 }

@@ -18,9 +18,11 @@ fn fold(op: &str) -> Result<Constant, String> {
 /// Each line is an op, `=>`, and its first result.
 fn check(cases: &str) {
     for (op, expected) in cases.trim().lines().map(|line| line.split_once("=>").unwrap()) {
-        let (found, expected) = (fold(op).unwrap(), fold(&format!("tf.AddN({expected})")).unwrap());
+        let found = fold(op).unwrap();
+        let expected = fold(&format!("tf.AddN({expected})")).unwrap();
         assert_eq!(found.tensor_type(), expected.tensor_type(), "{op}");
-        let (found, expected) = (found.floats().unwrap(), expected.floats().unwrap());
+        let found = found.floats().unwrap();
+        let expected = expected.floats().unwrap();
         let is_close =
             |(x, y): (&f64, &f64)| x == y || (x / y - 1.0).abs() <= 1e-5 || (*y == 0.0 && x.abs() < 1e-6);
         assert!(found.iter().zip(&expected).all(is_close), "{op} gives {found:?}");

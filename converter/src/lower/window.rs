@@ -103,9 +103,11 @@ impl<const N: usize> Window<N> {
         taps: [i32; N],
         outside: Option<Value>,
     ) -> Result<Value> {
-        let (mut margins, mut picks) = (vec![b.int(0); 2 * N + 4], Vec::new());
+        let mut margins = vec![b.int(0); 2 * N + 4];
+        let mut picks = Vec::new();
         for axis in 0..N {
-            let (size, stride) = (b.size_on(x, axis as i64 + 1)?, self.strides[axis]);
+            let size = b.size_on(x, axis as i64 + 1)?;
+            let stride = self.strides[axis];
             let reach = i64::from(taps[axis] - 1) * i64::from(self.dilations[axis]);
             let starts = if self.padding == Padding::Same { size.into() } else { maximum(size - reach, 0) };
             let count = b.compute(floor_div(starts + (stride - 1), stride))?;

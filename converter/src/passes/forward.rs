@@ -10,7 +10,8 @@
 use crate::ir::{Function, Kind, RegionId, Replacements, Value};
 
 pub(crate) fn forward(func: &mut Function) {
-    let (mut replacements, mut passed) = (Replacements::default(), Vec::new());
+    let mut replacements = Replacements::default();
+    let mut passed = Vec::new();
     find(func, func.body, &mut replacements, &mut passed);
     func.replace_uses(func.body, &replacements);
     for (body, slot) in passed {
@@ -30,8 +31,8 @@ fn find(
         op.regions.iter().for_each(|&inner| find(func, inner, replacements, passed));
         if let Some(parts) = func.as_loop(id) {
             for slot in parts.slots() {
-                let (init, next) =
-                    (replacements.resolve(parts.inits[slot]), replacements.resolve(parts.body.yields[slot]));
+                let init = replacements.resolve(parts.inits[slot]);
+                let next = replacements.resolve(parts.body.yields[slot]);
                 if next == parts.body.args[slot] || next == init {
                     let stand_ins: [Value; 3] =
                         [parts.cond.args[slot], parts.body.args[slot], parts.results[slot]];

@@ -37,7 +37,8 @@ pub(crate) fn inline(module: &mut Module, region_calls: RegionCalls) -> Result<(
         }
         let source = &module.functions[&name];
         let mut inliner = Inliner { module, region_calls, target: Function::default(), kept: &mut pending };
-        let (mut copier, body) = (Copier::new(source), inliner.target.body);
+        let mut copier = Copier::new(source);
+        let body = inliner.target.body;
         copier.arguments(&mut inliner.target, source.body, body);
         inliner.target[body].yields = inliner.copy(&mut copier, source.body, body)?.into_vec();
         functions.insert(name, inliner.target);
@@ -108,7 +109,8 @@ fn check_size(module: &Module, entries: &[Name]) -> Result<()> {
         .values()
         .flat_map(|func| func.ops_in(func.body).into_iter().map(|op| weight(&func[op])))
         .sum();
-    let (limit, mut extents) = (ALLOWANCE + GROWTH * own, FxHashMap::default());
+    let limit = ALLOWANCE + GROWTH * own;
+    let mut extents = FxHashMap::default();
     let mut total: usize = 0;
     for name in entries {
         total = total.saturating_add(extent(module, name, 0, &mut extents)?.ops);

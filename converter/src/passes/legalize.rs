@@ -56,7 +56,8 @@ fn legalize_op(func: &mut Function, region: RegionId, op: OpId) -> Result<()> {
             } else {
                 let branches = functions(&tf, "branches")?;
                 // An index out of range picks the last branch; one that is too high gets there by itself.
-                let (zero, last) = (int(func, 0), int(func, branches.len() - 1));
+                let zero = int(func, 0);
+                let last = int(func, branches.len() - 1);
                 let is_negative = call.emit(func, region, Op::Less, &[selector, zero]);
                 let index = call.emit(func, region, Op::SelectV2, &[is_negative, last, selector]);
                 call.make_case(func, region, op, index, 0, &branches);

@@ -11,7 +11,8 @@ use crate::lower::stored_entries;
 
 /// Makes constants of the variables that turn out to keep their value, as when only training would write them.
 pub(crate) fn freeze_unchanged(module: &mut Module) -> Result<()> {
-    let (mut read, mut changed) = (BTreeSet::new(), BTreeSet::new());
+    let mut read = BTreeSet::new();
+    let mut changed = BTreeSet::new();
     for func in module.functions.values_mut() {
         let body = func.body;
         let mut ops = std::mem::take(&mut func[body].ops);
@@ -63,13 +64,15 @@ pub(crate) fn lower_state(module: &mut Module) -> Result<()> {
         *func = rebuild(func, |r, b, id| {
             let op = &r.old[id];
             let Kind::State(access, variable) = op.kind else { return r.copy(b, id) };
-            let (variable, value) = (&module.resources[variable], r.values(b, &op.operands));
+            let variable = &module.resources[variable];
+            let value = r.values(b, &op.operands);
             match access {
                 StateOp::Assign => assign(b, variable, value[0]),
                 _ => read(b, variable).map(|value| r.define(&op.results, &[value])),
             }
         })?;
-        let (call, body) = (func.new_op(Kind::Call(name.clone()), &[], [], Origin::default()), func.body);
+        let call = func.new_op(Kind::Call(name.clone()), &[], [], Origin::default());
+        let body = func.body;
         func[body].ops.insert(0, call);
     }
     let mut b = Builder::default();
@@ -110,7 +113,8 @@ fn read(b: &mut Builder, variable: &Resource) -> Result<Value> {
 
 /// READ_VARIABLE trusts a fixed declared shape, so a value of another size must fail, not be stored.
 fn assign(b: &mut Builder, variable: &Resource, mut value: Value) -> Result<()> {
-    let (declared, found) = (declared_type(variable), b.ty(value)?);
+    let declared = declared_type(variable);
+    let found = b.ty(value)?;
     let agree = |(a, b): (&Dim, &Dim)| a.known().zip(b.known()).is_none_or(|(a, b)| a == b);
     let shapes = declared.shape.as_ref().zip(found.shape.as_ref());
     let fits = declared.dtype == found.dtype

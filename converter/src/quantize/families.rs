@@ -13,7 +13,8 @@ pub(super) fn family_spans(steps: &[Step], own: &[Option<Span>], is_constant: &[
     for step in moves() {
         let sole_operand = step.operands.iter().filter(|&&id| step.operands.len() == 1 && !is_constant[id]);
         for &id in step.results.iter().chain(sole_operand) {
-            let (a, b) = (families.find(id), families.find(step.results[0]));
+            let a = families.find(id);
+            let b = families.find(step.results[0]);
             let both = families.join(a, b);
             spans[both] = spans[a].union(spans[b]);
             limits[both] = limits[a].max(limits[b]);
@@ -21,7 +22,8 @@ pub(super) fn family_spans(steps: &[Step], own: &[Option<Span>], is_constant: &[
     }
     for step in moves() {
         for id in step.tensors().filter(|&id| !is_constant[id]) {
-            let (a, b) = (families.find(id), families.find(step.results[0]));
+            let a = families.find(id);
+            let b = families.find(step.results[0]);
             let span = spans[a].union(spans[b]);
             // Zeros lie on every grid.
             let limit =

@@ -227,7 +227,8 @@ impl<'a> Planner<'a> {
 
     /// Gives the float kernel to each step that cannot or should not have another, and returns the former.
     fn leave_floats(&mut self) -> BTreeMap<(Obstacle, &'static str), Vec<String>> {
-        let (activations, steering) = (self.activations(), self.steering());
+        let activations = self.activations();
+        let steering = self.steering();
         let mut floats = BTreeMap::<_, Vec<_>>::new();
         for index in 0..self.steps.all.len() {
             let step = &self.steps.all[index];

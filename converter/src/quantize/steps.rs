@@ -72,7 +72,8 @@ impl<'a> Steps<'a> {
         let ids =
             |start: Id, tensors: &[usize]| tensors.iter().map(|tensor| start + tensor).collect::<Vec<_>>();
         let ends = |index: i32| {
-            let (start, graph) = (self.starts[index as usize], &model.subgraphs[index as usize]);
+            let start = self.starts[index as usize];
+            let graph = &model.subgraphs[index as usize];
             (ids(start, &graph.inputs), ids(start, &graph.outputs))
         };
         let operands: Vec<Id> = operator.inputs.iter().flatten().map(|tensor| start + tensor).collect();
@@ -92,7 +93,8 @@ impl<'a> Steps<'a> {
                 }
             }
             Op::If { then_subgraph, else_subgraph } => {
-                let (first, second) = (ends(then_subgraph), ends(else_subgraph));
+                let first = ends(then_subgraph);
+                let second = ends(else_subgraph);
                 for (at, &operand) in operands[1..].iter().enumerate() {
                     self.link(&[operand], &[first.0[at], second.0[at]], false);
                 }

@@ -68,8 +68,8 @@ impl Converted {
 fn convert_within(limit: f32, func: &str, shape: &[usize], options: &Options) -> Converted {
     let converted = convert(func, options).unwrap();
     let x = noise(shape.iter().product(), 1);
-    let (exact, found) =
-        (convert(func, &Options::default()).unwrap().run(shape, &x), converted.run(shape, &x));
+    let exact = convert(func, &Options::default()).unwrap().run(shape, &x);
+    let found = converted.run(shape, &x);
     let error: f32 = exact.iter().zip(found).map(|(exact, found)| (exact - found).powi(2)).sum();
     let error = (error / exact.iter().map(|value| value * value).sum::<f32>()).sqrt();
     assert!(error < limit, "the relative error is {error}");

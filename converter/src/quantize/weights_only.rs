@@ -59,7 +59,8 @@ fn weights_of(graph: &Subgraph, store: &Store, operator: &Operator) -> Option<(u
         op => Product::of(op).map(|product| (product.weights, product.channel_axis))?,
     };
     let weights = operator.inputs[position]?;
-    let (layout, shape) = (store.layout(&graph.tensors[weights], axis), &graph.tensors[weights].shape);
+    let layout = store.layout(&graph.tensors[weights], axis);
+    let shape = &graph.tensors[weights].shape;
     let channels = layout.axis.map_or(Some(&1), |axis| shape.get(axis))?;
     (shape.iter().product::<usize>() >= channels * MIN_CHANNEL).then_some((position, weights, layout))
 }

@@ -19,8 +19,8 @@ struct Describer<'a> {
 /// `refusal` tells why a node cannot be converted.
 pub(super) fn describe(module: &Module, refusal: &dyn Fn(&Origin) -> Option<String>) -> Outline {
     let (outline, storage, values) = Default::default();
-    let (mut describer, mut bodies) =
-        (Describer { module, refusal, outline, storage, values }, FxHashMap::default());
+    let mut describer = Describer { module, refusal, outline, storage, values };
+    let mut bodies = FxHashMap::default();
     for signature in &module.signatures {
         let body = *bodies.entry(&signature.function).or_insert_with(|| {
             let func = &module.functions[&signature.function];
@@ -32,7 +32,8 @@ pub(super) fn describe(module: &Module, refusal: &dyn Fn(&Origin) -> Option<Stri
         let Region { args, yields, .. } = &describer.outline.bodies[body];
         let keyed =
             |keys: &[String], values: &[usize]| keys.iter().cloned().zip(values.iter().copied()).collect();
-        let (inputs, outputs) = (keyed(&signature.inputs, args), keyed(&signature.outputs, yields));
+        let inputs = keyed(&signature.inputs, args);
+        let outputs = keyed(&signature.outputs, yields);
         describer.outline.signatures.push(Signature { key: signature.key.clone(), body, inputs, outputs });
     }
     describer.outline

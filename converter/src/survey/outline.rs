@@ -77,7 +77,8 @@ impl Stored {
 }
 
 fn elements(dtype: DType, bytes: &[u8]) -> Option<Vec<String>> {
-    let (words, long_words) = (bytes.as_chunks().0.iter(), bytes.as_chunks().0.iter());
+    let words = bytes.as_chunks().0.iter();
+    let long_words = bytes.as_chunks().0.iter();
     Some(match dtype {
         DType::F32 => words.map(|&word| format!("{:?}", f32::from_le_bytes(word))).collect(),
         DType::I32 => words.map(|&word| i32::from_le_bytes(word).to_string()).collect(),

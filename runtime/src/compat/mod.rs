@@ -88,7 +88,8 @@ pub fn primary(entries: &[Entry]) -> Result<usize> {
 /// the one that the file declares.
 pub fn output_shapes(model: &Model, entry: &Entry, input_shapes: &[Vec<usize>]) -> Result<Vec<Vec<usize>>> {
     ensure!(input_shapes.len() == entry.inputs.len(), InvalidInput, "each input needs a shape");
-    let (loaded, subgraph) = (&*model.0, &model.0.graph.subgraphs[entry.subgraph]);
+    let loaded = &*model.0;
+    let subgraph = &model.0.graph.subgraphs[entry.subgraph];
     let inputs = subgraph.inputs.iter().map(|&index| {
         let given = entry.inputs.iter().zip(input_shapes).find(|(end, _)| end.index == index);
         let tensor = &subgraph.tensors[index];

@@ -221,7 +221,8 @@ impl<'a> Node<'a> {
         count: usize,
         pack: &dyn Fn(&[T], &mut [T]),
     ) -> Result<Arc<Packed>> {
-        let (source, constant) = (self.consult::<u8>(index), self.operand(index).and_then(|x| x.constant));
+        let source = self.consult::<u8>(index);
+        let constant = self.operand(index).and_then(|x| x.constant);
         let pack = |target: &mut [u8]| pack(cast(source), cast_mut(target));
         if let Some((weights, constant)) = self.resources.weights.zip(constant) {
             return weights.packed(

@@ -72,7 +72,8 @@ pub fn local_response_normalization(node: &Node) -> Result<Kernel> {
         let input = x.get::<f32>(0);
         x.workers.for_rows(y, Rows::new(1, radius.min(width) + 16), &|first, y| {
             for (index, y) in (first..).zip(y) {
-                let (row, at) = (&input[index / width * width..][..width], index % width);
+                let row = &input[index / width * width..][..width];
+                let at = index % width;
                 let near = &row[at.saturating_sub(radius)..width.min(at + radius + 1)];
                 *y = row[at] * libm::powf(bias + alpha * sum(near, |x| x * x), -beta);
             }

@@ -63,7 +63,8 @@ fn normal([first, second]: [u32; 2]) -> [f32; 2] {
 
 /// RANDOM_UNIFORM and RANDOM_STANDARD_NORMAL.
 pub fn sample(node: &Node) -> Result<Kernel> {
-    let (philox, is_uniform) = (Philox::new(node.op), matches!(node.op, Op::RandomUniform { .. }));
+    let philox = Philox::new(node.op);
+    let is_uniform = matches!(node.op, Op::RandomUniform { .. });
     let blocks = node.results[0].count().div_ceil(4) as u64;
     Kernel::of_many(move |_, y| {
         let first = advance(y[1], blocks);
@@ -83,14 +84,16 @@ pub fn sample(node: &Node) -> Result<Kernel> {
 pub fn multinomial(node: &Node) -> Result<Kernel> {
     let ([batch, classes], samples) = (node.dims(0), node.result()[1]);
     ensure!(classes > 0, Operator, "there are no classes to draw from");
-    let (philox, size, mut scratch) =
-        (Philox::new(node.op), node.element_size(), node.scratch::<f64>(classes)?);
+    let philox = Philox::new(node.op);
+    let size = node.element_size();
+    let mut scratch = node.scratch::<f64>(classes)?;
     Kernel::of_many(move |x, y| {
         // TensorFlow reserves far more numbers than it draws.
         let first = advance(y[1], ((batch * samples.next_multiple_of(4)) as u64).wrapping_mul(512));
         for (row, logits) in x.get::<f32>(0).chunks_exact(classes).enumerate() {
             let max = logits.iter().copied().filter(|logit| logit.is_finite()).fold(f32::MIN, f32::max);
-            let (cumulative, mut total) = (cast_mut::<f64>(&mut scratch), 0.0);
+            let cumulative = cast_mut::<f64>(&mut scratch);
+            let mut total = 0.0;
             for (sum, &logit) in cumulative.iter_mut().zip(logits) {
                 total += if logit.is_finite() { libm::exp(f64::from(logit) - f64::from(max)) } else { 0.0 };
                 *sum = total;

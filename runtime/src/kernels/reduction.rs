@@ -19,7 +19,8 @@ struct Loops {
 
 impl Loops {
     fn new(node: &Node) -> Result<Self> {
-        let (shape, mut kept) = (node.shape(0), Shape::from_slice(node.shape(0)));
+        let shape = node.shape(0);
+        let mut kept = Shape::from_slice(node.shape(0));
         if !shape.is_empty() {
             node.consult_axes(1, 0)?.into_iter().for_each(|axis| kept[axis] = 1);
         }
@@ -108,7 +109,8 @@ pub fn reduce(node: &Node) -> Result<Kernel> {
 }
 
 pub fn mean(node: &Node) -> Result<Kernel> {
-    let (loops, results) = (Loops::new(node)?, node.results[0].count());
+    let loops = Loops::new(node)?;
+    let results = node.results[0].count();
     let count = (node.count(0) / results) as i64;
     if node.dtype(0) == DType::F32 {
         return Kernel::of(move |x, y| {
@@ -138,7 +140,8 @@ pub fn mean(node: &Node) -> Result<Kernel> {
 pub fn extreme_index(node: &Node) -> Result<Kernel> {
     let [_, size, inner] = around(node.shape(0), node.consult_axis(1, 0)?);
     ensure!(size > 0, Operator, "an empty axis has no extreme");
-    let (index_size, is_max) = (node.element_size(), matches!(node.op, Op::ArgMax { .. }));
+    let index_size = node.element_size();
+    let is_max = matches!(node.op, Op::ArgMax { .. });
     let results = node.results[0].count();
     with_number!(node.dtype(0), T => Kernel::of(move |x, y: &mut [u8]| {
         for result in 0..results {

@@ -34,17 +34,20 @@ pub fn rfft2d(node: &Node) -> Result<Kernel> {
     let lengths = node.consult_integers(1);
     let is_valid = |&length: &i64| length > 0 && (length as u64).is_power_of_two();
     ensure!(lengths.iter().all(is_valid), Unsupported, "the lengths {lengths:?} are not powers of two");
-    let (height, width) = (lengths[0] as usize, lengths[1] as usize);
+    let height = lengths[0] as usize;
+    let width = lengths[1] as usize;
     let (&[.., rows, columns], bins, longest) = (node.shape(0), width / 2 + 1, height.max(width)) else {
         unreachable!()
     };
-    let (mut line, mut roots) = (node.scratch::<Complex>(longest)?, node.scratch::<Complex>(longest / 2)?);
+    let mut line = node.scratch::<Complex>(longest)?;
+    let mut roots = node.scratch::<Complex>(longest / 2)?;
     for (index, root) in cast_mut::<Complex>(&mut roots).iter_mut().enumerate() {
         let (sin, cos) = libm::sincos(-std::f64::consts::TAU * index as f64 / longest as f64);
         *root = [cos, sin];
     }
     Kernel::of(move |x, y: &mut [[f32; 2]]| {
-        let (line, roots) = (cast_mut::<Complex>(&mut line), cast(&roots));
+        let line = cast_mut::<Complex>(&mut line);
+        let roots = cast(&roots);
         for (image, y) in y.chunks_exact_mut(height * bins).enumerate() {
             for (row, y) in y.chunks_exact_mut(bins).enumerate() {
                 let input = if row < rows {

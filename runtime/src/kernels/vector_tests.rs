@@ -54,7 +54,8 @@ fn activations_keep_their_precision_over_the_whole_range() {
         for (name, exact, floor) in functions {
             let found = evaluate_on(&Resources::new(Simd::new(set)), &op(name), &[operand(&input)]).unwrap();
             for (&x, &y) in x.iter().zip(found[0].view().elements::<f32>().unwrap()) {
-                let (wanted, size) = (exact(x.into()), floor * f64::from(x.abs()));
+                let wanted = exact(x.into());
+                let size = floor * f64::from(x.abs());
                 let error = (f64::from(y) - wanted).abs();
                 assert!(
                     error <= 4e-7 * wanted.abs().max(size),
@@ -96,7 +97,8 @@ fn windows_agree_at_every_edge() {
         "stride_w=2 stride_h=1 dilation_w=2 dilation_h=3",
     ];
     for (window, size) in windows.into_iter().flat_map(|window| SIZES.map(|size| (window, size))) {
-        let (convolution, depthwise) = (format!("CONV_2D {window}"), format!("DEPTHWISE_CONV_2D {window}"));
+        let convolution = format!("CONV_2D {window}");
+        let depthwise = format!("DEPTHWISE_CONV_2D {window}");
         agree(&convolution, &format!("f32[2,5,6,3]; f32[{size},3,2,3]; f32[{size}]"));
         agree(&convolution, &format!("f32[1,3,5,{size}]; f32[9,1,1,{size}]"));
         agree(&convolution, &format!("f32[1,4,4,6]; f32[{},2,2,2]", 3 * size));

@@ -87,7 +87,8 @@ pub(super) struct Walk {
 
 impl Walk {
     pub fn new(shape: &[usize], from: &[isize], to: &[isize], element_size: usize) -> Self {
-        let (mut outer, unit) = (axes(shape, from, to), element_size as isize);
+        let mut outer = axes(shape, from, to);
+        let unit = element_size as isize;
         let mut run = element_size;
         if let Some(&last) = outer.last().filter(|last| (last.from, last.to) == (unit, unit)) {
             run *= last.count;
@@ -183,7 +184,8 @@ pub(super) fn transpose(
     const SIDE: usize = 4;
     /// Columns that are done for all rows before the next, so that the lines written stay in the cache.
     const BAND: usize = 64;
-    let (whole_rows, whole_columns) = (rows / SIDE * SIDE, columns / SIDE * SIDE);
+    let whole_rows = rows / SIDE * SIDE;
+    let whole_columns = columns / SIDE * SIDE;
     for band in (0..whole_columns).step_by(BAND) {
         let width = BAND.min(whole_columns - band);
         for row in (0..whole_rows).step_by(SIDE) {

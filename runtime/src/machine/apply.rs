@@ -136,7 +136,9 @@ impl Machine {
     fn execute(&mut self, context: Context, step: &Step, index: usize) -> Result {
         let Action::Apply { states, shares_parts, .. } = step.action else { unreachable!() };
         let (Self { memory, plans, loans, operand_list, result_list, .. }, file) = (&mut *self, context.file);
-        let (plan, operands, results) = (&mut plans[index], &step.operands[..], &step.results[..]);
+        let plan = &mut plans[index];
+        let operands = &step.operands[..];
+        let results = &step.results[..];
         let few_operands = |memory: &Memory, run: &mut dyn FnMut(Args) -> Result| {
             let mut bytes: [&[u8]; FEW] = [&[]; FEW];
             bytes.iter_mut().zip(operands).for_each(|(bytes, &operand)| *bytes = memory.bytes(operand, file));
@@ -160,8 +162,8 @@ impl Machine {
                     loan.map(|loan| loans.push(loan))
                 });
                 if outcome.is_ok() {
-                    let (mut x, mut y) =
-                        (recycle(std::mem::take(operand_list)), recycle(std::mem::take(result_list)));
+                    let mut x = recycle(std::mem::take(operand_list));
+                    let mut y = recycle(std::mem::take(result_list));
                     x.extend(operands.iter().map(|&operand| memory.bytes(operand, file)));
                     y.extend(loans.iter_mut().map(Loan::bytes));
                     outcome = run(Args::new(&x, context.workers), &mut y);

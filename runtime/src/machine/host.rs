@@ -35,7 +35,8 @@ impl Machine {
     }
 
     fn load_constant(&mut self, model: &Loaded, id: ValueId) -> Result {
-        let (info, file) = (&model.program.values[id as usize], model.file());
+        let info = &model.program.values[id as usize];
+        let file = model.file();
         match (info.role, info.tensor(&model.graph)) {
             (Role::Stored(buffer), Some(tensor)) => {
                 self.reshape(model, id, Layout::new(info.dtype, &tensor.shape)?);

@@ -52,7 +52,9 @@ impl Scalar {
     #[inline(always)]
     fn run(&self, memory: &mut Memory) -> Result {
         let [a, b, c] = self.operands;
-        let (a, b, c) = (memory[a].word, memory[b].word, memory[c].word);
+        let a = memory[a].word;
+        let b = memory[b].word;
+        let c = memory[c].word;
         self.function.apply_once(a, b, c, &mut memory[self.result].word)
     }
 }

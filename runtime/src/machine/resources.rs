@@ -10,7 +10,8 @@ use crate::tensor::Layout;
 
 impl Machine {
     pub(super) fn access(&mut self, context: Context, step: &Step) -> Result {
-        let (model, handle) = (context.model, self.memory[step.operands[0]].word as ValueId);
+        let model = context.model;
+        let handle = self.memory[step.operands[0]].word as ValueId;
         let op = step.origin.expect("an access is an operator").op(&model.graph);
         let role =
             if matches!(op, Op::ReadVariable | Op::AssignVariable) { Role::Variable } else { Role::Table };

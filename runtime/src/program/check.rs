@@ -34,7 +34,8 @@ pub(super) fn check(model: &Model, buffers: &[Range<usize>]) -> Result<Kernels> 
 }
 
 fn check_tensor(tensor: &Tensor, buffers: &[Range<usize>]) -> Result {
-    let (dtype, has_data) = (tensor.dtype, tensor.buffer.is_some());
+    let dtype = tensor.dtype;
+    let has_data = tensor.buffer.is_some();
     if has_data || tensor.is_variable {
         let layout = Layout::new(dtype, &tensor.shape)?;
         ensure!(!(has_data && tensor.is_variable), InvalidModel, "it is both a constant and a variable");

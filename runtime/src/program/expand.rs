@@ -168,7 +168,8 @@ impl<'a> Expander<'a> {
 
     fn observe(&mut self, scope: &mut Scope, tensors: &[usize]) -> Result {
         for &index in if self.is_observed { tensors } else { &[] } {
-            let (value, origin) = (self.read(scope, index)?, Origin { subgraph: scope.subgraph, index });
+            let value = self.read(scope, index)?;
+            let origin = Origin { subgraph: scope.subgraph, index };
             if self.values[value as usize].dtype.size().is_some() {
                 let (operands, results) = (smallvec![value], ValueIds::new());
                 scope.nodes.push(Node { kind: Kind::Observe, operands, results, origin });
@@ -178,7 +179,8 @@ impl<'a> Expander<'a> {
     }
 
     fn read(&mut self, scope: &Scope, index: usize) -> Result<ValueId> {
-        let (subgraph, tensor) = (scope.subgraph, &self.model.subgraphs[scope.subgraph].tensors[index]);
+        let subgraph = scope.subgraph;
+        let tensor = &self.model.subgraphs[scope.subgraph].tensors[index];
         let role = match scope.bound[index] {
             ABSENT if tensor.is_variable => Role::State,
             ABSENT if tensor.buffer.is_some() || tensor.shape.contains(&0) => Role::Stored(tensor.buffer),
@@ -195,8 +197,8 @@ impl<'a> Expander<'a> {
 
     /// A caller may declare another quantization for what it passes, but the reader's own counts.
     fn operand(&mut self, scope: &mut Scope, index: usize, origin: Origin) -> Result<ValueId> {
-        let (value, tensor) =
-            (self.read(scope, index)?, &self.model.subgraphs[scope.subgraph].tensors[index]);
+        let value = self.read(scope, index)?;
+        let tensor = &self.model.subgraphs[scope.subgraph].tensors[index];
         if self.values[value as usize].declared(self.model).quantization
             == super::declared(tensor).quantization
         {
@@ -270,7 +272,8 @@ impl<'a> Expander<'a> {
 
     fn application(&mut self, mut node: Node, method: Method) -> Result<Node> {
         let graph = &self.model.subgraphs[node.origin.subgraph];
-        let (operator, results) = (&graph.operators[node.origin.index], node.results.len());
+        let operator = &graph.operators[node.origin.index];
+        let results = node.results.len();
         for &operand in kernels::state_operands(&operator.op) {
             let state = std::mem::replace(&mut node.operands[operand], ABSENT);
             let is_own = self.values[state as usize].role == Role::State && !node.operands.contains(&state);
@@ -305,7 +308,8 @@ impl<'a> Expander<'a> {
         let (invariant, carried): (Vec<_>, Vec<_>) =
             (0..results.len()).partition(|&slot| graph.inputs[slot] == graph.outputs[slot]);
         invariant.iter().for_each(|&slot| results[slot] = node.operands[slot]);
-        let (condition, mut body) = (self.call(cond_subgraph, results)?, self.call(body_subgraph, results)?);
+        let condition = self.call(cond_subgraph, results)?;
+        let mut body = self.call(body_subgraph, results)?;
         body.arguments = carried.iter().map(|&slot| results[slot]).collect();
         body.yields = carried.iter().map(|&slot| body.yields[slot]).collect();
         // Carried values are replaced one by one, so none may be the source of another.
@@ -328,7 +332,8 @@ impl<'a> Expander<'a> {
         let &Op::If { then_subgraph, else_subgraph } = node.origin.op(self.model) else { unreachable!() };
         // Constants are not passed but captured, so that kernels still know them for constants.
         let mut branch = |subgraph| {
-            let (mut inputs, mut arguments) = (ValueIds::from_slice(&node.operands[1..]), ValueIds::new());
+            let mut inputs = ValueIds::from_slice(&node.operands[1..]);
+            let mut arguments = ValueIds::new();
             for input in &mut inputs {
                 if !self.values[*input as usize].is_constant() {
                     *input = self.like(*input);

@@ -98,10 +98,11 @@ fn join(
         }
     }
     let mut variables: HashMap<ValueId, usize> = operands.iter().copied().zip(0..).collect();
-    let (mut formula, mut results) = (Formula::new(operands.len()), ValueIds::new());
+    let mut formula = Formula::new(operands.len());
+    let mut results = ValueIds::new();
     for member in group.iter() {
-        let (result, arguments) =
-            (member.results[0], member.operands.iter().map(|operand| variables[operand]));
+        let result = member.results[0];
+        let arguments = member.operands.iter().map(|operand| variables[operand]);
         let variable = push(&mut formula, member, arguments.collect(), model, values);
         variables.insert(result, variable);
         if uses.get(&result) != Some(&read().filter(|&&operand| operand == result).count()) {
@@ -109,8 +110,8 @@ fn join(
             results.push(result);
         }
     }
-    let (kind, origin) =
-        (Kind::Apply { method: Method::Fused(Box::new(formula)), states: 0 }, group[0].origin);
+    let kind = Kind::Apply { method: Method::Fused(Box::new(formula)), states: 0 };
+    let origin = group[0].origin;
     group.clear();
     Some(Node { kind, operands, results, origin })
 }

@@ -52,7 +52,9 @@ impl Scheduler<'_> {
     }
 
     fn entry(&mut self, block: Block) {
-        let (start, inputs, values) = (self.here(), block.arguments.clone(), &mut self.program.values);
+        let start = self.here();
+        let inputs = block.arguments.clone();
+        let values = &mut self.program.values;
         let outputs = block.yields.iter().map(|&yielded| {
             values.push(ValueInfo { role: Role::Boundary, ..values[yielded as usize] });
             values.len() as ValueId - 1
@@ -77,7 +79,8 @@ impl Scheduler<'_> {
         for &value in block.nodes.iter().flat_map(|node| &node.results).chain(&block.arguments) {
             self.is_owned[value as usize] = self.program.values[value as usize].role == Role::Temporary;
         }
-        let (yields, mut lifetimes) = (self.uses(&block.yields), Vec::with_capacity(block.nodes.len()));
+        let yields = self.uses(&block.yields);
+        let mut lifetimes = Vec::with_capacity(block.nodes.len());
         for node in block.nodes.iter().rev() {
             let unread: ValueIds = dying(&self.uses(&node.results)).collect();
             lifetimes.push((self.uses(&node.operands), unread));

@@ -89,7 +89,8 @@ impl Simplifier<'_> {
         else {
             return None;
         };
-        let (index, next) = (self.leading(sizes, -1, sources)?, self.leading(begin, 0, sources)?);
+        let index = self.leading(sizes, -1, sources)?;
+        let next = self.leading(begin, 0, sources)?;
         let follows = matches!(*sources.get(&next)?, (op, &[i, one]) if *op == Op::ADD && i == index && self.is_all(one, 1));
         let declared = self.values[row as usize].tensor(self.model)?;
         let is_one_row = declared.shape.first() == Some(&1) && declared.open.first() != Some(&true);

@@ -57,7 +57,8 @@ fn a_network_allocates_nothing() {
 
 #[test]
 fn a_list_is_written_in_place() {
-    let (model, list_size) = (load(SCAN).unwrap(), 1024 * 4 * size_of::<f32>());
+    let model = load(SCAN).unwrap();
+    let list_size = 1024 * 4 * size_of::<f32>();
     // The input and the list fit, and a copy of either does not.
     let options = crate::Options { memory_limit: Some(3 * list_size - 1), ..Default::default() };
     let mut scan = Interpreter::with_options(&model, &options).unwrap();

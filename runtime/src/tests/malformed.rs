@@ -69,7 +69,8 @@ fn runs(file: &[u8], inputs: &str) -> bool {
 
 #[test]
 fn no_damage_to_a_file_panics() {
-    let (file, mut random) = (Source::parse(SCAN).file(), Random(0));
+    let file = Source::parse(SCAN).file();
+    let mut random = Random(0);
     let survivors = (0..5000).filter(|_| {
         let mut damaged = file.clone();
         (0..=random.below(3))
@@ -109,7 +110,9 @@ fn no_operator_panics_on_operands_that_do_not_fit() {
     let rounds = std::env::var("KERNEL_ROUNDS").map_or(1000, |rounds| rounds.parse().unwrap());
     let (mut random, mut successes) = (Random(rounds as u64), 0);
     for name in Op::NAMES.iter().flat_map(|name| std::iter::repeat_n(name, rounds)) {
-        let (op, count, rank) = (op(&random_options(&mut random, name)), random.below(3), random.below(6));
+        let op = op(&random_options(&mut random, name));
+        let count = random.below(3);
+        let rank = random.below(6);
         let count = (count..7).find(|&count| op.takes(count)).unwrap_or(1);
         let operands = (0..count).map(|_| match random.below(9) {
             0..3 => random_constant(&mut random, "f32", rank),
@@ -145,8 +148,9 @@ fn no_quantized_product_panics_on_operands_that_do_not_fit() {
             let text = random_constant(&mut random, dtype, rank) + " ";
             text.replacen(' ', &format!("{grid} "), 1)
         };
-        let (x, w, t) =
-            (constant(dtype, rank, &grid), constant("i8", rank, "@0.5,0"), constant("i16", 2, "@2,0"));
+        let x = constant(dtype, rank, &grid);
+        let w = constant("i8", rank, "@0.5,0");
+        let t = constant("i16", 2, "@2,0");
         let (op, operands) = match name.starts_with("SVDF") {
             true => (format!("{name} rank=1"), "x w t - s"),
             false => (random_options(&mut random, name), "x w -"),

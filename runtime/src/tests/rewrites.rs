@@ -71,8 +71,8 @@ fn a_product_reads_through_a_transpose() {
             "graph a b order -> y; a b: f32[1,1,1]; order: i32[3]; t: f32[1,1,1]; t = TRANSPOSE(b order); {last_line}"
         )
     };
-    let (fused, apart) =
-        (text("y = BATCH_MATMUL(a t)"), text("copy = CAST to=f32 (t); y = BATCH_MATMUL(a copy)"));
+    let fused = text("y = BATCH_MATMUL(a t)");
+    let apart = text("copy = CAST to=f32 (t); y = BATCH_MATMUL(a copy)");
     assert!(matches!(kernel_steps(&load(&fused).unwrap())[..], [Method::MatMulTransposed]));
     let mut models = [start(&fused), start(&apart)];
     for (rows, order) in

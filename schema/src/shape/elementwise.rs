@@ -81,7 +81,9 @@ pub(crate) fn select(x: Args) -> Inferred {
 }
 
 pub(crate) fn select_rows(x: Args) -> Inferred {
-    let (condition, chosen, otherwise) = (condition(x)?, x.get(1)?, x.matching(2, 1)?);
+    let condition = condition(x)?;
+    let chosen = x.get(1)?;
+    let otherwise = x.matching(2, 1)?;
     let single = |shape: &Shape| shape.as_deref().is_some_and(|dims| Dim::product(dims) == Dim::Known(1));
     // LiteRT lets single elements of any rank mix.
     if single(&condition) && single(&chosen.shape) && single(&otherwise.shape) {

@@ -96,7 +96,8 @@ pub(crate) fn suppression(x: Args, with_scores: bool) -> Inferred {
     agree(boxes, scores)?;
     agree(corners, Dim::Known(4))?;
     let scores = with_scores.then(|| TensorType::new(DType::F32, [limit]));
-    let (picks, count) = (TensorType::new(DType::I32, [limit]), TensorType::new(DType::I32, []));
+    let picks = TensorType::new(DType::I32, [limit]);
+    let count = TensorType::new(DType::I32, []);
     Ok([picks].into_iter().chain(scores).chain([count]).collect())
 }
 

@@ -30,7 +30,9 @@ pub(crate) fn range(x: Args) -> Inferred {
     if !dtype.is_integer() {
         return ranked(dtype, [Dim::Unknown]);
     }
-    let (start, limit, step) = (x.scalar(0)?, x.scalar(1)?, x.scalar(2)?);
+    let start = x.scalar(0)?;
+    let limit = x.scalar(1)?;
+    let step = x.scalar(2)?;
     require!(step != Dim::Known(0), "the step is zero");
     let length = match step.known() {
         Some(step) if step > 0 => (limit - start).div_ceil(step),

@@ -42,7 +42,8 @@ pub(crate) fn batch_mat_mul(x: Args, adj_x: bool, adj_y: bool) -> Inferred {
 
 pub(crate) fn rfft2d(x: Args) -> Inferred {
     let dims = dims_or_unranked!(x.get(0)?.shape, DType::C64);
-    let (batch, lengths) = (axis_index(-2, dims.len())?, x.exactly(1, 2)?);
+    let batch = axis_index(-2, dims.len())?;
+    let lengths = x.exactly(1, 2)?;
     ranked(
         DType::C64,
         dims[..batch].iter().copied().chain([lengths[0], lengths[1].map(|length| length / 2 + 1)]),

@@ -39,13 +39,19 @@ impl Masks {
         else {
             return None;
         };
-        let (begin, end, ellipsis, new_axis) = (begin_mask, end_mask, ellipsis_mask, new_axis_mask);
+        let begin = begin_mask;
+        let end = end_mask;
+        let ellipsis = ellipsis_mask;
+        let new_axis = new_axis_mask;
         Some(Self { begin, end, ellipsis, new_axis, shrink: shrink_mask, offset })
     }
 
     pub fn to_op(self) -> Op {
         let Self { begin, end, ellipsis, new_axis, shrink, offset } = self;
-        let (begin_mask, end_mask, ellipsis_mask, new_axis_mask) = (begin, end, ellipsis, new_axis);
+        let begin_mask = begin;
+        let end_mask = end;
+        let ellipsis_mask = ellipsis;
+        let new_axis_mask = new_axis;
         Op::StridedSlice { begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_mask: shrink, offset }
     }
 
@@ -83,7 +89,8 @@ pub fn resolve_range(size: i64, begin: Option<i64>, end: Option<i64>, stride: i6
     let (low, high) = if stride > 0 { (0, size) } else { (-1, size - 1) };
     let clamp = |index: i64| (if index < 0 { index + size } else { index }).clamp(low, high);
     let (from, to) = if stride > 0 { (low, high) } else { (high, low) };
-    let (first, end) = (begin.map_or(from, clamp), end.map_or(to, clamp));
+    let first = begin.map_or(from, clamp);
+    let end = end.map_or(to, clamp);
     let span = ((end - first) * stride.signum()).max(0);
     (first, (span as u64).div_ceil(stride.unsigned_abs()) as i64)
 }
@@ -97,7 +104,8 @@ pub(crate) fn strided_slice(x: Args, masks: Masks) -> Inferred {
         agree(x.get(operand)?.element_count(), strides.len().into())?;
     }
     require!(!strides.contains(&Dim::Known(0)), "a stride is zero");
-    let (mut sizes, mut result) = (dims.iter().copied(), Dims::new());
+    let mut sizes = dims.iter().copied();
+    let mut result = Dims::new();
     for term in masks.subscripts(strides.len(), dims.len())? {
         if term == Subscript::NewAxis {
             result.push(Dim::Known(1));

@@ -59,7 +59,9 @@ fn meaning(flag: &str) -> Option<Meaning> {
 
 /// Returns the arguments with our flags for theirs, or a message.
 pub fn translate(arguments: Vec<OsString>) -> Result<Vec<OsString>, String> {
-    let (mut ours, mut inputs, mut shapes) = (Vec::new(), Vec::new(), None);
+    let mut ours = Vec::new();
+    let mut inputs = Vec::new();
+    let mut shapes = None;
     let mut arguments = arguments.into_iter();
     while let Some(argument) = arguments.next() {
         let text = argument.to_str().unwrap_or_default();

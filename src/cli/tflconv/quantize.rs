@@ -110,7 +110,8 @@ impl QuantizeFlags {
 }
 
 fn sample(file: &Path) -> arrays::Result<Sample> {
-    let (name, arrays) = (file.display().to_string(), arrays::read(file)?);
+    let name = file.display().to_string();
+    let arrays = arrays::read(file)?;
     let is_unnamed = arrays.iter().enumerate().all(|(index, (key, _))| *key == format!("arr_{index}"));
     Ok(match is_unnamed {
         true => Sample::positional(name, arrays.into_iter().map(|(_, array)| array).collect()),

@@ -27,7 +27,9 @@ pub fn with_status<T>(is_wanted: bool, work: impl FnOnce(&Status) -> T) -> T {
         return work(&Status(sender));
     }
     let show = move || {
-        let (start, mut activity, mut width) = (Instant::now(), String::new(), 0);
+        let start = Instant::now();
+        let mut activity = String::new();
+        let mut width = 0;
         let mut next = DELAY;
         loop {
             match receiver.recv_timeout(next.saturating_sub(start.elapsed())) {
@@ -46,7 +48,8 @@ pub fn with_status<T>(is_wanted: bool, work: impl FnOnce(&Status) -> T) -> T {
             _ = write!(io::stderr(), "\r{:width$}\r", "");
         }
     };
-    let (status, thread) = (Status(sender), thread::Builder::new().spawn(show));
+    let status = Status(sender);
+    let thread = thread::Builder::new().spawn(show);
     let outcome = work(&status);
     _ = status.0.send(None);
     _ = thread.map(thread::JoinHandle::join);

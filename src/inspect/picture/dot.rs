@@ -47,7 +47,8 @@ fn block(block: &Block, lines: &mut Vec<String>, count: &mut usize) -> Handles {
         false => format!("<br/>{}", literal(text)),
     };
     let label = format!("<b>{} </b>{}", literal(&block.heading), block.lines().map(line).collect::<String>());
-    let (colours, tooltip) = (format!("fillcolor=\"{fill}\" color=\"{stroke}\""), literal(&block.tooltip));
+    let colours = format!("fillcolor=\"{fill}\" color=\"{stroke}\"");
+    let tooltip = literal(&block.tooltip);
     let style = if block.style.is_label() { "rounded,filled" } else { "filled" };
     if is_cluster {
         lines.push(format!("subgraph cluster_{id} {{\nlabel=\"\" style=filled {colours}"));

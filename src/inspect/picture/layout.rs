@@ -186,7 +186,8 @@ pub struct Wish {
 
 /// A box follows the boxes that it is joined to, rather than the long arrows, which keep straight and go around.
 fn wish(items: &[Item], item: &Item, round: usize, middle: f64) -> Wish {
-    let (near, far) = (passed(item, round), passed(item, round + 1));
+    let near = passed(item, round);
+    let far = passed(item, round + 1);
     let all = if near.is_empty() { far } else { near };
     let alike: Vec<usize> =
         all.iter().copied().filter(|&at| items[at].is_waypoint() == item.is_waypoint()).collect();
@@ -204,7 +205,9 @@ fn straighten(items: &mut [Item], rows: &[Vec<usize>]) {
     rows.iter().flat_map(|row| row.iter().enumerate()).for_each(|(place, &at)| places[at] = place);
     let mut is_done = vec![false; items.len()];
     for &first in rows.iter().flatten() {
-        let (mut run, mut low, mut high) = (Vec::new(), f64::NEG_INFINITY, f64::INFINITY);
+        let mut run = Vec::new();
+        let mut low = f64::NEG_INFINITY;
+        let mut high = f64::INFINITY;
         let mut next = Some(first);
         while let Some(at) = next.filter(|&at| !is_done[at]) {
             let (item, row) = (&items[at], &rows[items[at].row]);

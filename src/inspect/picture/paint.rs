@@ -58,8 +58,8 @@ impl Painter<'_> {
 
     /// TensorFlow's ops tell nothing of this, but the report may have the same loop after lowering.
     fn trips(&self, node: &Node) -> Option<String> {
-        let (own, mut namesakes) =
-            (self.counter.trips(node), self.report.loops.iter().filter(|each| each.name == node.name));
+        let own = self.counter.trips(node);
+        let mut namesakes = self.report.loops.iter().filter(|each| each.name == node.name);
         let trips = namesakes.next().filter(|_| namesakes.next().is_none()).map_or(&own, |only| &only.trips);
         trips.formula.is_some().then(|| printable(&trips.text))
     }
@@ -70,7 +70,8 @@ impl Painter<'_> {
 
     /// Also returns the values that the region reads from outside.
     fn panel(&self, title: String, region: &Region, starts: Labels, ends: Labels) -> (Panel, Vec<usize>) {
-        let (mut panel, mut outside) = (Panel { title, ..Panel::default() }, Vec::new());
+        let mut panel = Panel { title, ..Panel::default() };
+        let mut outside = Vec::new();
         let mut sources = HashMap::new();
         let mut add = |block: Block, reads: &[usize], writes: &[usize]| {
             let mut from = Vec::new();

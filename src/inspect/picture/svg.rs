@@ -44,7 +44,8 @@ impl Drawing {
 /// `None` if the graph is too large to be drawn.
 pub fn svg(panels: &[Panel]) -> Option<String> {
     let all = side_by_side(panels)?;
-    let (width, height) = ((all.width + 2.0 * PADDING).ceil(), (all.height + 2.0 * PADDING).ceil());
+    let width = (all.width + 2.0 * PADDING).ceil();
+    let height = (all.height + 2.0 * PADDING).ceil();
     let mut page = Drawing::default();
     put!(
         page,
@@ -67,7 +68,8 @@ fn text_width(text: &str, size: f64) -> f64 {
 fn side_by_side(panels: &[Panel]) -> Option<Drawing> {
     let mut all = Drawing::default();
     for panel in panels {
-        let (part, x) = (framed(panel)?, if all.width > 0.0 { all.width + PADDING } else { 0.0 });
+        let part = framed(panel)?;
+        let x = if all.width > 0.0 { all.width + PADDING } else { 0.0 };
         all.place(&part, x, 0.0);
         (all.width, all.height) = (x + part.width, all.height.max(part.height));
     }
@@ -117,10 +119,14 @@ fn arrows_to(drawing: &mut Drawing, layout: &Layout, target: &Item) {
     let wishes: Vec<Wish> =
         sources.iter().map(|source| Wish { x: anchor(target, source.x), weight: 1.0, room }).collect();
     for (source, x) in sources.into_iter().zip(spread(&wishes)) {
-        let (start, tip) = (anchor(source, x), extent(layout, target).0);
+        let start = anchor(source, x);
+        let tip = extent(layout, target).0;
         let head = if target.is_waypoint() { 0.0 } else { ARROWHEAD };
-        let (leaves, arrives) = (layout.rows[source.row].1, layout.rows[target.row].0 - head);
-        let (bottom, middle, end) = (extent(layout, source).1, (leaves + arrives) / 2.0, tip - head);
+        let leaves = layout.rows[source.row].1;
+        let arrives = layout.rows[target.row].0 - head;
+        let bottom = extent(layout, source).1;
+        let middle = (leaves + arrives) / 2.0;
+        let end = tip - head;
         put!(
             drawing,
             "<path class=\"e\" d=\"M{start:.1} {bottom:.1}V{leaves:.1}C{start:.1} {middle:.1} {x:.1} {middle:.1} {x:.1} {arrives:.1}V{end:.1}\"/>"

@@ -21,7 +21,9 @@ fn read_block(file: &[u8], handle: &mut &[u8]) -> Option<Entries> {
     let mut rest = &rest[..rest.len().checked_sub(4 * u32::from_le_bytes(*restarts) as usize)?];
     let (mut entries, mut key) = (Entries::new(), Vec::new());
     while !rest.is_empty() {
-        let (shared, fresh, size) = (length(&mut rest)?, length(&mut rest)?, length(&mut rest)?);
+        let shared = length(&mut rest)?;
+        let fresh = length(&mut rest)?;
+        let size = length(&mut rest)?;
         key = [key.get(..shared)?, rest.split_off(..fresh)?].concat();
         entries.push((key.clone(), rest.split_off(..size)?.into()));
     }

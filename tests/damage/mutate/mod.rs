@@ -46,7 +46,8 @@ fn word(data: &mut [u8], rng: &mut Rng) -> Option<()> {
 
 /// Drops, repeats or moves one item.
 fn rearrange<T: Clone>(items: &mut Vec<T>, rng: &mut Rng) -> Option<()> {
-    let (from, to) = (rng.choice(0..items.len())?, rng.usize(..items.len()));
+    let from = rng.choice(0..items.len())?;
+    let to = rng.usize(..items.len());
     match rng.u8(..3) {
         0 => _ = items.remove(from),
         1 => items.insert(to, items[from].clone()),

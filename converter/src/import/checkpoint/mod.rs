@@ -106,7 +106,8 @@ impl Checkpoint {
 
     fn read_bundle(&mut self, key: &[u8], slice: &str) -> Result<Option<Constant>> {
         let Some(entry) = self.entry(key)? else { return Ok(None) };
-        let (dtype, shape) = (dtype::from_code(entry.dtype)?, tensor::sizes(entry.shape.as_ref())?);
+        let dtype = dtype::from_code(entry.dtype)?;
+        let shape = tensor::sizes(entry.shape.as_ref())?;
         let wanted = slices::parse(slice, &shape)?;
         let mut pieces = Vec::new();
         if entry.slices.is_empty() {
@@ -142,7 +143,8 @@ impl Checkpoint {
             bail!("{} is cut short", path.display())
         };
         let bytes = shard.slice(entry.offset as usize..end as usize);
-        let (dtype, shape) = (dtype::from_code(entry.dtype)?, tensor::sizes(entry.shape.as_ref())?);
+        let dtype = dtype::from_code(entry.dtype)?;
+        let shape = tensor::sizes(entry.shape.as_ref())?;
         let check = |crc| {
             ensure!(masked(crc) == entry.crc32c, "{} is damaged: the checksum is wrong", path.display());
             Ok(())

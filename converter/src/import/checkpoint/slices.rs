@@ -104,7 +104,8 @@ pub(super) fn assemble(dtype: DType, wanted: &Slice, pieces: &[(Slice, Constant)
     ensure!(bytes.try_reserve_exact(covered.saturating_mul(size)).is_ok(), "its slices do not fit in memory");
     bytes.resize(covered * size, 0);
     for (common, (slice, piece)) in commons() {
-        let (source, length) = (piece.bytes(), common.last().map_or(1, Range::len) * size);
+        let source = piece.bytes();
+        let length = common.last().map_or(1, Range::len) * size;
         for (from, to) in row_starts(&common, slice).into_iter().zip(row_starts(&common, wanted)) {
             bytes[to * size..][..length].copy_from_slice(&source[from * size..][..length]);
         }

@@ -24,7 +24,8 @@ pub(in crate::import) fn masked(crc: u32) -> u32 {
 pub(super) fn read(file: &Bytes) -> Option<Entries> {
     let mut footer = is_table(file).then(|| &file[file.len() - FOOTER_SIZE..])?;
     let _metaindex = handle(&mut footer)?;
-    let (mut index, mut entries) = (Entries::new(), Entries::new());
+    let mut index = Entries::new();
+    let mut entries = Entries::new();
     read_block(file, handle(&mut footer)?, &mut index)?;
     let mut position = 0;
     for (_, value) in index {
@@ -60,9 +61,12 @@ fn read_block(file: &Bytes, (start, end): (usize, usize), entries: &mut Entries)
     let (rest, restarts) = block.split_last_chunk()?;
     let restarts = (u32::from_le_bytes(*restarts) as usize).checked_mul(4)?;
     let mut rest = &rest[..rest.len().checked_sub(restarts)?];
-    let (mut key, mut budget) = (Vec::new(), block.len().saturating_mul(MAX_EXPANSION));
+    let mut key = Vec::new();
+    let mut budget = block.len().saturating_mul(MAX_EXPANSION);
     while !rest.is_empty() {
-        let (shared, fresh, length) = (number(&mut rest)?, number(&mut rest)?, number(&mut rest)?);
+        let shared = number(&mut rest)?;
+        let fresh = number(&mut rest)?;
+        let length = number(&mut rest)?;
         budget = budget.checked_sub(shared)?;
         key = [key.get(..shared)?, rest.split_off(..fresh)?].concat();
         entries.push((key.clone(), block.slice_ref(rest.split_off(..length)?)));

@@ -187,7 +187,8 @@ impl Guards {
         ensure!(depth < MAX_NESTING, "branches nest more than {MAX_NESTING} deep");
         let mut outcomes = Vec::new();
         for way in 0..predicate.selector.ways() {
-            let (a, b) = (self.given(a, predicate, way), self.given(b, predicate, way));
+            let a = self.given(a, predicate, way);
+            let b = self.given(b, predicate, way);
             outcomes.push(self.combine(a, b, decisive, depth + 1)?);
         }
         let guard = self.decide(predicate, outcomes)?;

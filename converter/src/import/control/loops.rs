@@ -17,10 +17,12 @@ use crate::error::{Result, bail, ensure};
 use crate::import::graph::{Aliases, Graph, Node, NodeId, Op, Port, Selector};
 
 pub(super) fn outline(mut graph: Graph, outlined: &mut Outlined) -> Result<Graph> {
-    let (frames, aliases) = (Frames::find(&graph, graph.ids())?, graph.aliases());
+    let frames = Frames::find(&graph, graph.ids())?;
+    let aliases = graph.aliases();
     for end in graph.results.iter().map(|port| port.node).chain(graph.targets.iter().copied()) {
         if let Some(frame) = frames.of_outputs(&graph, end) {
-            let (origin, name) = (graph.origin(end), &frames.frames[frame].name);
+            let origin = graph.origin(end);
+            let name = &frames.frames[frame].name;
             bail!("{origin} is inside the loop {name:?}, so it has no single value; use the loop's Exit");
         }
     }
@@ -35,7 +37,8 @@ pub(super) fn outline(mut graph: Graph, outlined: &mut Outlined) -> Result<Graph
             error.within(format_args!("the loop {:?} is malformed", frames.frames[frame].name))
         };
         let found = Loop::find(&graph, &frames, &aliases, frame, members).map_err(within)?;
-        let (node, exits) = (found.outline(outlined)?, found.exits().map_err(within)?);
+        let node = found.outline(outlined)?;
+        let exits = found.exits().map_err(within)?;
         edits.push((node, found.enters, exits));
     }
     for (node, enters, exits) in edits {

@@ -96,7 +96,8 @@ impl<'a> Outliner<'a> {
 
     /// Copies `roots` and all that they need within the boundary. The caller sets results and targets.
     pub fn copy(&mut self, roots: impl IntoIterator<Item = NodeId>, boundary: &impl Boundary) -> Part {
-        let (mut members, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut members = Vec::new();
+        let mut seen = FxHashSet::default();
         let mut pending: Vec<NodeId> = roots.into_iter().collect();
         while let Some(id) = pending.pop() {
             if seen.insert(id) {

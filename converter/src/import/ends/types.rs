@@ -96,7 +96,8 @@ impl Importer<'_> {
 
     /// What the node itself says about one of its results.
     fn recorded(&self, port: Port) -> Result<(Option<DType>, Shape)> {
-        let (node, index) = (self.file.definition(port.node), port.index as usize);
+        let node = self.file.definition(port.node);
+        let index = port.index as usize;
         let listed_shape = |key| node.list_attr(key).shape.get(index).and_then(tensor::shape);
         let listed_type = |key| node.list_attr(key).r#type.get(index).copied();
         let (code, shape) = if node.op.starts_with(b"Placeholder") || node.op.starts_with(b"Variable") {
@@ -126,7 +127,8 @@ impl Importer<'_> {
 
     /// The shape that a Reshape to constant sizes gives, whatever comes before it.
     fn reshaped_to(&self, port: Port) -> Shape {
-        let (graph, node) = (&self.file.graph, &self.file.graph[port.node]);
+        let graph = &self.file.graph;
+        let node = &self.file.graph[port.node];
         node.op.as_tf().filter(|op| &*op.name == "Reshape")?;
         let Op::Constant(sizes) = &graph[node.inputs.get(1)?.node].op else { return None };
         let sizes = Some(sizes).filter(|sizes| sizes.count() < 256)?.integers()?;

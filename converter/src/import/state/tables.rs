@@ -36,8 +36,11 @@ pub(super) fn distinct(keys: &Constant, values: &Constant) -> Result<(Constant, 
     if let (Some(key), Some(value)) = (keys.splat(), values.splat()) {
         return Ok((key.reshaped(&[1]), value.reshaped(&[1])));
     }
-    let (all_keys, all_values) = (elements(keys), elements(values));
-    let (mut seen, mut kept_keys, mut kept_values) = (FxHashMap::default(), Vec::new(), Vec::new());
+    let all_keys = elements(keys);
+    let all_values = elements(values);
+    let mut seen = FxHashMap::default();
+    let mut kept_keys = Vec::new();
+    let mut kept_values = Vec::new();
     for (key, value) in all_keys.iter().zip(&all_values) {
         match seen.insert(key, value) {
             Some(earlier) => ensure!(earlier == value, "a key has two different values"),

@@ -93,8 +93,8 @@ fn the_restore_op_picks_the_key_and_the_slice() {
 
 #[test]
 fn a_graph_without_a_saver_is_restored_by_name_and_damage_is_noticed() {
-    let (folder, text) =
-        (tempfile::tempdir().unwrap(), graph(&format!("v = VariableV2 | {PAIR}\n y = Neg v")));
+    let folder = tempfile::tempdir().unwrap();
+    let text = graph(&format!("v = VariableV2 | {PAIR}\n y = Neg v"));
     let options = write_checkpoint(folder.path());
     let mut results = import_in(folder.path(), &text, &options);
     for (file, bytes) in

@@ -94,7 +94,8 @@ impl Lexer<'_> {
             return self.tensor_type().map(Type::Tensor);
         }
         self.expect("<")?;
-        let (length, dtype) = (self.dim()?, self.parsed("an element type")?);
+        let length = self.dim()?;
+        let dtype = self.parsed("an element type")?;
         let element = match self.eat("[") {
             true if self.eat("unset") => self.expect("]").map(|()| None)?,
             true => Some(self.dims()?),
@@ -110,8 +111,8 @@ impl Lexer<'_> {
     }
 
     fn elements(&mut self, ty: TensorType) -> Result<Constant> {
-        let (dtype, sizes) =
-            (ty.dtype, ty.sizes().ok_or_else(|| self.error("a constant needs a known shape"))?);
+        let dtype = ty.dtype;
+        let sizes = ty.sizes().ok_or_else(|| self.error("a constant needs a known shape"))?;
         self.expect("(")?;
         let flat = if dtype == DType::String {
             let strings = self.until(")", Self::bytes)?;

@@ -14,7 +14,8 @@ use crate::ir::{
 };
 
 pub(crate) fn parse(text: &str) -> Result<Module> {
-    let (lexer, mut module) = (&mut Lexer::new(text), Module::default());
+    let lexer = &mut Lexer::new(text);
+    let mut module = Module::default();
     while !lexer.peek().is_empty() {
         match lexer.take()? {
             keyword @ ("variable" | "table") => _ = module.resources.push(resource(lexer, keyword)?),

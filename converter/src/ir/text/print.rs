@@ -28,7 +28,8 @@ impl Display for Module {
             writeln!(f)?;
         }
         for signature in &self.signatures {
-            let (key, function) = (quoted(&signature.key), symbol(&signature.function));
+            let key = quoted(&signature.key);
+            let function = symbol(&signature.function);
             let [inputs, outputs] =
                 [&signature.inputs, &signature.outputs].map(|keys| listed(keys.iter().map(quoted)));
             writeln!(f, "signature {key} = {function}({inputs}) -> ({outputs})")?;
@@ -102,7 +103,8 @@ impl Printer<'_, '_> {
 
     fn op(&mut self, id: OpId, indent: usize) -> fmt::Result {
         let op = &self.func[id];
-        let (results, operands) = (self.define(&op.results), self.uses(&op.operands));
+        let results = self.define(&op.results);
+        let operands = self.uses(&op.operands);
         let (name, options) = self.head(&op.kind);
         write!(
             self.out,

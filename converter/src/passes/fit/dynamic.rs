@@ -24,7 +24,8 @@ pub(super) fn defer_planning(func: &mut Function, op: OpId) {
     let one = func.add_constant(Constant::from_integers(DType::I32, &[1], [1]));
     let position = pass_in(func, op, &[one])[0];
     for region in regions {
-        let (operands, origin) = ([func[region].args[position]; 2], func[op].origin.clone());
+        let operands = [func[region].args[position]; 2];
+        let origin = func[op].origin.clone();
         let reshape = func.new_op(Kind::Tfl(Op::Reshape), &operands, [func[one].ty.clone()], origin);
         func[region].ops.insert(0, reshape);
     }

@@ -11,7 +11,8 @@ const MIN_FILLED: usize = 1 << 10;
 pub(super) fn avoid_constants(func: &mut Function, region: RegionId) {
     let mut filled = FxHashMap::default();
     for op in std::mem::take(&mut func[region].ops) {
-        let (mut operands, origin) = (func[op].operands.clone(), func[op].origin.clone());
+        let mut operands = func[op].operands.clone();
+        let origin = func[op].origin.clone();
         if !func[op].kind.as_tfl().is_some_and(needs_constant_weights) {
             operands.iter_mut().for_each(|operand| fill(func, region, operand, &origin, &mut filled));
         }

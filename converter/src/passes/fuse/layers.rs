@@ -17,7 +17,8 @@ const MAX_COPIED: usize = 256;
 /// would be a second reader of every layer that gives rise to an open size.
 pub(super) fn measure_later(func: &mut Function) {
     for region in func.regions_in(func.body) {
-        let (mut first, mut last) = (FxHashMap::default(), FxHashMap::default());
+        let mut first = FxHashMap::default();
+        let mut last = FxHashMap::default();
         for op in func[region].ops.clone() {
             let (Some(builtin), Some(&x)) = (func[op].kind.as_tfl(), func[op].operands.first()) else {
                 continue;
@@ -96,7 +97,8 @@ fn absorb(f: &mut Fuser, op: &Op, x: Value, constant: Value) -> Option<Value> {
         Op::TransposeConv { .. } => (0, 3),
         _ => return None,
     };
-    let (weights, bias) = (operands[1], operands.get(bias_position).copied());
+    let weights = operands[1];
+    let bias = operands.get(bias_position).copied();
     let dims = f.dims(weights).ok()?;
     let mut vector = per_channel(f, constant, x, dims[channel_axis])?;
     let is_scaling = matches!(*op, Op::MUL | Op::DIV);
@@ -123,7 +125,8 @@ fn absorb(f: &mut Fuser, op: &Op, x: Value, constant: Value) -> Option<Value> {
 
 /// The number that `constant` has for each of `channels`, which the last axes of `x` may have between them.
 fn per_channel(f: &mut Fuser, constant: Value, x: Value, channels: Dim) -> Option<Value> {
-    let (data, dims) = (f.constant(constant)?.clone(), f.dims(x).ok()?);
+    let data = f.constant(constant)?.clone();
+    let dims = f.dims(x).ok()?;
     channels.known()?;
     if let Some(scalar) = data.splat() {
         let scalar = f.literal(scalar);

@@ -11,7 +11,8 @@ pub(super) fn dense_on_any_rank(f: &mut Fuser, y: Value) -> Option<Value> {
     let (Op::FullyConnected { activation: Activation::None, .. }, operands) = f.sole(f.reshaped(y)?)? else {
         return None;
     };
-    let (x, weights) = (f.reshaped(operands[0])?, f.dims(operands[1]).ok()?);
+    let x = f.reshaped(operands[0])?;
+    let weights = f.dims(operands[1]).ok()?;
     let (inputs, outputs) = (f.dims(x).ok()?, f.dims(y).ok()?);
     let ((depth, rows), (units, same_rows)) = (inputs.split_last()?, outputs.split_last()?);
     (rows == same_rows && [*units, *depth] == weights[..])
@@ -82,7 +83,8 @@ pub(super) fn sink_transpose(f: &mut Fuser, y: Value) -> Option<Value> {
         operands[..moved].iter().filter(|&&x| f.is_read_once(x)).find_map(|&x| transposed(f, x))?;
     let mut inverse: Vec<usize> = (0..order.len()).collect();
     inverse.sort_by_key(|&axis| order[axis]);
-    let (mut op, mut operands) = (op.clone(), Values::from(operands));
+    let mut op = op.clone();
+    let mut operands = Values::from(operands);
     for x in &mut operands[..moved] {
         *x = untransposed(f, *x, &order, &inverse)?;
     }

@@ -57,7 +57,8 @@ pub(crate) fn fuse_layers(module: &mut Module) -> Result<()> {
 }
 
 fn apply(old: &Function, rules: &[Rule]) -> Result<Function> {
-    let (old_readers, readers) = (count_readers(old), RefCell::new(SecondaryMap::<Value, u32>::new()));
+    let old_readers = count_readers(old);
+    let readers = RefCell::new(SecondaryMap::<Value, u32>::new());
     rebuild(old, |r, b, id| {
         r.copy(b, id)?;
         let (op, mut readers) = (&old[id], readers.borrow_mut());

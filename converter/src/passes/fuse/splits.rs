@@ -17,10 +17,13 @@ struct Cut {
 fn part_of_cut(func: &Function, op: OpId) -> Option<(Cut, usize)> {
     let (Op::Slice, &[x, begin, _]) = func.builtin(*func[op].results.first()?)? else { return None };
     let dims = |value: Value| func[value].ty.tensor()?.shape.as_ref();
-    let (whole, part, begin) = (dims(x)?, dims(func[op].results[0])?, func.constant(begin)?.integers()?);
+    let whole = dims(x)?;
+    let part = dims(func[op].results[0])?;
+    let begin = func.constant(begin)?.integers()?;
     let mut axes = (0..whole.len()).filter(|&axis| whole[axis] != part[axis]);
     let (Some(axis), None) = (axes.next(), axes.next()) else { return None };
-    let (size, length) = (whole[axis].known()?, part[axis].known().filter(|&length| length > 0)?);
+    let size = whole[axis].known()?;
+    let length = part[axis].known().filter(|&length| length > 0)?;
     let is_even = size % length == 0 && begin[axis] % length == 0 && (0..size).contains(&begin[axis]);
     is_even.then(|| (Cut { x, axis, count: (size / length) as usize }, (begin[axis] / length) as usize))
 }
@@ -46,10 +49,8 @@ pub(super) fn merge_slices(func: &mut Function) {
             let slice = func[op].results[0];
             let split = *splits.entry(cut).or_insert_with(|| {
                 let axis = func.add_constant(Constant::from_integers(DType::I32, &[], [cut.axis as i64]));
-                let (kind, types) = (
-                    Kind::Tfl(Op::Split { count: cut.count as i32 }),
-                    vec![func[slice].ty.clone(); cut.count],
-                );
+                let kind = Kind::Tfl(Op::Split { count: cut.count as i32 });
+                let types = vec![func[slice].ty.clone(); cut.count];
                 func.append(region, kind, &[axis, cut.x], types, func[op].origin.clone())
             });
             replacements.insert(slice, func[split].results[position]);

@@ -26,7 +26,8 @@ impl Convolution {
             return None;
         };
         let filter = f.dims(operands[1]).ok()?;
-        let (strides, dilations) = ([stride_h, stride_w], [dilation_h, dilation_w]);
+        let strides = [stride_h, stride_w];
+        let dilations = [dilation_h, dilation_w];
         let taps = [filter[1].known()?, filter[2].known()?];
         Some(Self { op: op.clone(), operands: operands.into(), strides, dilations, taps })
     }
@@ -46,7 +47,8 @@ impl Convolution {
 pub(super) fn same_padding(f: &mut Fuser, y: Value) -> Option<Value> {
     let conv = Convolution::of(f, y)?;
     let [x, paddings] = f.operands(conv.operands[0], &Op::Pad)?;
-    let (dims, window) = (f.dims(x).ok()?, Window::new(Padding::Same, conv.strides, conv.dilations).ok()?);
+    let dims = f.dims(x).ok()?;
+    let window = Window::new(Padding::Same, conv.strides, conv.dilations).ok()?;
     let mut margins = vec![0; 8];
     for axis in 0..2 {
         // With a stride of 1, the margins are those of any size.
@@ -82,7 +84,8 @@ pub(super) fn dilation(f: &mut Fuser, y: Value) -> Option<Value> {
     let [x, _, paddings] = f.operands(spread, &Op::SpaceToBatchNd).filter(|found| found[1] == block)?;
     // What is padded at the end only to be cropped again can be left out.
     let margins = constant_difference(f, paddings, crops, 4)?;
-    let (mut margins, mut rates) = (f.constant_integers(margins)?, f.constant_integers(block)?);
+    let mut margins = f.constant_integers(margins)?;
+    let mut rates = f.constant_integers(block)?;
     let mut image = x;
     if let Some(axis) = flat.filter(|_| rates.len() == 1) {
         image = f.expand_dims(x, axis as i64).ok()?;
@@ -119,8 +122,9 @@ fn constant_difference(f: &mut Fuser, x: Value, y: Value, depth: usize) -> Optio
         Op::Gather { .. } | Op::Reshape if left[1] == *right.get(1)? => 1,
         _ => return None,
     };
-    let (op, mut operands, right) =
-        ((op == other).then(|| op.clone())?, Values::from(left), Values::from(right));
+    let op = (op == other).then(|| op.clone())?;
+    let mut operands = Values::from(left);
+    let right = Values::from(right);
     for index in 0..moved {
         operands[index] = constant_difference(f, operands[index], right[index], depth.checked_sub(1)?)?;
     }
@@ -132,13 +136,15 @@ fn constant_difference(f: &mut Fuser, x: Value, y: Value, depth: usize) -> Optio
 pub(super) fn upsampling(f: &mut Fuser, y: Value) -> Option<Value> {
     const RESIZE: Op = Op::ResizeNearestNeighbor { align_corners: false, half_pixel_centers: true };
     let [spread, multiples] = f.operands(f.reshaped(y)?, &Op::Tile)?;
-    let (mut dims, x) = (f.dims(spread).ok()?, f.reshaped(spread)?);
+    let mut dims = f.dims(spread).ok()?;
+    let x = f.reshaped(spread)?;
     let (axis, factors) = match f.constant_integers(multiples)?[..] {
         [1, 1, times @ (1..), 1, 1] => (1, [times, 1]),
         [1, 1, 1, times @ (1..), 1] => (2, [1, times]),
         _ => return None,
     };
-    let (single, result) = (dims.remove(axis + 1), f.dims(y).ok()?);
+    let single = dims.remove(axis + 1);
+    let result = f.dims(y).ok()?;
     let keeps_others = result.len() == 4 && (0..4).all(|other| other == axis || result[other] == dims[other]);
     if single != Dim::Known(1) || f.dims(x).ok()? != dims || !keeps_others || !f.is_float(x) {
         return None;

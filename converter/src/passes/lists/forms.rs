@@ -28,7 +28,8 @@ pub(super) struct Forms {
 
 impl Forms {
     pub fn of(func: &Function) -> Self {
-        let (mut forms, ops) = (Self::default(), func.ops_in(func.body));
+        let mut forms = Self::default();
+        let ops = func.ops_in(func.body);
         ops.iter().for_each(|&op| forms.unite_across(func, op));
         let lists = ops
             .iter()
@@ -126,7 +127,8 @@ impl Forms {
 /// Moves each new list down to its first use, where more sizes are known.
 pub(super) fn sink_new_lists(func: &mut Function) {
     for region in func.regions_in(func.body) {
-        let (mut waiting, mut ops) = (FxHashMap::default(), Vec::new());
+        let mut waiting = FxHashMap::default();
+        let mut ops = Vec::new();
         for &id in &func[region].ops {
             if !waiting.is_empty() {
                 let inner = func[id].regions.iter().flat_map(|&inner| func.uses_in(inner));

@@ -38,7 +38,8 @@ fn lower(r: &mut Rebuilder, b: &mut Builder, id: OpId, op: ListOp, forms: &Forms
     let old = &r.old[id];
     let makes_list = r.old[old.results[0]].ty.list().is_some();
     let form = forms.of_list(if makes_list { old.results[0] } else { old.operands[0] });
-    let (first, rest) = (r.values(b, &old.operands[..1]), r.values(b, &old.operands[1..]));
+    let first = r.values(b, &old.operands[..1]);
+    let rest = r.values(b, &old.operands[1..]);
     let results = match op {
         ListOp::New(dtype) => {
             let element = match (rest.first(), forms.element_sizes(id)) {
@@ -117,7 +118,8 @@ fn change(b: &mut Builder, op: ListOp, form: Form, list: Values, operands: &[Val
 /// `start`, by way of an op that fails unless `rows` fit there. No rows fit anywhere.
 fn checked_start(b: &mut Builder, start: Value, rows: Value, length: Value) -> Result<Value> {
     let count = b.size_on(rows, 0)?;
-    let (any, spare) = (b.minimum(count, 1)?, b.sub(length, count)?);
+    let any = b.minimum(count, 1)?;
+    let spare = b.sub(length, count)?;
     let (start, limit) = (b.mul(start, any)?, b.add(spare, 1)?);
     b.checked_index(start, limit)
 }
@@ -134,7 +136,8 @@ fn read_dense(b: &mut Builder, op: ListOp, rows: Value, operands: &[Value]) -> R
         ListOp::ElementShape => smallvec![b.sizes(&dims[1..])?],
         ListOp::Concat => {
             let (count, each) = (b.sizes(&dims[..1])?, b.size(dims[1])?);
-            let (total, rest) = (b.mul(count, each)?, b.sizes(&dims[2..])?);
+            let total = b.mul(count, each)?;
+            let rest = b.sizes(&dims[2..])?;
             let shape = b.concat(&[total, rest], 0)?;
             smallvec![b.emit(Op::Reshape, &[rows, shape])?, b.emit(Op::Fill, &[count, each])?]
         }

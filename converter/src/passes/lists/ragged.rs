@@ -37,7 +37,8 @@ pub(super) fn from_element(b: &mut Builder, element: Value) -> Result<Values> {
 
 pub(super) fn from_rows(b: &mut Builder, rows: Value) -> Result<Values> {
     let dims = b.dims(rows)?;
-    let (length, shape) = (b.size(dims[0])?, b.sizes(&dims[1..])?);
+    let length = b.size(dims[0])?;
+    let shape = b.sizes(&dims[1..])?;
     let count = b.product(shape)?;
     let matrix = b.vector(&[length, count])?;
     Ok(smallvec![b.emit(Op::Reshape, &[rows, matrix])?, repeated_header(b, shape, length)?])
@@ -57,21 +58,28 @@ pub(super) fn at_least_as_wide(b: &mut Builder, matrix: Value, other: Value) -> 
 
 pub(super) fn split(b: &mut Builder, x: Value, lengths: Value) -> Result<Values> {
     let (dims, zero) = (b.dims(x)?, b.int(0));
-    let (inner, count) = (b.sizes(&dims[1..])?, b.size_on(lengths, 0)?);
+    let inner = b.sizes(&dims[1..])?;
+    let count = b.size_on(lengths, 0)?;
     let stride = b.product(inner)?;
     let sizes = b.mul(lengths, stride)?;
     let starts = b.emit(Op::Cumsum { exclusive: true, reverse: false }, &[sizes, zero])?;
     let widest = b.reduce(MAXIMUM, sizes, &[0])?;
     let width = b.maximum(widest, 1)?;
     // Short rows run on into the next piece, and the last into one added zero.
-    let (starts, offsets, total) = (b.expand_dims(starts, 1)?, b.iota(width)?, b.element_count(x)?);
-    let (positions, flat, padded) = (b.add(starts, offsets)?, b.reshape(x, &[-1])?, b.add(total, 1)?);
-    let (positions, flat) = (b.minimum(positions, total)?, b.grow_axis(flat, 0, padded)?);
+    let starts = b.expand_dims(starts, 1)?;
+    let offsets = b.iota(width)?;
+    let total = b.element_count(x)?;
+    let positions = b.add(starts, offsets)?;
+    let flat = b.reshape(x, &[-1])?;
+    let padded = b.add(total, 1)?;
+    let positions = b.minimum(positions, total)?;
+    let flat = b.grow_axis(flat, 0, padded)?;
 
     let no_rows = b.ints(&[0]);
     let shape = b.concat(&[no_rows, inner], 0)?;
     let first_axis = b.ints(&(0..=dims.len()).map(|column| (column == 1).into()).collect::<Vec<_>>());
-    let (headers, lengths) = (repeated_header(b, shape, count)?, b.expand_dims(lengths, 1)?);
+    let headers = repeated_header(b, shape, count)?;
+    let lengths = b.expand_dims(lengths, 1)?;
     let lengths = b.mul(lengths, first_axis)?;
     Ok(smallvec![b.gather(flat, positions, 0)?, b.add(headers, lengths)?])
 }
@@ -125,8 +133,11 @@ fn common_header(b: &mut Builder, headers: Value, otherwise: Value) -> Result<Va
     let header = largest(b, headers)?;
     let gaps = b.sub(header, headers)?;
     let gaps = largest(b, gaps)?;
-    let (gap, one, length) = (b.reduce(MAXIMUM, gaps, &[0])?, b.int(1), b.size_on(headers, 0)?);
-    let (zero, has_rows) = (b.checked_index(gap, one)?, b.greater(length, 0)?);
+    let gap = b.reduce(MAXIMUM, gaps, &[0])?;
+    let one = b.int(1);
+    let length = b.size_on(headers, 0)?;
+    let zero = b.checked_index(gap, one)?;
+    let has_rows = b.greater(length, 0)?;
     let header = b.add(header, zero)?;
     b.select(has_rows, header, otherwise)
 }
@@ -148,16 +159,21 @@ fn shape_in(b: &mut Builder, header: Value, element: &Shape) -> Result<Value> {
 }
 
 fn concat(b: &mut Builder, [values, headers]: [Value; 2], usual: Value, element: &Shape) -> Result<Values> {
-    let (shape, first_axis) = (shape_in(b, usual, element)?, b.int(1));
+    let shape = shape_in(b, usual, element)?;
+    let first_axis = b.int(1);
     let inner = b.slice_axis(shape, 0, 1, -1)?;
-    let (stride, lengths) = (b.product(inner)?, b.gather(headers, first_axis, 1)?);
-    let (sizes, width) = (b.mul(lengths, stride)?, b.size_on(values, 1)?);
-    let (sizes, offsets) = (b.expand_dims(sizes, 1)?, b.iota(width)?);
+    let stride = b.product(inner)?;
+    let lengths = b.gather(headers, first_axis, 1)?;
+    let sizes = b.mul(lengths, stride)?;
+    let width = b.size_on(values, 1)?;
+    let sizes = b.expand_dims(sizes, 1)?;
+    let offsets = b.iota(width)?;
     let is_used = b.less(offsets, sizes)?;
-    let (is_used, flat) = (b.reshape(is_used, &[-1])?, b.reshape(values, &[-1])?);
+    let is_used = b.reshape(is_used, &[-1])?;
+    let flat = b.reshape(values, &[-1])?;
     let positions = b.emit(Op::Where, &[is_used])?;
-    let (used, total) =
-        (b.gather(flat, positions, 0)?, b.reduce(Op::Sum { keep_dims: true }, lengths, &[0])?);
+    let used = b.gather(flat, positions, 0)?;
+    let total = b.reduce(Op::Sum { keep_dims: true }, lengths, &[0])?;
     let shape = b.concat(&[total, inner], 0)?;
     Ok(smallvec![b.emit(Op::Reshape, &[used, shape])?, lengths])
 }

@@ -102,7 +102,8 @@ impl<'a> Analysis<'a> {
     /// `None` unless `op` is a loop that may be changed.
     pub fn of(func: &'a Function, op: OpId) -> Option<Self> {
         let parts = func.as_loop(op).filter(|parts| !parts.is_sealed())?;
-        let (cond_region, body_region) = (func[op].regions[0], func[op].regions[1]);
+        let cond_region = func[op].regions[0];
+        let body_region = func[op].regions[1];
         let mut inside = func.values_in(body_region);
         inside.extend(func.values_in(cond_region));
         let analysis = Self { func, op, cond_region, body_region, parts, inside, counter: None };
@@ -128,7 +129,9 @@ impl<'a> Analysis<'a> {
 
     /// The values that must all be true for the loop to go on.
     pub fn tests(&self) -> Vec<Value> {
-        let (mut pending, mut tests, mut seen) = (self.cond.yields.clone(), Vec::new(), FxHashSet::default());
+        let mut pending = self.cond.yields.clone();
+        let mut tests = Vec::new();
+        let mut seen = FxHashSet::default();
         while let Some(value) = pending.pop() {
             match self.func.builtin(value) {
                 _ if !seen.insert(value) => {}
@@ -140,7 +143,8 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn bound(&self) -> Option<Bound> {
-        let (counter, tests) = (self.cond.args[self.counter()?], self.tests());
+        let counter = self.cond.args[self.counter()?];
+        let tests = self.tests();
         tests.iter().find_map(|&test| match self.func.builtin(test)? {
             (Op::Less, &[left, limit])
                 if left == counter && self.is_invariant(limit) && is_index(self.func, limit) =>
@@ -163,7 +167,9 @@ impl<'a> Analysis<'a> {
     /// For a value of the body that is the counter plus or minus invariants: the ops that compute it, in
     /// order, and whether it goes up (1) or down (-1).
     pub fn progression(&self, mut value: Value) -> Option<(Vec<OpId>, i64)> {
-        let (counter, mut ops, mut direction) = (self.body.args[self.counter()?], Vec::new(), 1);
+        let counter = self.body.args[self.counter()?];
+        let mut ops = Vec::new();
+        let mut direction = 1;
         while value != counter {
             let (op, &[a, b]) = self.func.builtin(value).filter(|_| is_index(self.func, value))? else {
                 return None;
@@ -204,7 +210,8 @@ impl<'a> Analysis<'a> {
 
     pub fn streams(&self, uses: &Uses) -> Vec<Stream> {
         let stream = |slot: usize| {
-            let (func, dtype) = (self.func, self.func[self.inits[slot]].ty.list()?.dtype);
+            let func = self.func;
+            let dtype = self.func[self.inits[slot]].ty.list()?.dtype;
             let &[length, row_shape] = made_by(func, self.inits[slot], ListOp::New(dtype))? else {
                 return None;
             };

@@ -52,10 +52,8 @@ pub(crate) fn batch(func: &mut Function) -> Result<()> {
         if !analysis.body.ops.iter().any(|&op| is_product(&r.old[op])) {
             return Ok(false);
         }
-        let (trips, mut plan) = (
-            r.value(b, bound.limit),
-            Plan { analysis, rows: FxHashMap::default(), splits: FxHashMap::default() },
-        );
+        let trips = r.value(b, bound.limit);
+        let mut plan = Plan { analysis, rows: FxHashMap::default(), splits: FxHashMap::default() };
         for &id in &analysis.body.ops {
             let op = &r.old[id];
             b.origin = op.origin.clone();
@@ -144,9 +142,10 @@ impl Plan<'_> {
             return Ok(None);
         };
 
-        let (constants, width) = (r.values(b, &op.operands[1..]), widths[..count].iter().sum::<i64>());
-        let (weights, rest_weights) =
-            (b.slice_axis(constants[0], 1, 0, width)?, b.slice_axis(constants[0], 1, width, -1)?);
+        let constants = r.values(b, &op.operands[1..]);
+        let width = widths[..count].iter().sum::<i64>();
+        let weights = b.slice_axis(constants[0], 1, 0, width)?;
+        let rest_weights = b.slice_axis(constants[0], 1, width, -1)?;
         let inputs = b.concat(&rows.iter().map(|row| row.all).collect::<Values>(), 2)?;
         let row = Row {
             all: b.dense(inputs, weights, constants.get(1).copied())?,

@@ -109,12 +109,14 @@ struct Buffers {
 
 impl Buffers {
     fn new(b: &mut Builder, dtype: DType, dims: Dims, levels: &[Level]) -> Result<Self> {
-        let (height, rest, zeros) =
-            (b.sizes(&dims[..1])?, b.sizes(&dims[1..])?, b.ints(&vec![0; dims.len() - 1]));
+        let height = b.sizes(&dims[..1])?;
+        let rest = b.sizes(&dims[1..])?;
+        let zeros = b.ints(&vec![0; dims.len() - 1]);
         let mut below = 1;
         let levels = levels.iter().map(|level| {
             let rows = if let Level::Fixed(rows) = level { *rows } else { 0 };
-            let (room, advance) = (b.mul(height, rows)?, b.mul(height, std::mem::replace(&mut below, rows))?);
+            let room = b.mul(height, rows)?;
+            let advance = b.mul(height, std::mem::replace(&mut below, rows))?;
             let shape = b.concat(&[room, rest], 0)?;
             Ok((b.zeros(dtype, shape)?, b.concat(&[advance, zeros], 0)?))
         });
@@ -138,8 +140,8 @@ fn nest(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis, streams: &[Stre
         dims.iter().map(|dim| dim.known().unwrap_or(TYPICAL_SIZE) as f64).product::<f64>()
             * stream.dtype.size().unwrap_or(1) as f64
     };
-    let (row_bytes, bound) =
-        (streams.iter().zip(&all_dims).map(bytes).sum::<f64>().max(1.0), analysis.bound());
+    let row_bytes = streams.iter().zip(&all_dims).map(bytes).sum::<f64>().max(1.0);
+    let bound = analysis.bound();
     let exact = bound.filter(|bound| bound.is_exact).map(|bound| r.value(b, bound.limit));
     let levels = match bound.and_then(|bound| number(r.old, bound.limit)) {
         Some(trips @ 1..) if exact.is_some() || trips as f64 * row_bytes <= MAX_RESERVED => {
@@ -149,10 +151,10 @@ fn nest(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis, streams: &[Stre
     };
     let buffers =
         streams.iter().zip(all_dims).map(|(stream, dims)| Buffers::new(b, stream.dtype, dims, &levels));
-    let (buffers, counter) =
-        (buffers.collect::<Result<_>>()?, analysis.counter().expect("the loop has a counter"));
-    let (nest, inits) =
-        (Nest { analysis, streams, buffers, levels, counter, exact }, r.values(b, analysis.inits));
+    let buffers = buffers.collect::<Result<_>>()?;
+    let counter = analysis.counter().expect("the loop has a counter");
+    let nest = Nest { analysis, streams, buffers, levels, counter, exact };
+    let inits = r.values(b, analysis.inits);
     let (mut results, filled) = nest.level(r, b, nest.levels.len() - 1, &inits)?;
     streams.iter().zip(filled).for_each(|(stream, buffer)| results[stream.slot] = buffer);
     r.define(analysis.results, &results);
@@ -168,7 +170,8 @@ impl Nest<'_> {
         level: usize,
         slots: &[Value],
     ) -> Result<(Values, Values)> {
-        let (end, mut inits) = (self.end(b, level, slots[self.counter])?, Values::from(slots));
+        let end = self.end(b, level, slots[self.counter])?;
+        let mut inits = Values::from(slots);
         for buffers in &self.buffers {
             inits.extend([buffers.levels[level].0, b.ints(&vec![0; buffers.dims.len()])]);
         }
@@ -249,11 +252,15 @@ impl Nest<'_> {
 /// Stands for the stream's `list.stack`: the filled part of its buffer, as rows.
 fn take_rows(r: &mut Rebuilder, b: &mut Builder, stream: &Stream) -> Result<()> {
     let stack = &r.old[stream.stack];
-    let (buffer, trips) = (r.value(b, stack.operands[0]), r.value(b, stack.operands[1]));
-    let (dims, row_shape) = (row_dims(r, b, stream), r.value(b, stream.row_shape));
+    let buffer = r.value(b, stack.operands[0]);
+    let trips = r.value(b, stack.operands[1]);
+    let dims = row_dims(r, b, stream);
+    let row_shape = r.value(b, stream.row_shape);
     let height = b.size(dims[0])?;
-    let (used, count) = (b.mul(trips, height)?, b.vector(&[trips])?);
-    let (filled, shape) = (b.slice_axis(buffer, 0, 0, used)?, b.concat(&[count, row_shape], 0)?);
+    let used = b.mul(trips, height)?;
+    let count = b.vector(&[trips])?;
+    let filled = b.slice_axis(buffer, 0, 0, used)?;
+    let shape = b.concat(&[count, row_shape], 0)?;
     r.define(&stack.results, &[b.emit(Op::Reshape, &[filled, shape])?]);
     Ok(())
 }

@@ -26,7 +26,8 @@ struct Writes {
 }
 
 pub(crate) fn collect(func: &mut Function) -> Result<()> {
-    let (uses, mut found) = (Uses::of(func), FxHashMap::default());
+    let uses = Uses::of(func);
+    let mut found = FxHashMap::default();
     VisibleSizes::walk(func, |op, visible| {
         let Some(analysis) = Analysis::of(func, op) else { return };
         let writes: Vec<Writes> =
@@ -44,7 +45,8 @@ pub(crate) fn collect(func: &mut Function) -> Result<()> {
 }
 
 fn writes(analysis: &Analysis, slot: usize, uses: &Uses, visible: &VisibleSizes) -> Option<Writes> {
-    let (func, last) = (analysis.func, analysis.body.yields[slot]);
+    let func = analysis.func;
+    let last = analysis.body.yields[slot];
     let (list, row, place, grows) =
         match (made_by(func, last, ListOp::Push), made_by(func, last, ListOp::Set)) {
             (Some(&[list, row]), _) => (list, row, None, true),
@@ -75,9 +77,12 @@ fn collect_loop(
     analysis: &Analysis,
     all_writes: &[Writes],
 ) -> Result<()> {
-    let (mut inits, zero, own) = (r.values(b, analysis.inits), b.int(0), analysis.slots().len());
+    let mut inits = r.values(b, analysis.inits);
+    let zero = b.int(0);
+    let own = analysis.slots().len();
     for writes in all_writes {
-        let (dtype, shape) = (b.list_type(inits[writes.slot])?.dtype, r.sizes(b, &writes.row_sizes)?);
+        let dtype = b.list_type(inits[writes.slot])?.dtype;
+        let shape = r.sizes(b, &writes.row_sizes)?;
         inits.push(b.list(ListOp::New(dtype), &[zero, shape])?);
     }
     // A counter of its own, which `merge` drops again if the loop has one.

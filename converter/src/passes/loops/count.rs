@@ -45,7 +45,8 @@ pub(crate) fn count(func: &mut Function) -> Result<()> {
 
 /// The arguments of the body that count up from a natural number, each with a number that it stays below.
 fn ceilings(analysis: &Analysis) -> Vec<(Value, i64)> {
-    let (func, limits) = (analysis.func, limits(analysis).into_iter().filter(|limit| !limit.is_inclusive));
+    let func = analysis.func;
+    let limits = limits(analysis).into_iter().filter(|limit| !limit.is_inclusive);
     let counts_up =
         |slot: usize| analysis.step(slot) == Some(1) && number(func, analysis.inits[slot]) >= Some(0);
     let ceiling =
@@ -117,14 +118,15 @@ fn allowed_trips(
 }
 
 fn count_loop(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis) -> Result<()> {
-    let (inits, limits) = (r.values(b, analysis.inits), limits(analysis));
+    let inits = r.values(b, analysis.inits);
+    let limits = limits(analysis);
     let steps: Vec<Option<i64>> = analysis.slots().map(|slot| analysis.step(slot)).collect();
     let others: Vec<Value> =
         analysis.tests().into_iter().filter(|&test| limits.iter().all(|limit| limit.test != test)).collect();
     let mut bound = None;
     for limit in &limits {
-        let (last, step) =
-            (r.value(b, limit.limit), steps[limit.slot].expect("a limit is on a slot that steps"));
+        let last = r.value(b, limit.limit);
+        let step = steps[limit.slot].expect("a limit is on a slot that steps");
         let trips = allowed_trips(b, inits[limit.slot], last, step, limit.is_inclusive)?;
         bound = Some(bound.map_or(Ok(trips), |bound| b.minimum(bound, trips))?);
     }
@@ -150,7 +152,8 @@ fn count_loop(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis) -> Result
         };
         let with_counter: Values = inits.iter().copied().chain([b.int(0)]).collect();
         let results = r.build_loop(b, analysis.op, &with_counter, |r, b, part, arguments| {
-            let (counter, slots) = (arguments[inits.len()], derive(b, arguments)?);
+            let counter = arguments[inits.len()];
+            let slots = derive(b, arguments)?;
             if part == Part::Second {
                 let mut yields = r.replay(b, analysis.body_region, &slots)?;
                 yields.push(b.add(counter, 1)?);

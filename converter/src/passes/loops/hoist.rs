@@ -27,7 +27,9 @@ pub(crate) fn hoist(func: &mut Function) -> Result<()> {
 }
 
 fn invariant_ops(analysis: &Analysis) -> Vec<OpId> {
-    let (func, mut ops, mut values) = (analysis.func, Vec::new(), FxHashSet::default());
+    let func = analysis.func;
+    let mut ops = Vec::new();
+    let mut values = FxHashSet::default();
     for (region, is_sure_to_run) in [(analysis.cond, true), (analysis.body, analysis.runs_at_least_once())] {
         for &id in &region.ops {
             let op = &func[id];

@@ -51,11 +51,14 @@ pub(crate) fn keep_last(func: &mut Function) -> Result<()> {
 
 /// The op that takes the last row, and the axis on which it finds the rows, if nothing else reads them.
 fn read_of_last_row(func: &Function, stream: &Stream, uses: &Uses) -> Option<(OpId, usize)> {
-    let (trips, mut rows, mut axis) = (func[stream.stack].operands[1], func[stream.stack].results[0], 0);
+    let trips = func[stream.stack].operands[1];
+    let mut rows = func[stream.stack].results[0];
+    let mut axis = 0;
     let rank = func[rows].ty.tensor()?.rank()?;
     loop {
         let id = uses.only_user(rows).filter(|&user| func[user].operands[0] == rows)?;
-        let (op, operands) = (func[id].kind.as_tfl()?, &func[id].operands);
+        let op = func[id].kind.as_tfl()?;
+        let operands = &func[id].operands;
         let integers = |index: usize| func.constant(operands[index])?.integers();
         let takes_last = match op {
             Op::Transpose => {
@@ -89,7 +92,8 @@ fn is_last(func: &Function, index: Value, trips: Value) -> bool {
 }
 
 fn carry_rows(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis, streams: &[Stream]) -> Result<()> {
-    let (mut inits, own) = (r.values(b, analysis.inits), analysis.slots().len());
+    let mut inits = r.values(b, analysis.inits);
+    let own = analysis.slots().len();
     for stream in streams {
         let shape = r.value(b, stream.row_shape);
         inits.push(b.zeros(stream.dtype, shape)?);

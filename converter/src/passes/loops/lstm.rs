@@ -117,7 +117,8 @@ fn find_input(analysis: &Analysis) -> Option<(Value, usize, Value)> {
 }
 
 fn gate_weights(analysis: &Analysis, cell: &Cell, row: Value) -> Option<[Affine; 4]> {
-    let (func, state) = (analysis.func, analysis.body.args[cell.state]);
+    let func = analysis.func;
+    let state = analysis.body.args[cell.state];
     let [batch, features] = matrix_sizes(func, row)?;
     let units = matrix_sizes(func, state).filter(|sizes| sizes[0] == batch)?[1];
     let unit = |one: usize| (0..=features + units).map(|index| f64::from(index == one)).collect();

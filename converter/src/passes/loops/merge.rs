@@ -42,7 +42,8 @@ fn equal_slots(analysis: &Analysis) -> Vec<usize> {
         if classes.iter().copied().eq(analysis.slots()) {
             break;
         }
-        let (mut same, mut computed) = (Replacements::default(), FxHashMap::default());
+        let mut same = Replacements::default();
+        let mut computed = FxHashMap::default();
         analysis.slots().for_each(|slot| same.insert(body.args[slot], body.args[classes[slot]]));
         for op in body.ops.iter().map(|&op| &func[op]).filter(|op| op.kind.is_pure()) {
             let Kind::Tfl(builtin) = &op.kind else { continue };

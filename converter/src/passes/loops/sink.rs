@@ -23,7 +23,8 @@ struct Tail {
 /// use(stack(s))                                         use(softmax(stack(s) @ w))
 /// ```
 pub(crate) fn sink_rows(func: &mut Function) -> Result<()> {
-    let (uses, mut tails) = (Uses::of(func), FxHashMap::default());
+    let uses = Uses::of(func);
+    let mut tails = FxHashMap::default();
     VisibleSizes::walk(func, |op, visible| {
         let Some(analysis) = Analysis::of(func, op) else { return };
         let found =
@@ -49,8 +50,11 @@ pub(crate) fn sink_rows(func: &mut Function) -> Result<()> {
 const MAX_GROWTH: i64 = 16;
 
 fn tail(analysis: &Analysis, stream: Stream, uses: &Uses, visible: &VisibleSizes) -> Option<Tail> {
-    let (func, varies) = (analysis.func, |value: Value| !analysis.is_invariant(value));
-    let (mut source, mut ops, mut best) = (stream.row, Vec::new(), None);
+    let func = analysis.func;
+    let varies = |value: Value| !analysis.is_invariant(value);
+    let mut source = stream.row;
+    let mut ops = Vec::new();
+    let mut best = None;
     while let Some(id) = func.producer(source).filter(|_| varies(source) && uses.count(source) == 1) {
         let mut varying = func[id].operands.iter().filter(|&&operand| varies(operand));
         let (Some(&next), None, true) = (varying.next(), varying.next(), can_stack(func, &func[id], varies))
@@ -73,7 +77,8 @@ fn tail(analysis: &Analysis, stream: Stream, uses: &Uses, visible: &VisibleSizes
 }
 
 fn stream_sources(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis, tails: &[Tail]) -> Result<()> {
-    let (mut inits, own) = (r.values(b, analysis.inits), analysis.slots().len());
+    let mut inits = r.values(b, analysis.inits);
+    let own = analysis.slots().len();
     for tail in tails {
         let dtype = r.old[tail.source].ty.tensor().expect("a stacked value is a tensor").dtype;
         let operands = [b.int(0), r.sizes(b, &tail.source_sizes)?];
@@ -95,7 +100,8 @@ fn stream_sources(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis, tails
 fn finish_rows(r: &mut Rebuilder, b: &mut Builder, tail: &Tail) -> Result<()> {
     let (old, stack) = (r.old, &r.old[tail.stream.stack]);
     let operands = r.values(b, &stack.operands);
-    let (mut row, mut rows) = (tail.source, b.list(ListOp::Stack, &operands)?);
+    let mut row = tail.source;
+    let mut rows = b.list(ListOp::Stack, &operands)?;
     for op in tail.ops.iter().map(|&op| &old[op]) {
         b.origin = op.origin.clone();
         let operands = op
@@ -149,7 +155,8 @@ pub(crate) fn sink_results(func: &mut Function) -> Result<()> {
             return Ok(false);
         }
         r.copy(b, analysis.op)?;
-        let (inits, mut results) = (r.values(b, analysis.inits), r.values(b, analysis.results));
+        let inits = r.values(b, analysis.inits);
+        let mut results = r.values(b, analysis.results);
         unread.iter().for_each(|&slot| r.define(&[body.args[slot]], &[inits[slot]]));
         let computed = carried.iter().filter(|&&slot| !analysis.is_invariant(body.yields[slot]));
         computed.for_each(|&slot| r.define(&[body.yields[slot]], &[results[slot]]));

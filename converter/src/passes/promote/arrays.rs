@@ -66,9 +66,10 @@ impl Promoter<'_> {
             bail!("its handle is not that of an array")
         };
         let made = self.copier.source[maker].kind.as_tf().expect("a TensorFlow op makes each array");
-        let (list, shape) = (self.read(&cell)?, self.element_shape(made));
-        let (grows, is_gradient) =
-            (made.attr("dynamic_size") == Some(&Attr::Bool(true)), matches!(cell, Cell::Gradient(..)));
+        let list = self.read(&cell)?;
+        let shape = self.element_shape(made);
+        let grows = made.attr("dynamic_size") == Some(&Attr::Bool(true));
+        let is_gradient = matches!(cell, Cell::Gradient(..));
         let two = [Type::Unknown, Type::Unknown];
         let (new, results) = match (&*op.name, &operands[1..]) {
             ("TensorArrayCloseV3" | "StackCloseV2", _) => return Ok(smallvec![]),

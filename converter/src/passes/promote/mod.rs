@@ -51,9 +51,13 @@ pub(crate) fn promote(module: &mut Module) -> Result<()> {
     let written: BTreeSet<Cell> =
         module.functions.values().flat_map(|func| written_in(func, &[func.body])).collect();
     for func in module.functions.values_mut() {
-        let (target, gradients) = (Function::default(), arrays::gradients(func));
-        let (region, origin, copies) = (target.body, Origin::default(), FxHashMap::default());
-        let (copier, resources) = (Copier::new(func), &module.resources);
+        let target = Function::default();
+        let gradients = arrays::gradients(func);
+        let region = target.body;
+        let origin = Origin::default();
+        let copies = FxHashMap::default();
+        let copier = Copier::new(func);
+        let resources = &module.resources;
         let mut promoter = Promoter {
             resources,
             gradients,
@@ -207,9 +211,11 @@ impl Promoter<'_> {
     }
 
     fn branch(&mut self, id: OpId) -> Result<()> {
-        let (source, outer, before) = (self.copier.source, self.region, self.state.mark());
-        let (cells, new) =
-            (self.carried_by(&source[id].regions), self.copier.op(&mut self.target, outer, id));
+        let source = self.copier.source;
+        let outer = self.region;
+        let before = self.state.mark();
+        let cells = self.carried_by(&source[id].regions);
+        let new = self.copier.op(&mut self.target, outer, id);
         for (&from, to) in source[id].regions.iter().zip(self.target[new].regions.clone()) {
             self.region = to;
             let yields = self.ops(from)?;
@@ -228,7 +234,8 @@ impl Promoter<'_> {
     /// body, and the loop carries its verdict.
     fn while_loop(&mut self, id: OpId) -> Result<()> {
         let (source, outer) = (self.copier.source, self.region);
-        let (old_cond, old_body) = (source[id].regions[0], source[id].regions[1]);
+        let old_cond = source[id].regions[0];
+        let old_body = source[id].regions[1];
         let copies = self.copies.entry(id).or_default();
         *copies += 1;
         ensure!(*copies <= MAX_COPIES, "{}: conditions that write state nest too deeply", self.origin);
@@ -243,7 +250,9 @@ impl Promoter<'_> {
         let first_verdict = rotates.then(|| self.test(old_cond, &inits)).transpose()?;
 
         let new = self.copier.op(&mut self.target, outer, id);
-        let (cond, body, own) = (self.target[new].regions[0], self.target[new].regions[1], inits.len());
+        let cond = self.target[new].regions[0];
+        let body = self.target[new].regions[1];
+        let own = inits.len();
         let cells = self.carried_by(&source[id].regions);
         for init in cells.iter().map(|cell| self.state.values()[cell]).chain(first_verdict) {
             self.target.add_slot(new, init, Type::Unknown);

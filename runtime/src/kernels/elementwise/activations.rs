@@ -8,7 +8,8 @@ use crate::simd::clamp;
 /// The coefficients go from the highest power down.
 #[inline(always)]
 fn polynomial<I: Isa, const N: usize>(isa: I, x: I::F32, coefficients: [f32; N]) -> I::F32 {
-    let (f, mut sum) = (isa.f32(), isa.f32().splat(coefficients[0]));
+    let f = isa.f32();
+    let mut sum = isa.f32().splat(coefficients[0]);
     for &coefficient in &coefficients[1..] {
         sum = f.mul_add(sum, x, f.splat(coefficient));
     }

@@ -156,7 +156,9 @@ struct Select<T>(PhantomData<fn(T)>);
 impl<T: Pod> Function for Select<T> {
     fn apply(&self, [conditions, a, b]: [&[u8]; 3], y: &mut [u8]) -> Result {
         let count = conditions.len();
-        let (a, b, y) = (&cast::<T>(a)[..count], &cast::<T>(b)[..count], &mut cast_mut::<T>(y)[..count]);
+        let a = &cast::<T>(a)[..count];
+        let b = &cast::<T>(b)[..count];
+        let y = &mut cast_mut::<T>(y)[..count];
         for at in 0..count {
             // Both are loaded first, so that the compiler blends vectors rather than branching.
             let (a, b) = (a[at], b[at]);

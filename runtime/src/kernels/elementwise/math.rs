@@ -59,10 +59,12 @@ pub(super) fn function(op: &Op, dtype: DType, simd: Option<Simd>) -> Result<Opti
 /// Rounds to a grid that is shifted to have a point at zero.
 fn fake_quant(min: f32, max: f32, bits: i32, narrow_range: bool) -> Result<Box<dyn Function>> {
     ensure!((2..=16).contains(&bits) && min < max, Operator, "{bits} bits cannot span {min} to {max}");
-    let (first, last) = (f32::from(u8::from(narrow_range)), ((1 << bits) - 1) as f32);
+    let first = f32::from(u8::from(narrow_range));
+    let last = ((1 << bits) - 1) as f32;
     let scale = (max - min) / (last - first);
     let zero = (first - min / scale).clamp(first, last).round();
-    let (low, high) = ((first - zero) * scale, (last - zero) * scale);
+    let low = (first - zero) * scale;
+    let high = (last - zero) * scale;
     Ok(unary(move |x: f32| ((x.max(low).min(high) - low) * (1.0 / scale) + 0.5).floor() * scale + low))
 }
 

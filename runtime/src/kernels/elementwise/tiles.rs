@@ -130,8 +130,8 @@ impl Pass {
         if may_share && let [y] = y {
             let size = y.len() / tiling.count;
             return x.workers.try_parts(y, PART * size, &|part, y| {
-                let (scratch, range) =
-                    (&mut [0u64; PART_SCRATCH / 8], part * PART..part * PART + y.len() / size);
+                let scratch = &mut [0u64; PART_SCRATCH / 8];
+                let range = part * PART..part * PART + y.len() / size;
                 tiling.run(x, bytemuck::cast_slice_mut(scratch), &mut [y], range, false)
             });
         }
@@ -253,7 +253,8 @@ impl Broadcast {
         if source.len() == self.size {
             return walk::fill(register, source);
         }
-        let (mut row, mut column) = (start / self.inner.count, start % self.inner.count);
+        let mut row = start / self.inner.count;
+        let mut column = start % self.inner.count;
         while !register.is_empty() {
             let (first, _) = self.outer.iter().rev().fold((0, row), |(offset, rest), axis| {
                 (offset + rest % axis.count * axis.from as usize, rest / axis.count)

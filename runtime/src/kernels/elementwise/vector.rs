@@ -73,9 +73,11 @@ impl<F: SimdUnaryOp<f32>> SimdOp for Map<'_, F> {
     fn eval<I: Isa>(self, isa: I) {
         let (Self(function, x, y), f) = (self, isa.f32());
         // Two at a time, since each is one long chain of dependent operations.
-        let (mut x, mut y) = (x.chunks_exact(2 * f.len()), y.chunks_exact_mut(2 * f.len()));
+        let mut x = x.chunks_exact(2 * f.len());
+        let mut y = y.chunks_exact_mut(2 * f.len());
         for (x, y) in (&mut x).zip(&mut y) {
-            let (first, second) = (function.eval(isa, f.load(x)), function.eval(isa, f.load(&x[f.len()..])));
+            let first = function.eval(isa, f.load(x));
+            let second = function.eval(isa, f.load(&x[f.len()..]));
             f.store(first, y);
             f.store(second, &mut y[f.len()..]);
         }

@@ -38,8 +38,11 @@ pub fn convolution(node: &Node) -> Result<Kernel> {
 
 impl Convolution {
     pub fn new(node: &Node) -> Result<Self> {
-        let (input, filter, result) = (node.shape(0), node.shape(1), node.result());
-        let (depth, channels) = (input[input.len() - 1], result[result.len() - 1]);
+        let input = node.shape(0);
+        let filter = node.shape(1);
+        let result = node.result();
+        let depth = input[input.len() - 1];
+        let channels = result[result.len() - 1];
         let (taps, group_depth, filter_strides) = match node.op {
             Op::Conv2d { .. } => (&filter[1..3], filter[3], [node.count(1) / channels, filter[3], 1]),
             Op::DepthwiseConv2d { .. } => (&filter[1..3], 1, [1, channels, 0]),
@@ -80,11 +83,15 @@ pub fn transposed_convolution(node: &Node) -> Result<Kernel> {
     /// Input pixels that are multiplied at once.
     const BLOCK: usize = 48;
 
-    let (filter, input, result) = (node.shape(1), node.shape(2), node.result());
-    let (depth, channels) = (input[input.len() - 1], result[result.len() - 1]);
+    let filter = node.shape(1);
+    let input = node.shape(2);
+    let result = node.result();
+    let depth = input[input.len() - 1];
+    let channels = result[result.len() - 1];
     let is_flat = filter.len() == 4;
     let geometry = Geometry::new(node.op, result, input, if is_flat { &filter[1..3] } else { &filter[..3] })?;
-    let (columns, bounds) = (geometry.taps() * channels, bounds(node.op)?);
+    let columns = geometry.taps() * channels;
+    let bounds = bounds(node.op)?;
     let (channel_stride, tap_stride) = if is_flat { (geometry.taps(), 1) } else { (1, channels) };
     let pixels = node.count(2).checked_div(depth).unwrap_or(0);
     let multiplier =

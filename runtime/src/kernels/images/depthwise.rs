@@ -22,7 +22,9 @@ impl Convolution {
         let [_, h, w] = self.geometry.0;
         let width = w.positions * self.channels;
         Kernel::of(move |x, y: &mut [f32]| {
-            let (input, filter, bias) = (x.get::<f32>(0), x.get(1), x.get(2));
+            let input = x.get::<f32>(0);
+            let filter = x.get(1);
+            let bias = x.get(2);
             x.workers.for_rows(y, Rows::new(width, 4 * self.geometry.taps()), &|first, y| {
                 for (line, y) in (first..).zip(y.chunks_exact_mut(width)) {
                     let image = &input[line / h.positions * h.size * w.size * self.channels..];
@@ -90,7 +92,8 @@ impl SimdOp for Sliding<'_> {
         let (Self(line, y), f) = (self, isa.f32());
         let ([_, h, w], channels) = (line.convolution.geometry.0, line.convolution.channels);
         let bounds = [f.splat(line.convolution.bounds[0]), f.splat(line.convolution.bounds[1])];
-        let (mut rows, mut coming) = ([&[][..]; 3], [y.as_ptr_range().end; 2]);
+        let mut rows = [&[][..]; 3];
+        let mut coming = [y.as_ptr_range().end; 2];
         for tap in h.inside(line.row) {
             rows[tap] = line.input(tap);
             coming[0] = rows[tap].as_ptr_range().end;
@@ -233,13 +236,13 @@ impl Line<'_> {
             let input = &self.input(tap_y)[channel..];
             let filter = &self.filter[tap_y * w.taps * channels + channel..];
             for tap_x in patch.columns.clone() {
-                let (weights, first) =
-                    (&filter[tap_x * channels..][..count], w.index(patch.pixel, tap_x) * channels);
+                let weights = &filter[tap_x * channels..][..count];
+                let first = w.index(patch.pixel, tap_x) * channels;
                 for p in 0..P {
                     let input = &input[first + p * step..first + p * step + count];
                     for v in 0..V {
-                        let (x, weight) =
-                            (load_part(isa, &input[v * f.len()..]), load_part(isa, &weights[v * f.len()..]));
+                        let x = load_part(isa, &input[v * f.len()..]);
+                        let weight = load_part(isa, &weights[v * f.len()..]);
                         sums[p][v] = f.mul_add(x, weight, sums[p][v]);
                     }
                 }

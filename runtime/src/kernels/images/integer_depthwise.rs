@@ -15,7 +15,9 @@ pub fn integer_depthwise(node: &Node) -> Result<Kernel> {
     let convolution = Convolution { bounds: [f32::NEG_INFINITY, f32::INFINITY], ..Convolution::new(node)? };
     let ([_, h, w], Convolution { depth, channels, .. }) = (convolution.geometry.0, convolution);
     ensure!(depth > 0, Operator, "its input has no channels");
-    let (input, result, simd) = (node.grid(0)?, Grid::whole(node.quantization)?, node.resources.simd);
+    let input = node.grid(0)?;
+    let result = Grid::whole(node.quantization)?;
+    let simd = node.resources.simd;
     let rounding = Rounding::new(result, BYTES).of_steps(bounds(node.op)?);
 
     node.claim::<f32>(node.count(1) + 2 * channels)?;
@@ -27,7 +29,8 @@ pub fn integer_depthwise(node: &Node) -> Result<Kernel> {
 
     // The rows of the input that a window spans are kept as floats, in a ring.
     let ring = ((h.taps - 1) * h.dilation + 1).min(h.size).next_power_of_two();
-    let (wide, width) = (w.size.saturating_mul(channels), w.positions * channels);
+    let wide = w.size.saturating_mul(channels);
+    let width = w.positions * channels;
     let spaces = Spaces::new(node, [wide.saturating_mul(4 * ring), 4 * width])?;
     let cost = width.saturating_mul(convolution.geometry.taps());
     Kernel::of(move |x, y: &mut [i8]| {
@@ -36,7 +39,9 @@ pub fn integer_depthwise(node: &Node) -> Result<Kernel> {
         let lines = lines.min((LARGE_WORK << 7).div_ceil(cost));
         let part = |part: usize, y: &mut [i8]| {
             spaces.lend(|[rows, sums]| {
-                let (rows, sums, mut next) = (cast_mut::<f32>(rows), cast_mut::<f32>(sums), 0);
+                let rows = cast_mut::<f32>(rows);
+                let sums = cast_mut::<f32>(sums);
+                let mut next = 0;
                 for (line, y) in (part * lines..).zip(y.chunks_exact_mut(width)) {
                     let (image, row) = (line / h.positions, line % h.positions);
                     let first = (row * h.stride).saturating_sub(h.margin);

@@ -32,8 +32,8 @@ impl Convolution {
             (((image * d.padded() + z) * h.padded() + y) * w.padded() + x) * depth
         };
 
-        let (shape, padded_shape) =
-            ([batch, d.size, h.size, w.size, depth], [batch, d.padded(), h.padded(), w.padded(), depth]);
+        let shape = [batch, d.size, h.size, w.size, depth];
+        let padded_shape = [batch, d.padded(), h.padded(), w.padded(), depth];
         let mut padding = None;
         if shape != padded_shape {
             let scratch = node.scratch::<f32>(padded_shape.into_iter().fold(1, usize::saturating_mul))?;
@@ -62,7 +62,9 @@ impl Convolution {
         });
         let segments: Vec<usize> = segments.collect();
 
-        let (groups, taps, strides) = (depth / group_depth, geometry.taps(), self.filter_strides);
+        let groups = depth / group_depth;
+        let taps = geometry.taps();
+        let strides = self.filter_strides;
         let arrangement = Arrangement { columns: channels, groups, taps, depth: group_depth, strides };
         let mut panels = Panels::new(node, simd, pixels, arrangement, Some(1))?;
         Kernel::of(move |x, y| {

@@ -25,7 +25,8 @@ impl Scale {
         };
         ensure!(node.count(0) > 0, Operator, "an empty image cannot be resized");
         Ok([1, 2].map(|axis| {
-            let (size, positions) = (node.shape(0)[axis], node.result()[axis]);
+            let size = node.shape(0)[axis];
+            let positions = node.result()[axis];
             let inset = usize::from(align_corners && positions > 1);
             let ratio = (size - inset) as f32 / (positions - inset) as f32;
             Self {
@@ -56,7 +57,7 @@ pub fn resize_nearest(node: &Node) -> Result<Kernel> {
         for (line, y) in y.chunks_exact_mut(columns.positions * width).enumerate() {
             let row = line / rows.positions * (rows.last + 1) + rows.nearest(line % rows.positions);
             for (column, y) in y.chunks_exact_mut(width).enumerate() {
- x.workers.poll_seldom(line * columns.positions + column)?;
+                x.workers.poll_seldom(line * columns.positions + column)?;
                 y.copy_from_slice(
                     &x.bytes(0)[(row * (columns.last + 1) + columns.nearest(column)) * width..][..width],
                 );
@@ -73,7 +74,7 @@ pub fn resize_bilinear(node: &Node) -> Result<Kernel> {
         for (line, y) in y.chunks_exact_mut(columns.positions * channels).enumerate() {
             let (image, (near_rows, down)) = (line / rows.positions, rows.between(line % rows.positions));
             for (column, y) in y.chunks_exact_mut(channels).enumerate() {
- x.workers.poll_seldom(line * columns.positions + column)?;
+                x.workers.poll_seldom(line * columns.positions + column)?;
                 let (near_columns, across) = columns.between(column);
                 let [top, bottom] = near_rows.map(|row| {
                     let first = (image * (rows.last + 1) + row) * (columns.last + 1);

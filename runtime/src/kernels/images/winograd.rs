@@ -38,7 +38,9 @@ impl Convolution {
         let [down, across] = [h, w].map(|slide| slide.positions.div_ceil(2));
         let band_rows = down.div_ceil((down * across / BAND).max(1));
         // The padding keeps the rows of the left factor out of one another's cache sets.
-        let (tiles, stride, columns) = (band_rows * across, TERMS * depth + MOST_LANES, TERMS * channels);
+        let tiles = band_rows * across;
+        let stride = TERMS * depth + MOST_LANES;
+        let columns = TERMS * channels;
         let spaces = Spaces::new(node, [stride, columns].map(|row| row.saturating_mul(4 * tiles)))?;
         let arrangement = Arrangement { columns, groups: TERMS, taps: 1, depth, strides: [depth, 0, 1] };
         let panels =
@@ -121,8 +123,8 @@ impl SimdOp for Spread<'_> {
         for (tile, terms) in self.terms.chunks_exact_mut(TERMS * depth + MOST_LANES).enumerate() {
             let mut pixels = [&self.zeros[..depth]; TERMS];
             for at in 0..TERMS {
-                let (y, x) =
-                    (h.index(self.first_row + tile / across * 2, at / 4), w.index(tile % across * 2, at % 4));
+                let y = h.index(self.first_row + tile / across * 2, at / 4);
+                let x = w.index(tile % across * 2, at % 4);
                 if y < h.size && x < w.size {
                     pixels[at] = &self.image[(y * w.size + x) * depth..][..depth];
                 }
@@ -165,13 +167,16 @@ impl SimdOp for Collect<'_> {
             [f.add(f.add(p, q), r), f.sub(f.sub(q, r), s)]
         }
         let (f, &Convolution { geometry, channels, bounds, .. }) = (isa.f32(), self.convolution);
-        let (width, bounds) = (geometry.0[2].positions, [f.splat(bounds[0]), f.splat(bounds[1])]);
+        let width = geometry.0[2].positions;
+        let bounds = [f.splat(bounds[0]), f.splat(bounds[1])];
         for (tile, products) in self.products.chunks_exact(TERMS * channels).enumerate() {
-            let (y, x) = (tile / width.div_ceil(2) * 2, tile % width.div_ceil(2) * 2);
+            let y = tile / width.div_ceil(2) * 2;
+            let x = tile % width.div_ceil(2) * 2;
             let pixels = &mut self.y[(y * width + x) * channels..];
             let is_inside = [true, x + 1 < width];
             for channel in blocks(channels, f.len()) {
-                let (mut rows, bias) = ([[f.zero(); 2]; 4], f.load(&self.bias[channel..]));
+                let mut rows = [[f.zero(); 2]; 4];
+                let bias = f.load(&self.bias[channel..]);
                 for r in 0..4 {
                     let mut row = [f.zero(); 4];
                     for c in 0..4 {

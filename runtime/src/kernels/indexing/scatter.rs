@@ -35,7 +35,8 @@ pub fn scatter_nd(node: &Node) -> Result<Kernel> {
     let Some((indexed, row)) = parts else {
         return Err(error!(Operator, "the indices and updates do not fit the result"));
     };
-    let (indexed, indices) = (Shape::from_slice(indexed), node.indices(0));
+    let indexed = Shape::from_slice(indexed);
+    let indices = node.indices(0);
     let target = Box::new(move |x: Args, point| indices.flat_position(x, point, &indexed).map(Some));
     with_number!(node.dtype(1), T => {
         let combine = if node.dtype(1) == DType::Bool { <T as Number>::max } else { T::add };
@@ -45,7 +46,9 @@ pub fn scatter_nd(node: &Node) -> Result<Kernel> {
 
 /// SEGMENT_SUM and the UNSORTED_SEGMENT operators, which drop the rows of a negative id.
 pub fn segments(node: &Node) -> Result<Kernel> {
-    let (ids, segments, width) = (node.indices(1), node.result()[0], count(&node.result()[1..]));
+    let ids = node.indices(1);
+    let segments = node.result()[0];
+    let width = count(&node.result()[1..]);
     ensure!(node.count(0) / width == ids.count, Operator, "{} ids do not fit the rows", ids.count);
     let is_sorted = *node.op == Op::SegmentSum;
     let target = Box::new(move |x: Args, row| {
@@ -63,8 +66,11 @@ pub fn segments(node: &Node) -> Result<Kernel> {
 }
 
 pub fn sparse_to_dense(node: &Node) -> Result<Kernel> {
-    let (shape, indices, size) = (Shape::from_slice(node.result()), node.indices(0), node.element_size());
-    let (points, has_one_value) = (node.shape(0).first().copied().unwrap_or(1), node.shape(2).is_empty());
+    let shape = Shape::from_slice(node.result());
+    let indices = node.indices(0);
+    let size = node.element_size();
+    let points = node.shape(0).first().copied().unwrap_or(1);
+    let has_one_value = node.shape(2).is_empty();
     let fits = indices.count == points * shape.len() && (has_one_value || node.count(2) == points);
     ensure!(fits && node.count(3) == 1, Operator, "the indices, values and default do not fit the result");
     Kernel::of(move |x, y: &mut [u8]| {

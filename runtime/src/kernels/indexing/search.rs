@@ -49,7 +49,8 @@ pub(super) fn first_occurrences<T: Number>(x: &[T], scratch: &mut [usize]) -> us
 }
 
 pub fn unique(node: &Node) -> Result<Kernel> {
-    let (count, index_size) = (node.count(0), element_size(node.results[1].dtype));
+    let count = node.count(0);
+    let index_size = element_size(node.results[1].dtype);
     let mut scratch = node.scratch::<[usize; 2]>(count)?;
     with_number!(node.dtype(0), T => Kernel::of_many(move |x, y| {
         let (x, scratch) = (x.get::<T>(0), cast_mut(&mut scratch));
@@ -68,7 +69,8 @@ pub fn unique(node: &Node) -> Result<Kernel> {
 
 pub fn top_k(node: &Node) -> Result<Kernel> {
     let [width, k] = [node.shape(0), node.result()].map(|shape| shape[shape.len() - 1]);
-    let (mut scratch, index_size) = (node.scratch::<usize>(width)?, element_size(node.results[1].dtype));
+    let mut scratch = node.scratch::<usize>(width)?;
+    let index_size = element_size(node.results[1].dtype);
     with_number!(node.dtype(0), T => Kernel::of_many(move |x, y| {
         for (row, x) in x.get::<T>(0).chunks_exact(width).enumerate() {
             rank(cast_mut(&mut scratch), k, &|a, b| compare(x[b], x[a]));

@@ -19,9 +19,11 @@ pub fn suppression(node: &Node) -> Result<Kernel> {
         Operator,
         "its thresholds must be scalars"
     );
-    let (limit, mut scratch) = (node.result()[0], node.scratch::<f32>(node.count(1))?);
+    let limit = node.result()[0];
+    let mut scratch = node.scratch::<f32>(node.count(1))?;
     Kernel::of_many(move |x, y| {
-        let (boxes, scores) = (x.get::<[f32; 4]>(0), cast_mut::<f32>(&mut scratch));
+        let boxes = x.get::<[f32; 4]>(0);
+        let scores = cast_mut::<f32>(&mut scratch);
         let [most_overlap, least_score, sigma] =
             [3, 4, 5].map(|at| x.get(at).first().copied().unwrap_or(0.0f32));
         scores.copy_from_slice(x.get(1));

@@ -27,14 +27,15 @@ fn gather_rows(
     batches: usize,
 ) -> Result<Kernel> {
     let [tables, rows, width] = around(node.shape(operand), axis);
-    let (width, picks) = (width * node.element_size(), indices.count / batches);
+    let width = width * node.element_size();
+    let picks = indices.count / batches;
     if operand == 0 && tables == 1 && picks == 1 {
         return Ok(Kernel::Window(Box::new(move |x| Ok(indices.position(x, 0, rows)? * width))));
     }
     Kernel::of(move |x, y: &mut [u8]| {
         for (table, y) in y.chunks_exact_mut(picks * width).enumerate() {
-            let (source, first) =
-                (&x.bytes(operand)[table * rows * width..], table / (tables / batches) * picks);
+            let source = &x.bytes(operand)[table * rows * width..];
+            let first = table / (tables / batches) * picks;
             for (pick, y) in y.chunks_exact_mut(width).enumerate() {
                 y.copy_from_slice(&source[indices.position(x, first + pick, rows)? * width..][..width]);
             }
@@ -45,8 +46,9 @@ fn gather_rows(
 
 pub fn gather_nd(node: &Node) -> Result<Kernel> {
     let (indexed, rest) = node.shape(0).split_at(node.shape(1)[node.shape(1).len() - 1]);
-    let (indexed, indices, width) =
-        (Shape::from_slice(indexed), node.indices(1), count(rest) * node.element_size());
+    let indexed = Shape::from_slice(indexed);
+    let indices = node.indices(1);
+    let width = count(rest) * node.element_size();
     Kernel::of(move |x, y: &mut [u8]| {
         for (point, y) in y.chunks_exact_mut(width).enumerate() {
             y.copy_from_slice(&x.bytes(0)[indices.flat_position(x, point, &indexed)? * width..][..width]);

@@ -69,8 +69,10 @@ pub fn tile(node: &Node) -> Result<Kernel> {
 }
 
 pub fn reverse(node: &Node) -> Result<Kernel> {
-    let (shape, reversed) = (node.shape(0), node.consult_axes(1, 0)?);
-    let (mut from, mut offset) = (strides(shape, node.element_size()), 0);
+    let shape = node.shape(0);
+    let reversed = node.consult_axes(1, 0)?;
+    let mut from = strides(shape, node.element_size());
+    let mut offset = 0;
     for axis in (0..shape.len()).filter(|axis| reversed.contains(axis)) {
         offset += (shape[axis] - 1) * from[axis] as usize;
         from[axis] = -from[axis];
@@ -106,7 +108,8 @@ pub fn pad(node: &Node) -> Result<Kernel> {
     let offset = before.zip(&to).map(|(margin, &step)| margin as usize * step as usize).sum();
     let walk = Walk::scattering(node.shape(0), &to, node.element_size());
     let zero = node.quantization.and_then(|quantization| quantization.zero_points.first());
-    let (zero, size) = (zero.map_or(0, |&zero| i128::from(zero)).to_le_bytes(), node.element_size());
+    let zero = zero.map_or(0, |&zero| i128::from(zero)).to_le_bytes();
+    let size = node.element_size();
     Kernel::of(move |x, y: &mut [u8]| {
         walk::fill(y, if x.bytes(2).is_empty() { &zero[..size] } else { x.bytes(2) });
         walk.copy(x.bytes(0), 0, y, offset);
@@ -116,14 +119,16 @@ pub fn pad(node: &Node) -> Result<Kernel> {
 
 pub fn mirror_pad(node: &Node) -> Result<Kernel> {
     let edge = i64::from(matches!(node.op, Op::MirrorPad { symmetric: true }));
-    let (shape, margins) = (Shape::from_slice(node.shape(0)), node.consult_integers(1));
+    let shape = Shape::from_slice(node.shape(0));
+    let margins = node.consult_integers(1);
     for (&margin, &size) in margins.iter().zip(shape.iter().flat_map(|size| [size, size])) {
         ensure!(margin < size as i64 + edge, Operator, "a margin of {margin} cannot mirror {size} elements");
     }
     let padded_rank = margins.iter().rposition(|&margin| margin != 0).map_or(0, |last| last / 2 + 1);
     remapped(node, padded_rank, move |point| {
         for (axis, index) in point.iter_mut().enumerate() {
-            let (inside, last) = (*index - margins[2 * axis], shape[axis] as i64 - 1);
+            let inside = *index - margins[2 * axis];
+            let last = shape[axis] as i64 - 1;
             *index = match inside {
                 ..0 => -inside - edge,
                 _ if inside > last => 2 * last - inside + edge,
@@ -134,8 +139,9 @@ pub fn mirror_pad(node: &Node) -> Result<Kernel> {
 }
 
 pub fn space_to_batch(node: &Node) -> Result<Kernel> {
-    let (batch, blocks, margins) =
-        (node.shape(0)[0] as i64, node.consult_integers(1), node.consult_integers(2));
+    let batch = node.shape(0)[0] as i64;
+    let blocks = node.consult_integers(1);
+    let margins = node.consult_integers(2);
     remapped(node, blocks.len() + 1, move |point| {
         let mut phase = point[0] / batch;
         point[0] %= batch;
@@ -147,8 +153,9 @@ pub fn space_to_batch(node: &Node) -> Result<Kernel> {
 }
 
 pub fn batch_to_space(node: &Node) -> Result<Kernel> {
-    let (batch, blocks, crops) =
-        (node.result()[0] as i64, node.consult_integers(1), node.consult_integers(2));
+    let batch = node.result()[0] as i64;
+    let blocks = node.consult_integers(1);
+    let crops = node.consult_integers(2);
     remapped(node, blocks.len() + 1, move |point| {
         let mut phase = 0;
         for (axis, &block) in blocks.iter().enumerate() {
@@ -162,8 +169,8 @@ pub fn batch_to_space(node: &Node) -> Result<Kernel> {
 /// `source` turns a point on the first `rank` axes of the result into the point of operand 0 that it copies.
 /// A point outside the operand gives zeros.
 fn remapped(node: &Node, rank: usize, source: impl Fn(&mut [i64]) + Send + 'static) -> Result<Kernel> {
-    let (shape, result) =
-        (Shape::from_slice(&node.shape(0)[..rank]), Shape::from_slice(&node.result()[..rank]));
+    let shape = Shape::from_slice(&node.shape(0)[..rank]);
+    let result = Shape::from_slice(&node.result()[..rank]);
     let width = count(&node.result()[rank..]) * node.element_size();
     let mut point = vec![0; rank];
     Kernel::of(move |x, y: &mut [u8]| {
@@ -187,19 +194,20 @@ fn remapped(node: &Node, rank: usize, source: impl Fn(&mut [i64]) + Send + 'stat
 pub fn reverse_sequence(node: &Node) -> Result<Kernel> {
     let &Op::ReverseSequence { sequence_axis, batch_axis } = node.op else { unreachable!() };
     let (shape, lengths) = (node.shape(0), node.indices(1));
-    let (sequence_axis, batch_axis) =
-        (axis_index(sequence_axis, shape.len())?, axis_index(batch_axis, shape.len())?);
+    let sequence_axis = axis_index(sequence_axis, shape.len())?;
+    let batch_axis = axis_index(batch_axis, shape.len())?;
     let ([_, steps, step_size], [_, batch, entry_size]) =
         (around(shape, sequence_axis), around(shape, batch_axis));
     ensure!(sequence_axis != batch_axis, Operator, "the sequence axis is the batch axis");
     ensure!(lengths.count == batch, Operator, "{} lengths do not fit a batch of {batch}", lengths.count);
     let row_size = step_size.min(entry_size);
-    let (step_rows, entry_rows) = (step_size / row_size, entry_size / row_size);
+    let step_rows = step_size / row_size;
+    let entry_rows = entry_size / row_size;
     let width = row_size * node.element_size();
     Kernel::of(move |x, y: &mut [u8]| {
         for (row, y) in y.chunks_exact_mut(width).enumerate() {
-            let (step, length) =
-                (row / step_rows % steps, lengths.position(x, row / entry_rows % batch, steps + 1)?);
+            let step = row / step_rows % steps;
+            let length = lengths.position(x, row / entry_rows % batch, steps + 1)?;
             let source =
                 if step < length { row - step * step_rows + (length - 1 - step) * step_rows } else { row };
             y.copy_from_slice(&x.bytes(0)[source * width..][..width]);

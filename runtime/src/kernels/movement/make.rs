@@ -17,7 +17,8 @@ pub fn rank(node: &Node) -> Result<Kernel> {
 }
 
 pub fn broadcast_args(node: &Node) -> Result<Kernel> {
-    let (a, b) = (node.consult_integers(0), node.consult_integers(1));
+    let a = node.consult_integers(0);
+    let b = node.consult_integers(1);
     let from_end = |sizes: &[i64], back: usize| sizes.len().checked_sub(back + 1).map_or(1, |at| sizes[at]);
     let size = |back| if from_end(&a, back) == 1 { from_end(&b, back) } else { from_end(&a, back) };
     integers((0..node.result()[0]).rev().map(|back| size(back) as usize).collect(), node)

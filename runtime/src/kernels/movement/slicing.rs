@@ -39,7 +39,8 @@ fn leeway(whole: &[usize], part: &[usize], strides: &[isize]) -> SmallVec<[(usiz
 }
 
 pub fn slice(node: &Node) -> Result<Kernel> {
-    let (from, begin) = (strides(node.shape(0), node.element_size()), node.indices(1));
+    let from = strides(node.shape(0), node.element_size());
+    let begin = node.indices(1);
     let leeway = leeway(node.shape(0), node.result(), &from);
     moving_box(node, &from, move |x| {
         leeway.iter().enumerate().try_fold(0, |offset, (axis, &(last, stride))| {
@@ -52,7 +53,8 @@ pub fn slice(node: &Node) -> Result<Kernel> {
 }
 
 pub fn update_slice(node: &Node) -> Result<Kernel> {
-    let (to, start) = (strides(node.result(), node.element_size()), node.indices(2));
+    let to = strides(node.result(), node.element_size());
+    let start = node.indices(2);
     let walk = Walk::scattering(node.shape(1), &to, node.element_size());
     let leeway = leeway(node.result(), node.shape(1), &to);
     Kernel::updating(move |x, y| {
@@ -66,9 +68,12 @@ pub fn update_slice(node: &Node) -> Result<Kernel> {
 
 pub fn strided_slice(node: &Node) -> Result<Kernel> {
     let masks = Masks::of(node.op).expect("the operator is a strided slice");
-    let (shape, steps) = (node.shape(0), node.consult_integers(3));
+    let shape = node.shape(0);
+    let steps = node.consult_integers(3);
     let mut axes = shape.iter().zip(strides(shape, node.element_size()));
-    let (mut from, mut offset, mut picks) = (Strides::new(), 0, SmallVec::<[_; 2]>::new());
+    let mut from = Strides::new();
+    let mut offset = 0;
+    let mut picks = SmallVec::<[_; 2]>::new();
     for term in masks.subscripts(steps.len(), shape.len())? {
         let axis = if term == Subscript::NewAxis { None } else { axes.next() };
         let (&size, stride) = axis.unwrap_or((&1, 0));
@@ -124,7 +129,9 @@ pub fn split(node: &Node) -> Result<Kernel> {
 
 /// `(list, row, index)`, which is no builtin: the list with one row replaced. Sets the node's result.
 pub(crate) fn write_row(node: &mut Node) -> Result<Kernel> {
-    let (list, row, index) = (node.shape(0), node.shape(1), node.indices(2));
+    let list = node.shape(0);
+    let row = node.shape(1);
+    let index = node.indices(2);
     let fits =
         list.len() == row.len() && row.first() == Some(&1) && list[1..] == row[1..] && index.count == 1;
     ensure!(fits, Operator, "a row of shape {row:?} does not fit a list of shape {list:?}");

@@ -121,10 +121,12 @@ fn each_pair<T: bytemuck::Pod>(
     y: &mut [T],
     mut multiply: impl FnMut(&[T], &[T], &mut [T]) -> Result,
 ) -> Result {
-    let (mut results, mut outcome) = (y.chunks_exact_mut(rows * columns).enumerate(), Ok(()));
+    let mut results = y.chunks_exact_mut(rows * columns).enumerate();
+    let mut outcome = Ok(());
     for_each_offset(pairs, (0, 0), &mut |a, b| {
         if let (Some((index, y)), Ok(())) = (results.next(), &outcome) {
-            let (a, b) = (&x.get(0)[a..][..rows * depth], x.get(1).get(b..).unwrap_or_default());
+            let a = &x.get(0)[a..][..rows * depth];
+            let b = x.get(1).get(b..).unwrap_or_default();
             outcome = multiply(a, b, y).and_then(|()| x.workers.poll_seldom(index));
         }
     });

@@ -62,9 +62,12 @@ pub(in crate::kernels) struct Panels {
 impl Arrangement {
     /// The panels, and the elements that they take.
     pub(super) fn cut(self, lanes: usize, widest: usize) -> (Vec<Panel>, usize) {
-        let (mut panels, mut offset, group_columns) = (Vec::new(), 0usize, self.columns / self.groups);
+        let mut panels = Vec::new();
+        let mut offset = 0usize;
+        let group_columns = self.columns / self.groups;
         for group in 0..self.groups {
-            let (mut first_column, end) = (group * group_columns, (group + 1) * group_columns);
+            let mut first_column = group * group_columns;
+            let end = (group + 1) * group_columns;
             while first_column < end {
                 let vectors = 1 << (end - first_column).div_ceil(lanes).min(widest).ilog2();
                 let columns = (end - first_column).min(vectors * lanes);
@@ -141,7 +144,8 @@ impl Panels {
         constant: Option<usize>,
         derive: Option<Derive>,
     ) -> Result<Self> {
-        let (lanes, is_one_segment) = (simd.lanes(), rows == 1 && arrangement.taps == 1);
+        let lanes = simd.lanes();
+        let is_one_segment = rows == 1 && arrangement.taps == 1;
         let widest = if is_one_segment { 8 } else { widest_panel(lanes, rows) };
         node.claim::<Panel>(arrangement.columns / lanes + arrangement.groups)?;
         let (panels, size) = arrangement.cut(lanes, widest);

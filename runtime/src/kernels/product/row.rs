@@ -21,7 +21,8 @@ impl SimdOp for Row<'_> {
     fn eval<I: Isa>(self, isa: I) {
         let Self(block, y) = self;
         for index in 0..block.panels.len() {
-            let (panel, next) = (block.panel(index), block.panel((index + 1).min(block.panels.len() - 1)));
+            let panel = block.panel(index);
+            let next = block.panel((index + 1).min(block.panels.len() - 1));
             let y = &mut y[panel.first_column - block.first_column..][..panel.columns];
             match panel.vectors {
                 8 => multiply::<I, 8>(isa, block, [panel, next], y),

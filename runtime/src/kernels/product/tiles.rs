@@ -136,7 +136,8 @@ impl<const R: usize, const V: usize> SimdOp for Strip<'_, R, V> {
                 store(isa, sums, y, block.columns);
             } else {
                 let mut whole = [[[0.0; MOST_LANES]; V]; R];
-                let (whole, stride) = (whole.as_flattened_mut().as_flattened_mut(), V * f.len());
+                let whole = whole.as_flattened_mut().as_flattened_mut();
+                let stride = V * f.len();
                 store(isa, sums, whole, stride);
                 copy_rows(&whole[..R * stride], stride, y, block.columns, panel.columns);
             }
@@ -156,7 +157,9 @@ impl Block<'_> {
         biases: [I::F32; V],
     ) -> [[I::F32; V]; R] {
         let (f, Left { elements, starts, stride, segments, length }) = (isa.f32(), self.left);
-        let (width, first_row, mut sums) = (V * f.len(), self.first_row + row, [biases; R]);
+        let width = V * f.len();
+        let first_row = self.first_row + row;
+        let mut sums = [biases; R];
         let starts: [usize; R] = match starts.get(first_row..).and_then(<[usize]>::first_chunk) {
             Some(starts) => *starts,
             None => std::array::from_fn(|r| (first_row + r) * stride),
@@ -166,7 +169,8 @@ impl Block<'_> {
         let size = segments.len() * length * width;
         let mut ahead = weights.as_ptr().wrapping_add(size + (row / R).min(3) * size / 4);
         for &segment in segments {
-            let (elements, mut rows) = (&elements[segment + panel.left_offset..], [&[][..]; R]);
+            let elements = &elements[segment + panel.left_offset..];
+            let mut rows = [&[][..]; R];
             for r in 0..R {
                 rows[r] = &elements[starts[r]..][..length];
             }

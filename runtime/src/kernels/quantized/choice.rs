@@ -27,11 +27,11 @@ pub(in crate::kernels) fn choose(
         return Ok(Choice::Conversion);
     }
     if let (Op::Cast { .. }, &[Some(from)]) = (op, operands) {
- // It means the integers, whatever their scale.
- let prepare = select(op, &[Some(Declared::plain(from.dtype))])?;
- return check_results(op, operands, results).map(|()| Choice::Kernel(prepare));
-}
-if let Some(prepare) = integer_kernel(op, operands, results) {
+        // It means the integers, whatever their scale.
+        let prepare = select(op, &[Some(Declared::plain(from.dtype))])?;
+        return check_results(op, operands, results).map(|()| Choice::Kernel(prepare));
+    }
+    if let Some(prepare) = integer_kernel(op, operands, results) {
         return check_results(op, operands, results).map(|()| Choice::Kernel(prepare));
     }
     let is_hybrid = results.iter().all(|result| result.dtype == F32);

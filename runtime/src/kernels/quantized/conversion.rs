@@ -78,8 +78,8 @@ impl Function for Requantize {
         let (mut wide, mut rescaled) = ([0i32; PART], [0i32; PART]);
         for (x, y) in x[0].chunks(PART * self.sizes[0]).zip(y.chunks_mut(PART * self.sizes[1])) {
             let count = x.len() / self.sizes[0];
-            let (wide, rescaled) =
-                (cast_slice_mut(&mut wide[..count]), cast_slice_mut(&mut rescaled[..count]));
+            let wide = cast_slice_mut(&mut wide[..count]);
+            let rescaled = cast_slice_mut(&mut rescaled[..count]);
             self.stages[0].apply([x, &[], &[]], wide)?;
             self.stages[1].apply([wide, &[], &[]], rescaled)?;
             self.stages[2].apply([rescaled, &[], &[]], y)?;

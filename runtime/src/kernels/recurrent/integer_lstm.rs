@@ -85,7 +85,9 @@ pub fn lstm(node: &Node) -> Result<Kernel> {
     let &[state, cell, _, _, _, _, hidden] = &node.internals[..] else {
         return Err(crate::error::error!(Unsupported, "it needs five intermediate tensors"));
     };
-    let (state, cell, hidden) = (Grid::whole(state)?, Grid::whole(cell)?, Grid::whole(hidden)?);
+    let state = Grid::whole(state)?;
+    let cell = Grid::whole(cell)?;
+    let hidden = Grid::whole(hidden)?;
     let point = -libm::log2f(cell.scale).round() as u32;
     let is_power = (9..=15).contains(&point) && (cell.scale * (1 << point) as f32 - 1.0).abs() < 1e-3;
     ensure!(is_power, Unsupported, "the scale of its cell is no power of two from 2^-15 to 2^-9");
@@ -94,7 +96,8 @@ pub fn lstm(node: &Node) -> Result<Kernel> {
     let input_gate = node.operand(1).map(|_| gate(0)).transpose()?;
     let [forget_gate, candidate, output_gate] = [gate(1)?, gate(2)?, gate(3)?];
     let projection = node.operand(PROJECTION).map(|_| Weights::new(node, PROJECTION, hidden, state.scale));
-    let (projection, simd) = (projection.transpose()?, node.resources.simd);
+    let projection = projection.transpose()?;
+    let simd = node.resources.simd;
     let to_hidden = Factor::new((2f64.powi(-30) / f64::from(hidden.scale)) as f32 as f64);
     let [low, high] = clip(cell_clip, cell, [i16::MIN.into(), ONE]);
     let projected = clip(projection_clip, Grid::whole(node.quantization)?, BYTES);
@@ -106,7 +109,8 @@ pub fn lstm(node: &Node) -> Result<Kernel> {
             let entry = if time_major { row % batch } else { row / steps };
             let last = &mut cast_mut::<i8>(states)[entry * width..][..width];
             let vectors = [&x.get(0)[row * depth..][..depth], &*last];
-            let (cells, outputs) = (&mut cast_mut::<i16>(cells)[entry * units..], cast_mut(&mut scratch));
+            let cells = &mut cast_mut::<i16>(cells)[entry * units..];
+            let outputs = cast_mut(&mut scratch);
             widened(
                 simd,
                 #[inline(always)]

@@ -83,13 +83,15 @@ impl Gate {
     fn project_inputs(&mut self, x: Args) -> Result {
         // With layer normalization, the bias comes after it.
         let bias = if x.bytes(self.operands.norm).is_empty() { x.get(self.operands.bias) } else { &[] };
-        let (weights, inputs) = (x.get(self.operands.input_weights), cast_mut(&mut self.inputs));
+        let weights = x.get(self.operands.input_weights);
+        let inputs = cast_mut(&mut self.inputs);
         self.from_input.run(x.get(0), weights, Finish::adding(bias), inputs, x.workers)
     }
 
     /// The gate at the step whose inputs start at element `first`.
     fn open(&mut self, x: Args, first: usize, state: &[f32], cell: &[f32]) -> Result<&[f32]> {
-        let (sums, inputs) = (cast_mut::<f32>(&mut self.sums), &cast(&self.inputs)[first..][..cell.len()]);
+        let sums = cast_mut::<f32>(&mut self.sums);
+        let inputs = &cast(&self.inputs)[first..][..cell.len()];
         self.from_state.run(
             state,
             x.get(self.operands.state_weights),
@@ -97,7 +99,8 @@ impl Gate {
             sums,
             x.workers,
         )?;
-        let (peephole, norm) = (x.get::<f32>(self.operands.peephole), x.get::<f32>(self.operands.norm));
+        let peephole = x.get::<f32>(self.operands.peephole);
+        let norm = x.get::<f32>(self.operands.norm);
         for ((sum, cell), weight) in sums.iter_mut().zip(cell).zip(peephole.iter().cycle()) {
             *sum += cell * weight;
         }
@@ -155,7 +158,8 @@ pub fn lstm(node: &Node) -> Result<Kernel> {
     let product = Product::dense(side_by_side, [width, units]);
     let mut projection =
         node.operand(PROJECTION).map(|_| Multiplier::new(node, product, Some(PROJECTION))).transpose()?;
-    let (squash, mut scratch) = (activation(&squash, node)?, node.scratch::<f32>(side_by_side * units)?);
+    let squash = activation(&squash, node)?;
+    let mut scratch = node.scratch::<f32>(side_by_side * units)?;
     let [low, high] = clip(cell_clip);
 
     Kernel::of_many(move |x, y| {
@@ -164,10 +168,11 @@ pub fn lstm(node: &Node) -> Result<Kernel> {
         let ([forget, candidate, output], hidden) = (&mut gates, cast_mut::<f32>(&mut scratch));
         for (step, result) in cast_mut::<f32>(results).chunks_exact_mut(side_by_side * width).enumerate() {
             let state = &mut cast_mut::<f32>(states)[step / steps * width..][..result.len()];
-            let (cell, first) =
-                (&mut cast_mut::<f32>(cells)[step / steps * units..][..hidden.len()], step * hidden.len());
+            let cell = &mut cast_mut::<f32>(cells)[step / steps * units..][..hidden.len()];
+            let first = step * hidden.len();
             let admitted = input.as_mut().map(|gate| gate.open(x, first, state, cell)).transpose()?;
-            let (kept, new) = (forget.open(x, first, state, cell)?, candidate.open(x, first, state, cell)?);
+            let kept = forget.open(x, first, state, cell)?;
+            let new = candidate.open(x, first, state, cell)?;
             for (at, cell) in cell.iter_mut().enumerate() {
                 let admitted = admitted.map_or(1.0 - kept[at], |gate| gate[at]);
                 *cell = Number::clamp(*cell * kept[at] + admitted * new[at], low, high);

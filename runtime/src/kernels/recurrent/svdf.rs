@@ -61,7 +61,8 @@ pub fn svdf(node: &Node) -> Result<Kernel> {
     let &Op::Svdf { activation, .. } = node.op else { unreachable!() };
     let activation = elementwise::activation(activation).unwrap_or(Op::Cast { to: DType::F32 });
     let activation = elementwise::function(&activation, DType::F32, node.resources.simd)?;
-    let (layer, mut sums) = (Layer::new(node)?, node.scratch::<f32>(node.results[0].count())?);
+    let layer = Layer::new(node)?;
+    let mut sums = node.scratch::<f32>(node.results[0].count())?;
     let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
     Kernel::of_many(move |x, y| {
         let bias = |unit: usize| x.get(BIAS).get(unit).copied().unwrap_or(0.0);
@@ -79,7 +80,8 @@ pub fn integer_svdf(node: &Node) -> Result<Kernel> {
     use crate::kernels::quantized::fixed_point::{Factor, saturate};
 
     let (layer, input) = (Layer::new(node)?, node.grid(0)?);
-    let (state, result) = (Grid::whole(node.internals[0])?, Grid::whole(node.quantization)?);
+    let state = Grid::whole(node.internals[0])?;
+    let result = Grid::whole(node.quantization)?;
     let to_state = Factor::new((input.scale * node.grid(FEATURE_WEIGHTS)?.scale / state.scale).into());
     let to_result = Factor::new((state.scale * node.grid(TIME_WEIGHTS)?.scale / result.scale).into());
     Kernel::of_many(move |x, y| {

@@ -68,11 +68,13 @@ pub fn compare(found: TensorView, expected: TensorView, tolerance: Tolerance) ->
         return Ok(Comparison::OtherType(TensorType::fixed(expected.dtype(), expected.shape())));
     }
     if wide == DType::String {
-        let (found, expected) = (found.strings()?, expected.strings()?);
+        let found = found.strings()?;
+        let expected = expected.strings()?;
         let differing = found.iter().zip(expected).filter(|(found, expected)| *found != expected).count();
         return Ok(Comparison::Elements { differing, count: found.len(), largest_error: None });
     }
-    let (found, expected) = (cast(found, wide)?, cast(expected, wide)?);
+    let found = cast(found, wide)?;
+    let expected = cast(expected, wide)?;
     let words = found.bytes().as_chunks::<8>().0.iter().zip(expected.bytes().as_chunks::<8>().0);
     let (mut differing, mut largest_error) = (0, 0.0f64);
     for (&found, &expected) in words.clone() {

@@ -120,7 +120,9 @@ fn reverse(b: &mut Builder, mut x: Value, axes: Value) -> Outcome {
 /// from other shapes and constants therefore leaves the tensors that are made to it static.
 fn shape_vector(b: &mut Builder, parts: &[Value]) -> Outcome {
     let numbers: Vec<i64> = parts.iter().filter_map(|&part| b.constant_integers(part)).flatten().collect();
-    let (mut sources, mut picks, mut next_number) = (vec![b.ints(&numbers)], Vec::new(), 0..);
+    let mut sources = vec![b.ints(&numbers)];
+    let mut picks = Vec::new();
+    let mut next_number = 0..;
     let length = |b: &Builder, vector: Value| b.integers(vector).map_or(0, |sizes| sizes.len() as i64);
     for &part in parts {
         if b.dtype(part)? != DType::I32 {

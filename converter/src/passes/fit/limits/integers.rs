@@ -108,7 +108,8 @@ fn first_extreme(b: &mut Builder, reduction: Op, [x, axis]: [Value; 2], index_ty
 
 /// Reduces a copy of the rows for each segment, in which those of other segments are neutral.
 fn segments(b: &mut Builder, call: Call, reduction: Op, neutral: i64) -> Result<Value> {
-    let (rows, numbers) = (call.operands[0], b.iota(call.operands[2])?);
+    let rows = call.operands[0];
+    let numbers = b.iota(call.operands[2])?;
     let numbers = b.expand_dims(numbers, 1)?;
     let is_member = b.equal(numbers, call.operands[1])?;
     let is_member = b.align_left(is_member, b.rank(rows)? + 1)?;

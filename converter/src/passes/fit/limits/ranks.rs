@@ -31,7 +31,8 @@ pub(super) fn fit_rank(b: &mut Builder, call: Call) -> Outcome {
     if matches!(call.op, Op::SpaceToBatchNd | Op::BatchToSpaceNd) {
         return rearrange_blocks(b, call);
     }
-    let (rank, limit) = (result.rank().max(b.ty(x)?.rank()).unwrap_or(0), highest_rank(call.op));
+    let rank = result.rank().max(b.ty(x)?.rank()).unwrap_or(0);
+    let limit = highest_rank(call.op);
     if rank <= limit {
         return Ok(None);
     }
@@ -47,13 +48,15 @@ pub(super) fn fit_rank(b: &mut Builder, call: Call) -> Outcome {
         }
         (Op::Pad | Op::PadV2 | Op::MirrorPad { .. }, &[_, paddings, ref value @ ..]) => {
             each_axis(b, x, |b, view, axis| {
-                let (none, own) = (b.ints(&[0, 0]), b.element(paddings, axis)?);
+                let none = b.ints(&[0, 0]);
+                let own = b.element(paddings, axis)?;
                 let paddings = b.pack(&[none, own, none], 0)?;
                 same(b, &[&[view, paddings], value].concat())
             })
         }
         (Op::Slice, &[_, begin, size]) => each_axis(b, x, |b, view, axis| {
-            let (begin, size) = (b.element(begin, axis)?, b.element(size, axis)?);
+            let begin = b.element(begin, axis)?;
+            let size = b.element(size, axis)?;
             b.slice_axis(view, 1, begin, size)
         }),
         (Op::StridedSlice { .. }, _) => strided_slice(b, call),
@@ -112,7 +115,8 @@ fn each_axis(
 }
 
 fn strided_slice(b: &mut Builder, call: Call) -> Result<Value> {
-    let (x, masks) = (call.operands[0], Masks::of(call.op).expect("the op is a strided slice"));
+    let x = call.operands[0];
+    let masks = Masks::of(call.op).expect("the op is a strided slice");
     let has_all_entries = b.ty(call.operands[1])?.element_count() == b.rank(x)?.into();
     ensure!(has_all_entries && masks.ellipsis | masks.new_axis == 0, "the subscript's length must be known");
     each_axis(b, x, |b, view, axis| {
@@ -122,8 +126,9 @@ fn strided_slice(b: &mut Builder, call: Call) -> Result<Value> {
             operands.push(b.vector(&entries)?);
         }
         let middle = |mask: i32| (mask >> axis & 1) << 1;
-        let (begin, end, shrink) =
-            (middle(masks.begin) | 0b101, middle(masks.end) | 0b101, middle(masks.shrink));
+        let begin = middle(masks.begin) | 0b101;
+        let end = middle(masks.end) | 0b101;
+        let shrink = middle(masks.shrink);
         b.emit(Masks { begin, end, shrink, ..masks }.to_op(), &operands)
     })
 }
@@ -131,7 +136,9 @@ fn strided_slice(b: &mut Builder, call: Call) -> Result<Value> {
 /// Brings one run of neighbouring axes to its place at a time.
 fn transpose(b: &mut Builder, mut x: Value, order: Value) -> Result<Value> {
     let Some(order) = b.permutation(order) else { bail!("at this rank, the permutation must be constant") };
-    let (dims, mut current, mut placed) = (b.dims(x)?, (0..order.len()).collect::<Vec<_>>(), 0);
+    let dims = b.dims(x)?;
+    let mut current = (0..order.len()).collect::<Vec<_>>();
+    let mut placed = 0;
     let dims_of = |axes: &[usize]| axes.iter().map(|&axis| dims[axis]).collect::<Dims>();
     for run in order.chunk_by(|axis, next| axis + 1 == *next) {
         let start = current.iter().position(|&axis| axis == run[0]).expect("the order is a permutation");
@@ -183,8 +190,8 @@ fn merge_axes(b: &mut Builder, call: Call, rank: usize) -> Result<Value> {
 
 fn merge_batch(b: &mut Builder, call: Call, [x, y]: [Value; 2]) -> Result<Value> {
     let rank = b.rank(x)?.max(b.rank(y)?);
-    let (left, right) =
-        (b.sizes(&aligned(b, x, rank)?[..rank - 2])?, b.sizes(&aligned(b, y, rank)?[..rank - 2])?);
+    let left = b.sizes(&aligned(b, x, rank)?[..rank - 2])?;
+    let right = b.sizes(&aligned(b, y, rank)?[..rank - 2])?;
     let batch = match &call.results[0].shape {
         Some(dims) if !dims.contains(&Dim::Unknown) => b.sizes(&dims[..rank - 2])?,
         _ => b.emit(Op::BroadcastArgs, &[left, right])?,
@@ -217,9 +224,10 @@ fn rearrange_blocks(b: &mut Builder, call: Call) -> Outcome {
     }
     for axis in axes {
         let dims = b.dims(x)?;
-        let (block, margin) =
-            (b.slice_axis(blocks, 0, axis as i64 - 1, 1)?, b.slice_axis(margins, 0, axis as i64 - 1, 1)?);
-        let (whole, none) = (b.ints(&[1]), b.literal(Constant::from_integers(DType::I32, &[1, 2], [0, 0])));
+        let block = b.slice_axis(blocks, 0, axis as i64 - 1, 1)?;
+        let margin = b.slice_axis(margins, 0, axis as i64 - 1, 1)?;
+        let whole = b.ints(&[1]);
+        let none = b.literal(Constant::from_integers(DType::I32, &[1, 2], [0, 0]));
         let image =
             b.reshape_groups(x, [&dims[..1], &dims[1..axis], &dims[axis..=axis], &dims[axis + 1..]])?;
         let operands = [image, b.concat(&[whole, block], 0)?, b.concat(&[none, margin], 0)?];

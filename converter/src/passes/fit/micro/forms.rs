@@ -120,7 +120,9 @@ fn plain_slice(b: &mut Builder, call: Call, sizes: &[i64]) -> Outcome {
         return Ok(None);
     };
     let Ok(terms) = masks.subscripts(begin.len(), b.rank(x)?) else { return Ok(None) };
-    let (mut begin_mask, mut end_mask, mut shrink_mask) = (0, 0, 0);
+    let mut begin_mask = 0;
+    let mut end_mask = 0;
+    let mut shrink_mask = 0;
     let mut entries = Vec::new();
     for term in terms {
         let bit = 1 << entries.len();

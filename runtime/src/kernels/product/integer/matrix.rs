@@ -55,11 +55,14 @@ pub(super) struct Hybrid {
 
 impl Matrix {
     pub fn new(node: &Node, groups: usize) -> Result<Self> {
-        let (weights, columns) = (node.consult::<i8>(1), node.shape(1)[0]);
-        let (depth, rows) = (weights.len() / columns, node.results[0].count() / columns);
+        let weights = node.consult::<i8>(1);
+        let columns = node.shape(1)[0];
+        let depth = weights.len() / columns;
+        let rows = node.results[0].count() / columns;
         let padded = columns + MOST_LANES;
         node.claim::<[f32; 3]>(padded)?;
-        let (mut offsets, mut scales) = (vec![0; padded], vec![0.0; padded]);
+        let mut offsets = vec![0; padded];
+        let mut scales = vec![0.0; padded];
         for (column, scale) in (0..columns).zip(node.scales(1, columns)?) {
             let terms = weights[column * depth..][..depth].iter().map(|&weight| i32::from(weight));
             offsets[column] = terms.fold(0, i32::wrapping_add);
@@ -76,7 +79,8 @@ impl Matrix {
             biases.resize(padded, 0.0);
             hybrid = Some(Hybrid { biases, bounds: bounds(node.op)? });
         } else {
-            let (input, result) = (node.grid(0)?, Grid::whole(node.quantization)?);
+            let input = node.grid(0)?;
+            let result = Grid::whole(node.quantization)?;
             let zero = input.zero.wrapping_add(tiling.as_ref().map_or(0, |tiling| raise(tiling.word)));
             let biases = node.consult::<i32>(2).iter().chain(std::iter::repeat(&0));
             for ((offset, scale), bias) in offsets.iter_mut().zip(&mut scales).zip(biases) {
@@ -110,8 +114,9 @@ impl Matrix {
                 let left = &rows.elements[row * rows.width + column / (columns / groups) * depth..][..depth];
                 let terms =
                     left.iter().zip(&weights[column * depth..]).map(|(&a, &b)| i32::from(a) * i32::from(b));
-                let (sum, offset, scale) =
-                    (terms.fold(0, i32::wrapping_add), self.offsets[column], self.scales[column]);
+                let sum = terms.fold(0, i32::wrapping_add);
+                let offset = self.offsets[column];
+                let scale = self.scales[column];
                 *y = match &self.hybrid {
                     None => sum.wrapping_add(offset) as f32 * scale,
                     Some(Hybrid { biases, bounds: [low, high] }) => {

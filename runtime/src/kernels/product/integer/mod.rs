@@ -44,14 +44,17 @@ pub fn fully_connected(node: &Node) -> Result<Kernel> {
 /// The operands are the input, weights with a row for each column of the result, and a bias or none.
 pub(in crate::kernels) fn product(node: &Node, source: Source) -> Result<Kernel> {
     let matrix = Matrix::new(node, source.groups)?;
-    let (rows, width) = (node.results[0].count() / matrix.columns, source.groups * matrix.depth);
+    let rows = node.results[0].count() / matrix.columns;
+    let width = source.groups * matrix.depth;
     let block_rows = (BLOCK_BYTES / (2 * width + 4 * matrix.columns)).max(8 * TILE_ROWS);
     let block_rows = rows.div_ceil(rows.div_ceil(block_rows)).next_multiple_of(TILE_ROWS).min(rows);
     let is_hybrid = node.dtype(0) == DType::F32;
     let space = [usize::from(source.gather.is_some()) * width, 2 * width, 4 * matrix.columns];
     let space = space.map(|row| row.saturating_mul(block_rows).saturating_add(size_of::<u64>()));
-    let (simd, rows_per_grid) = (node.resources.simd, if is_hybrid { rows / source.entries } else { rows });
-    let (gather, spaces) = (source.gather, Spaces::new(node, space)?);
+    let simd = node.resources.simd;
+    let rows_per_grid = if is_hybrid { rows / source.entries } else { rows };
+    let gather = source.gather;
+    let spaces = Spaces::new(node, space)?;
     let mut blocks = Blocks { matrix, gather, width, block_rows, rows_per_grid, spaces, is_backward: false };
 
     if !is_hybrid {
@@ -70,7 +73,8 @@ pub(in crate::kernels) fn product(node: &Node, source: Source) -> Result<Kernel>
         });
     }
     node.claim::<Grid>(source.entries)?;
-    let (mut bytes, mut grids) = (node.scratch::<i8>(node.count(0))?, vec![Grid::UNIT; source.entries]);
+    let mut bytes = node.scratch::<i8>(node.count(0))?;
+    let mut grids = vec![Grid::UNIT; source.entries];
     let entry = (node.count(0) / source.entries).max(1);
     Kernel::of(move |x, y: &mut [f32]| {
         let entries = x.get(0).chunks(entry).zip(cast_mut(&mut bytes).chunks_mut(entry));
@@ -87,8 +91,8 @@ fn quantize(simd: Option<Simd>, reals: &[f32], bytes: &mut [i8]) -> Grid {
         simd,
         #[inline(always)]
         || {
-            let (low, high) =
-                (fold_row(reals, 0.0, |x| x, Number::min), fold_row(reals, 0.0, |x| x, Number::max));
+            let low = fold_row(reals, 0.0, |x| x, Number::min);
+            let high = fold_row(reals, 0.0, |x| x, Number::max);
             let scale = Number::max((high - low) / 255.0, f32::MIN_POSITIVE);
             let grid = Grid { scale, zero: BYTES[0] + (0.5 - low / scale) as i32 };
             Rounding::new(grid, BYTES).to_bytes(reals, bytes);
@@ -125,7 +129,8 @@ impl Blocks {
         self.is_backward = !self.is_backward;
         let Self { ref matrix, width, block_rows, rows_per_grid, is_backward, .. } = *self;
         let block = |index: usize, y: &mut [T]| {
-            let (first, count) = (index * block_rows, y.len() / matrix.columns);
+            let first = index * block_rows;
+            let count = y.len() / matrix.columns;
             self.spaces.lend(|[gathered, staged, products]| {
                 let elements = match &self.gather {
                     Some(gather) => {

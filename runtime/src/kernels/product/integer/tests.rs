@@ -40,7 +40,8 @@ fn agree(op_text: &str, input: &[usize], weights: &[usize]) {
         quantization: Some(&grids[at]),
         ..Operand::plain(DType::I8, shape, bytes)
     };
-    let (floats, float_bias) = (noise(input, 0), noise(columns, 1));
+    let floats = noise(input, 0);
+    let float_bias = noise(columns, 1);
     let bias: Vec<i32> = (0..columns[0] as i32).map(|column| 999 * (column % 7 - 3)).collect();
     let weights = quantized(weights, &factors[..], 1);
     let forms = [

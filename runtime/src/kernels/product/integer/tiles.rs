@@ -72,7 +72,8 @@ pub(super) fn multiply(
     dots.run(Stage(rows.elements, staged));
     let block = Block { matrix, packed, rows, staged };
     for index in 0..panels.len() {
-        let (panel, mut row) = (&panels[if rows.is_backward { panels.len() - 1 - index } else { index }], 0);
+        let panel = &panels[if rows.is_backward { panels.len() - 1 - index } else { index }];
+        let mut row = 0;
         macro_rules! strip {
             ($rows:literal by $($vectors:literal)|*) => {
                 if rows.count - row >= $rows {
@@ -139,11 +140,12 @@ impl<const R: usize, const V: usize> DotOp for Strip<'_, R, V> {
             let sums = block.accumulate::<D, R, V>(dot, panel, row);
             let mut products = [[f.zero(); V]; R];
             if let Some(Hybrid { biases, bounds }) = hybrid {
-                let (biases, bounds) =
-                    (&biases[first..][..V * lanes], [f.splat(bounds[0]), f.splat(bounds[1])]);
+                let biases = &biases[first..][..V * lanes];
+                let bounds = [f.splat(bounds[0]), f.splat(bounds[1])];
                 for r in 0..R {
                     let grid = block.rows.grid(row + r);
-                    let (zero, step) = (i.splat(grid.zero + raise(D::WORD)), f.splat(grid.scale));
+                    let zero = i.splat(grid.zero + raise(D::WORD));
+                    let step = f.splat(grid.scale);
                     for v in 0..V {
                         let sum = i.sub(dot.sums(sums[r][v]), i.mul(zero, i.load(&offsets[v * lanes..])));
                         let real = f.mul(i.to_float(sum), f.mul(f.load(&scales[v * lanes..]), step));
@@ -181,8 +183,10 @@ impl Block<'_> {
         panel: &Panel,
         row: usize,
     ) -> [[D::Vector; V]; R] {
-        let (words, element_size) = (self.matrix.depth.div_ceil(D::WORD.depth()), 4 / D::WORD.depth());
-        let (vector_size, mut rows) = (dot.isa().i32().len() * D::WORD.depth(), [&[][..]; R]);
+        let words = self.matrix.depth.div_ceil(D::WORD.depth());
+        let element_size = 4 / D::WORD.depth();
+        let vector_size = dot.isa().i32().len() * D::WORD.depth();
+        let mut rows = [&[][..]; R];
         for r in 0..R {
             let start = ((row + r) * self.rows.width + panel.left_offset) * element_size;
             rows[r] = &self.staged[start..].as_chunks::<4>().0[..words];
