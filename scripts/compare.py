@@ -67,7 +67,7 @@ def main() -> None:
             convert = tf.lite.TFLiteConverter.from_saved_model
             call = seconds(lambda: official.write_bytes(convert(str(args.model)).convert()))
             peers = [call, *[litert_seconds(official, inputs)] * 2]
-        except Exception:
+        except Exception:  # noqa: BLE001 - it fails with errors of many types
             print("TensorFlow's converter makes no file that runs with builtin operators only.")
             peers = [float("nan")] * 3
     print(f"{'':<20}{'ours, ms':>12}{'official, ms':>14}{'ratio':>9}")

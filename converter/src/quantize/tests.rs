@@ -193,7 +193,7 @@ fn fake_quant_gives_the_grids_without_samples() {
 
 #[test]
 fn relu6_keeps_its_grid_on_micro() {
-    let func = "func @f(%x: f32[8]) { %y = tfl.relu6(%x); yield %y }";
+    let func = "func @f(%x: f32[8]) { %t = tfl.abs(%x); %y = tfl.relu6(%t); yield %y }";
     let options = Options { target: Target::Micro, ..options(Quantization::Int8, &[8]) };
     let converted = convert_within(0.02, func, &[8], &options);
     let graph = &converted.draft.model.subgraphs[0];

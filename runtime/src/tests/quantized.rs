@@ -17,6 +17,12 @@ fn a_chain_of_quantized_operators_rounds_at_each_and_is_one_step() {
 }
 
 #[test]
+fn a_cast_keeps_the_integers() {
+    let text = "graph x -> y; x: i8[2]@0.5,-7; y: i16[2]@0.5,0; y = CAST to=i16 (x)";
+    check(&mut start(text), "i8[2] 1 -128", "i16[2] 1 -128");
+}
+
+#[test]
 fn padding_is_the_zero_point() {
     let text = "graph x -> y; x: i8[2]@0.5,-7; y: i8[4]@0.5,-7; margins: i32[1,2] 1 1; y = PAD(x margins)";
     check(&mut start(text), "i8[2] 1 2", "i8[4] -7 1 2 -7");
@@ -53,7 +59,7 @@ fn a_dynamic_range_product_scales_each_row_by_itself() {
 #[test]
 fn forms_without_a_meaning_are_refused() {
     for text in [
-        "x: i8[2]@0.5,0; y: f32[2]; y = CAST to=f32 (x)",
+        "x: i8[2]@0.5,3; y: i8[2]@0.5,3; y = ZEROS_LIKE(x)",
         "x: i8[2]@0.5,0; y: i8[2]@1,0; axes: i32[1] 0; y = REVERSE_V2(x axes)",
         "x: f32[1,1]; w: u8[1,1]@1,0 200; y: f32[1,1]; y = FULLY_CONNECTED(x w -)",
     ] {

@@ -110,6 +110,12 @@ func @main(%0: f32[?0,3]) {
     }
 
     #[test]
+    fn the_name_of_an_option_is_not_quoted() {
+        let error = parse("func @f() { %a = tf.A() {\"a b\" = 1}; yield %a }").unwrap_err();
+        assert!(error.to_string().contains("expected the name of an option"), "{error}");
+    }
+
+    #[test]
     fn the_verifier_refuses_a_value_outside_its_region() {
         let text = "func @f() { %r = tfl.if(bool(true)) then() { %a = tf.A() yield %a } else() { yield %a } yield %r }";
         let error = verify(&parse(text).unwrap()).unwrap_err();
