@@ -8,6 +8,7 @@ mod limits;
 pub(crate) mod micro;
 mod reshapes;
 mod storage;
+mod sums;
 
 use smallvec::smallvec;
 
@@ -25,8 +26,10 @@ pub(crate) fn fit_kernels(module: &mut Module, options: &Options) -> Result<()> 
             let op = &r.old[id];
             match &op.kind {
                 Kind::Tfl(builtin) if op.kind.is_pure() || builtin.is_random() => {
-                    let operands = r.values(b, &op.operands);
+                    let mut operands = r.values(b, &op.operands);
                     b.workaround = Some(limits::workaround(options.target));
+                    sums::avoid_empty_sum(b, builtin, &mut operands)
+                        .map_err(|error| error.within(&op.origin))?;
                     let instead = if options.quantization == Quantization::Int8 {
                         integer_forms::for_integers(b, builtin, &operands)
                     } else {

@@ -123,3 +123,12 @@ fn double_precision_arithmetic_is_refused() {
     let error = testing::run(fit_kernels, r#"func @f(%x: f64[2]) { %r = tfl.exp(%x) at "e"; yield %r }"#);
     assert_eq!(error.unwrap_err().to_string(), r#"node "e": LiteRT has no EXP for f64, only for f32"#);
 }
+
+#[test]
+fn a_sum_of_no_floats_gets_a_zero_to_add() {
+    let input = "func @f(%x: f32[?,2]) { %r = tfl.sum(%x, i32(0)); yield %r }";
+    let func = testing::run(then_prune(fit_kernels), input).unwrap().functions["f"].clone();
+    assert_eq!(func[func.body].ops.len(), 2);
+    assert_eq!(evaluate(func.clone(), &constants("f32[0,2]()")), constants("f32[2](0.0)"));
+    assert_eq!(evaluate(func, &constants("f32[2,2](1.0, 2.0, 3.0, 4.0)")), constants("f32[2](4.0, 6.0)"));
+}
