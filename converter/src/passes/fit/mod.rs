@@ -28,7 +28,7 @@ pub(crate) fn fit_kernels(module: &mut Module, options: &Options) -> Result<()> 
                 Kind::Tfl(builtin) if op.kind.is_pure() || builtin.is_random() => {
                     let mut operands = r.values(b, &op.operands);
                     b.workaround = Some(limits::workaround(options.target));
-                    sums::avoid_empty_sum(b, builtin, &mut operands)
+                    sums::guard_empty_sum(b, builtin, &mut operands)
                         .map_err(|error| error.within(&op.origin))?;
                     let instead = if options.quantization == Quantization::Int8 {
                         integer_forms::for_integers(b, builtin, &operands)

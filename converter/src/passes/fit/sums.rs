@@ -1,4 +1,4 @@
-//! XNNPACK in TensorFlow 2.21 leaves the sum of no floats unwritten, so a sum that may be of none gets a zero to add.
+//! XNNPACK in TensorFlow 2.21 leaves the sum of no floats unwritten, so a sum that may be of none is kept from it.
 
 use tflconv_schema::{DType, Op};
 
@@ -6,16 +6,15 @@ use crate::build::Builder;
 use crate::error::Result;
 use crate::ir::Value;
 
-/// Pads each summed axis that may be empty. Axes that are fed keep the operator away from XNNPACK.
-pub(super) fn avoid_empty_sum(b: &mut Builder, op: &Op, operands: &mut [Value]) -> Result<()> {
+/// Gives the axes as a matrix of one row, which the builtin kernel takes and XNNPACK declines, as it does fed axes.
+pub(super) fn guard_empty_sum(b: &mut Builder, op: &Op, operands: &mut [Value]) -> Result<()> {
     let (Op::Sum { .. }, [x, axes]) = (op, operands) else { return Ok(()) };
-    let (Ok(dims), Some(axes), DType::F32) = (b.dims(*x), b.constant_integers(*axes), b.dtype(*x)?) else {
+    let (Ok(dims), Some(summed), DType::F32) = (b.dims(*x), b.constant_integers(*axes), b.dtype(*x)?) else {
         return Ok(());
     };
-    for axis in axes {
-        let axis = b.axis(*x, axis)?;
-        if dims[axis].known().is_none_or(|size| size == 0) {
-            *x = b.pad_axis(*x, axis, 1)?;
+    for axis in summed {
+        if dims[b.axis(*x, axis)?].known().is_none_or(|size| size == 0) {
+            *axes = b.reshape(*axes, &[1, -1])?;
         }
     }
     Ok(())

@@ -125,10 +125,16 @@ fn double_precision_arithmetic_is_refused() {
 }
 
 #[test]
-fn a_sum_of_no_floats_gets_a_zero_to_add() {
-    let input = "func @f(%x: f32[?,2]) { %r = tfl.sum(%x, i32(0)); yield %r }";
-    let func = testing::run(then_prune(fit_kernels), input).unwrap().functions["f"].clone();
-    assert_eq!(func[func.body].ops.len(), 2);
-    assert_eq!(evaluate(func.clone(), &constants("f32[0,2]()")), constants("f32[2](0.0)"));
-    assert_eq!(evaluate(func, &constants("f32[2,2](1.0, 2.0, 3.0, 4.0)")), constants("f32[2](4.0, 6.0)"));
+fn a_sum_that_may_be_of_no_floats_is_kept_from_xnnpack() {
+    let input = "func @f(%x: f32[?,2]) { %r = tfl.sum(%x, i32(0)); %s = tfl.sum(%x, i32(1)); yield %r, %s }";
+    check(
+        input,
+        expect![[r#"
+        func @f(%0: f32[?0,2]) {
+          %1: f32[2] = tfl.sum(%0, i32[1,1](0))
+          %2: f32[?0] = tfl.sum(%0, i32(1))
+          yield %1, %2
+        }
+    "#]],
+    );
 }
