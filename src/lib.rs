@@ -40,10 +40,7 @@
 #![warn(missing_docs)]
 
 #[doc(hidden)]
-pub mod arrays;
-#[doc(hidden)]
-pub mod cli;
-mod inspect;
+pub use tflconv_commands::{self as cli, arrays};
 
 pub use tflconv_converter::{
     Conversion, EndType, Error, Options, Progress, Quantization, Sample, Target, convert,

@@ -9,12 +9,13 @@ use std::time::Duration;
 
 use clap::error::ErrorKind::WrongNumberOfValues;
 use clap::{Args, value_parser};
+use tflconv_converter::{Options, convert};
 use tflconv_runtime::{Model, Signature, Tensor};
 
 use self::compare::Tolerance;
 use self::runner::{Outputs, Runner};
 use super::convert::print_quietly;
-use crate::{Options, arrays};
+use crate::arrays;
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
@@ -128,7 +129,7 @@ impl Arguments {
                 options.input_shapes.extend(input.shape.clone().map(|shape| (input.name.clone(), shape)));
             }
         }
-        let conversion = crate::convert(&self.model, &options).map_err(|error| {
+        let conversion = convert(&self.model, &options).map_err(|error| {
             format!("the model does not convert to the ends of {}: {error}", self.file.display())
         })?;
         let mut bytes = Vec::new();

@@ -1,5 +1,6 @@
 //! The `tflconv` command.
 
+mod allocator;
 mod convert;
 mod inspect;
 mod legacy;
@@ -79,6 +80,7 @@ fn completions(shell: Shell) -> String {
 }
 
 pub fn main(arguments: Vec<OsString>) -> u8 {
+    allocator::keep_freed_memory();
     let arguments = legacy::translate(arguments)
         .unwrap_or_else(|message| Cli::command().error(ErrorKind::UnknownArgument, message).exit());
     let cli = Cli::parse_from(arguments);
