@@ -173,7 +173,7 @@ impl Builder {
     fn region(&mut self, part: Part, arguments: &[Type], fill: Fill) -> Result<RegionId> {
         ensure!(self.progress.depth < MAX_NESTING, "loops and branches nest more than {MAX_NESTING} deep");
         let outer = self.region;
-        let logged = self.log.len();
+        let visible = self.computed.len();
         let region = self.func.add_region();
         self.region = region;
         self.progress.depth += 1;
@@ -181,9 +181,7 @@ impl Builder {
         let yields = fill(self, part, &arguments);
         self.progress.depth -= 1;
         self.region = outer;
-        for key in self.log.drain(logged..) {
-            self.computed.remove(&key);
-        }
+        self.computed.truncate(visible);
         self.func[region].yields = yields?.into_vec();
         Ok(region)
     }

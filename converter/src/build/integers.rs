@@ -47,7 +47,8 @@ impl Builder {
 
     fn note_integers(&mut self, value: Value, ty: &TensorType, elements: Dims) {
         if !elements.contains(&Dim::Unknown) {
-            self.remember(Computation::Integers(Box::new((ty.clone(), elements.clone()))), smallvec![value]);
+            self.computed
+                .insert(Computation::Integers(Box::new((ty.clone(), elements.clone()))), smallvec![value]);
         }
         self.integers.insert(value, elements);
     }

@@ -41,7 +41,7 @@ impl Builder {
         };
         // Each new list stays apart, since it may be given elements of its own shape.
         if !matches!(op, ListOp::New(_)) {
-            self.remember(key, results.clone());
+            self.computed.insert(key, results.clone());
         }
         Ok(results)
     }

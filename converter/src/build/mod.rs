@@ -22,7 +22,8 @@ mod tests;
 
 use std::ops::Deref;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::smallvec;
 use tflconv_schema::shape::{Operands, ResultTypes};
 use tflconv_schema::{DType, Dim, Dims, Op, TensorType};
@@ -47,9 +48,8 @@ pub(crate) struct Builder {
     pub origin: Origin,
     /// Asked about each builtin that folding and the identities leave, including those that it emits itself.
     pub workaround: Option<Workaround>,
-    /// What the visible ops compute. `log` lists the keys in order, so that leaving a region can drop its own.
-    computed: FxHashMap<Computation, Values>,
-    log: Vec<Computation>,
+    /// What the visible ops compute, in order, so that leaving a region can drop its own.
+    computed: IndexMap<Computation, Values, FxBuildHasher>,
     /// The elements of small integer tensors that are partly known.
     integers: FxHashMap<Value, Dims>,
     symbols: Vec<Source>,
@@ -88,7 +88,7 @@ impl Deref for Builder {
 impl Default for Builder {
     fn default() -> Self {
         let func = Function::default();
-        let (origin, workaround, computed, log, integers, symbols, lengths, progress) = Default::default();
+        let (origin, workaround, computed, integers, symbols, lengths, progress) = Default::default();
         Self {
             region: func.body,
             func,
@@ -96,7 +96,6 @@ impl Default for Builder {
             origin,
             workaround,
             computed,
-            log,
             integers,
             symbols,
             lengths,
@@ -108,9 +107,12 @@ impl Default for Builder {
 impl Builder {
     /// A builder for the function that takes the place of `old`.
     fn replacing(old: &Function) -> Self {
-        let mut b = Self { max_values: MAX_VALUES + GROWTH * old.value_count(), ..Self::default() };
-        b.func.fold_budget = old.fold_budget;
-        b
+        Self {
+            func: Function::replacing(old),
+            max_values: MAX_VALUES + GROWTH * old.value_count(),
+            computed: IndexMap::with_capacity_and_hasher(old[old.body].ops.len(), FxBuildHasher),
+            ..Self::default()
+        }
     }
 
     /// Adds an argument to the region that is being built.
@@ -162,7 +164,7 @@ impl Builder {
         } else {
             self.emit_tracking_integers(op, operands, types)?
         };
-        self.remember(key, results.clone());
+        self.computed.insert(key, results.clone());
         Ok(results)
     }
 
@@ -197,12 +199,6 @@ impl Builder {
             let types: Vec<_> = operands.iter().map(|&operand| self[operand].ty.to_string()).collect();
             error.within(format_args!("{}({})", op.name(), types.join(", ")))
         })
-    }
-
-    fn remember(&mut self, key: Computation, results: Values) {
-        if self.computed.insert(key.clone(), results).is_none() {
-            self.log.push(key);
-        }
     }
 
     fn name_open_dims(&mut self, value: Value) {

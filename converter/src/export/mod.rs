@@ -5,6 +5,7 @@ mod file;
 use std::collections::VecDeque;
 use std::io::{self, Write};
 
+use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflconv_schema::model::{Model, Operator, Signature, Subgraph, Tensor};
 use tflconv_schema::{BufferSource, Dim, Op};
@@ -66,12 +67,14 @@ struct Exporter<'a> {
     subgraph_count: usize,
     /// The subgraph of each function.
     functions: FxHashMap<&'a str, usize>,
+    /// The tensor of each value in the present subgraph. Empty between subgraphs, and kept for its capacity.
+    tensors: SecondaryMap<Value, Option<usize>>,
 }
 
 /// The module must have passed through the whole pipeline.
 pub(crate) fn export(module: &Module) -> Result<(Model, Buffers)> {
-    let (buffers, pending, subgraph_count, functions) = Default::default();
-    let mut exporter = Exporter { module, buffers, pending, subgraph_count, functions };
+    let (buffers, pending, subgraph_count, functions, tensors) = Default::default();
+    let mut exporter = Exporter { module, buffers, pending, subgraph_count, functions, tensors };
     let entries: Vec<usize> =
         module.signatures.iter().map(|entry| exporter.function(&entry.function, Some(entry))).collect();
     let mut subgraphs = Vec::new();
@@ -139,9 +142,11 @@ impl<'a> Exporter<'a> {
     fn subgraph(&mut self, Pending { func, region, name, signature }: Pending<'a>) -> Subgraph {
         let region = &func[region];
         let mut tensors = Vec::new();
-        let mut indices = FxHashMap::default();
+        let mut indices = std::mem::take(&mut self.tensors);
+        let mut values = Vec::new();
         let mut tensor_of = |buffers: &mut Buffers, value: Value| {
-            *indices.entry(value).or_insert_with(|| {
+            *indices[value].get_or_insert_with(|| {
+                values.push(value);
                 tensors.push(tensor(func, value, buffers));
                 tensors.len() - 1
             })
@@ -162,6 +167,8 @@ impl<'a> Exporter<'a> {
         let operators: Vec<Operator> = operators.collect();
         let outputs: Vec<usize> =
             region.yields.iter().map(|&value| tensor_of(&mut self.buffers, value)).collect();
+        values.into_iter().for_each(|value| indices[value] = None);
+        self.tensors = indices;
         for lstm in
             operators.iter().filter(|operator| matches!(operator.op, Op::UnidirectionalSequenceLstm { .. }))
         {

@@ -119,6 +119,21 @@ impl Default for Function {
 }
 
 impl Function {
+    /// An empty function with room for all that `old` has, and with what is left of its budget.
+    pub fn replacing(old: &Self) -> Self {
+        Self {
+            fold_budget: old.fold_budget,
+            ops: PrimaryMap::with_capacity(old.ops.len()),
+            values: PrimaryMap::with_capacity(old.values.len()),
+            ..Self::default()
+        }
+    }
+
+    /// Whether there never was a loop or a branch, so that no walk need look for one.
+    pub fn is_flat(&self) -> bool {
+        self.regions.len() == 1
+    }
+
     pub fn add_region(&mut self) -> RegionId {
         self.regions.push(Region::default())
     }
@@ -206,7 +221,7 @@ impl Function {
     pub fn regions_in(&self, root: RegionId) -> Vec<RegionId> {
         let mut found = vec![root];
         let mut next = 0;
-        while let Some(&region) = found.get(next) {
+        while let Some(&region) = found.get(next).filter(|_| !self.is_flat()) {
             found.extend(self[region].ops.iter().flat_map(|&op| &self[op].regions));
             next += 1;
         }
@@ -215,6 +230,9 @@ impl Function {
 
     /// The ops within `root` at any depth, in the order of the text: each before those of its regions.
     pub fn ops_in(&self, root: RegionId) -> Vec<OpId> {
+        if self.is_flat() {
+            return self[root].ops.clone();
+        }
         let mut found = Vec::new();
         let mut pending: Vec<OpId> = self[root].ops.iter().rev().copied().collect();
         while let Some(op) = pending.pop() {

@@ -29,6 +29,12 @@ pub(crate) enum RegionCalls {
 pub(crate) fn inline(module: &mut Module, region_calls: RegionCalls) -> Result<()> {
     let mut pending: Vec<Name> =
         module.signatures.iter().map(|signature| signature.function.clone()).collect();
+    let has_calls =
+        |func: &Function| func.ops_in(func.body).into_iter().any(|op| callee(&func[op].kind).is_some());
+    if !module.functions.values().any(has_calls) {
+        module.functions.retain(|name, _| pending.contains(name));
+        return Ok(());
+    }
     check_size(module, &pending)?;
     let mut functions = BTreeMap::new();
     while let Some(name) = pending.pop() {

@@ -6,6 +6,7 @@
 //! yield %last                                                yield %last
 //! ```
 
+use cranelift_entity::EntitySet;
 use rustc_hash::FxHashSet;
 
 use super::forward::forward;
@@ -22,11 +23,34 @@ pub(crate) enum Slots {
 pub(crate) fn prune(module: &mut Module, slots: Slots) {
     let with_effects = functions_with_effects(module);
     for func in module.functions.values_mut() {
+        if func.is_flat() {
+            remove_dead_from_flat(func, &with_effects);
+            continue;
+        }
         if slots == Slots::Prune {
             forward(func);
         }
         remove_dead(func, slots, &with_effects);
     }
+}
+
+/// Without loops, one backward walk finds all that is live.
+fn remove_dead_from_flat(func: &mut Function, with_effects: &FxHashSet<Name>) {
+    let body = func.body;
+    let mut read = EntitySet::new();
+    read.extend(func[body].yields.iter().copied());
+    let mut ops = std::mem::take(&mut func[body].ops);
+    ops.reverse();
+    ops.retain(|&op| {
+        let is_live = func[op].results.iter().any(|&result| read.contains(result))
+            || has_effect(func, op, with_effects);
+        if is_live {
+            read.extend(func[op].operands.iter().copied());
+        }
+        is_live
+    });
+    ops.reverse();
+    func[body].ops = ops;
 }
 
 fn remove_dead(func: &mut Function, slots: Slots, with_effects: &FxHashSet<Name>) {

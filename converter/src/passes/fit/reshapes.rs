@@ -12,7 +12,7 @@ pub(super) const TO_SCALAR: Op = Op::Squeeze { axes: Vec::new() };
 /// A -1 hides which open size a dimension has, so the builder leaves this until no more is inferred.
 pub(super) fn fix_shapes(func: &mut Function) {
     for op in func.ops_in(func.body) {
-        if func[op].kind != Kind::Tfl(Op::Reshape) {
+        if !matches!(func[op].kind, Kind::Tfl(Op::Reshape)) {
             continue;
         }
         let dims = func[func[op].results[0]].ty.tensor().and_then(|ty| ty.shape.as_deref());

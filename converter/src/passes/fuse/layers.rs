@@ -17,6 +17,9 @@ const MAX_COPIED: usize = 256;
 /// would be a second reader of every layer that gives rise to an open size.
 pub(super) fn measure_later(func: &mut Function) {
     for region in func.regions_in(func.body) {
+        if !func[region].ops.iter().any(|&op| matches!(func[op].kind.as_tfl(), Some(Op::Shape { .. }))) {
+            continue;
+        }
         let mut first = FxHashMap::default();
         let mut last = FxHashMap::default();
         for op in func[region].ops.clone() {

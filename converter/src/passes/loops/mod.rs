@@ -44,7 +44,8 @@ pub(crate) fn has_loops(module: &Module) -> bool {
     module
         .functions
         .values()
-        .any(|func| func.ops_in(func.body).into_iter().any(|op| func[op].kind == Kind::While))
+        .filter(|func| !func.is_flat())
+        .any(|func| func.ops_in(func.body).into_iter().any(|op| matches!(func[op].kind, Kind::While)))
 }
 
 /// Rebuilds `func`, and lets `rewrite` replace each loop that is not sealed. It returns whether it did.

@@ -50,8 +50,8 @@ pub(crate) fn promote(module: &mut Module) -> Result<()> {
     module.functions.values_mut().for_each(forward);
     let written: BTreeSet<Cell> =
         module.functions.values().flat_map(|func| written_in(func, &[func.body])).collect();
-    for func in module.functions.values_mut() {
-        let target = Function::default();
+    for func in module.functions.values_mut().filter(|func| has_state(func)) {
+        let target = Function::replacing(func);
         let gradients = arrays::gradients(func);
         let region = target.body;
         let origin = Origin::default();
@@ -73,6 +73,14 @@ pub(crate) fn promote(module: &mut Module) -> Result<()> {
     }
     module.drop_unused_resources();
     Ok(())
+}
+
+fn has_state(func: &Function) -> bool {
+    func.ops_in(func.body).into_iter().any(|op| match &func[op].kind {
+        Kind::State(StateOp::Handle, _) => true,
+        Kind::Tf(tf) => variables::handles(tf) || arrays::handles(tf),
+        _ => false,
+    })
 }
 
 /// The cell that `handle` refers to, unless that is decided at run time.
