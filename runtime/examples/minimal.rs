@@ -1,8 +1,5 @@
-//! Runs a model on zeros, and prints its outputs. It needs none of the optional kernels itself:
-//!
-//! ```sh
-//! cargo run --profile small -p tflconv-runtime --no-default-features --example minimal -- lstm.tflite
-//! ```
+//! Runs a classifier on ones, and prints the class that it picks. `docs/interpreter.md` tells how to build it with
+//! only the kernels that a model needs.
 
 use tflconv_runtime::{Error, Interpreter, Model, TensorView};
 
@@ -12,11 +9,14 @@ fn main() -> Result<(), Error> {
     let signature = interpreter.signature().clone();
     for input in &signature.inputs {
         let shape: Vec<usize> = input.shape.iter().flatten().map(|size| size.unwrap_or(1)).collect();
-        interpreter.set_input(&input.name, TensorView::new(&shape, &vec![0f32; shape.iter().product()])?)?;
+        interpreter.set_input(&input.name, TensorView::new(&shape, &vec![1f32; shape.iter().product()])?)?;
     }
     interpreter.invoke()?;
     for output in &signature.outputs {
-        println!("{:?}: {:?}", output.name, interpreter.output(&output.name)?.elements::<f32>()?);
+        let scores = interpreter.output(&output.name)?.elements::<f32>()?;
+        if let Some(best) = (0..scores.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b])) {
+            println!("{}: class {best} of {}", output.name, scores.len());
+        }
     }
     Ok(())
 }

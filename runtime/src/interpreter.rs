@@ -65,7 +65,11 @@ impl Interpreter {
         let set =
             options.instruction_set.or(InstructionSet::available().last()).unwrap_or(InstructionSet::Plain);
         let simd = Simd::new(set);
-        ensure!(simd.is_some() || set == InstructionSet::Plain, Unsupported, "this CPU lacks {set:?}");
+        ensure!(
+            simd.is_some() || set == InstructionSet::Plain,
+            Unsupported,
+            "this CPU or this build lacks {set:?}"
+        );
         let default_limit = model.0.file().len().saturating_add(u32::MAX as usize);
         let mut machine = Machine::new(&model.0, simd, options.memory_limit.unwrap_or(default_limit))?;
         machine.timings = options.profile.then(|| vec![Default::default(); model.0.program.steps.len()]);

@@ -20,7 +20,8 @@ pub struct Operand<'a> {
 
 /// Runs one stateless operator on the plain kernels, which give the same bits on every CPU.
 pub fn evaluate(op: &Op, operands: &[Option<Operand>]) -> Result<Vec<Tensor>> {
-    evaluate_on(&Resources::new(None), op, operands).map_err(|error| error.within(&op.name()))
+    evaluate_on(&Resources::new(None), &Workers::default(), op, operands)
+        .map_err(|error| error.within(&op.name()))
 }
 
 /// `array` in the type of `input`. NumPy's default types, `float64` and `int64`, are converted if the values fit.
@@ -53,6 +54,7 @@ pub fn coerce(array: TensorView, input: &TensorInfo) -> Result<Tensor> {
 
 pub(crate) fn evaluate_on(
     resources: &Resources,
+    workers: &Workers,
     op: &Op,
     operands: &[Option<Operand>],
 ) -> Result<Vec<Tensor>> {
@@ -73,7 +75,7 @@ pub(crate) fn evaluate_on(
     let fits = node.results.iter().all(|result| result.byte_count() <= resources.available);
     ensure!(fits, OutOfMemory, "a result exceeds the memory limit");
     let bytes: Vec<_> = operands.iter().map(|operand| operand.map_or(&[][..], |x| x.bytes)).collect();
-    let results = run(kernel, Args::new(&bytes, &Workers::default()), &node.results)?;
+    let results = run(kernel, Args::new(&bytes, workers), &node.results)?;
     let finish = |(layout, bytes): (Layout, Buffer)| match layout.dtype {
         DType::String => strings.resolve(&layout.shape, &bytes, usize::MAX),
         _ => Ok(Tensor { layout, bytes }),
@@ -98,10 +100,10 @@ fn run(kernel: Kernel, x: Args, layouts: &[Layout]) -> Result<Vec<Buffer>> {
     let copy =
         |to: &mut [u8], operand, offset: usize| to.copy_from_slice(&x.bytes(operand)[offset..][..to.len()]);
     match kernel {
-        Kernel::Compute(mut run) => run(x, &mut y)?,
+        Kernel::Compute(mut run) => run.call(x, &mut y)?,
         Kernel::Update(mut run) => {
             copy(y[0], 0, 0);
-            run(x, &mut y)?;
+            run.call(x, &mut y)?;
         }
         Kernel::Scalar(function) => function.apply([0, 1, 2].map(|index| x.bytes(index)), y[0])?,
         Kernel::Parts { operand, offsets } => {

@@ -1,6 +1,6 @@
 //! Strings as ids. No operator makes a new string, so kernels can move and compare them as integers.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::buffer::{Buffer, cast, cast_mut};
@@ -10,8 +10,8 @@ use crate::tensor::{Tensor, TensorView};
 /// Equal strings have equal ids, and the empty string has 0, so that zeroed memory is valid.
 #[derive(Default)]
 pub(crate) struct Strings {
-    ids: BTreeMap<Arc<[u8]>, u64>,
-    texts: BTreeMap<u64, Arc<[u8]>>,
+    ids: HashMap<Arc<[u8]>, u64>,
+    texts: HashMap<u64, Arc<[u8]>>,
     last_id: u64,
 }
 

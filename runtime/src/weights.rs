@@ -1,6 +1,6 @@
 //! The bytes of a file, and the copies of its weights that kernels have rearranged.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fs::File;
 use std::io;
 use std::path::Path;
@@ -60,7 +60,7 @@ pub(crate) struct Weights {
 
 #[derive(Default)]
 struct Cache {
-    entries: BTreeMap<Vec<usize>, Arc<Packed>>,
+    entries: HashMap<Vec<usize>, Arc<Packed>>,
     arena: Arena,
 }
 

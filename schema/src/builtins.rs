@@ -5,7 +5,9 @@ use std::hash::{Hash, Hasher};
 use crate::op::builtins;
 use crate::option_value::OptionValue;
 use crate::shape::window::Window;
-use crate::shape::{Args, Inferred, elementwise::*, indexing, layout, linear, reduction, slicing, window};
+use crate::shape::{
+    Args, Inferred, ShapeError, elementwise::*, indexing, layout, linear, reduction, slicing, window,
+};
 use crate::{Activation, DType, Padding, wire};
 
 /// Gives the closures in the table their argument type.

@@ -6,6 +6,7 @@
 mod builtins;
 mod dim;
 mod dtype;
+mod linking;
 pub mod model;
 mod op;
 mod option_value;
@@ -22,7 +23,7 @@ mod wire {
     include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
 }
 
-pub use builtins::Op;
+pub use builtins::{Op, linked};
 pub use dim::{Dim, Dims, Shape, TensorType};
 pub use read::{FormatError, read};
 pub use wire::{Activation, DType, Padding};

@@ -16,6 +16,12 @@ macro_rules! builtins {
             $($(#[$doc])* $variant $({ $($field: $ty),* })? $({ $to: DType })?,)*
         }
 
+        /// For each variant of [`Op`], whether this build has it.
+        #[allow(non_upper_case_globals, reason = "`match_linked` finds them by the variants' names")]
+        pub mod linked {
+            $(pub const $variant: bool = crate::linking::is_linked(stringify!($name));)*
+        }
+
         /// An op with a NaN option differs from itself, which only keeps it from being shared.
         impl Eq for Op {}
 
@@ -51,13 +57,14 @@ macro_rules! builtins {
 
             #[allow(unused_variables, reason = "a rule reads only the options that shape the result")]
             pub(crate) fn apply_rule(&self, operands: Args) -> Inferred {
-                match self {$(
-                    Self::$variant $({ $($field),* })? $({ $to })? => {
+                match self {
+                    $(Self::$variant $({ $($field),* })? $({ $to })? if linked::$variant => {
                         $($(let $field = $field.clone();)*)?
                         $(let $to = *$to;)?
                         rule($rule, operands)
-                    }
-                )*}
+                    })*
+                    _ => Err(ShapeError(format!("this build lacks {}", self.name()))),
+                }
             }
 
             /// The name and text of each option that does not have its default value.
@@ -104,14 +111,22 @@ macro_rules! builtins {
                 }
             }
 
-            /// `None` if no row has this code. Absent options, or another operator's, read as the defaults.
+            /// The name of the operator that has `code`.
+            pub(crate) fn name_of(code: i32) -> Option<&'static str> {
+                match code {
+                    $($code => Some(stringify!($name)),)*
+                    _ => None,
+                }
+            }
+
+            /// `None` if no linked row has this code. Absent options, or another operator's, read as the defaults.
             pub(crate) fn from_wire(
                 code: i32,
                 options: Option<wire::OptionsRef>,
                 result_type: DType,
             ) -> planus::Result<Option<Self>> {
                 Ok(Some(match code {
-                    $($code => {
+                    $($code if linked::$variant => {
                         $(let wire::$table { $($field),* } = match options {
                             Some(wire::OptionsRef::$member(table)) => table.try_into()?,
                             _ => wire::$table::default(),

@@ -148,6 +148,11 @@ fn operator(
     let result_type = outputs.first().map_or(DType::F32, |&output| tensors[output].dtype);
     let options = operator.options()?;
     let op = Op::from_wire(code, options, result_type)?.ok_or_else(|| {
+        if let Some(name) = Op::name_of(code) {
+            return FormatError::Unsupported(format!(
+                "{name}, which TFLCONV_OPERATORS left out of this build,"
+            ));
+        }
         let name = name_of_unsupported(code).unwrap_or("from a later release");
         FormatError::Unsupported(format!("the operator {name} (code {code})"))
     })?;

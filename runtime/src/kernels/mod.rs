@@ -48,8 +48,19 @@ pub(crate) use quantized::{Conversion, convert};
 pub(crate) use table::{Choice, Declared, check_results, choose, has_state, select, state_operands};
 
 pub(crate) type Prepare = fn(&Node) -> Result<Kernel>;
-pub(crate) type Run = Box<dyn FnMut(Args, &mut [&mut [u8]]) -> Result + Send>;
+pub(crate) type Run = Box<dyn Code>;
 pub(crate) type Locate = Box<dyn Fn(Args) -> Result<usize> + Send>;
+
+/// A kernel's closure. `dyn FnMut` would bring each of them a method that is never called.
+pub(crate) trait Code: Send {
+    fn call(&mut self, x: Args, y: &mut [&mut [u8]]) -> Result;
+}
+
+impl<F: FnMut(Args, &mut [&mut [u8]]) -> Result + Send> Code for F {
+    fn call(&mut self, x: Args, y: &mut [&mut [u8]]) -> Result {
+        self(x, y)
+    }
+}
 
 /// An operator, specialised for the shapes of its operands.
 pub(crate) enum Kernel {
@@ -76,7 +87,7 @@ impl Kernel {
     }
 
     fn updating(mut run: impl FnMut(Args, &mut [u8]) -> Result + Send + 'static) -> Result<Self> {
-        Ok(Self::Update(Box::new(move |x, y| run(x, y[0]))))
+        Ok(Self::Update(Box::new(move |x: Args, y: &mut [&mut [u8]]| run(x, y[0]))))
     }
 
     fn view(offset: usize) -> Result<Self> {

@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use smallvec::SmallVec;
 use tflconv_schema::model::Quantization;
 use tflconv_schema::shape::{Operands, axis_index};
-use tflconv_schema::{DType, Dim, Dims, Op, TensorType};
+use tflconv_schema::{DType, Dim, Dims, Op, TensorType, linked};
 
 use super::number::integer_at;
 use super::{Declared, Integers, Kernel, Prepare, count};
@@ -111,7 +111,7 @@ impl<'a> Node<'a> {
     /// The one size that the shape rule leaves open.
     fn size_from_data(&self) -> Result<usize> {
         match self.op {
-            Op::Range => super::movement::range_length(self),
+            Op::Range if linked::Range => super::movement::range_length(self),
             #[cfg(feature = "indexing")]
             Op::Where | Op::Unique { .. } | Op::SegmentSum => super::indexing::size_from_data(self),
             _ => Err(error!(Operator, "the shape of its result is unknown")),

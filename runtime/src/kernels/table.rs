@@ -2,7 +2,7 @@
 
 use tflconv_schema::model::Quantization;
 use tflconv_schema::shape::Operands;
-use tflconv_schema::{Activation, DType, Dims, Op, TensorType};
+use tflconv_schema::{Activation, DType, Dims, Op, TensorType, match_linked};
 
 #[allow(clippy::wildcard_imports, reason = "the families that this build has")]
 use super::*;
@@ -64,9 +64,8 @@ fn lacking(feature: &str) -> Result<Row> {
 
 /// The operators that only move elements. They also run on quantized tensors that share one quantization.
 fn moving(op: &Op, operands: usize) -> Option<Row> {
-    use Op::*;
     let row = |prepare, roles| Some(Row(prepare, ANY, roles));
-    match op {
+    match_linked! { op;
         Reshape | Squeeze { .. } | ExpandDims => row(movement::reshape, "TI"),
         AddN if operands == 1 => row(movement::reshape, "T"),
         Transpose => row(movement::transpose, "TI"),
@@ -100,9 +99,8 @@ fn moving(op: &Op, operands: usize) -> Option<Row> {
 
 /// The operators that compute, on tensors that are not quantized.
 fn computing(op: &Op) -> Result<Row> {
-    use Op::*;
     let elementwise = |types| Row(elementwise::prepare, types, "T");
-    Ok(match op {
+    Ok(match_linked! { op;
         Ceil | Floor | Round | Sqrt | Rsqrt | Sin | Cos | Atan2 | Exp | Log => elementwise(FLOATS),
         Tanh | Logistic | Elu | Gelu { .. } | HardSwish | LeakyRelu { .. } => elementwise(FLOATS),
         Abs | Neg | Sign | Square | Relu | Relu6 | Relu0To1 | ReluN1To1 | Prelu => elementwise(NUMBERS),
@@ -129,9 +127,8 @@ fn computing(op: &Op) -> Result<Row> {
         FullyConnected { shuffled_weights: false, .. } => Row(product::fully_connected, F32, "TTt"),
         BatchMatMul { .. } => Row(product::batch_mat_mul, NUMBERS, "T"),
 
-        Sum { .. } | ReduceProd { .. } | ReduceMax { .. } | ReduceMin { .. } => {
-            feature!("reductions", Row(reduction::reduce, NUMBERS, "TI"))
-        }
+        Sum { .. } | ReduceProd { .. } | ReduceMax { .. } | ReduceMin { .. } =>
+            feature!("reductions", Row(reduction::reduce, NUMBERS, "TI")),
         ReduceAll { .. } | ReduceAny { .. } => feature!("reductions", Row(reduction::reduce, BOOL, "TI")),
         Mean { .. } => feature!("reductions", Row(reduction::mean, NUMBERS, "TI")),
         ArgMax { .. } | ArgMin { .. } => feature!("reductions", Row(reduction::extreme_index, ORDERED, "TI")),
@@ -141,40 +138,33 @@ fn computing(op: &Op) -> Result<Row> {
         L2Normalization { activation: Activation::None } => Row(normalization::l2_normalization, F32, "T"),
         LocalResponseNormalization { .. } => Row(normalization::local_response_normalization, F32, "T"),
 
-        Conv2d { .. } | Conv3d { .. } | DepthwiseConv2d { .. } => {
-            feature!("images", Row(images::convolution, F32, "TTt"))
-        }
-        TransposeConv { .. } | Conv3dTranspose { .. } => {
-            feature!("images", Row(images::transposed_convolution, F32, "ITTt"))
-        }
-        AveragePool2d { .. } | L2Pool2d { .. } | MaxPool2d { .. } => {
-            feature!("images", Row(images::pool, F32, "T"))
-        }
+        Conv2d { .. } | Conv3d { .. } | DepthwiseConv2d { .. } =>
+            feature!("images", Row(images::convolution, F32, "TTt")),
+        TransposeConv { .. } | Conv3dTranspose { .. } =>
+            feature!("images", Row(images::transposed_convolution, F32, "ITTt")),
+        AveragePool2d { .. } | L2Pool2d { .. } | MaxPool2d { .. } =>
+            feature!("images", Row(images::pool, F32, "T")),
         ResizeBilinear { .. } => feature!("images", Row(images::resize_bilinear, F32, "TI")),
         #[cfg(not(feature = "images"))]
         ResizeNearestNeighbor { .. } => lacking("images")?,
 
         ScatterNd => feature!("indexing", Row(indexing::scatter_nd, ORDERED, "ITI")),
         SparseToDense { .. } => feature!("indexing", Row(indexing::sparse_to_dense, ANY, "IIT")),
-        SegmentSum | UnsortedSegmentSum | UnsortedSegmentProd | UnsortedSegmentMax | UnsortedSegmentMin => {
-            feature!("indexing", Row(indexing::segments, NUMBERS, "TI"))
-        }
+        SegmentSum | UnsortedSegmentSum | UnsortedSegmentProd | UnsortedSegmentMax | UnsortedSegmentMin =>
+            feature!("indexing", Row(indexing::segments, NUMBERS, "TI")),
         Where => feature!("indexing", Row(indexing::coordinates, ORDERED, "T")),
         Unique { .. } => feature!("indexing", Row(indexing::unique, COMPARABLE, "T")),
         TopKV2 => feature!("indexing", Row(indexing::top_k, NUMBERS, "TI")),
-        NonMaxSuppressionV4 | NonMaxSuppressionV5 => {
-            feature!("indexing", Row(indexing::suppression, F32, "TTIT"))
-        }
+        NonMaxSuppressionV4 | NonMaxSuppressionV5 =>
+            feature!("indexing", Row(indexing::suppression, F32, "TTIT")),
 
-        RandomUniform { .. } | RandomStandardNormal { .. } => {
-            feature!("random", Row(random::sample, F32, "I"))
-        }
+        RandomUniform { .. } | RandomStandardNormal { .. } =>
+            feature!("random", Row(random::sample, F32, "I")),
         Multinomial { .. } => feature!("random", Row(random::multinomial, F32, "TI")),
         Rfft2d => feature!("signal", Row(signal::rfft2d, F32, "TI")),
         Svdf { .. } => feature!("recurrent", Row(recurrent::svdf, F32, "TTTtT")),
-        UnidirectionalSequenceLstm { diagonal: false, .. } => {
-            feature!("recurrent", Row(recurrent::lstm, F32, "TtTTTtTTTttttTTTt"))
-        }
+        UnidirectionalSequenceLstm { diagonal: false, .. } =>
+            feature!("recurrent", Row(recurrent::lstm, F32, "TtTTTtTTTttttTTTt")),
 
         Dequantize => Row(elementwise::prepare, Types("f16", |dtype| dtype == DType::F16), "T"),
         _ => return Err(error!(Unsupported, "it is not supported in this form")),

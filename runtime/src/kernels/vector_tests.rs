@@ -16,7 +16,9 @@ fn agree(op_text: &str, operands: &str) {
     };
     let tensors: Vec<Tensor> = operands.split(';').enumerate().map(operand_of).collect();
     let operands: Vec<_> = tensors.iter().map(operand).collect();
-    let run = |set| evaluate_on(&Resources::new(Simd::new(set)), &op(op_text), &operands).unwrap();
+    let run = |set| {
+        evaluate_on(&Resources::new(Simd::new(set)), &Default::default(), &op(op_text), &operands).unwrap()
+    };
     let wanted = run(InstructionSet::Plain);
     for set in InstructionSet::available().skip(1) {
         assert_close(run(set)[0].view(), wanted[0].view(), &format!("{op_text} of {tensors:?} on {set:?}"));
@@ -52,7 +54,13 @@ fn activations_keep_their_precision_over_the_whole_range() {
     ];
     for set in InstructionSet::available() {
         for (name, exact, floor) in functions {
-            let found = evaluate_on(&Resources::new(Simd::new(set)), &op(name), &[operand(&input)]).unwrap();
+            let found = evaluate_on(
+                &Resources::new(Simd::new(set)),
+                &Default::default(),
+                &op(name),
+                &[operand(&input)],
+            )
+            .unwrap();
             for (&x, &y) in x.iter().zip(found[0].view().elements::<f32>().unwrap()) {
                 let wanted = exact(x.into());
                 let size = floor * f64::from(x.abs());

@@ -1,6 +1,7 @@
 //! Runs a step's kernel, and first makes one if its operands have new shapes.
 
 use smallvec::SmallVec;
+use tflconv_schema::linked;
 
 use super::memory::{Loan, Memory};
 use super::{Context, LEAST_WORK, Machine, Plan, Scalar, WORK_PER_POLL};
@@ -111,8 +112,9 @@ impl Machine {
             Method::Fused(formula) => formula.prepare(&mut node),
             #[cfg(feature = "quantized")]
             Method::Convert => kernels::convert(&mut node, declare(&results[0])),
-            Method::WriteRow => kernels::write_row(&mut node),
-            Method::MatMulTransposed => kernels::mat_mul_transposed(&mut node),
+            Method::WriteRow if linked::Concatenation => kernels::write_row(&mut node),
+            Method::MatMulTransposed if linked::BatchMatMul => kernels::mat_mul_transposed(&mut node),
+            _ => unreachable!("a method comes from a linked operator"),
         }?;
         let consulted = step
             .operands
@@ -145,7 +147,7 @@ impl Machine {
             run(Args::new(&bytes, context.workers))
         };
         let one_result = |memory: &mut Memory, run: &mut Run, mut loan: Loan| {
-            let outcome = few_operands(memory, &mut |x| run(x, &mut [loan.bytes()]));
+            let outcome = few_operands(memory, &mut |x| run.call(x, &mut [loan.bytes()]));
             memory.restore(results[0], loan);
             outcome
         };
@@ -166,7 +168,7 @@ impl Machine {
                     let mut y = recycle(std::mem::take(result_list));
                     x.extend(operands.iter().map(|&operand| memory.bytes(operand, file)));
                     y.extend(loans.iter_mut().map(Loan::bytes));
-                    outcome = run(Args::new(&x, context.workers), &mut y);
+                    outcome = run.call(Args::new(&x, context.workers), &mut y);
                     (*operand_list, *result_list) = (recycle(x), recycle(y));
                 }
                 results.iter().zip(loans.drain(..)).for_each(|(&result, loan)| memory.restore(result, loan));

@@ -1,6 +1,6 @@
 //! Variables and hash tables. A handle is the id of the value that holds the contents.
 
-use tflconv_schema::{DType, Op};
+use tflconv_schema::{DType, Op, linked};
 
 use super::{Context, Machine};
 use crate::buffer::{cast, cast_mut};
@@ -25,7 +25,9 @@ impl Machine {
             (Op::AssignVariable, &[value], _) => self.assign(model, value, handle, false),
             // As in LiteRT, a table is filled once.
             (Op::HashtableImport, ..) if is_assigned => {}
-            (Op::HashtableImport, &[keys, values], _) => self.import(context, handle, keys, values)?,
+            (Op::HashtableImport, &[keys, values], _) if linked::HashtableImport => {
+                self.import(context, handle, keys, values)?
+            }
             (Op::HashtableSize, _, &[size]) => {
                 let count = if is_assigned { self.memory[handle].layout.count() } else { 0 };
                 self.reshape(model, size, Layout::new(DType::I64, &[1])?);
@@ -35,7 +37,7 @@ impl Machine {
             _ if !is_assigned => {
                 return Err(error!(Operator, "it reads what was never assigned"));
             }
-            (Op::HashtableFind, &[keys, default], &[found]) => {
+            (Op::HashtableFind, &[keys, default], &[found]) if linked::HashtableFind => {
                 self.find(context, handle, keys, default, found)?
             }
             (.., &[result]) => {

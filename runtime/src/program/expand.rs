@@ -1,6 +1,6 @@
 //! Copies each subgraph into the place that calls it, and turns tensors into values.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use smallvec::smallvec;
 use tflconv_schema::model::{Model, Operator, Subgraph};
@@ -11,8 +11,8 @@ use super::{ABSENT, Block, Kind, Method, Node, Origin, Role, ValueId, ValueIds, 
 use crate::error::{Result, ensure, error};
 use crate::kernels::{self, Choice};
 
-/// How deep subgraphs may call one another.
-const MAX_DEPTH: usize = 100;
+/// How deep subgraphs may call one another: as deep as the converter nests them.
+const MAX_DEPTH: usize = 200;
 /// Subgraphs that are called from several places may grow a model by this factor, or else to this size.
 const MAX_GROWTH: (usize, usize) = (16, 1 << 20);
 
@@ -28,7 +28,7 @@ pub(super) fn expand(
         model,
         kernels,
         values: Vec::new(),
-        shared: BTreeMap::new(),
+        shared: HashMap::new(),
         callers: Vec::new(),
         budget,
         is_observed,
@@ -77,7 +77,7 @@ pub(crate) fn legacy_shape<'a>(graph: &Subgraph, operator: &'a Operator) -> Opti
 }
 
 /// What all copies of all subgraphs have in common.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(PartialEq, Eq, Hash)]
 enum Shared<'a> {
     Tensor(Origin),
     Variable(&'a str, &'a str),
@@ -90,7 +90,7 @@ struct Expander<'a> {
     model: &'a Model,
     kernels: &'a Kernels,
     values: Vec<ValueInfo>,
-    shared: BTreeMap<Shared<'a>, ValueId>,
+    shared: HashMap<Shared<'a>, ValueId>,
     callers: Vec<usize>,
     budget: usize,
     is_observed: bool,

@@ -33,7 +33,7 @@ pub(crate) type ValueIds = SmallVec<[ValueId; 4]>;
 pub(crate) const ABSENT: ValueId = 0;
 
 /// The position of a tensor or an operator in the file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Origin {
     pub subgraph: usize,
     pub index: usize,

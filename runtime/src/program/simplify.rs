@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use smallvec::smallvec;
 use tflconv_schema::model::Model;
-use tflconv_schema::{DType, Op};
+use tflconv_schema::{DType, Op, linked};
 
 use super::{Block, Kind, Method, Node, Role, ValueId, ValueIds, ValueInfo};
 
@@ -28,6 +28,13 @@ type Sources<'a> = HashMap<ValueId, (&'a Op, &'a [ValueId])>;
 
 impl Simplifier<'_> {
     pub fn run(&self, block: &mut Block) {
+        if linked::Concatenation || linked::BatchMatMul {
+            self.replace_patterns(block);
+        }
+        self.drop_unread(block);
+    }
+
+    fn replace_patterns(&self, block: &mut Block) {
         let sources = block.nodes.iter().filter_map(|node| {
             Some((*node.results.first()?, (node.builtin(self.model)?, &node.operands[..])))
         });
@@ -42,7 +49,6 @@ impl Simplifier<'_> {
                 (node.kind, node.operands) = (Kind::Apply { method, states: 0 }, operands);
             }
         }
-        self.drop_unread(block);
     }
 
     fn drop_unread(&self, block: &mut Block) {

@@ -156,7 +156,7 @@ dots! {
         _mm256_add_epi32(sums, _mm256_madd_epi16(pairs, _mm256_set1_epi16(part.1)))
     });
 
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "x86_64", feature = "avx512"))]
     Avx512Vnni(isa::Avx512Isa) with "avx512f,avx512vl,avx512bw,avx512dq,avx512vnni": Unsigned, __m512i = [i32; 16];
     |bytes| _mm512_loadu_si512(bytes.cast()),
     |sums, word, weights| _mm512_dpbusd_epi32(sums, _mm512_set1_epi32(word), weights);
@@ -204,14 +204,19 @@ impl Dots {
         #[cfg(target_arch = "x86_64")]
         let all = {
             let narrow = isa::Avx2Isa::new();
-            let wide = if let Simd::Avx512(isa) = simd { Some(isa) } else { None };
+
             [
                 #[cfg(test)]
                 narrow.map(|isa| Self::SlowVnni(SlowVnni(isa))),
                 narrow.map(|isa| Self::Avx2(Avx2(isa))),
                 narrow.filter(|_| is_x86_feature_detected!("avxvnni")).map(|isa| Self::AvxVnni(AvxVnni(isa))),
-                wide.filter(|_| is_x86_feature_detected!("avx512vnni"))
-                    .map(|isa| Self::Avx512Vnni(Avx512Vnni(isa))),
+                match simd {
+                    #[cfg(feature = "avx512")]
+                    Simd::Avx512(isa) if is_x86_feature_detected!("avx512vnni") => {
+                        Some(Self::Avx512Vnni(Avx512Vnni(isa)))
+                    }
+                    _ => None,
+                },
             ]
         };
         #[cfg(target_arch = "aarch64")]

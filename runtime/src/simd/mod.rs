@@ -9,7 +9,7 @@ use rten_simd::{Isa, SimdOp, isa};
 
 #[cfg(feature = "quantized")]
 pub(crate) use dots::{Dot, DotOp, Dots, Word};
-pub(crate) use vectors::{MOST_LANES, clamp, load_part, store_part, sum_lanes};
+pub(crate) use vectors::{MOST_LANES, clamp, load_part, store_part, sum_lanes, unroll};
 
 /// The kernels that an interpreter uses for floats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +38,7 @@ impl InstructionSet {
 pub(crate) enum Simd {
     #[cfg(target_arch = "x86_64")]
     Avx2(isa::Avx2Isa),
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "x86_64", feature = "avx512"))]
     Avx512(isa::Avx512Isa),
     #[cfg(target_arch = "aarch64")]
     Neon(isa::ArmNeonIsa),
@@ -53,7 +53,7 @@ impl Simd {
         match set {
             #[cfg(target_arch = "x86_64")]
             InstructionSet::Avx2 => isa::Avx2Isa::new().map(Self::Avx2),
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(all(target_arch = "x86_64", feature = "avx512"))]
             InstructionSet::Avx512 => isa::Avx512Isa::new().map(Self::Avx512),
             #[cfg(target_arch = "aarch64")]
             InstructionSet::Neon => isa::ArmNeonIsa::new().map(Self::Neon),
@@ -87,7 +87,7 @@ impl Simd {
             op.eval(isa)
         }
 
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(all(target_arch = "x86_64", feature = "avx512"))]
         #[target_feature(enable = "avx512f,avx512vl,avx512bw,avx512dq,f16c")]
         fn avx512<Op: SimdOp>(isa: isa::Avx512Isa, op: Op) -> Op::Output {
             op.eval(isa)
@@ -104,7 +104,7 @@ impl Simd {
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(isa) => unsafe { avx2(isa, op) },
             // SAFETY: likewise for `avx512`.
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(all(target_arch = "x86_64", feature = "avx512"))]
             Self::Avx512(isa) => unsafe { avx512(isa, op) },
             #[cfg(target_arch = "aarch64")]
             Self::Neon(isa) => outlined(isa, op),
@@ -127,9 +127,9 @@ pub(crate) fn widened<R>(simd: Option<Simd>, code: impl FnOnce() -> R) -> R {
     }
 
     match simd {
-        // SAFETY: either instruction set includes these features.
+        // SAFETY: each instruction set of x86 includes these features.
         #[cfg(target_arch = "x86_64")]
-        Some(Simd::Avx2(_) | Simd::Avx512(_)) => unsafe { avx2(code) },
+        Some(_) => unsafe { avx2(code) },
         _ => code(),
     }
 }

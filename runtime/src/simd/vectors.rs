@@ -48,3 +48,18 @@ pub(crate) fn sum_lanes<I: Isa>(isa: I, vector: I::F32) -> f32 {
     }
     lanes[0]
 }
+
+/// A loop of up to 8 rounds, written out so that its vectors stay in registers even in a build for size.
+macro_rules! unroll {
+    (for $index:ident in 0..$count:ident $body:block) => {
+        const { assert!($count <= 8) };
+        unroll!($index, $count, $body, 0 1 2 3 4 5 6 7)
+    };
+    ($index:ident, $count:ident, $body:block, $($round:literal)*) => {$(
+        if const { $round < $count } {
+            let $index: usize = $round;
+            $body
+        }
+    )*};
+}
+pub(crate) use unroll;

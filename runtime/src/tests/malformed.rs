@@ -44,8 +44,8 @@ fn nesting_and_growth_are_limited() {
         let graph = |next| format!("graph ->\n{}", format!("CALL_ONCE subgraph={next} ()\n").repeat(calls));
         load(&((1..=depth).map(graph).collect::<String>() + "graph ->"))
     };
-    Interpreter::new(&nested(100, 1).unwrap()).unwrap().invoke().unwrap();
-    assert!(nested(101, 1).unwrap_err().to_string().contains("more than 100 deep"));
+    Interpreter::new(&nested(200, 1).unwrap()).unwrap().invoke().unwrap();
+    assert!(nested(201, 1).unwrap_err().to_string().contains("more than 200 deep"));
     assert!(nested(60, 2).unwrap_err().to_string().contains("grow the model"));
 }
 
@@ -130,7 +130,9 @@ fn no_operator_panics_on_operands_that_do_not_fit() {
                 available: 1 << 20,
                 ..crate::kernels::Resources::new(crate::simd::Simd::new(set))
             };
-            successes += usize::from(crate::plain::evaluate_on(&resources, &op, &operands).is_ok());
+            successes += usize::from(
+                crate::plain::evaluate_on(&resources, &Default::default(), &op, &operands).is_ok(),
+            );
         }
     }
     assert!(successes > rounds);

@@ -1,6 +1,10 @@
 use std::time::Duration;
 
 use super::*;
+use crate::kernels::Resources;
+use crate::plain::evaluate_on;
+use crate::testing::{noise, op, operand};
+use crate::workers::Workers;
 use crate::{ErrorKind, Options};
 
 /// Never ends on 0.
@@ -25,6 +29,24 @@ fn another_thread_can_cancel_one_invocation() {
     std::thread::spawn(move || canceller.cancel());
     assert_eq!(invoke(&mut model, "i32 0").unwrap_err().kind(), ErrorKind::Cancelled);
     check(&mut model, "i32 1", "i32 128");
+}
+
+#[test]
+fn a_kernel_whose_work_far_exceeds_its_operands_stops_midway() {
+    let workers = Workers::default();
+    crate::Canceller(workers.cancelled.clone()).cancel();
+    let (image, size) = (noise(&[1, 2, 2, 1], 0), tensor("i32[2] 300 300"));
+    let (column, row) = (noise(&[1000, 1], 0), noise(&[1, 1000], 1));
+    let calls = [
+        ("RESIZE_BILINEAR", [&image, &size]),
+        ("RESIZE_NEAREST_NEIGHBOR", [&image, &size]),
+        ("BATCH_MATMUL", [&column, &row]),
+        ("ADD", [&column, &row]),
+    ];
+    for (name, operands) in calls {
+        let outcome = evaluate_on(&Resources::new(None), &workers, &op(name), &operands.map(operand));
+        assert_eq!(outcome.err().map(|error| error.kind()), Some(ErrorKind::Cancelled), "{name}");
+    }
 }
 
 #[test]

@@ -3,16 +3,18 @@
 use rten_simd::ops::{BitOps, FloatOps, IntOps, NumOps};
 use rten_simd::{Isa, Simd, SimdUnaryOp};
 
-use crate::simd::clamp;
+use crate::simd::{clamp, unroll};
 
 /// The coefficients go from the highest power down.
 #[inline(always)]
 fn polynomial<I: Isa, const N: usize>(isa: I, x: I::F32, coefficients: [f32; N]) -> I::F32 {
     let f = isa.f32();
     let mut sum = isa.f32().splat(coefficients[0]);
-    for &coefficient in &coefficients[1..] {
-        sum = f.mul_add(sum, x, f.splat(coefficient));
-    }
+    unroll!(for at in 0..N {
+        if at > 0 {
+            sum = f.mul_add(sum, x, f.splat(coefficients[at]));
+        }
+    });
     sum
 }
 

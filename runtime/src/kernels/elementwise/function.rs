@@ -85,7 +85,7 @@ pub(super) fn wide_unary<T: Number, U: Pod>(
     } else if T::IS_COMMON {
         unary(f)
     } else {
-        unary(Box::new(f) as Box<dyn Fn(T) -> U + Send + Sync>)
+        shared_unary(Box::new(move |[x]: [T; 1]| f(x)))
     }
 }
 
@@ -142,8 +142,32 @@ pub(super) fn partial<T: Number, U: Pod>(
     if T::IS_COMMON {
         return Box::new(Binary { f, simd, failure, operands: PhantomData });
     }
-    let f: Box<dyn Fn(T, T) -> Option<U> + Send + Sync> = Box::new(f);
-    Box::new(Binary { f, simd, failure, operands: PhantomData })
+    shared_binary(failure, Box::new(move |[a, b]: [T; 2]| f(a, b)))
+}
+
+/// A closure behind a pointer, so that one loop serves all functions of a rare type. `dyn Fn` would bring two more
+/// methods for each, and there are hundreds.
+trait Call<X, Y>: Send + Sync {
+    fn call(&self, x: X) -> Y;
+}
+
+impl<X, Y, F: Fn(X) -> Y + Send + Sync> Call<X, Y> for F {
+    fn call(&self, x: X) -> Y {
+        self(x)
+    }
+}
+
+#[inline(never)]
+fn shared_unary<T: Pod, U: Pod>(f: Box<dyn Call<[T; 1], U>>) -> Box<dyn Function> {
+    unary(move |x| f.call([x]))
+}
+
+#[inline(never)]
+fn shared_binary<T: Number, U: Pod>(
+    failure: &'static str,
+    f: Box<dyn Call<[T; 2], Option<U>>>,
+) -> Box<dyn Function> {
+    Box::new(Binary { f: move |a, b| f.call([a, b]), simd: None, failure, operands: PhantomData })
 }
 
 /// Booleans are common, though the bytes that hold them are not.

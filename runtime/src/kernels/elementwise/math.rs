@@ -1,6 +1,6 @@
 //! The elementwise functions of floats, on `libm` so that every CPU gives the same bits.
 
-use tflconv_schema::{Activation, DType, Op};
+use tflconv_schema::{Activation, DType, Op, linked, match_linked};
 
 use super::function::{Function, binary, unary, wide_unary};
 use crate::error::{Result, ensure, error};
@@ -12,28 +12,28 @@ macro_rules! functions {
             type Math = libm::Libm<$T>;
             const SQRT_HALF: $T = std::f64::consts::FRAC_1_SQRT_2 as $T;
             const SQRT_2_OVER_PI: $T = std::f64::consts::FRAC_2_SQRT_PI as $T * SQRT_HALF;
-            Some(match *op {
-                Op::Ceil => wide_unary(simd, <$T>::ceil),
-                Op::Floor => wide_unary(simd, <$T>::floor),
-                Op::Round => wide_unary(simd, <$T>::round_ties_even),
-                Op::Sqrt => wide_unary(simd, <$T>::sqrt),
-                Op::Rsqrt => wide_unary(simd, |x: $T| 1.0 / x.sqrt()),
-                Op::HardSwish => wide_unary(simd, |x: $T| x * (x + 3.0).clamp(0.0, 6.0) / 6.0),
-                Op::LeakyRelu { alpha } => {
+            Some(match_linked! { *op;
+                Ceil => wide_unary(simd, <$T>::ceil),
+                Floor => wide_unary(simd, <$T>::floor),
+                Round => wide_unary(simd, <$T>::round_ties_even),
+                Sqrt => wide_unary(simd, <$T>::sqrt),
+                Rsqrt => wide_unary(simd, |x: $T| 1.0 / x.sqrt()),
+                HardSwish => wide_unary(simd, |x: $T| x * (x + 3.0).clamp(0.0, 6.0) / 6.0),
+                LeakyRelu { alpha } => {
                     wide_unary(simd, move |x: $T| if x > 0.0 { x } else { x * <$T>::from(alpha) })
-                }
-                Op::Sin => unary(Math::sin),
-                Op::Cos => unary(Math::cos),
-                Op::Atan2 => binary(None, Math::atan2),
-                Op::Exp => unary(Math::exp),
-                Op::Log => unary(Math::log),
-                Op::Tanh => unary(Math::tanh),
-                Op::Logistic => unary(|x: $T| 1.0 / (1.0 + Math::exp(-x))),
-                Op::Elu => unary(|x: $T| if x < 0.0 { Math::expm1(x) } else { x }),
-                Op::Gelu { approximate: false } => unary(|x: $T| 0.5 * x * Math::erfc(-x * SQRT_HALF)),
-                Op::Gelu { approximate: true } => {
+                },
+                Sin => unary(Math::sin),
+                Cos => unary(Math::cos),
+                Atan2 => binary(None, Math::atan2),
+                Exp => unary(Math::exp),
+                Log => unary(Math::log),
+                Tanh => unary(Math::tanh),
+                Logistic => unary(|x: $T| 1.0 / (1.0 + Math::exp(-x))),
+                Elu => unary(|x: $T| if x < 0.0 { Math::expm1(x) } else { x }),
+                Gelu { approximate: false } => unary(|x: $T| 0.5 * x * Math::erfc(-x * SQRT_HALF)),
+                Gelu { approximate: true } => {
                     unary(|x: $T| 0.5 * x * (1.0 + Math::tanh(SQRT_2_OVER_PI * (x + 0.044715 * x * x * x))))
-                }
+                },
                 _ => return None,
             })
         }
@@ -46,7 +46,7 @@ functions!(double, f64);
 /// `None` if `op` is not peculiar to floats.
 pub(super) fn function(op: &Op, dtype: DType, simd: Option<Simd>) -> Result<Option<Box<dyn Function>>> {
     Ok(match (op, dtype) {
-        (&Op::FakeQuant { min, max, bits, narrow_range }, _) => {
+        (&Op::FakeQuant { min, max, bits, narrow_range }, _) if linked::FakeQuant => {
             Some(fake_quant(min, max, bits, narrow_range)?)
         }
         (_, DType::F32) => single(op, simd),

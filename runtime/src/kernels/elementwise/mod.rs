@@ -10,7 +10,7 @@ mod math;
 mod tiles;
 mod vector;
 
-use tflconv_schema::{DType, Op};
+use tflconv_schema::{DType, Op, match_linked};
 
 use super::{Kernel, Node};
 use crate::error::Result;
@@ -27,12 +27,12 @@ pub(super) fn function(op: &Op, dtype: DType, simd: Option<Simd>) -> Result<Box<
     if let Some(function) = simd.filter(|_| dtype == DType::F32).and_then(|simd| vector::function(op, simd)) {
         return Ok(function);
     }
-    match op {
-        Op::Cast { to } => convert::cast(dtype, *to),
-        Op::Dequantize => convert::cast(dtype, DType::F32),
-        Op::SelectV2 => Ok(function::select(dtype)),
-        Op::Real | Op::Imag | Op::ComplexAbs => convert::complex_part(op, dtype),
-        Op::Bucketize { boundaries } => convert::bucketize(boundaries, dtype),
+    match_linked! { op;
+        Cast { to } => convert::cast(dtype, *to),
+        Dequantize => convert::cast(dtype, DType::F32),
+        SelectV2 => Ok(function::select(dtype)),
+        Real | Imag | ComplexAbs => convert::complex_part(op, dtype),
+        Bucketize { boundaries } => convert::bucketize(boundaries, dtype),
         _ => match math::function(op, dtype, simd)? {
             Some(function) => Ok(function),
             None => arithmetic::function(op, dtype, simd),

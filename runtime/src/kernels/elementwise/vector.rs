@@ -3,7 +3,7 @@
 use rten_simd::ops::BitOps;
 use rten_simd::{Isa, SimdOp, SimdUnaryOp};
 use rten_vecmath::{Exp, Ln};
-use tflconv_schema::Op;
+use tflconv_schema::{Op, match_linked};
 
 use super::activations::{ApproximateGelu, Gelu, Logistic, Tanh};
 use super::function::{Function, Word, binary};
@@ -12,14 +12,14 @@ use crate::error::Result;
 use crate::simd::{Simd, load_part, store_part};
 
 pub(super) fn function(op: &Op, simd: Simd) -> Option<Box<dyn Function>> {
-    Some(match op {
-        Op::Exp => Box::new(Vectorized(Exp {}, simd)),
-        Op::Log => Box::new(Vectorized(Ln {}, simd)),
-        Op::Tanh => Box::new(Vectorized(Tanh, simd)),
-        Op::Logistic => Box::new(Vectorized(Logistic, simd)),
-        Op::Gelu { approximate: false } => Box::new(Vectorized(Gelu, simd)),
-        Op::Gelu { approximate: true } => Box::new(Vectorized(ApproximateGelu, simd)),
-        Op::Pow => Box::new(Power {
+    Some(match_linked! { op;
+        Exp => Box::new(Vectorized(Exp {}, simd)),
+        Log => Box::new(Vectorized(Ln {}, simd)),
+        Tanh => Box::new(Vectorized(Tanh, simd)),
+        Logistic => Box::new(Vectorized(Logistic, simd)),
+        Gelu { approximate: false } => Box::new(Vectorized(Gelu, simd)),
+        Gelu { approximate: true } => Box::new(Vectorized(ApproximateGelu, simd)),
+        Pow => Box::new(Power {
             square: binary(Some(simd), |x: f32, _| x * x),
             cube: binary(Some(simd), |x: f32, _| x * x * x),
             general: binary(None, libm::powf),

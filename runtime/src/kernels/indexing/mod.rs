@@ -21,7 +21,7 @@ pub(super) fn size_from_data(node: &Node) -> Result<usize> {
         }
         Op::Unique { .. } => {
             let mut scratch = node.scratch::<[usize; 2]>(node.count(0))?;
-            with_number!(node.dtype(0), T => Ok(first_occurrences(node.consult::<T>(0), cast_mut(&mut scratch))))
+            Ok(Order::of(node.dtype(0))?.first_occurrences(node.consult(0), cast_mut(&mut scratch)))
         }
         _ => {
             let last =

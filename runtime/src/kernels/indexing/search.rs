@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use tflconv_schema::DType;
+
 use crate::buffer::{cast, cast_mut};
 use crate::error::Result;
 use crate::kernels::number::{Number, store_integer, with_number};
@@ -39,46 +41,72 @@ pub fn coordinates(node: &Node) -> Result<Kernel> {
     }))
 }
 
-/// Counts the distinct elements. `scratch` has two slots for each element; its second half gets the position
-/// at which each first occurs.
-pub(super) fn first_occurrences<T: Number>(x: &[T], scratch: &mut [usize]) -> usize {
-    let (order, firsts) = scratch.split_at_mut(x.len());
-    rank(order, x.len(), &|a, b| compare(x[a], x[b]));
-    let groups = order.chunk_by(|&a, &b| x[a] == x[b]);
-    groups.inspect(|group| group.iter().for_each(|&position| firsts[position] = group[0])).count()
+/// How the elements of one type are ordered, so that the kernels below need no copy for each type.
+#[derive(Clone, Copy)]
+pub(super) struct Order {
+    size: usize,
+    compare: fn(&[u8], usize, usize) -> Ordering,
+    /// Unlike `compare`, it takes each NaN for another value.
+    are_equal: fn(&[u8], usize, usize) -> bool,
+}
+
+impl Order {
+    pub fn of(dtype: DType) -> Result<Self> {
+        with_number!(dtype, T => Ok(Self {
+            size: size_of::<T>(),
+            compare: |x, a, b| compare(cast::<T>(x)[a], cast(x)[b]),
+            are_equal: |x, a, b| cast::<T>(x)[a] == cast::<T>(x)[b],
+        }))
+    }
+
+    fn copy(self, x: &[u8], from: usize, y: &mut [u8], to: usize) {
+        y[to * self.size..][..self.size].copy_from_slice(&x[from * self.size..][..self.size]);
+    }
+
+    /// Counts the distinct elements. `scratch` has two slots for each element; its second half gets the position
+    /// at which each first occurs.
+    pub fn first_occurrences(self, x: &[u8], scratch: &mut [usize]) -> usize {
+        let count = x.len() / self.size;
+        let (order, firsts) = scratch.split_at_mut(count);
+        rank(order, count, &|a, b| (self.compare)(x, a, b));
+        let groups = order.chunk_by(|&a, &b| (self.are_equal)(x, a, b));
+        groups.inspect(|group| group.iter().for_each(|&position| firsts[position] = group[0])).count()
+    }
 }
 
 pub fn unique(node: &Node) -> Result<Kernel> {
-    let count = node.count(0);
+    let (count, order) = (node.count(0), Order::of(node.dtype(0))?);
     let index_size = element_size(node.results[1].dtype);
     let mut scratch = node.scratch::<[usize; 2]>(count)?;
-    with_number!(node.dtype(0), T => Kernel::of_many(move |x, y| {
-        let (x, scratch) = (x.get::<T>(0), cast_mut(&mut scratch));
-        first_occurrences(x, scratch);
+    Kernel::of_many(move |x, y| {
+        let (x, scratch) = (x.bytes(0), cast_mut(&mut scratch));
+        order.first_occurrences(x, scratch);
         let ((ids, firsts), mut distinct) = (scratch.split_at_mut(count), 0);
         for (position, &first) in firsts.iter().enumerate() {
             if first == position {
-                (ids[position], cast_mut(y[0])[distinct]) = (distinct, x[position]);
+                ids[position] = distinct;
+                order.copy(x, position, y[0], distinct);
                 distinct += 1;
             }
             store_integer(y[1], index_size, position, ids[first]);
         }
         Ok(())
-    }))
+    })
 }
 
 pub fn top_k(node: &Node) -> Result<Kernel> {
     let [width, k] = [node.shape(0), node.result()].map(|shape| shape[shape.len() - 1]);
+    let order = Order::of(node.dtype(0))?;
     let mut scratch = node.scratch::<usize>(width)?;
     let index_size = element_size(node.results[1].dtype);
-    with_number!(node.dtype(0), T => Kernel::of_many(move |x, y| {
-        for (row, x) in x.get::<T>(0).chunks_exact(width).enumerate() {
-            rank(cast_mut(&mut scratch), k, &|a, b| compare(x[b], x[a]));
+    Kernel::of_many(move |x, y| {
+        for (row, x) in x.bytes(0).chunks_exact(width * order.size).enumerate() {
+            rank(cast_mut(&mut scratch), k, &|a, b| (order.compare)(x, b, a));
             for (at, &position) in (row * k..).zip(&cast::<usize>(&scratch)[..k]) {
-                cast_mut(y[0])[at] = x[position];
+                order.copy(x, position, y[0], at);
                 store_integer(y[1], index_size, at, position);
             }
         }
         Ok(())
-    }))
+    })
 }

@@ -6,7 +6,7 @@ use rten_simd::{Isa, SimdOp};
 
 use super::panels::Panel;
 use super::tiles::Block;
-use crate::simd::{clamp, load_part, store_part};
+use crate::simd::{clamp, load_part, store_part, unroll};
 
 /// How many floats ahead the weights are fetched.
 const LOOKAHEAD: usize = 512;
@@ -51,12 +51,12 @@ fn multiply<I: Isa, const V: usize>(isa: I, block: &Block, [panel, next]: [&Pane
     for (range, ahead) in [(0..turn, panel.offset + LOOKAHEAD), (turn..row.len(), next.offset)] {
         let mut ahead = block.packed.as_ptr().wrapping_add(ahead);
         for (weights, &factor) in weights[range.start * width..].chunks_exact(width).zip(&row[range]) {
-            for v in 0..V {
+            unroll!(for v in 0..V {
                 if (v * f.len()).is_multiple_of(16) {
                     f.prefetch(ahead.wrapping_add(v * f.len()));
                 }
                 sums[v] = f.mul_add(f.splat(factor), f.load(&weights[v * f.len()..]), sums[v]);
-            }
+            });
             ahead = ahead.wrapping_add(width);
         }
     }

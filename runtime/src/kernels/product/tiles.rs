@@ -7,7 +7,7 @@ use rten_simd::{Isa, SimdOp};
 use super::Finish;
 use super::panels::Panel;
 use super::row::Row;
-use crate::simd::{MOST_LANES, Simd, clamp, load_part};
+use crate::simd::{MOST_LANES, Simd, clamp, load_part, unroll};
 
 pub(super) const TILE_ROWS: usize = 6;
 
@@ -178,17 +178,17 @@ impl Block<'_> {
             (these, weights) = weights.split_at(length * width);
             for (k, weights) in (0..length).zip(these.chunks_exact(width)) {
                 let mut vectors = [f.zero(); V];
-                for v in 0..V {
+                unroll!(for v in 0..V {
                     vectors[v] = f.load(&weights[v * f.len()..]);
-                }
+                });
                 f.prefetch(ahead);
                 ahead = ahead.wrapping_add(width / 4);
-                for r in 0..R {
+                unroll!(for r in 0..R {
                     let factor = f.splat(rows[r][k]);
-                    for v in 0..V {
+                    unroll!(for v in 0..V {
                         sums[r][v] = f.mul_add(factor, vectors[v], sums[r][v]);
-                    }
-                }
+                    });
+                });
             }
         }
         sums

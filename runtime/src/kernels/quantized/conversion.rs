@@ -34,7 +34,7 @@ impl Conversion {
 
     /// An operator with the same shape rule.
     pub fn op(&self) -> Op {
-        Op::Cast { to: self.dtypes[1] }
+        Op::Quantize { to: self.dtypes[1] }
     }
 
     #[allow(clippy::useless_conversion, reason = "`i32` is one of the stored types")]

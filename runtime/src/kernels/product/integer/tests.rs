@@ -18,7 +18,7 @@ fn run(op_text: &str, operands: [Operand; 3], result: Declared, resources: &Reso
     let mut node = Node::new(&op, &present, resources);
     let Kernel::Compute(mut run) = node.prepare(prepare, &[result]).unwrap() else { panic!("only moves") };
     let mut y = Buffer::zeroed(node.results[0].byte_count()).unwrap();
-    run(Args::new(&operands.map(|x| x.bytes), &Workers::default()), &mut [&mut y]).unwrap();
+    run.call(Args::new(&operands.map(|x| x.bytes), &Workers::default()), &mut [&mut y]).unwrap();
     y.to_vec()
 }
 
