@@ -17,7 +17,10 @@ pub(crate) enum Word {
     /// Two bytes, each widened to 16 bits.
     Pair,
     /// Four bytes.
+    #[cfg_attr(not(target_arch = "aarch64"), allow(dead_code, reason = "only Arm multiplies signed bytes"))]
     Signed,
+    /// Four bytes, of which each negative one is also added to the sums itself.
+    Surplus,
     /// Four bytes, each raised by 128.
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only x86 needs unsigned bytes"))]
     Unsigned,
@@ -39,7 +42,7 @@ pub(crate) trait Dot: Copy {
     type Vector: Copy;
 
     fn isa(self) -> Self::Isa;
-    fn zero(self) -> Self::Vector;
+    fn splat(self, sum: i32) -> Self::Vector;
     fn load(self, weights: &[i8]) -> Self::Vector;
     fn add(self, sums: Self::Vector, word: i32, weights: Self::Vector) -> Self::Vector;
     fn sums(self, sums: Self::Vector) -> <Self::Isa as Isa>::I32;
@@ -104,8 +107,8 @@ macro_rules! dots {
                 }
 
                 #[inline(always)]
-                fn zero(self) -> $vector {
-                    unsafe { std::mem::zeroed() }
+                fn splat(self, sum: i32) -> $vector {
+                    unsafe { std::mem::transmute::<[i32; $lanes], $vector>([sum; $lanes]) }
                 }
 
                 #[inline(always)]
@@ -135,12 +138,14 @@ dots! {
     |bytes| _mm256_cvtepi8_epi16(_mm_loadu_si128(bytes.cast())),
     |sums, word, weights| _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_set1_epi32(word), weights));
 
-    // Signs move to the weights, which keeps that instruction in range unless a weight is -128.
-    #[cfg(target_arch = "x86_64")] Avx2Signs(isa::Avx2Isa) with "avx2,fma,f16c": Signed, __m256i = [i32; 8];
+    // Signs move to the weights, which keeps that instruction in range. A weight's complement stands in for its
+    // negative, since negating would compete with the multiplications for the same two pipes of AMD's cores.
+    #[cfg(target_arch = "x86_64")] Avx2Signs(isa::Avx2Isa) with "avx2,fma,f16c": Surplus, __m256i = [i32; 8];
     |bytes| _mm256_loadu_si256(bytes.cast()),
     |sums, word, weights| {
         let words = _mm256_set1_epi32(word);
-        let pairs = _mm256_maddubs_epi16(_mm256_abs_epi8(words), _mm256_sign_epi8(weights, words));
+        let flipped = _mm256_xor_si256(weights, _mm256_cmpgt_epi8(_mm256_setzero_si256(), words));
+        let pairs = _mm256_maddubs_epi16(_mm256_abs_epi8(words), flipped);
         _mm256_add_epi32(sums, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)))
     };
 
@@ -190,11 +195,10 @@ fn signed_dot(mut sums: int32x4_t, a: int32x4_t, b: int32x4_t) -> int32x4_t {
 
 impl Dots {
     /// The best for a single row, which has no others to share the cost of widening the weights with.
-    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
-    pub fn for_one_row(self, weights: &[i8]) -> Self {
+    pub fn for_one_row(self) -> Self {
         match self {
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2(Avx2(isa)) if !weights.contains(&i8::MIN) => Self::Avx2Signs(Avx2Signs(isa)),
+            Self::Avx2(Avx2(isa)) => Self::Avx2Signs(Avx2Signs(isa)),
             _ => self,
         }
     }

@@ -70,7 +70,7 @@ impl Matrix {
         }
 
         let tiling = node.resources.dots.filter(|_| depth > 0);
-        let tiling = tiling.map(|dots| if rows == 1 { dots.for_one_row(weights) } else { dots });
+        let tiling = tiling.map(|dots| if rows == 1 && groups == 1 { dots.for_one_row() } else { dots });
         let tiling =
             tiling.map(|dots| Tiling::new(node, dots, rows, [columns, groups, depth])).transpose()?;
         let mut hybrid = None;

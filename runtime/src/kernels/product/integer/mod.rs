@@ -13,7 +13,7 @@ use super::tiles::TILE_ROWS;
 use crate::buffer::{cast, cast_mut};
 use crate::error::Result;
 use crate::kernels::elementwise::bounds;
-use crate::kernels::number::{Number, fold_row};
+use crate::kernels::number::Number;
 use crate::kernels::quantized::{BYTES, Grid, Rounding};
 use crate::kernels::spaces::Spaces;
 use crate::kernels::{Args, Kernel, Node};
@@ -91,8 +91,11 @@ fn quantize(simd: Option<Simd>, reals: &[f32], bytes: &mut [i8]) -> Grid {
         simd,
         #[inline(always)]
         || {
-            let low = fold_row(reals, 0.0, |x| x, Number::min);
-            let high = fold_row(reals, 0.0, |x| x, Number::max);
+            // As integers, the bits of the floats of one sign are in order of magnitude, with NaN last.
+            let (low, high) = reals.iter().fold((1u32 << 31, 0i32), |(low, high), real| {
+                (Ord::max(low, real.to_bits()), Ord::max(high, real.to_bits().cast_signed()))
+            });
+            let [low, high] = [low, high.cast_unsigned()].map(f32::from_bits);
             let scale = Number::max((high - low) / 255.0, f32::MIN_POSITIVE);
             let grid = Grid { scale, zero: BYTES[0] + (0.5 - low / scale) as i32 };
             Rounding::new(grid, BYTES).to_bytes(reals, bytes);

@@ -12,9 +12,6 @@ use crate::kernels::product::panels::{Arrangement, Panel};
 use crate::kernels::product::tiles::{copy_rows, store};
 use crate::simd::{Dot, DotOp, Dots, MOST_LANES, Word, clamp};
 
-/// How many bytes ahead a single row fetches its weights, which it reads only once.
-const LOOKAHEAD: usize = 2048;
-
 /// Weights are cut into panels. For each word of a row, a panel has the weights of each column side by side.
 pub(super) struct Tiling {
     dots: Dots,
@@ -69,8 +66,9 @@ pub(super) fn multiply(
     y: &mut [f32],
 ) {
     let Tiling { dots, ref panels, .. } = *tiling;
-    dots.run(Stage(rows.elements, staged));
-    let block = Block { matrix, packed, rows, staged };
+    let surplus = dots.run(Stage(rows.elements, staged));
+
+    let block = Block { matrix, packed, rows, staged, surplus };
     for index in 0..panels.len() {
         let panel = &panels[if rows.is_backward { panels.len() - 1 - index } else { index }];
         let mut row = 0;
@@ -90,14 +88,14 @@ pub(super) fn multiply(
     }
 }
 
-/// Puts bytes into the form of words.
+/// Puts bytes into the form of words. Returns by how much the sums of a single row will be too large.
 struct Stage<'a>(&'a [i8], &'a mut [u8]);
 
 impl DotOp for Stage<'_> {
-    type Output = ();
+    type Output = i32;
 
     #[inline(always)]
-    fn eval<D: Dot>(self, _: D) {
+    fn eval<D: Dot>(self, _: D) -> i32 {
         let Self(bytes, staged) = self;
         if D::WORD == Word::Pair {
             for (staged, &byte) in cast_mut::<i16>(&mut staged[..2 * bytes.len()]).iter_mut().zip(bytes) {
@@ -108,6 +106,12 @@ impl DotOp for Stage<'_> {
                 *staged = (i32::from(byte) + raise(D::WORD)) as u8;
             }
         }
+        if D::WORD != Word::Surplus {
+            return 0;
+        }
+        // The last word may have bytes to spare.
+        staged[bytes.len()..][..3].fill(0);
+        bytes.iter().fold(0, |sum: i32, &byte| sum.wrapping_add(byte.min(0).into()))
     }
 }
 
@@ -116,6 +120,7 @@ struct Block<'a> {
     packed: &'a [i8],
     rows: Rows<'a>,
     staged: &'a [u8],
+    surplus: i32,
 }
 
 /// As many tiles of `R` rows by `V` vectors as fit from `row` on. Returns the next row.
@@ -191,15 +196,13 @@ impl Block<'_> {
             let start = ((row + r) * self.rows.width + panel.left_offset) * element_size;
             rows[r] = &self.staged[start..].as_chunks::<4>().0[..words];
         }
-        let mut sums = [[dot.zero(); V]; R];
+        let mut sums = [[dot.splat(self.surplus.wrapping_neg()); V]; R];
         let weights = self.packed[panel.offset..][..words * V * vector_size].chunks_exact(V * vector_size);
-        for (k, weights) in (0..words).zip(weights) {
-            let mut vectors = [dot.zero(); V];
+        // Fetching ahead would cost a single row more in instructions than it saves in waiting.
+        for (k, (_, weights)) in rows[0].iter().zip(weights).enumerate() {
+            let mut vectors = [dot.splat(0); V];
             for v in 0..V {
                 vectors[v] = dot.load(&weights[v * vector_size..]);
-                if R == 1 && (v * vector_size).is_multiple_of(64) {
-                    dot.isa().i8().prefetch(weights.as_ptr().wrapping_add(LOOKAHEAD + v * vector_size));
-                }
             }
             for r in 0..R {
                 for v in 0..V {
