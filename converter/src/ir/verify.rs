@@ -63,8 +63,9 @@ impl Verifier<'_> {
                 let cond = &func[op.regions[0]];
                 let body = &func[op.regions[1]];
                 ensure!(cond.yields.len() == 1, "a condition yields one value");
-                for values in [&cond.args[..], &body.args, &body.yields, &op.results] {
-                    self.matching(&op.operands, values)?;
+                // Not against one another: until `lower` gives the arguments types, these are as the source has them.
+                for values in [&op.operands[..], &cond.args, &body.yields, &op.results] {
+                    self.matching(&body.args, values)?;
                 }
             }
             Kind::If => {

@@ -129,3 +129,11 @@ fn a_refusal_names_the_value_and_what_is_supported() {
     let error = fold(r#"tf.MirrorPad(f32[2](1.0), i32[1,2](1)) {mode = "WRAP"}"#).unwrap_err();
     assert_eq!(error, r#"MirrorPad: mode = "WRAP" is not supported, only REFLECT, SYMMETRIC"#);
 }
+
+#[test]
+fn a_loop_value_that_changes_its_type_is_refused() {
+    let input = r#"func @f(%go: bool) {
+        %r = tfl.while(i32(0)) at "loop" cond(%a) { yield %go } body(%a) { yield f32(1.0) }
+        yield %r }"#;
+    assert_eq!(run(lower, input).unwrap_err().to_string(), r#"node "loop": one value is both i32 and f32"#);
+}
