@@ -1,12 +1,18 @@
 //! Vector code: written once against `rten_simd`, compiled for each instruction set, picked at run time.
 
 #[cfg(feature = "quantized")]
+mod bytes;
+#[cfg(feature = "quantized")]
 mod dots;
 mod vectors;
 
 use rten_simd::ops::BitOps;
 use rten_simd::{Isa, SimdOp, isa};
 
+#[cfg(all(feature = "quantized", feature = "images"))]
+pub(crate) use bytes::load_bytes;
+#[cfg(feature = "quantized")]
+pub(crate) use bytes::store_bytes;
 #[cfg(feature = "quantized")]
 pub(crate) use dots::{Dot, DotOp, Dots, Word};
 pub(crate) use vectors::{MOST_LANES, clamp, load_part, store_part, sum_lanes, unroll};

@@ -29,7 +29,7 @@ pub fn convolution(node: &Node) -> Result<Kernel> {
     let is_depthwise =
         matches!(node.op, Op::DepthwiseConv2d { .. }) && convolution.depth == convolution.channels;
     match node.resources.simd.filter(|_| node.count(0) > 0) {
-        Some(simd) if is_depthwise => convolution.depthwise(simd),
+        Some(simd) if is_depthwise => convolution.depthwise(node, simd),
         Some(simd) if convolution.suits_winograd(node) => convolution.winograd(node, simd),
         Some(simd) if !convolution.is_mostly_padding() => convolution.as_product(node, simd),
         _ => convolution.plain(),

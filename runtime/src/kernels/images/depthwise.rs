@@ -7,9 +7,11 @@ use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, SimdOp};
 
 use super::convolution::Convolution;
+use super::sliding::{Floats, Sliding};
+use crate::buffer::cast;
 use crate::error::Result;
-use crate::kernels::Kernel;
 use crate::kernels::product::Finish;
+use crate::kernels::{Kernel, Node};
 use crate::simd::{Simd, clamp, load_part, store_part};
 use crate::workers::Rows;
 
@@ -18,18 +20,20 @@ const PIXELS: usize = 4;
 
 impl Convolution {
     /// Each channel has one filter.
-    pub(super) fn depthwise(self, simd: Simd) -> Result<Kernel> {
+    pub(super) fn depthwise(self, node: &Node, simd: Simd) -> Result<Kernel> {
         let [_, h, w] = self.geometry.0;
         let width = w.positions * self.channels;
+        let zeros = node.scratch::<f32>(w.size * self.channels)?;
         Kernel::of(move |x, y: &mut [f32]| {
             let input = x.get::<f32>(0);
             let filter = x.get(1);
-            let bias = x.get(2);
+            let (bias, zeros) = (x.get(2), cast(&zeros));
             x.workers.for_rows(y, Rows::new(width, 4 * self.geometry.taps()), &|first, y| {
                 for (line, y) in (first..).zip(y.chunks_exact_mut(width)) {
                     let image = &input[line / h.positions * h.size * w.size * self.channels..];
                     let (row_mask, row) = (usize::MAX, line % h.positions);
-                    Line { convolution: &self, image, row_mask, filter, bias, row }.compute(Some(simd), y);
+                    Line { convolution: &self, image, row_mask, zeros, filter, bias, row }
+                        .compute(Some(simd), y);
                 }
             })
         })
@@ -43,6 +47,8 @@ pub(super) struct Line<'a> {
     /// With as many channels as the result. It holds each row at the index that the mask leaves.
     pub image: &'a [f32],
     pub row_mask: usize,
+    /// As long as a row of the image.
+    pub zeros: &'a [f32],
     pub filter: &'a [f32],
     pub bias: &'a [f32],
     pub row: usize,
@@ -50,10 +56,14 @@ pub(super) struct Line<'a> {
 
 impl<'a> Line<'a> {
     pub fn compute(self, simd: Option<Simd>, y: &mut [f32]) {
-        let ([_, h, w], channels) = (self.convolution.geometry.0, self.convolution.channels);
-        let is_usual = [h.taps, w.taps, w.dilation] == [3, 3, 1] && w.stride <= 2;
+        let Self { convolution, filter, bias, .. } = self;
         match simd {
-            Some(simd) if is_usual && channels >= simd.lanes() => simd.run(Sliding(self, y)),
+            Some(simd) if convolution.suits_sliding(simd) => {
+                let mut rows = [self.zeros; 3];
+                convolution.geometry.0[1].inside(self.row).for_each(|tap| rows[tap] = self.input(tap));
+                let format = Floats { bounds: convolution.bounds };
+                simd.run(Sliding { convolution, format, rows, filter, bias, y });
+            }
             Some(simd) => simd.run(Tiled(self, y)),
             None => self.plain(y),
         }
@@ -79,94 +89,6 @@ impl<'a> Line<'a> {
         }
         Finish { bias: self.bias, bounds: self.convolution.bounds }.apply(y);
     }
-}
-
-/// A window of 3 by 3, the usual one. Its weights stay in registers, and each input is loaded once for a row.
-struct Sliding<'a>(Line<'a>, &'a mut [f32]);
-
-impl SimdOp for Sliding<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn eval<I: Isa>(self, isa: I) {
-        let (Self(line, y), f) = (self, isa.f32());
-        let ([_, h, w], channels) = (line.convolution.geometry.0, line.convolution.channels);
-        let bounds = [f.splat(line.convolution.bounds[0]), f.splat(line.convolution.bounds[1])];
-        let mut rows = [&[][..]; 3];
-        let mut coming = [y.as_ptr_range().end; 2];
-        for tap in h.inside(line.row) {
-            rows[tap] = line.input(tap);
-            coming[0] = rows[tap].as_ptr_range().end;
-        }
-        for block in 0..channels.div_ceil(f.len()) {
-            // The last block overlaps the one before, rather than being short.
-            let channel = (block * f.len()).min(channels - f.len());
-            let bias = if line.bias.is_empty() { f.zero() } else { f.load(&line.bias[channel..]) };
-            let mut weights = [[f.zero(); 3]; 3];
-            for tap in 0..9 {
-                weights[tap % 3][tap / 3] = f.load(&line.filter[tap * channels + channel..]);
-            }
-            let mut columns =
-                Columns { rows, offset: channel.wrapping_sub(w.margin * channels), step: channels };
-            let mut sum = weigh(isa, columns.next(isa), weights[0], bias);
-            let pixels = y[channel..].chunks_mut(channels);
-            // The CPU cannot guess from these strides that the next line goes on where this one ends.
-            let mut fetch = |vectors: usize| {
-                for v in (0..vectors * f.len()).step_by(16) {
-                    f.prefetch(coming[0].wrapping_add(v));
-                }
-                f.prefetch(coming[1]);
-                coming = [coming[0].wrapping_add(vectors * f.len()), coming[1].wrapping_add(f.len())];
-            };
-            if w.stride == 1 {
-                let second = columns.next(isa);
-                let mut following = weigh(isa, second, weights[0], bias);
-                sum = weigh(isa, second, weights[1], sum);
-                for y in pixels {
-                    fetch(1);
-                    let column = columns.next(isa);
-                    f.store(clamp(isa, weigh(isa, column, weights[2], sum), bounds), y);
-                    (sum, following) =
-                        (weigh(isa, column, weights[1], following), weigh(isa, column, weights[0], bias));
-                }
-            } else {
-                for y in pixels {
-                    fetch(4);
-                    sum = weigh(isa, columns.next(isa), weights[1], sum);
-                    let column = columns.next(isa);
-                    f.store(clamp(isa, weigh(isa, column, weights[2], sum), bounds), y);
-                    sum = weigh(isa, column, weights[0], bias);
-                }
-            }
-        }
-    }
-}
-
-/// One vector of channels from each of three rows, pixel after pixel. Whatever lies outside is zero.
-struct Columns<'a> {
-    rows: [&'a [f32]; 3],
-    offset: usize,
-    step: usize,
-}
-
-impl Columns<'_> {
-    #[inline(always)]
-    fn next<I: Isa>(&mut self, isa: I) -> [I::F32; 3] {
-        let (f, mut column) = (isa.f32(), [isa.f32().zero(); 3]);
-        for r in 0..3 {
-            if let Some(vector) = self.rows[r].get(self.offset..self.offset.wrapping_add(f.len())) {
-                column[r] = f.load(vector);
-            }
-        }
-        self.offset = self.offset.wrapping_add(self.step);
-        column
-    }
-}
-
-#[inline(always)]
-fn weigh<I: Isa>(isa: I, column: [I::F32; 3], weights: [I::F32; 3], sum: I::F32) -> I::F32 {
-    let f = isa.f32();
-    f.mul_add(column[2], weights[2], f.mul_add(column[1], weights[1], f.mul_add(column[0], weights[0], sum)))
 }
 
 /// Any window.

@@ -1,37 +1,121 @@
 //! DEPTHWISE_CONV_2D on bytes. Floats hold its sums exactly, and multiply faster than wide integers do.
 
+use rten_simd::Isa;
+use rten_simd::ops::{BitOps, NumOps, ToFloat};
+
 use super::convolution::Convolution;
 use super::depthwise::Line;
-use crate::buffer::cast_mut;
+use super::sliding::{Format, Sliding};
+use crate::buffer::{cast, cast_mut};
 use crate::error::{Result, ensure};
 use crate::kernels::elementwise::bounds;
 use crate::kernels::quantized::{BYTES, Grid, Rounding};
 use crate::kernels::spaces::Spaces;
 use crate::kernels::{Kernel, Node};
-use crate::simd::widened;
-use crate::workers::LARGE_WORK;
+use crate::simd::{Simd, load_bytes, widened};
+use crate::workers::{LARGE_WORK, Rows};
+
+struct Depthwise {
+    convolution: Convolution,
+    filter: Vec<f32>,
+    bias: Vec<f32>,
+    /// The input's zero point.
+    zero: i32,
+    /// From a sum to steps of the result. They repeat, so that few channels still make a long loop.
+    scales: Vec<f32>,
+    rounding: Rounding,
+}
 
 pub fn integer_depthwise(node: &Node) -> Result<Kernel> {
     let convolution = Convolution { bounds: [f32::NEG_INFINITY, f32::INFINITY], ..Convolution::new(node)? };
-    let ([_, h, w], Convolution { depth, channels, .. }) = (convolution.geometry.0, convolution);
+    let Convolution { depth, channels, .. } = convolution;
     ensure!(depth > 0, Operator, "its input has no channels");
     let input = node.grid(0)?;
     let result = Grid::whole(node.quantization)?;
-    let simd = node.resources.simd;
-    let rounding = Rounding::new(result, BYTES).of_steps(bounds(node.op)?);
-
     node.claim::<f32>(node.count(1) + 2 * channels)?;
-    let filter: Vec<f32> = node.consult::<i8>(1).iter().map(|&weight| weight.into()).collect();
-    let bias: Vec<f32> = node.consult::<i32>(2).iter().map(|&bias| bias as f32).collect();
-    // Repeated, so that few channels still make a long loop.
     let scales = node.scales(1, channels)?.take(channels * 256usize.div_ceil(channels));
-    let scales: Vec<f32> = scales.map(|scale| input.scale * scale / result.scale).collect();
+    let depthwise = Depthwise {
+        convolution,
+        filter: node.consult::<i8>(1).iter().map(|&weight| weight.into()).collect(),
+        bias: node.consult::<i32>(2).iter().map(|&bias| bias as f32).collect(),
+        zero: input.zero,
+        scales: scales.map(|scale| input.scale * scale / result.scale).collect(),
+        rounding: Rounding::new(result, BYTES).of_steps(bounds(node.op)?),
+    };
+    match node.resources.simd {
+        Some(simd) if depth == channels && convolution.suits_sliding(simd) => sliding(depthwise, node, simd),
+        _ => by_floats(depthwise, node),
+    }
+}
 
-    // The rows of the input that a window spans are kept as floats, in a ring.
+/// The bytes become floats as they are loaded. The bias takes the zero point away.
+fn sliding(mut depthwise: Depthwise, node: &Node, simd: Simd) -> Result<Kernel> {
+    let ([_, h, w], channels) = (depthwise.convolution.geometry.0, depthwise.convolution.channels);
+    depthwise.bias.resize(channels, 0.0);
+    for weights in depthwise.filter.chunks_exact(channels) {
+        depthwise
+            .bias
+            .iter_mut()
+            .zip(weights)
+            .for_each(|(bias, weight)| *bias -= depthwise.zero as f32 * weight);
+    }
+    let (wide, width) = (w.size * channels, w.positions * channels);
+    node.claim::<i8>(wide)?;
+    let padding = vec![depthwise.zero as i8; wide];
+    Kernel::of(move |x, y: &mut [i8]| {
+        let Depthwise { ref convolution, ref filter, ref bias, zero, ref scales, rounding } = depthwise;
+        let format = Bytes { zero, scales, rounding };
+        x.workers.for_rows(y, Rows::new(width, 4 * convolution.geometry.taps()), &|first, y| {
+            for (line, y) in (first..).zip(y.chunks_exact_mut(width)) {
+                let (image, row) = (line / h.positions, line % h.positions);
+                let mut rows = [&padding[..]; 3];
+                for tap in h.inside(row) {
+                    rows[tap] = &x.get(0)[(image * h.size + h.index(row, tap)) * wide..][..wide];
+                }
+                simd.run(Sliding { convolution, format, rows, filter, bias, y });
+            }
+        })
+    })
+}
+
+#[derive(Clone, Copy)]
+struct Bytes<'a> {
+    zero: i32,
+    scales: &'a [f32],
+    rounding: Rounding,
+}
+
+impl Format for Bytes<'_> {
+    type Element = i8;
+
+    #[inline(always)]
+    fn padding(self) -> f32 {
+        self.zero as f32
+    }
+
+    #[inline(always)]
+    fn load<I: Isa>(self, isa: I, source: &[i8]) -> I::F32 {
+        isa.i32().to_float(load_bytes(isa, source))
+    }
+
+    #[inline(always)]
+    fn storer<I: Isa>(self, isa: I, channel: usize) -> impl Fn(I::F32, &mut [i8]) {
+        let scales = isa.f32().load(&self.scales[channel..]);
+        #[inline(always)]
+        move |sums, target| self.rounding.store_steps(isa, isa.f32().mul(sums, scales), target)
+    }
+}
+
+/// Any window. The rows of the input that it spans are kept as floats, in a ring.
+fn by_floats(depthwise: Depthwise, node: &Node) -> Result<Kernel> {
+    let Depthwise { convolution, filter, bias, zero, scales, rounding } = depthwise;
+    let ([_, h, w], Convolution { depth, channels, .. }) = (convolution.geometry.0, convolution);
+    let simd = node.resources.simd;
     let ring = ((h.taps - 1) * h.dilation + 1).min(h.size).next_power_of_two();
     let wide = w.size.saturating_mul(channels);
     let width = w.positions * channels;
     let spaces = Spaces::new(node, [wide.saturating_mul(4 * ring), 4 * width])?;
+    let zeros = node.scratch::<f32>(wide)?;
     let cost = width.saturating_mul(convolution.geometry.taps());
     Kernel::of(move |x, y: &mut [i8]| {
         let is_large = (y.len() / width).saturating_mul(cost) >= LARGE_WORK;
@@ -51,13 +135,21 @@ pub fn integer_depthwise(node: &Node) -> Result<Kernel> {
                         widened(
                             simd,
                             #[inline(always)]
-                            || widen(bytes, input.zero, &mut rows[index % ring * wide..][..wide]),
+                            || widen(bytes, zero, &mut rows[index % ring * wide..][..wide]),
                         );
                     }
                     next = end;
-                    let (image, row_mask) = (&*rows, ring - 1);
-                    Line { convolution: &convolution, image, row_mask, filter: &filter, bias: &bias, row }
-                        .compute(simd, sums);
+                    let (image, row_mask, zeros) = (&*rows, ring - 1, cast(&zeros));
+                    Line {
+                        convolution: &convolution,
+                        image,
+                        row_mask,
+                        zeros,
+                        filter: &filter,
+                        bias: &bias,
+                        row,
+                    }
+                    .compute(simd, sums);
                     widened(
                         simd,
                         #[inline(always)]

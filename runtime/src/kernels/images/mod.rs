@@ -10,6 +10,7 @@ mod integer_depthwise;
 mod patches;
 mod pooling;
 mod resize;
+mod sliding;
 mod winograd;
 
 pub(super) use {convolution::*, pooling::*, resize::*};

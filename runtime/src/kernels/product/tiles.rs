@@ -213,7 +213,7 @@ pub(super) fn store<I: Isa, const R: usize, const V: usize>(
 
 /// Stores the `columns` of a tile that exist.
 #[inline(never)]
-pub(super) fn copy_rows(tile: &[f32], width: usize, y: &mut [f32], stride: usize, columns: usize) {
+pub(super) fn copy_rows<T: Copy>(tile: &[T], width: usize, y: &mut [T], stride: usize, columns: usize) {
     for (index, row) in tile.chunks_exact(width).enumerate() {
         y[index * stride..][..columns].copy_from_slice(&row[..columns]);
     }

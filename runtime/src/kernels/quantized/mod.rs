@@ -7,11 +7,14 @@ mod choice;
 mod conversion;
 pub(super) mod fixed_point;
 
+use rten_simd::ops::{BitOps, NumOps};
+use rten_simd::{Isa, Simd};
 use tflconv_schema::DType;
 use tflconv_schema::model::Quantization;
 
 use super::Declared;
 use crate::error::{Result, error};
+use crate::simd::store_bytes;
 
 pub(super) use choice::choose;
 pub(crate) use conversion::{Conversion, convert};
@@ -45,6 +48,9 @@ impl Grid {
     }
 }
 
+/// Floats of this size have no fraction, and their low bits count up by one.
+const ROUNDER: f32 = (3 << 22) as f32;
+
 /// Takes a real number to the nearest point of a grid of up to 16 bits, in a way that compilers vectorize.
 #[derive(Clone, Copy)]
 pub(super) struct Rounding {
@@ -70,12 +76,19 @@ impl Rounding {
     /// Halves go to the even neighbour, and NaN to the least.
     #[inline(always)]
     pub fn apply(self, real: f32) -> i32 {
-        /// Floats of this size have no fraction, and their low bits count up by one.
-        const ROUNDER: f32 = (3 << 22) as f32;
         let (steps, [low, high]) = (real * self.factor, self.bounds);
         let raised = if steps > low { steps } else { low };
         let clamped = if raised < high { raised } else { high };
         ((clamped + ROUNDER).to_bits() as i32).wrapping_add(self.zero.wrapping_sub(ROUNDER.to_bits() as i32))
+    }
+
+    /// The same for a vector that is counted in steps already.
+    #[inline(always)]
+    pub fn store_steps<I: Isa>(self, isa: I, steps: I::F32, stored: &mut [i8]) {
+        let (f, i, [low, high]) = (isa.f32(), isa.i32(), self.bounds);
+        let clamped = f.min(f.max(steps, f.splat(low)), f.splat(high));
+        let rounded = f.add(clamped, f.splat(ROUNDER)).reinterpret_cast();
+        store_bytes(isa, i.add(rounded, i.splat(self.zero.wrapping_sub(ROUNDER.to_bits() as i32))), stored);
     }
 
     #[inline(always)]

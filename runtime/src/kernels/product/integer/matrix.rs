@@ -6,11 +6,11 @@ use tflconv_schema::DType;
 
 use super::tiles::{self, Tiling};
 use crate::arena::Packed;
-use crate::buffer::cast;
+use crate::buffer::{cast, cast_mut};
 use crate::error::Result;
 use crate::kernels::elementwise::bounds;
 use crate::kernels::number::Number;
-use crate::kernels::quantized::Grid;
+use crate::kernels::quantized::{BYTES, Grid, Rounding};
 use crate::kernels::{Args, Node};
 use crate::simd::{MOST_LANES, Word};
 
@@ -43,14 +43,14 @@ pub(super) struct Matrix {
     /// For each column, and then a vector's worth of padding.
     pub offsets: Vec<i32>,
     pub scales: Vec<f32>,
-    pub hybrid: Option<Hybrid>,
+    pub output: Output,
     /// `None` asks for the plain kernel.
     pub tiled: Option<(Tiling, Arc<Packed>)>,
 }
 
-pub(super) struct Hybrid {
-    pub biases: Vec<f32>,
-    pub bounds: [f32; 2],
+pub(super) enum Output {
+    Bytes(Rounding),
+    Floats { biases: Vec<f32>, bounds: [f32; 2] },
 }
 
 impl Matrix {
@@ -73,11 +73,10 @@ impl Matrix {
         let tiling = tiling.map(|dots| if rows == 1 && groups == 1 { dots.for_one_row() } else { dots });
         let tiling =
             tiling.map(|dots| Tiling::new(node, dots, rows, [columns, groups, depth])).transpose()?;
-        let mut hybrid = None;
-        if node.dtype(0) == DType::F32 {
+        let output = if node.dtype(0) == DType::F32 {
             let mut biases = node.consult::<f32>(2).to_vec();
             biases.resize(padded, 0.0);
-            hybrid = Some(Hybrid { biases, bounds: bounds(node.op)? });
+            Output::Floats { biases, bounds: bounds(node.op)? }
         } else {
             let input = node.grid(0)?;
             let result = Grid::whole(node.quantization)?;
@@ -87,7 +86,8 @@ impl Matrix {
                 *offset = bias.wrapping_sub(zero.wrapping_mul(*offset));
                 *scale = input.scale * *scale / result.scale;
             }
-        }
+            Output::Bytes(Rounding::new(result, BYTES).of_steps(bounds(node.op)?))
+        };
 
         let tiled = tiling.map(|tiling| {
             let key = [tiling.word.depth(), tiling.lanes, tiling.widest, columns, groups, depth];
@@ -95,35 +95,39 @@ impl Matrix {
                 node.packed(1, &key, tiling.size, &|weights, packed| tiling.pack(weights, depth, packed));
             packed.map(|packed| (tiling, packed))
         });
-        Ok(Self { columns, groups, depth, offsets, scales, hybrid, tiled: tiled.transpose()? })
+        Ok(Self { columns, groups, depth, offsets, scales, output, tiled: tiled.transpose()? })
     }
 
-    /// `staged` is working space for the rows.
-    pub fn multiply(&self, x: Args, rows: Rows, staged: &mut [u8], y: &mut [f32]) {
+    /// `staged` is working space for the rows, and `y` has elements of the output's type.
+    pub fn multiply(&self, x: Args, rows: Rows, staged: &mut [u8], y: &mut [u8]) {
         match &self.tiled {
             Some((tiling, packed)) => tiles::multiply(self, tiling, cast(packed), rows, staged, y),
             None => self.plain(x.get(1), rows, y),
         }
     }
 
-    fn plain(&self, weights: &[i8], rows: Rows, y: &mut [f32]) {
+    fn plain(&self, weights: &[i8], rows: Rows, y: &mut [u8]) {
         let Self { columns, groups, depth, .. } = *self;
-        for (row, y) in y.chunks_exact_mut(columns).enumerate() {
+        for row in 0..rows.count {
             let grid = rows.grid(row);
-            for (column, y) in y.iter_mut().enumerate() {
+            for column in 0..columns {
                 let left = &rows.elements[row * rows.width + column / (columns / groups) * depth..][..depth];
                 let terms =
                     left.iter().zip(&weights[column * depth..]).map(|(&a, &b)| i32::from(a) * i32::from(b));
                 let sum = terms.fold(0, i32::wrapping_add);
                 let offset = self.offsets[column];
                 let scale = self.scales[column];
-                *y = match &self.hybrid {
-                    None => sum.wrapping_add(offset) as f32 * scale,
-                    Some(Hybrid { biases, bounds: [low, high] }) => {
-                        let sum = sum.wrapping_sub(grid.zero.wrapping_mul(offset));
-                        Number::clamp(sum as f32 * (scale * grid.scale) + biases[column], *low, *high)
+                let at = row * columns + column;
+                match &self.output {
+                    Output::Bytes(rounding) => {
+                        y[at] = rounding.apply(sum.wrapping_add(offset) as f32 * scale) as u8
                     }
-                };
+                    Output::Floats { biases, bounds: [low, high] } => {
+                        let sum = sum.wrapping_sub(grid.zero.wrapping_mul(offset));
+                        let real = sum as f32 * (scale * grid.scale) + biases[column];
+                        cast_mut(y)[at] = Number::clamp(real, *low, *high);
+                    }
+                }
             }
         }
     }

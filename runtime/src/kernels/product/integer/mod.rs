@@ -7,24 +7,26 @@ mod matrix;
 mod tests;
 mod tiles;
 
+use std::ops::Range;
+
 use tflconv_schema::DType;
 
 use super::tiles::TILE_ROWS;
 use crate::buffer::{cast, cast_mut};
 use crate::error::Result;
-use crate::kernels::elementwise::bounds;
 use crate::kernels::number::Number;
 use crate::kernels::quantized::{BYTES, Grid, Rounding};
 use crate::kernels::spaces::Spaces;
 use crate::kernels::{Args, Kernel, Node};
 use crate::simd::{Simd, widened};
+use crate::tensor::element_size;
 use crate::workers::LARGE_WORK;
 use matrix::{Matrix, Rows};
 
 /// The working space that a block of rows should not exceed, to stay near the first-level cache.
 const BLOCK_BYTES: usize = 32 << 10;
 
-/// `gather(input, zero point, row, target)` makes one row of the left factor.
+/// `gather(input, zero point, first, target)` makes rows of the left factor, which are all of one entry.
 pub(in crate::kernels) type Gather = Box<dyn Fn(&[i8], i8, usize, &mut [i8]) + Send + Sync>;
 
 /// How the input becomes the left factor.
@@ -46,42 +48,31 @@ pub(in crate::kernels) fn product(node: &Node, source: Source) -> Result<Kernel>
     let matrix = Matrix::new(node, source.groups)?;
     let rows = node.results[0].count() / matrix.columns;
     let width = source.groups * matrix.depth;
-    let block_rows = (BLOCK_BYTES / (2 * width + 4 * matrix.columns)).max(8 * TILE_ROWS);
-    let block_rows = rows.div_ceil(rows.div_ceil(block_rows)).next_multiple_of(TILE_ROWS).min(rows);
     let is_hybrid = node.dtype(0) == DType::F32;
-    let space = [usize::from(source.gather.is_some()) * width, 2 * width, 4 * matrix.columns];
+    let row_bytes = matrix.columns * element_size(node.dtype(0));
+    let block_rows = (BLOCK_BYTES / (2 * width + row_bytes)).max(10 * TILE_ROWS);
+    let block_rows = rows.div_ceil(rows.div_ceil(block_rows)).next_multiple_of(TILE_ROWS).min(rows);
+    let space = [usize::from(source.gather.is_some()) * width, 2 * width];
     let space = space.map(|row| row.saturating_mul(block_rows).saturating_add(size_of::<u64>()));
     let simd = node.resources.simd;
     let rows_per_grid = if is_hybrid { rows / source.entries } else { rows };
     let gather = source.gather;
     let spaces = Spaces::new(node, space)?;
-    let mut blocks = Blocks { matrix, gather, width, block_rows, rows_per_grid, spaces, is_backward: false };
+    let mut blocks =
+        Blocks { matrix, gather, width, row_bytes, block_rows, rows_per_grid, spaces, is_backward: false };
 
     if !is_hybrid {
         let grids = [node.grid(0)?];
-        let rounding = Rounding::new(Grid::whole(node.quantization)?, BYTES).of_steps(bounds(node.op)?);
-        return Kernel::of(move |x, y: &mut [i8]| {
-            blocks.run(x, x.get(0), &grids, y, &|matrix, rows, [staged, steps], y| {
-                let steps = &mut cast_mut(&mut steps[..4 * y.len()]);
-                matrix.multiply(x, rows, staged, steps);
-                widened(
-                    simd,
-                    #[inline(always)]
-                    || rounding.to_bytes(steps, y),
-                );
-            })
-        });
+        return Kernel::of(move |x, y| blocks.run(x, x.get(0), &grids, y));
     }
     node.claim::<Grid>(source.entries)?;
     let mut bytes = node.scratch::<i8>(node.count(0))?;
     let mut grids = vec![Grid::UNIT; source.entries];
     let entry = (node.count(0) / source.entries).max(1);
-    Kernel::of(move |x, y: &mut [f32]| {
+    Kernel::of(move |x, y| {
         let entries = x.get(0).chunks(entry).zip(cast_mut(&mut bytes).chunks_mut(entry));
         grids.iter_mut().zip(entries).for_each(|(grid, (reals, bytes))| *grid = quantize(simd, reals, bytes));
-        blocks.run(x, cast(&bytes), &grids, y, &|matrix, rows, [staged, _], y| {
-            matrix.multiply(x, rows, staged, y)
-        })
+        blocks.run(x, cast(&bytes), &grids, y)
     })
 }
 
@@ -104,54 +95,58 @@ fn quantize(simd: Option<Simd>, reals: &[f32], bytes: &mut [i8]) -> Grid {
     )
 }
 
+/// Cuts `range` at the multiples of `period`. Each part comes with the number of its period.
+pub(in crate::kernels) fn runs(
+    range: Range<usize>,
+    period: usize,
+) -> impl Iterator<Item = (usize, Range<usize>)> {
+    (range.start / period..range.end.div_ceil(period))
+        .map(move |index| (index, range.start.max(index * period)..range.end.min((index + 1) * period)))
+}
+
 /// Goes through a product by blocks of rows, each in working space of its own thread.
 struct Blocks {
     matrix: Matrix,
     gather: Option<Gather>,
     /// The elements in a row of the left factor.
     width: usize,
+    /// The bytes in a row of the result.
+    row_bytes: usize,
     block_rows: usize,
     rows_per_grid: usize,
-    /// For the gathered rows, for the same as words, and for their products.
-    spaces: Spaces<3>,
+    /// For the gathered rows, and for the same as words.
+    spaces: Spaces<2>,
     /// Flips with each run, so that a loop first meets the weights that it left in the cache.
     is_backward: bool,
 }
 
-type Multiply<'a, T> = &'a (dyn Fn(&Matrix, Rows, [&mut [u8]; 2], &mut [T]) + Sync);
-
 impl Blocks {
-    fn run<T: Send>(
-        &mut self,
-        x: Args,
-        input: &[i8],
-        grids: &[Grid],
-        y: &mut [T],
-        multiply: Multiply<T>,
-    ) -> Result {
+    fn run(&mut self, x: Args, input: &[i8], grids: &[Grid], y: &mut [u8]) -> Result {
         self.is_backward = !self.is_backward;
-        let Self { ref matrix, width, block_rows, rows_per_grid, is_backward, .. } = *self;
-        let block = |index: usize, y: &mut [T]| {
+        let Self { ref matrix, width, row_bytes, block_rows, rows_per_grid, is_backward, .. } = *self;
+        let block = |index: usize, y: &mut [u8]| {
             let first = index * block_rows;
-            let count = y.len() / matrix.columns;
-            self.spaces.lend(|[gathered, staged, products]| {
+            let count = y.len() / row_bytes;
+            self.spaces.lend(|[gathered, staged]| {
                 let elements = match &self.gather {
                     Some(gather) => {
                         let gathered = cast_mut(&mut gathered[..count * width]);
-                        for (row, target) in (first..).zip(gathered.chunks_exact_mut(width.max(1))) {
-                            let grid = if let [grid] = grids { grid } else { &grids[row / rows_per_grid] };
-                            gather(input, grid.zero as i8, row, target);
+                        for (entry, rows) in runs(first..first + count, rows_per_grid) {
+                            let target = &mut gathered[(rows.start - first) * width..][..rows.len() * width];
+                            gather(input, grids[entry].zero as i8, rows.start, target);
                         }
                         gathered
                     }
                     None => &input[first * width..][..count * width],
                 };
                 let rows = Rows { elements, width, first, count, grids, rows_per_grid, is_backward };
-                multiply(matrix, rows, [staged, products], y);
+                matrix.multiply(x, rows, staged, y);
             })
         };
-        let length = block_rows * matrix.columns;
-        if y.len().saturating_mul(matrix.depth) >= LARGE_WORK && y.len() > length {
+        let length = block_rows * row_bytes;
+        if (y.len() / row_bytes * matrix.columns).saturating_mul(matrix.depth) >= LARGE_WORK
+            && y.len() > length
+        {
             return x.workers.try_parts(y, length, &block);
         }
         y.chunks_mut(length).enumerate().try_for_each(|(index, y)| block(index, y))

@@ -4,13 +4,13 @@
 use rten_simd::Isa;
 use rten_simd::ops::{BitOps, NumOps, ToFloat};
 
-use super::matrix::{Hybrid, Matrix, Rows, raise};
+use super::matrix::{Matrix, Output, Rows, raise};
 use crate::buffer::cast_mut;
 use crate::error::Result;
 use crate::kernels::Node;
 use crate::kernels::product::panels::{Arrangement, Panel};
-use crate::kernels::product::tiles::{copy_rows, store};
-use crate::simd::{Dot, DotOp, Dots, MOST_LANES, Word, clamp};
+use crate::kernels::product::tiles::{copy_rows, store, widest_panel};
+use crate::simd::{Dot, DotOp, Dots, MOST_LANES, Word, clamp, unroll};
 
 /// Weights are cut into panels. For each word of a row, a panel has the weights of each column side by side.
 pub(super) struct Tiling {
@@ -25,7 +25,8 @@ pub(super) struct Tiling {
 
 impl Tiling {
     pub fn new(node: &Node, dots: Dots, rows: usize, [columns, groups, depth]: [usize; 3]) -> Result<Self> {
-        let ((word, lanes), widest) = (dots.layout(), if rows == 1 { 4 } else { 2 });
+        let (word, lanes) = dots.layout();
+        let widest = widest_panel(lanes, rows);
         node.claim::<Panel>(columns / lanes + groups)?;
         let padded = depth.next_multiple_of(word.depth());
         let arrangement = Arrangement { columns, groups, taps: 1, depth: padded, strides: [0; 3] };
@@ -63,7 +64,7 @@ pub(super) fn multiply(
     packed: &[i8],
     rows: Rows,
     staged: &mut [u8],
-    y: &mut [f32],
+    y: &mut [u8],
 ) {
     let Tiling { dots, ref panels, .. } = *tiling;
     let surplus = dots.run(Stage(rows.elements, staged));
@@ -82,7 +83,7 @@ pub(super) fn multiply(
                 }
             };
         }
-        strip!(6 by 1 | 2);
+        strip!(6 by 1 | 2 | 4);
         strip!(1 by 1 | 2 | 4);
         debug_assert_eq!(row, rows.count);
     }
@@ -128,7 +129,7 @@ struct Strip<'a, const R: usize, const V: usize> {
     block: &'a Block<'a>,
     panel: &'a Panel,
     row: usize,
-    y: &'a mut [f32],
+    y: &'a mut [u8],
 }
 
 impl<const R: usize, const V: usize> DotOp for Strip<'_, R, V> {
@@ -137,42 +138,59 @@ impl<const R: usize, const V: usize> DotOp for Strip<'_, R, V> {
     #[inline(always)]
     fn eval<D: Dot>(self, dot: D) -> usize {
         let (Self { block, panel, mut row, y }, isa) = (self, dot.isa());
-        let (f, i, Matrix { columns, hybrid, .. }) = (isa.f32(), isa.i32(), block.matrix);
+        let (f, i, &Matrix { columns, ref output, .. }) = (isa.f32(), isa.i32(), block.matrix);
         let (first, lanes) = (panel.first_column, f.len());
-        let offsets = &block.matrix.offsets[first..][..V * lanes];
-        let scales = &block.matrix.scales[first..][..V * lanes];
+        if widest_panel(lanes, R) < V {
+            unreachable!("this tile would not fit the registers");
+        }
+        let width = V * lanes;
+        let offsets = &block.matrix.offsets[first..][..width];
+        let scales = &block.matrix.scales[first..][..width];
         while row + R <= block.rows.count {
             let sums = block.accumulate::<D, R, V>(dot, panel, row);
-            let mut products = [[f.zero(); V]; R];
-            if let Some(Hybrid { biases, bounds }) = hybrid {
-                let biases = &biases[first..][..V * lanes];
-                let bounds = [f.splat(bounds[0]), f.splat(bounds[1])];
-                for r in 0..R {
-                    let grid = block.rows.grid(row + r);
-                    let zero = i.splat(grid.zero + raise(D::WORD));
-                    let step = f.splat(grid.scale);
-                    for v in 0..V {
-                        let sum = i.sub(dot.sums(sums[r][v]), i.mul(zero, i.load(&offsets[v * lanes..])));
-                        let real = f.mul(i.to_float(sum), f.mul(f.load(&scales[v * lanes..]), step));
-                        products[r][v] = clamp(isa, f.add(real, f.load(&biases[v * lanes..])), bounds);
+            match *output {
+                Output::Bytes(rounding) => {
+                    let y = &mut cast_mut(y)[row * columns + first..];
+                    let mut whole = [[[0; MOST_LANES]; V]; R];
+                    let whole = &mut whole.as_flattened_mut().as_flattened_mut()[..R * width];
+                    let is_whole = panel.columns == width;
+                    let (target, stride) = if is_whole { (&mut *y, columns) } else { (&mut *whole, width) };
+                    unroll!(for r in 0..R {
+                        let target = &mut target[r * stride..][..width];
+                        unroll!(for v in 0..V {
+                            let sum = i.add(dot.sums(sums[r][v]), i.load(&offsets[v * lanes..]));
+                            let steps = f.mul(i.to_float(sum), f.load(&scales[v * lanes..]));
+                            rounding.store_steps(isa, steps, &mut target[v * lanes..]);
+                        });
+                    });
+                    if !is_whole {
+                        copy_rows(whole, width, y, columns, panel.columns);
                     }
                 }
-            } else {
-                for r in 0..R {
-                    for v in 0..V {
-                        let sum = i.add(dot.sums(sums[r][v]), i.load(&offsets[v * lanes..]));
-                        products[r][v] = f.mul(i.to_float(sum), f.load(&scales[v * lanes..]));
+                Output::Floats { ref biases, bounds } => {
+                    let y = &mut cast_mut(y)[row * columns + first..];
+                    let biases = &biases[first..][..width];
+                    let bounds = [f.splat(bounds[0]), f.splat(bounds[1])];
+                    let mut products = [[f.zero(); V]; R];
+                    unroll!(for r in 0..R {
+                        let grid = block.rows.grid(row + r);
+                        let zero = i.splat(grid.zero + raise(D::WORD));
+                        let step = f.splat(grid.scale);
+                        for v in 0..V {
+                            let sum = i.sub(dot.sums(sums[r][v]), i.mul(zero, i.load(&offsets[v * lanes..])));
+                            let real = f.mul(i.to_float(sum), f.mul(f.load(&scales[v * lanes..]), step));
+                            products[r][v] = clamp(isa, f.add(real, f.load(&biases[v * lanes..])), bounds);
+                        }
+                    });
+                    if panel.columns == width {
+                        store(isa, products, y, columns);
+                    } else {
+                        let mut whole = [[[0.0; MOST_LANES]; V]; R];
+                        let whole = &mut whole.as_flattened_mut().as_flattened_mut()[..R * width];
+                        store(isa, products, whole, width);
+                        copy_rows(whole, width, y, columns, panel.columns);
                     }
                 }
-            }
-            let y = &mut y[row * columns + first..];
-            if panel.columns == V * lanes {
-                store(isa, products, y, *columns);
-            } else {
-                let mut whole = [[[0.0; MOST_LANES]; V]; R];
-                let whole = &mut whole.as_flattened_mut().as_flattened_mut()[..R * V * lanes];
-                store(isa, products, whole, V * lanes);
-                copy_rows(whole, V * lanes, y, *columns, panel.columns);
             }
             row += R;
         }
