@@ -33,6 +33,8 @@ mod tensor;
 mod testing;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "threads")]
+mod threads;
 mod weights;
 mod workers;
 

@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
 use crate::error::{Result, ensure};
+#[cfg(feature = "threads")]
+use crate::threads::Threads;
 
 /// The multiplications below which waking a thread, or reading the clock, is not worth it.
 pub(crate) const LARGE_WORK: usize = 1 << 19;
@@ -14,10 +16,7 @@ pub(crate) struct Workers {
     pub deadline: Option<Instant>,
     pub cancelled: Arc<AtomicBool>,
     #[cfg(feature = "threads")]
-    pool: Option<rayon_core::ThreadPool>,
-    /// Whether any kernel has been large enough for the pool.
-    #[cfg(feature = "threads")]
-    pool_is_used: AtomicBool,
+    threads: Option<Threads>,
 }
 
 impl Workers {
@@ -76,9 +75,8 @@ impl Workers {
     ) -> Result {
         let checked = |index, part: &mut [T]| self.poll().and_then(|()| work(index, part));
         #[cfg(feature = "threads")]
-        if let Some(pool) = &self.pool {
-            self.pool_is_used.store(true, Relaxed);
-            return pool.install(|| halve(0, out, length, &checked));
+        if let Some(threads) = &self.threads {
+            return threads.share(out, length, &checked);
         }
         out.chunks_mut(length).enumerate().try_for_each(|(index, part)| checked(index, part))
     }
@@ -101,21 +99,19 @@ impl Rows {
 #[cfg(feature = "threads")]
 impl Workers {
     pub fn count(&self) -> usize {
-        self.pool.as_ref().map_or(1, rayon_core::ThreadPool::current_num_threads)
+        self.threads.as_ref().map_or(1, Threads::count)
     }
 
     pub fn set_count(&mut self, threads: usize) -> Result {
-        let pool = (threads > 1).then(|| rayon_core::ThreadPoolBuilder::new().num_threads(threads).build());
-        self.pool = pool.transpose().map_err(|error| crate::error::error!(Io, "no threads: {error}"))?;
+        self.threads = (threads > 1).then(|| Threads::new(threads)).transpose()?;
         Ok(())
     }
 
-    /// Runs a whole invocation. Entering the pool takes microseconds, so a model with large kernels does it
-    /// once rather than for each, and a model without never does.
+    /// Runs a whole invocation.
     pub fn enter(&self, run: &mut (dyn FnMut() -> Result + Send)) -> Result {
-        match &self.pool {
-            Some(pool) if self.pool_is_used.swap(false, Relaxed) => pool.install(run),
-            _ => run(),
+        match &self.threads {
+            Some(threads) => threads.enter(run),
+            None => run(),
         }
     }
 }
@@ -134,22 +130,4 @@ impl Workers {
     pub fn enter(&self, run: &mut (dyn FnMut() -> Result + Send)) -> Result {
         run()
     }
-}
-
-/// Splits with `join`, which unlike spawning allocates nothing.
-#[cfg(feature = "threads")]
-fn halve<T: Send>(
-    first: usize,
-    out: &mut [T],
-    length: usize,
-    work: &(dyn Fn(usize, &mut [T]) -> Result + Sync),
-) -> Result {
-    let half = out.len().div_ceil(length) / 2;
-    if half == 0 {
-        return work(first, out);
-    }
-    let (left, right) = out.split_at_mut(half * length);
-    let (left, right) =
-        rayon_core::join(|| halve(first, left, length, work), || halve(first + half, right, length, work));
-    left.and(right)
 }

@@ -222,7 +222,11 @@ impl Panels {
         let cached_rows = (BLOCK_FLOATS / (depth * groups + columns.min(256))).max(10 * TILE_ROWS);
         let most_rows = cached_rows.min(BLOCK_WORK.div_ceil(packed.len()));
         let blocks = rows.div_ceil(most_rows).next_multiple_of(workers.count());
-        let block_rows = rows.div_ceil(blocks).next_multiple_of(TILE_ROWS);
+        let even = rows.div_ceil(blocks);
+        // Whole tiles are fastest, unless they leave the last thread short of work.
+        let whole_tiles = even.next_multiple_of(TILE_ROWS);
+        let is_fair = workers.count() == 1 || 32 * (whole_tiles - even) < even;
+        let block_rows = if is_fair { whole_tiles } else { even };
         workers.for_parts(y, block_rows * columns, &|block, y| {
             Block { first_row: block * block_rows, rows: y.len() / columns, is_backward: false, ..whole }
                 .compute(simd, y);

@@ -1,0 +1,90 @@
+//! A pool whose threads stay awake through an invocation.
+//!
+//! Left to itself, a thread sleeps after some microseconds without work, and waking it takes as long as a small layer.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use rayon_core::{ThreadPool, ThreadPoolBuilder, Yield};
+
+use crate::error::{Result, error};
+
+/// How long a thread without work stays awake.
+const PATIENCE: Duration = Duration::from_micros(500);
+
+pub(crate) struct Threads {
+    pool: ThreadPool,
+    /// Whether any kernel of the last invocation was large enough for the pool.
+    is_used: AtomicBool,
+}
+
+type Work<'a, T> = &'a (dyn Fn(usize, &mut [T]) -> Result + Sync);
+
+impl Threads {
+    pub fn new(count: usize) -> Result<Self> {
+        let pool = ThreadPoolBuilder::new().num_threads(count).build();
+        Ok(Self { pool: pool.map_err(|error| error!(Io, "no threads: {error}"))?, is_used: false.into() })
+    }
+
+    pub fn count(&self) -> usize {
+        self.pool.current_num_threads()
+    }
+
+    /// Runs a whole invocation. Entering the pool takes microseconds, so a model with large kernels does it
+    /// once rather than for each, and a model without never does.
+    pub fn enter(&self, run: &mut (dyn FnMut() -> Result + Send)) -> Result {
+        if !self.is_used.swap(false, Relaxed) {
+            return run();
+        }
+        let (run, is_done) = (Mutex::new(run), AtomicBool::new(false));
+        let outcomes = self.pool.broadcast(|thread| {
+            if thread.index() > 0 {
+                help_until(&is_done);
+                return Ok(());
+            }
+            let outcome = run.lock().unwrap_or_else(PoisonError::into_inner)();
+            is_done.store(true, Relaxed);
+            outcome
+        });
+        outcomes.into_iter().collect()
+    }
+
+    /// Calls `work(index, part)` on each `length` elements of `out`.
+    pub fn share<T: Send>(&self, out: &mut [T], length: usize, work: Work<T>) -> Result {
+        self.is_used.store(true, Relaxed);
+        self.pool.install(|| halve(0, out, length, work))
+    }
+}
+
+/// Splits with `join`, which unlike spawning allocates nothing.
+fn halve<T: Send>(first: usize, out: &mut [T], length: usize, work: Work<T>) -> Result {
+    let half = out.len().div_ceil(length) / 2;
+    if half == 0 {
+        return work(first, out);
+    }
+    let ((left, right), is_done) = (out.split_at_mut(half * length), AtomicBool::new(false));
+    let (left, right) = rayon_core::join(
+        || halve(first, left, length, work).inspect(|()| help_until(&is_done)),
+        || {
+            let outcome = halve(first + half, right, length, work);
+            is_done.store(true, Relaxed);
+            outcome
+        },
+    );
+    left.and(right)
+}
+
+/// Does other jobs meanwhile. It may give up early, and the pool then does the waiting.
+fn help_until(is_done: &AtomicBool) {
+    let mut idle_since = None;
+    while !is_done.load(Relaxed) {
+        if rayon_core::yield_now() == Some(Yield::Executed) {
+            idle_since = None;
+        } else if idle_since.get_or_insert_with(Instant::now).elapsed() < PATIENCE {
+            std::thread::yield_now();
+        } else {
+            return;
+        }
+    }
+}
