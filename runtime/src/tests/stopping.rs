@@ -32,6 +32,22 @@ fn another_thread_can_cancel_one_invocation() {
 }
 
 #[test]
+fn an_error_leaves_the_threads_and_they_work_again() {
+    let text = "graph x -> y; x y: f32[50,900]; w: f32[700,900] noise; y = FULLY_CONNECTED(x w -)";
+    let mut model =
+        Interpreter::with_options(&load(text).unwrap(), &Options { threads: 3, ..Options::default() })
+            .unwrap();
+    model.set_input("x", noise(&[50, 900], 0).view()).unwrap();
+    let mut run = |timeout| {
+        model.set_timeout(timeout);
+        model.invoke().map(|()| model.output("y").unwrap().bytes().to_vec())
+    };
+    let first = run(None).unwrap();
+    assert_eq!(run(Some(Duration::ZERO)).unwrap_err().kind(), ErrorKind::TimedOut);
+    assert!(run(None).unwrap() == first && run(None).unwrap() == first);
+}
+
+#[test]
 fn a_kernel_whose_work_far_exceeds_its_operands_stops_midway() {
     let workers = Workers::default();
     crate::Canceller(workers.cancelled.clone()).cancel();

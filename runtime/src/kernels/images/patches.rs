@@ -5,9 +5,12 @@ use super::geometry::Slide;
 use crate::buffer::{cast, cast_mut};
 use crate::error::Result;
 use crate::kernels::product::{Arrangement, Finish, Left, Panels};
-use crate::kernels::walk::{Walk, strides};
 use crate::kernels::{Kernel, Node};
 use crate::simd::Simd;
+use crate::workers::{Rows, Workers};
+
+/// The multiplications that take as long as copying an element.
+const COPY_COST: usize = 8;
 
 impl Slide {
     /// The size with the padding on both sides.
@@ -25,6 +28,25 @@ impl Convolution {
         product(Slide::padded) / 64 > product(|slide| slide.size)
     }
 
+    /// The margins are never written, and so stay zero.
+    fn pad(self, input: &[f32], padded: &mut [f32], workers: &Workers) -> Result {
+        let [d, h, w] = self.geometry.0;
+        let (width, length) = (w.padded() * self.depth, w.size * self.depth);
+        let inside = |slide: Slide, index: usize| {
+            (index % slide.padded()).checked_sub(slide.margin).filter(|&index| index < slide.size)
+        };
+        workers.for_rows(padded, Rows::new(width, COPY_COST), &|first, lines| {
+            for (line, target) in (first..).zip(lines.chunks_exact_mut(width)) {
+                let plane = line / h.padded();
+                if let (Some(z), Some(y)) = (inside(d, plane), inside(h, line)) {
+                    let source = (plane / d.padded() * d.size + z) * h.size + y;
+                    target[w.margin * self.depth..][..length]
+                        .copy_from_slice(&input[source * length..][..length]);
+                }
+            }
+        })
+    }
+
     pub(super) fn as_product(self, node: &Node, simd: Simd) -> Result<Kernel> {
         let Self { geometry, depth, channels, group_depth, bounds, .. } = self;
         let ([d, h, w], batch, pixels) = (geometry.0, node.shape(0)[0], node.results[0].count() / channels);
@@ -32,14 +54,10 @@ impl Convolution {
             (((image * d.padded() + z) * h.padded() + y) * w.padded() + x) * depth
         };
 
-        let shape = [batch, d.size, h.size, w.size, depth];
         let padded_shape = [batch, d.padded(), h.padded(), w.padded(), depth];
-        let mut padding = None;
-        if shape != padded_shape {
-            let scratch = node.scratch::<f32>(padded_shape.into_iter().fold(1, usize::saturating_mul))?;
-            let walk = Walk::scattering(&shape, &strides(&padded_shape, size_of::<f32>()), size_of::<f32>());
-            padding = Some((walk, offset(0, [d.margin, h.margin, w.margin]) * size_of::<f32>(), scratch));
-        }
+        let is_padded = geometry.0.iter().any(|slide| slide.padded() > slide.size);
+        let padded_count = padded_shape.into_iter().fold(1, usize::saturating_mul);
+        let mut padded = is_padded.then(|| node.scratch::<f32>(padded_count)).transpose()?;
 
         let is_pointwise = geometry.0.iter().all(|slide| slide.taps == 1 && slide.stride == 1);
         let mut starts = node.scratch::<usize>(if is_pointwise { 0 } else { pixels })?;
@@ -68,11 +86,10 @@ impl Convolution {
         let arrangement = Arrangement { columns: channels, groups, taps, depth: group_depth, strides };
         let mut panels = Panels::new(node, simd, pixels, arrangement, Some(1))?;
         Kernel::of(move |x, y| {
-            // The margins of the scratch space are never written, and so stay zero.
-            let elements = padding.as_mut().map_or(x.get(0), |(walk, inside, scratch)| {
-                walk.copy(x.bytes(0), 0, scratch, *inside);
-                cast(scratch)
-            });
+            if let Some(padded) = &mut padded {
+                self.pad(x.get(0), cast_mut(padded), x.workers)?;
+            }
+            let elements = padded.as_ref().map_or(x.get(0), |padded| cast(padded));
             let left = Left {
                 elements,
                 starts: cast(&starts),
