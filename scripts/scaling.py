@@ -14,6 +14,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+ROUNDS = 3  # The best counts: noise only adds time.
 MAX_RATIO = 15
 FLOAT = "type:DT_FLOAT"
 Text = Iterator[str]
@@ -173,8 +174,8 @@ def measure(family: Callable[[int], Text], size: int, binaries: Path, folder: Pa
     with source.open("w") as out:
         subprocess.run([sys.executable, __file__, binaries, family.__name__, f"--print={size}"], stdout=out, check=True)
     return [
-        cost(binaries / "tflconv", source, "-q", "--outputs", "y", "-o", file),
-        cost(binaries / "tflrun", file, "-i", inputs),
+        min(cost(binaries / "tflconv", source, "-q", "--outputs", "y", "-o", file) for _ in range(ROUNDS)),
+        min(cost(binaries / "tflrun", file, "-i", inputs) for _ in range(ROUNDS)),
     ]
 
 
