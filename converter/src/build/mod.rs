@@ -110,7 +110,7 @@ impl Builder {
         Self {
             func: Function::replacing(old),
             max_values: MAX_VALUES + GROWTH * old.value_count(),
-            computed: IndexMap::with_capacity_and_hasher(old[old.body].ops.len(), FxBuildHasher),
+            computed: IndexMap::with_capacity_and_hasher(old.longest_region(), FxBuildHasher),
             ..Self::default()
         }
     }

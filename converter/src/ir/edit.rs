@@ -1,9 +1,9 @@
 //! Edits and queries that passes share.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::{Function, Kind, OpId, RegionId, Type, Value};
+use super::{Function, Kind, OpId, RegionId, Type, Value, ValueSet};
 
 /// Values that stand for others. Collecting them and applying them once keeps a pass linear.
 #[derive(Default)]
@@ -81,9 +81,10 @@ impl Function {
         counts
     }
 
-    /// The arguments and results that are defined within `root`, at any depth.
-    pub fn values_in(&self, root: RegionId) -> FxHashSet<Value> {
-        let regions = self.regions_in(root).into_iter().map(|region| &self[region]);
+    /// The arguments and results that are defined within the regions of `op`, at any depth.
+    pub fn values_in(&self, op: OpId) -> ValueSet {
+        let regions =
+            self[op].regions.iter().flat_map(|&root| self.regions_in(root)).map(|region| &self[region]);
         let defined = regions
             .flat_map(|region| region.args.iter().chain(region.ops.iter().flat_map(|&op| &self[op].results)));
         defined.copied().collect()
@@ -91,9 +92,8 @@ impl Function {
 
     /// The values from outside, other than constants, that the regions of `op` read; each once.
     pub fn captures(&self, op: OpId) -> Vec<Value> {
-        let regions = self[op].regions.iter();
-        let mut seen: FxHashSet<Value> = regions.clone().flat_map(|&region| self.values_in(region)).collect();
-        let uses = regions.flat_map(|&region| self.uses_in(region));
+        let mut seen = self.values_in(op);
+        let uses = self[op].regions.iter().flat_map(|&region| self.uses_in(region));
         uses.filter(|&value| self.constant(value).is_none() && seen.insert(value)).collect()
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use tflconv_schema::Op;
 
@@ -125,6 +125,7 @@ impl Function {
             fold_budget: old.fold_budget,
             ops: PrimaryMap::with_capacity(old.ops.len()),
             values: PrimaryMap::with_capacity(old.values.len()),
+            constants: FxHashMap::with_capacity_and_hasher(old.constants.len(), FxBuildHasher),
             ..Self::default()
         }
     }
@@ -132,6 +133,11 @@ impl Function {
     /// Whether there never was a loop or a branch, so that no walk need look for one.
     pub fn is_flat(&self) -> bool {
         self.regions.len() == 1
+    }
+
+    /// This also sees loops that were removed, and is much quicker than a walk.
+    pub fn ever_had_loop(&self) -> bool {
+        !self.is_flat() && self.ops.values().any(|op| matches!(op.kind, Kind::While))
     }
 
     pub fn add_region(&mut self) -> RegionId {
@@ -199,6 +205,11 @@ impl Function {
     /// All values that were ever added, which is a measure of the function's memory.
     pub fn value_count(&self) -> usize {
         self.values.len()
+    }
+
+    /// The most ops that any one region has.
+    pub fn longest_region(&self) -> usize {
+        self.regions.values().map(|region| region.ops.len()).max().unwrap_or(0)
     }
 
     /// The op that has `value` among its results.

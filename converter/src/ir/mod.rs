@@ -17,6 +17,7 @@ mod sizes;
 pub(crate) mod text;
 mod tf;
 mod types;
+mod value_set;
 mod verify;
 
 pub(crate) use budget::FoldBudget;
@@ -29,6 +30,7 @@ pub(crate) use module::{Module, Resource, ResourceId, ResourceKind, Signature};
 pub(crate) use sizes::{Size, VisibleSizes};
 pub(crate) use tf::{Attr, TfOp};
 pub(crate) use types::{ListType, Type};
+pub(crate) use value_set::ValueSet;
 pub(crate) use verify::verify;
 
 /// A shared name of a function, node or attribute.

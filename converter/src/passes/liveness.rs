@@ -7,11 +7,50 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::ir::{Function, Kind, OpId, Value};
 
-pub(super) struct Liveness<'a> {
+#[derive(Default)]
+pub(super) struct Liveness {
+    pub ops: EntitySet<OpId>,
+    pub values: EntitySet<Value>,
+    /// The loops and branches among `ops`.
+    pub control_flow: Vec<OpId>,
+}
+
+impl Liveness {
+    /// `keeps_slot` names further slots that are live whenever their loop is.
+    pub fn of(
+        func: &Function,
+        has_effect: impl Fn(OpId) -> bool,
+        keeps_slot: &dyn Fn(OpId, usize) -> bool,
+    ) -> Self {
+        let (live, parents, slots) = Default::default();
+        let mut search =
+            Search { func, keeps_slot, live, parents, slots, pending: func[func.body].yields.clone() };
+        let mut regions = vec![(func.body, None)];
+        while let Some((region, parent)) = regions.pop() {
+            for &op in &func[region].ops {
+                search.parents[op] = parent;
+                for &inner in &func[op].regions {
+                    regions.push((inner, Some(op)));
+                    let values =
+                        func[inner].args.iter().enumerate().chain(func[op].results.iter().enumerate());
+                    values.for_each(|(slot, &value)| search.slots[value] = Some((op, slot)));
+                }
+                if has_effect(op) {
+                    search.mark_op(op);
+                }
+            }
+        }
+        while let Some(value) = search.pending.pop() {
+            search.mark_value(value);
+        }
+        search.live
+    }
+}
+
+struct Search<'a> {
     func: &'a Function,
     keeps_slot: &'a dyn Fn(OpId, usize) -> bool,
-    ops: EntitySet<OpId>,
-    values: EntitySet<Value>,
+    live: Liveness,
     /// The loop or branch around each op.
     parents: SecondaryMap<OpId, Option<OpId>>,
     /// For the arguments and results of loops and branches: the op, and the position.
@@ -19,46 +58,10 @@ pub(super) struct Liveness<'a> {
     pending: Vec<Value>,
 }
 
-impl<'a> Liveness<'a> {
-    /// `keeps_slot` names further slots that are live whenever their loop is.
-    pub fn of(
-        func: &'a Function,
-        has_effect: impl Fn(OpId) -> bool,
-        keeps_slot: &'a dyn Fn(OpId, usize) -> bool,
-    ) -> Self {
-        let (ops, values, parents, slots) = Default::default();
-        let mut live =
-            Self { func, keeps_slot, ops, values, parents, slots, pending: func[func.body].yields.clone() };
-        let all = func.ops_in(func.body);
-        for &id in &all {
-            for region in func[id].regions.iter().map(|&region| &func[region]) {
-                region.ops.iter().for_each(|&inner| live.parents[inner] = Some(id));
-                for (slot, &value) in
-                    region.args.iter().enumerate().chain(func[id].results.iter().enumerate())
-                {
-                    live.slots[value] = Some((id, slot));
-                }
-            }
-        }
-        all.into_iter().filter(|&op| has_effect(op)).for_each(|op| live.mark_op(op));
-        while let Some(value) = live.pending.pop() {
-            live.mark_value(value);
-        }
-        live
-    }
-
-    pub fn has_op(&self, op: OpId) -> bool {
-        self.ops.contains(op)
-    }
-
-    /// For each result of a loop or branch, whether it is live.
-    pub fn slots_of(&self, op: OpId) -> Vec<bool> {
-        self.func[op].results.iter().map(|&result| self.values.contains(result)).collect()
-    }
-
+impl Search<'_> {
     fn mark_value(&mut self, value: Value) {
         let func = self.func;
-        if !self.values.insert(value) {
+        if !self.live.values.insert(value) {
             return;
         }
         func.producer(value).into_iter().for_each(|op| self.mark_op(op));
@@ -73,7 +76,10 @@ impl<'a> Liveness<'a> {
 
     fn mark_op(&mut self, op: OpId) {
         let (func, mut next) = (self.func, Some(op));
-        while let Some(op) = next.filter(|&op| self.ops.insert(op)) {
+        while let Some(op) = next.filter(|&op| self.live.ops.insert(op)) {
+            if !func[op].regions.is_empty() {
+                self.live.control_flow.push(op);
+            }
             if func[op].kind == Kind::While {
                 self.pending.extend(&func[func[op].regions[0]].yields);
                 let kept =

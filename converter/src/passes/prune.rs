@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::forward::forward;
 use super::liveness::Liveness;
-use crate::ir::{Function, Kind, Module, Name, OpId, Type};
+use crate::ir::{Function, Kind, Module, Name, OpId, Type, Value};
 
 /// What happens to loop values that nothing needs. Those of sealed loops are always kept.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,18 +60,17 @@ fn remove_dead(func: &mut Function, slots: Slots, with_effects: &FxHashSet<Name>
         (slots == Slots::Keep || parts.is_sealed()) && func[parts.results[slot]].ty != Type::Refused
     };
     let live = Liveness::of(func, |op| has_effect(func, op, with_effects), &keeps_slot);
-    let edits: Vec<_> = func
-        .regions_in(func.body)
-        .into_iter()
-        .map(|region| {
-            let ops: Vec<OpId> = func[region].ops.iter().copied().filter(|&op| live.has_op(op)).collect();
-            let nested = ops.iter().filter(|&&op| !func[op].regions.is_empty());
-            (region, nested.map(|&op| (op, live.slots_of(op))).collect::<Vec<_>>(), ops)
-        })
-        .collect();
-    for (region, slots, ops) in edits {
-        func[region].ops = ops;
-        slots.into_iter().for_each(|(op, keep)| func.retain_slots(op, &keep));
+    let mut regions = vec![func.body];
+    for &op in &live.control_flow {
+        regions.extend(&func[op].regions);
+        let is_live = |&result: &Value| live.values.contains(result);
+        if !func[op].results.iter().all(is_live) {
+            let keep: Vec<bool> = func[op].results.iter().map(is_live).collect();
+            func.retain_slots(op, &keep);
+        }
+    }
+    for region in regions {
+        func[region].ops.retain(|&op| live.ops.contains(op));
     }
 }
 

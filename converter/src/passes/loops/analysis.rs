@@ -3,12 +3,11 @@
 use std::ops::Deref;
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::{FxHashMap, FxHashSet};
 use tflconv_schema::{DType, Op, TensorType};
 
 use crate::build::{Builder, Rebuilder};
 use crate::error::Result;
-use crate::ir::{Function, Kind, ListOp, Loop, OpId, RegionId, Value};
+use crate::ir::{Function, Kind, ListOp, Loop, OpId, RegionId, Value, ValueSet};
 
 pub(super) struct Analysis<'a> {
     pub func: &'a Function,
@@ -16,7 +15,7 @@ pub(super) struct Analysis<'a> {
     pub cond_region: RegionId,
     pub body_region: RegionId,
     parts: Loop<'a>,
-    inside: FxHashSet<Value>,
+    inside: ValueSet,
     counter: Option<usize>,
 }
 
@@ -48,17 +47,16 @@ pub(super) struct Stream {
 /// How often each value of a function is used, and by which op if it is only one.
 pub(super) struct Uses {
     counts: SecondaryMap<Value, u32>,
-    users: FxHashMap<Value, OpId>,
+    last_users: SecondaryMap<Value, Option<OpId>>,
 }
 
 impl Uses {
     pub fn of(func: &Function) -> Self {
-        let counts = func.use_counts();
-        let uses = func
-            .ops_in(func.body)
-            .into_iter()
-            .flat_map(|op| func[op].operands.iter().map(move |&value| (value, op)));
-        Self { users: uses.filter(|(value, _)| counts[*value] == 1).collect(), counts }
+        let mut last_users = SecondaryMap::new();
+        for op in func.ops_in(func.body) {
+            func[op].operands.iter().for_each(|&value| last_users[value] = Some(op));
+        }
+        Self { counts: func.use_counts(), last_users }
     }
 
     pub fn count(&self, value: Value) -> u32 {
@@ -66,7 +64,7 @@ impl Uses {
     }
 
     pub fn only_user(&self, value: Value) -> Option<OpId> {
-        self.users.get(&value).copied()
+        self.last_users[value].filter(|_| self.count(value) == 1)
     }
 }
 
@@ -104,8 +102,7 @@ impl<'a> Analysis<'a> {
         let parts = func.as_loop(op).filter(|parts| !parts.is_sealed())?;
         let cond_region = func[op].regions[0];
         let body_region = func[op].regions[1];
-        let mut inside = func.values_in(body_region);
-        inside.extend(func.values_in(cond_region));
+        let inside = func.values_in(op);
         let analysis = Self { func, op, cond_region, body_region, parts, inside, counter: None };
         let counts =
             |&slot: &usize| analysis.step(slot) == Some(1) && number(func, parts.inits[slot]) == Some(0);
@@ -114,7 +111,7 @@ impl<'a> Analysis<'a> {
 
     /// Whether `value` comes from outside the loop.
     pub fn is_invariant(&self, value: Value) -> bool {
-        !self.inside.contains(&value)
+        !self.inside.contains(value)
     }
 
     /// What each iteration adds to a slot, if it is an `i32` scalar that goes up or down by one.
@@ -131,7 +128,7 @@ impl<'a> Analysis<'a> {
     pub fn tests(&self) -> Vec<Value> {
         let mut pending = self.cond.yields.clone();
         let mut tests = Vec::new();
-        let mut seen = FxHashSet::default();
+        let mut seen = ValueSet::default();
         while let Some(value) = pending.pop() {
             match self.func.builtin(value) {
                 _ if !seen.insert(value) => {}

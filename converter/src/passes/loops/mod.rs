@@ -44,7 +44,7 @@ pub(crate) fn has_loops(module: &Module) -> bool {
     module
         .functions
         .values()
-        .filter(|func| !func.is_flat())
+        .filter(|func| func.ever_had_loop())
         .any(|func| func.ops_in(func.body).into_iter().any(|op| matches!(func[op].kind, Kind::While)))
 }
 
