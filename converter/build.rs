@@ -41,7 +41,7 @@ fn field_table(files: &FileDescriptorSet) -> Result<String, Box<dyn Error>> {
                 }
                 Type::String | Type::Bytes => "Bytes".into(),
                 Type::Enum => "DataType".into(),
-                other @ (Type::Float | Type::Double | Type::Bool) => format!("{other:?}"),
+                other @ (Type::Float | Type::Double | Type::Bool | Type::Int32) => format!("{other:?}"),
                 _ => "Integer".into(),
             };
             let (name, number) = (field.name(), field.number());

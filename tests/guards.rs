@@ -167,7 +167,7 @@ fn a_checkpoint_file_names_no_other_folder() {
         format!("model_checkpoint_path: \"{LSTM}/variables/variables\""),
     )
     .unwrap();
-    assert_refused(convert(&folder, &[LSTM, "--checkpoint", "."]), "cannot read");
+    assert_refused(convert(&folder, &[LSTM, "--checkpoint", "."]), "is not in its folder");
 }
 
 #[test]

@@ -86,6 +86,10 @@ impl Decoder {
         let (op, least_inputs) = match op_name {
             "Const" | "HostConst" => {
                 let Some(Value::Tensor(value)) = node.attr("value") else { bail!("a Const has no value") };
+                if let Some(declared) = node.type_attr("dtype") {
+                    let [declared, found] = [declared, value.dtype].map(dtype::name);
+                    ensure!(declared == found, "a Const of type {declared} holds {found}");
+                }
                 (Op::constant(tensor::constant(&value, &mut self.budget)?), 0)
             }
             "Placeholder" | "PlaceholderV2" => (Op::Placeholder, 0),
@@ -98,13 +102,14 @@ impl Decoder {
                     name,
                     scope,
                     ResourceKind::Table { value_type: types[1], entries: None },
-                );
+                )?;
                 self.table_types.insert(table, types);
                 (Op::Handle(table), 0)
             }
             "Enter" | "RefEnter" => {
-                let is_constant = node.attr("is_constant") == Some(Value::B(true));
-                (Op::Enter { frame: node.text_attr("frame_name").into(), is_constant }, 1)
+                let frame = node.text_attr("frame_name")?;
+                ensure!(!frame.is_empty(), "the attribute frame_name is missing");
+                (Op::Enter { frame: frame.into(), is_constant: node.bool_attr("is_constant")? }, 1)
             }
             "Exit" | "RefExit" => (Op::Exit, 1),
             "NextIteration" | "RefNextIteration" => (Op::NextIteration, 1),
@@ -118,14 +123,14 @@ impl Decoder {
             "ControlTrigger" => (Op::Trigger, 0),
             _ if FORWARDING.contains(&op_name) => (Op::Forward, 1),
             _ if WITHOUT_CONSEQUENCE.contains(&op_name) => (Op::Inert, 0),
-            _ => (Op::Tf(self.tf_op(op_name, node)?), 0),
+            _ => (Op::Tf(self.tf_op(op_name, node)), 0),
         };
         let inputs = node.input.iter().filter(|input| !input.starts_with(b"^")).count();
         ensure!(inputs >= least_inputs, "{op_name} has too few inputs");
         Ok(op)
     }
 
-    fn tf_op(&mut self, name: &str, node: &NodeDef) -> Result<Arc<TfOp>> {
+    fn tf_op(&mut self, name: &str, node: &NodeDef) -> Arc<TfOp> {
         let mut entries: Vec<_> =
             node.attr.iter().rev().filter(|entry| !entry.key.starts_with(b"_")).collect();
         entries.sort_by_key(|entry| &entry.key);
@@ -136,17 +141,21 @@ impl Decoder {
             encoding.extend_from_slice(part);
         }
         if let Some(op) = self.ops.get(&encoding) {
-            return Ok(op.clone());
+            return op.clone();
         }
         let mut attrs = Vec::with_capacity(entries.len());
         for entry in entries {
-            let attr = self.attr(decode::<AttrValue>(&entry.value)?.value);
+            // Refusing the whole node here would lose its effect, which no result shows.
+            let attr = match decode::<AttrValue>(&entry.value) {
+                Ok(decoded) => self.attr(decoded.value),
+                Err(_) => Attr::Opaque("a damaged value".into()),
+            };
             attrs.push((String::from_utf8_lossy(&entry.key).into(), attr));
         }
         let name = legacy::present_name(name);
         let op = Arc::new(TfOp { name: name.into(), attrs, has_effect: effects::is_writer(name) });
         self.ops.insert(encoding, op.clone());
-        Ok(op)
+        op
     }
 
     fn attr(&mut self, value: Option<Value>) -> Attr {
@@ -179,7 +188,7 @@ impl Decoder {
 
     fn variable(&mut self, node: &NodeDef, name: &Name, scope: Option<&Name>) -> Result<ResourceId> {
         let ty = TensorType { dtype: required_type(node, "dtype")?, shape: self.declared_shape(node) };
-        Ok(self.resource(node, name, scope, ResourceKind::Variable { ty, initial: None }))
+        self.resource(node, name, scope, ResourceKind::Variable { ty, initial: None })
     }
 
     fn resource(
@@ -188,16 +197,17 @@ impl Decoder {
         name: &Name,
         scope: Option<&Name>,
         kind: ResourceKind,
-    ) -> ResourceId {
-        let mut shared_name = node.text_attr("shared_name");
+    ) -> Result<ResourceId> {
+        let mut shared_name = node.text_attr("shared_name")?;
         if shared_name.is_empty() || shared_name == ANONYMOUS {
             shared_name = scope.map_or_else(|| name.to_string(), |scope| format!("{scope}/{name}"));
         }
-        let key = (matches!(kind, ResourceKind::Table { .. }), node.text_attr("container"), shared_name);
-        *self.shared_resources.entry(key).or_insert_with_key(|(_, _, shared_name)| {
+        let key = (matches!(kind, ResourceKind::Table { .. }), node.text_attr("container")?, shared_name);
+        let id = self.shared_resources.entry(key).or_insert_with_key(|(_, _, shared_name)| {
             let name = self.resource_names.claim(shared_name);
             self.resources.push(Resource { name, kind })
-        })
+        });
+        Ok(*id)
     }
 }
 

@@ -1,10 +1,14 @@
 //! Which ops change state, and which call functions.
+//!
+//! An op with an effect stays although nothing reads its results, so it ends up converted or refused. An op has one
+//! unless it is known not to.
 
 use std::sync::Arc;
 
 use tflconv_schema::DType;
 
 use super::graph::{Graph, Op};
+use super::registry;
 use crate::ir::{Attr, Name, TfOp};
 
 /// The starts of the names of ops that write a variable, table or stack.
@@ -37,6 +41,39 @@ const READERS: [&str; 9] = [
     "VarIsInitializedOp",
     "VariableShape",
     "ZerosLike",
+];
+
+/// Ops that TensorFlow counts as stateful, though no other op can tell whether they ran. Most draw random numbers
+/// from a stream of their own; the rest make a fresh object or read the world.
+const UNOBSERVABLE: [&str; 28] = [
+    "AllCandidateSampler",
+    "CudnnRNN",
+    "CudnnRNNV2",
+    "CudnnRNNV3",
+    "DeviceIndex",
+    "Empty",
+    "FixedUnigramCandidateSampler",
+    "LearnedUnigramCandidateSampler",
+    "LogUniformCandidateSampler",
+    "Multinomial",
+    "NonDeterministicInts",
+    "ParameterizedTruncatedNormal",
+    "RandomCrop",
+    "RandomGamma",
+    "RandomPoisson",
+    "RandomPoissonV2",
+    "RandomShuffle",
+    "RandomStandardNormal",
+    "RandomUniform",
+    "RandomUniformInt",
+    "SampleDistortedBoundingBox",
+    "SampleDistortedBoundingBoxV2",
+    "Stack",
+    "StackV2",
+    "StatelessRandomGetAlg",
+    "Timestamp",
+    "TruncatedNormal",
+    "UniformCandidateSampler",
 ];
 
 pub(super) fn is_writer(name: &str) -> bool {
@@ -78,6 +115,38 @@ pub(super) fn mark_unfamiliar_writers(graph: &mut Graph) {
             Arc::make_mut(op).has_effect = true;
         }
     }
+}
+
+/// Gives an effect to each op that is not known to be harmless, such as one that writes a file or fills a queue.
+pub(super) fn mark_possible_effects(graph: &mut Graph) {
+    for node in graph.nodes.values_mut() {
+        if let Op::Tf(op) = &mut node.op
+            && !op.has_effect
+            && !is_harmless(op)
+        {
+            Arc::make_mut(op).has_effect = true;
+        }
+    }
+}
+
+/// Makes targets of the nodes that may have an effect, themselves or in a callee, and that nothing waits for.
+pub(super) fn await_all(graph: &mut Graph) {
+    let roots = graph.results.iter().map(|port| port.node).chain(graph.targets.iter().copied());
+    let awaited = graph.ancestors(roots, |_| false);
+
+    for id in graph.ids().filter(|&id| !awaited.contains(id)) {
+        if let Op::Tf(op) = &graph[id].op
+            && (!is_harmless(op) || callees(op).next().is_some())
+        {
+            graph.targets.push(id);
+        }
+    }
+}
+
+/// Whether the op itself, leaving aside its callees, may be left out when nothing reads its results.
+fn is_harmless(op: &TfOp) -> bool {
+    let Some(definition) = registry::find(&op.name) else { return false };
+    !definition.may_have_effect || is_familiar(op) || UNOBSERVABLE.contains(&&*op.name)
 }
 
 fn is_familiar(op: &TfOp) -> bool {

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::control::{self, Outlined};
-use super::graph::{Graph, Op};
+use super::graph::{Graph, NodeId, Op};
 use super::names::UniqueNames;
 use super::reader::Reader;
 use super::{effects, emit, legacy, link, references};
-use crate::error::Result;
+use crate::error::{Result, bail};
 use crate::ir::{Function, Name};
 
 pub(super) struct Imported {
@@ -20,14 +20,23 @@ pub(super) struct Imported {
     pub dropped: BTreeSet<&'static str>,
 }
 
-pub(super) fn import(reader: &mut Reader, roots: Vec<(&str, Graph)>) -> Result<Imported> {
+/// Which effects of the graphs matter.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Effects {
+    /// For a signature, which has to do all that its source does.
+    All,
+    /// For a graph that runs during the conversion, only to find values.
+    OnResources,
+}
+
+pub(super) fn import(reader: &mut Reader, roots: Vec<(&str, Graph)>, wanted: Effects) -> Result<Imported> {
     let mut outlined = Outlined::new(UniqueNames::excluding(reader.function_names()));
     let mut functions = BTreeMap::new();
     let mut dropped = BTreeSet::new();
     let mut names = Vec::new();
     for (name, graph) in roots {
         let name = outlined.names.claim(name);
-        outlined.functions.push((name.clone(), prepare(graph, reader, &mut dropped)?));
+        outlined.functions.push((name.clone(), prepare(graph, reader, wanted, &mut dropped)?));
         names.push(name);
     }
     let mut reached = BTreeSet::new();
@@ -37,7 +46,7 @@ pub(super) fn import(reader: &mut Reader, roots: Vec<(&str, Graph)>) -> Result<I
         for callee in ops.flat_map(effects::callees) {
             if reader.has_function(callee) && reached.insert(callee.clone()) {
                 let graph = reader.function(callee)?;
-                outlined.functions.push((callee.clone(), prepare(graph, reader, &mut dropped)?));
+                outlined.functions.push((callee.clone(), prepare(graph, reader, wanted, &mut dropped)?));
             }
         }
         functions
@@ -48,12 +57,36 @@ pub(super) fn import(reader: &mut Reader, roots: Vec<(&str, Graph)>) -> Result<I
 }
 
 /// The rewrites that follow edges into loops and branches, and so come before those are taken out.
-fn prepare(graph: Graph, reader: &Reader, dropped: &mut BTreeSet<&'static str>) -> Result<Graph> {
+fn prepare(
+    graph: Graph,
+    reader: &Reader,
+    wanted: Effects,
+    dropped: &mut BTreeSet<&'static str>,
+) -> Result<Graph> {
     let graph = graph.sorted()?;
+    check_control_inputs(&graph)?;
     for node in graph.nodes.values().filter(|node| matches!(node.op, Op::Inert | Op::Forward)) {
         dropped.extend(reader.decoder.dropped.get(&(graph.scope.clone(), node.name.clone())));
     }
     let mut graph = references::to_resources(legacy::upgrade(graph)?)?;
     effects::mark_unfamiliar_writers(&mut graph);
+    if wanted == Effects::All {
+        effects::mark_possible_effects(&mut graph);
+    }
     Ok(graph)
+}
+
+/// A node that has to run and is not in the file may have been an assignment.
+fn check_control_inputs(graph: &Graph) -> Result<()> {
+    let is_missing = |id: &&NodeId| matches!(graph[**id].op, Op::Missing);
+
+    for (id, node) in &graph.nodes {
+        if let Some(&source) = node.controls.iter().find(is_missing) {
+            bail!("{}: the control input {:?} is not in the graph", graph.origin(id), graph[source].name);
+        }
+    }
+    if let Some(&target) = graph.targets.iter().find(is_missing) {
+        bail!("{} has to run, but is not in the graph", graph.origin(target));
+    }
+    Ok(())
 }

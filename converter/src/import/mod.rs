@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! source, text       the file, as a MetaGraphDef
-//! reader, decode     its nodes, as a `Graph`
+//! reader, decode     its nodes, as a `Graph`, with what `registry` knows of their ops
 //! ends               the inputs and outputs of each signature, and the graph between them
 //! functions          for that graph and each function that it reaches:
 //!   legacy             old ops become new ones
@@ -23,13 +23,15 @@ mod emit;
 mod ends;
 mod functions;
 mod graph;
+mod keras;
 mod legacy;
 mod link;
 mod names;
-mod output_names;
+mod object_graph;
 mod proto;
 mod reader;
 mod references;
+mod registry;
 mod source;
 mod state;
 mod tensor;
@@ -41,6 +43,7 @@ use std::path::Path;
 
 use tflconv_schema::TensorType;
 
+use self::functions::Effects;
 use self::graph::Port;
 use self::reader::{FileGraph, Reader};
 use self::source::Source;
@@ -51,6 +54,9 @@ use crate::ir::{Function, Module, Name, Signature};
 /// `notes` gets lines for the user about choices that were made for them.
 pub(crate) fn import(path: &Path, options: &Options, notes: &mut Vec<String>) -> Result<Module> {
     let mut source = source::open(path, &options.tags)?;
+    if let Some(given) = &options.checkpoint {
+        source.replace_checkpoint(given, notes)?;
+    }
     let graph = source.meta.graph_def.take().unwrap_or_default();
     let (reader, file) = Reader::new(graph).map_err(|error| error.within(path.display()))?;
     Importer { options, notes, source, reader, file }.module()
@@ -71,9 +77,9 @@ impl Importer<'_> {
         let roots = entries.iter().map(|entry| {
             let feeds = ends::arguments(ends::ports(&entry.inputs));
             let name = if entries.len() == 1 { "main" } else { &entry.key };
-            (name, ends::cut(&self.file.graph, feeds, &ends::ports(&entry.outputs), &[]))
+            (name, ends::cut(&self.file.graph, feeds, &ends::ports(&entry.outputs), &entry.targets))
         });
-        let imported = functions::import(&mut self.reader, roots.collect())?;
+        let imported = functions::import(&mut self.reader, roots.collect(), Effects::All)?;
         self.notes.extend(imported.dropped.iter().map(|kind| format!("{kind} nodes are dropped")));
 
         let mut module = Module { functions: imported.functions, ..Module::default() };
@@ -84,25 +90,24 @@ impl Importer<'_> {
             module.signatures.push(Signature { key: entry.key, function, inputs, outputs });
         }
         if !self.has_custom_ends() && !self.source.meta.signature_def.is_empty() {
-            ends::restore_authors_order(&mut module);
+            ends::restore_authors_order(&mut module, &self.source)?;
         }
         self.add_resources(&mut module)?;
-        let checkpoints = self
-            .options
-            .checkpoint
-            .as_deref()
-            .map(checkpoint::find_prefix)
-            .into_iter()
-            .chain(self.source.checkpoint);
-        module.sources =
-            checkpoints.flat_map(|prefix| checkpoint::files(&prefix)).chain(self.source.files).collect();
+        if self.options.checkpoint.is_some() && module.resources.is_empty() {
+            self.notes.push("the outputs use no variable, so nothing is read from --checkpoint".into());
+        }
+
+        module.sources = self.source.files;
+        if let Some(prefix) = &self.source.checkpoint {
+            module.sources.extend(checkpoint::files(prefix));
+        }
         Ok(module)
     }
 
     /// A module that computes one tensor of the graph, to be asked about its type.
     fn probe(&mut self, inputs: &[Port], types: Vec<TensorType>, result: Port) -> Result<Module> {
         let graph = ends::cut(&self.file.graph, ends::arguments(inputs.iter().copied()), &[result], &[]);
-        let mut imported = functions::import(&mut self.reader, vec![("main", graph)])?;
+        let mut imported = functions::import(&mut self.reader, vec![("main", graph)], Effects::OnResources)?;
         let function = imported.roots.remove(0);
         set_argument_types(imported.functions.get_mut(&function).expect("roots are kept"), types);
         let signatures = vec![anonymous_signature(function, inputs.len(), 1)];

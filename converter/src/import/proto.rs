@@ -3,7 +3,7 @@
 
 use bytes::Bytes;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bail};
 
 include!(concat!(env!("OUT_DIR"), "/tensorflow.rs"));
 
@@ -18,11 +18,26 @@ impl NodeDef {
         decode::<AttrValue>(&entry.value).ok()?.value
     }
 
-    pub(super) fn text_attr(&self, key: &str) -> String {
+    /// Empty if the node lacks it.
+    pub(super) fn text_attr(&self, key: &str) -> Result<String> {
         match self.attr(key) {
-            Some(attr_value::Value::S(text)) => String::from_utf8_lossy(&text).into_owned(),
-            _ => String::new(),
+            Some(attr_value::Value::S(text)) => Ok(String::from_utf8_lossy(&text).into_owned()),
+            None if !self.has_attr(key) => Ok(String::new()),
+            _ => bail!("the attribute {key} is not a string"),
         }
+    }
+
+    /// False if the node lacks it.
+    pub(super) fn bool_attr(&self, key: &str) -> Result<bool> {
+        match self.attr(key) {
+            Some(attr_value::Value::B(value)) => Ok(value),
+            None if !self.has_attr(key) => Ok(false),
+            _ => bail!("the attribute {key} is not a bool"),
+        }
+    }
+
+    fn has_attr(&self, key: &str) -> bool {
+        self.attr.iter().any(|entry| entry.key == key)
     }
 
     pub(super) fn type_attr(&self, key: &str) -> Option<i32> {

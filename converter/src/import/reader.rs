@@ -3,25 +3,31 @@
 use std::borrow::Cow;
 
 use bytes::Bytes;
-use cranelift_entity::EntityRef;
-use rustc_hash::FxHashMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::{FxHashMap, FxHashSet};
 use tflconv_schema::DType;
 
 use super::decode::Decoder;
 use super::graph::{Graph, NodeId, Op, Port};
 use super::proto::{FunctionDef, FunctionHeader, GraphDef, NodeDef, OpDef, decode};
-use super::{dtype, output_names};
+use super::registry::Definition;
+use super::{dtype, effects, registry};
 use crate::error::{Result, bail, ensure};
 use crate::ir::{Attr, Name};
 
 /// More outputs than any node has. Each up to the last one used takes memory.
 const MAX_OUTPUTS: usize = 1 << 20;
 
+#[derive(Default)]
 pub(super) struct Reader {
     pub decoder: Decoder,
     /// Functions stay encoded until they are called: most of a SavedModel's library is for training.
     functions: FxHashMap<Name, Bytes>,
     signatures: FxHashMap<Name, OpDef>,
+    /// The functions that the library defines twice, in different ways.
+    ambiguous: FxHashSet<Name>,
+    /// The functions whose name is the op of some node.
+    called_directly: FxHashSet<Name>,
 }
 
 /// The top-level graph, whole and in the order of the file.
@@ -66,17 +72,26 @@ struct Unlinked {
     arguments: FxHashMap<Name, NodeId>,
     /// The nodes whose op is the name of a function. Their outputs bear the names of its results.
     direct_calls: FxHashMap<NodeId, Name>,
+    /// For the other nodes of a function, the op as the file has it.
+    definitions: SecondaryMap<NodeId, Option<Definition>>,
 }
 
 impl Reader {
     pub fn new(definition: GraphDef) -> Result<(Self, FileGraph)> {
-        let mut decoder = Decoder::default();
-        decoder.producer = definition.versions.map_or(definition.version, |versions| versions.producer);
-        let mut reader = Self { decoder, functions: FxHashMap::default(), signatures: FxHashMap::default() };
+        let mut reader = Self::default();
+        reader.decoder.producer = match definition.versions {
+            Some(versions) => versions.producer,
+            None => definition.version,
+        };
+
         for function in definition.library.into_iter().flat_map(|library| library.function) {
-            let name = decode::<FunctionHeader>(&function)?.signature.unwrap_or_default().name;
-            reader.functions.insert(name.into(), function);
+            let name: Name = decode::<FunctionHeader>(&function)?.signature.unwrap_or_default().name.into();
+            let earlier = reader.functions.insert(name.clone(), function.clone());
+            if earlier.is_some_and(|earlier| earlier != function) {
+                reader.ambiguous.insert(name);
+            }
         }
+
         let mut unlinked = Unlinked::default();
         reader.add_nodes(&mut unlinked, &definition.node)?;
         Ok((reader, FileGraph { graph: unlinked.graph, names: unlinked.names, definitions: definition.node }))
@@ -92,6 +107,7 @@ impl Reader {
 
     pub fn function(&mut self, name: &Name) -> Result<Graph> {
         let Some(bytes) = self.functions.get(name) else { bail!("the function {name:?} is not in the file") };
+        ensure!(!self.ambiguous.contains(name), "the file has two different functions named {name:?}");
         self.read_function(name, decode(bytes)?)
             .map_err(|error| error.within(format_args!("function {name:?}")))
     }
@@ -124,6 +140,11 @@ impl Reader {
             let node = unlinked.control(&target.value);
             unlinked.graph.targets.push(node);
         }
+
+        // TensorFlow prunes the body of a call, loop or branch op, but runs every effect of a direct call.
+        if self.called_directly.contains(name) {
+            effects::await_all(&mut unlinked.graph);
+        }
         Ok(unlinked.graph)
     }
 
@@ -139,11 +160,15 @@ impl Reader {
             let op = match self.functions.get_key_value(&*text(&node.op)) {
                 Some((callee, _)) => {
                     unlinked.direct_calls.insert(unlinked.graph.nodes.next_key(), callee.clone());
+                    self.called_directly.insert(callee.clone());
                     Op::tf("PartitionedCall", [("f", Attr::Function(callee.clone()))])
                 }
                 None => self.decoder.op(&node, &name, unlinked.graph.scope.as_ref()),
             };
             let id = unlinked.graph.add(&name, op, []);
+            if unlinked.graph.scope.is_some() {
+                unlinked.definitions[id] = registry::find(&text(&node.op));
+            }
             ensure!(unlinked.names.insert(name.clone(), id).is_none(), "two nodes are named {name:?}");
             counts.push(node.input.len());
             inputs.extend(node.input);
@@ -177,11 +202,20 @@ impl Reader {
             return Some(unlinked.names.get(rest).or_else(|| unlinked.arguments.get(rest))?.port(index));
         };
         let node = *unlinked.names.get(node)?;
-        let offset = match unlinked.direct_calls.get(&node) {
-            Some(callee) => self.signature(callee)?.output_arg.iter().position(|arg| arg.name == output)?,
-            None => output_names::offset(&unlinked.graph[node].op, output)?,
-        };
-        Some(node.port(offset + index))
+
+        if let Some(callee) = unlinked.direct_calls.get(&node) {
+            let position = self.signature(callee)?.output_arg.iter().position(|arg| arg.name == output)?;
+            // Each result of a function is a single tensor.
+            return if index == 0 { Some(node.port(position)) } else { None };
+        }
+
+        match unlinked.definitions[node] {
+            Some(definition) => {
+                Some(node.port(definition.position(&unlinked.graph[node].op, output, index)?))
+            }
+            // Such an op has no lowering either, so whatever reads it is refused under the op's name.
+            None => Some(node.port(index)),
+        }
     }
 
     fn signature(&mut self, function: &Name) -> Option<&OpDef> {

@@ -19,10 +19,26 @@ pub(super) struct Source {
     pub meta: MetaGraphDef,
     /// Where assets are looked for.
     pub folder: PathBuf,
-    /// The checkpoint that belongs to the graph, which may not exist.
+    /// The checkpoint that the user named, or else the one that belongs to the graph, which may not exist.
     pub checkpoint: Option<PathBuf>,
     /// The graph's file, then whatever else belongs to the model, but for its checkpoint.
     pub files: Vec<PathBuf>,
+}
+
+impl Source {
+    /// Takes the variables from the checkpoint that a user means by `path`.
+    pub fn replace_checkpoint(&mut self, path: &Path, notes: &mut Vec<String>) -> Result<()> {
+        let prefix = checkpoint::find_prefix(path, notes)?;
+
+        // These are not read, but must not be overwritten either.
+        if let Some(own) = self.checkpoint.replace(prefix) {
+            self.files.extend(checkpoint::files(&own));
+        }
+        if path.is_dir() {
+            self.files.push(path.join("checkpoint"));
+        }
+        Ok(())
+    }
 }
 
 /// The content of a file, mapped if it can be.
@@ -92,6 +108,11 @@ fn read(file: &Path, bytes: Bytes, tags: &[String]) -> Result<Source> {
     } else {
         return Err(foreign(&binary));
     };
+    ensure!(
+        is_saved_model || tags.iter().all(|tag| meta.tags().contains(tag)),
+        "--tags picks a graph of a SavedModel, and this file has a single graph without those tags"
+    );
+
     let companions = ["assets", "assets.extra", "fingerprint.pb", "keras_metadata.pb"];
     let companions = companions.iter().filter(|_| is_saved_model).map(|name| folder.join(name));
     let files = [file.to_owned()].into_iter().chain(companions).collect();

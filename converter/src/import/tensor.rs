@@ -16,6 +16,7 @@ pub(super) fn shape(proto: &TensorShapeProto) -> Shape {
 
 /// The shape of stored data, which is a scalar if there is none.
 pub(super) fn sizes(proto: Option<&TensorShapeProto>) -> Result<Vec<usize>> {
+    ensure!(proto.is_none_or(|shape| !shape.unknown_rank), "a stored tensor has no rank");
     let dims = proto.iter().flat_map(|shape| &shape.dim);
     dims.map(|dim| usize::try_from(dim.size).map_err(|_| Error::new("a stored tensor has a negative size")))
         .collect()

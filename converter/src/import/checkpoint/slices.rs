@@ -35,14 +35,18 @@ pub(super) fn from_proto(slice: &TensorSliceProto, shape: &[usize]) -> Result<Sl
 
 /// Reads the notation of restore ops: `5 2 3,2:-` is rows 3 and 4 of a 5 × 2 tensor. Empty means all.
 pub(super) fn parse(text: &str, shape: &[usize]) -> Result<Slice> {
-    let Some((full, extents)) = text.rsplit_once(' ') else { return Ok(whole(shape)) };
+    if text.is_empty() {
+        return Ok(whole(shape));
+    }
+    let Some((full, extents)) = text.rsplit_once(' ') else { bail!("the slice {text:?} is malformed") };
+
     let extent = |(extent, &size): (&str, &usize)| match extent.split_once(',') {
         Some((start, length)) => range(start.parse().ok()?, Some(length.parse().ok()?), size),
         None => (extent == "-").then_some(0..size),
     };
     let is_same_shape = full.split(' ').map(|size| size.parse().ok()).eq(shape.iter().copied().map(Some));
     match extents.split(':').zip(shape).map(extent).collect::<Option<Slice>>() {
-        Some(slice) if is_same_shape && slice.len() == shape.len() => Ok(slice),
+        Some(slice) if is_same_shape && extents.split(':').count() == shape.len() => Ok(slice),
         _ => bail!("the slice {text:?} does not fit the saved shape {shape:?}"),
     }
 }
@@ -103,10 +107,16 @@ pub(super) fn assemble(dtype: DType, wanted: &Slice, pieces: &[(Slice, Constant)
     let mut bytes = Vec::new();
     ensure!(bytes.try_reserve_exact(covered.saturating_mul(size)).is_ok(), "its slices do not fit in memory");
     bytes.resize(covered * size, 0);
+
+    // The sizes add up, so an element that is saved twice means that another is missing.
+    let mut is_filled = vec![false; covered];
     for (common, (slice, piece)) in commons() {
         let source = piece.bytes();
-        let length = common.last().map_or(1, Range::len) * size;
+        let count = common.last().map_or(1, Range::len);
+        let length = count * size;
         for (from, to) in row_starts(&common, slice).into_iter().zip(row_starts(&common, wanted)) {
+            ensure!(!is_filled[to..][..count].contains(&true), "the saved slices overlap");
+            is_filled[to..][..count].fill(true);
             bytes[to * size..][..length].copy_from_slice(&source[from * size..][..length]);
         }
     }

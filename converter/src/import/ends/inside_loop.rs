@@ -21,9 +21,10 @@ pub(super) fn open_frames(graph: &mut Graph, outputs: &[Port]) {
     for id in graph.ids() {
         let Some(frame) = frames.of[id].filter(|&frame| open.contains(frame)) else { continue };
         let mut node = graph[id].clone();
-        // These edges only tie nodes to the iterations of the loop.
-        node.controls
-            .retain(|source| frames.of[*source] != Some(frame) || graph[*source].op.as_tf().is_some());
+        // The other edges only tie nodes to the iterations of the loop. A NoOp may group assignments.
+        node.controls.retain(|&mut source| {
+            frames.of[source] != Some(frame) || matches!(graph[source].op, Op::Tf(_) | Op::Inert)
+        });
         match node.op {
             Op::Enter { .. } => node.op = Op::Forward,
             Op::Switch(Selector::Bool) if matches!(graph[node.inputs[1].node].op, Op::LoopCond) => {

@@ -12,7 +12,8 @@ use rustc_hash::FxHashSet;
 use tflconv_schema::TensorType;
 
 use super::Importer;
-use super::graph::{Op, Port};
+use super::effects::callees;
+use super::graph::{NodeId, Op, Port};
 use super::names::{abridged, suggestion};
 use super::proto::{SignatureEntry, TensorEntry, TensorInfo};
 use crate::error::{Error, Result, bail, ensure};
@@ -29,10 +30,13 @@ pub(super) struct End {
 }
 
 /// A way into the model.
+#[derive(Default)]
 pub(super) struct Entry {
     pub key: String,
     pub inputs: Vec<End>,
     pub outputs: Vec<End>,
+    /// Nodes that must run although no output needs them.
+    pub targets: Vec<NodeId>,
 }
 
 pub(super) fn ports(ends: &[End]) -> Vec<Port> {
@@ -95,39 +99,90 @@ impl Importer<'_> {
             (signature.key != DEFAULT_KEY, wanted.iter().position(|key| *key == signature.key))
         });
         if self.has_custom_ends() {
+            let has_no_default = wanted.is_empty() && all.len() > 1 && all[0].key != DEFAULT_KEY;
+            ensure!(
+                !has_no_default || self.ends_are_tensors(),
+                "the model has the signatures {}; say with --signature which one is meant",
+                abridged(all.iter().map(|signature| &signature.key))
+            );
             all.truncate(1);
         }
         Ok(all)
     }
 
-    /// The order of a map means nothing, so the ends come in the order of their nodes.
+    /// Whether the options name the outputs, and all ends by their nodes, so that any signature would give the same.
+    fn ends_are_tensors(&self) -> bool {
+        let mut names = self.options.inputs.iter().chain(&self.options.outputs);
+        !self.options.outputs.is_empty() && names.all(|name| self.file.port(name).is_some())
+    }
+
     fn signature_entry(&self, signature: &SignatureEntry) -> Result<Entry> {
-        let end = |TensorEntry { key, value }: &TensorEntry| {
-            let name = value.as_ref().map_or("", |info| &info.name);
-            ensure!(
-                !name.is_empty(),
-                "{key:?} is a sparse or composite tensor; name its parts with --inputs and --outputs"
-            );
-            Ok(End { name: key.clone(), port: self.tensor(name)?, info: value.clone() })
-        };
-        let ends = |entries: &[TensorEntry]| {
-            let ends = entries.iter().map(end).filter(|end| end.is_ok() || !self.has_custom_ends());
-            let mut ends = ends.collect::<Result<Vec<End>>>()?;
-            ends.sort_by(|a, b| (a.port, &a.name).cmp(&(b.port, &b.name)));
-            Ok::<_, Error>(ends)
-        };
         let definition = signature.value.clone().unwrap_or_default();
-        Ok(Entry {
-            key: signature.key.clone(),
-            inputs: ends(&definition.inputs)?,
-            outputs: ends(&definition.outputs)?,
-        })
+        let has_own_outputs = self.options.outputs.is_empty();
+        let inputs = self.signature_ends(&definition.inputs, !self.has_custom_ends())?;
+        let outputs = self.signature_ends(&definition.outputs, has_own_outputs)?;
+
+        if !self.has_custom_ends()
+            && let Some([first, second]) = inputs.windows(2).find(|pair| pair[0].port == pair[1].port)
+        {
+            bail!(
+                "the inputs {:?} and {:?} are one tensor; choose one with --inputs",
+                first.name,
+                second.name
+            );
+        }
+
+        let mut targets = Vec::new();
+        if outputs.is_empty() && has_own_outputs {
+            targets.extend(self.call_of(&signature.key, &inputs)?);
+        }
+        Ok(Entry { key: signature.key.clone(), inputs, outputs, targets })
+    }
+
+    /// The order of a map means nothing, so the ends come in the order of their nodes. Unless `needs_all`, they
+    /// only lend their names and types to other ends, and those that are no plain tensor are left out.
+    fn signature_ends(&self, entries: &[TensorEntry], needs_all: bool) -> Result<Vec<End>> {
+        let mut ends = Vec::new();
+        for entry in entries {
+            match self.signature_end(entry) {
+                Ok(end) => ends.push(end),
+                Err(error) if needs_all => return Err(error),
+                Err(_) => {}
+            }
+        }
+        ends.sort_by(|a, b| (a.port, &a.name).cmp(&(b.port, &b.name)));
+        Ok(ends)
+    }
+
+    fn signature_end(&self, TensorEntry { key, value }: &TensorEntry) -> Result<End> {
+        let Some(info) = value.as_ref().filter(|info| !info.name.is_empty()) else {
+            bail!("{key:?} is a sparse or composite tensor; name its parts with --inputs and --outputs")
+        };
+        Ok(End { name: key.clone(), port: self.tensor(&info.name)?, info: Some(info.clone()) })
+    }
+
+    /// The node that runs a signature without outputs, to which no edge leads. In TF1 such a signature runs nothing.
+    fn call_of(&self, key: &str, inputs: &[End]) -> Result<Option<NodeId>> {
+        let Some(objects) = &self.source.meta.object_graph_def else { return Ok(None) };
+        let Some(function) = objects.signature_function(key) else {
+            bail!("it has no outputs, and the file does not say which function it runs")
+        };
+
+        // Signatures may share a function, but each has its own placeholders.
+        for (id, node) in &self.file.graph.nodes {
+            let Some(op) = node.op.as_tf() else { continue };
+            let takes_inputs = inputs.iter().all(|input| node.inputs.contains(&input.port));
+            if takes_inputs && callees(op).any(|callee| **callee == *function) {
+                return Ok(Some(id));
+            }
+        }
+        bail!("it has no outputs, and no node calls its function {function:?}")
     }
 
     /// The ends that the options name. Where they name none, those of `signature` or else of the graph.
     fn custom_entry(&mut self, signature: Option<Entry>) -> Result<Entry> {
-        let Entry { key, inputs: known_inputs, outputs: known_outputs } =
-            signature.unwrap_or(Entry { key: DEFAULT_KEY.into(), inputs: Vec::new(), outputs: Vec::new() });
+        let Entry { key, inputs: known_inputs, outputs: known_outputs, targets } =
+            signature.unwrap_or(Entry { key: DEFAULT_KEY.into(), ..Entry::default() });
         let mut inputs = self.named_ends("--inputs", &self.options.inputs, &known_inputs)?;
         let mut outputs = self.named_ends("--outputs", &self.options.outputs, &known_outputs)?;
         if outputs.is_empty() {
@@ -135,7 +190,7 @@ impl Importer<'_> {
         } else {
             inside_loop::open_frames(&mut self.file.graph, &ports(&outputs));
         }
-        if outputs.is_empty() {
+        if outputs.is_empty() && targets.is_empty() {
             outputs = sinks::find(&self.file.graph).into_iter().map(|port| self.unnamed_end(port)).collect();
             ensure!(
                 !outputs.is_empty(),
@@ -158,7 +213,7 @@ impl Importer<'_> {
         if let Some(twice) = inputs.iter().find(|end| !seen.insert(end.port)) {
             bail!("--inputs names {:?} twice", twice.name);
         }
-        Ok(Entry { key, inputs, outputs })
+        Ok(Entry { key, inputs, outputs, targets })
     }
 
     /// A name is a key of the signature, or else a tensor of the graph.

@@ -1,9 +1,12 @@
 //! Recovers the author's order of a signature's inputs and outputs.
 //!
 //! TF2 sorts them by name, but its signature calls a wrapper, which calls the author's function with them
-//! in their own order.
+//! in their own order. Keras 2 sorts the outputs before that, so its own record of them is consulted.
 
+use crate::error::Result;
 use crate::import::effects::callees;
+use crate::import::keras;
+use crate::import::source::Source;
 use crate::ir::{Function, Module, Name, OpData, Value};
 
 /// The one call that a function consists of, handles aside.
@@ -26,7 +29,35 @@ fn sort_by_position<T: Clone>(items: &mut Vec<T>, positions: &[usize]) {
     *items = order.into_iter().map(|index| items[index].clone()).collect();
 }
 
-pub(in crate::import) fn restore_authors_order(module: &mut Module) {
+pub(in crate::import) fn restore_authors_order(module: &mut Module, source: &Source) -> Result<()> {
+    follow_wrappers(module);
+
+    let has_several_outputs = module.signatures.iter().any(|signature| signature.outputs.len() > 1);
+    if source.meta.object_graph_def.is_none() || !has_several_outputs {
+        return Ok(());
+    }
+
+    let keras_names = keras::output_names(source)?;
+    for signature in &mut module.signatures {
+        let Some(positions) = positions_by_name(&signature.outputs, &keras_names) else { continue };
+        let func = module.functions.get_mut(&signature.function).expect("a signature has its function");
+        let body = func.body;
+        sort_by_position(&mut func[body].yields, &positions);
+        sort_by_position(&mut signature.outputs, &positions);
+    }
+    Ok(())
+}
+
+/// The places of outputs that are all Keras's, or all numbered, where sorting put `output_10` before `output_2`.
+fn positions_by_name(outputs: &[String], keras_names: &[Name]) -> Option<Vec<usize>> {
+    let in_keras = |output: &String| keras_names.iter().position(|name| **name == **output);
+    if let Some(positions) = outputs.iter().map(in_keras).collect() {
+        return Some(positions);
+    }
+    outputs.iter().map(|output| output.strip_prefix("output_")?.parse().ok()).collect()
+}
+
+fn follow_wrappers(module: &mut Module) {
     for signature in &mut module.signatures {
         let func = &module.functions[&signature.function];
         let Some((outer, wrapper)) = only_call(func) else { continue };

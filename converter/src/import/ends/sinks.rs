@@ -4,7 +4,7 @@ use cranelift_entity::EntitySet;
 
 use crate::import::control::Frames;
 use crate::import::graph::{Graph, NodeId, Op, Port};
-use crate::import::output_names;
+use crate::import::registry;
 
 /// The starts of the names of ops that save, restore, initialise, train or report.
 const HOUSEKEEPING: [&str; 16] = [
@@ -31,10 +31,7 @@ pub(super) fn find(graph: &Graph) -> Vec<Port> {
     used.extend(graph.nodes.values().flat_map(|node| node.sources()));
     let lying = left_lying(graph);
     let sinks = graph.ids().filter(|&id| !used.contains(id) && !lying.contains(id) && is_result(graph, id));
-    let count = |id: NodeId| match &graph[id].op {
-        op @ Op::Tf(_) => output_names::useful_count(op),
-        _ => 1,
-    };
+    let count = |id: NodeId| registry::useful_count(&graph[id].op);
     sinks.flat_map(|id| (0..count(id)).map(move |index| id.port(index))).collect()
 }
 

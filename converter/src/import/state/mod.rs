@@ -1,15 +1,18 @@
 //! Gives variables and tables their values, as loading the model in TensorFlow would: by the restore op, and
 //! then by the init op. Names are no guide to the keys of a checkpoint, so the ops are followed.
 
+mod assets;
 mod script;
 mod tables;
 
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 use tflconv_schema::Dim;
 
+use self::assets::Assets;
 use self::script::Script;
 use super::checkpoint::{self, Checkpoint};
 use super::ends::{self, Feeds};
+use super::functions::Effects;
 use super::graph::{NodeId, Op};
 use super::proto::{AssetFileDef, decode};
 use super::{Importer, functions};
@@ -38,14 +41,15 @@ impl Importer<'_> {
         used.extend(originals.iter().copied());
         let copies = self.saved_copies(&used);
         used.extend(copies.iter().map(|(_, copy)| *copy));
-        let mut loader = Loader { checkpoint: self.open_checkpoint()?, used, importer: self };
+        let mut loader =
+            Loader { checkpoint: self.open_checkpoint()?, used, assets: Assets::default(), importer: self };
         loader.restore(&originals)?;
         for (original, copy) in copies {
             if let ResourceKind::Variable { initial: None, .. } = loader.resources()[original].kind {
                 loader.resources()[original].kind = loader.resources()[copy].kind.clone();
             }
         }
-        let initialisers = loader.importer.init_ops();
+        let initialisers = loader.importer.init_ops()?;
         loader.run(&initialisers)?;
         module.resources =
             originals.into_iter().map(|id| self.reader.decoder.resources[id].clone()).collect();
@@ -71,24 +75,33 @@ impl Importer<'_> {
     }
 
     fn open_checkpoint(&mut self) -> Result<Option<Checkpoint>> {
-        let own = || self.source.checkpoint.clone().filter(|prefix| checkpoint::exists(prefix));
-        let prefix = self.options.checkpoint.as_deref().map(checkpoint::find_prefix).or_else(own);
-        if let (None, Some(expected), Some(_)) =
-            (&prefix, &self.source.checkpoint, &self.source.meta.saver_def)
-        {
-            self.notes.push(format!("the checkpoint {}.index is missing", expected.display()));
+        let Some(prefix) = &self.source.checkpoint else { return Ok(None) };
+        if checkpoint::exists(prefix) {
+            return Checkpoint::open(prefix).map(Some);
         }
-        prefix.as_deref().map(Checkpoint::open).transpose()
+
+        // Each variable that is needed is then refused by name.
+        if self.source.meta.saver_def.is_some() {
+            self.notes.push(format!("the checkpoint {}.index is missing", prefix.display()));
+        }
+        Ok(None)
+    }
+
+    /// The node that the file names for some role.
+    fn named_op(&self, role: &str, name: &str) -> Result<NodeId> {
+        let Some(port) = self.file.port(name) else { bail!("the {role} op {name:?} is not in the graph") };
+        Ok(port.node)
     }
 
     /// The saver's restore op. A graph without one may still have the assignments of a saver.
-    fn restore_ops(&self) -> Vec<NodeId> {
-        let graph = &self.file.graph;
-        if let Some(port) =
-            self.source.meta.saver_def.as_ref().and_then(|saver| self.file.port(&saver.restore_op_name))
+    fn restore_ops(&self) -> Result<Vec<NodeId>> {
+        if let Some(saver) = &self.source.meta.saver_def
+            && !saver.restore_op_name.is_empty()
         {
-            return vec![port.node];
+            return Ok(vec![self.named_op("restore", &saver.restore_op_name)?]);
         }
+
+        let graph = &self.file.graph;
         let starts_with =
             |id: NodeId, prefix| graph[id].op.as_tf().is_some_and(|op| op.name.starts_with(prefix));
         let assigns_restored = |&id: &NodeId| {
@@ -99,11 +112,11 @@ impl Importer<'_> {
             starts_with(id, "Assign")
                 && std::iter::successors(value, behind).take(4).any(|id| starts_with(id, "Restore"))
         };
-        graph.ids().filter(assigns_restored).collect()
+        Ok(graph.ids().filter(assigns_restored).collect())
     }
 
     /// The init op of a SavedModel. For a graph without one, whatever fills a table.
-    fn init_ops(&self) -> Vec<NodeId> {
+    fn init_ops(&self) -> Result<Vec<NodeId>> {
         let (meta, graph) = (&self.source.meta, &self.file.graph);
         let signature = meta.signature_def.iter().find(|signature| signature.key == "__saved_model_init_op");
         let in_signature = || Some(&signature?.value.as_ref()?.outputs.first()?.value.as_ref()?.name);
@@ -111,18 +124,18 @@ impl Importer<'_> {
         let name = in_signature()
             .or_else(|| in_collection("saved_model_main_op"))
             .or_else(|| in_collection("legacy_init_op"));
-        if let Some(port) = name.and_then(|name| self.file.port(name)) {
-            return vec![port.node];
+        if let Some(name) = name {
+            return Ok(vec![self.named_op("init", name)?]);
         }
+
         let is_constant = |id: NodeId| {
             let mut sources = graph[id].sources().filter_map(|source| graph[source].op.as_tf());
             !sources.any(|op| op.name.starts_with("Restore"))
         };
         let fills = |name: &str| name.starts_with("InitializeTable") || name == "LookupTableImportV2";
-        graph
-            .ids()
-            .filter(|&id| graph[id].op.as_tf().is_some_and(|op| fills(&op.name)) && is_constant(id))
-            .collect()
+        let is_initialiser =
+            |&id: &NodeId| graph[id].op.as_tf().is_some_and(|op| fills(&op.name)) && is_constant(id);
+        Ok(graph.ids().filter(is_initialiser).collect())
     }
 
     /// The path of each asset, for the tensor that expects it.
@@ -148,6 +161,7 @@ struct Loader<'a, 'b> {
     importer: &'a mut Importer<'b>,
     checkpoint: Option<Checkpoint>,
     used: EntitySet<ResourceId>,
+    assets: Assets,
 }
 
 impl Loader<'_, '_> {
@@ -157,7 +171,7 @@ impl Loader<'_, '_> {
 
     fn restore(&mut self, used: &[ResourceId]) -> Result<()> {
         let Some(checkpoint) = &mut self.checkpoint else { return Ok(()) };
-        let restore_ops = self.importer.restore_ops();
+        let restore_ops = self.importer.restore_ops()?;
         if !restore_ops.is_empty() {
             return self.run(&restore_ops);
         }
@@ -177,7 +191,9 @@ impl Loader<'_, '_> {
             return Ok(());
         }
         let graph = ends::cut(&self.importer.file.graph, self.importer.asset_feeds()?, &[], targets);
-        let script = Script::new(functions::import(&mut self.importer.reader, vec![("init", graph)])?)?;
+        let imported =
+            functions::import(&mut self.importer.reader, vec![("init", graph)], Effects::OnResources)?;
+        let script = Script::new(imported)?;
         for &(resource, op) in &script.writes {
             let Some(id) = resource else {
                 let may_write = script.func[op]
@@ -218,7 +234,7 @@ impl Loader<'_, '_> {
             }
             ("InitializeTableFromTextFileV2", &[name]) => {
                 let name = text(&required(name)?, 0)?;
-                let path = tables::find_asset(&self.importer.source, &name)?;
+                let path = self.assets.find(&self.importer.source, name)?;
                 self.importer.source.files.push(path.clone());
                 let Some(&types) = self.importer.reader.decoder.table_types.get(&id) else {
                     bail!("it is not a table")
@@ -227,6 +243,14 @@ impl Loader<'_, '_> {
             }
             (name, _) => bail!("it is set by {name} at {}, which is not supported", data.origin),
         };
+
+        if let Some([key_type, _]) = self.importer.reader.decoder.table_types.get(&id) {
+            ensure!(
+                filled.0.dtype() == *key_type,
+                "the table's keys are {key_type}, not {}",
+                filled.0.dtype()
+            );
+        }
         let ResourceKind::Table { value_type, entries } = &mut self.resources()[id].kind else {
             bail!("it is not a table")
         };

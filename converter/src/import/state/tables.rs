@@ -1,12 +1,12 @@
 //! The entries of static hash tables, from constants or from a vocabulary file.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use rustc_hash::FxHashMap;
 use tflconv_schema::DType;
 
 use crate::error::{Result, bail, ensure};
-use crate::import::source::{self, Source};
+use crate::import::source;
 use crate::ir::{Attr, Constant, TfOp};
 
 /// Column numbers with a meaning of their own.
@@ -33,7 +33,7 @@ pub(super) fn distinct(keys: &Constant, values: &Constant) -> Result<(Constant, 
     ensure!(keys.count() == values.count(), "it has {} keys and {} values", keys.count(), values.count());
     ensure!(keys.count() <= MAX_ENTRIES, "it exceeds the limit of {MAX_ENTRIES} entries");
     // Keys that are all alike take no room in the file, and need not be listed.
-    if let (Some(key), Some(value)) = (keys.splat(), values.splat()) {
+    if let (1.., Some(key), Some(value)) = (keys.count(), keys.splat(), values.splat()) {
         return Ok((key.reshaped(&[1]), value.reshaped(&[1])));
     }
     let all_keys = elements(keys);
@@ -53,33 +53,13 @@ pub(super) fn distinct(keys: &Constant, values: &Constant) -> Result<(Constant, 
     Ok((vector(keys.dtype(), &kept_keys)?, vector(values.dtype(), &kept_values)?))
 }
 
-/// The file that a graph means by `name`. Only the model's own folder is searched.
-pub(super) fn find_asset(source: &Source, name: &str) -> Result<PathBuf> {
-    let folder = &source.folder;
-    let stays_inside =
-        |name: &&str| Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
-    let base = name.rsplit(['/', '\\']).next().unwrap_or(name);
-    let candidates = [name, &format!("assets/{base}"), base];
-    let found =
-        candidates.into_iter().filter(stays_inside).map(|name| folder.join(name)).find(|path| path.is_file());
-    let Some(found) = found else {
-        bail!("the asset {base:?} is missing; put it in {}", folder.join("assets").display())
-    };
-    // A link could put any file of this machine into the result. Caches link all files of a model to one folder.
-    let real = |path: &Path| Path::new(".").join(path).canonicalize().ok();
-    let homes = [real(folder), real(&source.files[0]).and_then(|graph| Some(graph.parent()?.into()))];
-    let is_at_home =
-        real(&found).is_some_and(|asset| homes.iter().flatten().any(|home| asset.starts_with(home)));
-    ensure!(
-        is_at_home,
-        "the asset {base:?} is a link that leads out of the model's folder; copy the file in"
-    );
-    Ok(found)
-}
-
 /// What `InitializeTableFromTextFileV2` reads.
 pub(super) fn from_text_file(op: &TfOp, path: &Path, types: [DType; 2]) -> Result<(Constant, Constant)> {
-    let integer = |key, default| if let Some(Attr::Int(value)) = op.attr(key) { *value } else { default };
+    let integer = |key, default: Option<i64>| match (op.attr(key), default) {
+        (Some(&Attr::Int(value)), _) | (None, Some(value)) => Ok(value),
+        _ => bail!("the attribute {key} is missing, or is not an integer"),
+    };
+    let offset = integer("offset", Some(0))?;
     let delimiter = match op.attr("delimiter") {
         Some(Attr::Text(text)) if text.len() == 1 => text[0],
         Some(_) => bail!("the delimiter is not one byte"),
@@ -88,20 +68,22 @@ pub(super) fn from_text_file(op: &TfOp, path: &Path, types: [DType; 2]) -> Resul
     let text = source::map(path)?;
     let lines = text.split_inclusive(|&byte| byte == b'\n');
     let lines = lines.map(|line| line.iter().copied().filter(|byte| !b"\r\n".contains(byte)).collect());
-    let size = usize::try_from(integer("vocab_size", -1)).ok();
+    let size = usize::try_from(integer("vocab_size", Some(-1))?).ok();
     let lines: Vec<Vec<u8>> = lines.take(size.unwrap_or(usize::MAX)).collect();
     ensure!(size.is_none_or(|size| size == lines.len()), "{} has only {} lines", path.display(), lines.len());
 
     let column = |key, dtype| {
+        let index = integer(key, None)?;
         let mut cells = Vec::new();
         for (number, line) in lines.iter().enumerate() {
-            let cell = match integer(key, LINE_NUMBER) {
+            let cell = match index {
                 _ if line.is_empty() => None,
                 WHOLE_LINE => Some(line.clone()),
-                LINE_NUMBER => Some((number as i64).wrapping_add(integer("offset", 0)).to_string().into()),
+                LINE_NUMBER => Some((number as i64).wrapping_add(offset).to_string().into()),
                 index => line.split(|&byte| byte == delimiter).nth(index as usize).map(<[u8]>::to_vec),
             };
-            let Some(cell) = cell.and_then(|cell| parse(cell, dtype)) else {
+            let added = if index == LINE_NUMBER { 0 } else { offset };
+            let Some(cell) = cell.and_then(|cell| parse(cell, dtype, added)) else {
                 bail!("line {} of {} has no {dtype} in the expected column", number + 1, path.display())
             };
             cells.push(cell);
@@ -111,12 +93,12 @@ pub(super) fn from_text_file(op: &TfOp, path: &Path, types: [DType; 2]) -> Resul
     distinct(&column("key_index", types[0])?, &column("value_index", types[1])?)
 }
 
-/// The bytes of an element, from its text.
-fn parse(cell: Vec<u8>, dtype: DType) -> Option<Vec<u8>> {
+/// The bytes of an element, from its text. TensorFlow adds `offset` to an `int32`, and to no other type.
+fn parse(cell: Vec<u8>, dtype: DType, offset: i64) -> Option<Vec<u8>> {
     let text = || str::from_utf8(cell.trim_ascii()).ok();
     Some(match dtype {
         DType::String => cell,
-        DType::I32 => text()?.parse::<i32>().ok()?.to_le_bytes().into(),
+        DType::I32 => text()?.parse::<i32>().ok()?.wrapping_add(offset as i32).to_le_bytes().into(),
         DType::I64 => text()?.parse::<i64>().ok()?.to_le_bytes().into(),
         DType::F32 => text()?.parse::<f32>().ok()?.to_le_bytes().into(),
         DType::F64 => text()?.parse::<f64>().ok()?.to_le_bytes().into(),

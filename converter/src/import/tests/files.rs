@@ -126,3 +126,29 @@ fn a_constant_that_declares_a_huge_shape_takes_no_memory() {
     "#]],
     );
 }
+
+#[test]
+fn a_faulty_value_is_not_replaced_by_a_default() {
+    let lines = [
+        "y = Const | value=tensor{dtype:DT_FLOAT,flaot_val:3}",
+        "y = Const | value=tensor{dtype:DT_INT32,int_val:4294967297}",
+        "y = Const | value=tensor{dtype:DT_INT32,int_val:1} dtype=type:DT_FLOAT",
+        "y = Const | value=tensor{dtype:DT_INT32,tensor_shape{unknown_rank:true}}",
+        "y = VarHandleOp | dtype=type:DT_FLOAT shared_name=i:1",
+        "x = 1\n y = Enter x",
+    ];
+    let complaint = |lines| {
+        let text = import(graph(lines), &options(&[], &["y"]));
+        let line = text.lines().find(|line| line.contains("error") || line.contains("refused"));
+        line.unwrap().trim().to_owned() + "\n"
+    };
+    expect![[r#"
+        error: model: line 1: TensorProto has no field flaot_val
+        error: model: line 1: 4294967297 is not a value for int_val
+        %0 = refused() {why = "a Const of type DT_FLOAT holds DT_INT32"} at "y"
+        %0 = refused() {why = "a stored tensor has no rank"} at "y"
+        %0 = refused() {why = "the attribute shared_name is not a string"} at "y"
+        %0 = refused() {why = "the attribute frame_name is missing"} at "y"
+    "#]]
+    .assert_eq(&lines.map(complaint).concat());
+}

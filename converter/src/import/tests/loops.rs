@@ -2,19 +2,19 @@ use expect_test::expect;
 
 use super::{check, graph, import, options};
 
-/// `while More(h): h = Step(h, k)`
+/// `while LogicalNot(h): h = ClipByValue(h, k)`
 const LOOP: &str = r#"
     x = input
     k = input
     start = Enter x | frame_name=s:"f"
     fixed = Enter k | frame_name=s:"f" is_constant=b:true
     h = Merge start next
-    more = More h
+    more = LogicalNot h
     test = LoopCond more
     fork = Switch h test
     going = Identity fork:1
     two = 2 ^going
-    step = Step going fixed two
+    step = ClipByValue going fixed two
     next = NextIteration step
     y = Exit fork
 "#;
@@ -27,12 +27,12 @@ fn a_frame_becomes_a_while_that_passes_its_invariants_through() {
         signature "serving_default" = @main("x", "k") -> ("y")
 
         func @f_body(%0, %1) {
-          %2 = tf.Step(%0, %1, i32(2)) at "step"
+          %2 = tf.ClipByValue(%0, %1, i32(2)) at "step"
           yield %2, %1
         }
 
         func @f_cond(%0, %1) {
-          %2 = tf.More(%0) at "more"
+          %2 = tf.LogicalNot(%0) at "more"
           yield %2
         }
 
@@ -55,15 +55,15 @@ fn the_order_of_the_nodes_does_not_matter() {
 fn a_loop_in_a_branch_knows_the_outcome_of_that_branch() {
     let inside = LOOP
         .replace("Enter x", "Enter outer:1")
-        .replace("Step going", "Step again:1")
+        .replace("ClipByValue going", "ClipByValue again:1")
         .replace("y = Exit", "end = Exit");
-    let around = r#"p = Test x
+    let around = r#"p = IsNan x
         outer = Switch x p
         entered = Enter p | frame_name=s:"f" is_constant=b:true
         again = Switch going entered
         y = Merge end outer"#;
     let ir = import(graph(&(inside + around)), &options(&[], &["y"]));
-    assert_eq!(["tf.If", "tf.While", "tf.Step"].map(|op| ir.matches(op).count()), [1, 1, 1], "{ir}");
+    assert_eq!(["tf.If", "tf.While", "tf.ClipByValue"].map(|op| ir.matches(op).count()), [1, 1, 1], "{ir}");
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn a_step_can_be_cut_out_of_a_loop() {
         signature "serving_default" = @main("going", "k") -> ("step")
 
         func @main(%0: f32, %1: f32[2]) {
-          %2 = tf.Step(%0, %1, i32(2)) at "step"
+          %2 = tf.ClipByValue(%0, %1, i32(2)) at "step"
           yield %2
         }
     "#]]
@@ -89,8 +89,8 @@ fn malformed_frames_are_refused_by_name() {
         ("LoopCond more", "Identity more"),
         ("Merge start next", "Merge start next fixed"),
         ("Exit fork", "Exit step"),
-        ("Step going fixed", "Step going start"),
-        ("Step going fixed", "Step going fork"),
+        ("ClipByValue going fixed", "ClipByValue going start"),
+        ("ClipByValue going fixed", "ClipByValue going fork"),
         ("Enter k | frame_name=s:\"f\"", "Enter k | frame_name=s:\"g\""),
         ("NextIteration step", "Identity step"),
         ("Exit fork", "Exit x"),

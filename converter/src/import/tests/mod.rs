@@ -1,6 +1,8 @@
 //! Small graphs, from their text to the IR or to a message.
 
 mod branches;
+mod checkpoints;
+mod effects;
 mod ends;
 mod files;
 mod loops;
@@ -66,6 +68,29 @@ fn import_in(folder: &Path, content: impl AsRef<[u8]>, options: &Options) -> Str
 
 fn import(content: impl AsRef<[u8]>, options: &Options) -> String {
     import_in(tempfile::tempdir().unwrap().path(), content, options)
+}
+
+/// A SavedModel with `nodes`, and with `rest` as the other fields of its meta graph.
+fn saved_model(nodes: &str, rest: &str) -> String {
+    format!("meta_graphs {{ graph_def {{ {nodes} }} {rest} }}")
+}
+
+/// The library of a graph, with one function `f(a) -> r`.
+fn library(body: &str, result: &str) -> String {
+    let signature = r#"signature { name: "f" input_arg { name: "a" } output_arg { name: "r" } }"#;
+    let body = nodes("node_def", body);
+    format!(r#"library {{ function {{ {signature} {body} ret {{ key: "r" value: "{result}" }} }} }}"#)
+}
+
+/// The field of a meta graph for one signature. Each end is a key and a tensor.
+fn signature(key: &str, inputs: &[(&str, &str)], outputs: &[(&str, &str)]) -> String {
+    let mut ends = String::new();
+    for (field, entries) in [("inputs", inputs), ("outputs", outputs)] {
+        for (key, tensor) in entries {
+            write!(ends, "{field} {{ key: {key:?} value {{ name: {tensor:?} }} }}").unwrap();
+        }
+    }
+    format!("signature_def {{ key: {key:?} value {{ {ends} }} }}")
 }
 
 /// Imports the graph up to its node `y`.

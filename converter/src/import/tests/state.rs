@@ -4,7 +4,7 @@ use expect_test::expect;
 use prost::Message;
 use prost::encoding::encode_varint;
 
-use super::{check, graph, import_in, options};
+use super::{check, graph, import, import_in, options, saved_model, signature};
 use crate::Options;
 use crate::import::checkpoint::masked;
 use crate::import::proto::{
@@ -30,6 +30,15 @@ fn append_block(file: &mut Vec<u8>, entries: &[(&[u8], Vec<u8>)]) -> Vec<u8> {
     file.push(0);
     file.extend(masked(crc32c::crc32c(&file[start..])).to_le_bytes());
     handle
+}
+
+pub(super) fn table(entries: &[(&[u8], Vec<u8>)]) -> Vec<u8> {
+    let mut file = Vec::new();
+    let block = append_block(&mut file, entries);
+    let mut footer = [append_block(&mut file, &[]), append_block(&mut file, &[(b"w", block)])].concat();
+    footer.resize(40, 0);
+    file.extend(footer.into_iter().chain(0xdb47_7524_8b80_fb57_u64.to_le_bytes()));
+    file
 }
 
 /// Writes `[[1, 2], [3, 4]]` twice: whole under the key `v`, and by columns under `parts`.
@@ -58,12 +67,7 @@ fn write_checkpoint(folder: &Path) -> Options {
         ),
         (b"v", entry([2, 2], 0, 4).encode_to_vec()),
     ];
-    let mut file = Vec::new();
-    let block = append_block(&mut file, &entries);
-    let mut footer = [append_block(&mut file, &[]), append_block(&mut file, &[(b"w", block)])].concat();
-    footer.resize(40, 0);
-    file.extend(footer.into_iter().chain(0xdb47_7524_8b80_fb57_u64.to_le_bytes()));
-    std::fs::write(folder.join("saved.index"), file).unwrap();
+    std::fs::write(folder.join("saved.index"), table(&entries)).unwrap();
     std::fs::write(folder.join("saved.data-00000-of-00001"), data).unwrap();
     Options { checkpoint: Some(folder.join("saved")), ..options(&[], &["y"]) }
 }
@@ -127,7 +131,7 @@ fn a_reference_is_read_where_it_is_used() {
          v = VariableV2 | {PAIR}
          read = Identity v
          before = Neg read
-         p = Test x
+         p = IsNan x
          s = RefSwitch v p
          add = AssignAdd s:1 before | T=type:DT_UINT8 use_locking=b:false
          done = ControlTrigger ^add
@@ -153,7 +157,7 @@ fn a_reference_is_read_where_it_is_used() {
           %1 = state.handle @v() at "read"
           %2 = tf.ReadVariableOp(%1) at "read"
           %3 = tf.Neg(%2) at "before"
-          %4 = tf.Test(%0) at "p"
+          %4 = tf.IsNan(%0) at "p"
           tf.If(%4, %3) {else_branch = @add_else, then_branch = @add_then} at "add"
           %5 = state.handle @v() at "read"
           %6 = tf.ReadVariableOp(%5) at "read"
@@ -235,4 +239,53 @@ fn an_old_tensor_array_gets_its_flow_and_indices() {
             }
         "#]],
     );
+}
+
+/// A table that maps the first column of `file` to the second, and a node `NAME_size` that needs it.
+fn table_from(name: &str, file: &str, attrs: &str) -> String {
+    format!(
+        "{name} = HashTableV2 | key_dtype=type:DT_STRING value_dtype=type:DT_INT32
+         {name}_file = {file:?}
+         {name}_init = InitializeTableFromTextFileV2 {name} {name}_file | {attrs}
+         {name}_size = LookupTableSizeV2 {name}\n"
+    )
+}
+
+#[test]
+fn assets_of_one_name_are_told_apart_by_their_subfolders() {
+    let folder = tempfile::tempdir().unwrap();
+    let lines = table_from("en", "/data/en/words.txt", "key_index=i:0 value_index=i:1")
+        + &table_from("fr", "/data/fr/words.txt", "key_index=i:0 value_index=i:1 offset=i:10");
+    let import = || import_in(folder.path(), graph(&lines), &options(&[], &["en_size", "fr_size"]));
+
+    std::fs::write(folder.path().join("words.txt"), "stale\t0\n").unwrap();
+    expect![[r#"error: the value of "fr": the assets "/data/en/words.txt" and "/data/fr/words.txt" would both be words.txt; keep them in their subfolders"#]].assert_eq(&import());
+
+    for (language, content) in [("en", "one\t1\n"), ("fr", "deux\t2\n")] {
+        std::fs::create_dir(folder.path().join(language)).unwrap();
+        std::fs::write(folder.path().join(language).join("words.txt"), content).unwrap();
+    }
+    expect![[r#"
+        table @en: i32 = string[1]("one") -> i32[1](1)
+        table @fr: i32 = string[1]("deux") -> i32[1](12)
+        signature "serving_default" = @main() -> ("en_size", "fr_size")
+
+        func @main() {
+          %0 = state.handle @en() at "en"
+          %1 = tf.LookupTableSizeV2(%0) at "en_size"
+          %2 = state.handle @fr() at "fr"
+          %3 = tf.LookupTableSizeV2(%2) at "fr_size"
+          yield %1, %3
+        }
+    "#]]
+    .assert_eq(&import());
+}
+
+#[test]
+fn an_init_op_that_is_missing_is_not_guessed() {
+    let nodes = graph(&table_from("t", "words.txt", ""));
+    let rest =
+        signature("s", &[], &[("y", "t_size")]) + &signature("__saved_model_init_op", &[], &[("op", "lost")]);
+    expect![[r#"error: the init op "lost" is not in the graph"#]]
+        .assert_eq(&import(saved_model(&nodes, &rest), &Options::default()));
 }

@@ -1,6 +1,6 @@
 //! Translates protobuf's text format to the binary one, so that the importer has a single reader.
 //!
-//! Fields that `proto/` does not declare are skipped, as they are in binary files.
+//! Fields that `proto/` does not declare are skipped, as they are in binary files, except within a value.
 
 mod lexer;
 
@@ -13,6 +13,16 @@ use super::dtype;
 use crate::error::{Error, Result, ensure};
 
 const MAX_DEPTH: usize = 100;
+
+/// The messages that make up an attribute. Were `flaot_val` skipped, a constant would hold zeros.
+const VALUES: [&str; 6] =
+    ["AttrEntry", "AttrValue", "Dimension", "ListValue", "TensorProto", "TensorShapeProto"];
+
+/// The fields of those that need not be read: they are labels, or hold types that are refused.
+const IDLE_FIELDS: [&str; 5] = ["float8_val", "name", "resource_handle_val", "variant_val", "version_number"];
+
+/// Stands for a message whose fields are all skipped.
+const UNDECLARED: Message = Message { name: "", fields: &[] };
 
 struct Message {
     name: &'static str,
@@ -31,6 +41,7 @@ enum FieldKind {
     /// An index into [`MESSAGES`].
     Message(usize),
     Bytes,
+    Int32,
     Integer,
     Float,
     Double,
@@ -65,11 +76,20 @@ pub(super) fn to_binary(text: &[u8]) -> Option<Result<Vec<u8>>> {
         .map(|name| &MESSAGES[message_index(name).expect("declared")]);
     let root = roots.into_iter().find(|root| root.fields.iter().any(|field| field.name == first));
     let root = root.or((first == "debug_info").then_some(roots[0]))?;
+    Some(translate(root, text))
+}
+
+/// The binary form of the file `checkpoint`.
+pub(super) fn checkpoint_state(text: &[u8]) -> Result<Vec<u8>> {
+    translate(&MESSAGES[message_index("CheckpointState").expect("declared")], text)
+}
+
+fn translate(root: &Message, text: &[u8]) -> Result<Vec<u8>> {
     let mut translator = Translator { lexer: Lexer::new(text), out: Vec::new() };
-    Some(match translator.fields(root.fields, None, 0) {
+    match translator.fields(root, None, 0) {
         Ok(()) => Ok(translator.out),
         Err(error) => Err(error.within(format_args!("line {}", translator.lexer.line()))),
-    })
+    }
 }
 
 fn message_index(name: &str) -> Option<usize> {
@@ -83,7 +103,7 @@ struct Translator<'a> {
 
 impl Translator<'_> {
     /// Reads fields up to the closing bracket, or to the end of the text.
-    fn fields(&mut self, declared: &[Field], closing: Option<u8>, depth: usize) -> Result<()> {
+    fn fields(&mut self, declared: &Message, closing: Option<u8>, depth: usize) -> Result<()> {
         ensure!(depth <= MAX_DEPTH, "messages nest more than {MAX_DEPTH} deep");
         while self.lexer.peek() != closing {
             let field = self.field_name(declared)?;
@@ -110,10 +130,15 @@ impl Translator<'_> {
         }
     }
 
-    fn field_name(&mut self, declared: &[Field]) -> Result<Option<Field>> {
-        let find = |name: &str| declared.iter().find(|field| field.name == name).copied();
+    fn field_name(&mut self, declared: &Message) -> Result<Option<Field>> {
+        let find = |name: &str| declared.fields.iter().find(|field| field.name == name).copied();
         if !self.lexer.eat(b'[') {
-            return Ok(find(self.lexer.word("a field")?));
+            let name = self.lexer.word("a field")?;
+            let field = find(name);
+            let is_understood =
+                field.is_some() || !VALUES.contains(&declared.name) || IDLE_FIELDS.contains(&name);
+            ensure!(is_understood, "{} has no field {name:.40}", declared.name);
+            return Ok(field);
         }
         // The value of an `Any` is written as a message, after the URL of its type.
         let message = self.lexer.word("a type")?.rsplit('.').next().and_then(message_index);
@@ -126,9 +151,7 @@ impl Translator<'_> {
     fn value(&mut self, field: Option<Field>, depth: usize) -> Result<()> {
         let Some(Field { name, number, kind }) = field else { return self.skip_value(depth) };
         match kind {
-            FieldKind::Message(index) => {
-                self.delimited(number, |this| this.message(MESSAGES[index].fields, depth))
-            }
+            FieldKind::Message(index) => self.delimited(number, |this| this.message(&MESSAGES[index], depth)),
             FieldKind::Bytes => self.delimited(number, |this| this.lexer.strings(&mut this.out)),
             _ => {
                 let is_negative = self.lexer.eat(b'-');
@@ -141,7 +164,7 @@ impl Translator<'_> {
 
     fn skip_value(&mut self, depth: usize) -> Result<()> {
         match self.lexer.peek() {
-            Some(b'{' | b'<') => self.message(&[], depth),
+            Some(b'{' | b'<') => self.message(&UNDECLARED, depth),
             Some(b'"' | b'\'') => self.lexer.strings(&mut Vec::new()),
             _ => {
                 self.lexer.eat(b'-');
@@ -150,7 +173,7 @@ impl Translator<'_> {
         }
     }
 
-    fn message(&mut self, declared: &[Field], depth: usize) -> Result<()> {
+    fn message(&mut self, declared: &Message, depth: usize) -> Result<()> {
         let closing = if self.lexer.eat(b'<') { b'>' } else { self.expect(b'{').map(|()| b'}')? };
         self.fields(declared, Some(closing), depth + 1)
     }
@@ -180,6 +203,7 @@ impl Translator<'_> {
             (FieldKind::Bool, "true" | "True" | "t") => 1,
             (FieldKind::Bool, "false" | "False" | "f") => 0,
             (FieldKind::DataType, _) => dtype::code(word).map(|code| code as u64).or_else(whole)?,
+            (FieldKind::Int32, _) => i32::try_from(whole()? as i64).ok()? as u64,
             _ => whole()?,
         };
         prost::encoding::uint64::encode(number, &varint, out);
