@@ -144,6 +144,7 @@ impl Interpreter {
                 input.name
             );
         }
+        workers.revive()?;
         workers.deadline = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         workers.enter(&mut || machine.run(model, entry, workers)).inspect_err(|error| {
             if error.kind() == ErrorKind::Cancelled {

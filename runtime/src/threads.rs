@@ -14,7 +14,10 @@ use crate::error::{Result, error};
 const PATIENCE: Duration = Duration::from_micros(500);
 
 pub(crate) struct Threads {
-    pool: ThreadPool,
+    /// Taken only when this is dropped.
+    pool: Option<ThreadPool>,
+    /// The process that has the pool's threads. A forked child inherits the pool, but none of them.
+    process: u32,
     /// Whether any kernel of the last invocation was large enough for the pool.
     is_used: AtomicBool,
 }
@@ -24,11 +27,21 @@ type Work<'a, T> = &'a (dyn Fn(usize, &mut [T]) -> Result + Sync);
 impl Threads {
     pub fn new(count: usize) -> Result<Self> {
         let pool = ThreadPoolBuilder::new().num_threads(count).build();
-        Ok(Self { pool: pool.map_err(|error| error!(Io, "no threads: {error}"))?, is_used: false.into() })
+        let pool = pool.map_err(|error| error!(Io, "no threads: {error}"))?;
+        Ok(Self { pool: Some(pool), process: std::process::id(), is_used: false.into() })
+    }
+
+    fn pool(&self) -> &ThreadPool {
+        self.pool.as_ref().expect("it is not being dropped")
+    }
+
+    /// Whether the threads were left behind by a fork, so that work given to them would wait forever.
+    pub fn are_lost(&self) -> bool {
+        self.process != std::process::id()
     }
 
     pub fn count(&self) -> usize {
-        self.pool.current_num_threads()
+        self.pool().current_num_threads()
     }
 
     /// Runs a whole invocation. Entering the pool takes microseconds, so a model with large kernels does it
@@ -38,7 +51,7 @@ impl Threads {
             return run();
         }
         let (run, is_done) = (Mutex::new(run), AtomicBool::new(false));
-        let outcomes = self.pool.broadcast(|thread| {
+        let outcomes = self.pool().broadcast(|thread| {
             if thread.index() > 0 {
                 help_until(&is_done);
                 return Ok(());
@@ -53,7 +66,16 @@ impl Threads {
     /// Calls `work(index, part)` on each `length` elements of `out`.
     pub fn share<T: Send>(&self, out: &mut [T], length: usize, work: Work<T>) -> Result {
         self.is_used.store(true, Relaxed);
-        self.pool.install(|| halve(0, out, length, work))
+        self.pool().install(|| halve(0, out, length, work))
+    }
+}
+
+impl Drop for Threads {
+    fn drop(&mut self) {
+        // Ending a pool takes locks, which a lost thread may hold for good.
+        if self.are_lost() {
+            std::mem::forget(self.pool.take());
+        }
     }
 }
 

@@ -107,6 +107,14 @@ impl Workers {
         Ok(())
     }
 
+    /// Starts new threads if this process was forked since the last invocation.
+    pub fn revive(&mut self) -> Result {
+        match &self.threads {
+            Some(threads) if threads.are_lost() => self.set_count(threads.count()),
+            _ => Ok(()),
+        }
+    }
+
     /// Runs a whole invocation.
     pub fn enter(&self, run: &mut (dyn FnMut() -> Result + Send)) -> Result {
         match &self.threads {
@@ -124,6 +132,10 @@ impl Workers {
 
     pub fn set_count(&mut self, threads: usize) -> Result {
         ensure!(threads <= 1, Unsupported, "this build lacks the feature `threads`");
+        Ok(())
+    }
+
+    pub fn revive(&mut self) -> Result {
         Ok(())
     }
 
