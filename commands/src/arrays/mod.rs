@@ -6,6 +6,7 @@ mod stored_zip;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -51,9 +52,14 @@ fn parse(bytes: &[u8]) -> Result<Vec<(String, Tensor)>> {
     let archive = ZipArchive::from_slice(bytes)?;
     let mut entries = archive.entries();
     let mut arrays = Vec::new();
+    let mut names = HashSet::new();
     while let Some(header) = entries.next_entry()? {
         let name = String::from_utf8_lossy(header.file_path().as_ref()).into_owned();
         let name = name.strip_suffix(".npy").unwrap_or(&name);
+        if !names.insert(name.to_owned()) {
+            return Err(Error::Refused(format!("it has two arrays named {name:?}")));
+        }
+
         let entry = archive.get_entry(header.wayfinder())?;
         let contents: Box<dyn Read> = match header.compression_method() {
             CompressionMethod::STORE => Box::new(entry.data()),

@@ -70,10 +70,21 @@ impl Header {
         let between = |start: &str, end: char| Some(text.split_once(start)?.1.split_once(end)?.0);
         let (order, code) = between("'descr':'", '\'')?.split_at_checked(1)?;
         let sizes = between("'shape':(", ')')?.split_terminator(',');
+        let is_big_endian = match order {
+            ">" => true,
+            "<" | "|" | "=" => false,
+            _ => return None,
+        };
+        let is_column_major = match text.split_once("'fortran_order':")?.1.split([',', '}']).next()? {
+            "True" => true,
+            "False" => false,
+            _ => return None,
+        };
+
         Some(Self {
             code: code.into(),
-            is_big_endian: order == ">",
-            is_column_major: text.split_once("'fortran_order':")?.1.starts_with("True"),
+            is_big_endian,
+            is_column_major,
             // Python 2 wrote long integers with a suffix.
             shape: sizes.map(|size| size.trim_end_matches('L').parse().ok()).collect::<Option<_>>()?,
         })

@@ -98,7 +98,13 @@ impl QuantizeFlags {
             let is_array = |file: &PathBuf| {
                 file.extension().is_some_and(|extension| extension == "npz" || extension == "npy")
             };
-            let mut found: Vec<_> = entries.flatten().map(|entry| entry.path()).filter(is_array).collect();
+            let mut found = Vec::new();
+            for entry in entries {
+                let file = entry.map_err(|error| format!("cannot read {}: {error}", path.display()))?.path();
+                if is_array(&file) {
+                    found.push(file);
+                }
+            }
             if found.is_empty() {
                 return Err(format!("the calibration folder {} has no .npz or .npy file", path.display()));
             }
