@@ -175,7 +175,7 @@ fn control_codes_in_names_are_escaped() {
     let odd = r#"node { name: "y" op: "A\302\233B" attr { key: "\033[2J" value { s: "\033" } } }"#;
     let output =
         convert(&folder_with_graph(&[odd.into()]), &[&GRAPH[..], &["--print-after", "import"]].concat());
-    assert!(String::from_utf8_lossy(&output.stdout).contains(r#"tf.A\u{9b}B() {\u{1b}[2J = "\x1b"}"#));
+    assert!(String::from_utf8_lossy(&output.stdout).contains(r#"tf.A\u{9b}B!() {\u{1b}[2J = "\x1b"}"#));
     assert_refused(output, r"A\u{9b}B is not supported");
 
     let odd = folder_with_graph(

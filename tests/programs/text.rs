@@ -1,6 +1,8 @@
 //! Writes nodes and functions in the text form of a GraphDef.
 
+use std::collections::HashMap;
 use std::fmt::Write;
+use std::sync::LazyLock;
 
 /// An attribute's name, and its value in the text form.
 pub type Attr<'a> = (&'a str, String);
@@ -15,6 +17,16 @@ pub struct Nodes {
 
 pub fn shape(sizes: &[i64]) -> String {
     sizes.iter().map(|size| format!("dim {{ size: {size} }} ")).collect()
+}
+
+/// What a function calls the outputs of `op`, which must have a single group of them.
+fn output_name(op: &str) -> &'static str {
+    static NAMES: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+        let lines = include_str!("../../converter/src/import/registry.txt").lines();
+        let definitions = lines.filter_map(|line| line.split_once(' '));
+        definitions.map(|(op, outputs)| (op.trim_end_matches('!'), outputs)).collect()
+    });
+    NAMES[op].split('*').next().unwrap()
 }
 
 impl Nodes {
@@ -35,7 +47,7 @@ impl Nodes {
         self.count += 1;
         let name = format!("{}_{}", op.to_lowercase(), self.count);
         self.named(&name, op, inputs, attrs);
-        let group = if self.is_function { ":output" } else { "" };
+        let group = if self.is_function { format!(":{}", output_name(op)) } else { String::new() };
         (0..results).map(|index| format!("{name}{group}:{index}")).collect()
     }
 
