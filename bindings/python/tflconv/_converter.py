@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _tensorflow
+from . import _keras, _tensorflow
 from ._convert import Mode, Path, Sample, Shapes, convert
 
 
@@ -90,8 +90,8 @@ class TFLiteConverter:
 
     @classmethod
     def from_keras_model(cls, model: Any) -> TFLiteConverter:
-        """Takes a built model of Keras 2 or 3, and needs TensorFlow. Open sizes stay open."""
-        return cls(lambda folder: _tensorflow.save_keras_model(model, folder), signatures=[_tensorflow.DEFAULT_KEY])
+        """Takes a built model of Keras 2 or 3, and needs TensorFlow. The file computes what `predict` does."""
+        return cls(lambda folder: _keras.save(model, folder), signatures=[_tensorflow.DEFAULT_KEY])
 
     @classmethod
     def from_concrete_functions(cls, funcs: Sequence[Any], trackable_obj: Any = None) -> TFLiteConverter:

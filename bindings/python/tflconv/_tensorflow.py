@@ -1,19 +1,9 @@
-"""Writes TensorFlow's live objects as SavedModels. Nothing else in the package needs TensorFlow."""
+"""Writes TensorFlow's concrete functions as a SavedModel."""
 
 from collections.abc import Sequence
 from typing import Any
 
 DEFAULT_KEY = "serving_default"
-
-
-def save_keras_model(model: Any, folder: str) -> None:
-    is_keras_2 = hasattr(model, "save_spec")
-    if is_keras_2:
-        model.save(folder, save_format="tf", include_optimizer=False)
-    elif hasattr(model, "export"):
-        model.export(folder, verbose=False)
-    else:
-        raise ValueError(f"expected a Keras model, not {type(model).__name__}")
 
 
 def signatures_of(functions: Sequence[Any]) -> dict[str, Any]:
