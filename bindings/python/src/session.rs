@@ -21,6 +21,7 @@ pub struct Session {
 struct Details {
     key: String,
     name: String,
+    subgraph: usize,
     index: usize,
     dtype: String,
     shape: Vec<usize>,
@@ -30,7 +31,7 @@ struct Details {
     axis: usize,
 }
 
-fn details(ends: &[End]) -> Vec<Details> {
+fn details(entry: &Entry, ends: &[End]) -> Vec<Details> {
     let describe = |end: &End| {
         let pairs =
             end.tensor.quantization.clone().map(|pairs| (pairs.scales, pairs.zero_points, pairs.axis));
@@ -38,6 +39,7 @@ fn details(ends: &[End]) -> Vec<Details> {
         Details {
             key: end.key.clone(),
             name: end.tensor.name.clone(),
+            subgraph: entry.subgraph,
             index: end.index,
             dtype: end.dtype().to_string(),
             shape: end.tensor.shape.clone(),
@@ -71,7 +73,7 @@ impl Session {
     fn signatures(&self) -> Vec<(&str, Vec<Details>, Vec<Details>)> {
         self.entries
             .iter()
-            .map(|entry| (&*entry.key, details(&entry.inputs), details(&entry.outputs)))
+            .map(|entry| (&*entry.key, details(entry, &entry.inputs), details(entry, &entry.outputs)))
             .collect()
     }
 

@@ -1,3 +1,4 @@
+import multiprocessing
 import threading
 
 import numpy as np
@@ -119,3 +120,43 @@ def test_other_threads_go_on_while_a_model_runs(models):
             seen.set()
     thread.join()
     assert seen.is_set()
+
+
+def test_tensors_by_index_show_what_a_runner_left(models, lstm):
+    frames, scores = np.load(models / "lstm/in1.npz")["frames"], np.load(models / "lstm/out1.npz")["scores"]
+    for key in Interpreter(model_content=lstm).get_signature_list():
+        interpreter, given = Interpreter(model_content=lstm), frames.copy()
+        interpreter.allocate_tensors()
+        returned = interpreter.get_signature_runner(key)(frames=given)["scores"]
+        given[...] = returned[...] = 0
+
+        (source,), (result,) = interpreter.get_input_details(), interpreter.get_output_details()
+        assert_array_equal(interpreter.get_tensor(source["index"]), frames)
+        assert_allclose(interpreter.get_tensor(result["index"]), scores, atol=1e-5)
+        interpreter.invoke()
+        assert_allclose(interpreter.get_tensor(result["index"]), scores, atol=1e-5)
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="there is no fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_can_use_and_drop_a_threaded_interpreter(tmp_path):
+    graph = tmp_path / "square.pbtxt"
+    graph.write_text("""
+        node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } }
+               attr { key: "shape" value { shape { dim { size: 256 } dim { size: 256 } } } } }
+        node { name: "y" op: "MatMul" input: ["x", "x"] }""")
+    file, x = tflconv.convert(graph, outputs=["y"]), np.ones((256, 256), np.float32)
+    runners = [Interpreter(model_content=file, num_threads=2).get_signature_runner() for _ in range(2)]
+
+    def use_one_and_drop_all():
+        for _ in range(2):
+            assert_array_equal(runners[0](x=x)["y"], 256 * x)
+        runners.clear()
+
+    for run in runners:
+        run(x=x)
+    child = multiprocessing.get_context("fork").Process(target=use_one_and_drop_all, daemon=True)
+    child.start()
+    child.join(30)
+    assert child.exitcode == 0
+    use_one_and_drop_all()

@@ -16,7 +16,7 @@ from ._convert import Path
 
 
 class _Tensor:
-    """An input or an output, and its contents once it is allocated."""
+    """An input or an output, and its contents once it is allocated. Signatures of one subgraph share it."""
 
     def __init__(self, end: _native._End) -> None:
         self.end = end
@@ -40,10 +40,13 @@ class _Tensor:
             raise ValueError(f"tensor {self.key!r} has no memory: call allocate_tensors() first")
         return self.array
 
-    def accept(self, value: ArrayLike) -> Array:
+    def store(self, array: Array) -> None:
+        self.shape, self.array = array.shape, array
+
+    def accept(self, value: ArrayLike, key: str) -> Array:
         array = np.asarray(value)
         if not (holds_strings(array.dtype) if self.holds_strings else array.dtype == self.dtype):
-            raise ValueError(f"input {self.key!r} is {array.dtype}, but the model expects {self.dtype.name}")
+            raise ValueError(f"input {key!r} is {array.dtype}, but the model expects {self.dtype.name}")
         return array
 
     def details(self) -> dict[str, Any]:
@@ -68,31 +71,32 @@ class SignatureRunner:
     """Runs one signature: call it with the inputs by name. `Interpreter.get_signature_runner` makes it."""
 
     def __init__(
-        self, session: _native.Session, position: int, inputs: list[_native._End], outputs: list[_native._End]
+        self, session: _native.Session, position: int, inputs: dict[str, _Tensor], outputs: dict[str, _Tensor]
     ) -> None:
         self._session = session
         self._position = position
-        self._inputs = [_Tensor(end) for end in inputs]
-        self._outputs = [_Tensor(end) for end in outputs]
+        self._inputs = inputs
+        self._outputs = outputs
 
     def __call__(self, /, **inputs: ArrayLike) -> dict[str, Array]:
         """Return the outputs by name. The inputs are resized to the arrays that are given."""
-        keys = [tensor.key for tensor in self._inputs]
-        if inputs.keys() != set(keys):
-            raise ValueError(f"the signature takes {keys}, but was given {list(inputs)}")
-        arrays = [tensor.accept(inputs[tensor.key]) for tensor in self._inputs]
+        if inputs.keys() != self._inputs.keys():
+            raise ValueError(f"the signature takes {list(self._inputs)}, but was given {list(inputs)}")
+        arrays = [tensor.accept(inputs[key], key) for key, tensor in self._inputs.items()]
         results = self._run(arrays)
-        for tensor, array in zip(self._inputs + self._outputs, arrays + results, strict=True):
-            tensor.resize(array.shape)
-        return {tensor.key: array for tensor, array in zip(self._outputs, results, strict=True)}
+
+        # The tensors keep copies for `get_tensor`, since the caller may change the arrays.
+        for tensor, array in zip([*self._inputs.values(), *self._outputs.values()], arrays + results, strict=True):
+            tensor.store(unpack(pack(array)) if tensor.holds_strings else array.copy())
+        return dict(zip(self._outputs, results, strict=True))
 
     def get_input_details(self) -> dict[str, dict[str, Any]]:
         """By name, what `Interpreter.get_input_details` lists."""
-        return {tensor.key: tensor.details() for tensor in self._inputs}
+        return {key: tensor.details() for key, tensor in self._inputs.items()}
 
     def get_output_details(self) -> dict[str, dict[str, Any]]:
         """By name, what `Interpreter.get_output_details` lists."""
-        return {tensor.key: tensor.details() for tensor in self._outputs}
+        return {key: tensor.details() for key, tensor in self._outputs.items()}
 
     def _run(self, arrays: list[Array]) -> list[Array]:
         return [unpack(result) for result in self._session.run(self._position, [pack(array) for array in arrays])]
@@ -125,17 +129,21 @@ class Interpreter:
             raise ValueError("give either model_path or model_content")
         self._session = _native.Session(bytes(model_content), max(num_threads or 1, 1))
         self._signatures = self._session.signatures()
-        self._main = self._runner(self._session.primary())
-        self._tensors = {tensor.end["index"]: tensor for tensor in self._main._outputs + self._main._inputs}
-        self._is_allocated = False
+        self._tensors: dict[tuple[int, int], _Tensor] = {}
+        self._runners = [
+            SignatureRunner(self._session, position, self._share(inputs), self._share(outputs))
+            for position, (_, inputs, outputs) in enumerate(self._signatures)
+        ]
+        self._main = self._runners[self._session.primary()]
+        self._inputs, self._outputs = list(self._main._inputs.values()), list(self._main._outputs.values())
 
     def get_input_details(self) -> list[dict[str, Any]]:
         """The name, index, shape, type and quantization of each input."""
-        return [tensor.details() for tensor in self._main._inputs]
+        return [tensor.details() for tensor in self._inputs]
 
     def get_output_details(self) -> list[dict[str, Any]]:
         """The same for each output. A shape that depends on the data is right only after `invoke`."""
-        return [tensor.details() for tensor in self._main._outputs]
+        return [tensor.details() for tensor in self._outputs]
 
     def resize_tensor_input(self, input_index: int, tensor_size: Iterable[int], strict: bool = False) -> None:
         """Give an input a new shape; then call `allocate_tensors`. With `strict`, only open sizes may change."""
@@ -146,23 +154,20 @@ class Interpreter:
         fits = len(shape) == len(declared) and all(a in (-1, b) for a, b in zip(declared, shape, strict=True))
         if strict and not fits:
             raise RuntimeError(f"input {tensor.key!r} is declared as {declared}, and cannot become {list(shape)}")
-        self._is_allocated &= shape == tensor.shape
         tensor.resize(shape)
 
     def allocate_tensors(self) -> None:
         """Give the inputs and outputs their memory, and the outputs their shapes."""
-        inputs, outputs = self._main._inputs, self._main._outputs
-        shapes = self._session.output_shapes(self._main._position, [tensor.shape for tensor in inputs])
-        for tensor, shape in zip(outputs, shapes, strict=True):
+        shapes = self._session.output_shapes(self._main._position, [tensor.shape for tensor in self._inputs])
+        for tensor, shape in zip(self._outputs, shapes, strict=True):
             tensor.resize(shape)
-        for tensor in inputs + outputs:
+        for tensor in self._inputs + self._outputs:
             tensor.allocate()
-        self._is_allocated = True
 
     def set_tensor(self, tensor_index: int, value: ArrayLike) -> None:
         """Copy `value` to an input, whose type and shape it must have."""
         tensor = self._input(tensor_index)
-        array = tensor.accept(value)
+        array = tensor.accept(value, tensor.key)
         if array.shape != tensor.shape:
             raise ValueError(
                 f"input {tensor.key!r} has the shape {tensor.shape}, not {array.shape}: "
@@ -170,9 +175,9 @@ class Interpreter:
             )
         tensor.contents()[...] = array
 
-    def get_tensor(self, tensor_index: int) -> Array:
-        """A copy of an input or an output."""
-        return self._tensor(tensor_index).contents().copy()
+    def get_tensor(self, tensor_index: int, subgraph_index: int = 0) -> Array:
+        """A copy of an input or an output, as `invoke` or a signature's runner left it."""
+        return self._tensor(tensor_index, subgraph_index).contents().copy()
 
     def tensor(self, tensor_index: int) -> Callable[[], Array]:
         """A function that gives the present array of an input or an output, without a copy."""
@@ -180,11 +185,11 @@ class Interpreter:
 
     def invoke(self) -> None:
         """Compute the outputs from the inputs."""
-        if not self._is_allocated:
+        if any(tensor.array is None for tensor in self._inputs + self._outputs):
             raise RuntimeError("the tensors have no memory: call allocate_tensors() first")
-        results = self._main._run([tensor.contents() for tensor in self._main._inputs])
-        for tensor, array in zip(self._main._outputs, results, strict=True):
-            tensor.shape, tensor.array = array.shape, array
+        results = self._main._run([tensor.contents() for tensor in self._inputs])
+        for tensor, array in zip(self._outputs, results, strict=True):
+            tensor.store(array)
 
     def reset_all_variables(self) -> None:
         """Put variables, tables, recurrent state and seeded random numbers back to their start."""
@@ -203,17 +208,18 @@ class Interpreter:
         key = signature_key or (keys[0] if len(keys) == 1 else "serving_default")
         if key not in keys:
             raise ValueError(f"there is no signature {key!r}; the model has {keys}")
-        return self._runner(keys.index(key))
+        return self._runners[keys.index(key)]
 
-    def _runner(self, position: int) -> SignatureRunner:
-        return SignatureRunner(self._session, position, *self._signatures[position][1:])
+    def _share(self, ends: list[_native._End]) -> dict[str, _Tensor]:
+        return {end["key"]: self._tensors.setdefault((end["subgraph"], end["index"]), _Tensor(end)) for end in ends}
 
-    def _tensor(self, index: int) -> _Tensor:
-        if index not in self._tensors:
-            raise ValueError(f"tensor {index} is no input or output; those are {sorted(self._tensors)}")
-        return self._tensors[index]
+    def _tensor(self, index: int, subgraph: int = 0) -> _Tensor:
+        if (subgraph, index) not in self._tensors:
+            known = sorted(other for place, other in self._tensors if place == subgraph)
+            raise ValueError(f"tensor {index} is no input or output; those are {known}")
+        return self._tensors[subgraph, index]
 
     def _input(self, index: int) -> _Tensor:
-        if (tensor := self._tensor(index)) not in self._main._inputs:
+        if (tensor := self._tensor(index)) not in self._inputs:
             raise ValueError(f"tensor {index} is an output")
         return tensor

@@ -1,5 +1,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
+from types import ModuleType
 from typing import TypedDict
 
 from ._arrays import Packed
@@ -11,6 +12,7 @@ class ConverterError(Exception): ...
 class _End(TypedDict):
     key: str
     name: str
+    subgraph: int
     index: int
     dtype: str
     shape: list[int]
@@ -32,5 +34,5 @@ def convert(
     settings: Mapping[str, object],
     calibration: Iterable[tuple[list[str] | None, list[Packed]]],
 ) -> tuple[bytes, list[str]]: ...
-def tflconv_main(arguments: list[str]) -> int: ...
+def tflconv_main(arguments: list[str], judges: ModuleType) -> int: ...
 def tflrun_main(arguments: list[str]) -> int: ...
