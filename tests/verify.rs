@@ -1,7 +1,11 @@
 //! `tflconv verify` passes what is right, and fails what is wrong.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
+
+use tflconv::cli::tflconv::judge::{Judge, Judges, Offer, Outcome, Source, Tensors};
 
 /// The exit code and all that was printed.
 fn verify(arguments: &str) -> (i32, String) {
@@ -55,4 +59,48 @@ fn other_results_and_other_models_are_not_passed() {
     check(&format!("{LSTM}|-i|models/lstm/in0.npz|--expect|models/lstm/in0.npz"), 1, &["has no such output"]);
     check("models/map_rows/model.pb|tests/golden/lstm.tflite", 1, &["does not convert to the ends of"]);
     check(&format!("{LSTM}|-i|a.npz|-i|b.npz|--expect|c.npz"), 2, &["there are 2 runs"]);
+}
+
+#[test]
+fn the_program_alone_says_that_it_is_its_own_judge() {
+    let source = "The source runs in tflconv's interpreter, as a plain conversion: only the Python package";
+    let file = "The file runs in tflconv's interpreter: only the Python package";
+    check(LSTM, 0, &[source, file, "how LiteRT runs the file"]);
+}
+
+/// Lends a judge of the source that gives the results of one recorded run, whatever it is asked.
+struct Recorded(&'static str);
+
+impl Judge for Recorded {
+    fn name(&self) -> String {
+        self.0.into()
+    }
+
+    fn run(&mut self, _: &str, _: &Tensors) -> Outcome<Tensors> {
+        Ok(tflconv::arrays::read(self.0.as_ref())?)
+    }
+}
+
+impl Judges for Recorded {
+    fn for_source(&self, _: &Source, _: Duration) -> Outcome<Offer> {
+        Ok(Offer::Judge(Box::new(Self(self.0))))
+    }
+
+    fn for_file(&self, _: &Path, _: Duration) -> Outcome<Offer> {
+        Ok(Offer::Missing("there is none".into()))
+    }
+}
+
+#[test]
+fn a_judge_that_is_lent_decides() {
+    let exit_code = |flags: &str, recorded| {
+        let line = format!("tflconv|verify|{LSTM}|-i|models/lstm/in1.npz{flags}");
+        tflconv::cli::tflconv::main_with_judges(
+            line.split('|').map(Into::into).collect(),
+            &Recorded(recorded),
+        )
+    };
+    assert_eq!(exit_code("", "models/lstm/out1.npz"), 0);
+    assert_eq!(exit_code("", "models/lstm/out0.npz"), 1);
+    assert_eq!(exit_code("|--own-judges", "models/lstm/out0.npz"), 0);
 }

@@ -2,6 +2,7 @@
 
 mod array;
 mod convert;
+mod judges;
 mod session;
 
 #[pyo3::pymodule]
@@ -19,8 +20,8 @@ mod _native {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
     #[pyfunction]
-    fn tflconv_main(arguments: Vec<OsString>) -> u8 {
-        tflconv::cli::tflconv::main(arguments)
+    fn tflconv_main(arguments: Vec<OsString>, judges: Bound<'_, PyAny>) -> u8 {
+        tflconv::cli::tflconv::main_with_judges(arguments, &crate::judges::PythonJudges(judges))
     }
 
     #[pyfunction]

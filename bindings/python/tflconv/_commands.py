@@ -4,7 +4,7 @@ import signal
 import sys
 from collections.abc import Callable
 
-from . import _native
+from . import _judges, _native
 
 
 def _run(main: Callable[[list[str]], int]) -> int:
@@ -14,7 +14,7 @@ def _run(main: Callable[[list[str]], int]) -> int:
 
 
 def tflconv() -> int:
-    return _run(_native.tflconv_main)
+    return _run(lambda arguments: _native.tflconv_main(arguments, _judges))
 
 
 def tflrun() -> int:

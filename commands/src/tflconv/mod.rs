@@ -17,6 +17,9 @@ use std::io::{self, Write};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
+pub use verify::judge;
+
+use self::judge::{Judges, NoJudges};
 
 /// Converts a TensorFlow model to a .tflite file of builtin operators.
 #[derive(Parser)]
@@ -80,6 +83,11 @@ fn completions(shell: Shell) -> String {
 }
 
 pub fn main(arguments: Vec<OsString>) -> u8 {
+    main_with_judges(arguments, &NoJudges)
+}
+
+/// As [`main`], for a caller that can lend `verify` other runtimes than ours.
+pub fn main_with_judges(arguments: Vec<OsString>, judges: &dyn Judges) -> u8 {
     allocator::keep_freed_memory();
     let arguments = legacy::translate(arguments)
         .unwrap_or_else(|message| Cli::command().error(ErrorKind::UnknownArgument, message).exit());
@@ -87,7 +95,7 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
     let outcome = match cli.command {
         None => convert::run(cli.convert.expect("without a subcommand, the model is required")),
         Some(Command::Inspect(arguments)) => inspect::run(arguments),
-        Some(Command::Verify(arguments)) => verify::run(arguments),
+        Some(Command::Verify(arguments)) => verify::run(arguments, judges),
         Some(Command::Ops) => print(&list_of_ops()),
         Some(Command::Completions { shell }) => print(&completions(shell)),
     };

@@ -1,23 +1,25 @@
-//! `tflconv verify`: runs a file beside a plain conversion of its source, or against results from TensorFlow.
+//! `tflconv verify`: runs a file and its source on the same inputs, each in the best judge that there is.
 
 mod compare;
-mod runner;
+pub mod judge;
+mod own;
+mod quantized;
+mod tally;
 
-use std::error::Error;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::error::ErrorKind::WrongNumberOfValues;
 use clap::{Args, value_parser};
-use tflconv_converter::{Options, convert};
 use tflconv_runtime::{Model, Signature, Tensor};
 
 use self::compare::Tolerance;
-use self::runner::{Outputs, Runner};
+use self::judge::{Judge, Judges, Offer, Outcome, Source, Tensors};
+use self::own::OwnJudge;
+use self::tally::Tally;
 use super::convert::print_quietly;
 use crate::arrays;
-
-type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 /// How many made-up inputs each signature gets.
 const SAMPLES: u64 = 4;
@@ -31,7 +33,7 @@ pub struct Arguments {
     /// The inputs of one run [default: 4 made-up runs of each signature]
     #[arg(short, long = "input", value_name = "IN.npz")]
     inputs: Vec<PathBuf>,
-    /// The outputs that TensorFlow gave for the nth -i [default: those of a plain conversion]
+    /// The outputs that TensorFlow gave for the nth -i [default: those of the source]
     #[arg(long, value_name = "OUT.npz")]
     expect: Vec<PathBuf>,
     /// The signature of the nth -i, or of all; without -i, the signatures to try
@@ -45,6 +47,9 @@ pub struct Arguments {
     /// Give up a run that takes longer
     #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = value_parser!(u64).range(1..))]
     timeout: u64,
+    /// Run both sides on tflconv's interpreter, even where TensorFlow and LiteRT are installed
+    #[arg(long)]
+    own_judges: bool,
     /// The tags of the SavedModel's graph [default: serve]
     #[arg(long, value_name = "TAGS", value_delimiter = ',')]
     tags: Vec<String>,
@@ -53,50 +58,83 @@ pub struct Arguments {
     checkpoint: Option<PathBuf>,
 }
 
-struct Run {
-    signature: Signature,
+struct Run<'a> {
+    signature: &'a Signature,
     title: String,
     inputs: Vec<Tensor>,
 }
 
-#[derive(Default)]
-struct Tally {
-    agreeing: usize,
-    differing: usize,
-    /// Runs and outputs for which there was nothing to compare with.
-    unchecked: usize,
+/// The judge of the source or of the file.
+struct Side {
+    judge: Box<dyn Judge>,
+    /// Whether our interpreter stands in.
+    is_own: bool,
 }
 
-fn about<E: Error>(path: &Path) -> impl Fn(E) -> String {
+fn about<E: Display>(path: &Path) -> impl Fn(E) -> String {
     move |error| format!("{}: {error}", path.display())
 }
 
-pub fn run(arguments: Arguments) -> Outcome {
+pub fn run(arguments: Arguments, judges: &dyn Judges) -> Outcome {
     arguments.check_counts();
     let file = Model::open(&arguments.file).map_err(about(&arguments.file))?;
     arguments.model.metadata().map_err(about(&arguments.model))?;
-    let timeout = Duration::from_secs(arguments.timeout);
-    let mut tested = Runner::fast(&file, timeout)?;
+    let runs = arguments.runs(&file)?;
+
     let mut reference = None;
     if arguments.expect.is_empty() {
-        reference = Some(Runner::plain(&arguments.plain_conversion(&file)?, timeout)?);
+        reference = Some(arguments.source_side(&file, judges)?);
     }
+    let mut tested = arguments.file_side(&file, judges)?;
+    print_quietly("\n");
+
     let mut tally = Tally::default();
-    for (index, run) in arguments.runs(&mut tested)?.into_iter().enumerate() {
-        print_quietly(&format!("{:?} on {}\n", run.signature.key, run.title));
+    for (index, Run { signature, title, inputs }) in runs.into_iter().enumerate() {
+        print_quietly(&format!("{:?} on {title}\n", signature.key));
+        let inputs: Tensors = signature.inputs.iter().map(|input| input.name.clone()).zip(inputs).collect();
         let expected = match &mut reference {
-            Some(reference) => reference.run(&run.signature, &run.inputs),
-            None => Ok(saved_outputs(&arguments.expect[index], &run.signature)?),
+            Some(reference) => reference.judge.run(&signature.key, &inputs),
+            None => Ok(saved_outputs(&arguments.expect[index], signature)?),
         };
-        tally.add(tested.run(&run.signature, &run.inputs), expected, arguments.tolerance)?;
+        let found = quantized::run(&mut *tested.judge, signature, inputs);
+        tally.add(found, expected, arguments.tolerance)?;
     }
-    arguments.conclude(&tally)
+    arguments.conclude(&tally, reference.as_ref(), &tested)
 }
 
-fn saved_outputs(path: &Path, signature: &Signature) -> Outcome<Outputs> {
+fn saved_outputs(path: &Path, signature: &Signature) -> Outcome<Tensors> {
     let mut outputs = arrays::read(path).map_err(about(path))?;
     arrays::name_only_array(&mut outputs, &signature.outputs);
     Ok(outputs)
+}
+
+/// The signature `key`, or else the one that `tflrun` would take.
+fn find_signature<'a>(file: &'a Model, key: Option<&String>) -> Outcome<&'a Signature> {
+    let all = file.signatures();
+    let found = match key {
+        Some(key) => all.iter().find(|signature| signature.key == *key),
+        None => all.iter().find(|signature| signature.key == "serving_default").or(all.first()),
+    };
+
+    let keys: Vec<&String> = all.iter().map(|signature| &signature.key).collect();
+    Ok(found.ok_or_else(|| format!("there is no such signature; the file has {keys:?}"))?)
+}
+
+impl Side {
+    /// Takes the judge that is offered, or else `own`, and tells the user which it is.
+    fn choose(subject: &str, offer: Offer, own: impl FnOnce() -> Outcome<OwnJudge>) -> Outcome<Self> {
+        match offer {
+            Offer::Judge(judge) => {
+                print_quietly(&format!("The {subject} runs in {}.\n", judge.name()));
+                Ok(Self { judge, is_own: false })
+            }
+            Offer::Missing(reason) => {
+                let judge = own()?;
+                print_quietly(&format!("The {subject} runs in {}: {reason}.\n", judge.name()));
+                Ok(Self { judge: Box::new(judge), is_own: true })
+            }
+        }
+    }
 }
 
 impl Arguments {
@@ -111,65 +149,78 @@ impl Arguments {
         }
     }
 
-    /// The source, converted to the same ends as `file`, without any optimisation.
-    fn plain_conversion(&self, file: &Model) -> Outcome<Model> {
-        let mut options = Options::default();
-        options.optimize = false;
-        options.tags = self.tags.clone();
-        options.checkpoint = self.checkpoint.clone();
-        options.signatures = file.signatures().iter().map(|signature| signature.key.clone()).collect();
-        // Only a file with one signature can have been cut.
-        if let [only] = file.signatures() {
-            options.inputs = only.inputs.iter().map(|input| input.name.clone()).collect();
-            options.outputs = only.outputs.iter().map(|output| output.name.clone()).collect();
-        }
-        let inputs = || file.signatures().iter().flat_map(|signature| &signature.inputs);
-        for input in inputs() {
-            if inputs().all(|other| other.name != input.name || other.shape == input.shape) {
-                options.input_shapes.extend(input.shape.clone().map(|shape| (input.name.clone(), shape)));
-            }
-        }
-        let conversion = convert(&self.model, &options).map_err(|error| {
-            format!("the model does not convert to the ends of {}: {error}", self.file.display())
-        })?;
-        let mut bytes = Vec::new();
-        conversion.write(&mut bytes)?;
-        Ok(Model::from_bytes(&bytes)?)
+    fn source_side(&self, file: &Model, judges: &dyn Judges) -> Outcome<Side> {
+        let timeout = Duration::from_secs(self.timeout);
+        let source = Source {
+            path: &self.model,
+            tags: &self.tags,
+            checkpoint: self.checkpoint.as_deref(),
+            signatures: file.signatures(),
+        };
+
+        let offer = self.offer(|| judges.for_source(&source, timeout))?;
+        Side::choose("source", offer, || {
+            OwnJudge::for_source(&source, timeout).map_err(|error| {
+                format!("the model does not convert to the ends of {}: {error}", self.file.display()).into()
+            })
+        })
     }
 
-    fn runs(&self, tested: &mut Runner) -> Outcome<Vec<Run>> {
+    fn file_side(&self, file: &Model, judges: &dyn Judges) -> Outcome<Side> {
+        let timeout = Duration::from_secs(self.timeout);
+        let offer = self.offer(|| judges.for_file(&self.file, timeout)).map_err(about(&self.file))?;
+        Side::choose("file", offer, || OwnJudge::for_file(file, timeout))
+    }
+
+    fn offer(&self, ask: impl FnOnce() -> Outcome<Offer>) -> Outcome<Offer> {
+        if self.own_judges { Ok(Offer::Missing("--own-judges asks for that".into())) } else { ask() }
+    }
+
+    fn runs<'a>(&self, file: &'a Model) -> Outcome<Vec<Run<'a>>> {
         let mut runs = Vec::new();
         for index in 0..self.inputs.len().max(self.expect.len()) {
-            let signature = tested.signature(self.signatures.get(index).or(self.signatures.first()))?;
+            let signature = find_signature(file, self.signatures.get(index).or(self.signatures.first()))?;
             let (title, given) = match self.inputs.get(index) {
                 Some(path) => (path.display().to_string(), arrays::read(path).map_err(about(path))?),
                 None => ("no inputs".into(), Vec::new()),
             };
-            let inputs =
-                arrays::inputs_for(&signature, given).map_err(|error| format!("{title}: {error}"))?;
+            let inputs = arrays::inputs_for(&quantized::with_real_inputs(signature), given)
+                .map_err(|error| format!("{title}: {error}"))?;
             runs.push(Run { signature, title, inputs });
         }
         if !runs.is_empty() {
             return Ok(runs);
         }
-        let keys = if self.signatures.is_empty() { tested.keys() } else { self.signatures.clone() };
+
+        let mut signatures: Vec<&Signature> = file.signatures().iter().collect();
+        if !self.signatures.is_empty() {
+            signatures =
+                self.signatures.iter().map(|key| find_signature(file, Some(key))).collect::<Outcome<_>>()?;
+        }
+
         // The signatures take turns, so that each sees the state that the others leave.
         for sample in 0..SAMPLES {
-            for key in &keys {
-                let signature = tested.signature(Some(key))?;
-                let inputs = arrays::sample(&signature, u64::from(self.seed) * SAMPLES + sample)?;
+            for &signature in &signatures {
+                let seed = u64::from(self.seed) * SAMPLES + sample;
+                let inputs = arrays::sample(&quantized::with_real_inputs(signature), seed)?;
                 runs.push(Run { signature, title: format!("made-up inputs {}", sample + 1), inputs });
             }
         }
         Ok(runs)
     }
 
-    fn conclude(&self, &Tally { agreeing, differing, unchecked }: &Tally) -> Outcome {
-        let judge = if self.expect.is_empty() { "a plain conversion" } else { "the expected outputs" };
+    fn conclude(&self, tally: &Tally, reference: Option<&Side>, tested: &Side) -> Outcome {
+        let &Tally { agreeing, differing, unchecked } = tally;
+        let standard = match reference {
+            None => "the expected outputs".into(),
+            Some(Side { is_own: true, .. }) => "a plain conversion".into(),
+            Some(Side { judge, .. }) => judge.name(),
+        };
+
         if differing > 0 {
             let count = agreeing + differing;
             return Err(format!(
-                "{differing} of {count} results differ from {judge}. Quantized files need a wider --rtol and \
+                "{differing} of {count} results differ from {standard}. Quantized files need a wider --rtol and \
                  --atol, and random ops never agree"
             )
             .into());
@@ -179,57 +230,24 @@ impl Arguments {
                 if self.inputs.is_empty() { "; give inputs that the model accepts with -i" } else { "" };
             return Err(format!("nothing could be compared{advice}").into());
         }
-        let mut unproved = String::from("other inputs, and how LiteRT runs the file");
-        if self.expect.is_empty() {
-            unproved.insert_str(
-                0,
-                "that TensorFlow agrees (both sides were converted by tflconv; use --expect), ",
-            );
-        }
-        if unchecked > 0 {
-            unproved.insert_str(0, &format!("the {unchecked} marked \"not compared\", "));
-        }
-        let tolerance = self.tolerance;
-        print_quietly(&format!(
-            "\nShown: {agreeing} results agree with {judge}, within {tolerance}.\nNot shown: {unproved}.\n"
-        ));
-        Ok(())
-    }
-}
 
-impl Tally {
-    fn add(&mut self, found: Outcome<Outputs>, expected: Outcome<Outputs>, tolerance: Tolerance) -> Outcome {
-        let (found, expected) = match (found, expected) {
-            (Ok(found), Ok(expected)) => (found, expected),
-            (Err(error), Ok(_)) => {
-                self.differing += 1;
-                print_quietly(&format!("  DIFFERS: the file fails: {error}\n"));
-                return Ok(());
-            }
-            (_, Err(error)) => {
-                self.unchecked += 1;
-                print_quietly(&format!("  not compared: the plain conversion fails: {error}\n"));
-                return Ok(());
-            }
-        };
-        for (name, found) in &found {
-            let verdict = match expected.iter().find(|(key, _)| key == name) {
-                Some((_, expected)) => {
-                    let comparison = compare::compare(found.view(), expected.view(), tolerance)?;
-                    *if comparison.agrees() { &mut self.agreeing } else { &mut self.differing } += 1;
-                    comparison.to_string()
-                }
-                None => {
-                    self.unchecked += 1;
-                    "not compared: no such output is expected".into()
-                }
-            };
-            print_quietly(&format!("  {name:?}: {found:?}: {verdict}\n"));
+        let mut unproved = Vec::new();
+        if unchecked > 0 {
+            unproved.push(format!("the {unchecked} marked \"not compared\""));
         }
-        for (name, _) in expected.iter().filter(|(name, _)| found.iter().all(|(key, _)| key != name)) {
-            self.differing += 1;
-            print_quietly(&format!("  {name:?}: DIFFERS: the file has no such output\n"));
+        if reference.is_some_and(|reference| reference.is_own) {
+            unproved
+                .push("that TensorFlow agrees (both sides were converted by tflconv; use --expect)".into());
         }
+        if tested.is_own {
+            unproved.push("how LiteRT runs the file".into());
+        }
+        unproved.push("other inputs".into());
+
+        let (tolerance, unproved) = (self.tolerance, unproved.join("; "));
+        print_quietly(&format!(
+            "\nShown: {agreeing} results agree with {standard}, within {tolerance}.\nNot shown: {unproved}.\n"
+        ));
         Ok(())
     }
 }

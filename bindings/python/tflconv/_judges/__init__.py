@@ -1,0 +1,46 @@
+"""Finds the runtimes that judge for `tflconv verify`. The extension module calls `for_source` and `for_file`.
+
+Each gives a judge, or the reason why there is none. To judge another kind of source, write a `Runtime` for it and
+add that to `_FRAMEWORKS`.
+"""
+
+from collections.abc import Sequence
+
+from . import litert, tensorflow
+from .process import JudgeError, Process
+from .runtime import Runtime, Signature, Source
+
+_FRAMEWORKS: list[Runtime[Source]] = [tensorflow.RUNTIME]
+
+
+def for_source(
+    path: str,
+    tags: Sequence[str],
+    checkpoint: str | None,
+    signatures: Sequence[tuple[str, list[str], list[str]]],
+    timeout: float,
+) -> Process | str:
+    source = Source(path, tags, checkpoint, [Signature(*signature) for signature in signatures])
+
+    reasons = []
+    for framework in _FRAMEWORKS:
+        if not framework.is_installed():
+            reasons.append(f"{framework.name} is not installed")
+            continue
+
+        # That says nothing against the file: tflconv reads graphs that today's TensorFlow does not.
+        try:
+            return Process(framework, source, timeout)
+        except JudgeError as error:
+            reasons.append(f"{framework.name} cannot load the source: {error}")
+    return "; ".join(reasons)
+
+
+def for_file(path: str, timeout: float) -> Process | str:
+    if not litert.RUNTIME.is_installed():
+        return "LiteRT (ai-edge-litert) is not installed"
+
+    try:
+        return Process(litert.RUNTIME, path, timeout)
+    except JudgeError as error:
+        raise JudgeError(f"LiteRT cannot load it: {error}") from None
