@@ -53,8 +53,12 @@ pub(super) struct Tanh;
 impl SimdUnaryOp<f32> for Tanh {
     #[inline(always)]
     fn eval<I: Isa>(&self, isa: I, x: I::F32) -> I::F32 {
+        /// From here on TensorFlow and LiteRT give exactly 1, and an ARG_MAX after them sees a tie.
+        const SATURATION: f32 = 7.998_811_7;
+
         let f = isa.f32();
-        let (power, rest) = split_exp(isa, clamp(isa, f.add(x, x), [f.splat(-20.0), f.splat(20.0)]));
+        let factor = f.select(f.splat(4.0), f.splat(2.0), f.ge(f.abs(x), f.splat(SATURATION)));
+        let (power, rest) = split_exp(isa, clamp(isa, f.mul(x, factor), [f.splat(-20.0), f.splat(20.0)]));
         // `exp(2x) - 1`, which keeps its precision near zero, where the power is 1.
         let excess = f.mul_add(power, rest, f.sub(power, f.one()));
         f.div(excess, f.add(excess, f.splat(2.0)))
