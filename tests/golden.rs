@@ -35,6 +35,11 @@ fn check(name: &str, file: &str) {
     assert!(!inputs.is_empty() && inputs.len() == expected.len(), "{name} lacks inputs or results");
     common::compare(&common::run(&bytes, &inputs).unwrap(), &expected).unwrap();
 
+    // A file that a release wrote must go on running.
+    if let Ok(released) = fs::read(root.join("tests/released").join(name).with_extension("tflite")) {
+        common::compare(&common::run(&released, &inputs).unwrap(), &expected).unwrap();
+    }
+
     assert_eq!(printed.len(), SHOWN_PASSES.len());
     for (extension, ir) in printed {
         expect_file![golden.with_extension(extension)].assert_eq(&ir);

@@ -1,10 +1,15 @@
 //! What the commands refuse to do to the user's files, terminal and machine.
 
+#[path = "common/graph.rs"]
+mod graph;
+
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
 
 use tempfile::{TempDir, tempdir};
+
+use crate::graph::*;
 
 const TFLCONV: &str = env!("CARGO_BIN_EXE_tflconv");
 const TFLRUN: &str = env!("CARGO_BIN_EXE_tflrun");
@@ -19,30 +24,6 @@ fn convert(folder: &TempDir, arguments: &[&str]) -> Output {
 fn assert_refused(output: Output, words: &str) {
     let message = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.code() == Some(1) && message.contains(words), "{}: {message}", output.status);
-}
-
-/// `call` is the op and its inputs.
-fn node(name: &str, call: &str, attrs: &[(&str, &str)]) -> String {
-    let words: Vec<&str> = call.split(' ').collect();
-    let attrs: String =
-        attrs.iter().map(|(key, value)| format!("attr {{ key: {key:?} value {{ {value} }} }}")).collect();
-    format!("node {{ name: {name:?} op: {:?} input: {:?} {attrs} }}\n", words[0], &words[1..])
-}
-
-fn shape(sizes: &[u64]) -> String {
-    sizes.iter().map(|size| format!("dim {{ size: {size} }}")).collect()
-}
-
-fn input(name: &str, dtype: &str, sizes: &[u64]) -> String {
-    node(
-        name,
-        "Placeholder",
-        &[("dtype", &format!("type: {dtype}")), ("shape", &format!("shape {{ {} }}", shape(sizes)))],
-    )
-}
-
-fn constant(name: &str, content: &str, sizes: &[u64]) -> String {
-    node(name, "Const", &[("value", &format!("tensor {{ {content} tensor_shape {{ {} }} }}", shape(sizes)))])
 }
 
 fn folder_with_graph(nodes: &[String]) -> TempDir {

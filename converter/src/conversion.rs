@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use tflconv_schema::model::Model;
 
-use crate::error::{Error, Result};
-use crate::export::{Buffers, export, write_atomically};
-use crate::ir::{self, Module};
+use crate::error::{Error, Result, bail};
+use crate::export::{Buffers, export, make_names_unique, write_atomically};
+use crate::ir::{self, Function, Module, OpId, TfOp};
 use crate::survey::{LoopValues, Tally};
 use crate::{Options, import, pipeline, quantize};
 
@@ -42,16 +42,36 @@ pub fn convert_observed(
         let mut notes = Vec::new();
         let mut module: Module = import::import(path, options, &mut notes)?;
         let mut tally = Tally::default();
-        pipeline::run(&mut module, options, &mut |stage, module| {
+        let has_checks = has_checks(&module);
+        let outcome = pipeline::run(&mut module, options, &mut |stage, module| {
             tally.observe(stage, module);
             observe(stage, module);
-        })?;
+        });
+        if let Err(error) = outcome {
+            if has_checks && converts_without_checks(path, options) {
+                bail!("{error}\nonly the model's checks need this; --no-checks drops them");
+            }
+            return Err(error);
+        }
+        notes.append(&mut module.notes);
         // Debug builds verify after every stage. A fault that got past here could give wrong numbers.
         ir::verify(&module).map_err(|error| error.within("internal error"))?;
         let (model, buffers) = export(&module)?;
-        let (model, buffers) = quantize::quantize(model, buffers, options, &mut notes)?;
+        let (mut model, buffers) = quantize::quantize(model, buffers, options, &mut notes)?;
+        make_names_unique(&mut model);
         Ok(Conversion { model, buffers, notes, sources: module.sources, loop_values: tally.total })
     })
+}
+
+fn has_checks(module: &Module) -> bool {
+    let is_check = |func: &Function, op: OpId| func[op].kind.as_tf().is_some_and(TfOp::is_check);
+    module.functions.values().any(|func| func[func.body].ops.iter().any(|&op| is_check(func, op)))
+}
+
+fn converts_without_checks(path: &Path, options: &Options) -> bool {
+    let options = Options { checks: false, ..options.clone() };
+    let module = import::import(path, &options, &mut Vec::new());
+    module.and_then(|mut module| pipeline::run(&mut module, &options, &mut |_, _| {})).is_ok()
 }
 
 pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {

@@ -28,6 +28,8 @@ pub struct Options {
     pub prune: bool,
     /// Whether operators are fused and loops are optimised.
     pub optimize: bool,
+    /// Whether the source's `Assert` and `CheckNumerics` nodes stay, and fail a run that breaks them.
+    pub checks: bool,
     /// How weights and activations are stored.
     pub quantization: Quantization,
     /// Typical inputs. [`Quantization::Int8`] takes its ranges from them, and every mode reports its error on them.
@@ -54,6 +56,7 @@ impl Default for Options {
             inline: true,
             prune: true,
             optimize: true,
+            checks: true,
             quantization: Quantization::None,
             calibration: Vec::new(),
             input_type: EndType::Float32,

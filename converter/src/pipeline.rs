@@ -1,11 +1,13 @@
 //! The order of the passes, and why it matters.
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ir::{Constant, Module, Type, verify};
 use crate::lower::lower;
 use crate::passes::inline::{RegionCalls, inline};
 use crate::passes::prune::{Slots, prune};
-use crate::passes::{close, fit, fuse, legalize, lists, loops, promote, refusals, share, state, unread};
+use crate::passes::{
+    close, fit, fuse, legalize, lists, loops, promote, ranks, refusals, share, state, unread,
+};
 use crate::{Options, Quantization, Target};
 
 type Stage = fn(&mut Module, &Options) -> Result<()>;
@@ -30,10 +32,10 @@ pub(crate) const STAGES: &[(&str, Stage)] = &[
         sweep(module, options)
     }),
     ("lower", |module, options| {
-        lower(module)?;
+        let advice = ranks::lower_at_any_rank(module, options.target)?.unwrap_or_default();
         // Folding may have removed the last use of an op that has no lowering.
         sweep(module, options)?;
-        refusals::report_refusals(module)?;
+        refusals::report_refusals(module).map_err(|error| Error::new(format!("{error}{advice}")))?;
         state::freeze_unchanged(module)?;
         share::share(module);
         Ok(())
@@ -77,6 +79,9 @@ pub(crate) const STAGES: &[(&str, Stage)] = &[
     }),
     // Last, because the builder would undo these workarounds and regions may capture no more.
     ("fit", |module, options| {
+        if options.target != Target::Micro {
+            fit::keep_positions(module)?;
+        }
         state::lower_state(module)?;
         fit::fit_kernels(module, options)?;
         sweep(module, options)?;

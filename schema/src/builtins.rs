@@ -359,8 +359,36 @@ impl Op {
         matches!(self, Op::Reshape | Op::Squeeze { .. } | Op::ExpandDims)
     }
 
+    /// Whether this is `(x, axes)` to one number for each line of `x` along those axes.
+    pub fn is_reduction(&self) -> bool {
+        use Op::*;
+        matches!(self, Sum { .. } | Mean { .. } | ReduceProd { .. } | ReduceMax { .. } | ReduceMin { .. })
+            || matches!(self, ReduceAll { .. } | ReduceAny { .. })
+    }
+
+    /// Whether a reduction leaves an axis of size 1 for each that it reduces.
+    pub fn keeps_dims(&self) -> bool {
+        use Op::*;
+        match *self {
+            Sum { keep_dims } | Mean { keep_dims } | ReduceProd { keep_dims } => keep_dims,
+            ReduceMax { keep_dims } | ReduceMin { keep_dims } => keep_dims,
+            ReduceAll { keep_dims } | ReduceAny { keep_dims } => keep_dims,
+            _ => false,
+        }
+    }
+
     pub fn is_random(&self) -> bool {
-        matches!(self, Op::Multinomial { .. } | Op::RandomStandardNormal { .. } | Op::RandomUniform { .. })
+        self.seeds().is_some()
+    }
+
+    /// The seeds of a random operator. Two zeros ask for fresh ones.
+    pub fn seeds(&self) -> Option<[i64; 2]> {
+        match *self {
+            Op::Multinomial { seed, seed2 }
+            | Op::RandomStandardNormal { seed, seed2 }
+            | Op::RandomUniform { seed, seed2 } => Some([seed, seed2]),
+            _ => None,
+        }
     }
 
     /// The activation that the operator applies to its result, if it has that option.

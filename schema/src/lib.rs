@@ -4,6 +4,7 @@
 //! This crate is shared by the converter and the interpreter. It is not a stable interface.
 
 mod builtins;
+pub mod checks;
 mod dim;
 mod dtype;
 mod linking;

@@ -23,6 +23,7 @@ pub struct Settings {
     inline: bool,
     prune: bool,
     optimize: bool,
+    checks: bool,
     quantize: String,
     input_type: String,
     output_type: String,
@@ -55,6 +56,7 @@ impl Settings {
         (options.signatures, options.tags, options.checkpoint) =
             (self.signatures, self.tags, self.checkpoint);
         (options.inline, options.prune, options.optimize) = (self.inline, self.prune, self.optimize);
+        options.checks = self.checks;
         options.quantization = choose("quantize", &self.quantize, &modes)?;
         options.input_type = choose("the input type", &self.input_type, &types)?;
         options.output_type = choose("the output type", &self.output_type, &types)?;

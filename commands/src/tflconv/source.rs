@@ -28,6 +28,9 @@ pub struct SourceFlags {
     /// The checkpoint that has the values of the graph's variables
     #[arg(long, value_name = "PREFIX")]
     checkpoint: Option<PathBuf>,
+    /// Drop Assert and CheckNumerics nodes, which otherwise fail a run that breaks them
+    #[arg(long)]
+    no_checks: bool,
 }
 
 fn input_shape(text: &str) -> Result<InputShape, String> {
@@ -50,6 +53,7 @@ impl SourceFlags {
         options.input_shapes = self.input_shape.clone();
         (options.signatures, options.tags) = (self.signature.clone(), self.tags.clone());
         options.checkpoint = self.checkpoint.clone();
+        options.checks = !self.no_checks;
         options
     }
 }

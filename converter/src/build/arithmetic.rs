@@ -1,6 +1,6 @@
 //! Shorthands for constants, elementwise builtins and products.
 
-use tflconv_schema::{Activation, DType, Op};
+use tflconv_schema::{Activation, DType, Dim, Op};
 
 use super::Builder;
 use crate::error::{Result, ensure};
@@ -125,7 +125,11 @@ impl Builder {
 
     /// `x @ weights.T + bias` over the last axis of `x`, whose other axes stay.
     pub fn dense(&mut self, x: Value, weights: Value, bias: Option<Value>) -> Result<Value> {
-        let keep_dims = self.ty(x)?.rank() != Some(2);
+        let width = self.dims(weights)?[self.axis(weights, -1)?];
+        let x = self.check_width(x, width)?;
+
+        // Without `keep_dims`, the result would not have the rows of an operand whose width is open.
+        let keep_dims = !matches!(self.dims(x)?[..], [_, Dim::Known(_)]);
         let op = Op::FullyConnected {
             activation: Activation::None,
             shuffled_weights: false,

@@ -139,6 +139,12 @@ impl Builder {
         let fill: Fill = &mut |b, part, _| fill(b, part);
         let regions = [self.region(Part::First, &[], fill)?, self.region(Part::Second, &[], fill)?];
         self.origin = origin;
+
+        if let Some((value, message)) = self.guarded_check(condition, regions) {
+            self.origin = self[self[regions[1]].ops[0]].origin.clone();
+            return Ok([self.check(condition, value, message)?].into_iter().collect());
+        }
+
         let [first, second] = regions.map(|region| self[region].yields.clone());
         // Joining a type with itself drops the symbols that mean nothing outside the branch.
         let types: Vec<Type> = first.iter().map(|&value| self[value].ty.clone()).collect();

@@ -7,8 +7,10 @@
 //! with that symbol is visible.
 
 mod arithmetic;
+mod checks;
 pub(crate) mod complex;
 mod control;
+mod counts;
 mod fold;
 pub(crate) mod formula;
 mod integers;
@@ -29,7 +31,7 @@ use tflconv_schema::shape::{Operands, ResultTypes};
 use tflconv_schema::{DType, Dim, Dims, Op, TensorType};
 
 use crate::error::{Error, OrRefuse, Result, bail, ensure};
-use crate::ir::{Constant, Function, Kind, ListOp, Origin, RegionId, Type, Value, Values};
+use crate::ir::{Constant, Function, Kind, ListOp, Name, Origin, RegionId, Type, Value, Values};
 
 pub(crate) use arithmetic::Operand;
 pub(crate) use control::Part;
@@ -65,6 +67,7 @@ pub(crate) type Workaround = fn(&mut Builder, &Op, &[Value], &[TensorType]) -> R
 enum Computation {
     Builtin(Op, Values),
     List(ListOp, Values),
+    Check(Name, [Value; 2]),
     /// An integer tensor whose elements are all numbers or symbols, however it was computed.
     Integers(Box<(TensorType, Dims)>),
 }
@@ -188,7 +191,8 @@ impl Builder {
         results
     }
 
-    fn infer(&self, op: &Op, operands: &[Value]) -> Result<ResultTypes> {
+    /// The types that a builtin's results would have.
+    pub fn infer(&self, op: &Op, operands: &[Value]) -> Result<ResultTypes> {
         ensure!(
             self.value_count() <= self.max_values,
             "the model grows beyond the limit of {} tensors",
@@ -206,6 +210,24 @@ impl Builder {
         for (axis, dim) in dims.iter_mut().enumerate().filter(|(_, dim)| **dim == Dim::Unknown) {
             *dim = Dim::Symbol(self.symbols.len() as u32);
             self.symbols.push(Source::Axis(value, axis));
+        }
+    }
+
+    /// The dimension that has the size in an `i32` scalar, which must not be negative.
+    pub fn name_size(&mut self, size: Value) -> Dim {
+        if let Some(&[dim @ (Dim::Known(_) | Dim::Symbol(_))]) = self.integers(size).as_deref() {
+            return dim;
+        }
+        let dim = Dim::Symbol(self.symbols.len() as u32);
+        self.symbols.push(Source::Scalar(size));
+        self.integers.insert(size, smallvec![dim]);
+        dim
+    }
+
+    /// Gives a result the dimensions that its maker knows it to have, where the shape rule could not tell.
+    pub fn assume_dims(&mut self, value: Value, dims: &[Dim]) {
+        if let Type::Tensor(ty) = &mut self.func[value].ty {
+            ty.shape = Some(dims.into());
         }
     }
 

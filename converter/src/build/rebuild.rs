@@ -105,6 +105,9 @@ impl Rebuilder<'_> {
             Kind::List(list_op) => {
                 b.list_expecting(*list_op, &operands, &element_read(*list_op, &old[op.results[0]].ty))
             }
+            Kind::Check(message) => {
+                b.check(operands[0], operands[1], message.clone()).map(|value| smallvec![value])
+            }
             kind => Ok(b.append(
                 kind.clone(),
                 &operands,

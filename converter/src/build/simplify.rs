@@ -33,6 +33,7 @@ impl Builder {
             Op::Pack { count: 1, .. } => self.as_fixed_reshape(x, result)?,
             Op::Gather { axis, batch_dims: 0 } => self.simplify_gather(x, operands[1], *axis, result)?,
             Op::Split { .. } => Some(operands[1]),
+            _ if op.is_reduction() => self.simplify_whole_reduction(op, operands)?,
             Op::Shape { .. } => {
                 self.first_of_shape(x).map(|first| self.emit(op.clone(), &[first])).transpose()?
             }
@@ -56,6 +57,20 @@ impl Builder {
             _ => None,
         };
         Ok(simpler.map(|value| smallvec![value]))
+    }
+
+    /// A reduction over `range(rank(x))` has a scalar result even where that rank is not known.
+    fn simplify_whole_reduction(&mut self, op: &Op, operands: &[Value]) -> Result<Option<Value>> {
+        let (x, axes) = (operands[0], operands[1]);
+        if op.keeps_dims() || self.ty(x)?.rank().is_some() {
+            return Ok(None);
+        }
+        if !self.counts_up(axes, |b, limit| b.builtin(limit) == Some((&Op::Rank, &[x][..]))) {
+            return Ok(None);
+        }
+
+        let flat = self.reshape(x, &[-1])?;
+        self.reduce(op.clone(), flat, &[0]).map(Some)
     }
 
     /// Whether `x` certainly has this type at run time.
@@ -92,21 +107,38 @@ impl Builder {
         operands: &[Value],
         result: &TensorType,
     ) -> Result<Option<Value>> {
+        // The type of the result was inferred as if a computed shape were right, which it need not be.
+        let is_computed = *op == Op::Reshape && self.constant(operands[1]).is_none();
+        if is_computed && !self.reshape_always_fits(op, operands) {
+            return Ok(None);
+        }
+
         let x = operands[0];
         if self.has_type(x, result) {
             return Ok(Some(x));
         }
-        let source = self.builtin(x).filter(|(inner, _)| inner.is_reshape()).map(|(_, inner)| inner[0]);
+
+        let source = match self.builtin(x) {
+            Some((inner, from)) if inner.is_reshape() && self.reshape_always_fits(inner, from) => {
+                Some(from[0])
+            }
+            _ => None,
+        };
         if let Some(source) = source.filter(|&source| self.has_type(source, result)) {
             return Ok(Some(source));
         }
         match (op, source) {
-            (Op::Reshape, None) if self.constant(operands[1]).is_some() => Ok(None),
-            (Op::Reshape, Some(source)) if self.constant(operands[1]).is_none() => {
+            (Op::Reshape, None) if !is_computed => Ok(None),
+            // In an empty tensor, what a -1 stands for depends on the sizes that it had.
+            (Op::Reshape, Some(source)) if is_computed && !self.has_inferred_size(operands[1]) => {
                 self.emit(Op::Reshape, &[source, operands[1]]).map(Some)
             }
             _ => self.as_fixed_reshape(source.unwrap_or(x), result),
         }
+    }
+
+    fn has_inferred_size(&self, shape: Value) -> bool {
+        self.integers(shape).is_none_or(|sizes| sizes.contains(&Dim::Known(-1)))
     }
 
     fn simplify_transpose(&mut self, x: Value, order: Value) -> Result<Option<Value>> {

@@ -1,12 +1,13 @@
 //! Turns regions into subgraphs and constants into buffers. Equal constants share one, across all subgraphs.
 
 mod file;
+mod names;
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use tflconv_schema::model::{Model, Operator, Signature, Subgraph, Tensor};
 use tflconv_schema::{BufferSource, Dim, Op};
 
@@ -14,6 +15,7 @@ use crate::error::{Result, ensure};
 use crate::ir::{self, Constant, Function, Kind, Module, OpData, RegionId, Value};
 
 pub use file::write_atomically;
+pub(crate) use names::make_names_unique;
 
 /// Most splats become FILL. The others take room in the result that they did not take in the source.
 const MAX_REPEATED_BYTES: usize = 1 << 30;
@@ -175,17 +177,10 @@ impl<'a> Exporter<'a> {
             lstm.inputs[Op::LSTM_STATE].iter().flatten().for_each(|&state| tensors[state].is_variable = true);
         }
         if let Some(signature) = signature {
-            let keys = || signature.inputs.iter().chain(&signature.outputs);
-            let taken: FxHashSet<&String> = keys().collect();
-            tensors
-                .iter_mut()
-                .filter(|tensor| taken.contains(&tensor.name))
-                .for_each(|tensor| tensor.name.clear());
-            inputs
-                .iter()
-                .chain(&outputs)
-                .zip(keys())
-                .for_each(|(&index, key)| tensors[index].name = key.clone());
+            let keys = signature.inputs.iter().chain(&signature.outputs);
+            for (&index, key) in inputs.iter().chain(&outputs).zip(keys) {
+                tensors[index].name = key.clone();
+            }
         }
         Subgraph { name, tensors, inputs, outputs, operators }
     }

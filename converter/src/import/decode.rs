@@ -15,10 +15,8 @@ use super::{dtype, effects, legacy};
 use crate::error::{Error, Result, bail, ensure};
 use crate::ir::{Attr, Name, Resource, ResourceId, ResourceKind, TfOp};
 
-/// Ops whose outputs are their first inputs, once checks and printing are left out.
-const FORWARDING: [&str; 19] = [
-    "CheckNumerics",
-    "CheckNumericsV2",
+/// Ops whose outputs are their first inputs, once printing is left out.
+const FORWARDING: [&str; 17] = [
     "Copy",
     "CopyHost",
     "DebugGradientIdentity",
@@ -38,8 +36,7 @@ const FORWARDING: [&str; 19] = [
     "StopGradient",
 ];
 
-const WITHOUT_CONSEQUENCE: [&str; 9] = [
-    "Assert",
+const WITHOUT_CONSEQUENCE: [&str; 8] = [
     "DisableCopyOnRead",
     "NoOp",
     "PrintV2",
@@ -61,7 +58,7 @@ pub(super) struct Decoder {
     pub producer: i32,
     /// Every variable and table that was seen, needed or not.
     pub resources: PrimaryMap<ResourceId, Resource>,
-    /// The checks and printing ops that were seen, by function and node.
+    /// The printing ops that were seen, by function and node.
     pub dropped: FxHashMap<(Option<Name>, Name), &'static str>,
     /// The types of each table's keys and values.
     pub table_types: FxHashMap<ResourceId, [DType; 2]>,
@@ -80,7 +77,7 @@ impl Decoder {
 
     fn try_op(&mut self, node: &NodeDef, name: &Name, scope: Option<&Name>) -> Result<Op> {
         let op_name = &*String::from_utf8_lossy(&node.op);
-        if let Some(kind) = ["Assert", "Print", "PrintV2"].into_iter().find(|kind| *kind == op_name) {
+        if let Some(kind) = ["Print", "PrintV2"].into_iter().find(|kind| *kind == op_name) {
             self.dropped.insert((scope.cloned(), name.clone()), kind.trim_end_matches("V2"));
         }
         let (op, least_inputs) = match op_name {
@@ -153,7 +150,9 @@ impl Decoder {
             attrs.push((String::from_utf8_lossy(&entry.key).into(), attr));
         }
         let name = legacy::present_name(name);
-        let op = Arc::new(TfOp { name: name.into(), attrs, has_effect: effects::is_writer(name) });
+        let mut op = TfOp { name: name.into(), attrs, has_effect: effects::is_writer(name) };
+        op.has_effect |= op.is_check();
+        let op = Arc::new(op);
         self.ops.insert(encoding, op.clone());
         op
     }

@@ -8,7 +8,7 @@ use super::names::UniqueNames;
 use super::reader::Reader;
 use super::{effects, emit, legacy, link, references};
 use crate::error::{Result, bail};
-use crate::ir::{Function, Name};
+use crate::ir::{Function, Name, TfOp};
 
 pub(super) struct Imported {
     pub functions: BTreeMap<Name, Function>,
@@ -16,7 +16,7 @@ pub(super) struct Imported {
     pub roots: Vec<Name>,
     /// The functions that may change state.
     pub writers: BTreeSet<Name>,
-    /// The kinds of checks and printing that were left out.
+    /// The kinds of printing that were left out.
     pub dropped: BTreeSet<&'static str>,
 }
 
@@ -25,6 +25,8 @@ pub(super) struct Imported {
 pub(super) enum Effects {
     /// For a signature, which has to do all that its source does.
     All,
+    /// The same, less the author's checks.
+    AllButChecks,
     /// For a graph that runs during the conversion, only to find values.
     OnResources,
 }
@@ -63,14 +65,19 @@ fn prepare(
     wanted: Effects,
     dropped: &mut BTreeSet<&'static str>,
 ) -> Result<Graph> {
-    let graph = graph.sorted()?;
+    let mut graph = graph.sorted()?;
     check_control_inputs(&graph)?;
+    if wanted != Effects::All {
+        for node in graph.nodes.values_mut().filter(|node| node.op.as_tf().is_some_and(TfOp::is_check)) {
+            node.op = Op::Forward;
+        }
+    }
     for node in graph.nodes.values().filter(|node| matches!(node.op, Op::Inert | Op::Forward)) {
         dropped.extend(reader.decoder.dropped.get(&(graph.scope.clone(), node.name.clone())));
     }
     let mut graph = references::to_resources(legacy::upgrade(graph)?)?;
     effects::mark_unfamiliar_writers(&mut graph);
-    if wanted == Effects::All {
+    if wanted != Effects::OnResources {
         effects::mark_possible_effects(&mut graph);
     }
     Ok(graph)

@@ -43,7 +43,7 @@ pub(super) fn link(
     }
     for (op, origin) in repeated {
         ensure!(
-            !op.has_effect && can_repeat(op, &summaries),
+            (!op.has_effect || op.is_check()) && can_repeat(op, &summaries),
             "{origin}: its result is needed in two separate parts of a loop or branch, and it cannot run twice"
         );
     }
@@ -111,7 +111,7 @@ fn fit_call(func: &mut Function, id: OpId, summaries: &Summaries) -> Result<()> 
 
 /// A loop that repeats its pushes makes its stack anew as well.
 fn can_repeat(op: &TfOp, summaries: &Summaries) -> bool {
-    (!op.has_effect || op.name.starts_with("Stack"))
+    (!op.has_effect || op.is_check() || op.name.starts_with("Stack"))
         && !effects::is_random(op)
         && callees(op).all(|callee| summaries.get(callee).is_none_or(|summary| summary.can_repeat))
 }

@@ -79,7 +79,8 @@ impl Importer<'_> {
             let name = if entries.len() == 1 { "main" } else { &entry.key };
             (name, ends::cut(&self.file.graph, feeds, &ends::ports(&entry.outputs), &entry.targets))
         });
-        let imported = functions::import(&mut self.reader, roots.collect(), Effects::All)?;
+        let effects = if self.options.checks { Effects::All } else { Effects::AllButChecks };
+        let imported = functions::import(&mut self.reader, roots.collect(), effects)?;
         self.notes.extend(imported.dropped.iter().map(|kind| format!("{kind} nodes are dropped")));
 
         let mut module = Module { functions: imported.functions, ..Module::default() };

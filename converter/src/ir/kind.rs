@@ -22,6 +22,9 @@ pub(crate) enum Kind {
     Call(Name),
     List(ListOp),
     State(StateOp, ResourceId),
+    /// `(condition, value)`: gives the value, or fails the run with this message unless the condition holds.
+    /// Being a value, it lives and keeps its place by data flow alone.
+    Check(Name),
     /// An op that could not be lowered, which is an error if it is still needed after pruning. It has no
     /// error of its own if it merely depends on another such op. Without results it stands for an effect, and is
     /// always needed.
@@ -89,6 +92,15 @@ impl Kind {
         if let Self::Tfl(op) = self { Some(op) } else { None }
     }
 
+    /// Whether this draws random numbers that are to be the same in every process.
+    pub fn is_seeded(&self) -> bool {
+        match self {
+            Self::Tf(op) => op.is_seeded(),
+            Self::Tfl(op) => op.seeds().is_some_and(|seeds| seeds != [0, 0]),
+            _ => false,
+        }
+    }
+
     /// Whether the op itself, leaving aside its regions and callees, changes state.
     pub fn has_effect(&self) -> bool {
         match self {
@@ -107,7 +119,7 @@ impl Kind {
                 let is_state = matches!(op, Op::ReadVariable | Op::VarHandle { .. } | Op::Hashtable { .. });
                 !self.has_effect() && !op.is_random() && !is_state
             }
-            Self::List(_) | Self::State(StateOp::Handle | StateOp::Lookup, _) => true,
+            Self::List(_) | Self::Check(_) | Self::State(StateOp::Handle | StateOp::Lookup, _) => true,
             _ => false,
         }
     }

@@ -16,6 +16,8 @@ pub(crate) struct Module {
     pub resources: PrimaryMap<ResourceId, Resource>,
     /// The files and folders of the source, which no output may replace.
     pub sources: Vec<PathBuf>,
+    /// Lines for the user about choices that were made for them.
+    pub notes: Vec<String>,
 }
 
 impl Module {

@@ -41,6 +41,11 @@ impl TfOp {
         ["seed", "seed2"].iter().any(|name| self.attr(name).is_some_and(|seed| *seed != Attr::Int(0)))
     }
 
+    /// Whether this is one of the author's checks, which fail the run.
+    pub fn is_check(&self) -> bool {
+        matches!(&*self.name, "Assert" | "CheckNumerics" | "CheckNumericsV2")
+    }
+
     pub fn attr(&self, name: &str) -> Option<&Attr> {
         self.attrs.iter().find(|(key, _)| **key == *name).map(|(_, attr)| attr)
     }

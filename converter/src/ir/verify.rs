@@ -80,6 +80,10 @@ impl Verifier<'_> {
             Kind::Call(name) => {
                 ensure!(self.module.functions.contains_key(name), "there is no function @{name}")
             }
+            Kind::Check(_) => {
+                ensure!(op.operands.len() == 2, "a check needs a condition and a value");
+                self.matching(&op.operands[1..], &op.results)?;
+            }
             Kind::Tfl(builtin) => ensure!(builtin.takes(op.operands.len()), "wrong number of operands"),
             _ => {}
         }

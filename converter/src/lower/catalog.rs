@@ -6,7 +6,7 @@ use super::FAMILIES;
 const RESOLVED_EARLIER: &[(&str, &str)] = &[
     (
         "Inputs, constants and identities",
-        "Assert CheckNumerics Const Identity IdentityN NoOp Placeholder PlaceholderWithDefault PreventGradient \
+        "Const Identity IdentityN NoOp Placeholder PlaceholderWithDefault PreventGradient \
          Print PrintV2 Snapshot StopGradient",
     ),
     (

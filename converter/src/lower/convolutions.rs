@@ -33,6 +33,8 @@ fn convolve<const N: usize>(
     let ([x, filter], window) = (node.inputs()?, Window::of(node, "dilations")?);
     ensure!(b.rank(filter)? == N + 2, "the filter needs rank {}", N + 2);
     let x = window.input(b, x, None)?;
+    // Groups are made from known sizes, so open channels must be those of the filter.
+    let x = b.check_width(x, b.dims(filter)?[N])?;
     let y = builtin(b, window, x, filter)?;
     one(window.in_own_layout(b, y))
 }

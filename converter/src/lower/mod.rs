@@ -10,6 +10,7 @@ mod activations;
 mod audio;
 mod catalog;
 mod cells;
+mod checks;
 mod convolutions;
 mod decoding;
 mod einsum;
@@ -23,7 +24,7 @@ mod math;
 mod matrices;
 mod node;
 mod normalization;
-mod philox;
+pub(crate) mod philox;
 mod pooling;
 mod quantization;
 mod random;
@@ -91,6 +92,7 @@ const FAMILIES: &[(&str, Family)] = &[
     ("Stateless random numbers", philox::LOWERINGS),
     ("Gradients", gradients::LOWERINGS),
     ("Tensor lists", tensor_lists::LOWERINGS),
+    ("Checks", checks::LOWERINGS),
 ];
 
 static LOWERINGS: LazyLock<FxHashMap<&str, Lowering>> = LazyLock::new(|| {

@@ -12,7 +12,7 @@ use super::{Family, Node, one};
 use crate::build::Builder;
 use crate::build::formula::*;
 use crate::error::{Result, bail, ensure};
-use crate::ir::{Value, Values};
+use crate::ir::{Constant, Value, Values};
 
 const PHILOX: i32 = 1;
 /// Lets the device choose, and the CPU chooses Philox.
@@ -83,12 +83,19 @@ fn scramble(b: &mut Builder, mut words: [Value; 4], mut key: [Value; 2]) -> Resu
 }
 
 /// Vectors of two and of four words.
-struct Stream {
+pub(crate) struct Stream {
     key: Value,
     counter: Value,
 }
 
 impl Stream {
+    /// The stream of a seeded builtin, from the `i64` vector of one element that says how far it has come.
+    pub fn at(b: &mut Builder, [seed, seed2]: [i64; 2], position: Value) -> Result<Self> {
+        let [key, high] =
+            [seed, seed2].map(|seed| b.literal(Constant::from_integers(DType::I64, &[1], [seed])));
+        let counter = b.concat(&[position, high], 0)?;
+        Ok(Self { key: words_of(b, key)?, counter: words_of(b, counter)? })
+    }
     fn from_seed(b: &mut Builder, seed: Value) -> Result<Self> {
         let seed = b.cast(seed, DType::I64)?;
         let fixed_key = [b.int(0x3EC8_F720), b.int(0x0246_1E29)];
@@ -99,7 +106,7 @@ impl Stream {
     }
 
     /// At least `count` words, four for each value of the counter.
-    fn words(&self, b: &mut Builder, count: Value) -> Result<Value> {
+    pub fn words(&self, b: &mut Builder, count: Value) -> Result<Value> {
         let blocks = b.compute(floor_div(count + 3, 4))?;
         let key = b.unpack(self.key, 0)?;
         let [_, _, third, fourth] = b.unpack(self.counter, 0)?;
@@ -139,12 +146,12 @@ fn draw(
 }
 
 /// The low bits of a word as the fraction of a float in `[0, 1)`.
-fn unit(words: Value) -> Formula {
+pub(crate) fn unit(words: Value) -> Formula {
     const FRACTIONS: i32 = 1 << 23;
     cast(floor_mod(words, FRACTIONS), DType::F32) / FRACTIONS
 }
 
-fn box_muller(b: &mut Builder, words: Value) -> Result<Value> {
+pub(crate) fn box_muller(b: &mut Builder, words: Value) -> Result<Value> {
     let pairs = b.reshape(words, &[-1, 2])?;
     let [first, second] = b.unpack(pairs, 1)?;
     let radius = sqrt(-2 * log(maximum(unit(first), 1e-7)));

@@ -12,6 +12,7 @@ mod liveness;
 pub(crate) mod loops;
 pub(crate) mod promote;
 pub(crate) mod prune;
+pub(crate) mod ranks;
 pub(crate) mod refusals;
 pub(crate) mod share;
 pub(crate) mod state;

@@ -49,7 +49,9 @@ impl Comparison<'_> {
             && left.ops.len() == right.ops.len()
             && left.ops.iter().zip(&right.ops).all(|(&a, &b)| {
                 let (a, b) = (&self.left[a], &self.right[b]);
+                // Each signature draws from a stream of its own.
                 a.kind == b.kind
+                    && !a.kind.is_seeded()
                     && self.uses(&a.operands, &b.operands)
                     && a.regions.iter().zip(&b.regions).all(|(&a, &b)| self.regions(a, b))
                     && self.definitions(&a.results, &b.results)

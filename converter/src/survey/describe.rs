@@ -110,6 +110,7 @@ impl<'a> Describer<'a> {
 
 fn op_name(kind: &Kind) -> String {
     match kind {
+        Kind::Check(_) => "check".into(),
         Kind::Tf(op) => op.name.to_string(),
         Kind::Tfl(op) => op.name().into(),
         Kind::While => "While".into(),

@@ -15,8 +15,8 @@ use self::outline::Outline;
 use crate::conversion::on_large_stack;
 use crate::error::Result;
 use crate::ir::{Kind, Module, Origin};
-use crate::lower::lower;
 use crate::passes::prune::{Slots, prune};
+use crate::passes::ranks::lower_at_any_rank;
 use crate::passes::share::share;
 use crate::{Options, import, pipeline};
 
@@ -43,8 +43,10 @@ pub fn survey(path: &Path, options: &Options) -> Result<Survey> {
         }
         share(&mut module);
         let source = module.clone();
-        let outcome =
-            stages.try_for_each(|(_, stage)| stage(&mut module, options)).and_then(|()| lower(&mut module));
+        let outcome = stages
+            .try_for_each(|(_, stage)| stage(&mut module, options))
+            .and_then(|()| lower_at_any_rank(&mut module, options.target));
+        notes.append(&mut module.notes);
         let lowered = outcome.is_ok().then(|| {
             prune(&mut module, Slots::Prune);
             module

@@ -111,7 +111,7 @@ impl Machine {
                 .filter(|(_, info)| info.role == Role::Temporary)
                 .for_each(|(id, _)| self.memory.release(id));
             match model.program.steps[at].origin {
-                Some(origin) => error.within(&origin.describe(&model.graph)),
+                Some(origin) => origin.explain(error, &model.graph),
                 None => error,
             }
         })

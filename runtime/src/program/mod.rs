@@ -17,9 +17,9 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 use tflconv_schema::model::{Model, Tensor};
-use tflconv_schema::{DType, Op};
+use tflconv_schema::{DType, Op, checks};
 
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::kernels::elementwise::Formula;
 use crate::kernels::{Declared, Prepare};
 
@@ -246,14 +246,31 @@ impl Origin {
         &model.subgraphs[self.subgraph].operators[self.index].op
     }
 
+    /// Says which operator failed with `error`, or gives the author's message if it stands for a check.
+    #[cold]
+    pub fn explain(self, error: Error, model: &Model) -> Error {
+        match checks::message(self.result_name(model)) {
+            Some(message) if error.kind() == ErrorKind::Operator => {
+                error!(Operator, "a check failed: {}", message.replace(char::is_control, " "))
+            }
+            _ => error.within(&self.describe(model)),
+        }
+    }
+
+    fn result_name(self, model: &Model) -> &str {
+        let graph = &model.subgraphs[self.subgraph];
+        match graph.operators[self.index].outputs.first() {
+            Some(&result) => &graph.tensors[result].name,
+            None => "",
+        }
+    }
+
     /// Names an operator for a message.
     pub fn describe(self, model: &Model) -> impl fmt::Display {
         let Self { subgraph, index } = self;
-        let graph = &model.subgraphs[subgraph];
-        let operator = &graph.operators[index];
-        let name = operator.outputs.first().map_or("", |&result| &graph.tensors[result].name);
+        let name = self.result_name(model);
         fmt::from_fn(move |f| {
-            f.write_str(operator.op.name())?;
+            f.write_str(self.op(model).name())?;
             if !name.is_empty() {
                 write!(f, " {:?}", &name[..name.floor_char_boundary(80)])?;
             }

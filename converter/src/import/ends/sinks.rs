@@ -39,6 +39,7 @@ fn is_result(graph: &Graph, id: NodeId) -> bool {
     let node = &graph[id];
     match &node.op {
         Op::Constant(_) | Op::Refused(_) | Op::Merge => true,
+        Op::Tf(op) if op.is_check() => &*op.name != "Assert",
         Op::Tf(op) => !op.has_effect && !op.name.ends_with("Summary") && &*op.name != "ReadVariableOp",
         Op::Forward => node.inputs.first().is_some_and(|input| {
             let source = &graph[input.node];

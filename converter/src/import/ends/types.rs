@@ -75,12 +75,9 @@ impl Importer<'_> {
             dtype.size().is_some() || dtype == DType::String,
             "the input {name:?} is a {dtype}, not a tensor"
         );
-        let dims = shape.or_else(|| self.reshaped_to(*port)).unwrap_or_else(|| {
-            self.notes.push(format!(
-                "the input {name:?} has no known rank and is taken for a scalar; see --input-shape"
-            ));
-            Default::default()
-        });
+        let Some(dims) = shape.or_else(|| self.reshaped_to(*port)) else {
+            return Ok(TensorType::unranked(dtype));
+        };
         let sizes = dims.iter().map(|dim| match dim.known() {
             Some(size) if size > i32::MAX.into() => {
                 bail!("the input {name:?} has the size {size}, beyond the limit of 2^31")

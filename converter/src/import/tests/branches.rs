@@ -167,7 +167,7 @@ fn a_result_that_may_be_dead_is_refused() {
 }
 
 #[test]
-fn a_guarded_assert_vanishes_with_what_it_needed() {
+fn a_guarded_assert_becomes_a_branch_with_an_effect() {
     check(
         "x = input
          p = IsNan x
@@ -179,12 +179,23 @@ fn a_guarded_assert_vanishes_with_what_it_needed() {
          done = Merge late s:1
          y = Neg x ^done",
         expect![[r#"
-            note: Assert nodes are dropped
             signature "serving_default" = @main("x") -> ("y")
 
+            func @done_else(%0, %1) {
+              %2 = tf.Format(%1) at "text"
+              tf.Assert!(%0, %2) at "assert"
+              yield %0
+            }
+
+            func @done_then(%0, %1) {
+              yield %0
+            }
+
             func @main(%0: f32[2]) {
-              %1 = tf.Neg(%0) at "y"
-              yield %1
+              %1 = tf.Test(%0) at "p"
+              %2 = tf.If(%1, %1, %0) {else_branch = @done_else, then_branch = @done_then} at "done"
+              %3 = tf.Neg(%0) at "y"
+              yield %3
             }
         "#]],
     );

@@ -21,10 +21,9 @@ const GRAPH: &str = "
 fn the_sinks_and_their_placeholders_are_the_default_ends() {
     expect![[r#"
         note: outputs: "best", "best:1"; choose others with --outputs
-        note: the input "gain" has no known rank and is taken for a scalar; see --input-shape
         signature "serving_default" = @main("x", "gain") -> ("best", "best:1")
 
-        func @main(%0: f32[2], %1: f32) {
+        func @main(%0: f32[2], %1: f32[*]) {
           %2 = tf.Mul(%0, %1) {T = f32} at "head/logits"
           %3, %4 = tf.TopKV2(%2, %0) at "best"
           yield %3, %4

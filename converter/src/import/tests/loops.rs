@@ -69,10 +69,9 @@ fn a_loop_in_a_branch_knows_the_outcome_of_that_branch() {
 #[test]
 fn a_step_can_be_cut_out_of_a_loop() {
     expect![[r#"
-        note: the input "going" has no known rank and is taken for a scalar; see --input-shape
         signature "serving_default" = @main("going", "k") -> ("step")
 
-        func @main(%0: f32, %1: f32[2]) {
+        func @main(%0: f32[*], %1: f32[2]) {
           %2 = tf.ClipByValue(%0, %1, i32(2)) at "step"
           yield %2
         }

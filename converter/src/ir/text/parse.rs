@@ -189,6 +189,10 @@ impl<'t> Parser<'_, 't> {
                     self.module.resources.iter().find(|entry| Some(&*entry.1.name) == symbol.as_deref());
                 find(&STATE_OPS, name).zip(resource).map(|(op, (id, _))| Kind::State(op, id))
             }
+            ("check", "") => match &options(lexer, Lexer::string)?[..] {
+                [("message", message)] => Some(Kind::Check(message.as_str().into())),
+                _ => None,
+            },
             ("refused", "") => Some(Kind::Refused(
                 options(lexer, Lexer::string)?.pop().map(|(_, why)| Arc::new(Error::new(why))),
             )),

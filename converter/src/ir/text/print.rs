@@ -150,6 +150,7 @@ impl Printer<'_, '_> {
                 format!("state.{} {}", name_in(&STATE_OPS, op), symbol(&self.module.resources[*id].name)),
                 vec![],
             ),
+            Kind::Check(message) => ("check".into(), vec![option("message", &quoted(&**message))]),
             Kind::Refused(error) => (
                 "refused".into(),
                 error.iter().map(|error| option("why", &quoted(error.to_string()))).collect(),

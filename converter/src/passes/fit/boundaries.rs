@@ -4,8 +4,10 @@
 use rustc_hash::FxHashSet;
 use tflconv_schema::{DType, Dim, Op, TensorType};
 
+use super::copies::shield_copies;
 use super::dynamic::defer_planning;
 use super::reshapes::TO_SCALAR;
+use super::sharing::protect_shared_buffers;
 use super::storage::avoid_constants;
 use crate::build::constant_shape;
 use crate::ir::{Constant, Def, Function, Kind, Module, OpId, Origin, RegionId, Type, Value};
@@ -21,7 +23,12 @@ pub(crate) fn fit_boundaries(module: &mut Module) {
             defer_planning(func, op);
         }
         fit_outputs(func);
-        func.regions_in(func.body).into_iter().for_each(|region| avoid_constants(func, region));
+        for region in func.regions_in(func.body) {
+            avoid_constants(func, region);
+            protect_shared_buffers(func, region);
+            // Last, as any new reader can move the edge of a partition.
+            shield_copies(func, region);
+        }
     }
 }
 
@@ -166,8 +173,9 @@ mod tests {
                       %8: f32[?3] = tfl.concatenation(%5, f32[1](1.0))
                       yield %8, %6
                     }
-                  %9: f32[?0] = tfl.reshape(%1, i32[1](-1))
-                  yield %9
+                  %9: i32[1] = tfl.gather(i32[1,1](-1), i32(0))
+                  %10: f32[?0] = tfl.reshape(%1, %9)
+                  yield %10
                 }
             "#]],
         );

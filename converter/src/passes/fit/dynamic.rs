@@ -7,7 +7,7 @@
 
 use tflconv_schema::{DType, Op};
 
-use crate::ir::{Constant, Function, Kind, OpId, Value};
+use crate::ir::{Constant, Function, Kind, OpData, OpId, Value};
 use crate::passes::close::pass_in;
 use crate::passes::failure::may_refuse_shapes;
 
@@ -15,7 +15,7 @@ pub(super) fn defer_planning(func: &mut Function, op: OpId) {
     // A condition always runs.
     let mut regions = func[op].regions[usize::from(func[op].kind == Kind::While)..].to_vec();
     regions.retain(|&region| {
-        may_grow(func, op) || func[region].ops.iter().any(|&inner| may_refuse_shapes(func, &func[inner]))
+        may_grow(func, op) || func[region].ops.iter().any(|&inner| may_fail_when_planned(func, &func[inner]))
     });
     if regions.is_empty() {
         return;
@@ -29,6 +29,12 @@ pub(super) fn defer_planning(func: &mut Function, op: OpId) {
         let reshape = func.new_op(Kind::Tfl(Op::Reshape), &operands, [func[one].ty.clone()], origin);
         func[region].ops.insert(0, reshape);
     }
+}
+
+/// LiteRT also evaluates a GATHER of constants while it plans. The builder has left only those that fail.
+fn may_fail_when_planned(func: &Function, op: &OpData) -> bool {
+    let is_gather = matches!(op.kind, Kind::Tfl(Op::Gather { .. }));
+    may_refuse_shapes(func, op) || (is_gather && op.operands.iter().all(|&x| func.constant(x).is_some()))
 }
 
 fn may_grow(func: &Function, op: OpId) -> bool {

@@ -87,7 +87,7 @@ pub(super) fn squared_difference(f: &mut Fuser, y: Value) -> Option<Value> {
 }
 
 /// `x * rsqrt(maximum(sum(x * x), epsilon))` over the last axis. The builtin's epsilon is fixed, so `x` is
-/// scaled to suit it, by at most a million.
+/// scaled down to suit it. Scaling up could make the squares overflow.
 pub(super) fn l2_normalization(f: &mut Fuser, y: Value) -> Option<Value> {
     const EPSILON: f64 = 1e-12;
     let (x, epsilon) = f.either_way(y, &Op::MUL)?.into_iter().find_map(|[x, scale]| {
@@ -99,7 +99,7 @@ pub(super) fn l2_normalization(f: &mut Fuser, y: Value) -> Option<Value> {
             && rank <= 4
             && f.is_float(x)
             && f.are_alike(x, y);
-        let epsilon = f.splat_value(epsilon).filter(|epsilon| (0.99e-24..=1.0).contains(epsilon))?;
+        let epsilon = f.splat_value(epsilon).filter(|epsilon| (0.99 * EPSILON..=1.0).contains(epsilon))?;
         (fits && f.is_polynomial(squares, x, [0.0, 0.0, 1.0, 0.0])).then_some((x, epsilon))
     })?;
     let x = f.mul(x, (EPSILON / epsilon).sqrt()).ok()?;

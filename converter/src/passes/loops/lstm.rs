@@ -10,7 +10,7 @@
 use rustc_hash::FxHashMap;
 use tflconv_schema::{Activation, DType, Op};
 
-use super::analysis::{Analysis, Uses};
+use super::analysis::{Analysis, Uses, made_by};
 use super::rewrite_loops;
 use crate::build::Builder;
 use crate::error::Result;
@@ -39,7 +39,20 @@ pub(crate) fn fuse_lstm(func: &mut Function) -> Result<()> {
         let streams = analysis.streams(&uses);
         let is_stream = |slot| streams.iter().any(|stream| stream.slot == slot && stream.row == cell.output);
         let is_last = |slot: usize| analysis.body.yields[slot] == cell.output;
-        let is_given = |slot| is_stream(slot) || is_last(slot) || analysis.counter() == Some(slot);
+        let old = r.old;
+        // Keras keeps the last output in a list of one, which each step overwrites.
+        let overwritten_at = |slot: usize| match made_by(old, analysis.body.yields[slot], ListOp::Set) {
+            Some(&[list, index, row]) if list == analysis.body.args[slot] && row == cell.output => {
+                Some(index).filter(|&index| analysis.is_invariant(index))
+            }
+            _ => None,
+        };
+        let is_given = |slot| {
+            is_stream(slot)
+                || is_last(slot)
+                || overwritten_at(slot).is_some()
+                || analysis.counter() == Some(slot)
+        };
         let gives_all =
             analysis.slots().all(|slot| is_given(slot) || uses.count(analysis.results[slot]) == 0);
         let Some(gates) = gate_weights(analysis, &cell, row).filter(|_| gives_all) else { return Ok(false) };
@@ -54,6 +67,10 @@ pub(crate) fn fuse_lstm(func: &mut Function) -> Result<()> {
                 b.list(ListOp::FromTensor, &[rows])?
             } else if is_last(slot) {
                 b.element(rows, trips - 1)?
+            } else if let Some(index) = overwritten_at(slot) {
+                let operands =
+                    [r.value(b, analysis.inits[slot]), r.value(b, index), b.element(rows, trips - 1)?];
+                b.list(ListOp::Set, &operands)?
             } else {
                 b.int(trips)
             };

@@ -12,6 +12,7 @@
 //! read after an assignment, which XNNPACK cannot run.
 
 mod arrays;
+mod checks;
 mod state;
 mod variables;
 
@@ -43,6 +44,8 @@ enum Cell {
     Local(OpId),
     /// The gradients of a TensorArray, one for each source name.
     Gradient(OpId, Vec<u8>),
+    /// The token that the checks pass on.
+    Checks,
 }
 
 pub(crate) fn promote(module: &mut Module) -> Result<()> {
@@ -78,9 +81,13 @@ pub(crate) fn promote(module: &mut Module) -> Result<()> {
 fn has_state(func: &Function) -> bool {
     func.ops_in(func.body).into_iter().any(|op| match &func[op].kind {
         Kind::State(StateOp::Handle, _) => true,
-        Kind::Tf(tf) => variables::handles(tf) || arrays::handles(tf),
+        Kind::Tf(tf) => is_stateful(tf),
         _ => false,
     })
+}
+
+fn is_stateful(op: &TfOp) -> bool {
+    variables::handles(op) || arrays::handles(op) || op.is_check()
 }
 
 /// The cell that `handle` refers to, unless that is decided at run time.
@@ -96,6 +103,9 @@ fn written_in(func: &Function, regions: &[RegionId]) -> BTreeSet<Cell> {
     let ops = regions.iter().flat_map(|&region| func.ops_in(region));
     let written = ops.filter_map(|op| {
         let tf = func[op].kind.as_tf()?;
+        if tf.is_check() {
+            return Some(Cell::Checks);
+        }
         if &*tf.name == arrays::GRADIENT {
             return arrays::cell_made_by(func, op);
         }
@@ -141,8 +151,14 @@ impl Promoter<'_> {
                 self.state.insert(Cell::Resource(id), value);
             }
         }
+        self.start_checks();
         let on_entry = self.state.values().clone();
-        self.target[body].yields = self.ops(source.body)?.into_vec();
+
+        let mut yields = self.ops(source.body)?;
+        if let Some(first) = yields.first_mut() {
+            *first = self.after_checks(*first);
+        }
+        self.target[body].yields = yields.into_vec();
         for (cell, first) in on_entry {
             let (Cell::Resource(id), last) = (&cell, self.state.values()[&cell]) else { continue };
             // Nothing can observe a variable that has no initial value, since reading it first is refused.
@@ -150,6 +166,8 @@ impl Promoter<'_> {
                 && matches!(self.resources[*id].kind, ResourceKind::Variable { initial: Some(_), .. })
             {
                 self.origin = Origin { node: Some(self.resources[*id].name.clone()), function: None };
+                // A signature without outputs has only its variables to keep its checks alive.
+                let last = if source[source.body].yields.is_empty() { self.after_checks(last) } else { last };
                 self.emit(Kind::State(StateOp::Assign, *id), &[last], []);
             }
         }
@@ -166,7 +184,7 @@ impl Promoter<'_> {
                 Kind::While => self.while_loop(id).map(|()| None)?,
                 Kind::If => self.branch(id).map(|()| None)?,
                 Kind::State(StateOp::Handle, _) => Some(self.handle()),
-                Kind::Tf(tf) if variables::handles(tf) || arrays::handles(tf) => Some(self.stateful(id, tf)),
+                Kind::Tf(tf) if is_stateful(tf) => Some(self.stateful(id, tf)),
                 _ => {
                     self.copier.op(&mut self.target, self.region, id);
                     None
@@ -183,14 +201,16 @@ impl Promoter<'_> {
     fn stateful(&mut self, id: OpId, tf: &TfOp) -> Values {
         let op = &self.copier.source[id];
         let operands = self.copier.values(&mut self.target, &op.operands);
-        let results = if variables::handles(tf) {
+        let results = if tf.is_check() {
+            self.check_op(tf, &operands)
+        } else if variables::handles(tf) {
             self.variable_op(id, tf, &operands)
         } else {
             self.array_op(id, tf, &operands)
         };
         results.unwrap_or_else(|error| {
             let message = error.within(&tf.name).to_string();
-            if variables::writes(tf) || arrays::writes(tf) {
+            if variables::writes(tf) || arrays::writes(tf) || tf.is_check() {
                 self.refuse(message.clone(), 0);
             }
             self.refuse(message, op.results.len())

@@ -1,5 +1,6 @@
 //! Operands and options that a kernel refuses or mishandles, whatever their type and rank.
 
+use tflconv_schema::shape::slicing::Masks;
 use tflconv_schema::{Activation, DType, Dim, Op, TensorType};
 
 use super::{Call, Outcome, instead};
@@ -9,17 +10,11 @@ use crate::error::{Result, bail};
 use crate::ir::{Constant, Value};
 
 pub(super) fn fit_form(b: &mut Builder, call: Call) -> Outcome {
-    let is_empty = |x: Value| b.ty(x).is_ok_and(|ty| ty.element_count() == Dim::Known(0));
     match (call.op, call.operands) {
         // Many kernels divide by a size, or read through the null pointer of an empty tensor.
         _ if is_all_empty(call.results) => {
             let empty = |ty: &TensorType| Constant::zero(ty.dtype)?.repeated(&ty.sizes().unwrap_or_default());
             call.results.iter().map(|ty| Ok(b.literal(empty(ty)?))).collect::<Result<_>>().map(Some)
-        }
-        (Op::BatchMatMul { .. }, &[x, y]) if is_empty(x) || is_empty(y) => {
-            let Some(dims) = &call.results[0].shape else { return Ok(None) };
-            let shape = b.sizes(dims)?;
-            instead(b.zeros(call.results[0].dtype, shape))
         }
         (Op::Conv2d { .. } | Op::DepthwiseConv2d { .. }, &[x, filter]) => {
             let channels = b.size_on(filter, if matches!(call.op, Op::Conv2d { .. }) { 0 } else { 3 })?;
@@ -27,7 +22,6 @@ pub(super) fn fit_form(b: &mut Builder, call: Call) -> Outcome {
             let bias = b.zeros(b.dtype(x)?, shape)?;
             instead(b.emit(call.op.clone(), &[x, filter, bias]))
         }
-        (op, &[x, ..]) if slides_window(op) && may_be_empty_batch(b, x) => instead(on_some_images(b, call)),
         // A divisor of zero is an error to FLOOR_DIV.
         (Op::FloorDiv, &[x, y]) if b.dtype(x)?.is_float() => instead(b.compute(floor(x / y))),
         // Without XNNPACK, ADD turns infinity into the largest finite number. SUB does not.
@@ -41,11 +35,12 @@ pub(super) fn fit_form(b: &mut Builder, call: Call) -> Outcome {
         (Op::Gather { .. } | Op::GatherNd | Op::ReverseSequence { .. }, _) => widen_indices(b, call, 1),
         (Op::OneHot { .. }, _) => widen_indices(b, call, 0),
         (Op::Pack { .. }, parts) if call.results[0].rank() == Some(1) => shape_vector(b, parts),
-        // A seeded generator starts over whenever its subgraph is prepared, which may be on every iteration.
-        (op, operands) if b.is_in_region() => match unseeded(op).filter(|unseeded| unseeded != op) {
-            Some(op) => instead(b.emit(op, operands)),
-            None => Ok(None),
-        },
+        (Op::StridedSlice { .. }, _) => slice_up_to_zero(b, call),
+        // A scalar is made by SQUEEZE, which must know the axes.
+        (Op::Reshape, &[x, shape]) if call.results[0].rank() == Some(0) && b.ty(x)?.rank().is_none() => {
+            let flat = b.reshape(x, &[-1])?;
+            b.emit_verbatim(Op::Reshape, &[flat, shape]).map(Some)
+        }
         _ => Ok(None),
     }
 }
@@ -54,44 +49,30 @@ fn is_all_empty(results: &[TensorType]) -> bool {
     !results.is_empty() && results.iter().all(|ty| ty.sizes().is_some_and(|sizes| sizes.contains(&0)))
 }
 
-fn slides_window(op: &Op) -> bool {
-    use Op::*;
-    matches!(op, Conv2d { .. } | DepthwiseConv2d { .. } | MaxPool2d { .. } | AveragePool2d { .. })
-}
-
-/// Whether the data decide how many images there are, as they do for the crops of a detector.
-fn may_be_empty_batch(b: &Builder, x: Value) -> bool {
-    let source = b.dims(x).ok().and_then(|dims| b.producer(b.source_of(dims[0])?));
-    source.is_some_and(|op| match b[op].kind.as_tfl() {
-        Some(Op::Slice | Op::StridedSlice { .. }) => {
-            b[op].operands[1..].iter().any(|&x| b.constant(x).is_none())
-        }
-        builtin => matches!(builtin, None | Some(Op::Where | Op::Unique { .. })),
-    })
-}
-
-/// XNNPACK leaves the result's shape undefined for a batch of no images, so such a batch gets a blank one.
-fn on_some_images(b: &mut Builder, call: Call) -> Result<Value> {
-    let count = b.size_on(call.operands[0], 0)?;
-    let missing = b.compute(maximum(1 - count, 0))?;
-    let results = call.emit_changing(b, [0], |b, x| b.pad_axis(x, 0, missing))?;
-    b.slice_axis(results[0], 0, 0, count)
-}
-
 fn has_infinity(b: &Builder, x: Value) -> bool {
     let data = b.constant(x).filter(|data| data.dtype() == DType::F32 && data.deferred_steps() == 0);
     let numbers = data.and_then(|data| data.splat().as_ref().unwrap_or(data).floats());
     numbers.is_some_and(|numbers| numbers.iter().any(|number| number.is_infinite()))
 }
 
-fn unseeded(op: &Op) -> Option<Op> {
-    let (seed, seed2) = (0, 0);
-    match op {
-        Op::RandomUniform { .. } => Some(Op::RandomUniform { seed, seed2 }),
-        Op::RandomStandardNormal { .. } => Some(Op::RandomStandardNormal { seed, seed2 }),
-        Op::Multinomial { .. } => Some(Op::Multinomial { seed, seed2 }),
-        _ => None,
+/// XNNPACK takes an end of 0 for the end of the axis. Nothing lies before 0 whatever the stride, and it declines
+/// strides other than 1.
+fn slice_up_to_zero(b: &mut Builder, call: Call) -> Outcome {
+    let masks = Masks::of(call.op).expect("the op is a strided slice");
+    let (Some(ends), Some(mut strides)) =
+        (b.constant_integers(call.operands[2]), b.constant_integers(call.operands[3]))
+    else {
+        return Ok(None);
+    };
+    if masks.ellipsis | masks.new_axis | masks.shrink != 0 || strides.iter().any(|&stride| stride != 1) {
+        return Ok(None);
     }
+
+    let Some(entry) = (0..ends.len()).find(|&entry| ends[entry] == 0 && masks.end >> entry & 1 == 0) else {
+        return Ok(None);
+    };
+    strides[entry] = 2;
+    call.emit_changing(b, [3], |b, _| Ok(b.ints(&strides))).map(Some)
 }
 
 fn widen_indices(b: &mut Builder, call: Call, position: usize) -> Outcome {
@@ -139,9 +120,19 @@ fn shape_vector(b: &mut Builder, parts: &[Value]) -> Outcome {
                 sources.push(shape);
             }
         } else {
-            return Ok(None);
+            return join_sizes(b, parts);
         }
     }
     let (all, picks) = (b.concat(&sources, 0)?, b.ints(&picks));
     instead(b.gather(all, picks, 0))
+}
+
+/// The same for sizes that are computed, and not merely read off a shape.
+fn join_sizes(b: &mut Builder, parts: &[Value]) -> Outcome {
+    let is_size = |&part: &Value| b.integers(part).is_some_and(|known| known[0] != Dim::Unknown);
+    if !parts.iter().all(is_size) {
+        return Ok(None);
+    }
+    let vectors = parts.iter().map(|&part| b.reshape(part, &[1])).collect::<Result<Vec<_>>>()?;
+    instead(b.concat(&vectors, 0))
 }

@@ -34,10 +34,15 @@ pub(super) type Outcome = Result<Option<Values>>;
 pub(super) fn workaround(target: Target) -> Workaround {
     match target {
         Target::LiteRt => work_around,
-        Target::Micro => |b, op, operands, results| match micro::fit_form(b, Call { op, operands, results })?
-        {
-            None => work_around(b, op, operands, results),
-            instead => Ok(instead),
+        Target::Micro => |b, op, operands, results| {
+            let call = Call { op, operands, results };
+            if let Some(results) = micro::fit_form(b, call)? {
+                return Ok(Some(results));
+            }
+            if let Some(results) = work_around(b, op, operands, results)? {
+                return Ok(Some(results));
+            }
+            ranks::lower_rank(b, call, micro::highest_rank(b, op, operands))
         },
     }
 }

@@ -27,18 +27,31 @@ fn highest_rank(op: &Op) -> usize {
 }
 
 pub(super) fn fit_rank(b: &mut Builder, call: Call) -> Outcome {
-    let (Some(&x), Some(result)) = (call.operands.first(), call.results.first()) else { return Ok(None) };
     if matches!(call.op, Op::SpaceToBatchNd | Op::BatchToSpaceNd) {
         return rearrange_blocks(b, call);
     }
+    lower_rank(b, call, highest_rank(call.op))
+}
+
+/// The results from builtins on at most `limit` axes, if the call has more.
+pub(super) fn lower_rank(b: &mut Builder, call: Call, limit: usize) -> Outcome {
+    let (Some(&x), Some(result)) = (call.operands.first(), call.results.first()) else { return Ok(None) };
     let rank = result.rank().max(b.ty(x)?.rank()).unwrap_or(0);
-    let limit = highest_rank(call.op);
     if rank <= limit {
         return Ok(None);
     }
     let same = |b: &mut Builder, operands: &[Value]| b.emit(call.op.clone(), operands);
     instead(match (call.op, call.operands) {
-        (op, _) if op.is_elementwise() => merge_axes(b, call, rank),
+        (op, _) if op.is_elementwise() => merge_axes(b, call, rank, limit),
+        (Op::BroadcastTo, _) if result.sizes().is_some() => {
+            let dims = result.shape.clone().unwrap_or_default();
+            let aligned = b.reshape_to(x, &aligned(b, x, rank)?)?;
+            each_axis(b, aligned, |b, view, axis| {
+                let mut stretched = b.dims(view)?;
+                stretched[1] = dims[axis as usize];
+                b.broadcast_to(view, &stretched)
+            })
+        }
         (Op::Transpose, &[_, order]) => transpose(b, x, order),
         (Op::BatchMatMul { .. }, &[_, y]) => merge_batch(b, call, [x, y]),
         (Op::Softmax { .. }, _) => {
@@ -74,7 +87,7 @@ pub(super) fn fit_rank(b: &mut Builder, call: Call) -> Outcome {
             let parts = b.emit_all(call.op.clone(), &operands)?;
             return parts.into_iter().map(|part| unview(b, part, x, axis)).collect::<Result<_>>().map(Some);
         }
-        (_, &[_, axes]) if limit == XNNPACK_RANK => {
+        (op, &[_, axes]) if op.is_reduction() => {
             let (Some(axes), Some(dims)) = (b.constant_integers(axes), &result.shape) else {
                 return Ok(None);
             };
@@ -85,7 +98,7 @@ pub(super) fn fit_rank(b: &mut Builder, call: Call) -> Outcome {
             })?;
             b.reshape_to(reduced, dims)
         }
-        (op, _) => bail!("LiteRT has no {} for rank {rank}, only up to {limit}", op.name()),
+        (op, _) => bail!("the runtime has no {} for rank {rank}, only up to {limit}", op.name()),
     })
 }
 
@@ -162,7 +175,7 @@ fn aligned(b: &Builder, x: Value, rank: usize) -> Result<Dims> {
 
 /// Merges neighbouring axes on which the same operands are stretched. If too many remain, or it is open which
 /// are stretched, all are broadcast first.
-fn merge_axes(b: &mut Builder, call: Call, rank: usize) -> Result<Value> {
+fn merge_axes(b: &mut Builder, call: Call, rank: usize, limit: usize) -> Result<Value> {
     let shapes = call.operands.iter().map(|&x| aligned(b, x, rank)).collect::<Result<Vec<_>>>()?;
     let dims = call.results[0].shape.clone().unwrap_or_default();
     let stretched = |axis: usize| shapes.iter().map(|shape| shape[axis] != dims[axis]).collect::<Vec<_>>();
@@ -170,7 +183,7 @@ fn merge_axes(b: &mut Builder, call: Call, rank: usize) -> Result<Value> {
         |shape: &Dims| shape.iter().zip(&dims).all(|(own, all)| own == all || *own == Dim::Known(1));
     let axes: Vec<usize> = (0..dims.len()).filter(|&axis| dims[axis] != Dim::Known(1)).collect();
     let runs: Vec<_> = axes.chunk_by(|&axis, &next| stretched(axis) == stretched(next)).collect();
-    if shapes.iter().all(is_certain) && runs.len() <= highest_rank(call.op) {
+    if shapes.iter().all(is_certain) && runs.len() <= limit {
         let merged = call.emit_changing(b, 0..shapes.len(), |b, x| {
             let shape = aligned(b, x, rank)?;
             b.reshape_groups(x, runs.iter().map(|run| run.iter().map(|&axis| shape[axis]).collect::<Dims>()))

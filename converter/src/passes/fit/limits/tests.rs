@@ -125,16 +125,20 @@ fn double_precision_arithmetic_is_refused() {
 }
 
 #[test]
-fn a_sum_that_may_be_of_no_floats_is_kept_from_xnnpack() {
+fn only_a_sum_that_may_be_of_no_floats_selects_a_zero() {
     let input = "func @f(%x: f32[?,2]) { %r = tfl.sum(%x, i32(0)); %s = tfl.sum(%x, i32(1)); yield %r, %s }";
     check(
         input,
         expect![[r#"
-        func @f(%0: f32[?0,2]) {
-          %1: f32[2] = tfl.sum(%0, i32[1,1](0))
-          %2: f32[?0] = tfl.sum(%0, i32(1))
-          yield %1, %2
-        }
-    "#]],
+            func @f(%0: f32[?0,2]) {
+              %1: f32[2] = tfl.sum(%0, i32(0))
+              %2: i32[2] = tfl.shape(%0) {index_type = i32}
+              %3: i32 = tfl.reduce_prod(%2, i32[1](0))
+              %4: bool = tfl.greater(%3, i32(0))
+              %5: f32[2] = tfl.select_v2(%4, %1, f32(0.0))
+              %6: f32[?0] = tfl.sum(%0, i32(1))
+              yield %5, %6
+            }
+        "#]],
     );
 }

@@ -11,7 +11,7 @@ use tflconv_schema::DType::{self, Bool, F32, I32, I64};
 use tflconv_schema::Op;
 
 use crate::error::{Result, bail, ensure};
-use crate::ir::{Function, Kind, Module, OpData, Value};
+use crate::ir::{Function, Module, OpData, Value};
 
 pub(super) use forms::fit_form;
 
@@ -19,9 +19,14 @@ pub(super) use forms::fit_form;
 fn kernel(op: &Op) -> (&'static [DType], usize) {
     use Op::*;
     let types: &[DType] = match op {
-        Reshape | Squeeze { .. } | Concatenation { .. } | BroadcastTo | ReverseV2 | Equal | NotEqual => {
-            &[F32, I32, I64, Bool]
-        }
+        Shape { .. }
+        | Reshape
+        | Squeeze { .. }
+        | Concatenation { .. }
+        | BroadcastTo
+        | ReverseV2
+        | Equal
+        | NotEqual => &[F32, I32, I64, Bool],
         Less | LessEqual | Greater | GreaterEqual | Maximum | Minimum | Pack { .. } | ZerosLike => {
             &[F32, I32, I64]
         }
@@ -137,7 +142,6 @@ fn objection(func: &Function, op: &OpData) -> Option<String> {
         _ if constant_operands(builtin).iter().any(|&at| func.constant(op.operands[at]).is_none()) => {
             "with sizes that are computed".into()
         }
-        _ if data.rank() > Some(max_rank(func, op)) => format!("of rank {}", data.rank()?),
         Op::Cast { to } if !matches!(to, F32 | I32) => format!("to {to}"),
         Op::ArgMax { .. } | Op::ArgMin { .. } if last_type(&op.results) != Some(I32) => {
             "with i64 indices".into()
@@ -148,11 +152,13 @@ fn objection(func: &Function, op: &OpData) -> Option<String> {
     Some(format!("{name} {complaint}"))
 }
 
-fn max_rank(func: &Function, op: &OpData) -> usize {
-    let broadcasts = op.operands.iter().any(|&operand| func[operand].ty != func[op.operands[0]].ty);
-    match &op.kind {
-        Kind::Tfl(Op::StridedSlice { .. }) => 4,
-        Kind::Tfl(builtin) if builtin.is_broadcasting() && broadcasts => 4,
+/// The highest rank that Micro's kernel takes, in its operands and its results alike.
+pub(super) fn highest_rank(func: &Function, op: &Op, operands: &[Value]) -> usize {
+    let broadcasts = operands.iter().any(|&operand| func[operand].ty != func[operands[0]].ty);
+    match op {
+        _ if op.is_reshape() => usize::MAX,
+        Op::StridedSlice { .. } => 4,
+        _ if op.is_broadcasting() && broadcasts => 4,
         _ => 5,
     }
 }
