@@ -3,6 +3,7 @@
 use tflconv_schema::shape::{axis_index, broadcast};
 use tflconv_schema::{Activation, DType, Dim, Op};
 
+use super::formula::{cast, greater_equal, less};
 use super::{Builder, Operand};
 use crate::error::{OrRefuse, Result, bail};
 use crate::ir::{Constant, Value};
@@ -256,8 +257,16 @@ impl Builder {
 
     /// `index`, by way of an op that fails unless `0 <= index < limit`.
     pub fn checked_index(&mut self, index: Value, limit: Value) -> Result<Value> {
-        let only_zero = self.ints(&[0]);
-        let excess = self.floor_div(index, limit)?;
+        // A limit of 0 fails the division, which is right unless there is no index to check.
+        let is_empty_possible = !matches!(self.ty(index)?.element_count(), Dim::Known(1..));
+        let is_limit_positive = self.constant_integers(limit).is_some_and(|all| all.iter().all(|&n| n > 0));
+        let excess = if is_empty_possible && !is_limit_positive {
+            self.compute(cast(less(index, 0) | greater_equal(index, limit), DType::I32))?
+        } else {
+            self.floor_div(index, limit)?
+        };
+
+        let only_zero = self.literal(Constant::from_integers(self.dtype(index)?, &[1], [0]));
         let zero = self.gather(only_zero, excess, 0)?;
         self.add(index, zero)
     }

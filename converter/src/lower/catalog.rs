@@ -19,7 +19,8 @@ const RESOLVED_EARLIER: &[(&str, &str)] = &[
         "Assign AssignAdd AssignAddVariableOp AssignSub AssignSubVariableOp AssignVariableOp HashTableV2 \
          InitializeTableFromTextFileV2 InitializeTableV2 LookupTableFindV2 LookupTableImportV2 LookupTableSizeV2 \
          ReadVariableOp ResourceGather ResourceGatherNd ResourceScatterAdd ResourceScatterMax ResourceScatterMin \
-         ResourceScatterNdAdd ResourceScatterNdSub ResourceScatterNdUpdate ResourceScatterSub \
+         ResourceScatterNdAdd ResourceScatterNdMax ResourceScatterNdMin ResourceScatterNdSub \
+         ResourceScatterNdUpdate ResourceScatterSub \
          ResourceScatterUpdate ResourceStridedSliceAssign VarHandleOp VarIsInitializedOp VariableShape VariableV2",
     ),
     (

@@ -17,10 +17,13 @@ fn greedy_ctc(node: &Node, b: &mut Builder) -> Result<Values> {
     let scores = b.transpose(scores, &[1, 0, 2])?;
     let blank = node.attr_or::<i32>("blank_index", -1)?;
     let classes = b.size_on(scores, 2)?;
+    let blank = if blank < 0 { b.add(classes, blank)? } else { b.int(blank.into()) };
+    let blank = b.checked_index(blank, classes)?;
+
     let (steps, last_axis) = (b.positions(scores, 1)?, b.int(2));
     let best = b.emit(Op::ArgMax { index_type: DType::I32 }, &[scores, last_axis])?;
     let is_within = less(steps, b.expand_dims(lengths, 1)?);
-    let mut is_kept = &is_within & not_equal(best, floor_mod(blank, classes));
+    let mut is_kept = &is_within & not_equal(best, blank);
     if node.attr_or("merge_repeated", false)? {
         let earlier = b.compute(maximum(steps - 1, 0))?;
         is_kept = is_kept & (equal(steps, 0) | not_equal(best, b.gather(best, earlier, 1)?));

@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 use tflconv_schema::{DType, Op};
 
-use super::rows::{constant_integer, index_scalar};
+use super::rows::{constant_integer, constant_list, index_scalar};
 use super::scatter::{as_rows, check_index_policy, count_ids};
 use super::{Family, Node, one};
 use crate::build::Builder;
@@ -67,6 +67,11 @@ pub(super) fn true_positions(b: &mut Builder, flags: Value) -> Result<Value> {
 fn unique(node: &Node, b: &mut Builder) -> Result<Values> {
     let x = if node.op().ends_with("V2") { node.inputs::<2>()?[0] } else { node.inputs::<1>()?[0] };
     ensure!(b.rank(x)? == 1, "only vectors are supported");
+    if let &[_, axes] = node.operands {
+        let axes = constant_list(b, axes, "the axis")?;
+        ensure!(matches!(axes[..], [] | [0 | -1]), "a vector has no axis {axes:?}");
+    }
+
     let dtype = node.attr_or("out_idx", DType::I32)?;
     let found = b.emit_all(Op::Unique { index_type: DType::I32 }, &[x])?;
     let distinct = b.size_on(found[0], 0)?;
@@ -76,10 +81,11 @@ fn unique(node: &Node, b: &mut Builder) -> Result<Values> {
 
 fn dynamic_partition(node: &Node, b: &mut Builder) -> Result<Values> {
     const MAX_PARTITIONS: i32 = 1 << 16;
-    let ([x, ids], count) = (node.inputs()?, node.attr("num_partitions")?);
+    let ([x, ids], count) = (node.inputs()?, node.attr::<i32>("num_partitions")?);
     ensure!(count <= MAX_PARTITIONS, "{count} partitions are too many");
     let rows = as_rows(b, x, b.rank(ids)?)?;
-    let ids = b.reshape(ids, &[-1])?;
+    let (ids, limit) = (b.reshape(ids, &[-1])?, b.int(count.into()));
+    let ids = b.checked_index(ids, limit)?;
     let part = |id: i32| {
         let is_member = b.equal(ids, id)?;
         let members = true_positions(b, is_member)?;
@@ -114,6 +120,9 @@ fn unravel_index(node: &Node, b: &mut Builder) -> Result<Values> {
     let [mut rest, sizes] = node.inputs()?;
     let rank = b.integers(sizes).map_or(0, |sizes| sizes.len());
     ensure!(rank > 0, "the number of dimensions must be known");
+    let count = b.product(sizes)?;
+    rest = b.checked_index(rest, count)?;
+
     let mut coordinates = Vec::new();
     for axis in (0..rank as i64).rev() {
         let size = b.element(sizes, axis)?;

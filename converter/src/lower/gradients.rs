@@ -1,5 +1,6 @@
 //! The ops that only gradients use.
 
+use tflconv_schema::shape::axis_index;
 use tflconv_schema::{DType, Dim, Op};
 
 use super::activations::{SELU_ALPHA, SELU_SCALE, has_channels_first};
@@ -7,7 +8,7 @@ use super::rows::constant_integer;
 use super::{Family, Node, one};
 use crate::build::Builder;
 use crate::build::formula::*;
-use crate::error::{Result, bail};
+use crate::error::{OrRefuse, Result, bail};
 use crate::ir::{Value, Values};
 
 pub(super) const LOWERINGS: Family = &[
@@ -74,8 +75,8 @@ fn concat_offsets(node: &Node, b: &mut Builder) -> Result<Values> {
     else {
         bail!("the rank must be known")
     };
-    let axis = i64::from(constant_integer(b, axis, "the axis")?);
-    let mask = b.ints(&(0..rank).map(|at| i64::from(at == axis || at == axis + rank)).collect::<Vec<_>>());
+    let axis = axis_index(constant_integer(b, axis, "the axis")?, rank as usize).or_refuse()? as i64;
+    let mask = b.ints(&(0..rank).map(|at| i64::from(at == axis)).collect::<Vec<_>>());
     let mask = b.cast(mask, b.dtype(shapes[0])?)?;
     let mut offsets = Values::from_elem(b.mul(mask, 0)?, 1);
     for &shape in shapes {

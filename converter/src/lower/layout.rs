@@ -2,7 +2,7 @@
 
 use tflconv_schema::{DType, Dim, Op, Shape};
 
-use super::rows::{constant_integer, constant_list, index_scalar, index_vector};
+use super::rows::{check_declared, constant_integer, constant_list, index_scalar, index_vector};
 use super::{Family, Node, one, tensor_lists};
 use crate::build::Builder;
 use crate::build::formula::*;
@@ -61,6 +61,7 @@ pub(super) const LOWERINGS: Family = &[
     (&["Reverse"], |node, b| {
         let [x, flags] = node.inputs()?;
         let flags = constant_list(b, flags, "the reversed axes")?;
+        ensure!(flags.len() == b.rank(x)?, "it needs one flag for each axis of {}", b[x].ty);
         let axes =
             b.ints(&(0..flags.len() as i64).filter(|&axis| flags[axis as usize] != 0).collect::<Vec<_>>());
         b.emit_all(Op::ReverseV2, &[x, axes])
@@ -90,6 +91,8 @@ pub(super) const LOWERINGS: Family = &[
     (&["Pad"], |node, b| pad(node, b, Op::Pad)),
     (&["PadV2"], |node, b| pad(node, b, Op::PadV2)),
     (&["MirrorPad"], |node, b| {
+        // The mode has no default.
+        node.attr::<&str>("mode")?;
         let symmetric = node.choice("mode", &[("REFLECT", false), ("SYMMETRIC", true)])?;
         pad(node, b, Op::MirrorPad { symmetric })
     }),
@@ -111,6 +114,10 @@ fn ensure_shape(node: &Node, b: &mut Builder) -> Result<Values> {
     let ([x], declared) = (node.inputs()?, node.attr::<Shape>("shape")?);
     let Some(declared) = declared.filter(|_| b[x].ty.tensor().is_some()) else { return one(Ok(x)) };
     ensure!(b.ty(x)?.rank().is_none_or(|rank| rank == declared.len()), "{} has another rank", b[x].ty);
+    for (&size, &dim) in b.ty(x)?.shape.iter().flatten().zip(&declared) {
+        check_declared(size, dim, "shape")?;
+    }
+
     let mut sizes = Vec::new();
     for (axis, dim) in (0..).zip(declared) {
         sizes.push(match dim.known() {

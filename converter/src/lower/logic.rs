@@ -35,7 +35,9 @@ pub(super) const LOWERINGS: Family = &[
     (&["SelectV2"], builtin!(Op::SelectV2)),
     (&["Cast"], |node, b| {
         let ([x], to) = (node.inputs()?, node.attr::<DType>("DstT")?);
-        let narrows = to.is_float() && b.dtype(x)?.is_float() && to.size() < b.dtype(x)?.size();
+        let from = b.dtype(x)?;
+        let has_fraction = |dtype: DType| dtype.is_float() || dtype.is_complex();
+        let narrows = has_fraction(from) && has_fraction(to) && from != to && to.size() <= from.size();
         ensure!(!(node.attr_or("Truncate", false)? && narrows), "Truncate = true is not supported");
         one(b.cast(x, to))
     }),

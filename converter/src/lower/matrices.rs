@@ -1,19 +1,21 @@
 //! Matrix products, diagonals and bands.
 
-use tflconv_schema::Op;
+use tflconv_schema::{DType, Op};
 
 use super::rows::{constant_list, index_scalar};
 use super::{Family, Node, einsum, one};
 use crate::build::Builder;
 use crate::build::formula::*;
-use crate::error::{Result, bail};
+use crate::error::{Result, bail, ensure};
 use crate::ir::{Constant, Value, Values};
 
 pub(super) const LOWERINGS: Family = &[
-    (&["MatMul", "SparseMatMul"], |node, b| {
-        node.ignore(&["grad_a", "grad_b", "a_is_sparse", "b_is_sparse"]);
+    (&["MatMul"], |node, b| mat_mul(node, b, node.inputs()?)),
+    (&["SparseMatMul"], |node, b| {
+        // Either operand may be `bf16`, but the product is always `f32`.
         let [x, y] = node.inputs()?;
-        one(b.mat_mul(x, y, [node.attr_or("transpose_a", false)?, node.attr_or("transpose_b", false)?]))
+        let operands = [b.cast(x, DType::F32)?, b.cast(y, DType::F32)?];
+        mat_mul(node, b, operands)
     }),
     (&["BatchMatMul", "BatchMatMulV2", "BatchMatMulV3"], batch_mat_mul),
     (&["Einsum"], einsum::einsum),
@@ -55,6 +57,11 @@ pub(super) const LOWERINGS: Family = &[
         one(b.reshape_to(flat, rows))
     }),
 ];
+
+fn mat_mul(node: &Node, b: &mut Builder, [x, y]: [Value; 2]) -> Result<Values> {
+    node.ignore(&["grad_a", "grad_b", "a_is_sparse", "b_is_sparse"]);
+    one(b.mat_mul(x, y, [node.attr_or("transpose_a", false)?, node.attr_or("transpose_b", false)?]))
+}
 
 fn batch_mat_mul(node: &Node, b: &mut Builder) -> Result<Values> {
     node.ignore(&["grad_x", "grad_y"]);
@@ -118,6 +125,9 @@ impl Band {
             Some(&[low, high]) if low <= high => (low, high),
             Some(k) => bail!("k = {k:?} is no range of diagonals"),
         };
+        let is_sane = |k: i64| k.unsigned_abs() < 1 << 30;
+        ensure!(is_sane(low) && is_sane(high), "the diagonals {low} to {high} lie outside any matrix");
+
         let alignments = [
             ("RIGHT_LEFT", [true, false]),
             ("LEFT_RIGHT", [false, true]),

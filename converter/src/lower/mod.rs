@@ -8,6 +8,7 @@ mod rows;
 
 mod activations;
 mod audio;
+mod by_id;
 mod catalog;
 mod cells;
 mod checks;
@@ -17,6 +18,7 @@ mod einsum;
 mod fourier;
 mod gather;
 mod gradients;
+mod histogram;
 mod images;
 mod layout;
 mod logic;

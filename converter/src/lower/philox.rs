@@ -38,7 +38,8 @@ pub(super) const LOWERINGS: Family = &[
             let words = unsigned(b, words)?;
             let low = cast(low, DType::I64);
             let high = cast(high, DType::I64);
-            b.compute(cast(floor_mod(words, high - &low) + low, DType::I32))
+            // An empty range gets the divisor 0, which fails the run.
+            b.compute(cast(floor_mod(words, maximum(high - &low, 0)) + low, DType::I32))
         })
     }),
 ];

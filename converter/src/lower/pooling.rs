@@ -12,7 +12,13 @@ use crate::error::{Result, ensure};
 use crate::ir::{Value, Values};
 
 pub(super) const LOWERINGS: Family = &[
-    (&["MaxPool", "MaxPoolV2"], |node, b| pool::<2>(node, b, max_pool)),
+    (&["MaxPool", "MaxPoolV2"], |node, b| {
+        let (x, window, sizes) = pooling_window::<2>(node, b)?;
+        let lowest = lowest(b, x)?;
+        let x = window.input(b, x, Some(lowest))?;
+        let y = window_maxima(b, window, x, sizes)?;
+        one(window.in_own_layout(b, y))
+    }),
     (&["AvgPool"], |node, b| pool::<2>(node, b, average_pool)),
     (&["MaxPool3D"], |node, b| pool::<3>(node, b, max_pool)),
     (&["AvgPool3D"], |node, b| pool::<3>(node, b, average_pool)),
@@ -58,6 +64,18 @@ fn lowest(b: &mut Builder, x: Value) -> Result<Value> {
     }
 }
 
+/// The builtin takes integers only as quantized floats, so for them each window is gathered and reduced.
+fn window_maxima(b: &mut Builder, window: Window<2>, x: Value, sizes: [i32; 2]) -> Result<Value> {
+    ensure!(b.rank(x)? == 4, "the input needs rank 4");
+    if !b.dtype(x)?.is_integer() {
+        return b.emit(max_pool(window.padding, window.strides, sizes), &[x]);
+    }
+
+    let lowest = lowest(b, x)?;
+    let patches = window.patches(b, x, sizes, Some(lowest))?;
+    b.reduce(Op::ReduceMax { keep_dims: false }, patches, &[3])
+}
+
 /// A volume is pooled in each plane, and then across the planes.
 fn pool<const N: usize>(node: &Node, b: &mut Builder, builtin: Pool) -> Result<Values> {
     let (x, window, sizes) = pooling_window::<N>(node, b)?;
@@ -78,8 +96,10 @@ fn pool<const N: usize>(node: &Node, b: &mut Builder, builtin: Pool) -> Result<V
 
 fn max_pool_with_positions(node: &Node, b: &mut Builder) -> Result<Values> {
     let (x, window, sizes) = pooling_window::<2>(node, b)?;
+    let is_plain = window.margins == [[0; 2]; 2] && window.order().is_sorted();
+    ensure!(is_plain, "only the layout NHWC is supported, without explicit_paddings");
     let (dims, lowest) = (b.dims(x)?, lowest(b, x)?);
-    let maxima = b.emit(max_pool(window.padding, window.strides, sizes), &[x])?;
+    let maxima = window_maxima(b, window, x, sizes)?;
     let counted = &dims[usize::from(!node.attr_or("include_batch_in_index", false)?)..];
     let count = b.size_of_all(counted)?;
     let positions = b.iota(count)?;

@@ -71,12 +71,21 @@ pub(crate) fn fake_quantized(x: Value, [low, high]: [Value; 2], steps: f64) -> F
     select(equal(low, high), 0, rounded)
 }
 
+/// The axis whose positions each have a range of their own. Here -1 is not the last axis, but none.
+fn channel_axis(node: &Node, b: &Builder, x: Value) -> Result<Option<usize>> {
+    match node.attr_or("axis", -1)? {
+        -1 => Ok(None),
+        axis @ 0.. => b.axis(x, axis).map(Some),
+        axis => bail!("axis = {axis} is not supported, only -1 and above"),
+    }
+}
+
 /// Shapes a range with an entry for each position on the attribute `axis` so that it broadcasts against `x`.
 fn along_axis(node: &Node, b: &mut Builder, x: Value, [low, high]: [Value; 2]) -> Result<[Value; 2]> {
-    match node.attr_or("axis", -1)? {
-        -1 => Ok([b.reshape(low, &[])?, b.reshape(high, &[])?]),
-        axis => {
-            let rank = b.rank(x)? - b.axis(x, axis)?;
+    match channel_axis(node, b, x)? {
+        None => Ok([b.reshape(low, &[])?, b.reshape(high, &[])?]),
+        Some(axis) => {
+            let rank = b.rank(x)? - axis;
             Ok([b.align_left(low, rank)?, b.align_left(high, rank)?])
         }
     }
@@ -97,8 +106,8 @@ fn quantize_and_dequantize(node: &Node, b: &mut Builder) -> Result<Values> {
     let [low, high] = if is_given {
         along_axis(node, b, x, range)?
     } else {
-        let kept = node.attr_or("axis", -1)?;
-        let axes: Vec<i64> = (0..b.rank(x)? as i64).filter(|&axis| axis != kept).collect();
+        let kept = channel_axis(node, b, x)?;
+        let axes: Vec<i64> = (0..b.rank(x)? as i64).filter(|&axis| Some(axis as usize) != kept).collect();
         [
             b.reduce(Op::ReduceMin { keep_dims: true }, x, &axes)?,
             b.reduce(Op::ReduceMax { keep_dims: true }, x, &axes)?,
@@ -128,6 +137,7 @@ enum Mode {
 fn dequantize(node: &Node, b: &mut Builder) -> Result<Values> {
     let [x, low, high] = node.inputs()?;
     let (dtype, [low, high]) = (b.dtype(x)?, along_axis(node, b, x, [low, high])?);
+    ensure!(dtype.is_integer(), "{dtype} is no quantized type");
     let [lowest, highest] = levels(8 * dtype.size().unwrap_or(0) as i32, !dtype.is_unsigned())?;
     let level = cast(x, DType::F32);
     let step = (high - low) / (highest - lowest);

@@ -10,15 +10,22 @@ use crate::error::Result;
 use crate::ir::{Value, Values};
 
 pub(super) const LOWERINGS: Family = &[
-    (&["RandomUniform"], |node, b| floats(node, b, uniform)),
+    (&["RandomUniform"], |node, b| {
+        let shape = index_vector(b, node.inputs::<1>()?[0])?;
+        let numbers = uniform(b, seeds(node)?, shape)?;
+
+        // Rounding to a narrower type could give 1, so the digits that it lacks are cut off first.
+        let dtype = node.attr("dtype")?;
+        let numbers = match dtype {
+            DType::F16 => floor(numbers * 1024) / 1024,
+            DType::Bf16 => floor(numbers * 128) / 128,
+            _ => numbers.into(),
+        };
+        one(b.compute(cast(numbers, dtype)))
+    }),
     (&["RandomStandardNormal"], |node, b| floats(node, b, normal)),
     (&["TruncatedNormal"], |node, b| floats(node, b, truncated_normal)),
-    (&["RandomUniformInt"], |node, b| {
-        let [shape, low, high] = node.inputs()?;
-        let (shape, span) = (index_vector(b, shape)?, high - low);
-        let offset = uniform(b, seeds(node)?, shape)? * cast(&span, DType::F32);
-        one(b.compute(low + minimum(cast(offset, b.dtype(low)?), span - 1)))
-    }),
+    (&["RandomUniformInt"], integers),
     (&["Multinomial"], |node, b| {
         let ([logits, count], [seed, seed2]) = (node.inputs()?, seeds(node)?);
         let operands = [b.cast(logits, DType::F32)?, index_scalar(b, count)?];
@@ -54,6 +61,37 @@ fn uniform(b: &mut Builder, [seed, seed2]: [i64; 2], shape: Value) -> Result<Val
 
 fn normal(b: &mut Builder, [seed, seed2]: [i64; 2], shape: Value) -> Result<Value> {
     b.emit(Op::RandomStandardNormal { seed, seed2 }, &[shape])
+}
+
+/// A float has only 23 random bits, so several of them make one word of 64, which is then brought into range.
+fn integers(node: &Node, b: &mut Builder) -> Result<Values> {
+    const PARTS: usize = 4;
+    const PART: i32 = 1 << 16;
+    let [shape, low, high] = node.inputs()?;
+    let dtype = b.dtype(low)?;
+
+    let parts = [b.ints(&[PARTS as i64]), index_vector(b, shape)?];
+    let shape = b.concat(&parts, 0)?;
+    let draws = uniform(b, seeds(node)?, shape)?;
+    let draws = b.compute(cast(draws * PART, DType::I32))?;
+    let draws: [Value; PARTS] = b.unpack(draws, 0)?;
+    let mut word = cast(draws[0] - PART / 2, DType::I64);
+    for &draw in &draws[1..] {
+        word = word * PART + cast(draw, DType::I64);
+    }
+
+    // An empty range gets the divisor 0, which fails the run.
+    let [low, high] = [cast(low, DType::I64), cast(high, DType::I64)];
+    let span = &high - &low;
+    let divisor = select(less(&low, &high), maximum(&span, 1), 0);
+    let mut number = floor_mod(&word, divisor) + &low;
+
+    // A span of 2^63 or more wraps around. A word outside such a range is less than one span beyond it.
+    if dtype == DType::I64 {
+        let is_inside = less_equal(low, &word) & less(&word, high);
+        number = select(greater(&span, 0), number, select(is_inside, &word, &word - &span));
+    }
+    one(b.compute(cast(number, dtype)))
 }
 
 /// The first of several draws that lies within two deviations. They all miss once in five million times.

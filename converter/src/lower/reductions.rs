@@ -56,9 +56,17 @@ pub(super) const LOWERINGS: Family = &[
 
 fn reduce(node: &Node, b: &mut Builder, op: fn(bool) -> Op) -> Result<Values> {
     let ([x, axes], keep_dims) = (node.inputs()?, node.attr_or("keep_dims", false)?);
-    if b.ty(axes)?.element_count() == Dim::Known(0) || b.ty(x)?.rank() == Some(0) {
+    if b.ty(axes)?.element_count() == Dim::Known(0) {
         return one(Ok(x));
     }
+    if b.ty(x)?.rank() == Some(0) {
+        // A scalar has no axis to name, so open axes can only be none.
+        for axis in b.constant_integers(axes).unwrap_or_default() {
+            b.axis(x, axis)?;
+        }
+        return one(Ok(x));
+    }
+
     let axes = b.cast(axes, DType::I32)?;
     b.emit_all(op(keep_dims), &[x, axes])
 }

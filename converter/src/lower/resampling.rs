@@ -85,7 +85,12 @@ struct Sampling {
 impl Sampling {
     fn of(node: &Node) -> Result<Self> {
         let align_corners = node.attr_or("align_corners", false)?;
-        Ok(Self { align_corners, half_pixel_centers: node.attr_or("half_pixel_centers", false)? })
+        let half_pixel_centers = node.attr_or("half_pixel_centers", false)?;
+        ensure!(
+            !(align_corners && half_pixel_centers),
+            "align_corners and half_pixel_centers exclude each other"
+        );
+        Ok(Self { align_corners, half_pixel_centers })
     }
 
     fn scale(self, [old, new]: [usize; 2]) -> f32 {
@@ -152,6 +157,8 @@ fn scale_and_translate(node: &Node, b: &mut Builder) -> Result<Values> {
     let Some((scales, shifts)) = pair(scales).zip(pair(shifts)) else {
         bail!("the scale and the translation must be constant pairs")
     };
+    ensure!(scales.iter().all(|&scale| scale > 0.0), "the scale {scales:?} must be positive");
+
     let ((radius, kernel), antialias) =
         (node.choice("kernel_type", &KERNELS)?, node.attr_or("antialias", true)?);
     resample(node, b, |axis, [old, _], at| {

@@ -1,9 +1,11 @@
 //! Shorthands for the rows of the lowering tables, and for reading operands.
 
+use tflconv_schema::shape::ShapeError;
 use tflconv_schema::{DType, Dim};
 
 use crate::build::Builder;
-use crate::error::{Error, Result, bail, ensure};
+use crate::build::formula::clamp;
+use crate::error::{Error, OrRefuse, Result, bail, ensure};
 use crate::ir::Value;
 
 /// The lowering of an op that is one builtin on the same operands.
@@ -56,6 +58,24 @@ pub(super) fn table(
     ensure!(rows.saturating_mul(columns) <= MAX_ELEMENTS, "a table of {rows} by {columns} is too large");
     b.reserve_constant(rows * columns * size_of::<f32>())?;
     Ok(b.floats(&shape, (0..rows * columns).map(|at| element(at / columns, at % columns))))
+}
+
+/// Indices as `i32`. One that does not fit stays out of range, where a cast might wrap it into range.
+pub(super) fn narrow_indices(b: &mut Builder, mut x: Value) -> Result<Value> {
+    if b.dtype(x)? == DType::I64 {
+        x = b.compute(clamp(x, i32::MIN, i32::MAX))?;
+    }
+    b.cast(x, DType::I32)
+}
+
+/// Fails if a size is known to differ from the one that an attribute declares. `what` names the attribute.
+pub(super) fn check_declared(size: Dim, declared: Dim, what: &str) -> Result<()> {
+    match (size, declared) {
+        (Dim::Known(size), Dim::Known(declared)) if size != declared => {
+            Err(ShapeError(format!("{what} declares a size of {declared}, but it is {size}"))).or_refuse()
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Sizes or axes as the `i32` vector that builtins take.

@@ -1,8 +1,9 @@
 //! Ops that write at indices, or combine the rows that share one.
 
-use tflconv_schema::{DType, Dim, Op};
+use tflconv_schema::{Dim, Op};
 
-use super::rows::{index_scalar, index_vector};
+use super::by_id::Ids;
+use super::rows::{index_scalar, index_vector, narrow_indices};
 use super::{Family, Node, one};
 use crate::build::Builder;
 use crate::build::formula::*;
@@ -14,43 +15,29 @@ pub(super) const LOWERINGS: Family = &[
         let [indices, updates, shape] = node.inputs()?;
         let shape = index_vector(b, shape)?;
         let zeros = b.zeros(b.dtype(updates)?, shape)?;
-        Scatter::new(node, b, [zeros, indices, updates])?
-            .combine(b, Op::UnsortedSegmentSum, |_, sums| sums.into())
+        Scatter::new(node, b, [zeros, indices, updates])?.add(b, |_, sums| sums.into())
     }),
     (&["TensorScatterUpdate"], update),
     (&["TensorScatterAdd", "ScatterNdNonAliasingAdd"], |node, b| {
-        Scatter::new(node, b, node.inputs()?)?.combine(b, Op::UnsortedSegmentSum, |x, sums| x + sums)
+        Scatter::new(node, b, node.inputs()?)?.add(b, |x, sums| x + sums)
     }),
-    (&["TensorScatterSub"], |node, b| {
-        Scatter::new(node, b, node.inputs()?)?.combine(b, Op::UnsortedSegmentSum, |x, sums| x - sums)
-    }),
-    (&["TensorScatterMul"], |node, b| {
-        Scatter::new(node, b, node.inputs()?)?.combine(b, Op::UnsortedSegmentProd, |x, products| x * products)
-    }),
-    (&["TensorScatterDiv"], |node, b| {
-        Scatter::new(node, b, node.inputs()?)?.combine(b, Op::UnsortedSegmentProd, |x, products| x / products)
-    }),
-    (&["TensorScatterMax"], |node, b| {
-        Scatter::new(node, b, node.inputs()?)?.combine(b, Op::UnsortedSegmentMax, maximum)
-    }),
-    (&["TensorScatterMin"], |node, b| {
-        Scatter::new(node, b, node.inputs()?)?.combine(b, Op::UnsortedSegmentMin, minimum)
-    }),
+    (&["TensorScatterSub"], |node, b| Scatter::new(node, b, node.inputs()?)?.add(b, |x, sums| x - sums)),
+    (&["TensorScatterMax"], |node, b| Scatter::new(node, b, node.inputs()?)?.keep_extremes(b, true)),
+    (&["TensorScatterMin"], |node, b| Scatter::new(node, b, node.inputs()?)?.keep_extremes(b, false)),
     (&["InplaceUpdate"], |node, b| Scatter::of_rows(node, b)?.replace(b)),
-    (&["InplaceAdd"], |node, b| {
-        Scatter::of_rows(node, b)?.combine(b, Op::UnsortedSegmentSum, |x, sums| x + sums)
-    }),
-    (&["InplaceSub"], |node, b| {
-        Scatter::of_rows(node, b)?.combine(b, Op::UnsortedSegmentSum, |x, sums| x - sums)
-    }),
+    (&["InplaceAdd"], |node, b| Scatter::of_rows(node, b)?.add(b, |x, sums| x + sums)),
+    (&["InplaceSub"], |node, b| Scatter::of_rows(node, b)?.add(b, |x, sums| x - sums)),
     (&["SparseToDense"], sparse_to_dense),
     (&["DynamicStitch", "ParallelDynamicStitch"], dynamic_stitch),
     (&["InvertPermutation"], |node, b| {
         let [permutation] = node.inputs()?;
-        let ids = b.cast(permutation, DType::I32)?;
-        let positions = b.positions(ids, 0)?;
+        let ids = narrow_indices(b, permutation)?;
         let count = b.size_on(ids, 0)?;
-        let inverse = b.emit(Op::UnsortedSegmentSum, &[positions, ids, count])?;
+        let ids = b.checked_index(ids, count)?;
+
+        // A repeated entry leaves another one out, which then fails the check.
+        let inverse = Ids { ids, count }.last_positions(b)?;
+        let inverse = b.checked_index(inverse, count)?;
         one(b.cast(inverse, b.dtype(permutation)?))
     }),
 ];
@@ -76,11 +63,9 @@ pub(super) fn count_ids(b: &mut Builder, ids: Value, count: Value) -> Result<Val
 pub(super) fn replace_rows(b: &mut Builder, x: Value, ids: Value, updates: Value) -> Result<Value> {
     let count = b.size_on(x, 0)?;
     let own = b.positions(x, 0)?;
-    let numbers = b.positions(ids, 0)?;
-    let numbers = b.add(numbers, count)?;
-    let latest = b.emit(Op::UnsortedSegmentMax, &[numbers, ids, count])?;
+    let latest = Ids { ids, count }.last_positions(b)?;
     let all = b.concat(&[x, updates], 0)?;
-    let sources = b.maximum(own, latest)?;
+    let sources = b.compute(select(less(latest, 0), own, latest + count))?;
     b.gather(all, sources, 0)
 }
 
@@ -101,7 +86,7 @@ fn coordinates(b: &mut Builder, x: Value, indices: Value) -> Result<(Value, usiz
     let Some(indexed) = dims.get(..*depth as usize) else {
         bail!("the indices are too deep for {}", b[x].ty)
     };
-    let indices = b.cast(indices, DType::I32)?;
+    let indices = narrow_indices(b, indices)?;
     let limits = b.sizes(indexed)?;
     let indices = as_rows(b, indices, outer.len())?;
     Ok((b.checked_index(indices, limits)?, indexed.len()))
@@ -129,7 +114,7 @@ impl Scatter {
     fn of_rows(node: &Node, b: &mut Builder) -> Result<Self> {
         let [rows, ids, updates] = node.inputs()?;
         let count = b.size_on(rows, 0)?;
-        Ok(Self { target: rows, rows, ids: b.compute(floor_mod(ids, count))?, updates })
+        Ok(Self { target: rows, rows, ids: b.compute(floor_mod(ids, maximum(count, 1)))?, updates })
     }
 
     fn replace(self, b: &mut Builder) -> Result<Values> {
@@ -137,18 +122,42 @@ impl Scatter {
         one(b.reshape_to(rows, &b.dims(self.target)?))
     }
 
-    /// Reduces the updates of each row by `segments`, and merges the outcome with the row.
-    fn combine(self, b: &mut Builder, segments: Op, merge: fn(Value, Value) -> Formula) -> Result<Values> {
-        let count = b.size_on(self.rows, 0)?;
-        let reduced = b.emit(segments.clone(), &[self.updates, self.ids, count])?;
-        let mut merged = b.compute(merge(self.rows, reduced))?;
-        // The extreme of no updates is finite, and would replace an infinity.
-        if matches!(segments, Op::UnsortedSegmentMax | Op::UnsortedSegmentMin) {
-            let hits = count_ids(b, self.ids, count)?;
-            let hits = b.align_left(hits, b.rank(merged)?)?;
-            merged = b.compute(select(greater(hits, 0), merged, self.rows))?;
-        }
+    fn ids(&self, b: &mut Builder) -> Result<Ids> {
+        Ok(Ids { ids: self.ids, count: b.size_on(self.rows, 0)? })
+    }
+
+    /// Sums the updates of each row, and merges the sum with the row.
+    fn add(self, b: &mut Builder, merge: fn(Value, Value) -> Formula) -> Result<Values> {
+        let sums = self.ids(b)?.sums(b, self.updates)?;
+        let merged = b.compute(merge(self.rows, sums))?;
         one(b.reshape_to(merged, &b.dims(self.target)?))
+    }
+
+    fn keep_extremes(self, b: &mut Builder, is_largest: bool) -> Result<Values> {
+        let ids = self.ids(b)?;
+        let extremes = ids.extremes(b, self.updates, is_largest)?;
+        let merged = if is_largest { maximum(self.rows, extremes) } else { minimum(self.rows, extremes) };
+
+        // A row without updates has no extreme, and stays as it is.
+        let ones = b.full_like(self.ids, 1)?;
+        let hits = ids.sums(b, ones)?;
+        let hits = b.align_left(hits, b.rank(self.rows)?)?;
+        let merged = b.compute(select(greater(hits, 0), merged, self.rows))?;
+        one(b.reshape_to(merged, &b.dims(self.target)?))
+    }
+
+    /// Makes the run fail unless the ids are strictly ascending.
+    fn require_ascending(&mut self, b: &mut Builder) -> Result<()> {
+        let before_first = b.ints(&[-1]);
+        let extended = b.concat(&[before_first, self.ids], 0)?;
+        let positions = b.positions(self.ids, 0)?;
+        let least = b.gather(extended, positions, 0)? + 1;
+
+        let gaps = b.compute(self.ids - &least)?;
+        let limit = b.int(i32::MAX.into());
+        let gaps = b.checked_index(gaps, limit)?;
+        self.ids = b.compute(least + gaps)?;
+        Ok(())
     }
 }
 
@@ -167,12 +176,16 @@ fn update(node: &Node, b: &mut Builder) -> Result<Values> {
 }
 
 fn sparse_to_dense(node: &Node, b: &mut Builder) -> Result<Values> {
-    node.ignore(&["validate_indices"]);
     let [indices, shape, values, default] = node.inputs()?;
     let indices = if b.rank(indices)? < 2 { b.reshape(indices, &[-1, 1])? } else { indices };
     let shape = index_vector(b, shape)?;
     let background = b.emit(Op::Fill, &[shape, default])?;
-    Scatter::new(node, b, [background, indices, values])?.replace(b)
+
+    let mut scatter = Scatter::new(node, b, [background, indices, values])?;
+    if node.attr_or("validate_indices", true)? {
+        scatter.require_ascending(b)?;
+    }
+    scatter.replace(b)
 }
 
 /// One more than the largest of a vector of ids, which may be empty.

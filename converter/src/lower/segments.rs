@@ -2,7 +2,8 @@
 
 use tflconv_schema::{DType, Dim, Op};
 
-use super::rows::index_scalar;
+use super::histogram::histogram;
+use super::rows::{index_scalar, narrow_indices};
 use super::scatter::{as_rows, count_ids, id_count};
 use super::{Family, Node, one};
 use crate::build::Builder;
@@ -42,16 +43,7 @@ pub(super) const LOWERINGS: Family = &[
         Segments::of_chosen_rows(node, b)?.by_size(b, SUM, |sum, size| sum * rsqrt(maximum(size, 1)))
     }),
     (&["Bincount", "DenseBincount"], bincount),
-    (&["HistogramFixedWidth"], |node, b| {
-        let [values, range, bins] = node.inputs()?;
-        let values = b.cast(values, DType::F32)?;
-        let range = b.cast(range, DType::F32)?;
-        let (values, [low, high], count) =
-            (b.reshape(values, &[-1])?, b.unpack(range, 0)?, cast(bins, DType::F32));
-        let ids = b.compute(cast(clamp((values - low) * &count / (high - low), 0, count - 1), DType::I32))?;
-        let counts = count_ids(b, ids, bins)?;
-        one(b.cast(counts, node.attr_or("dtype", DType::I32)?))
-    }),
+    (&["HistogramFixedWidth"], histogram),
     (&["SparseTensorDenseMatMul"], sparse_product),
 ];
 
@@ -74,7 +66,7 @@ impl Segments {
     fn new(b: &mut Builder, operands: &[Value]) -> Result<Self> {
         let &[x, ids, ref count @ ..] = operands else { bail!("it needs at least 2 inputs") };
         let rows = as_rows(b, x, b.rank(ids)?)?;
-        let ids = b.cast(ids, DType::I32)?;
+        let ids = narrow_indices(b, ids)?;
         let ids = b.reshape(ids, &[-1])?;
         let count = if let [count] = count { index_scalar(b, *count)? } else { id_count(b, ids)? };
         Ok(Self { rows, ids, count })
@@ -107,7 +99,11 @@ fn bincount(node: &Node, b: &mut Builder) -> Result<Values> {
     let dtype = b.dtype(weights)?;
     let is_binary = node.attr_or("binary_output", false)?;
     let is_counted = b.compute(less(values, cast(bins, b.dtype(values)?)))?;
-    let mut ids = cast(values, DType::I32);
+
+    // Values beyond the last bin are left out, but a negative one is an error.
+    let values = narrow_indices(b, values)?;
+    let (capped, limit) = (b.minimum(values, i32::MAX - 1)?, b.int(i32::MAX.into()));
+    let mut ids = Formula::from(b.checked_index(capped, limit)?);
     let mut shape = vec![index_scalar(b, bins)?];
     if node.op() == "DenseBincount" && b.rank(values)? == 2 {
         let rows = b.positions(values, 0)?;

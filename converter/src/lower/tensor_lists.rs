@@ -3,6 +3,7 @@
 use smallvec::smallvec;
 use tflconv_schema::{DType, Dim, Shape};
 
+use super::rows::check_declared;
 use super::{Family, Node, one};
 use crate::build::Builder;
 use crate::error::{Result, bail, ensure};
@@ -103,8 +104,15 @@ fn stack(node: &Node, b: &mut Builder) -> Result<Values> {
     let [list, shape] = node.inputs()?;
     // TensorFlow fails on any other length, so it is safe to build on this one.
     let length = node.attr_or("num_elements", -1)?;
-    let length = (length >= 0 && b.list_type(list)?.length.known().is_none()).then(|| b.int(length));
-    read(b, ListOp::Stack, &[list].into_iter().chain(length).collect::<Values>(), shape)
+    let mut operands = vec![list];
+    if length >= 0 {
+        let found = b.list_type(list)?.length;
+        check_declared(found, Dim::Known(length), "num_elements")?;
+        if found.known().is_none() {
+            operands.push(b.int(length));
+        }
+    }
+    read(b, ListOp::Stack, &operands, shape)
 }
 
 fn concat(node: &Node, b: &mut Builder) -> Result<Values> {

@@ -33,7 +33,12 @@ impl<const N: usize> Window<N> {
         };
         let explicit: Vec<i32> = node.attr_or("explicit_paddings", Vec::new())?;
         if node.attr::<&str>("padding")? == "EXPLICIT" {
-            window.margins = window.spatial(explicit.as_chunks().0, [0, 0], "explicit_paddings")?;
+            let (pairs, rest) = explicit.as_chunks();
+            let are_margins = rest.is_empty() && explicit.iter().all(|&margin| margin >= 0);
+            ensure!(are_margins, "explicit_paddings = {explicit:?} must be pairs of counts");
+            window.margins = window.spatial(pairs, [0, 0], "explicit_paddings")?;
+        } else {
+            ensure!(explicit.is_empty(), "explicit_paddings = {explicit:?} needs padding = \"EXPLICIT\"");
         }
         Ok(window)
     }

@@ -42,7 +42,9 @@ fn shapes_always_fit(func: &Function, builtin: &Op, op: &OpData) -> Option<bool>
         }),
         _ if builtin.is_reshape() => factors(shapes[0]) == factors(result),
         Concatenation { axis, .. } => alike_but_on(axis_index(*axis, result.len()).ok(), result),
-        Pack { .. } | AddN | Select => alike_but_on(None, shapes[0]),
+        Pack { .. } | AddN => alike_but_on(None, shapes[0]),
+        // The condition may be a scalar, or a vector that picks rows.
+        Select => shapes[1] == shapes[2] && shapes[1].starts_with(shapes[0]),
         Split { .. } => splits_evenly(shapes[1]),
         SplitV { .. } => splits_evenly(shapes[0]),
         Unpack { axis, .. } => shapes[0][axis_index(*axis, shapes[0].len()).ok()?].known().is_some(),

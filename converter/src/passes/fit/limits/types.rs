@@ -53,6 +53,7 @@ pub(super) fn kernel(op: &Op) -> Option<Kernel> {
         Sum { .. } | Mean { .. } | ReduceProd { .. } | Less | LessEqual | Greater | GreaterEqual => {
             computes(&[F32, I32, I64])
         }
+        ScatterNd => computes(&[F32, I32, I64]),
         Maximum | Minimum | ReduceMax { .. } | ReduceMin { .. } | TopKV2 | Unique { .. } => {
             computes(&[F32, I32, I64, I8, U8])
         }
@@ -75,7 +76,7 @@ impl Call<'_> {
         use Op::*;
         let all = 0..self.operands.len();
         match self.op {
-            Split { .. } | Fill => vec![1],
+            Split { .. } | Fill | ScatterNd => vec![1],
             Select | SelectV2 | TransposeConv { .. } | Conv3dTranspose { .. } => all.skip(1).collect(),
             OneHot { .. } => vec![2, 3],
             PadV2 => all.step_by(2).collect(),
