@@ -1,0 +1,3 @@
+"""The cases of TensorFlow ops that record_operators.py records. `table` has the notation."""
+
+FAMILIES = ("elementwise", "layout", "indexing", "algebra", "networks", "signals", "sampling", "state")
