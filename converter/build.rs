@@ -9,14 +9,24 @@ use prost_types::field_descriptor_proto::Type;
 use prost_types::{DescriptorProto, FileDescriptorSet};
 
 /// Messages that are left encoded until they are needed, to be decoded one at a time or never.
-const DEFERRED: [&str; 3] = [".tensorflow.NodeDef", ".tensorflow.AttrValue", ".tensorflow.FunctionDef"];
+const DEFERRED: [&str; 3] = [
+    ".tensorflow.NodeDef",
+    ".tensorflow.AttrValue",
+    ".tensorflow.FunctionDef",
+];
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto");
     let mut files = protox::compile(["saved_model.proto", "checkpoint.proto"], ["proto"])?;
-    fs::write(PathBuf::from(env::var("OUT_DIR")?).join("fields.rs"), field_table(&files)?)?;
+    fs::write(
+        PathBuf::from(env::var("OUT_DIR")?).join("fields.rs"),
+        field_table(&files)?,
+    )?;
 
-    let messages = files.file.iter_mut().flat_map(|file| &mut file.message_type);
+    let messages = files
+        .file
+        .iter_mut()
+        .flat_map(|file| &mut file.message_type);
     for field in messages.flat_map(|message| &mut message.field) {
         if DEFERRED.contains(&field.type_name()) {
             field.set_type(Type::Bytes);
@@ -28,7 +38,11 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 /// The expression for `MESSAGES` in `src/import/text/mod.rs`.
 fn field_table(files: &FileDescriptorSet) -> Result<String, Box<dyn Error>> {
-    let messages: Vec<&DescriptorProto> = files.file.iter().flat_map(|file| &file.message_type).collect();
+    let messages: Vec<&DescriptorProto> = files
+        .file
+        .iter()
+        .flat_map(|file| &file.message_type)
+        .collect();
     let mut table = String::from("&[\n");
     for message in &messages {
         writeln!(table, "Message {{ name: {:?}, fields: &[", message.name())?;
@@ -41,11 +55,16 @@ fn field_table(files: &FileDescriptorSet) -> Result<String, Box<dyn Error>> {
                 }
                 Type::String | Type::Bytes => "Bytes".into(),
                 Type::Enum => "DataType".into(),
-                other @ (Type::Float | Type::Double | Type::Bool | Type::Int32) => format!("{other:?}"),
+                other @ (Type::Float | Type::Double | Type::Bool | Type::Int32) => {
+                    format!("{other:?}")
+                }
                 _ => "Integer".into(),
             };
             let (name, number) = (field.name(), field.number());
-            writeln!(table, "Field {{ name: {name:?}, number: {number}, kind: FieldKind::{kind} }},")?;
+            writeln!(
+                table,
+                "Field {{ name: {name:?}, number: {number}, kind: FieldKind::{kind} }},"
+            )?;
         }
         table.push_str("] },\n");
     }

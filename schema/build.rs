@@ -10,10 +10,15 @@ fn main() {
     println!("cargo::rerun-if-changed=tflite.fbs");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let schema = planus_translation::translate_files(&["tflite.fbs"]).expect("tflite.fbs is valid");
-    let bindings = planus_codegen::generate_rust(&schema, false).expect("planus generates bindings");
+    let bindings =
+        planus_codegen::generate_rust(&schema, false).expect("planus generates bindings");
     // The derives would make serde a dependency of every device.
-    let bindings = bindings.replace("::serde::Serialize,", "").replace("::serde::Deserialize,", "");
-    let bindings = bindings.replace("::serde::Serialize", "").replace("::serde::Deserialize", "");
+    let bindings = bindings
+        .replace("::serde::Serialize,", "")
+        .replace("::serde::Deserialize,", "");
+    let bindings = bindings
+        .replace("::serde::Serialize", "")
+        .replace("::serde::Deserialize", "");
     fs::write(out.join("bindings.rs"), bindings).expect("OUT_DIR is writable");
     fs::write(out.join("layouts.rs"), layouts(&schema)).expect("OUT_DIR is writable");
 }
@@ -29,7 +34,13 @@ fn layouts(schema: &Declarations) -> String {
         text += "&[";
         if let DeclarationKind::Table(table) = &declaration.kind {
             for field in table.fields.values().filter(|field| !field.deprecated) {
-                write!(text, "({}, {}),", field.vtable_index, describe(schema, &field.type_.kind)).unwrap();
+                write!(
+                    text,
+                    "({}, {}),",
+                    field.vtable_index,
+                    describe(schema, &field.type_.kind)
+                )
+                .unwrap();
             }
         }
         text += "],\n";
@@ -51,10 +62,13 @@ fn describe(schema: &Declarations, kind: &TypeKind) -> String {
             let DeclarationKind::Union(union) = &schema.get_declaration(*union).1.kind else {
                 unreachable!()
             };
-            let members = union.variants.values().map(|member| match member.type_.kind {
-                TypeKind::Table(table) => table.0,
-                _ => panic!("the verifier has only unions of tables"),
-            });
+            let members = union
+                .variants
+                .values()
+                .map(|member| match member.type_.kind {
+                    TypeKind::Table(table) => table.0,
+                    _ => panic!("the verifier has only unions of tables"),
+                });
             format!("Field::Union(&{:?})", members.collect::<Vec<_>>())
         }
         TypeKind::Array(..) => panic!("the verifier has no arrays"),

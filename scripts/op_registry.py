@@ -1,6 +1,6 @@
 """Writes what the importer has to know about TensorFlow's ops, from the registry of the installed TensorFlow.
 
-python scripts/op_registry.py > converter/src/import/registry.txt
+python scripts/op_registry.py > converter/src/frontend/tensorflow/import/registry.txt
 """
 
 from typing import Any

@@ -14,7 +14,12 @@ fn project_file(path: &str) -> PathBuf {
 }
 
 fn run(program: &str, folder: &TempDir, file: &Path, flags: &[&str]) -> Output {
-    Command::new(program).current_dir(folder).arg(file).args(flags).output().unwrap()
+    Command::new(program)
+        .current_dir(folder)
+        .arg(file)
+        .args(flags)
+        .output()
+        .unwrap()
 }
 
 fn folder_with(name: &str, content: impl AsRef<[u8]>) -> TempDir {
@@ -27,17 +32,32 @@ fn folder_with(name: &str, content: impl AsRef<[u8]>) -> TempDir {
 #[track_caller]
 fn assert_refused(model: &Path, flags: &[&str], words: &[&str]) {
     let folder = folder_with("out.tflite", "earlier");
-    let output = run(TFLCONV, &folder, model, &[flags, &["-o", "out.tflite"]].concat());
+    let output = run(
+        TFLCONV,
+        &folder,
+        model,
+        &[flags, &["-o", "out.tflite"]].concat(),
+    );
     let message = String::from_utf8(output.stderr).unwrap();
     assert_eq!(output.status.code(), Some(1), "{message}");
-    assert!(words.iter().all(|word| message.contains(word)) && message.lines().count() <= 6, "{message}");
-    assert_eq!(fs::read(folder.path().join("out.tflite")).unwrap(), b"earlier");
+    assert!(
+        words.iter().all(|word| message.contains(word)) && message.lines().count() <= 6,
+        "{message}"
+    );
+    assert_eq!(
+        fs::read(folder.path().join("out.tflite")).unwrap(),
+        b"earlier"
+    );
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
 }
 
 #[track_caller]
 fn assert_content_refused(content: impl AsRef<[u8]>, words: &[&str]) {
-    assert_refused(&folder_with("model.pb", content).path().join("model.pb"), &[], words);
+    assert_refused(
+        &folder_with("model.pb", content).path().join("model.pb"),
+        &[],
+        words,
+    );
 }
 
 #[test]
@@ -53,8 +73,16 @@ fn a_truncated_file_is_refused() {
 
 #[test]
 fn another_format_is_told_what_it_is() {
-    assert_refused(&project_file("tests/golden/lstm.tflite"), &[], &["already a TFLite file"]);
-    assert_refused(&project_file("models/lstm/variables/variables.index"), &[], &["--checkpoint"]);
+    assert_refused(
+        &project_file("tests/golden/lstm.tflite"),
+        &[],
+        &["already a TFLite file"],
+    );
+    assert_refused(
+        &project_file("models/lstm/variables/variables.index"),
+        &[],
+        &["--checkpoint"],
+    );
     assert_refused(&project_file("models"), &[], &["not a SavedModel"]);
 }
 
@@ -70,13 +98,19 @@ fn an_unknown_name_gets_the_known_ones() {
         &["--signature", "predict"],
         &["predict", "serving_default"],
     );
-    assert_refused(&project_file("models/lstm"), &["--input-shape", "x=1"], &["\"x\"", "frames"]);
+    assert_refused(
+        &project_file("models/lstm"),
+        &["--input-shape", "x=1"],
+        &["\"x\"", "frames"],
+    );
 }
 
 #[test]
 fn unsupported_ops_are_listed_at_once_with_their_nodes() {
     let text = fs::read_to_string(project_file("models/collatz_frames/model.pbtxt")).unwrap();
-    let text = text.replace("op: \"FloorMod\"", "op: \"Remainder\"").replace("op: \"Mul\"", "op: \"Times\"");
+    let text = text
+        .replace("op: \"FloorMod\"", "op: \"Remainder\"")
+        .replace("op: \"Mul\"", "op: \"Times\"");
     assert_content_refused(text, &["Remainder", "while/mod", "Times", "while/cond/mul"]);
 }
 
@@ -85,7 +119,11 @@ fn a_saved_model_without_its_data_names_the_shard() {
     let folder = tempdir().unwrap();
     fs::create_dir(folder.path().join("variables")).unwrap();
     for file in ["saved_model.pb", "variables/variables.index"] {
-        fs::copy(project_file("models/lstm").join(file), folder.path().join(file)).unwrap();
+        fs::copy(
+            project_file("models/lstm").join(file),
+            folder.path().join(file),
+        )
+        .unwrap();
     }
     assert_refused(folder.path(), &[], &["variables.data-00000-of-00001"]);
 }
@@ -94,7 +132,12 @@ fn a_saved_model_without_its_data_names_the_shard() {
 fn the_model_is_never_overwritten() {
     let model = fs::read(project_file("models/dead_value/model.pb")).unwrap();
     let folder = folder_with("model.pb", &model);
-    assert_eq!(run(TFLCONV, &folder, "model.pb".as_ref(), &["-o", "./model.pb"]).status.code(), Some(1));
+    assert_eq!(
+        run(TFLCONV, &folder, "model.pb".as_ref(), &["-o", "./model.pb"])
+            .status
+            .code(),
+        Some(1)
+    );
     assert_eq!(fs::read(folder.path().join("model.pb")).unwrap(), model);
 }
 
@@ -102,7 +145,14 @@ fn the_model_is_never_overwritten() {
 fn a_wrong_call_exits_with_2() {
     for program in [TFLCONV, TFLRUN] {
         assert_eq!(
-            run(program, &tempdir().unwrap(), "file".as_ref(), &["--no-such-flag"]).status.code(),
+            run(
+                program,
+                &tempdir().unwrap(),
+                "file".as_ref(),
+                &["--no-such-flag"]
+            )
+            .status
+            .code(),
             Some(2)
         );
     }
@@ -112,8 +162,12 @@ fn a_wrong_call_exits_with_2() {
 fn the_ir_after_a_pass_goes_to_standard_output() {
     let model = project_file("models/dead_value/model.pb");
     let print = |flags: &[&str]| {
-        let output =
-            run(TFLCONV, &tempdir().unwrap(), &model, &[&["--print-after", "prune"], flags].concat());
+        let output = run(
+            TFLCONV,
+            &tempdir().unwrap(),
+            &model,
+            &[&["--print-after", "prune"], flags].concat(),
+        );
         String::from_utf8(output.stdout).unwrap()
     };
     assert!(print(&[]).contains("tf.Tanh") && !print(&[]).contains("tf.Sin"));
@@ -123,9 +177,26 @@ fn the_ir_after_a_pass_goes_to_standard_output() {
 #[test]
 fn a_converted_sample_runs() {
     let folder = tempdir().unwrap();
-    assert!(run(TFLCONV, &folder, &project_file("models/collatz_frames/model.pbtxt"), &[]).status.success());
+    assert!(
+        run(
+            TFLCONV,
+            &folder,
+            &project_file("models/collatz_frames/model.pbtxt"),
+            &[]
+        )
+        .status
+        .success()
+    );
     let input = project_file("models/collatz_frames/in0.npz");
-    let output = run(TFLRUN, &folder, "model.tflite".as_ref(), &["-i", input.to_str().unwrap()]);
+    let output = run(
+        TFLRUN,
+        &folder,
+        "model.tflite".as_ref(),
+        &["-i", input.to_str().unwrap()],
+    );
     let printed = String::from_utf8(output.stdout).unwrap();
-    assert!(printed.contains("steps") && printed.contains("111"), "{printed}");
+    assert!(
+        printed.contains("steps") && printed.contains("111"),
+        "{printed}"
+    );
 }

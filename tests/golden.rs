@@ -16,8 +16,12 @@ const SHOWN_PASSES: [&str; 3] = ["legalize", "inline", "prune"];
 
 /// `in0.npz`, `in1.npz` and so on, or the same for `out`.
 fn arrays(folder: &Path, kind: &str) -> Vec<Arrays> {
-    let paths = (0..).map(|run| folder.join(format!("{kind}{run}.npz"))).take_while(|path| path.exists());
-    paths.map(|path| tflconv::arrays::read(&path).unwrap()).collect()
+    let paths = (0..)
+        .map(|run| folder.join(format!("{kind}{run}.npz")))
+        .take_while(|path| path.exists());
+    paths
+        .map(|path| tflconv::arrays::read(&path).unwrap())
+        .collect()
 }
 
 fn check(name: &str, file: &str) {
@@ -26,17 +30,28 @@ fn check(name: &str, file: &str) {
     let golden = root.join("tests/golden").join(name);
     let mut printed = Vec::new();
     let bytes = common::convert(&folder.join(file), &Options::default(), &mut |pass, ir| {
-        printed.extend(SHOWN_PASSES.contains(&pass).then(|| (format!("{pass}.ir"), ir.to_string())));
+        printed.extend(
+            SHOWN_PASSES
+                .contains(&pass)
+                .then(|| (format!("{pass}.ir"), ir.to_string())),
+        );
     });
     let bytes = bytes.unwrap();
 
     let inputs = arrays(&folder, "in");
     let expected = arrays(&folder, "out");
-    assert!(!inputs.is_empty() && inputs.len() == expected.len(), "{name} lacks inputs or results");
+    assert!(
+        !inputs.is_empty() && inputs.len() == expected.len(),
+        "{name} lacks inputs or results"
+    );
     common::compare(&common::run(&bytes, &inputs).unwrap(), &expected).unwrap();
 
     // A file that a release wrote must go on running.
-    if let Ok(released) = fs::read(root.join("tests/released").join(name).with_extension("tflite")) {
+    if let Ok(released) = fs::read(
+        root.join("tests/released")
+            .join(name)
+            .with_extension("tflite"),
+    ) {
         common::compare(&common::run(&released, &inputs).unwrap(), &expected).unwrap();
     }
 

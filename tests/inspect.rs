@@ -14,7 +14,10 @@ const COLLATZ: &str = "models/collatz_frames/model.pbtxt";
 
 /// The exit code, standard output and standard error.
 fn tflconv(arguments: &[&str]) -> (i32, String, String) {
-    let output = Command::new(env!("CARGO_BIN_EXE_tflconv")).args(arguments).output().unwrap();
+    let output = Command::new(env!("CARGO_BIN_EXE_tflconv"))
+        .args(arguments)
+        .output()
+        .unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     (output.status.code().unwrap(), out, err)
 }
@@ -42,9 +45,18 @@ fn a_conversion_ends_with_a_summary_unless_it_is_quiet() {
     with_file("", |out| {
         let (code, printed, summary) = tflconv(&["models/lstm", "-o", out]);
         assert_eq!((code, &*printed), (0, ""));
-        assert!(summary.contains("1 loop, 6 of 11 loop values pruned\n"), "{summary}");
-        assert!(summary.contains("(frames: f32[?,?,8]) -> (scores: f32[?,3])"), "{summary}");
-        assert_eq!(tflconv(&[COLLATZ, "--quiet", "-o", out]), (0, String::new(), String::new()));
+        assert!(
+            summary.contains("1 loop, 6 of 11 loop values pruned\n"),
+            "{summary}"
+        );
+        assert!(
+            summary.contains("(frames: f32[?,?,8]) -> (scores: f32[?,3])"),
+            "{summary}"
+        );
+        assert_eq!(
+            tflconv(&[COLLATZ, "--quiet", "-o", out]),
+            (0, String::new(), String::new())
+        );
     });
 }
 
@@ -54,14 +66,23 @@ fn the_flags_of_tflite_convert_work_or_name_ours() {
         let flags = "--enable_v1_converter --graph_def_file=models/map_rows/model.pb --input_arrays=x \
                      --input_shapes=4,3 --output_arrays y --output_file";
         let (code, _, summary) = tflconv(&flags.split(' ').chain([out]).collect::<Vec<_>>());
-        assert!(code == 0 && summary.contains("(x: f32[4,3]) -> (y: f32[4,3])"), "{summary}");
-        let flags =
-            "--saved_model_dir=models/lstm --saved_model_tag_set=serve --saved_model_signature_key=serve -o";
+        assert!(
+            code == 0 && summary.contains("(x: f32[4,3]) -> (y: f32[4,3])"),
+            "{summary}"
+        );
+        let flags = "--saved_model_dir=models/lstm --saved_model_tag_set=serve --saved_model_signature_key=serve -o";
         let (code, _, summary) = tflconv(&flags.split(' ').chain([out]).collect::<Vec<_>>());
-        assert!(code == 0 && summary.contains("  serve (frames"), "{summary}");
+        assert!(
+            code == 0 && summary.contains("  serve (frames"),
+            "{summary}"
+        );
     });
-    let (code, _, message) = tflconv(&["--saved_model_dir=models/lstm", "--post_training_quantize"]);
-    assert!(code == 2 && message.contains("--quantize dynamic"), "{message}");
+    let (code, _, message) =
+        tflconv(&["--saved_model_dir=models/lstm", "--post_training_quantize"]);
+    assert!(
+        code == 2 && message.contains("--quantize dynamic"),
+        "{message}"
+    );
 }
 
 #[test]
@@ -104,20 +125,36 @@ fn a_source_model_is_described() {
 #[test]
 fn trips_are_counted_in_the_source_and_in_the_file() {
     let trips = |arguments: &[&str]| report(arguments)["loops"][0]["trips"].clone();
-    assert_eq!(trips(&["models/lstm", "--input-shape", "frames=1,50,8"])["count"], 50);
-    assert_eq!(trips(&["tests/golden/lstm.tflite"])["formula"], "frames.shape[1]");
-    assert_eq!(trips(&["models/dead_value/model.pb"])["text"], "runs n times");
-    assert_eq!(trips(&["tests/golden/collatz_frames.tflite"])["text"], "runs until its condition fails");
+    assert_eq!(
+        trips(&["models/lstm", "--input-shape", "frames=1,50,8"])["count"],
+        50
+    );
+    assert_eq!(
+        trips(&["tests/golden/lstm.tflite"])["formula"],
+        "frames.shape[1]"
+    );
+    assert_eq!(
+        trips(&["models/dead_value/model.pb"])["text"],
+        "runs n times"
+    );
+    assert_eq!(
+        trips(&["tests/golden/collatz_frames.tflite"])["text"],
+        "runs until its condition fails"
+    );
 }
 
 #[test]
 fn unsupported_ops_are_reported_and_drawn() {
-    with_file(fs::read_to_string(COLLATZ).unwrap().replace("op: \"Mul\"", "op: \"Times\""), |model| {
-        let expected =
-            json!([{ "op": "Times", "nodes": ["while/cond/mul"], "reason": "Times is not supported" }]);
-        assert_eq!(report(&[model])["unsupported"], expected);
-        assert!(inspect(&[model, "--svg"]).contains(">not supported</text>"));
-    });
+    with_file(
+        fs::read_to_string(COLLATZ)
+            .unwrap()
+            .replace("op: \"Mul\"", "op: \"Times\""),
+        |model| {
+            let expected = json!([{ "op": "Times", "nodes": ["while/cond/mul"], "reason": "Times is not supported" }]);
+            assert_eq!(report(&[model])["unsupported"], expected);
+            assert!(inspect(&[model, "--svg"]).contains(">not supported</text>"));
+        },
+    );
 }
 
 #[test]
@@ -128,29 +165,50 @@ fn a_dynamic_tensor_comes_with_its_cause() {
         node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } }
                attr { key: "shape" value { shape {} } } }
         node { name: "filled" op: "Fill" input: "n" input: "x" }"#;
-    let dynamic = with_file(graph, |model| report(&[model])["tflite"]["dynamic"][0].clone());
+    let dynamic = with_file(graph, |model| {
+        report(&[model])["tflite"]["dynamic"][0].clone()
+    });
     assert_eq!(dynamic["op"], "FILL");
-    assert!(dynamic["reason"].as_str().unwrap().starts_with("LiteRT sizes it by operand 0"));
+    assert!(
+        dynamic["reason"]
+            .as_str()
+            .unwrap()
+            .starts_with("LiteRT sizes it by operand 0")
+    );
     // Here the sizes are open too, but follow from the shape of the input.
-    assert_eq!(report(&["tests/golden/lstm.tflite"])["tflite"]["dynamic"], json!([]));
+    assert_eq!(
+        report(&["tests/golden/lstm.tflite"])["tflite"]["dynamic"],
+        json!([])
+    );
 }
 
 #[test]
 fn drawings_nest_regions_and_keep_odd_names_as_text() {
-    with_file(fs::read_to_string(COLLATZ).unwrap().replace("while/mod", r#"<a & \"b\">\001"#), |model| {
-        let svg = inspect(&[model, "--svg"]);
-        let dot = inspect(&[model, "--dot"]);
-        assert!(svg.contains(r">&lt;a &amp; &quot;b&quot;&gt;\u{1}</text>"), "{svg}");
-        assert!(dot.contains(r">&lt;a &amp; &quot;b&quot;&gt;\\u{1}</font>"), "{dot}");
-        // The signature, the loop with its two regions, and the branch with its two.
-        assert_eq!(dot.matches("subgraph cluster").count(), 7);
-        let groups_around = |label: &str| {
-            let before = svg.split_once(label).unwrap().0;
-            before.matches("<g ").count() - before.matches("</g>").count()
-        };
-        assert!(groups_around(">start<") < groups_around(">FloorMod<"));
-        assert!(groups_around(">FloorMod<") < groups_around(">FloorDiv<"));
-    });
+    with_file(
+        fs::read_to_string(COLLATZ)
+            .unwrap()
+            .replace("while/mod", r#"<a & \"b\">\001"#),
+        |model| {
+            let svg = inspect(&[model, "--svg"]);
+            let dot = inspect(&[model, "--dot"]);
+            assert!(
+                svg.contains(r">&lt;a &amp; &quot;b&quot;&gt;\u{1}</text>"),
+                "{svg}"
+            );
+            assert!(
+                dot.contains(r">&lt;a &amp; &quot;b&quot;&gt;\\u{1}</font>"),
+                "{dot}"
+            );
+            // The signature, the loop with its two regions, and the branch with its two.
+            assert_eq!(dot.matches("subgraph cluster").count(), 7);
+            let groups_around = |label: &str| {
+                let before = svg.split_once(label).unwrap().0;
+                before.matches("<g ").count() - before.matches("</g>").count()
+            };
+            assert!(groups_around(">start<") < groups_around(">FloorMod<"));
+            assert!(groups_around(">FloorMod<") < groups_around(">FloorDiv<"));
+        },
+    );
 }
 
 #[test]
@@ -172,10 +230,19 @@ fn the_shapes_of_outputs_are_known_before_a_run() {
         let shapes = |file: &str, ends: &[compat::End]| -> Vec<Vec<usize>> {
             let arrays = arrays::read(&Path::new("models").join(name).join(file)).unwrap();
             ends.iter()
-                .map(|end| arrays.iter().find(|(key, _)| *key == end.key).unwrap().1.shape().into())
+                .map(|end| {
+                    arrays
+                        .iter()
+                        .find(|(key, _)| *key == end.key)
+                        .unwrap()
+                        .1
+                        .shape()
+                        .into()
+                })
                 .collect()
         };
-        let forecast = compat::output_shapes(&model, entry, &shapes("in1.npz", &entry.inputs)).unwrap();
+        let forecast =
+            compat::output_shapes(&model, entry, &shapes("in1.npz", &entry.inputs)).unwrap();
         assert_eq!(forecast, shapes("out1.npz", &entry.outputs), "{name}");
     }
 }

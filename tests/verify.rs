@@ -16,31 +16,52 @@ fn verify(arguments: &str) -> (i32, String) {
         .args(arguments.split('|'))
         .output()
         .unwrap();
-    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    (
+        output.status.code().unwrap(),
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+    )
 }
 
 #[track_caller]
 fn check(arguments: &str, code: i32, words: &[&str]) {
     let (found, printed) = verify(arguments);
-    assert!(found == code && words.iter().all(|word| printed.contains(word)), "exit {found}: {printed}");
+    assert!(
+        found == code && words.iter().all(|word| printed.contains(word)),
+        "exit {found}: {printed}"
+    );
 }
 
 const LSTM: &str = "models/lstm|tests/golden/lstm.tflite";
 
 #[test]
 fn a_right_file_agrees_with_its_source_and_with_tensorflow() {
-    check(LSTM, 0, &["8 results agree with a plain conversion", "Not shown: that TensorFlow agrees"]);
+    check(
+        LSTM,
+        0,
+        &[
+            "8 results agree with a plain conversion",
+            "Not shown: that TensorFlow agrees",
+        ],
+    );
     check(
         &format!("{LSTM}|-i|models/lstm/in1.npz|--expect|models/lstm/out1.npz"),
         0,
         &["the expected outputs"],
     );
-    check("models/running_average|tests/golden/running_average.tflite", 0, &["Shown"]);
+    check(
+        "models/running_average|tests/golden/running_average.tflite",
+        0,
+        &["Shown"],
+    );
 }
 
 #[test]
 fn one_changed_weight_is_found() {
-    let mut file = fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden/lstm.tflite")).unwrap();
+    let mut file = fs::read(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/golden/lstm.tflite"
+    ))
+    .unwrap();
     let (_, buffers) = tflconv_schema::read(&file).unwrap();
     let weights = buffers.iter().max_by_key(|buffer| buffer.len()).unwrap();
     file[weights.start..][..4].copy_from_slice(&9f32.to_le_bytes());
@@ -55,15 +76,32 @@ fn one_changed_weight_is_found() {
 
 #[test]
 fn other_results_and_other_models_are_not_passed() {
-    check(&format!("{LSTM}|-i|models/lstm/in0.npz|--expect|models/lstm/out1.npz"), 1, &["DIFFERS"]);
-    check(&format!("{LSTM}|-i|models/lstm/in0.npz|--expect|models/lstm/in0.npz"), 1, &["has no such output"]);
-    check("models/map_rows/model.pb|tests/golden/lstm.tflite", 1, &["does not convert to the ends of"]);
-    check(&format!("{LSTM}|-i|a.npz|-i|b.npz|--expect|c.npz"), 2, &["there are 2 runs"]);
+    check(
+        &format!("{LSTM}|-i|models/lstm/in0.npz|--expect|models/lstm/out1.npz"),
+        1,
+        &["DIFFERS"],
+    );
+    check(
+        &format!("{LSTM}|-i|models/lstm/in0.npz|--expect|models/lstm/in0.npz"),
+        1,
+        &["has no such output"],
+    );
+    check(
+        "models/map_rows/model.pb|tests/golden/lstm.tflite",
+        1,
+        &["does not convert to the ends of"],
+    );
+    check(
+        &format!("{LSTM}|-i|a.npz|-i|b.npz|--expect|c.npz"),
+        2,
+        &["there are 2 runs"],
+    );
 }
 
 #[test]
 fn the_program_alone_says_that_it_is_its_own_judge() {
-    let source = "The source runs in tflconv's interpreter, as a plain conversion: only the Python package";
+    let source =
+        "The source runs in tflconv's interpreter, as a plain conversion: only the Python package";
     let file = "The file runs in tflconv's interpreter: only the Python package";
     check(LSTM, 0, &[source, file, "how LiteRT runs the file"]);
 }

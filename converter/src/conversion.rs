@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 
 use tflconv_schema::model::Model;
 
+use crate::context::Context;
 use crate::error::{Error, Result, bail};
 use crate::export::{Buffers, export, make_names_unique, write_atomically};
 use crate::ir::{self, Function, Module, OpId, TfOp};
 use crate::survey::{LoopValues, Tally};
-use crate::{Options, import, pipeline, quantize};
+use crate::{Options, pipeline, quantize};
 
 /// Passes recurse on regions, so they get a stack that is sure to hold the deepest nesting allowed.
 const STACK_BYTES: usize = 64 << 20;
@@ -21,6 +22,7 @@ pub struct Conversion {
     model: Model,
     buffers: Buffers,
     notes: Vec<String>,
+    skipped: Vec<String>,
     sources: Vec<PathBuf>,
     loop_values: LoopValues,
 }
@@ -39,53 +41,71 @@ pub fn convert_observed(
 ) -> Result<Conversion> {
     on_large_stack(|| {
         quantize::check_options(options)?;
-        let mut notes = Vec::new();
-        let mut module: Module = import::import(path, options, &mut notes)?;
+
         let mut tally = Tally::default();
-        let has_checks = has_checks(&module);
-        let outcome = pipeline::run(&mut module, options, &mut |stage, module| {
+        let mut has_checks = false;
+        let mut observer = |stage: &str, module: &Module| {
+            has_checks |= stage == "import" && has_any_check(module);
             tally.observe(stage, module);
             observe(stage, module);
-        });
-        if let Err(error) = outcome {
-            if has_checks && converts_without_checks(path, options) {
-                bail!("{error}\nonly the model's checks need this; --no-checks drops them");
+        };
+        let mut cx = Context::new(options).observed_by(&mut observer);
+        let outcome = pipeline::run(path, &mut cx);
+        let Context {
+            mut notes, skipped, ..
+        } = cx;
+
+        let module = match outcome {
+            Ok(module) => module,
+            Err(error) if has_checks && converts_without_checks(path, options) => {
+                bail!("{error}\nonly the model's checks need this; --no-checks drops them")
             }
-            return Err(error);
-        }
-        notes.append(&mut module.notes);
+            Err(error) => return Err(error),
+        };
+
         // Debug builds verify after every stage. A fault that got past here could give wrong numbers.
         ir::verify(&module).map_err(|error| error.within("internal error"))?;
         let (model, buffers) = export(&module)?;
         let (mut model, buffers) = quantize::quantize(model, buffers, options, &mut notes)?;
         make_names_unique(&mut model);
-        Ok(Conversion { model, buffers, notes, sources: module.sources, loop_values: tally.total })
+        Ok(Conversion {
+            model,
+            buffers,
+            notes,
+            skipped,
+            sources: module.sources,
+            loop_values: tally.total,
+        })
     })
 }
 
-fn has_checks(module: &Module) -> bool {
+fn has_any_check(module: &Module) -> bool {
     let is_check = |func: &Function, op: OpId| func[op].kind.as_tf().is_some_and(TfOp::is_check);
-    module.functions.values().any(|func| func[func.body].ops.iter().any(|&op| is_check(func, op)))
+    module
+        .functions
+        .values()
+        .any(|func| func[func.body].ops.iter().any(|&op| is_check(func, op)))
 }
 
 fn converts_without_checks(path: &Path, options: &Options) -> bool {
-    let options = Options { checks: false, ..options.clone() };
-    let module = import::import(path, &options, &mut Vec::new());
-    module.and_then(|mut module| pipeline::run(&mut module, &options, &mut |_, _| {})).is_ok()
+    let options = Options {
+        checks: false,
+        ..options.clone()
+    };
+    pipeline::run(path, &mut Context::new(&options)).is_ok()
 }
 
 pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        let thread = thread.map_err(|error| Error::new(format!("cannot start a thread: {error}")))?;
-        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        let thread = std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, work);
+        let thread =
+            thread.map_err(|error| Error::new(format!("cannot start a thread: {error}")))?;
+        thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
-}
-
-/// The names of the stages, in order.
-#[doc(hidden)]
-pub fn stage_names() -> impl Iterator<Item = &'static str> {
-    pipeline::STAGES.iter().map(|stage| stage.0)
 }
 
 /// Parses and verifies the text form of the IR, and prints it again.
@@ -99,6 +119,11 @@ impl Conversion {
     /// What the user should know: which inputs and outputs were chosen, and what was dropped.
     pub fn notes(&self) -> &[String] {
         &self.notes
+    }
+
+    /// A line for each function on which an optimisation gave up. The file is right, but may be slower.
+    pub fn skipped(&self) -> &[String] {
+        &self.skipped
     }
 
     /// What the command line's summary is made from.
@@ -125,9 +150,17 @@ impl Conversion {
         path: &Path,
         write: impl FnOnce(&mut dyn Write) -> io::Result<T>,
     ) -> io::Result<T> {
-        let mut sources = self.sources.iter().filter_map(|source| source.canonicalize().ok());
-        if path.canonicalize().is_ok_and(|path| sources.any(|source| path.starts_with(source))) {
-            return Err(io::Error::other("it is part of the model, and would be overwritten"));
+        let mut sources = self
+            .sources
+            .iter()
+            .filter_map(|source| source.canonicalize().ok());
+        if path
+            .canonicalize()
+            .is_ok_and(|path| sources.any(|source| path.starts_with(source)))
+        {
+            return Err(io::Error::other(
+                "it is part of the model, and would be overwritten",
+            ));
         }
         write_atomically(path, write)
     }

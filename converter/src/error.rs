@@ -17,12 +17,18 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: printable(message.into()), is_about_shapes: false }
+        Self {
+            message: printable(message.into()),
+            is_about_shapes: false,
+        }
     }
 
     /// Puts the place or the activity before the message.
     pub(crate) fn within(self, context: impl fmt::Display) -> Self {
-        Self { message: printable(format!("{context}: {}", self.message)), ..self }
+        Self {
+            message: printable(format!("{context}: {}", self.message)),
+            ..self
+        }
     }
 }
 
@@ -32,7 +38,15 @@ fn printable(text: String) -> String {
     if !text.contains(is_code) {
         return text;
     }
-    text.chars().map(|c| if is_code(c) { c.escape_debug().to_string() } else { c.into() }).collect()
+    text.chars()
+        .map(|c| {
+            if is_code(c) {
+                c.escape_debug().to_string()
+            } else {
+                c.into()
+            }
+        })
+        .collect()
 }
 
 /// Lets `?` work on shape rules without making the conversion part of the public interface.
@@ -42,7 +56,10 @@ pub(crate) trait OrRefuse<T> {
 
 impl<T> OrRefuse<T> for Result<T, ShapeError> {
     fn or_refuse(self) -> Result<T> {
-        self.map_err(|error| Error { message: error.0, is_about_shapes: true })
+        self.map_err(|error| Error {
+            message: error.0,
+            is_about_shapes: true,
+        })
     }
 }
 

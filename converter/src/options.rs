@@ -118,12 +118,20 @@ impl Sample {
     /// Serves each signature whose inputs it names. Messages call the sample `name`.
     pub fn new(name: impl Into<String>, arrays: Vec<(String, Tensor)>) -> Self {
         let (keys, arrays): (_, Vec<_>) = arrays.into_iter().unzip();
-        Self { name: name.into(), keys: Some(keys), arrays: arrays.into() }
+        Self {
+            name: name.into(),
+            keys: Some(keys),
+            arrays: arrays.into(),
+        }
     }
 
     /// Serves the first signature, whose inputs it has in order.
     pub fn positional(name: impl Into<String>, arrays: Vec<Tensor>) -> Self {
-        Self { name: name.into(), keys: None, arrays: arrays.into() }
+        Self {
+            name: name.into(),
+            keys: None,
+            arrays: arrays.into(),
+        }
     }
 }
 

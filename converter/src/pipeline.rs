@@ -1,171 +1,141 @@
-//! The order of the passes, and why it matters.
+//! The order of the stages, and why it matters.
 
-use crate::error::{Error, Result};
-use crate::ir::{Constant, Module, Type, verify};
-use crate::lower::lower;
-use crate::passes::inline::{RegionCalls, inline};
-use crate::passes::prune::{Slots, prune};
-use crate::passes::{
-    close, fit, fuse, legalize, lists, loops, promote, ranks, refusals, share, state, unread,
-};
-use crate::{Options, Quantization, Target};
+use std::path::Path;
 
-type Stage = fn(&mut Module, &Options) -> Result<()>;
+use crate::context::Context;
+use crate::error::Result;
+use crate::frontend::{self, Format};
+use crate::ir::{Function, Module};
+use crate::passes::dead_variables::drop_unread_variables;
+use crate::passes::{fuse, lists, loops};
+use crate::{Options, Quantization, target};
 
-/// Each stage under the name that `--print-after` takes.
-pub(crate) const STAGES: &[(&str, Stage)] = &[
-    ("import", |_, _| Ok(())),
-    ("legalize", |module, _| legalize::legalize(module)),
-    // Pruning cannot see into a call.
-    ("inline", |module, options| {
-        inline(module, if options.inline { RegionCalls::Inline } else { RegionCalls::Keep })
-    }),
-    // Before lowering, so that dead values cost no time and cannot widen a loop's types.
-    ("prune", |module, options| sweep(module, options)),
-    // Handles can be traced only once no call is left; the flows of arrays are dead afterwards.
-    ("promote", |module, options| {
-        if !options.inline {
-            inline(module, RegionCalls::Seal)?;
-        }
-        share::share(module);
-        promote::promote(module)?;
-        sweep(module, options)
-    }),
-    ("lower", |module, options| {
-        let advice = ranks::lower_at_any_rank(module, options.target)?.unwrap_or_default();
-        // Folding may have removed the last use of an op that has no lowering.
-        sweep(module, options)?;
-        refusals::report_refusals(module).map_err(|error| Error::new(format!("{error}{advice}")))?;
-        state::freeze_unchanged(module)?;
-        share::share(module);
-        Ok(())
-    }),
-    ("unread", |module, options| {
-        if options.optimize && options.prune && unread::drop_unread_variables(module) {
-            sweep(module, options)
-        } else {
-            Ok(())
-        }
-    }),
+/// A pass on one function, which wants dead code removed before it runs. If it fails, the function is as good as before.
+type Pass = fn(&mut Function) -> Result<()>;
+
+/// The functions that an optimisation is for.
+#[derive(Clone, Copy)]
+enum Scope {
+    All,
+    Loops,
+    /// Those with loops, on a target that has memory to spare.
+    LoopsWithMemory,
+    /// Those with loops, where the fused operator is the faster.
+    FusedLstm,
+}
+
+/// The passes that `-O0` leaves out, each under the name that `--print-after` takes.
+const OPTIMIZATIONS: &[(&str, Scope, Pass)] = &[
     // Before the loop passes, so that those have fewer ops to move.
-    ("idioms", |module, options| optimize(module, options, fuse::recognize_idioms)),
+    ("idioms", Scope::All, fuse::recognize_idioms),
     // A bound must be computed outside the loop to be recognised.
-    ("hoist", |module, options| on_loops(module, options, loops::hoist)),
-    ("count", |module, options| on_loops(module, options, loops::count)),
-    ("merge", |module, options| on_loops(module, options, loops::merge)),
+    ("hoist", Scope::Loops, loops::hoist),
+    ("count", Scope::Loops, loops::count),
+    ("merge", Scope::Loops, loops::merge),
     // More may move once a loop is known to run.
-    ("hoist-counted", |module, options| on_loops(module, options, loops::hoist)),
-    ("batch", |module, options| unless_micro(module, options, loops::batch)),
-    ("collect", |module, options| on_loops(module, options, loops::collect)),
-    ("merge-streams", |module, options| on_loops(module, options, loops::merge)),
-    // With XNNPACK the loop is faster than the fused operator, and only the loop can be quantized.
-    ("lstm", |module, options| match (options.target, options.quantization) {
-        (Target::Micro, Quantization::None) => on_loops(module, options, loops::fuse_lstm),
-        _ => Ok(()),
-    }),
-    ("last", |module, options| on_loops(module, options, loops::keep_last)),
-    ("sink-rows", |module, options| unless_micro(module, options, loops::sink_rows)),
-    ("sink-results", |module, options| on_loops(module, options, loops::sink_results)),
+    ("hoist-counted", Scope::Loops, loops::hoist),
+    ("batch", Scope::LoopsWithMemory, loops::batch),
+    ("collect", Scope::Loops, loops::collect),
+    ("merge-streams", Scope::Loops, loops::merge),
+    ("lstm", Scope::FusedLstm, loops::fuse_lstm),
+    ("last", Scope::Loops, loops::keep_last),
+    ("sink-rows", Scope::LoopsWithMemory, loops::sink_rows),
+    ("sink-results", Scope::Loops, loops::sink_results),
     // Late, as nested loops hide what the others look for.
-    ("blocks", |module, options| on_loops(module, options, loops::write_in_blocks)),
-    ("unroll", |module, options| unless_micro(module, options, loops::unroll)),
-    ("merge-blocks", |module, options| on_loops(module, options, loops::merge)),
+    ("blocks", Scope::Loops, loops::write_in_blocks),
+    ("unroll", Scope::LoopsWithMemory, loops::unroll),
+    ("merge-blocks", Scope::Loops, loops::merge),
     // Layers come last, to take in what the loop passes moved.
-    ("optimize", |module, options| optimize(module, options, fuse::fuse_layers)),
-    // After the optimiser, which wants to see reads and writes, not buffers.
-    ("lists", |module, options| {
-        lists::lower_lists(module)?;
-        sweep(module, options)
-    }),
-    // Last, because the builder would undo these workarounds and regions may capture no more.
-    ("fit", |module, options| {
-        if options.target != Target::Micro {
-            fit::keep_positions(module)?;
-        }
-        state::lower_state(module)?;
-        fit::fit_kernels(module, options)?;
-        sweep(module, options)?;
-        close::close(module);
-        fit::fit_boundaries(module);
-        if options.target == Target::Micro { fit::micro::check(module) } else { Ok(()) }
-    }),
+    ("optimize", Scope::All, fuse::fuse_layers),
 ];
 
-/// Runs a pass that `-O0` leaves out.
-fn optimize(module: &mut Module, options: &Options, pass: impl Fn(&mut Module) -> Result<()>) -> Result<()> {
-    if !options.optimize {
-        return Ok(());
-    }
-    match pass(module) {
-        // It may learn a shape on which an op would fail, in code that never runs. That function stays as it was.
-        Err(error) if !error.is_about_shapes => Err(error),
-        _ => sweep(module, options),
-    }
+/// The names of all stages, in order.
+pub fn stage_names() -> impl Iterator<Item = &'static str> {
+    let optimizations = OPTIMIZATIONS.iter().map(|(name, ..)| *name);
+    frontend::STAGES
+        .into_iter()
+        .chain(["unread"])
+        .chain(optimizations)
+        .chain(["lists", "kernels", "fit"])
 }
 
-fn on_loops(module: &mut Module, options: &Options, pass: loops::Pass) -> Result<()> {
-    if !loops::has_loops(module) {
-        return Ok(());
-    }
-    optimize(module, options, |module| module.functions.values_mut().try_for_each(pass))
+/// The model at `path`, as a module that is ready for export.
+pub(crate) fn run(path: &Path, cx: &mut Context) -> Result<Module> {
+    let format = Format::of(path);
+    let mut module = format.read(path, cx)?;
+    format.lower_or_refuse(&mut module, cx)?;
+    compile(&mut module, cx)?;
+    Ok(module)
 }
 
-/// For the loop passes that trade memory for time. Micro has little, and copies every invariant in each iteration.
-fn unless_micro(module: &mut Module, options: &Options, pass: loops::Pass) -> Result<()> {
-    if options.target == Target::Micro { Ok(()) } else { on_loops(module, options, pass) }
-}
+/// All that follows a front end.
+pub(crate) fn compile(module: &mut Module, cx: &mut Context) -> Result<()> {
+    optimize(module, cx)?;
 
-/// Removes what the last pass left unused.
-fn sweep(module: &mut Module, options: &Options) -> Result<()> {
-    prune(module, if options.prune { Slots::Prune } else { Slots::Keep });
+    // After the optimiser, which wants to see reads and writes, not buffers.
+    lists::lower_lists(module)?;
+    cx.sweep(module);
+    cx.finish("lists", module);
+
+    target::fit_kernels(module, cx)?;
+    cx.finish("kernels", module);
+
+    target::fit_subgraphs(module, cx)?;
+    cx.finish("fit", module);
     Ok(())
 }
 
-/// Runs all stages, and shows `observe` the module after each.
-pub(crate) fn run(
-    module: &mut Module,
-    options: &Options,
-    observe: &mut dyn FnMut(&str, &Module),
-) -> Result<()> {
-    for (name, stage) in STAGES {
-        stage(module, options)?;
-        if cfg!(debug_assertions) {
-            verify(module).unwrap_or_else(|error| panic!("{name} broke the IR: {error}"));
+fn optimize(module: &mut Module, cx: &mut Context) -> Result<()> {
+    let options = cx.options;
+    if options.optimize && options.prune && drop_unread_variables(module) {
+        cx.sweep(module);
+    }
+    cx.finish("unread", module);
+
+    for &(stage, scope, pass) in OPTIMIZATIONS {
+        let mut has_run = false;
+        for (name, func) in &mut module.functions {
+            if !options.optimize || !scope.includes(func, options) {
+                continue;
+            }
+            match pass(func) {
+                Ok(()) => has_run = true,
+                // The pass may learn a shape on which an op would fail, in code that never runs.
+                Err(error) if error.is_about_shapes => cx.skip(stage, name, &error),
+                Err(error) => return Err(error),
+            }
         }
-        observe(name, module);
+
+        if has_run {
+            cx.sweep(module);
+        }
+        cx.finish(stage, module);
     }
     Ok(())
 }
 
-/// Lowers a module as far as it can be, and maps each result of its first signature.
-fn inspect_results<T: Clone>(
-    mut module: Module,
-    failed: T,
-    inspect: fn(&crate::ir::Function, crate::ir::Value) -> T,
-) -> Vec<T> {
-    let options = Options::default();
-    let signature = module.signatures[0].clone();
-    let mut stages = STAGES.iter().take_while(|(name, _)| *name != "lower");
-    if stages
-        .try_for_each(|(_, stage)| stage(&mut module, &options))
-        .and_then(|()| lower(&mut module))
-        .is_err()
-    {
-        return vec![failed; signature.outputs.len()];
+impl Scope {
+    fn includes(self, func: &Function, options: &Options) -> bool {
+        let target = options.target.info();
+        let is_wanted = match self {
+            Self::All => return true,
+            Self::Loops => true,
+            Self::LoopsWithMemory => target.trades_memory_for_time,
+            // Only the loop can be quantized.
+            Self::FusedLstm => {
+                target.prefers_fused_lstm && options.quantization == Quantization::None
+            }
+        };
+        is_wanted && loops::has_loops(func)
     }
-    let func = &module.functions[&signature.function];
-    func[func.body].yields.iter().map(|&result| inspect(func, result)).collect()
 }
 
-/// The types of the results of a module's first signature; `Unknown` where lowering fails.
-pub(crate) fn result_types(module: Module) -> Vec<Type> {
-    inspect_results(module, Type::Unknown, |func, result| match &func[result].ty {
-        Type::Refused => Type::Unknown,
-        ty => ty.without_symbols(),
-    })
-}
-
-/// The results of a module's first signature, where they fold to constants.
-pub(crate) fn result_constants(module: Module) -> Vec<Option<Constant>> {
-    inspect_results(module, None, |func, result| func.constant(result).cloned())
+/// Compiles a module of TensorFlow ops or builtins, in the text form.
+#[cfg(test)]
+pub(crate) fn compile_text(text: &str, cx: &mut Context) -> Result<Module> {
+    let mut module = crate::ir::text::parse(text)?;
+    frontend::tensorflow::structure(&mut module, cx)?;
+    Format::TensorFlow.lower_or_refuse(&mut module, cx)?;
+    compile(&mut module, cx)?;
+    Ok(module)
 }

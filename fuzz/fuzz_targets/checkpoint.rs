@@ -5,7 +5,8 @@ use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use tflconv_fuzz::{convert, mutate, mutate_with, scratch_file};
 
 const GRAPH: &[u8] = include_bytes!("../../models/running_average/saved_model.pb");
-const SHARD: &[u8] = include_bytes!("../../models/running_average/variables/variables.data-00000-of-00001");
+const SHARD: &[u8] =
+    include_bytes!("../../models/running_average/variables/variables.data-00000-of-00001");
 
 fuzz_target!(|file: &[u8]| {
     scratch_file("variables/variables.index", file);

@@ -9,8 +9,9 @@ use tflconv::runtime::{Interpreter, Model, Options, TensorInfo};
 use tflconv_fuzz::{mutate, mutate_with};
 
 fn is_small(input: &TensorInfo) -> bool {
-    input.shape.iter().flatten().fold(1, |count: usize, size| count.saturating_mul(size.unwrap_or(5)))
-        <= 1 << 16
+    input.shape.iter().flatten().fold(1, |count: usize, size| {
+        count.saturating_mul(size.unwrap_or(5))
+    }) <= 1 << 16
 }
 
 fn run(file: &[u8]) -> Result<(), arrays::Error> {
@@ -19,13 +20,20 @@ fn run(file: &[u8]) -> Result<(), arrays::Error> {
     options.memory_limit = Some(1 << 24);
     let mut interpreter = Interpreter::with_options(&model, &options)?;
     interpreter.set_timeout(Some(Duration::from_millis(10)));
-    for signature in
-        model.signatures().iter().take(2).filter(|signature| signature.inputs.iter().all(is_small))
+    for signature in model
+        .signatures()
+        .iter()
+        .take(2)
+        .filter(|signature| signature.inputs.iter().all(is_small))
     {
         interpreter.select_signature(&signature.key)?;
         // The second run has other sizes, and follows whatever error the first one had.
         for seed in 0..2 {
-            for (input, array) in signature.inputs.iter().zip(arrays::sample(signature, seed)?) {
+            for (input, array) in signature
+                .inputs
+                .iter()
+                .zip(arrays::sample(signature, seed)?)
+            {
                 interpreter.set_input(&input.name, array.view())?;
             }
             _ = interpreter.invoke();

@@ -22,9 +22,13 @@ pub fn scratch_file(name: &str, content: &[u8]) -> PathBuf {
 
 /// A model may be refused, but one that converts must give a valid file.
 pub fn convert(path: &Path) {
-    let Ok(conversion) = tflconv::convert(path, &Default::default()) else { return };
+    let Ok(conversion) = tflconv::convert(path, &Default::default()) else {
+        return;
+    };
     let mut file = std::io::Cursor::new(Box::<[u8]>::from(vec![0; 1 << 24]));
-    let Ok(size) = conversion.write(&mut file) else { return };
+    let Ok(size) = conversion.write(&mut file) else {
+        return;
+    };
     if let Err(error) = Model::from_bytes(&file.get_ref()[..size as usize]) {
         assert_ne!(error.kind(), ErrorKind::InvalidModel, "{error}");
     }
@@ -39,7 +43,11 @@ pub fn mutate_with(
     seed: u32,
 ) -> usize {
     let mut rng = Rng::with_seed(seed.into());
-    let changed = if rng.u8(..5) == 0 { None } else { (0..8).find_map(|_| mutator(&data[..size], &mut rng)) };
+    let changed = if rng.u8(..5) == 0 {
+        None
+    } else {
+        (0..8).find_map(|_| mutator(&data[..size], &mut rng))
+    };
     let Some(changed) = changed.filter(|changed| changed.len() <= max_size) else {
         return libfuzzer_sys::fuzzer_mutate(data, size, max_size);
     };

@@ -49,17 +49,27 @@ impl Arena {
 
     fn cut(&mut self, size: usize) -> Option<Part> {
         let padded = size.checked_next_multiple_of(64)?;
-        if self.rest.as_ref().is_none_or(|rest| rest.range.len() < padded) {
+        if self
+            .rest
+            .as_ref()
+            .is_none_or(|rest| rest.range.len() < padded)
+        {
             let mapping = MmapMut::map_anon(padded.max(CHUNK).checked_add(HUGE_PAGE)?).ok()?;
             #[cfg(target_os = "linux")]
             let _ = mapping.advise(memmap2::Advice::HugePage);
             let range = mapping.as_ptr().addr().wrapping_neg() % HUGE_PAGE..mapping.len();
-            self.rest = Some(Part { mapping: Arc::new(mapping.into()), range });
+            self.rest = Some(Part {
+                mapping: Arc::new(mapping.into()),
+                range,
+            });
         }
         let rest = self.rest.as_mut()?;
         let start = rest.range.start;
         rest.range.start += padded;
-        Some(Part { mapping: rest.mapping.clone(), range: start..start + size })
+        Some(Part {
+            mapping: rest.mapping.clone(),
+            range: start..start + size,
+        })
     }
 }
 
@@ -101,10 +111,19 @@ mod tests {
         let mut parts = sizes.map(|size| arena.allocate(size).unwrap());
         drop(arena);
         for (part, mark) in parts.iter_mut().zip(1..) {
-            assert!(part.as_ptr().addr().is_multiple_of(64) && part.iter().take(200).all(|&byte| byte == 0));
-            part.iter_mut().rev().take(200).for_each(|byte| *byte = mark);
+            assert!(
+                part.as_ptr().addr().is_multiple_of(64)
+                    && part.iter().take(200).all(|&byte| byte == 0)
+            );
+            part.iter_mut()
+                .rev()
+                .take(200)
+                .for_each(|byte| *byte = mark);
         }
         assert_eq!(parts.each_ref().map(|part| part.len()), sizes);
-        assert_eq!(parts.map(|part| part.last().copied().unwrap_or(3)), [1, 2, 3, 4, 5, 6]);
+        assert_eq!(
+            parts.map(|part| part.last().copied().unwrap_or(3)),
+            [1, 2, 3, 4, 5, 6]
+        );
     }
 }

@@ -57,16 +57,27 @@ impl DerefMut for Buffer {
 
 /// Whether `bytes` can be cast to elements of `size` bytes.
 pub(crate) fn is_aligned(bytes: &[u8], size: usize) -> bool {
-    bytes.as_ptr().addr().is_multiple_of(size.min(align_of::<u64>()))
+    bytes
+        .as_ptr()
+        .addr()
+        .is_multiple_of(size.min(align_of::<u64>()))
 }
 
 /// Aligned bytes as elements. No bytes are no elements, wherever they lie.
 #[inline(always)]
 pub(crate) fn cast<T: Pod>(bytes: &[u8]) -> &[T] {
-    if bytes.is_empty() { &[] } else { bytemuck::cast_slice(bytes) }
+    if bytes.is_empty() {
+        &[]
+    } else {
+        bytemuck::cast_slice(bytes)
+    }
 }
 
 #[inline(always)]
 pub(crate) fn cast_mut<T: Pod>(bytes: &mut [u8]) -> &mut [T] {
-    if bytes.is_empty() { &mut [] } else { bytemuck::cast_slice_mut(bytes) }
+    if bytes.is_empty() {
+        &mut []
+    } else {
+        bytemuck::cast_slice_mut(bytes)
+    }
 }

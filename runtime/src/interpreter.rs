@@ -62,8 +62,10 @@ impl Interpreter {
 
     /// An interpreter of the signature `serving_default`, or of the first if there is none of that name.
     pub fn with_options(model: &Model, options: &Options) -> Result<Self> {
-        let set =
-            options.instruction_set.or(InstructionSet::available().last()).unwrap_or(InstructionSet::Plain);
+        let set = options
+            .instruction_set
+            .or(InstructionSet::available().last())
+            .unwrap_or(InstructionSet::Plain);
         let simd = Simd::new(set);
         ensure!(
             simd.is_some() || set == InstructionSet::Plain,
@@ -71,8 +73,14 @@ impl Interpreter {
             "this CPU or this build lacks {set:?}"
         );
         let default_limit = model.0.file().len().saturating_add(u32::MAX as usize);
-        let mut machine = Machine::new(&model.0, simd, options.memory_limit.unwrap_or(default_limit))?;
-        machine.timings = options.profile.then(|| vec![Default::default(); model.0.program.steps.len()]);
+        let mut machine = Machine::new(
+            &model.0,
+            simd,
+            options.memory_limit.unwrap_or(default_limit),
+        )?;
+        machine.timings = options
+            .profile
+            .then(|| vec![Default::default(); model.0.program.steps.len()]);
         let mut workers = Workers::default();
         workers.set_count(options.threads)?;
         let signature = model.default_signature();
@@ -93,7 +101,10 @@ impl Interpreter {
     /// Strings and resources are not shown.
     #[doc(hidden)]
     pub fn observed(model: &Model, observer: Observer) -> Result<Self> {
-        let options = Options { instruction_set: Some(InstructionSet::Plain), ..Options::default() };
+        let options = Options {
+            instruction_set: Some(InstructionSet::Plain),
+            ..Options::default()
+        };
         let mut interpreter = Self::with_options(&model.observed()?, &options)?;
         interpreter.machine.observer = Some(observer);
         Ok(interpreter)
@@ -106,8 +117,14 @@ impl Interpreter {
 
     /// Switches to another signature. All signatures share the variables, and each keeps its own inputs.
     pub fn select_signature(&mut self, key: &str) -> Result {
-        self.signature =
-            find("signature", key, self.model.signatures().iter().map(|signature| &signature.key))?;
+        self.signature = find(
+            "signature",
+            key,
+            self.model
+                .signatures()
+                .iter()
+                .map(|signature| &signature.key),
+        )?;
         Ok(())
     }
 
@@ -120,12 +137,22 @@ impl Interpreter {
         let position = find("input", name, inputs.iter().map(|input| &input.name))?;
         let wanted = &inputs[position];
         if wanted.dtype != tensor.dtype
-            || wanted.shape.as_ref().is_some_and(|sizes| sizes.len() != tensor.shape.len())
+            || wanted
+                .shape
+                .as_ref()
+                .is_some_and(|sizes| sizes.len() != tensor.shape.len())
         {
             let found = Layout::new(tensor.dtype, tensor.shape)?;
-            return Err(error!(InvalidInput, "input {name:?} is {found}, but the model expects {wanted}"));
+            return Err(error!(
+                InvalidInput,
+                "input {name:?} is {found}, but the model expects {wanted}"
+            ));
         }
-        self.machine.set(&self.model.0, self.model.0.program.entries[self.signature].inputs[position], tensor)
+        self.machine.set(
+            &self.model.0,
+            self.model.0.program.entries[self.signature].inputs[position],
+            tensor,
+        )
     }
 
     /// Computes the outputs from the inputs.
@@ -145,16 +172,23 @@ impl Interpreter {
             );
         }
         workers.revive()?;
-        workers.deadline = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        workers.enter(&mut || machine.run(model, entry, workers)).inspect_err(|error| {
-            if error.kind() == ErrorKind::Cancelled {
-                workers.cancelled.store(false, Relaxed);
-            }
-        })?;
+        workers.deadline = self
+            .timeout
+            .and_then(|timeout| Instant::now().checked_add(timeout));
+        workers
+            .enter(&mut || machine.run(model, entry, workers))
+            .inspect_err(|error| {
+                if error.kind() == ErrorKind::Cancelled {
+                    workers.cancelled.store(false, Relaxed);
+                }
+            })?;
         self.string_outputs.clear();
         for (&id, output) in entry.outputs.iter().zip(&signature.outputs) {
-            self.string_outputs
-                .push((output.dtype == DType::String).then(|| machine.get_strings(model, id)).transpose()?);
+            self.string_outputs.push(
+                (output.dtype == DType::String)
+                    .then(|| machine.get_strings(model, id))
+                    .transpose()?,
+            );
         }
         self.finished = Some(self.signature);
         Ok(())
@@ -162,8 +196,16 @@ impl Interpreter {
 
     /// An output of the last invocation, which must have succeeded, and been of this signature.
     pub fn output(&self, name: &str) -> Result<TensorView<'_>> {
-        let position = find("output", name, self.signature().outputs.iter().map(|output| &output.name))?;
-        ensure!(self.finished == Some(self.signature), InvalidInput, "output {name:?} has not been computed");
+        let position = find(
+            "output",
+            name,
+            self.signature().outputs.iter().map(|output| &output.name),
+        )?;
+        ensure!(
+            self.finished == Some(self.signature),
+            InvalidInput,
+            "output {name:?} has not been computed"
+        );
         let id = self.model.0.program.entries[self.signature].outputs[position];
         Ok(self.string_outputs[position]
             .as_ref()
@@ -187,19 +229,32 @@ impl Interpreter {
 
     /// Where the time of all invocations went, if [`Options::profile`] was set.
     pub fn profile(&self) -> Option<Profile> {
-        self.machine.timings.as_ref().map(|timings| Profile::new(&self.model.0, timings))
+        self.machine
+            .timings
+            .as_ref()
+            .map(|timings| Profile::new(&self.model.0, timings))
     }
 }
 
 impl fmt::Debug for Interpreter {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("Interpreter").field("signature", self.signature()).finish_non_exhaustive()
+        f.debug_struct("Interpreter")
+            .field("signature", self.signature())
+            .finish_non_exhaustive()
     }
 }
 
-fn find<'a>(what: &str, name: &str, names: impl Iterator<Item = &'a String> + Clone) -> Result<usize> {
+fn find<'a>(
+    what: &str,
+    name: &str,
+    names: impl Iterator<Item = &'a String> + Clone,
+) -> Result<usize> {
     let position = names.clone().position(|known| known == name);
     position.ok_or_else(|| {
-        error!(InvalidInput, "there is no {what} {name:?}; the model has {:?}", names.collect::<Vec<_>>())
+        error!(
+            InvalidInput,
+            "there is no {what} {name:?}; the model has {:?}",
+            names.collect::<Vec<_>>()
+        )
     })
 }

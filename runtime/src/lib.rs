@@ -11,7 +11,10 @@
 //! # Ok::<(), tflconv_runtime::Error>(())
 //! ```
 #![warn(missing_docs)]
-#![cfg_attr(not(feature = "all-kernels"), allow(unused, reason = "helpers of the kernels that are left out"))]
+#![cfg_attr(
+    not(feature = "all-kernels"),
+    allow(unused, reason = "helpers of the kernels that are left out")
+)]
 
 mod arena;
 mod buffer;

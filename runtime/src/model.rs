@@ -35,7 +35,10 @@ impl Model {
     /// Maps a file into memory. The file must not change while the model or an interpreter of it lives;
     /// where that cannot be promised, read it and use [`Model::from_bytes`].
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::load(Bytes::map(path.as_ref()).map_err(|error| error!(Io, "{error}"))?, false)
+        Self::load(
+            Bytes::map(path.as_ref()).map_err(|error| error!(Io, "{error}"))?,
+            false,
+        )
     }
 
     /// Copies the contents of a file.
@@ -55,20 +58,46 @@ impl Model {
     }
 
     fn load(bytes: Bytes, is_observed: bool) -> Result<Self> {
-        ensure!(cfg!(target_endian = "little"), Unsupported, "big-endian CPUs are not supported");
+        ensure!(
+            cfg!(target_endian = "little"),
+            Unsupported,
+            "big-endian CPUs are not supported"
+        );
         let (mut graph, buffers) = tflconv_schema::read(bytes.get())?;
-        let main = graph.subgraphs.first().ok_or_else(|| error!(InvalidModel, "the file has no subgraph"))?;
+        let main = graph
+            .subgraphs
+            .first()
+            .ok_or_else(|| error!(InvalidModel, "the file has no subgraph"))?;
         if graph.signatures.is_empty() {
-            let named =
-                |tensors: &[usize]| tensors.iter().map(|&at| (main.tensors[at].name.clone(), at)).collect();
+            let named = |tensors: &[usize]| {
+                tensors
+                    .iter()
+                    .map(|&at| (main.tensors[at].name.clone(), at))
+                    .collect()
+            };
             let key = DEFAULT_KEY.into();
             let inputs = named(&main.inputs);
             let outputs = named(&main.outputs);
-            graph.signatures.push(graph::Signature { key, subgraph: 0, inputs, outputs });
+            graph.signatures.push(graph::Signature {
+                key,
+                subgraph: 0,
+                inputs,
+                outputs,
+            });
         }
         let program = Program::compile(&graph, &buffers, bytes.get(), is_observed)?;
-        let signatures = graph.signatures.iter().map(|signature| Signature::new(signature, &graph)).collect();
-        Ok(Self(Arc::new(Loaded { weights: Weights::new(bytes), graph, buffers, program, signatures })))
+        let signatures = graph
+            .signatures
+            .iter()
+            .map(|signature| Signature::new(signature, &graph))
+            .collect();
+        Ok(Self(Arc::new(Loaded {
+            weights: Weights::new(bytes),
+            graph,
+            buffers,
+            program,
+            signatures,
+        })))
     }
 
     /// The entry points. A file that declares none gets `serving_default`, which runs its first subgraph and
@@ -79,7 +108,10 @@ impl Model {
 
     /// The position of `serving_default`, or else 0.
     pub(crate) fn default_signature(&self) -> usize {
-        self.signatures().iter().position(|signature| signature.key == DEFAULT_KEY).unwrap_or(0)
+        self.signatures()
+            .iter()
+            .position(|signature| signature.key == DEFAULT_KEY)
+            .unwrap_or(0)
     }
 }
 
@@ -87,7 +119,9 @@ const DEFAULT_KEY: &str = "serving_default";
 
 impl fmt::Debug for Model {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("Model").field("signatures", &self.signatures()).finish_non_exhaustive()
+        f.debug_struct("Model")
+            .field("signatures", &self.signatures())
+            .finish_non_exhaustive()
     }
 }
 
@@ -111,7 +145,11 @@ impl Signature {
             let ends = ends.iter().enumerate().map(|(position, (name, tensor))| {
                 let is_usable = !name.is_empty() && names.insert(name);
                 TensorInfo::new(
-                    if is_usable { name.clone() } else { format!("{name}#{position}") },
+                    if is_usable {
+                        name.clone()
+                    } else {
+                        format!("{name}#{position}")
+                    },
                     &tensors[*tensor],
                 )
             });
@@ -144,18 +182,31 @@ impl TensorInfo {
         let size = |(axis, &size)| (tensor.open.get(axis) != Some(&true)).then_some(size);
         let shape = (tensor.has_rank || !tensor.shape.is_empty())
             .then(|| tensor.shape.iter().enumerate().map(size).collect());
-        let quantization =
-            crate::program::declared(tensor).quantization.filter(|pairs| pairs.scales.len() == 1);
-        let quantization =
-            quantization.map(|pair| (pair.scales[0], pair.zero_points.first().copied().unwrap_or(0)));
-        Self { name, dtype: tensor.dtype, shape, quantization }
+        let quantization = crate::program::declared(tensor)
+            .quantization
+            .filter(|pairs| pairs.scales.len() == 1);
+        let quantization = quantization.map(|pair| {
+            (
+                pair.scales[0],
+                pair.zero_points.first().copied().unwrap_or(0),
+            )
+        });
+        Self {
+            name,
+            dtype: tensor.dtype,
+            shape,
+            quantization,
+        }
     }
 
     /// Whether a tensor of this shape is what the file declares.
     pub fn admits(&self, shape: &[usize]) -> bool {
         self.shape.as_ref().is_none_or(|sizes| {
             sizes.len() == shape.len()
-                && sizes.iter().zip(shape).all(|(size, found)| size.is_none_or(|size| size == *found))
+                && sizes
+                    .iter()
+                    .zip(shape)
+                    .all(|(size, found)| size.is_none_or(|size| size == *found))
         })
     }
 }
@@ -163,8 +214,15 @@ impl TensorInfo {
 impl fmt::Display for TensorInfo {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let dims = |sizes: &Vec<Option<usize>>| {
-            sizes.iter().map(|size| size.map_or(Dim::Unknown, Dim::from)).collect()
+            sizes
+                .iter()
+                .map(|size| size.map_or(Dim::Unknown, Dim::from))
+                .collect()
         };
-        TensorType { dtype: self.dtype, shape: self.shape.as_ref().map(dims) }.fmt(f)
+        TensorType {
+            dtype: self.dtype,
+            shape: self.shape.as_ref().map(dims),
+        }
+        .fmt(f)
     }
 }

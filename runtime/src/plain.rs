@@ -31,23 +31,41 @@ pub fn coerce(array: TensorView, input: &TensorInfo) -> Result<Tensor> {
         return Tensor::from_bytes(to, array.shape(), array.bytes());
     }
     let found = TensorType::fixed(from, array.shape());
-    let mismatch = format!("input {:?} is {found}, but the model expects {input}", input.name);
+    let mismatch = format!(
+        "input {:?} is {found}, but the model expects {input}",
+        input.name
+    );
     ensure!(
         matches!(from, DType::F64 | DType::I64) && (to.is_float() || to.is_integer()),
         InvalidInput,
         "{mismatch}"
     );
     let cast = |x: TensorView, to| {
-        let operand = Operand { dtype: x.dtype(), shape: x.shape(), bytes: x.bytes() };
+        let operand = Operand {
+            dtype: x.dtype(),
+            shape: x.shape(),
+            bytes: x.bytes(),
+        };
         evaluate(&Op::Cast { to }, &[Some(operand)]).map(|mut results| results.remove(0))
     };
     let converted = cast(array, to)?;
-    let [before, after] = [cast(array, DType::F64)?, cast(converted.view(), DType::F64)?];
-    let mut pairs = before.view().elements::<f64>()?.iter().zip(after.view().elements::<f64>()?);
+    let [before, after] = [
+        cast(array, DType::F64)?,
+        cast(converted.view(), DType::F64)?,
+    ];
+    let mut pairs = before
+        .view()
+        .elements::<f64>()?
+        .iter()
+        .zip(after.view().elements::<f64>()?);
     let may_round = from.is_float() && to.is_float();
-    let fits = pairs.all(
-        |(before, after)| if may_round { before.is_finite() == after.is_finite() } else { before == after },
-    );
+    let fits = pairs.all(|(before, after)| {
+        if may_round {
+            before.is_finite() == after.is_finite()
+        } else {
+            before == after
+        }
+    });
     ensure!(fits, InvalidInput, "{mismatch}, and the values do not fit");
     Ok(converted)
 }
@@ -63,18 +81,27 @@ pub(crate) fn evaluate_on(
     let prepare = kernels::select(op, &operands.iter().map(declare).collect::<Vec<_>>())?;
 
     let mut strings = Strings::default();
-    let copies = operands.iter().map(|operand| operand.map_or(Ok(None), |x| usable_copy(x, &mut strings)));
+    let copies = operands
+        .iter()
+        .map(|operand| operand.map_or(Ok(None), |x| usable_copy(x, &mut strings)));
     let copies = copies.collect::<Result<Vec<_>>>()?;
     let operands = operands.iter().zip(&copies).map(|(operand, copy)| {
-        operand.map(|x| kernels::Operand::plain(x.dtype, x.shape, copy.as_deref().unwrap_or(x.bytes)))
+        operand
+            .map(|x| kernels::Operand::plain(x.dtype, x.shape, copy.as_deref().unwrap_or(x.bytes)))
     });
     let operands: Vec<_> = operands.collect();
 
     let mut node = Node::new(op, &operands, resources);
     let kernel = node.prepare(prepare, &[])?;
-    let fits = node.results.iter().all(|result| result.byte_count() <= resources.available);
+    let fits = node
+        .results
+        .iter()
+        .all(|result| result.byte_count() <= resources.available);
     ensure!(fits, OutOfMemory, "a result exceeds the memory limit");
-    let bytes: Vec<_> = operands.iter().map(|operand| operand.map_or(&[][..], |x| x.bytes)).collect();
+    let bytes: Vec<_> = operands
+        .iter()
+        .map(|operand| operand.map_or(&[][..], |x| x.bytes))
+        .collect();
     let results = run(kernel, Args::new(&bytes, workers), &node.results)?;
     let finish = |(layout, bytes): (Layout, Buffer)| match layout.dtype {
         DType::String => strings.resolve(&layout.shape, &bytes, usize::MAX),
@@ -84,7 +111,14 @@ pub(crate) fn evaluate_on(
 }
 
 /// The operand in the form that kernels read, unless it has that form already.
-fn usable_copy(Operand { dtype, shape, bytes }: Operand, strings: &mut Strings) -> Result<Option<Buffer>> {
+fn usable_copy(
+    Operand {
+        dtype,
+        shape,
+        bytes,
+    }: Operand,
+    strings: &mut Strings,
+) -> Result<Option<Buffer>> {
     let view = TensorView::checked(dtype, shape, bytes)?;
     match dtype {
         DType::String => strings.intern(view).map(Some),
@@ -94,11 +128,14 @@ fn usable_copy(Operand { dtype, shape, bytes }: Operand, strings: &mut Strings) 
 }
 
 fn run(kernel: Kernel, x: Args, layouts: &[Layout]) -> Result<Vec<Buffer>> {
-    let results = layouts.iter().map(|layout| Buffer::zeroed(layout.byte_count()));
+    let results = layouts
+        .iter()
+        .map(|layout| Buffer::zeroed(layout.byte_count()));
     let mut results = results.collect::<Result<Vec<_>>>()?;
     let mut y: Vec<&mut [u8]> = results.iter_mut().map(|result| &mut **result).collect();
-    let copy =
-        |to: &mut [u8], operand, offset: usize| to.copy_from_slice(&x.bytes(operand)[offset..][..to.len()]);
+    let copy = |to: &mut [u8], operand, offset: usize| {
+        to.copy_from_slice(&x.bytes(operand)[offset..][..to.len()])
+    };
     match kernel {
         Kernel::Compute(mut run) => run.call(x, &mut y)?,
         Kernel::Update(mut run) => {
@@ -106,9 +143,10 @@ fn run(kernel: Kernel, x: Args, layouts: &[Layout]) -> Result<Vec<Buffer>> {
             run.call(x, &mut y)?;
         }
         Kernel::Scalar(function) => function.apply([0, 1, 2].map(|index| x.bytes(index)), y[0])?,
-        Kernel::Parts { operand, offsets } => {
-            y.into_iter().zip(offsets).for_each(|(y, at)| copy(y, operand, at))
-        }
+        Kernel::Parts { operand, offsets } => y
+            .into_iter()
+            .zip(offsets)
+            .for_each(|(y, at)| copy(y, operand, at)),
         Kernel::Window(locate) => copy(y[0], 0, locate(x)?),
     }
     Ok(results)

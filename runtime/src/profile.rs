@@ -21,24 +21,55 @@ impl Profile {
         let mut operators = BTreeMap::<&str, Timing>::new();
         for (step, timing) in model.program.steps.iter().zip(timings) {
             let name = match (&step.action, step.origin) {
-                (Action::Apply { method: Method::Fused(_), .. }, _) => "(fused elementwise)",
+                (
+                    Action::Apply {
+                        method: Method::Fused(_),
+                        ..
+                    },
+                    _,
+                ) => "(fused elementwise)",
                 #[cfg(feature = "quantized")]
-                (Action::Apply { method: Method::Convert, .. }, _) => "(quantize, dequantize)",
-                (Action::Apply { method: Method::WriteRow, .. }, _) => "(list write)",
-                (Action::Apply { .. } | Action::Access, Some(origin)) => origin.op(&model.graph).name(),
+                (
+                    Action::Apply {
+                        method: Method::Convert,
+                        ..
+                    },
+                    _,
+                ) => "(quantize, dequantize)",
+                (
+                    Action::Apply {
+                        method: Method::WriteRow,
+                        ..
+                    },
+                    _,
+                ) => "(list write)",
+                (Action::Apply { .. } | Action::Access, Some(origin)) => {
+                    origin.op(&model.graph).name()
+                }
                 _ => "(control flow)",
             };
             let sum = operators.entry(name).or_default();
-            *sum = Timing { runs: sum.runs + timing.runs, time: sum.time + timing.time };
+            *sum = Timing {
+                runs: sum.runs + timing.runs,
+                time: sum.time + timing.time,
+            };
         }
         let time = |timings: &[Timing]| timings.iter().map(|timing| timing.time).sum();
         let loops = model.program.loops.iter().map(|each| {
-            let timing =
-                Timing { runs: timings[each.steps.end - 1].runs, time: time(&timings[each.steps.clone()]) };
+            let timing = Timing {
+                runs: timings[each.steps.end - 1].runs,
+                time: time(&timings[each.steps.clone()]),
+            };
             (each.origin.describe(&model.graph).to_string(), timing)
         });
-        let operators = operators.into_iter().map(|(name, timing)| (name.to_owned(), timing));
-        Self { total: time(timings), operators: ranked(operators.collect()), loops: ranked(loops.collect()) }
+        let operators = operators
+            .into_iter()
+            .map(|(name, timing)| (name.to_owned(), timing));
+        Self {
+            total: time(timings),
+            operators: ranked(operators.collect()),
+            loops: ranked(loops.collect()),
+        }
     }
 }
 
@@ -55,7 +86,11 @@ impl fmt::Display for Profile {
             ("iterations", "loop, with those inside it", &self.loops),
         ];
         for (unit, title, rows) in tables.into_iter().filter(|(.., rows)| !rows.is_empty()) {
-            writeln!(f, "{:>10} {:>6} {unit:>11} {:>10}  {title}", "ms", "%", "ns each")?;
+            writeln!(
+                f,
+                "{:>10} {:>6} {unit:>11} {:>10}  {title}",
+                "ms", "%", "ns each"
+            )?;
             for (name, Timing { runs, time }) in rows {
                 let milliseconds = time.as_secs_f64() * 1e3;
                 let share = 100.0 * time.div_duration_f64(self.total);

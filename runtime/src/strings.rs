@@ -23,7 +23,11 @@ impl Strings {
     pub fn intern(&mut self, tensor: TensorView) -> Result<Buffer> {
         let texts = tensor.strings()?;
         let mut ids = Buffer::zeroed(texts.len() * size_of::<u64>())?;
-        for (id, text) in cast_mut(&mut ids).iter_mut().zip(texts).filter(|(_, text)| !text.is_empty()) {
+        for (id, text) in cast_mut(&mut ids)
+            .iter_mut()
+            .zip(texts)
+            .filter(|(_, text)| !text.is_empty())
+        {
             *id = self.ids.get(text).copied().unwrap_or_else(|| {
                 let text = Arc::<[u8]>::from(text);
                 self.last_id += 1;
@@ -37,10 +41,17 @@ impl Strings {
 
     /// The tensor that `ids` stand for, if it takes at most `limit` bytes.
     pub fn resolve(&self, shape: &[usize], ids: &[u8], limit: usize) -> Result<Tensor> {
-        let texts = cast::<u64>(ids).iter().map(|id| self.texts.get(id).map_or(&[][..], |text| text));
-        let size =
-            texts.clone().fold(0usize, |size, text| size.saturating_add(text.len() + size_of::<&[u8]>()));
-        ensure!(size <= limit, OutOfMemory, "{size} bytes of strings exceed the memory limit");
+        let texts = cast::<u64>(ids)
+            .iter()
+            .map(|id| self.texts.get(id).map_or(&[][..], |text| text));
+        let size = texts.clone().fold(0usize, |size, text| {
+            size.saturating_add(text.len() + size_of::<&[u8]>())
+        });
+        ensure!(
+            size <= limit,
+            OutOfMemory,
+            "{size} bytes of strings exceed the memory limit"
+        );
         Tensor::from_strings(shape, &texts.collect::<Vec<_>>())
     }
 

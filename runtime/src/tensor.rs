@@ -25,10 +25,20 @@ pub(crate) struct Layout {
 impl Layout {
     pub fn new(dtype: DType, shape: &[usize]) -> Result<Self> {
         // An empty tensor has strides too, so zeros do not excuse the other sizes.
-        let span = shape.iter().try_fold(element_size(dtype), |span, &size| span.checked_mul(size.max(1)));
+        let span = shape.iter().try_fold(element_size(dtype), |span, &size| {
+            span.checked_mul(size.max(1))
+        });
         let fits = span.is_some_and(|span| span <= usize::MAX / 4) && shape.len() <= MAX_RANK;
-        ensure!(fits, OutOfMemory, "a tensor {} is too large", TensorType::fixed(dtype, shape));
-        Ok(Self { dtype, shape: Shape::from_slice(shape) })
+        ensure!(
+            fits,
+            OutOfMemory,
+            "a tensor {} is too large",
+            TensorType::fixed(dtype, shape)
+        );
+        Ok(Self {
+            dtype,
+            shape: Shape::from_slice(shape),
+        })
     }
 
     pub fn count(&self) -> usize {
@@ -78,11 +88,22 @@ impl<'a> TensorView<'a> {
     pub(crate) fn checked(dtype: DType, shape: &'a [usize], bytes: &'a [u8]) -> Result<Self> {
         let layout = Layout::new(dtype, shape)?;
         let fits = match dtype {
-            DType::String => strings::unpack(bytes).is_some_and(|strings| strings.len() == layout.count()),
+            DType::String => {
+                strings::unpack(bytes).is_some_and(|strings| strings.len() == layout.count())
+            }
             _ => dtype.size().is_some() && bytes.len() == layout.byte_count(),
         };
-        ensure!(fits, InvalidInput, "{} bytes do not make a tensor {layout}", bytes.len());
-        Ok(Self { dtype, shape, bytes })
+        ensure!(
+            fits,
+            InvalidInput,
+            "{} bytes do not make a tensor {layout}",
+            bytes.len()
+        );
+        Ok(Self {
+            dtype,
+            shape,
+            bytes,
+        })
     }
 
     /// The element type.
@@ -102,13 +123,21 @@ impl<'a> TensorView<'a> {
 
     /// The elements, which must have the type `T`.
     pub fn elements<T: Element>(self) -> Result<&'a [T]> {
-        ensure!(self.dtype == T::DTYPE, InvalidInput, "the tensor holds {}, not {}", self.dtype, T::DTYPE);
+        ensure!(
+            self.dtype == T::DTYPE,
+            InvalidInput,
+            "the tensor holds {}, not {}",
+            self.dtype,
+            T::DTYPE
+        );
         Ok(cast(self.bytes))
     }
 
     /// The elements, which must be strings.
     pub fn strings(self) -> Result<Vec<&'a [u8]>> {
-        let strings = (self.dtype == DType::String).then(|| strings::unpack(self.bytes)).flatten();
+        let strings = (self.dtype == DType::String)
+            .then(|| strings::unpack(self.bytes))
+            .flatten();
         strings.ok_or_else(|| error!(InvalidInput, "the tensor holds {}, not strings", self.dtype))
     }
 }
@@ -129,18 +158,26 @@ impl Tensor {
     /// Copies little-endian elements, which must be as many as `shape` says.
     pub fn from_bytes(dtype: DType, shape: &[usize], bytes: &[u8]) -> Result<Self> {
         TensorView::checked(dtype, shape, bytes)?;
-        Ok(Self { layout: Layout::new(dtype, shape)?, bytes: Buffer::copy_of(bytes)? })
+        Ok(Self {
+            layout: Layout::new(dtype, shape)?,
+            bytes: Buffer::copy_of(bytes)?,
+        })
     }
 
     /// Copies strings, which must be as many as `shape` says.
     pub fn from_strings(shape: &[usize], strings: &[impl AsRef<[u8]>]) -> Result<Self> {
-        let packed = strings::pack(strings).ok_or_else(|| error!(OutOfMemory, "the strings exceed 2 GB"))?;
+        let packed =
+            strings::pack(strings).ok_or_else(|| error!(OutOfMemory, "the strings exceed 2 GB"))?;
         Self::from_bytes(DType::String, shape, &packed)
     }
 
     /// Borrows the tensor, to read its elements or to pass it as an input.
     pub fn view(&self) -> TensorView<'_> {
-        TensorView { dtype: self.dtype(), shape: self.shape(), bytes: self.bytes() }
+        TensorView {
+            dtype: self.dtype(),
+            shape: self.shape(),
+            bytes: self.bytes(),
+        }
     }
 
     /// The element type.

@@ -28,7 +28,11 @@ impl Threads {
     pub fn new(count: usize) -> Result<Self> {
         let pool = ThreadPoolBuilder::new().num_threads(count).build();
         let pool = pool.map_err(|error| error!(Io, "no threads: {error}"))?;
-        Ok(Self { pool: Some(pool), process: std::process::id(), is_used: false.into() })
+        Ok(Self {
+            pool: Some(pool),
+            process: std::process::id(),
+            is_used: false.into(),
+        })
     }
 
     fn pool(&self) -> &ThreadPool {

@@ -47,7 +47,9 @@ impl Bytes {
         {
             let offset = part.as_ptr().addr() - map.as_ptr().addr();
             // SAFETY: the pages of a read-only file mapping come back from the file, unchanged, when read.
-            _ = unsafe { map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, offset, part.len()) };
+            _ = unsafe {
+                map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, offset, part.len())
+            };
         }
     }
 }
@@ -66,7 +68,10 @@ struct Cache {
 
 impl Weights {
     pub fn new(bytes: Bytes) -> Self {
-        Self { bytes, packed: Mutex::default() }
+        Self {
+            bytes,
+            packed: Mutex::default(),
+        }
     }
 
     pub fn file(&self) -> &[u8] {

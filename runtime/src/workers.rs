@@ -22,8 +22,14 @@ pub(crate) struct Workers {
 impl Workers {
     /// Fails if the run should stop.
     pub fn poll(&self) -> Result {
-        ensure!(!self.cancelled.load(Relaxed), Cancelled, "the run was cancelled");
-        let is_in_time = self.deadline.is_none_or(|deadline| Instant::now() < deadline);
+        ensure!(
+            !self.cancelled.load(Relaxed),
+            Cancelled,
+            "the run was cancelled"
+        );
+        let is_in_time = self
+            .deadline
+            .is_none_or(|deadline| Instant::now() < deadline);
         ensure!(is_in_time, TimedOut, "the run exceeded its time limit");
         Ok(())
     }
@@ -31,7 +37,11 @@ impl Workers {
     /// Polls on a few of the rounds of a loop whose rounds are short.
     #[inline]
     pub fn poll_seldom(&self, round: usize) -> Result {
-        if round % 256 == 255 { self.poll() } else { Ok(()) }
+        if round % 256 == 255 {
+            self.poll()
+        } else {
+            Ok(())
+        }
     }
 
     /// Calls `work(first row, rows)` on parts of `out`, each of whole rows of `width` elements.
@@ -78,7 +88,9 @@ impl Workers {
         if let Some(threads) = &self.threads {
             return threads.share(out, length, &checked);
         }
-        out.chunks_mut(length).enumerate().try_for_each(|(index, part)| checked(index, part))
+        out.chunks_mut(length)
+            .enumerate()
+            .try_for_each(|(index, part)| checked(index, part))
     }
 }
 
@@ -92,7 +104,10 @@ pub(crate) struct Rows {
 impl Rows {
     /// Rows of `width` elements that take `depth` multiplications each.
     pub fn new(width: usize, depth: usize) -> Self {
-        Self { width, cost: width.saturating_mul(depth) }
+        Self {
+            width,
+            cost: width.saturating_mul(depth),
+        }
     }
 }
 
@@ -131,7 +146,11 @@ impl Workers {
     }
 
     pub fn set_count(&mut self, threads: usize) -> Result {
-        ensure!(threads <= 1, Unsupported, "this build lacks the feature `threads`");
+        ensure!(
+            threads <= 1,
+            Unsupported,
+            "this build lacks the feature `threads`"
+        );
         Ok(())
     }
 

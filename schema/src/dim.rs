@@ -38,7 +38,8 @@ impl Dim {
 
     /// Applies `f` to a known value; anything else becomes unknown.
     pub fn map(self, f: impl FnOnce(i64) -> i64) -> Self {
-        self.known().map_or(Self::Unknown, |value| Self::Known(f(value)))
+        self.known()
+            .map_or(Self::Unknown, |value| Self::Known(f(value)))
     }
 
     /// The quotient rounded up. `divisor` is positive.
@@ -51,7 +52,8 @@ impl Dim {
     }
 
     pub fn product(dims: &[Self]) -> Self {
-        dims.iter().fold(Self::Known(1), |product, &dim| product * dim)
+        dims.iter()
+            .fold(Self::Known(1), |product, &dim| product * dim)
     }
 }
 
@@ -117,7 +119,10 @@ pub struct TensorType {
 
 impl TensorType {
     pub fn new(dtype: DType, dims: impl IntoIterator<Item = Dim>) -> Self {
-        Self { dtype, shape: Some(dims.into_iter().collect()) }
+        Self {
+            dtype,
+            shape: Some(dims.into_iter().collect()),
+        }
     }
 
     pub fn fixed(dtype: DType, sizes: &[usize]) -> Self {
@@ -134,7 +139,20 @@ impl TensorType {
 
     /// The sizes, if all are known.
     pub fn sizes(&self) -> Option<Vec<usize>> {
-        self.shape.as_ref()?.iter().map(|dim| usize::try_from(dim.known()?).ok()).collect()
+        self.shape
+            .as_ref()?
+            .iter()
+            .map(|dim| usize::try_from(dim.known()?).ok())
+            .collect()
+    }
+
+    /// Whether nothing that is known of the two shapes tells them apart.
+    pub fn may_have_shape_of(&self, other: &Self) -> bool {
+        let (Some(own), Some(other)) = (&self.shape, &other.shape) else {
+            return true;
+        };
+        let differ = |pair| matches!(pair, (&Dim::Known(a), &Dim::Known(b)) if a != b);
+        own.len() == other.len() && !own.iter().zip(other).any(differ)
     }
 
     pub fn element_count(&self) -> Dim {

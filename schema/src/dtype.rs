@@ -66,7 +66,11 @@ impl FromStr for DType {
     type Err = ();
 
     fn from_str(text: &str) -> Result<Self, ()> {
-        TYPES.iter().find(|(_, name, _)| *name == text).map(|entry| entry.0).ok_or(())
+        TYPES
+            .iter()
+            .find(|(_, name, _)| *name == text)
+            .map(|entry| entry.0)
+            .ok_or(())
     }
 }
 

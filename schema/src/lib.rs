@@ -12,6 +12,7 @@ pub mod model;
 mod op;
 mod option_value;
 mod read;
+mod roles;
 pub mod shape;
 pub mod strings;
 mod verify;
@@ -27,5 +28,6 @@ mod wire {
 pub use builtins::{Op, linked};
 pub use dim::{Dim, Dims, Shape, TensorType};
 pub use read::{FormatError, read};
+pub use roles::{Class, Count, Operand, Role};
 pub use wire::{Activation, DType, Padding};
 pub use write::{ALIGNMENT, BufferSource, write};

@@ -17,7 +17,10 @@ const PARTS: &[(&str, &str)] = &[
 ];
 
 const _: () = if let Some(list) = LIST {
-    assert!(are_operators(list), "TFLCONV_OPERATORS has a name that is not that of a supported operator");
+    assert!(
+        are_operators(list),
+        "TFLCONV_OPERATORS has a name that is not that of a supported operator"
+    );
 };
 
 /// A `match` on an [`Op`] that compiles an arm only if one of its operators is linked.
@@ -82,7 +85,10 @@ const fn contains(mut list: &str, name: &str) -> bool {
 
 const fn split_first(list: &str) -> Option<(&str, &str)> {
     let mut end = 0;
-    while end < list.len() && list.as_bytes()[end] != b',' && !list.as_bytes()[end].is_ascii_whitespace() {
+    while end < list.len()
+        && list.as_bytes()[end] != b','
+        && !list.as_bytes()[end].is_ascii_whitespace()
+    {
         end += 1;
     }
     match end {
@@ -110,7 +116,11 @@ mod tests {
     #[test]
     fn a_list_must_name_operators() {
         assert!(are_operators(ALWAYS));
-        assert!(PARTS.iter().all(|(whole, parts)| are_operators(whole) && are_operators(parts)));
+        assert!(
+            PARTS
+                .iter()
+                .all(|(whole, parts)| are_operators(whole) && are_operators(parts))
+        );
         assert!(!are_operators("ADD,SOFT_MAX"));
     }
 }

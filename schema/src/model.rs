@@ -2,6 +2,8 @@
 //!
 //! Every index in a model that [`crate::read`] returns is in range, but for those in an operator's options.
 
+use std::hash::{Hash, Hasher};
+
 use crate::{DType, Op};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,17 +33,28 @@ pub struct Tensor {
     pub has_rank: bool,
     /// The data of a constant, as an index into the buffers beside the model.
     pub buffer: Option<usize>,
-    pub quantization: Option<Quantization>,
+    pub quantization: Option<QuantParams>,
     /// The state of a fused recurrent operator, which lasts from one run to the next.
     pub is_variable: bool,
 }
 
 /// `real = scale * (stored - zero_point)`, with one pair for the tensor or one for each index on `axis`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Quantization {
+pub struct QuantParams {
     pub scales: Vec<f32>,
     pub zero_points: Vec<i64>,
     pub axis: usize,
+}
+
+/// Parameters with a NaN differ from themselves, which only keeps their tensors from being shared.
+impl Eq for QuantParams {}
+
+impl Hash for QuantParams {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        // Adding zero gives both zeros, which compare equal, one sign.
+        let first = self.scales.first().map(|scale| (scale + 0.0).to_bits());
+        (first, self.scales.len()).hash(state);
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,7 +71,13 @@ pub struct Operator {
 
 impl Operator {
     pub fn new(op: Op, inputs: Vec<Option<usize>>, outputs: Vec<usize>) -> Self {
-        Self { op, inputs, outputs, intermediates: Vec::new(), legacy_shape: None }
+        Self {
+            op,
+            inputs,
+            outputs,
+            intermediates: Vec::new(),
+            legacy_shape: None,
+        }
     }
 }
 

@@ -1,11 +1,23 @@
 //! The macro that turns the table in `builtins.rs` into the `Op` enum and all that follows from it.
 
-/// One row reads `Variant(operand counts) OPTIONS = NAME(code), shape rule;` where `OPTIONS` is nothing,
+/// An operand of a row: a role, `Option<role>`, `Vec<role>`, or `Weights<axis of the channels>`.
+macro_rules! operand {
+    (@ $name:ident, $role:ident, $count:ident, $axis:expr) => {
+        Operand { name: stringify!($name), role: Role::$role, count: Count::$count, channel_axis: $axis }
+    };
+    ($name:ident: Option<$role:ident>) => { operand!(@ $name, $role, Optional, None) };
+    ($name:ident: Vec<$role:ident>) => { operand!(@ $name, $role, Any, None) };
+    ($name:ident: Weights<$axis:literal>) => { operand!(@ $name, Weights, One, Some($axis)) };
+    ($name:ident: $role:ident) => { operand!(@ $name, $role, One, None) };
+}
+
+/// One row reads `Variant(operands) [classes] OPTIONS = NAME(code), shape rule;` where `OPTIONS` is nothing,
 /// `{ fields } in UnionMember(Table)`, or `-> field` for the declared element type of the result.
 macro_rules! builtins {
     ($(
         $(#[$doc:meta])*
-        $variant:ident($arity:pat)
+        $variant:ident($($operand:ident: $role:ident $(<$parameter:tt>)?),* $(,)?)
+        $([$($class:ident),*])?
         $({ $($field:ident: $ty:ty),* $(,)? } in $member:ident($table:ident))?
         $(-> $to:ident)?
         = $name:ident($code:literal), $rule:expr;
@@ -50,9 +62,18 @@ macro_rules! builtins {
                 match self { $(Self::$variant { .. } => $code,)* }
             }
 
-            /// Whether the operator can have this many operands, absent ones included.
-            pub fn takes(&self, operands: usize) -> bool {
-                match self { $(Self::$variant { .. } => matches!(operands, $arity),)* }
+            /// What each operand is for, in order.
+            pub fn operands(&self) -> &'static [Operand] {
+                match self {
+                    $(Self::$variant { .. } => &[$(operand!($operand: $role $(<$parameter>)?)),*],)*
+                }
+            }
+
+            pub fn is(&self, class: Class) -> bool {
+                let classes: &[Class] = match self {
+                    $(Self::$variant { .. } => &[$($(Class::$class),*)?],)*
+                };
+                classes.contains(&class)
             }
 
             #[allow(unused_variables, reason = "a rule reads only the options that shape the result")]
@@ -141,4 +162,4 @@ macro_rules! builtins {
     };
 }
 
-pub(crate) use builtins;
+pub(crate) use {builtins, operand};

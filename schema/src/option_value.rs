@@ -65,7 +65,9 @@ impl OptionValue for f32 {
 impl OptionValue for String {
     fn to_text(&self) -> String {
         let escape = |byte: u8| match byte {
-            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'/' | b'.' => char::from(byte).to_string(),
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'/' | b'.' => {
+                char::from(byte).to_string()
+            }
             _ => format!("%{byte:02x}"),
         };
         format!("\"{}\"", self.bytes().map(escape).collect::<String>())
@@ -89,12 +91,22 @@ impl OptionValue for String {
 
 impl<T: OptionValue> OptionValue for Vec<T> {
     fn to_text(&self) -> String {
-        format!("[{}]", self.iter().map(T::to_text).collect::<Vec<_>>().join(", "))
+        format!(
+            "[{}]",
+            self.iter().map(T::to_text).collect::<Vec<_>>().join(", ")
+        )
     }
 
     fn from_text(text: &str) -> Option<Self> {
-        let items = text.strip_prefix('[')?.strip_suffix(']')?.split(',').map(str::trim);
-        items.filter(|item| !item.is_empty()).map(T::from_text).collect()
+        let items = text
+            .strip_prefix('[')?
+            .strip_suffix(']')?
+            .split(',')
+            .map(str::trim);
+        items
+            .filter(|item| !item.is_empty())
+            .map(T::from_text)
+            .collect()
     }
 
     fn hash_bits(&self, state: &mut impl Hasher) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use planus::{ReadAsRoot, Vector};
 
 use crate::builtins::name_of_unsupported;
-use crate::model::{Model, Operator, Quantization, Signature, Subgraph, Tensor};
+use crate::model::{Model, Operator, QuantParams, Signature, Subgraph, Tensor};
 use crate::{DType, Op, verify, wire};
 
 #[derive(Debug, thiserror::Error)]
@@ -32,29 +32,64 @@ pub fn read(bytes: &[u8]) -> Result<(Model, Vec<Range<usize>>)> {
         return Err(FormatError::NotTflite);
     }
     verify::verify(bytes).map_err(|error| {
-        FormatError::Damaged(error.to_string().lines().next().unwrap_or_default().to_owned())
+        FormatError::Damaged(
+            error
+                .to_string()
+                .lines()
+                .next()
+                .unwrap_or_default()
+                .to_owned(),
+        )
     })?;
     let file = wire::ModelRef::read_as_root(bytes)?;
     if file.version()? != 3 {
-        return Err(FormatError::Unsupported(format!("format version {}", file.version()?)));
+        return Err(FormatError::Unsupported(format!(
+            "format version {}",
+            file.version()?
+        )));
     }
-    let buffers = file.buffers()?.iter().map(|buffer| locate(buffer?, bytes)).collect::<Result<Vec<_>>>()?;
-    let codes = file.operator_codes()?.iter().collect::<planus::Result<Vec<_>>>()?;
-    let subgraphs = file.subgraphs()?.iter().map(|graph| subgraph(graph?, &codes, &buffers));
+    let buffers = file
+        .buffers()?
+        .iter()
+        .map(|buffer| locate(buffer?, bytes))
+        .collect::<Result<Vec<_>>>()?;
+    let codes = file
+        .operator_codes()?
+        .iter()
+        .collect::<planus::Result<Vec<_>>>()?;
+    let subgraphs = file
+        .subgraphs()?
+        .iter()
+        .map(|graph| subgraph(graph?, &codes, &buffers));
     let subgraphs = subgraphs.collect::<Result<Vec<_>>>()?;
-    let signatures =
-        file.signatures()?.iter().map(|entry| signature(entry?, &subgraphs)).collect::<Result<_>>()?;
-    Ok((Model { subgraphs, signatures }, buffers))
+    let signatures = file
+        .signatures()?
+        .iter()
+        .map(|entry| signature(entry?, &subgraphs))
+        .collect::<Result<_>>()?;
+    Ok((
+        Model {
+            subgraphs,
+            signatures,
+        },
+        buffers,
+    ))
 }
 
 fn index(value: impl Into<i64>, count: usize, what: &str) -> Result<usize> {
     let value = value.into();
     let index = usize::try_from(value).ok().filter(|&index| index < count);
-    index.ok_or_else(|| FormatError::Damaged(format!("it refers to {what} {value}, but has {count}")))
+    index.ok_or_else(|| {
+        FormatError::Damaged(format!("it refers to {what} {value}, but has {count}"))
+    })
 }
 
 fn tensor_indices(values: Option<Vector<i32>>, count: usize) -> Result<Vec<usize>> {
-    values.into_iter().flatten().map(|value| index(value, count, "tensor")).collect()
+    values
+        .into_iter()
+        .flatten()
+        .map(|value| index(value, count, "tensor"))
+        .collect()
 }
 
 fn locate(buffer: wire::BufferRef, file: &[u8]) -> Result<Range<usize>> {
@@ -75,9 +110,17 @@ fn subgraph(
     codes: &[wire::OperatorCodeRef],
     buffers: &[Range<usize>],
 ) -> Result<Subgraph> {
-    let tensors = graph.tensors()?.into_iter().flatten().map(|entry| tensor(entry?, buffers));
+    let tensors = graph
+        .tensors()?
+        .into_iter()
+        .flatten()
+        .map(|entry| tensor(entry?, buffers));
     let tensors = tensors.collect::<Result<Vec<_>>>()?;
-    let operators = graph.operators()?.into_iter().flatten().map(|entry| operator(entry?, codes, &tensors));
+    let operators = graph
+        .operators()?
+        .into_iter()
+        .flatten()
+        .map(|entry| operator(entry?, codes, &tensors));
     Ok(Subgraph {
         name: graph.name()?.unwrap_or_default().into(),
         inputs: tensor_indices(graph.inputs()?, tensors.len())?,
@@ -102,21 +145,36 @@ fn tensor(tensor: wire::TensorRef, buffers: &[Range<usize>]) -> Result<Tensor> {
         .flatten()
         .map(usize::try_from)
         .collect::<std::result::Result<Vec<_>, _>>();
-    let shape = shape.map_err(|_| FormatError::Damaged(format!("tensor {name:?} has a negative size")))?;
-    let open: Vec<bool> = tensor.shape_signature()?.into_iter().flatten().map(|size| size < 0).collect();
+    let shape =
+        shape.map_err(|_| FormatError::Damaged(format!("tensor {name:?} has a negative size")))?;
+    let open: Vec<bool> = tensor
+        .shape_signature()?
+        .into_iter()
+        .flatten()
+        .map(|size| size < 0)
+        .collect();
     let buffer = match tensor.buffer()? {
         0 => None,
-        buffer => Some(index(buffer, buffers.len(), "buffer")?).filter(|&buffer| !buffers[buffer].is_empty()),
+        buffer => Some(index(buffer, buffers.len(), "buffer")?)
+            .filter(|&buffer| !buffers[buffer].is_empty()),
     };
     let quantization = match tensor.quantization()? {
-        Some(table) if table.details()?.is_some() => return Err(unsupported("the kind of quantization")),
+        Some(table) if table.details()?.is_some() => {
+            return Err(unsupported("the kind of quantization"));
+        }
         Some(table) => quantization(table)?,
         None => None,
     };
     Ok(Tensor {
         name: name.into(),
-        dtype: tensor.dtype().map_err(|_| unsupported("the element type"))?,
-        open: if open.len() == shape.len() && open.contains(&true) { open } else { Vec::new() },
+        dtype: tensor
+            .dtype()
+            .map_err(|_| unsupported("the element type"))?,
+        open: if open.len() == shape.len() && open.contains(&true) {
+            open
+        } else {
+            Vec::new()
+        },
         shape,
         has_rank: tensor.has_rank()?,
         buffer,
@@ -125,11 +183,15 @@ fn tensor(tensor: wire::TensorRef, buffers: &[Range<usize>]) -> Result<Tensor> {
     })
 }
 
-fn quantization(table: wire::QuantizationRef) -> Result<Option<Quantization>> {
+fn quantization(table: wire::QuantizationRef) -> Result<Option<QuantParams>> {
     let scales: Vec<f32> = table.scales()?.into_iter().flatten().collect();
     let zero_points = table.zero_points()?.into_iter().flatten().collect();
     let axis = index(table.axis()?, usize::MAX, "axis")?;
-    Ok((!scales.is_empty()).then_some(Quantization { scales, zero_points, axis }))
+    Ok((!scales.is_empty()).then_some(QuantParams {
+        scales,
+        zero_points,
+        axis,
+    }))
 }
 
 fn operator(
@@ -142,10 +204,14 @@ fn operator(
     let code = entry.code()?.max(entry.short_code()?.into());
     if code == CUSTOM {
         let name = entry.custom_name()?.unwrap_or_default();
-        return Err(FormatError::Unsupported(format!("the custom operator {name:?}")));
+        return Err(FormatError::Unsupported(format!(
+            "the custom operator {name:?}"
+        )));
     }
     let outputs = tensor_indices(operator.outputs()?, tensors.len())?;
-    let result_type = outputs.first().map_or(DType::F32, |&output| tensors[output].dtype);
+    let result_type = outputs
+        .first()
+        .map_or(DType::F32, |&output| tensors[output].dtype);
     let options = operator.options()?;
     let op = Op::from_wire(code, options, result_type)?.ok_or_else(|| {
         if let Some(name) = Op::name_of(code) {
@@ -157,13 +223,23 @@ fn operator(
         FormatError::Unsupported(format!("the operator {name} (code {code})"))
     })?;
     let inputs = operator.inputs()?.into_iter().flatten();
-    let inputs = inputs.map(|input| (input != -1).then(|| index(input, tensors.len(), "tensor")).transpose());
+    let inputs = inputs.map(|input| {
+        (input != -1)
+            .then(|| index(input, tensors.len(), "tensor"))
+            .transpose()
+    });
     let legacy_shape = match options {
         Some(wire::OptionsRef::Reshape(options)) => Some(options.shape()?.iter().collect()),
         _ => None,
     };
     let intermediates = tensor_indices(operator.intermediates()?, tensors.len())?;
-    Ok(Operator { op, inputs: inputs.collect::<Result<_>>()?, outputs, intermediates, legacy_shape })
+    Ok(Operator {
+        op,
+        inputs: inputs.collect::<Result<_>>()?,
+        outputs,
+        intermediates,
+        legacy_shape,
+    })
 }
 
 fn signature(signature: wire::SignatureRef, subgraphs: &[Subgraph]) -> Result<Signature> {
@@ -176,7 +252,17 @@ fn signature(signature: wire::SignatureRef, subgraphs: &[Subgraph]) -> Result<Si
     Ok(Signature {
         key: signature.key()?.unwrap_or_default().into(),
         subgraph,
-        inputs: signature.inputs()?.into_iter().flatten().map(named).collect::<Result<_>>()?,
-        outputs: signature.outputs()?.into_iter().flatten().map(named).collect::<Result<_>>()?,
+        inputs: signature
+            .inputs()?
+            .into_iter()
+            .flatten()
+            .map(named)
+            .collect::<Result<_>>()?,
+        outputs: signature
+            .outputs()?
+            .into_iter()
+            .flatten()
+            .map(named)
+            .collect::<Result<_>>()?,
     })
 }

@@ -19,7 +19,9 @@ pub fn pack<S: AsRef<[u8]>>(strings: &[S]) -> Option<Vec<u8>> {
 pub fn unpack(packed: &[u8]) -> Option<Vec<&[u8]>> {
     let words = packed.as_chunks::<4>().0;
     let word = |index: usize| usize::try_from(i32::from_le_bytes(*words.get(index)?)).ok();
-    (0..word(0)?).map(|index| packed.get(word(index + 1)?..word(index + 2)?)).collect()
+    (0..word(0)?)
+        .map(|index| packed.get(word(index + 1)?..word(index + 2)?))
+        .collect()
 }
 
 #[cfg(test)]

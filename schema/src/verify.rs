@@ -46,12 +46,20 @@ fn table(verifier: &mut Verifier, at: usize, layout: usize) -> Verified {
         let place = visit.deref(vtable_offset(*slot))?;
         if let Field::Union(members) = field {
             // The tag is in `slot`, and the value in the next.
-            let tag = place.map(|at| visit.verifier().get_u8(at)).transpose()?.unwrap_or(0);
-            match (usize::from(tag).checked_sub(1), visit.deref(vtable_offset(slot + 1))?) {
+            let tag = place
+                .map(|at| visit.verifier().get_u8(at))
+                .transpose()?
+                .unwrap_or(0);
+            match (
+                usize::from(tag).checked_sub(1),
+                visit.deref(vtable_offset(slot + 1))?,
+            ) {
                 (Some(member), Some(at)) if member < members.len() => {
                     self::field(visit.verifier(), at, &Field::Table(members[member]))?;
                 }
-                (Some(_), None) => return InvalidFlatbuffer::new_inconsistent_union("tag", "value"),
+                (Some(_), None) => {
+                    return InvalidFlatbuffer::new_inconsistent_union("tag", "value");
+                }
                 _ => {}
             }
         } else if let Some(at) = place {

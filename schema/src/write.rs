@@ -36,7 +36,11 @@ fn write_within(
 ) -> io::Result<u64> {
     let sizes = buffers.sizes();
     let mut file = to_wire(model);
-    file.buffers.extend(sizes.iter().map(|_| wire::Buffer { data: Some(vec![0]), offset: 0, size: 0 }));
+    file.buffers.extend(sizes.iter().map(|_| wire::Buffer {
+        data: Some(vec![0]),
+        offset: 0,
+        size: 0,
+    }));
     let mut tables = serialize(&file);
     let (mut starts, mut end) = place(tables.len(), &sizes);
     if end <= limit {
@@ -45,8 +49,14 @@ fn write_within(
         // The tables have one length whatever the offsets are, so the second round is final.
         for _ in 0..2 {
             (starts, end) = place(tables.len(), &sizes);
-            for (buffer, (&offset, &size)) in file.buffers[1..].iter_mut().zip(starts.iter().zip(&sizes)) {
-                *buffer = wire::Buffer { data: None, offset, size };
+            for (buffer, (&offset, &size)) in
+                file.buffers[1..].iter_mut().zip(starts.iter().zip(&sizes))
+            {
+                *buffer = wire::Buffer {
+                    data: None,
+                    offset,
+                    size,
+                };
             }
             tables = serialize(&file);
         }
@@ -84,28 +94,43 @@ fn serialize(file: &wire::Model) -> Vec<u8> {
     const HEADER: u32 = 16;
     let mut builder = planus::Builder::new();
     let body = builder.finish(file, None);
-    let root = u32::from_le_bytes(*body.first_chunk().expect("a FlatBuffer starts with its root"));
+    let root = u32::from_le_bytes(
+        *body
+            .first_chunk()
+            .expect("a FlatBuffer starts with its root"),
+    );
     [&(root + HEADER).to_le_bytes()[..], b"TFL3", &[0; 8], body].concat()
 }
 
 fn repoint(tables: &mut [u8], starts: &[u64]) -> Result<(), flatbuffers::InvalidFlatbuffer> {
     const MODEL_BUFFERS: u16 = 4;
     const BUFFER_DATA: u16 = 0;
-    let options = VerifierOptions { max_tables: usize::MAX, ..VerifierOptions::default() };
+    let options = VerifierOptions {
+        max_tables: usize::MAX,
+        ..VerifierOptions::default()
+    };
     let mut verifier = Verifier::new(&options, tables);
     // The place of `slot` in the table that the offset at `at` points to, and the offset stored there.
-    let mut field = |at: usize, slot: u16| -> Result<(usize, usize), flatbuffers::InvalidFlatbuffer> {
-        let table = at + verifier.get_uoffset(at)? as usize;
-        let mut visit = verifier.visit_table(table)?;
-        let place = visit.deref(vtable_offset(slot))?.expect("the field was written");
-        Ok((place, visit.finish().get_uoffset(place)? as usize))
-    };
+    let mut field =
+        |at: usize, slot: u16| -> Result<(usize, usize), flatbuffers::InvalidFlatbuffer> {
+            let table = at + verifier.get_uoffset(at)? as usize;
+            let mut visit = verifier.visit_table(table)?;
+            let place = visit
+                .deref(vtable_offset(slot))?
+                .expect("the field was written");
+            Ok((place, visit.finish().get_uoffset(place)? as usize))
+        };
     let (place, offset) = field(0, MODEL_BUFFERS)?;
     // Skip the vector's length and the empty buffer 0.
     let first = place + offset + 8;
     let places = (0..starts.len()).map(|index| field(first + 4 * index, BUFFER_DATA));
-    for ((place, _), start) in places.collect::<Result<Vec<_>, _>>()?.into_iter().zip(starts) {
-        tables[place..place + 4].copy_from_slice(&((start - 4 - place as u64) as u32).to_le_bytes());
+    for ((place, _), start) in places
+        .collect::<Result<Vec<_>, _>>()?
+        .into_iter()
+        .zip(starts)
+    {
+        tables[place..place + 4]
+            .copy_from_slice(&((start - 4 - place as u64) as u32).to_le_bytes());
     }
     Ok(())
 }
@@ -114,7 +139,11 @@ fn to_wire(model: &Model) -> wire::Model {
     let mut operator_codes = Vec::new();
     wire::Model {
         version: 3,
-        subgraphs: model.subgraphs.iter().map(|graph| subgraph(graph, &mut operator_codes)).collect(),
+        subgraphs: model
+            .subgraphs
+            .iter()
+            .map(|graph| subgraph(graph, &mut operator_codes))
+            .collect(),
         operator_codes,
         description: Some("tflconv".into()),
         buffers: vec![wire::Buffer::default()],
@@ -132,20 +161,32 @@ fn subgraph(graph: &Subgraph, codes: &mut Vec<wire::OperatorCode>) -> wire::Subg
         tensors: Some(graph.tensors.iter().map(tensor).collect()),
         inputs: integers(&graph.inputs),
         outputs: integers(&graph.outputs),
-        operators: Some(graph.operators.iter().map(|entry| operator(entry, &graph.tensors, codes)).collect()),
+        operators: Some(
+            graph
+                .operators
+                .iter()
+                .map(|entry| operator(entry, &graph.tensors, codes))
+                .collect(),
+        ),
         name: Some(graph.name.clone()),
     }
 }
 
 fn tensor(tensor: &Tensor) -> wire::Tensor {
-    let signature =
-        tensor.shape.iter().zip(&tensor.open).map(|(&size, &open)| if open { -1 } else { size as i32 });
-    let quantization = tensor.quantization.as_ref().map(|quantization| wire::Quantization {
-        scales: Some(quantization.scales.clone()),
-        zero_points: Some(quantization.zero_points.clone()),
-        axis: quantization.axis as i32,
-        ..Default::default()
-    });
+    let signature = tensor
+        .shape
+        .iter()
+        .zip(&tensor.open)
+        .map(|(&size, &open)| if open { -1 } else { size as i32 });
+    let quantization = tensor
+        .quantization
+        .as_ref()
+        .map(|quantization| wire::Quantization {
+            scales: Some(quantization.scales.clone()),
+            zero_points: Some(quantization.zero_points.clone()),
+            axis: quantization.axis as i32,
+            ..Default::default()
+        });
     wire::Tensor {
         shape: integers(&tensor.shape),
         dtype: tensor.dtype,
@@ -160,24 +201,44 @@ fn tensor(tensor: &Tensor) -> wire::Tensor {
 }
 
 /// All uses of a builtin share one code, with the highest version that any of them needs.
-fn operator(operator: &Operator, tensors: &[Tensor], codes: &mut Vec<wire::OperatorCode>) -> wire::Operator {
+fn operator(
+    operator: &Operator,
+    tensors: &[Tensor],
+    codes: &mut Vec<wire::OperatorCode>,
+) -> wire::Operator {
     let code = operator.op.code();
-    let code_index = codes.iter().position(|entry| entry.code == code).unwrap_or_else(|| {
-        codes.push(wire::OperatorCode {
-            short_code: code.min(127) as i8,
-            custom_name: None,
-            version: 1,
-            code,
+    let code_index = codes
+        .iter()
+        .position(|entry| entry.code == code)
+        .unwrap_or_else(|| {
+            codes.push(wire::OperatorCode {
+                short_code: code.min(127) as i8,
+                custom_name: None,
+                version: 1,
+                code,
+            });
+            codes.len() - 1
         });
-        codes.len() - 1
-    });
-    let inputs: Vec<_> = operator.inputs.iter().map(|input| input.map(|index| &tensors[index])).collect();
-    let needed =
-        version::version(&operator.op, &inputs, operator.outputs.first().map(|&index| &tensors[index]));
+    let inputs: Vec<_> = operator
+        .inputs
+        .iter()
+        .map(|input| input.map(|index| &tensors[index]))
+        .collect();
+    let needed = version::version(
+        &operator.op,
+        &inputs,
+        operator.outputs.first().map(|&index| &tensors[index]),
+    );
     codes[code_index].version = codes[code_index].version.max(needed);
     wire::Operator {
         code_index: code_index as u32,
-        inputs: Some(operator.inputs.iter().map(|input| input.map_or(-1, |index| index as i32)).collect()),
+        inputs: Some(
+            operator
+                .inputs
+                .iter()
+                .map(|input| input.map_or(-1, |index| index as i32))
+                .collect(),
+        ),
         outputs: integers(&operator.outputs),
         options: operator.op.to_wire(),
         intermediates: integers(&operator.intermediates).filter(|tensors| !tensors.is_empty()),
@@ -187,8 +248,10 @@ fn operator(operator: &Operator, tensors: &[Tensor], codes: &mut Vec<wire::Opera
 
 fn signature(signature: &Signature) -> wire::Signature {
     let named = |ends: &[(String, usize)]| {
-        let entries =
-            ends.iter().map(|(name, at)| wire::NamedTensor { name: Some(name.clone()), tensor: *at as u32 });
+        let entries = ends.iter().map(|(name, at)| wire::NamedTensor {
+            name: Some(name.clone()),
+            tensor: *at as u32,
+        });
         Some(entries.collect())
     };
     wire::Signature {
@@ -226,17 +289,33 @@ mod tests {
             quantization: None,
             is_variable: false,
         };
-        let add = Op::Add { activation: Activation::Relu };
+        let add = Op::Add {
+            activation: Activation::Relu,
+        };
         let graph = Subgraph {
             name: "main".into(),
-            tensors: vec![tensor("a", Some(0)), tensor("b", Some(1)), tensor("sum", None)],
+            tensors: vec![
+                tensor("a", Some(0)),
+                tensor("b", Some(1)),
+                tensor("sum", None),
+            ],
             inputs: vec![],
             outputs: vec![2],
             operators: vec![Operator::new(add, vec![Some(0), Some(1)], vec![2])],
         };
-        let signature =
-            Signature { key: "go".into(), subgraph: 0, inputs: vec![], outputs: vec![("y".into(), 2)] };
-        (Model { subgraphs: vec![graph], signatures: vec![signature] }, vec![vec![1, 2, 3], vec![4, 5, 6]])
+        let signature = Signature {
+            key: "go".into(),
+            subgraph: 0,
+            inputs: vec![],
+            outputs: vec![("y".into(), 2)],
+        };
+        (
+            Model {
+                subgraphs: vec![graph],
+                signatures: vec![signature],
+            },
+            vec![vec![1, 2, 3], vec![4, 5, 6]],
+        )
     }
 
     #[test]

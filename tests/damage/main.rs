@@ -29,13 +29,18 @@ const CONVERSION_FLAGS: [&str; 7] = [
 ];
 
 fn cases() -> Range<u64> {
-    let Ok(range) = std::env::var("DAMAGE_CASES") else { return 0..300 };
+    let Ok(range) = std::env::var("DAMAGE_CASES") else {
+        return 0..300;
+    };
     let (first, end) = range.split_once("..").expect("DAMAGE_CASES is FIRST..END");
     first.parse().unwrap()..end.parse().unwrap()
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut paths: Vec<_> = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     paths.sort();
     paths
 }
@@ -43,16 +48,23 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
 fn samples() -> Vec<PathBuf> {
     let own = Path::new(env!("CARGO_MANIFEST_DIR")).join("models");
     let folder = std::env::var_os("DAMAGE_MODELS").map_or(own, PathBuf::from);
-    entries(&folder).into_iter().filter(|path| path.is_dir()).collect()
+    entries(&folder)
+        .into_iter()
+        .filter(|path| path.is_dir())
+        .collect()
 }
 
 fn model_in(sample: &Path) -> PathBuf {
     let files = ["model.pb", "model.pbtxt"].map(|name| sample.join(name));
-    files.into_iter().find(|file| file.exists()).unwrap_or(sample.into())
+    files
+        .into_iter()
+        .find(|file| file.exists())
+        .unwrap_or(sample.into())
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|found| extensions.iter().any(|wanted| found == *wanted))
+    path.extension()
+        .is_some_and(|found| extensions.iter().any(|wanted| found == *wanted))
 }
 
 /// Copies the files of a sample that the converter may read, and lists the copies.
@@ -80,9 +92,15 @@ fn damage(path: &Path, rng: &mut Rng) {
     };
     let mut file = fs::read(path).unwrap();
     for _ in 0..rng.usize(1..=3) {
-        let mutator = if rng.u8(..8) == 0 { mutate::bytes } else { suited };
+        let mutator = if rng.u8(..8) == 0 {
+            mutate::bytes
+        } else {
+            suited
+        };
         let changed = (0..20).find_map(|_| mutator(&file, rng).filter(|changed| *changed != file));
-        file = changed.or_else(|| mutate::bytes(&file, rng)).unwrap_or_default();
+        file = changed
+            .or_else(|| mutate::bytes(&file, rng))
+            .unwrap_or_default();
     }
     fs::write(path, file).unwrap();
 }
@@ -90,22 +108,39 @@ fn damage(path: &Path, rng: &mut Rng) {
 /// Gives one input other sizes, and elements that are any bits.
 fn distort_inputs(path: &Path, rng: &mut Rng) {
     let mut inputs = arrays::read(path).unwrap();
-    let Some((_, input)) = rng.choice(&mut inputs) else { return };
-    let Some(element_size) = input.dtype().size() else { return };
-    let shape: Vec<_> =
-        input.shape().iter().map(|&size| if rng.bool() { size } else { rng.usize(..4) }).collect();
+    let Some((_, input)) = rng.choice(&mut inputs) else {
+        return;
+    };
+    let Some(element_size) = input.dtype().size() else {
+        return;
+    };
+    let shape: Vec<_> = input
+        .shape()
+        .iter()
+        .map(|&size| if rng.bool() { size } else { rng.usize(..4) })
+        .collect();
     let mut bytes = vec![0; shape.iter().product::<usize>() * element_size];
     rng.fill(&mut bytes);
     *input = Tensor::from_bytes(input.dtype(), &shape, &bytes).unwrap();
-    arrays::write(path, &inputs.iter().map(|(name, input)| (&**name, input.view())).collect::<Vec<_>>())
-        .unwrap();
+    arrays::write(
+        path,
+        &inputs
+            .iter()
+            .map(|(name, input)| (&**name, input.view()))
+            .collect::<Vec<_>>(),
+    )
+    .unwrap();
 }
 
 /// Whether the command gave a result, or else how it misbehaved.
 fn run(command: &mut Command, folder: &Path) -> Result<bool, String> {
     let log = folder.join("log");
     let printed = File::create(&log).unwrap();
-    command.current_dir(folder).stdin(Stdio::null()).stdout(printed.try_clone().unwrap()).stderr(printed);
+    command
+        .current_dir(folder)
+        .stdin(Stdio::null())
+        .stdout(printed.try_clone().unwrap())
+        .stderr(printed);
     let mut child = command.spawn().unwrap();
     let start = Instant::now();
     while child.try_wait().unwrap().is_none() && start.elapsed() < DEADLINE {
@@ -126,8 +161,13 @@ fn run(command: &mut Command, folder: &Path) -> Result<bool, String> {
 }
 
 fn inspect(model: &Path, folder: &Path, rng: &mut Rng) -> Result<bool, String> {
-    let form = rng.choice([None, None, Some("--json"), Some("--svg"), Some("--dot")]).unwrap();
-    run(Command::new(TFLCONV).arg("inspect").arg(model).args(form), folder)
+    let form = rng
+        .choice([None, None, Some("--json"), Some("--svg"), Some("--dot")])
+        .unwrap();
+    run(
+        Command::new(TFLCONV).arg("inspect").arg(model).args(form),
+        folder,
+    )
 }
 
 /// Tries each case in a folder of its own, which is kept if the case fails.
@@ -140,7 +180,10 @@ fn check(case: impl Fn(&Path, &mut Rng) -> Result<bool, String>) {
             Ok(false) => refusals += 1,
             Err(failure) => {
                 failures += 1;
-                println!("case {seed}, kept in {}: {failure}", folder.keep().display());
+                println!(
+                    "case {seed}, kept in {}: {failure}",
+                    folder.keep().display()
+                );
             }
         }
     }
@@ -157,8 +200,13 @@ fn the_converter_survives_damaged_models() {
         let sample = rng.choice(&samples).unwrap();
         let mut files = Vec::new();
         copy_model(sample, folder, &mut files);
-        let graph = files.iter().find(|file| has_extension(file, &["pb", "pbtxt"]));
-        damage(graph.filter(|_| rng.bool()).or(rng.choice(&files)).unwrap(), rng);
+        let graph = files
+            .iter()
+            .find(|file| has_extension(file, &["pb", "pbtxt"]));
+        damage(
+            graph.filter(|_| rng.bool()).or(rng.choice(&files)).unwrap(),
+            rng,
+        );
         if rng.u8(..10) == 0 {
             return inspect(&model_in(folder), folder, rng);
         }
@@ -186,7 +234,9 @@ fn the_interpreter_survives_damaged_models_and_inputs() {
             conversion.write(&mut converted).unwrap();
             models.push((converted, sample.join("in0.npz")));
         }
-        let given = entries(&sample).into_iter().filter(|path| has_extension(path, &["tflite"]));
+        let given = entries(&sample)
+            .into_iter()
+            .filter(|path| has_extension(path, &["tflite"]));
         models.extend(given.map(|path| (fs::read(path).unwrap(), sample.join("in0.npz"))));
     }
     check(|folder, rng| {
@@ -202,7 +252,12 @@ fn the_interpreter_survives_damaged_models_and_inputs() {
         if rng.u8(..10) == 0 {
             return inspect(&model_copy, folder, rng);
         }
-        let flags = rng.choice(["--repeat=3", "--profile", "--threads=2", "--output=out.npz"]).unwrap();
-        run(Command::new(TFLRUN).args(["model.tflite", "-i", "in.npz", "--timeout=0.2", flags]), folder)
+        let flags = rng
+            .choice(["--repeat=3", "--profile", "--threads=2", "--output=out.npz"])
+            .unwrap();
+        run(
+            Command::new(TFLRUN).args(["model.tflite", "-i", "in.npz", "--timeout=0.2", flags]),
+            folder,
+        )
     });
 }

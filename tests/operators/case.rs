@@ -23,9 +23,14 @@ pub struct Case {
 }
 
 pub fn read(family: &str) -> Vec<Case> {
-    let path = format!("{}/tests/operators/{family}.jsonl.gz", env!("CARGO_MANIFEST_DIR"));
+    let path = format!(
+        "{}/tests/operators/{family}.jsonl.gz",
+        env!("CARGO_MANIFEST_DIR")
+    );
     let lines = BufReader::new(GzDecoder::new(File::open(path).unwrap())).lines();
-    lines.map(|line| case(&line.unwrap().parse().unwrap())).collect()
+    lines
+        .map(|line| case(&line.unwrap().parse().unwrap()))
+        .collect()
 }
 
 fn case(json: &Value) -> Case {
@@ -52,7 +57,11 @@ fn list<T>(json: &Value, item: fn(&Value) -> T) -> Vec<T> {
 }
 
 fn named<T>(json: &Value, item: fn(&Value) -> T) -> Vec<(String, T)> {
-    json.as_object().unwrap().iter().map(|(name, value)| (name.clone(), item(value))).collect()
+    json.as_object()
+        .unwrap()
+        .iter()
+        .map(|(name, value)| (name.clone(), item(value)))
+        .collect()
 }
 
 fn tensor(json: &Value) -> Tensor {
@@ -62,8 +71,11 @@ fn tensor(json: &Value) -> Tensor {
         return Tensor::from_strings(&shape, &list(&json["strings"], text)).unwrap();
     }
 
-    let dtype =
-        numpy_type.replace("float", "f").replace("complex", "c").replace("uint", "u").replace("int", "i");
+    let dtype = numpy_type
+        .replace("float", "f")
+        .replace("complex", "c")
+        .replace("uint", "u")
+        .replace("int", "i");
     let hex = text(&json["hex"]);
     let byte = |at: usize| u8::from_str_radix(&hex[at..at + 2], 16).unwrap();
     let bytes: Vec<u8> = (0..hex.len()).step_by(2).map(byte).collect();

@@ -12,12 +12,21 @@ pub fn compare(found: TensorView, expected: TensorView, tolerance: f64) -> Resul
         return Ok(());
     }
     if dtype == DType::String {
-        return Err(format!("is {:?}, not {:?}", found.strings(), expected.strings()));
+        return Err(format!(
+            "is {:?}, not {:?}",
+            found.strings(),
+            expected.strings()
+        ));
     }
 
     let (found, expected) = (numbers(found), numbers(expected));
     let is_inexact = dtype.is_float() || dtype.is_complex();
-    if is_inexact && found.iter().zip(&expected).all(|(&x, &y)| is_close(x, y, tolerance)) {
+    if is_inexact
+        && found
+            .iter()
+            .zip(&expected)
+            .all(|(&x, &y)| is_close(x, y, tolerance))
+    {
         return Ok(());
     }
     Err(format!("is {found:.6?}, not {expected:.6?}"))
@@ -34,7 +43,18 @@ fn is_close(found: f64, expected: f64, tolerance: f64) -> bool {
 /// A complex number counts as two.
 fn numbers(tensor: TensorView) -> Vec<f64> {
     if tensor.dtype() == DType::C64 {
-        return tensor.bytes().as_chunks().0.iter().map(|&part| f32::from_le_bytes(part).into()).collect();
+        return tensor
+            .bytes()
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&part| f32::from_le_bytes(part).into())
+            .collect();
     }
-    cast(tensor, DType::F64).unwrap().view().elements().unwrap().to_vec()
+    cast(tensor, DType::F64)
+        .unwrap()
+        .view()
+        .elements()
+        .unwrap()
+        .to_vec()
 }

@@ -24,11 +24,22 @@ macro_rules! families {
     };
 }
 
-families!(elementwise, layout, indexing, algebra, networks, signals, sampling, state);
+families!(
+    elementwise,
+    layout,
+    indexing,
+    algebra,
+    networks,
+    signals,
+    sampling,
+    state
+);
 
 #[test]
 fn every_supported_op_has_values() {
-    let mut missing: BTreeSet<&str> = tflconv_converter::supported_ops().flat_map(|(_, ops)| ops).collect();
+    let mut missing: BTreeSet<&str> = tflconv_converter::supported_ops()
+        .flat_map(|(_, ops)| ops)
+        .collect();
     for case in FAMILIES.iter().flat_map(|family| case::read(family)) {
         if case.fails || case.refusal.is_some() {
             continue;
@@ -37,7 +48,10 @@ fn every_supported_op_has_values() {
             missing.remove(op.as_str());
         }
     }
-    assert!(missing.is_empty(), "{missing:?} need a case in scripts/operator_cases; see CONTRIBUTING.md");
+    assert!(
+        missing.is_empty(),
+        "{missing:?} need a case in scripts/operator_cases; see CONTRIBUTING.md"
+    );
 }
 
 fn check_family(family: &str) {
@@ -54,12 +68,19 @@ fn check_family(family: &str) {
             }
         }
     }
-    assert!(faults.is_empty(), "{} graphs are wrong:\n{}", faults.len(), faults.join("\n"));
+    assert!(
+        faults.is_empty(),
+        "{} graphs are wrong:\n{}",
+        faults.len(),
+        faults.join("\n")
+    );
 }
 
 fn check(case: &Case, graph: &str) -> Result<(), String> {
     let file = match (convert(case, graph), &case.refusal) {
-        (Err(error), Some(words)) if error.contains(words) && error.contains(&case.ops[0]) => return Ok(()),
+        (Err(error), Some(words)) if error.contains(words) && error.contains(&case.ops[0]) => {
+            return Ok(());
+        }
         (Err(error), None) if case.fails && error.contains(&case.ops[0]) => return Ok(()),
         (Err(error), _) => return Err(error),
         (Ok(_), Some(words)) => return Err(format!("it is not refused with {words:?}")),
@@ -69,17 +90,23 @@ fn check(case: &Case, graph: &str) -> Result<(), String> {
     let model = Model::from_bytes(&file).map_err(|error| error.to_string())?;
     let mut interpreter = Interpreter::new(&model).map_err(|error| error.to_string())?;
     for (name, tensor) in &case.inputs {
-        interpreter.set_input(name, tensor.view()).map_err(|error| error.to_string())?;
+        interpreter
+            .set_input(name, tensor.view())
+            .map_err(|error| error.to_string())?;
     }
     match interpreter.invoke() {
-        Ok(()) if case.fails => return Err("it gives numbers where TensorFlow raises an error".into()),
+        Ok(()) if case.fails => {
+            return Err("it gives numbers where TensorFlow raises an error".into());
+        }
         Err(_) if case.fails => return Ok(()),
         outcome => outcome.map_err(|error| error.to_string())?,
     }
 
     assert_eq!(case.output_names.len(), case.outputs.len());
     for (name, expected) in case.output_names.iter().zip(&case.outputs) {
-        let found = interpreter.output(name).map_err(|error| error.to_string())?;
+        let found = interpreter
+            .output(name)
+            .map_err(|error| error.to_string())?;
         compare::compare(found, expected.view(), case.tolerance)
             .map_err(|fault| format!("{name} {fault}"))?;
     }

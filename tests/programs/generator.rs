@@ -44,8 +44,16 @@ impl Scope {
     /// The first `own` arguments change from call to call, and the others are captures.
     fn of_function(operands: &[Value], own: usize, depth: usize) -> Self {
         let name = |index| format!("{}{index}", if index < own { "value" } else { "captured" });
-        let values = operands.iter().enumerate().map(|(index, (kind, _))| (*kind, name(index))).collect();
-        Self { nodes: Nodes::of_function(), values, depth }
+        let values = operands
+            .iter()
+            .enumerate()
+            .map(|(index, (kind, _))| (*kind, name(index)))
+            .collect();
+        Self {
+            nodes: Nodes::of_function(),
+            values,
+            depth,
+        }
     }
 }
 
@@ -66,9 +74,15 @@ struct Generator {
 impl Program {
     pub fn generate(seed: u64) -> Self {
         let batch = [Some(1), None, Some(2)][seed as usize % 3];
-        let mut generator =
-            Generator { state: seed, batch: batch.map_or(-1, |size| size as i64), functions: Vec::new() };
-        Self { text: generator.main(), batch }
+        let mut generator = Generator {
+            state: seed,
+            batch: batch.map_or(-1, |size| size as i64),
+            functions: Vec::new(),
+        };
+        Self {
+            text: generator.main(),
+            batch,
+        }
     }
 }
 
@@ -87,14 +101,33 @@ impl Generator {
 
     /// A value of the kind, more likely a recent one.
     fn pick(&mut self, scope: &Scope, kind: Kind) -> String {
-        let all: Vec<&Value> = scope.values.iter().filter(|value| value.0 == kind).collect();
-        all[self.below(all.len()).max(self.below(all.len()))].1.clone()
+        let all: Vec<&Value> = scope
+            .values
+            .iter()
+            .filter(|value| value.0 == kind)
+            .collect();
+        all[self.below(all.len()).max(self.below(all.len()))]
+            .1
+            .clone()
     }
 
     fn some_values(&mut self, scope: &Scope) -> Vec<Value> {
-        let kinds = [Kind::State, Kind::State, Kind::State, Kind::Int, Kind::Int, Kind::Rows, Kind::Pile];
-        let kinds: Vec<Kind> = (0..1 + self.below(4)).map(|_| self.one_of(&kinds)).collect();
-        kinds.into_iter().map(|kind| (kind, self.pick(scope, kind))).collect()
+        let kinds = [
+            Kind::State,
+            Kind::State,
+            Kind::State,
+            Kind::Int,
+            Kind::Int,
+            Kind::Rows,
+            Kind::Pile,
+        ];
+        let kinds: Vec<Kind> = (0..1 + self.below(4))
+            .map(|_| self.one_of(&kinds))
+            .collect();
+        kinds
+            .into_iter()
+            .map(|kind| (kind, self.pick(scope, kind)))
+            .collect()
     }
 
     fn captures(&mut self, scope: &Scope) -> [Value; 4] {
@@ -104,26 +137,42 @@ impl Generator {
     fn main(&mut self) -> String {
         let mut scope = Scope::default();
         let sizes = [-1, self.batch, WIDTH as i64];
-        for (name, dtype, sizes) in
-            [("n", "INT32", &[][..]), ("h", "FLOAT", &sizes[1..]), ("xs", "FLOAT", &sizes)]
-        {
-            let attrs =
-                [("dtype", format!("type: DT_{dtype}")), ("shape", format!("shape {{ {}}}", shape(sizes)))];
+        for (name, dtype, sizes) in [
+            ("n", "INT32", &[][..]),
+            ("h", "FLOAT", &sizes[1..]),
+            ("xs", "FLOAT", &sizes),
+        ] {
+            let attrs = [
+                ("dtype", format!("type: DT_{dtype}")),
+                ("shape", format!("shape {{ {}}}", shape(sizes))),
+            ];
             scope.nodes.named(name, "Placeholder", &[], &attrs);
         }
-        scope.values = TENSORS.into_iter().zip(["n", "h", "xs", "xs"].map(String::from)).collect();
+        scope.values = TENSORS
+            .into_iter()
+            .zip(["n", "h", "xs", "xs"].map(String::from))
+            .collect();
         self.statements(&mut scope);
         self.repetition(&mut scope);
         self.statements(&mut scope);
         let mut outputs = self.some_values(&scope);
         outputs.extend(scope.values.iter().rev().take(2).cloned());
         for (index, (_, tensor)) in outputs.iter().enumerate() {
-            scope.nodes.named(&format!("y{index}"), "Identity", &[tensor], &[]);
+            scope
+                .nodes
+                .named(&format!("y{index}"), "Identity", &[tensor], &[]);
         }
         // What is dead would otherwise be taken for an output.
-        let dead: Vec<String> =
-            names(&scope.values).iter().map(|name| format!("^{}", name.split(':').next().unwrap())).collect();
-        scope.nodes.named("dead", "NoOp", &dead.iter().map(String::as_str).collect::<Vec<_>>(), &[]);
+        let dead: Vec<String> = names(&scope.values)
+            .iter()
+            .map(|name| format!("^{}", name.split(':').next().unwrap()))
+            .collect();
+        scope.nodes.named(
+            "dead",
+            "NoOp",
+            &dead.iter().map(String::as_str).collect::<Vec<_>>(),
+            &[],
+        );
         format!(
             "{}library {{\n{}}}\nversions {{ producer: 2000 }}\n",
             scope.nodes.text,
@@ -133,7 +182,11 @@ impl Generator {
 
     fn statements(&mut self, scope: &mut Scope) {
         for _ in 0..1 + self.below(4) {
-            let value = match self.below(if scope.depth < MAX_DEPTH { 14 + 4 * scope.depth } else { 1 }) {
+            let value = match self.below(if scope.depth < MAX_DEPTH {
+                14 + 4 * scope.depth
+            } else {
+                1
+            }) {
                 1 | 2 => return self.repetition(scope),
                 3 | 4 => {
                     let results = self.branch(scope, None);
@@ -153,14 +206,17 @@ impl Generator {
             0 => return scope.nodes.int(self.below(4) as i64),
             1 => scope.nodes.length(&pile),
             2 => scope.nodes.by_int("AddV2", &a, 1),
-            _ => scope.nodes.op(self.one_of(&["AddV2", "Sub", "Mul", "Maximum"]), &[&a, &b]),
+            _ => scope
+                .nodes
+                .op(self.one_of(&["AddV2", "Sub", "Mul", "Maximum"]), &[&a, &b]),
         };
         scope.nodes.by_int("FloorMod", &result, 7)
     }
 
     fn weights(&mut self, nodes: &mut Nodes, rank: usize) -> String {
-        let values: Vec<f32> =
-            (0..WIDTH.pow(rank as u32)).map(|_| (self.below(101) as f32 - 50.0) / 100.0).collect();
+        let values: Vec<f32> = (0..WIDTH.pow(rank as u32))
+            .map(|_| (self.below(101) as f32 - 50.0) / 100.0)
+            .collect();
         nodes.floats(&vec![WIDTH as i64; rank], &values)
     }
 
@@ -168,7 +224,11 @@ impl Generator {
         let kernel = self.weights(nodes, 2);
         let bias = self.weights(nodes, 1);
         let product = nodes.op("MatMul", &[x, &kernel]);
-        if self.below(2) == 0 { product } else { nodes.op("BiasAdd", &[&product, &bias]) }
+        if self.below(2) == 0 {
+            product
+        } else {
+            nodes.op("BiasAdd", &[&product, &bias])
+        }
     }
 
     fn squashed(&mut self, nodes: &mut Nodes, x: &str) -> String {
@@ -177,7 +237,8 @@ impl Generator {
 
     fn state(&mut self, scope: &mut Scope) -> String {
         let rows = self.one_of(&[Kind::Rows, Kind::Pile]);
-        let [a, b, k, rows] = [Kind::State, Kind::State, Kind::Int, rows].map(|kind| self.pick(scope, kind));
+        let [a, b, k, rows] =
+            [Kind::State, Kind::State, Kind::Int, rows].map(|kind| self.pick(scope, kind));
         let nodes = &mut scope.nodes;
         let term = match self.below(8) {
             0 => return nodes.op(self.one_of(&["Sin", "Neg", "Relu", "ZerosLike"]), &[&a]),
@@ -190,7 +251,10 @@ impl Generator {
             3 => nodes.with(
                 "Cast",
                 &[&k],
-                &[("SrcT", "type: DT_INT32".into()), ("DstT", "type: DT_FLOAT".into())],
+                &[
+                    ("SrcT", "type: DT_INT32".into()),
+                    ("DstT", "type: DT_FLOAT".into()),
+                ],
             ),
             4 => b,
             _ => self.dense(nodes, &b),
@@ -212,14 +276,27 @@ impl Generator {
 
     fn define(&mut self, role: &str, scope: Scope, arguments: usize, results: &[String]) -> String {
         let name = format!("{role}_{}", self.functions.len());
-        self.functions.push(scope.nodes.into_function(&name, &names(&scope.values[..arguments]), results));
+        self.functions.push(scope.nodes.into_function(
+            &name,
+            &names(&scope.values[..arguments]),
+            results,
+        ));
         format!("func {{ name: {name:?} }}")
     }
 
     /// An If or a Case. With a list and an index, each branch writes that element, and the list is the last result.
     fn branch(&mut self, scope: &mut Scope, write: Option<[Value; 2]>) -> Vec<Value> {
-        let mut kinds: Vec<Kind> = self.some_values(scope).into_iter().map(|value| value.0).collect();
-        let operands: Vec<Value> = write.iter().flatten().cloned().chain(self.captures(scope)).collect();
+        let mut kinds: Vec<Kind> = self
+            .some_values(scope)
+            .into_iter()
+            .map(|value| value.0)
+            .collect();
+        let operands: Vec<Value> = write
+            .iter()
+            .flatten()
+            .cloned()
+            .chain(self.captures(scope))
+            .collect();
         let ways = self.one_of(&[2, 2, 2, 3]);
         let mut functions = Vec::new();
         for _ in 0..ways {
@@ -227,7 +304,10 @@ impl Generator {
             if self.below(4) > 0 {
                 self.statements(&mut inner);
             }
-            let mut results: Vec<String> = kinds.iter().map(|&kind| self.result(&mut inner, kind)).collect();
+            let mut results: Vec<String> = kinds
+                .iter()
+                .map(|&kind| self.result(&mut inner, kind))
+                .collect();
             if write.is_some() {
                 let element = self.pick(&inner, Kind::State);
                 results.push(inner.nodes.with(
@@ -246,7 +326,14 @@ impl Generator {
                 &k,
                 1 + self.below(3) as i64,
             );
-            ("If", test, vec![("then_branch", then.clone()), ("else_branch", otherwise.clone())])
+            (
+                "If",
+                test,
+                vec![
+                    ("then_branch", then.clone()),
+                    ("else_branch", otherwise.clone()),
+                ],
+            )
         } else {
             (
                 "Case",
@@ -270,7 +357,11 @@ impl Generator {
         let reads = self.below(2) == 0;
         let writes = self.below(2) == 0;
         let [rows, k] = [Kind::Rows, Kind::Int].map(|kind| self.pick(scope, kind));
-        let mut bound = if reads { scope.nodes.length(&rows) } else { scope.nodes.by_int("FloorMod", &k, 4) };
+        let mut bound = if reads {
+            scope.nodes.length(&rows)
+        } else {
+            scope.nodes.by_int("FloorMod", &k, 4)
+        };
         // An empty list cannot be stacked if the shape of its elements is open.
         let may_be_empty = writes && !reads && self.batch > 0;
         if writes && !reads && !may_be_empty {
@@ -281,7 +372,11 @@ impl Generator {
         if writes {
             operands.push((
                 Kind::List,
-                scope.nodes.with("TensorListReserve", &[&element_shape, &bound], &element_dtype()),
+                scope.nodes.with(
+                    "TensorListReserve",
+                    &[&element_shape, &bound],
+                    &element_dtype(),
+                ),
             ));
         }
         operands.extend(self.some_values(scope));
@@ -290,7 +385,11 @@ impl Generator {
         operands.push(match self.below(2) {
             0 if reads => (
                 Kind::List,
-                scope.nodes.with("TensorListFromTensor", &[&rows, &element_shape], &element_dtype()),
+                scope.nodes.with(
+                    "TensorListFromTensor",
+                    &[&rows, &element_shape],
+                    &element_dtype(),
+                ),
             ),
             _ => (Kind::Rows, rows),
         });
@@ -300,12 +399,23 @@ impl Generator {
         let mut test = cond.nodes.op("Less", &["value0", &cond.values[own].1]);
         if !writes && self.below(4) == 0 {
             self.statements(&mut cond);
-            let goes_on = cond.nodes.by_int("NotEqual", &self.pick(&cond, Kind::Int), 2);
+            let goes_on = cond
+                .nodes
+                .by_int("NotEqual", &self.pick(&cond, Kind::Int), 2);
             test = cond.nodes.op("LogicalAnd", &[&test, &goes_on]);
         }
         let cond = self.define("cond", cond, operands.len(), &[test]);
-        let body = self.body(Scope::of_function(&operands, own, scope.depth + 1), own, reads);
-        let results = scope.nodes.many("While", &names(&operands), &[("cond", cond), ("body", body)], own);
+        let body = self.body(
+            Scope::of_function(&operands, own, scope.depth + 1),
+            own,
+            reads,
+        );
+        let results = scope.nodes.many(
+            "While",
+            &names(&operands),
+            &[("cond", cond), ("body", body)],
+            own,
+        );
         let mut results: Vec<Value> = operands.iter().map(|value| value.0).zip(results).collect();
         if writes {
             let mut stack = scope.nodes.with(
@@ -322,7 +432,11 @@ impl Generator {
                     let inputs = [&stack, &bounds[0], &bounds[1], &bounds[2]].map(String::as_str);
                     (
                         Kind::State,
-                        scope.nodes.with("StridedSlice", &inputs, &[("shrink_axis_mask", "i: 1".into())]),
+                        scope.nodes.with(
+                            "StridedSlice",
+                            &inputs,
+                            &[("shrink_axis_mask", "i: 1".into())],
+                        ),
                     )
                 }
                 _ => (Kind::Rows, stack),
@@ -340,9 +454,11 @@ impl Generator {
             let (index, (kind, rows)) = (self.one_of(&indices), &arguments[own + 1]);
             let element_shape = body.nodes.ints(&[self.batch, WIDTH as i64]);
             let row = match kind {
-                Kind::List => {
-                    body.nodes.with("TensorListGetItem", &[rows, index, &element_shape], &element_dtype())
-                }
+                Kind::List => body.nodes.with(
+                    "TensorListGetItem",
+                    &[rows, index, &element_shape],
+                    &element_dtype(),
+                ),
                 _ => body.nodes.item(rows, index),
             };
             let state = self.pick(&body, Kind::State);
@@ -363,7 +479,11 @@ impl Generator {
                 }
                 (Kind::List, _) => {
                     let element = self.pick(&body, Kind::State);
-                    body.nodes.with("TensorListSetItem", &[argument, index, &element], &element_dtype())
+                    body.nodes.with(
+                        "TensorListSetItem",
+                        &[argument, index, &element],
+                        &element_dtype(),
+                    )
                 }
                 (_, 0) => argument.clone(),
                 _ => self.result(&mut body, *kind),

@@ -17,9 +17,14 @@ const SEEDS: std::ops::Range<u64> = 0..150;
 
 fn inputs(program: &Program) -> Vec<Arrays> {
     let floats = |shape: &[usize], phase: i32| {
-        let values =
-            (0..shape.iter().product()).map(|index: usize| (index as f32 * 1.7 + phase as f32).sin());
-        Tensor::from_bytes(DType::F32, shape, &values.flat_map(f32::to_le_bytes).collect::<Vec<_>>()).unwrap()
+        let values = (0..shape.iter().product())
+            .map(|index: usize| (index as f32 * 1.7 + phase as f32).sin());
+        Tensor::from_bytes(
+            DType::F32,
+            shape,
+            &values.flat_map(f32::to_le_bytes).collect::<Vec<_>>(),
+        )
+        .unwrap()
     };
     let run = |(n, length, batch): (i32, usize, usize)| {
         let batch = program.batch.unwrap_or(batch);
@@ -45,7 +50,8 @@ fn check(seed: u64) -> Result<(), String> {
         let file = common::convert(&path, &options, &mut |_, _| {})?;
         common::run(&file, &inputs(&program)).map_err(|error| error.to_string())
     };
-    let plain = results((true, false, false)).map_err(|error| format!("-O0 --no-prune: {error}"))?;
+    let plain =
+        results((true, false, false)).map_err(|error| format!("-O0 --no-prune: {error}"))?;
     let variants = [
         ("the default options", (true, true, true)),
         ("-O0", (true, true, false)),
@@ -61,7 +67,8 @@ fn check(seed: u64) -> Result<(), String> {
 
 #[test]
 fn the_pass_options_agree_with_one_another() {
-    let failures: Vec<String> =
-        SEEDS.filter_map(|seed| Some(format!("seed {seed}, {}", check(seed).err()?))).collect();
+    let failures: Vec<String> = SEEDS
+        .filter_map(|seed| Some(format!("seed {seed}, {}", check(seed).err()?)))
+        .collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

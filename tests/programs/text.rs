@@ -16,39 +16,68 @@ pub struct Nodes {
 }
 
 pub fn shape(sizes: &[i64]) -> String {
-    sizes.iter().map(|size| format!("dim {{ size: {size} }} ")).collect()
+    sizes
+        .iter()
+        .map(|size| format!("dim {{ size: {size} }} "))
+        .collect()
 }
 
 /// What a function calls the outputs of `op`, which must have a single group of them.
 fn output_name(op: &str) -> &'static str {
     static NAMES: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
-        let lines = include_str!("../../converter/src/import/registry.txt").lines();
+        let lines =
+            include_str!("../../converter/src/frontend/tensorflow/import/registry.txt").lines();
         let definitions = lines.filter_map(|line| line.split_once(' '));
-        definitions.map(|(op, outputs)| (op.trim_end_matches('!'), outputs)).collect()
+        definitions
+            .map(|(op, outputs)| (op.trim_end_matches('!'), outputs))
+            .collect()
     });
     NAMES[op].split('*').next().unwrap()
 }
 
 impl Nodes {
     pub fn of_function() -> Self {
-        Self { is_function: true, ..Self::default() }
+        Self {
+            is_function: true,
+            ..Self::default()
+        }
     }
 
     pub fn named(&mut self, name: &str, op: &str, inputs: &[&str], attrs: &[Attr]) {
-        let field = if self.is_function { "  node_def" } else { "node" };
-        write!(self.text, "{field} {{ name: {name:?} op: {op:?} input: {inputs:?}").unwrap();
+        let field = if self.is_function {
+            "  node_def"
+        } else {
+            "node"
+        };
+        write!(
+            self.text,
+            "{field} {{ name: {name:?} op: {op:?} input: {inputs:?}"
+        )
+        .unwrap();
         attrs.iter().for_each(|(key, value)| {
             write!(self.text, " attr {{ key: {key:?} value {{ {value} }} }}").unwrap()
         });
         self.text.push_str(" }\n");
     }
 
-    pub fn many(&mut self, op: &str, inputs: &[&str], attrs: &[Attr], results: usize) -> Vec<String> {
+    pub fn many(
+        &mut self,
+        op: &str,
+        inputs: &[&str],
+        attrs: &[Attr],
+        results: usize,
+    ) -> Vec<String> {
         self.count += 1;
         let name = format!("{}_{}", op.to_lowercase(), self.count);
         self.named(&name, op, inputs, attrs);
-        let group = if self.is_function { format!(":{}", output_name(op)) } else { String::new() };
-        (0..results).map(|index| format!("{name}{group}:{index}")).collect()
+        let group = if self.is_function {
+            format!(":{}", output_name(op))
+        } else {
+            String::new()
+        };
+        (0..results)
+            .map(|index| format!("{name}{group}:{index}"))
+            .collect()
     }
 
     pub fn with(&mut self, op: &str, inputs: &[&str], attrs: &[Attr]) -> String {
@@ -60,8 +89,15 @@ impl Nodes {
     }
 
     fn constant(&mut self, dtype: &str, sizes: &[i64], values: String) -> String {
-        let value = format!("tensor {{ dtype: {dtype} tensor_shape {{ {}}} {values} }}", shape(sizes));
-        self.with("Const", &[], &[("dtype", format!("type: {dtype}")), ("value", value)])
+        let value = format!(
+            "tensor {{ dtype: {dtype} tensor_shape {{ {}}} {values} }}",
+            shape(sizes)
+        );
+        self.with(
+            "Const",
+            &[],
+            &[("dtype", format!("type: {dtype}")), ("value", value)],
+        )
     }
 
     pub fn int(&mut self, value: i64) -> String {
@@ -69,7 +105,11 @@ impl Nodes {
     }
 
     pub fn ints(&mut self, values: &[i64]) -> String {
-        self.constant("DT_INT32", &[values.len() as i64], format!("int_val: {values:?}"))
+        self.constant(
+            "DT_INT32",
+            &[values.len() as i64],
+            format!("int_val: {values:?}"),
+        )
     }
 
     pub fn floats(&mut self, sizes: &[i64], values: &[f32]) -> String {
@@ -85,9 +125,14 @@ impl Nodes {
     /// `x[index]`
     pub fn item(&mut self, x: &str, index: &str) -> String {
         let next = self.by_int("AddV2", index, 1);
-        let [begin, end] = [index, &next].map(|bound| self.with("Pack", &[bound], &[("N", "i: 1".into())]));
+        let [begin, end] =
+            [index, &next].map(|bound| self.with("Pack", &[bound], &[("N", "i: 1".into())]));
         let step = self.ints(&[1]);
-        self.with("StridedSlice", &[x, &begin, &end, &step], &[("shrink_axis_mask", "i: 1".into())])
+        self.with(
+            "StridedSlice",
+            &[x, &begin, &end, &step],
+            &[("shrink_axis_mask", "i: 1".into())],
+        )
     }
 
     /// `len(x)`
@@ -104,15 +149,21 @@ impl Nodes {
     }
 
     pub fn into_function(self, name: &str, arguments: &[&str], results: &[String]) -> String {
-        let inputs: String =
-            arguments.iter().map(|name| format!("input_arg {{ name: {name:?} }} ")).collect();
-        let outputs: String =
-            (0..results.len()).map(|index| format!("output_arg {{ name: \"r{index}\" }} ")).collect();
+        let inputs: String = arguments
+            .iter()
+            .map(|name| format!("input_arg {{ name: {name:?} }} "))
+            .collect();
+        let outputs: String = (0..results.len())
+            .map(|index| format!("output_arg {{ name: \"r{index}\" }} "))
+            .collect();
         let returned = results
             .iter()
             .enumerate()
             .map(|(index, result)| format!("  ret {{ key: \"r{index}\" value: {result:?} }}\n"));
         let returned: String = returned.collect();
-        format!("function {{\n  signature {{ name: {name:?} {inputs}{outputs}}}\n{}{returned}}}\n", self.text)
+        format!(
+            "function {{\n  signature {{ name: {name:?} {inputs}{outputs}}}\n{}{returned}}}\n",
+            self.text
+        )
     }
 }

@@ -31,7 +31,10 @@ extern "C" fn TfLiteInterpreterCreate(
         let engine = Rc::new(Engine::new(model, options)?);
         let entries = compat::entries(model);
         let primary = compat::primary(&entries)?;
-        let runners = entries.into_iter().map(|entry| Runner::new(&engine, entry)).collect();
+        let runners = entries
+            .into_iter()
+            .map(|entry| Runner::new(&engine, entry))
+            .collect();
         Ok(Box::new(Interpreter { runners, primary }))
     };
     options.reporter.guard(create).ok()
@@ -73,7 +76,9 @@ unsafe extern "C" fn TfLiteInterpreterResizeInputTensor(
     dims: *const c_int,
     rank: i32,
 ) -> Status {
-    let Some(runner) = primary(interpreter) else { return Status::Error };
+    let Some(runner) = primary(interpreter) else {
+        return Status::Error;
+    };
     // SAFETY: the caller passes `rank` sizes.
     unsafe { runner.resize(runner.inputs.get(position as usize), dims, rank) }
 }
@@ -95,8 +100,12 @@ extern "C" fn TfLiteInterpreterCancel(interpreter: Option<&Interpreter>) -> Stat
 
 #[unsafe(no_mangle)]
 extern "C" fn TfLiteInterpreterResetVariableTensors(interpreter: Option<&Interpreter>) -> Status {
-    let Some(Runner { engine, .. }) = primary(interpreter) else { return Status::Error };
-    engine.reporter.status(|| Ok(engine.interpreter.borrow_mut().reset()?))
+    let Some(Runner { engine, .. }) = primary(interpreter) else {
+        return Status::Error;
+    };
+    engine
+        .reporter
+        .status(|| Ok(engine.interpreter.borrow_mut().reset()?))
 }
 
 #[unsafe(no_mangle)]

@@ -17,7 +17,9 @@ use std::ffi::{c_char, c_int};
 
 #[unsafe(no_mangle)]
 extern "C" fn TfLiteVersion() -> *const c_char {
-    concat!(env!("CARGO_PKG_VERSION"), "+tflconv\0").as_ptr().cast()
+    concat!(env!("CARGO_PKG_VERSION"), "+tflconv\0")
+        .as_ptr()
+        .cast()
 }
 
 #[unsafe(no_mangle)]

@@ -20,10 +20,19 @@ unsafe extern "C" fn TfLiteModelCreateWithErrorReporter(
     callback: Callback,
     user_data: *mut c_void,
 ) -> Option<Box<Model>> {
-    create(Reporter { callback, user_data }, data.is_null(), || {
-        // SAFETY: the caller keeps the bytes unchanged for as long as the model and its interpreters live.
-        Ok(Model::from_static(unsafe { std::slice::from_raw_parts(data, size) })?)
-    })
+    create(
+        Reporter {
+            callback,
+            user_data,
+        },
+        data.is_null(),
+        || {
+            // SAFETY: the caller keeps the bytes unchanged for as long as the model and its interpreters live.
+            Ok(Model::from_static(unsafe {
+                std::slice::from_raw_parts(data, size)
+            })?)
+        },
+    )
 }
 
 #[unsafe(no_mangle)]
@@ -38,19 +47,36 @@ unsafe extern "C" fn TfLiteModelCreateFromFileWithErrorReporter(
     callback: Callback,
     user_data: *mut c_void,
 ) -> Option<Box<Model>> {
-    create(Reporter { callback, user_data }, path.is_null(), || {
-        // SAFETY: the caller passes a C string.
-        let path = as_path(unsafe { CStr::from_ptr(path) })?;
-        Model::open(path).map_err(|error| Failure::new(format!("{}: {error}", path.display())))
-    })
+    create(
+        Reporter {
+            callback,
+            user_data,
+        },
+        path.is_null(),
+        || {
+            // SAFETY: the caller passes a C string.
+            let path = as_path(unsafe { CStr::from_ptr(path) })?;
+            Model::open(path).map_err(|error| Failure::new(format!("{}: {error}", path.display())))
+        },
+    )
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn TfLiteModelDelete(_: Option<Box<Model>>) {}
 
-fn create(reporter: Reporter, is_null: bool, load: impl FnOnce() -> Result<Model>) -> Option<Box<Model>> {
+fn create(
+    reporter: Reporter,
+    is_null: bool,
+    load: impl FnOnce() -> Result<Model>,
+) -> Option<Box<Model>> {
     reporter
-        .guard(|| if is_null { Err(Failure::new("the model is null")) } else { load() })
+        .guard(|| {
+            if is_null {
+                Err(Failure::new("the model is null"))
+            } else {
+                load()
+            }
+        })
         .ok()
         .map(Box::new)
 }
@@ -63,5 +89,7 @@ fn as_path(text: &CStr) -> Result<&Path> {
 
 #[cfg(not(unix))]
 fn as_path(text: &CStr) -> Result<&Path> {
-    text.to_str().map(Path::new).map_err(|_| Failure::new("the path is not UTF-8"))
+    text.to_str()
+        .map(Path::new)
+        .map_err(|_| Failure::new("the path is not UTF-8"))
 }

@@ -38,7 +38,10 @@ extern "C" fn TfLiteInterpreterOptionsSetErrorReporter(
     user_data: *mut c_void,
 ) {
     if let Some(options) = options {
-        options.reporter = Reporter { callback, user_data };
+        options.reporter = Reporter {
+            callback,
+            user_data,
+        };
     }
 }
 
@@ -47,7 +50,9 @@ extern "C" fn TfLiteInterpreterOptionsEnableCancellation(
     options: Option<&mut Options>,
     enable: bool,
 ) -> Status {
-    let Some(options) = options else { return Status::Error };
+    let Some(options) = options else {
+        return Status::Error;
+    };
     options.is_cancellable = enable;
     Status::Ok
 }

@@ -24,14 +24,24 @@ pub type Result<T = ()> = std::result::Result<T, Failure>;
 
 impl Failure {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { status: Status::Error, message: message.into() }
+        Self {
+            status: Status::Error,
+            message: message.into(),
+        }
     }
 }
 
 impl From<tflconv_runtime::Error> for Failure {
     fn from(error: tflconv_runtime::Error) -> Self {
-        let status = if error.kind() == ErrorKind::Cancelled { Status::Cancelled } else { Status::Error };
-        Self { status, message: error.to_string() }
+        let status = if error.kind() == ErrorKind::Cancelled {
+            Status::Cancelled
+        } else {
+            Status::Error
+        };
+        Self {
+            status,
+            message: error.to_string(),
+        }
     }
 }
 
@@ -49,10 +59,12 @@ impl Reporter {
     /// Runs `work`, and reports its failure or panic.
     pub fn guard<T>(self, work: impl FnOnce() -> Result<T>) -> std::result::Result<T, Status> {
         let outcome = catch_unwind(AssertUnwindSafe(work));
-        outcome.unwrap_or_else(|_| Err(Failure::new("tflconv has a bug, and panicked"))).map_err(|failure| {
-            self.report(&failure.message);
-            failure.status
-        })
+        outcome
+            .unwrap_or_else(|_| Err(Failure::new("tflconv has a bug, and panicked")))
+            .map_err(|failure| {
+                self.report(&failure.message);
+                failure.status
+            })
     }
 
     pub fn status(self, work: impl FnOnce() -> Result) -> Status {
@@ -65,10 +77,17 @@ impl Reporter {
             return;
         };
         // Stable Rust cannot make a `va_list`, so the whole message is the format, and needs no arguments.
-        let format = CString::new(message.replace('%', "%%").replace('\0', "?")).unwrap_or_default();
+        let format =
+            CString::new(message.replace('%', "%%").replace('\0', "?")).unwrap_or_default();
         let mut no_arguments = [0u64; 4];
         // SAFETY: the caller promised a function of this type. It may copy the list, which is as large as any
         // platform's, but the format gives it no reason to take anything from it.
-        unsafe { callback(self.user_data, format.as_ptr(), no_arguments.as_mut_ptr().cast()) }
+        unsafe {
+            callback(
+                self.user_data,
+                format.as_ptr(),
+                no_arguments.as_mut_ptr().cast(),
+            )
+        }
     }
 }

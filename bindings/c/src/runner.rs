@@ -35,7 +35,9 @@ impl Engine {
         let mut settings = tflconv_runtime::Options::default();
         settings.threads = options.threads;
         let interpreter = tflconv_runtime::Interpreter::with_options(model, &settings)?;
-        let cancellation = options.is_cancellable.then(|| (interpreter.canceller(), Mutex::new(Phase::Idle)));
+        let cancellation = options
+            .is_cancellable
+            .then(|| (interpreter.canceller(), Mutex::new(Phase::Idle)));
         Ok(Self {
             model: model.clone(),
             interpreter: interpreter.into(),
@@ -45,7 +47,9 @@ impl Engine {
     }
 
     pub fn cancel(&self) -> Status {
-        let Some((canceller, phase)) = &self.cancellation else { return Status::Error };
+        let Some((canceller, phase)) = &self.cancellation else {
+            return Status::Error;
+        };
         if let Ok(mut phase) = phase.lock()
             && *phase == Phase::Running
         {
@@ -56,8 +60,14 @@ impl Engine {
     }
 
     fn invoke(&self, interpreter: &mut tflconv_runtime::Interpreter) -> Result {
-        let Some((canceller, phase)) = &self.cancellation else { return Ok(interpreter.invoke()?) };
-        let enter = |next| phase.lock().map_or(Phase::Idle, |mut phase| std::mem::replace(&mut *phase, next));
+        let Some((canceller, phase)) = &self.cancellation else {
+            return Ok(interpreter.invoke()?);
+        };
+        let enter = |next| {
+            phase.lock().map_or(Phase::Idle, |mut phase| {
+                std::mem::replace(&mut *phase, next)
+            })
+        };
         enter(Phase::Running);
         let outcome = interpreter.invoke();
         if enter(Phase::Idle) == Phase::Cancelled {
@@ -79,11 +89,22 @@ pub struct Runner {
 
 impl Runner {
     pub fn new(engine: &Rc<Engine>, entry: Entry) -> Self {
-        let tensors = |ends: &[End]| ends.iter().map(|end| Tensor::new(end, engine.reporter)).collect();
+        let tensors = |ends: &[End]| {
+            ends.iter()
+                .map(|end| Tensor::new(end, engine.reporter))
+                .collect()
+        };
         let key = c_string(&entry.key);
         let inputs = tensors(&entry.inputs);
         let outputs = tensors(&entry.outputs);
-        Self { engine: engine.clone(), entry, key, inputs, outputs, is_allocated: false.into() }
+        Self {
+            engine: engine.clone(),
+            entry,
+            key,
+            inputs,
+            outputs,
+            is_allocated: false.into(),
+        }
     }
 
     /// # Safety
@@ -100,7 +121,9 @@ impl Runner {
             };
             let shape: Option<Vec<usize>> = dims.iter().map(|&size| size.try_into().ok()).collect();
             if input.resize(
-                &shape.ok_or_else(|| Failure::new(format!("the shape {dims:?} has a negative size")))?,
+                &shape.ok_or_else(|| {
+                    Failure::new(format!("the shape {dims:?} has a negative size"))
+                })?,
             )? {
                 self.is_allocated.set(false);
             }
@@ -112,12 +135,17 @@ impl Runner {
         self.engine.reporter.status(|| {
             if !self.is_allocated.get() {
                 let shapes: Vec<_> = self.inputs.iter().map(Tensor::shape).collect();
-                for (output, shape) in
-                    self.outputs.iter().zip(output_shapes(&self.engine.model, &self.entry, &shapes)?)
-                {
+                for (output, shape) in self.outputs.iter().zip(output_shapes(
+                    &self.engine.model,
+                    &self.entry,
+                    &shapes,
+                )?) {
                     output.resize(&shape)?;
                 }
-                self.inputs.iter().chain(&self.outputs).try_for_each(Tensor::allocate)?;
+                self.inputs
+                    .iter()
+                    .chain(&self.outputs)
+                    .try_for_each(Tensor::allocate)?;
                 self.is_allocated.set(true);
             }
             Ok(())
@@ -127,7 +155,9 @@ impl Runner {
     pub fn invoke(&self) -> Status {
         self.engine.reporter.status(|| {
             if !self.is_allocated.get() {
-                return Err(Failure::new("the tensors have no memory: call AllocateTensors"));
+                return Err(Failure::new(
+                    "the tensors have no memory: call AllocateTensors",
+                ));
             }
             let interpreter = &mut *self.engine.interpreter.borrow_mut();
             interpreter.select_signature(&self.entry.key)?;
@@ -135,7 +165,9 @@ impl Runner {
                 input.read(|contents| Ok(interpreter.set_input(&input.end.key, contents)?))?;
             }
             self.engine.invoke(interpreter)?;
-            self.outputs.iter().try_for_each(|output| output.store(interpreter.output(&output.end.key)?))
+            self.outputs
+                .iter()
+                .try_for_each(|output| output.store(interpreter.output(&output.end.key)?))
         })
     }
 }
@@ -168,12 +200,18 @@ extern "C" fn TfLiteSignatureRunnerGetOutputCount(runner: Option<&Runner>) -> us
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn TfLiteSignatureRunnerGetInputName(runner: Option<&Runner>, position: i32) -> *const c_char {
+extern "C" fn TfLiteSignatureRunnerGetInputName(
+    runner: Option<&Runner>,
+    position: i32,
+) -> *const c_char {
     key_at(runner.map(|runner| &runner.inputs), position)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn TfLiteSignatureRunnerGetOutputName(runner: Option<&Runner>, position: i32) -> *const c_char {
+extern "C" fn TfLiteSignatureRunnerGetOutputName(
+    runner: Option<&Runner>,
+    position: i32,
+) -> *const c_char {
     key_at(runner.map(|runner| &runner.outputs), position)
 }
 
@@ -202,9 +240,17 @@ unsafe extern "C" fn TfLiteSignatureRunnerResizeInputTensor(
     dims: *const c_int,
     rank: i32,
 ) -> Status {
-    let Some(runner) = runner else { return Status::Error };
+    let Some(runner) = runner else {
+        return Status::Error;
+    };
     // SAFETY: the caller passes a C string, and `rank` sizes.
-    unsafe { runner.resize(TfLiteSignatureRunnerGetInputTensor(Some(runner), name), dims, rank) }
+    unsafe {
+        runner.resize(
+            TfLiteSignatureRunnerGetInputTensor(Some(runner), name),
+            dims,
+            rank,
+        )
+    }
 }
 
 #[unsafe(no_mangle)]

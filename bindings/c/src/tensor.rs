@@ -68,10 +68,13 @@ fn with_length(sizes: impl ExactSizeIterator<Item = c_int>) -> Vec<c_int> {
 fn type_code(dtype: DType) -> c_int {
     use DType::*;
     let order = [
-        F32, I32, U8, I64, String, Bool, I16, C64, I8, F16, F64, C128, U64, Resource, Variant, U32, U16, I4,
-        Bf16,
+        F32, I32, U8, I64, String, Bool, I16, C64, I8, F16, F64, C128, U64, Resource, Variant, U32,
+        U16, I4, Bf16,
     ];
-    order.iter().position(|&known| known == dtype).map_or(0, |position| position as c_int + 1)
+    order
+        .iter()
+        .position(|&known| known == dtype)
+        .map_or(0, |position| position as c_int + 1)
 }
 
 impl Tensor {
@@ -80,7 +83,11 @@ impl Tensor {
         let name = c_string(&end.tensor.name);
         let signature = with_length(end.shape_signature().into_iter());
         let dims = with_length(end.tensor.shape.iter().map(|&size| size as c_int));
-        let pair = end.tensor.quantization.as_ref().filter(|pairs| pairs.scales.len() == 1);
+        let pair = end
+            .tensor
+            .quantization
+            .as_ref()
+            .filter(|pairs| pairs.scales.len() == 1);
         let header = Header {
             type_code: type_code(end.dtype()),
             data: Cell::default(),
@@ -90,7 +97,9 @@ impl Tensor {
                 zero_point: pair.zero_points.first().map_or(0, |&zero| zero as i32),
             }),
             allocation_type: ARENA,
-            size: size_of_tensor(end.dtype(), &end.tensor.shape).unwrap_or(0).into(),
+            size: size_of_tensor(end.dtype(), &end.tensor.shape)
+                .unwrap_or(0)
+                .into(),
             allocation: ptr::null(),
             name: name.as_ptr(),
             delegate: ptr::null(),
@@ -117,16 +126,26 @@ impl Tensor {
     }
 
     pub fn shape(&self) -> Vec<usize> {
-        self.dims.borrow()[1..].iter().map(|&size| size as usize).collect()
+        self.dims.borrow()[1..]
+            .iter()
+            .map(|&size| size as usize)
+            .collect()
     }
 
     /// Gives the tensor a shape, and tells whether that is a new one. If so, it needs [`Tensor::allocate`].
     pub fn resize(&self, shape: &[usize]) -> Result<bool> {
-        if self.dims.borrow()[1..].iter().map(|&size| size as usize).eq(shape.iter().copied()) {
+        if self.dims.borrow()[1..]
+            .iter()
+            .map(|&size| size as usize)
+            .eq(shape.iter().copied())
+        {
             return Ok(false);
         }
         let size = size_of_tensor(self.end.dtype(), shape).ok_or_else(|| {
-            Failure::new(format!("the shape {shape:?} is too large for {:?}", self.end.key))
+            Failure::new(format!(
+                "the shape {shape:?} is too large for {:?}",
+                self.end.key
+            ))
         })?;
         let dims = with_length(shape.iter().map(|&size| size as c_int));
         self.header.dims.set(dims.as_ptr());
@@ -153,7 +172,9 @@ impl Tensor {
             *storage = larger;
         }
         let start = storage.as_mut_ptr();
-        self.header.data.set(start.wrapping_add(start.addr().wrapping_neg() % ALIGNMENT));
+        self.header
+            .data
+            .set(start.wrapping_add(start.addr().wrapping_neg() % ALIGNMENT));
         self.header.size.set(size);
         Ok(())
     }
@@ -171,7 +192,10 @@ impl Tensor {
         // SAFETY: the buffer lies in `storage`, and C does not write to it during a call.
         let bytes = unsafe { self.buffer().as_ref() };
         let view = |shape| tflconv_runtime::compat::view(self.end.dtype(), shape, bytes);
-        reader(view(&self.shape()).map_err(|error| Failure::new(format!("{:?}: {error}", self.end.key)))?)
+        reader(
+            view(&self.shape())
+                .map_err(|error| Failure::new(format!("{:?}: {error}", self.end.key)))?,
+        )
     }
 
     pub fn store(&self, contents: TensorView) -> Result {
@@ -188,9 +212,15 @@ impl Tensor {
         let data = self.header.data.get();
         let own_size = self.header.size.get();
         match () {
-            () if data.is_null() => Err(Failure::new(format!("{key:?} has no memory: call AllocateTensors"))),
-            () if size != own_size => Err(Failure::new(format!("{key:?} has {own_size} bytes, not {size}"))),
-            () if other.is_null() && size > 0 => Err(Failure::new(format!("the buffer for {key:?} is null"))),
+            () if data.is_null() => Err(Failure::new(format!(
+                "{key:?} has no memory: call AllocateTensors"
+            ))),
+            () if size != own_size => Err(Failure::new(format!(
+                "{key:?} has {own_size} bytes, not {size}"
+            ))),
+            () if other.is_null() && size > 0 => {
+                Err(Failure::new(format!("the buffer for {key:?} is null")))
+            }
             () => Ok(data),
         }
     }
@@ -198,7 +228,8 @@ impl Tensor {
 
 /// Strings have no size until they are written.
 fn size_of_tensor(dtype: DType, shape: &[usize]) -> Option<usize> {
-    let times = |size: usize, &factor: &usize| size.checked_mul(c_int::try_from(factor).ok()? as usize);
+    let times =
+        |size: usize, &factor: &usize| size.checked_mul(c_int::try_from(factor).ok()? as usize);
     shape.iter().try_fold(dtype.size().unwrap_or(0), times)
 }
 
@@ -214,7 +245,9 @@ extern "C" fn TfLiteTensorNumDims(tensor: Option<&Tensor>) -> i32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn TfLiteTensorDim(tensor: Option<&Tensor>, axis: i32) -> i32 {
-    tensor.and_then(|tensor| tensor.dims.borrow()[1..].get(axis as usize).copied()).unwrap_or(-1)
+    tensor
+        .and_then(|tensor| tensor.dims.borrow()[1..].get(axis as usize).copied())
+        .unwrap_or(-1)
 }
 
 #[unsafe(no_mangle)]
@@ -234,7 +267,9 @@ extern "C" fn TfLiteTensorName(tensor: Option<&Tensor>) -> *const c_char {
 
 #[unsafe(no_mangle)]
 extern "C" fn TfLiteTensorQuantizationParams(tensor: Option<&Tensor>) -> Quantization {
-    tensor.map(|tensor| tensor.header.quantization).unwrap_or_default()
+    tensor
+        .map(|tensor| tensor.header.quantization)
+        .unwrap_or_default()
 }
 
 #[unsafe(no_mangle)]
@@ -243,7 +278,9 @@ unsafe extern "C" fn TfLiteTensorCopyFromBuffer(
     from: *const u8,
     size: usize,
 ) -> Status {
-    let Some(tensor) = tensor else { return Status::Error };
+    let Some(tensor) = tensor else {
+        return Status::Error;
+    };
     tensor.reporter.status(|| {
         if tensor.end.dtype() == DType::String {
             tensor.reserve(size)?;
@@ -256,8 +293,14 @@ unsafe extern "C" fn TfLiteTensorCopyFromBuffer(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn TfLiteTensorCopyToBuffer(tensor: Option<&Tensor>, to: *mut u8, size: usize) -> Status {
-    let Some(tensor) = tensor else { return Status::Error };
+unsafe extern "C" fn TfLiteTensorCopyToBuffer(
+    tensor: Option<&Tensor>,
+    to: *mut u8,
+    size: usize,
+) -> Status {
+    let Some(tensor) = tensor else {
+        return Status::Error;
+    };
     tensor.reporter.status(|| {
         let from = tensor.counterpart(to, size)?;
         // SAFETY: the caller has `size` bytes at `to`, and the tensor has as many.

@@ -22,10 +22,14 @@ pub type Outgoing<'py> = (String, Vec<usize>, Bound<'py, PyAny>);
 impl Incoming {
     pub fn with_view<T>(&self, use_it: impl FnOnce(TensorView) -> Result<T, Error>) -> PyResult<T> {
         let Self(name, shape, contents) = self;
-        let dtype = name.parse().map_err(|()| PyValueError::new_err(format!("{name} is no tensor type")))?;
+        let dtype = name
+            .parse()
+            .map_err(|()| PyValueError::new_err(format!("{name} is no tensor type")))?;
         let outcome = match contents {
             Contents::Bytes(bytes) => compat::view(dtype, shape, bytes).and_then(use_it),
-            Contents::Strings(strings) => Tensor::from_strings(shape, strings).and_then(|x| use_it(x.view())),
+            Contents::Strings(strings) => {
+                Tensor::from_strings(shape, strings).and_then(|x| use_it(x.view()))
+            }
         };
         outcome.map_err(exception)
     }
@@ -40,7 +44,11 @@ pub fn outgoing<'py>(py: Python<'py>, tensor: TensorView) -> PyResult<Outgoing<'
         DType::String => PyList::new(py, tensor.strings().map_err(exception)?)?.into_any(),
         _ => PyByteArray::new(py, tensor.bytes()).into_any(),
     };
-    Ok((tensor.dtype().to_string(), tensor.shape().to_vec(), contents))
+    Ok((
+        tensor.dtype().to_string(),
+        tensor.shape().to_vec(),
+        contents,
+    ))
 }
 
 /// The class of exception that LiteRT raises in the same case.

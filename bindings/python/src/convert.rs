@@ -9,7 +9,12 @@ use tflconv::{EndType, Options, Quantization, Sample, Target};
 
 use crate::array::Incoming;
 
-pyo3::create_exception!(tflconv, ConverterError, PyException, "A model that cannot be converted, and why.");
+pyo3::create_exception!(
+    tflconv,
+    ConverterError,
+    PyException,
+    "A model that cannot be converted, and why."
+);
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -34,10 +39,16 @@ pub struct Settings {
 type Run = (Option<Vec<String>>, Vec<Incoming>);
 
 fn choose<T: Copy>(keyword: &str, given: &str, choices: &[(&str, T)]) -> PyResult<T> {
-    let found = choices.iter().find(|(name, _)| *name == given).map(|&(_, choice)| choice);
+    let found = choices
+        .iter()
+        .find(|(name, _)| *name == given)
+        .map(|&(_, choice)| choice);
     let names = || choices.iter().map(|(name, _)| name).collect::<Vec<_>>();
     found.ok_or_else(|| {
-        PyValueError::new_err(format!("{keyword} is {given:?}, but must be one of {:?}", names()))
+        PyValueError::new_err(format!(
+            "{keyword} is {given:?}, but must be one of {:?}",
+            names()
+        ))
     })
 }
 
@@ -49,19 +60,27 @@ impl Settings {
             ("dynamic", Quantization::Dynamic),
             ("int8", Quantization::Int8),
         ];
-        let types = [("float32", EndType::Float32), ("int8", EndType::Int8), ("uint8", EndType::Uint8)];
+        let types = [
+            ("float32", EndType::Float32),
+            ("int8", EndType::Int8),
+            ("uint8", EndType::Uint8),
+        ];
         let mut options = Options::default();
         (options.inputs, options.outputs, options.input_shapes) =
             (self.inputs, self.outputs, self.input_shapes);
         (options.signatures, options.tags, options.checkpoint) =
             (self.signatures, self.tags, self.checkpoint);
-        (options.inline, options.prune, options.optimize) = (self.inline, self.prune, self.optimize);
+        (options.inline, options.prune, options.optimize) =
+            (self.inline, self.prune, self.optimize);
         options.checks = self.checks;
         options.quantization = choose("quantize", &self.quantize, &modes)?;
         options.input_type = choose("the input type", &self.input_type, &types)?;
         options.output_type = choose("the output type", &self.output_type, &types)?;
-        options.target =
-            choose("target", &self.target, &[("litert", Target::LiteRt), ("micro", Target::Micro)])?;
+        options.target = choose(
+            "target",
+            &self.target,
+            &[("litert", Target::LiteRt), ("micro", Target::Micro)],
+        )?;
         Ok(options)
     }
 }
@@ -89,10 +108,12 @@ pub fn convert<'py>(
         options.calibration.push(sample(number, run?.extract()?)?);
     }
     let (file, notes) = py.detach(|| {
-        let conversion =
-            tflconv::convert(model, &options).map_err(|error| ConverterError::new_err(error.to_string()))?;
+        let conversion = tflconv::convert(model, &options)
+            .map_err(|error| ConverterError::new_err(error.to_string()))?;
         let mut file = Vec::new();
-        conversion.write(&mut file).map_err(|error| ConverterError::new_err(error.to_string()))?;
+        conversion
+            .write(&mut file)
+            .map_err(|error| ConverterError::new_err(error.to_string()))?;
         PyResult::Ok((file, conversion.notes().to_vec()))
     })?;
     Ok((PyBytes::new(py, &file), notes))

@@ -29,24 +29,43 @@ fn offer(answer: Bound<PyAny>) -> PyResult<Offer> {
         return Ok(Offer::Missing(reason));
     }
     let name = answer.getattr("name")?.extract()?;
-    Ok(Offer::Judge(Box::new(PythonJudge { name, object: answer.unbind() })))
+    Ok(Offer::Judge(Box::new(PythonJudge {
+        name,
+        object: answer.unbind(),
+    })))
 }
 
 impl Judges for PythonJudges<'_> {
     fn for_source(&self, source: &Source, timeout: Duration) -> Outcome<Offer> {
-        let names = |ends: &[TensorInfo]| ends.iter().map(|end| end.name.clone()).collect::<Vec<_>>();
+        let names =
+            |ends: &[TensorInfo]| ends.iter().map(|end| end.name.clone()).collect::<Vec<_>>();
         let mut signatures = Vec::new();
         for signature in source.signatures {
-            signatures.push((&signature.key, names(&signature.inputs), names(&signature.outputs)));
+            signatures.push((
+                &signature.key,
+                names(&signature.inputs),
+                names(&signature.outputs),
+            ));
         }
 
         let checkpoint = source.checkpoint.map(Path::as_os_str);
-        let arguments = (source.path.as_os_str(), source.tags, checkpoint, signatures, timeout.as_secs_f64());
+        let arguments = (
+            source.path.as_os_str(),
+            source.tags,
+            checkpoint,
+            signatures,
+            timeout.as_secs_f64(),
+        );
         call(|_| offer(self.0.call_method1("for_source", arguments)?))
     }
 
     fn for_file(&self, file: &Path, timeout: Duration) -> Outcome<Offer> {
-        call(|_| offer(self.0.call_method1("for_file", (file.as_os_str(), timeout.as_secs_f64()))?))
+        call(|_| {
+            offer(
+                self.0
+                    .call_method1("for_file", (file.as_os_str(), timeout.as_secs_f64()))?,
+            )
+        })
     }
 }
 

@@ -33,8 +33,11 @@ struct Details {
 
 fn details(entry: &Entry, ends: &[End]) -> Vec<Details> {
     let describe = |end: &End| {
-        let pairs =
-            end.tensor.quantization.clone().map(|pairs| (pairs.scales, pairs.zero_points, pairs.axis));
+        let pairs = end
+            .tensor
+            .quantization
+            .clone()
+            .map(|pairs| (pairs.scales, pairs.zero_points, pairs.axis));
         let (scales, zero_points, axis) = pairs.unwrap_or_default();
         Details {
             key: end.key.clone(),
@@ -53,7 +56,9 @@ fn details(entry: &Entry, ends: &[End]) -> Vec<Details> {
 }
 
 fn entry(entries: &[Entry], position: usize) -> PyResult<&Entry> {
-    entries.get(position).ok_or_else(|| PyIndexError::new_err("there is no such signature"))
+    entries
+        .get(position)
+        .ok_or_else(|| PyIndexError::new_err("there is no such signature"))
 }
 
 #[pymethods]
@@ -65,7 +70,11 @@ impl Session {
             let mut options = Options::default();
             options.threads = threads;
             let interpreter = Interpreter::with_options(&model, &options)?.into();
-            Ok(Self { entries: compat::entries(&model), model, interpreter })
+            Ok(Self {
+                entries: compat::entries(&model),
+                model,
+                interpreter,
+            })
         };
         py.detach(load).map_err(exception)
     }
@@ -73,7 +82,13 @@ impl Session {
     fn signatures(&self) -> Vec<(&str, Vec<Details>, Vec<Details>)> {
         self.entries
             .iter()
-            .map(|entry| (&*entry.key, details(entry, &entry.inputs), details(entry, &entry.outputs)))
+            .map(|entry| {
+                (
+                    &*entry.key,
+                    details(entry, &entry.inputs),
+                    details(entry, &entry.outputs),
+                )
+            })
             .collect()
     }
 
@@ -81,8 +96,13 @@ impl Session {
         compat::primary(&self.entries).map_err(exception)
     }
 
-    fn output_shapes(&self, signature: usize, input_shapes: Vec<Vec<usize>>) -> PyResult<Vec<Vec<usize>>> {
-        compat::output_shapes(&self.model, entry(&self.entries, signature)?, &input_shapes).map_err(exception)
+    fn output_shapes(
+        &self,
+        signature: usize,
+        input_shapes: Vec<Vec<usize>>,
+    ) -> PyResult<Vec<Vec<usize>>> {
+        compat::output_shapes(&self.model, entry(&self.entries, signature)?, &input_shapes)
+            .map_err(exception)
     }
 
     fn run<'py>(
@@ -92,9 +112,14 @@ impl Session {
         inputs: Vec<Incoming>,
     ) -> PyResult<Vec<Outgoing<'py>>> {
         let entry = entry(&self.entries, signature)?;
-        let interpreter = self.interpreter.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let interpreter = self
+            .interpreter
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner);
         py.detach(|| {
-            interpreter.select_signature(&entry.key).map_err(exception)?;
+            interpreter
+                .select_signature(&entry.key)
+                .map_err(exception)?;
             for (end, input) in entry.inputs.iter().zip(&inputs) {
                 input.with_view(|view| interpreter.set_input(&end.key, view))?;
             }
@@ -108,6 +133,10 @@ impl Session {
     }
 
     fn reset(&mut self) -> PyResult<()> {
-        self.interpreter.get_mut().unwrap_or_else(PoisonError::into_inner).reset().map_err(exception)
+        self.interpreter
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner)
+            .reset()
+            .map_err(exception)
     }
 }

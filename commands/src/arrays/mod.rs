@@ -47,7 +47,9 @@ fn parse(bytes: &[u8]) -> Result<Vec<(String, Tensor)>> {
         return Ok(vec![(UNNAMED.into(), npy::read(&mut &*bytes)?)]);
     }
     if !bytes.starts_with(b"PK") {
-        return Err(Error::Refused("it is neither a .npz nor a .npy file".into()));
+        return Err(Error::Refused(
+            "it is neither a .npz nor a .npy file".into(),
+        ));
     }
     let archive = ZipArchive::from_slice(bytes)?;
     let mut entries = archive.entries();
@@ -64,11 +66,15 @@ fn parse(bytes: &[u8]) -> Result<Vec<(String, Tensor)>> {
         let contents: Box<dyn Read> = match header.compression_method() {
             CompressionMethod::STORE => Box::new(entry.data()),
             CompressionMethod::DEFLATE => Box::new(DeflateDecoder::new(entry.data())),
-            _ => return Err(Error::Refused(format!("array {name:?} is compressed in an unknown way"))),
+            _ => {
+                return Err(Error::Refused(format!(
+                    "array {name:?} is compressed in an unknown way"
+                )));
+            }
         };
         let mut contents = entry.verifying_reader(contents);
-        let array =
-            npy::read(&mut contents).map_err(|error| Error::Refused(format!("array {name:?}: {error}")))?;
+        let array = npy::read(&mut contents)
+            .map_err(|error| Error::Refused(format!("array {name:?}: {error}")))?;
         // The checksum is compared at the end of the entry.
         contents.take(1).read_to_end(&mut Vec::new())?;
         arrays.push((name.to_owned(), array));
@@ -96,15 +102,16 @@ fn archive(out: impl Write, arrays: &[(&str, TensorView)]) -> Result {
 pub fn inputs_for(signature: &Signature, mut arrays: Vec<(String, Tensor)>) -> Result<Vec<Tensor>> {
     name_only_array(&mut arrays, &signature.inputs);
     let given: Vec<_> = arrays.iter().map(|(name, _)| name.clone()).collect();
-    let inputs = signature.inputs.iter().map(|input| {
-        let position = arrays.iter().position(|(name, _)| *name == input.name).ok_or_else(|| {
+    let inputs =
+        signature.inputs.iter().map(|input| {
+            let position = arrays.iter().position(|(name, _)| *name == input.name).ok_or_else(|| {
             let (name, wanted) = (&input.name, expectation(signature));
             Error::Refused(format!(
                 "input {name:?} is missing: the model expects {wanted}, and was given {given:?}"
             ))
         })?;
-        Ok(coerce(arrays.swap_remove(position).1.view(), input)?)
-    });
+            Ok(coerce(arrays.swap_remove(position).1.view(), input)?)
+        });
     inputs.collect()
 }
 
@@ -119,7 +126,12 @@ pub fn name_only_array(arrays: &mut [(String, Tensor)], ends: &[TensorInfo]) {
 
 /// The inputs of a signature, for a message.
 pub fn expectation(signature: &Signature) -> String {
-    signature.inputs.iter().map(|input| format!("{:?}: {input}", input.name)).collect::<Vec<_>>().join(", ")
+    signature
+        .inputs
+        .iter()
+        .map(|input| format!("{:?}: {input}", input.name))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 pub fn cast(array: TensorView, to: DType) -> Result<Tensor> {
@@ -127,7 +139,12 @@ pub fn cast(array: TensorView, to: DType) -> Result<Tensor> {
 }
 
 fn apply(op: &Op, operands: &[TensorView]) -> Result<Tensor> {
-    let operands =
-        operands.iter().map(|x| Some(Operand { dtype: x.dtype(), shape: x.shape(), bytes: x.bytes() }));
+    let operands = operands.iter().map(|x| {
+        Some(Operand {
+            dtype: x.dtype(),
+            shape: x.shape(),
+            bytes: x.bytes(),
+        })
+    });
     Ok(evaluate(op, &operands.collect::<Vec<_>>())?.remove(0))
 }

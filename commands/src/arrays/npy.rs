@@ -50,7 +50,11 @@ fn refused(reason: &str) -> Error {
 fn take(input: &mut dyn Read, size: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     input.take(size as u64).read_to_end(&mut bytes)?;
-    if bytes.len() == size { Ok(bytes) } else { Err(refused("it is cut short")) }
+    if bytes.len() == size {
+        Ok(bytes)
+    } else {
+        Err(refused("it is cut short"))
+    }
 }
 
 impl Header {
@@ -60,9 +64,13 @@ impl Header {
             Some([2 | 3, _]) => 4,
             _ => return Err(refused("it is not in a known version of the .npy format")),
         };
-        let length =
-            take(input, length_size)?.iter().rev().fold(0, |length, &byte| length << 8 | usize::from(byte));
-        let text = String::from_utf8_lossy(&take(input, length)?).replace('"', "'").replace(' ', "");
+        let length = take(input, length_size)?
+            .iter()
+            .rev()
+            .fold(0, |length, &byte| length << 8 | usize::from(byte));
+        let text = String::from_utf8_lossy(&take(input, length)?)
+            .replace('"', "'")
+            .replace(' ', "");
         Self::parse(&text).ok_or_else(|| refused("its header does not describe a plain array"))
     }
 
@@ -75,7 +83,12 @@ impl Header {
             "<" | "|" | "=" => false,
             _ => return None,
         };
-        let is_column_major = match text.split_once("'fortran_order':")?.1.split([',', '}']).next()? {
+        let is_column_major = match text
+            .split_once("'fortran_order':")?
+            .1
+            .split([',', '}'])
+            .next()?
+        {
             "True" => true,
             "False" => false,
             _ => return None,
@@ -86,7 +99,9 @@ impl Header {
             is_big_endian,
             is_column_major,
             // Python 2 wrote long integers with a suffix.
-            shape: sizes.map(|size| size.trim_end_matches('L').parse().ok()).collect::<Option<_>>()?,
+            shape: sizes
+                .map(|size| size.trim_end_matches('L').parse().ok())
+                .collect::<Option<_>>()?,
         })
     }
 
@@ -100,7 +115,9 @@ impl Header {
     }
 
     fn count(&self) -> usize {
-        self.shape.iter().fold(1, |count, &size| count.saturating_mul(size))
+        self.shape
+            .iter()
+            .fold(1, |count, &size| count.saturating_mul(size))
     }
 
     /// Strings are padded with zeros to one width. Unicode ones are UTF-32, and become UTF-8.
@@ -113,17 +130,27 @@ impl Header {
         let strings = (0..self.count()).map(|index| {
             let mut text = bytes[index * width * unit..][..width * unit].to_vec();
             if is_unicode {
-                let characters =
-                    text.as_chunks().0.iter().map(|&code| char::from_u32(u32::from_le_bytes(code)));
+                let characters = text
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|&code| char::from_u32(u32::from_le_bytes(code)));
                 text = characters
                     .collect::<Option<String>>()
                     .ok_or_else(|| refused("a string is not Unicode"))?
                     .into();
             }
-            text.truncate(text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
+            text.truncate(
+                text.iter()
+                    .rposition(|&byte| byte != 0)
+                    .map_or(0, |last| last + 1),
+            );
             Ok(text)
         });
-        Ok(Tensor::from_strings(&self.shape, &strings.collect::<Result<Vec<_>>>()?)?)
+        Ok(Tensor::from_strings(
+            &self.shape,
+            &strings.collect::<Result<Vec<_>>>()?,
+        )?)
     }
 }
 
@@ -135,18 +162,27 @@ pub fn read(input: &mut dyn Read) -> Result<Tensor> {
     let code = &header.code;
     let array = if let Some(&(_, dtype)) = CODES.iter().find(|(known, _)| known == code) {
         let size = dtype.size().expect("numbers have a size");
-        let bytes = header.elements(input, size, if dtype.is_complex() { size / 2 } else { size })?;
+        let bytes = header.elements(
+            input,
+            size,
+            if dtype.is_complex() { size / 2 } else { size },
+        )?;
         Tensor::from_bytes(dtype, &header.shape, &bytes)?
     } else if let Some(Ok(width)) = code.strip_prefix(['S', 'U']).map(str::parse) {
         header.strings(input, width, code.starts_with('U'))?
     } else {
-        return Err(Error::Refused(format!("its type {code:?} is not a number, a boolean or a string")));
+        return Err(Error::Refused(format!(
+            "its type {code:?} is not a number, a boolean or a string"
+        )));
     };
     if !header.is_column_major {
         return Ok(array);
     }
     let order: Vec<i32> = (0..header.shape.len() as i32).rev().collect();
-    apply(&Op::Transpose, &[array.view(), TensorView::new(&[order.len()], &order)?])
+    apply(
+        &Op::Transpose,
+        &[array.view(), TensorView::new(&[order.len()], &order)?],
+    )
 }
 
 /// The header and the elements of an array's file.
@@ -156,7 +192,10 @@ pub fn encode(array: TensorView<'_>) -> Result<(Vec<u8>, Cow<'_, [u8]>)> {
     }
     let Ok(strings) = array.strings() else {
         // NumPy has no bfloat16.
-        return Ok((header("f4", array.shape()), cast(array, DType::F32)?.bytes().to_vec().into()));
+        return Ok((
+            header("f4", array.shape()),
+            cast(array, DType::F32)?.bytes().to_vec().into(),
+        ));
     };
     let width = strings.iter().map(|text| text.len()).fold(1, usize::max);
     let mut padded = Vec::new();
@@ -174,5 +213,11 @@ fn header(code: &str, shape: &[usize]) -> Vec<u8> {
     let sizes: String = shape.iter().map(|size| format!("{size},")).collect();
     let text = format!("{{'descr': '<{code}', 'fortran_order': False, 'shape': ({sizes})}}");
     let length = (PREFIX + text.len() + 1).next_multiple_of(64) - PREFIX;
-    [MAGIC, &[1, 0], &(length as u16).to_le_bytes(), format!("{text:0$}\n", length - 1).as_bytes()].concat()
+    [
+        MAGIC,
+        &[1, 0],
+        &(length as u16).to_le_bytes(),
+        format!("{text:0$}\n", length - 1).as_bytes(),
+    ]
+    .concat()
 }

@@ -14,12 +14,23 @@ const MAX_ELEMENTS: usize = 1 << 26;
 pub fn sample(signature: &Signature, seed: u64) -> Result<Vec<Tensor>> {
     let mut rng = Rng::with_seed(seed);
     let size = [3, 1, 5, 2][seed as usize % 4];
-    signature.inputs.iter().map(|input| array(input, size, &mut rng)).collect()
+    signature
+        .inputs
+        .iter()
+        .map(|input| array(input, size, &mut rng))
+        .collect()
 }
 
 fn array(input: &TensorInfo, open_size: usize, rng: &mut Rng) -> Result<Tensor> {
-    let shape: Vec<usize> = input.shape.iter().flatten().map(|size| size.unwrap_or(open_size)).collect();
-    let count = shape.iter().fold(1, |count: usize, &size| count.saturating_mul(size));
+    let shape: Vec<usize> = input
+        .shape
+        .iter()
+        .flatten()
+        .map(|size| size.unwrap_or(open_size))
+        .collect();
+    let count = shape
+        .iter()
+        .fold(1, |count: usize, &size| count.saturating_mul(size));
     if count > MAX_ELEMENTS {
         return Err(Error::Refused(format!(
             "input {:?} is {input}, which is too large to make up",
@@ -27,7 +38,9 @@ fn array(input: &TensorInfo, open_size: usize, rng: &mut Rng) -> Result<Tensor> 
         )));
     }
     if input.dtype == DType::String {
-        let words: Vec<_> = (0..count).map(|_| ["", "a", "the", "0"][rng.usize(..4)]).collect();
+        let words: Vec<_> = (0..count)
+            .map(|_| ["", "a", "the", "0"][rng.usize(..4)])
+            .collect();
         return Ok(Tensor::from_strings(&shape, &words)?);
     }
     let number = |_| match input.dtype {

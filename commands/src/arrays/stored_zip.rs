@@ -19,12 +19,18 @@ pub struct StoredZip<W> {
 }
 
 fn field<T: TryFrom<usize>>(value: usize) -> Result<T> {
-    T::try_from(value).map_err(|_| Error::Refused("the arrays exceed the limits of a zip archive".into()))
+    T::try_from(value)
+        .map_err(|_| Error::Refused("the arrays exceed the limits of a zip archive".into()))
 }
 
 impl<W: Write> StoredZip<W> {
     pub fn new(out: W) -> Self {
-        Self { out, offset: 0, directory: Vec::new(), entries: 0 }
+        Self {
+            out,
+            offset: 0,
+            directory: Vec::new(),
+            entries: 0,
+        }
     }
 
     /// Adds a file whose contents are `parts`, one after the other.
@@ -34,15 +40,28 @@ impl<W: Write> StoredZip<W> {
         let size = parts.iter().map(|part| part.len()).sum();
         // The fields that the entry and the directory share. The zeros are the method, the time and the extras.
         let description = [
-            [VERSION_NEEDED, NAME_IS_UTF8, 0, 0, DATE].map(u16::to_le_bytes).as_flattened(),
-            [checksum.sum(), field(size)?, field(size)?].map(u32::to_le_bytes).as_flattened(),
+            [VERSION_NEEDED, NAME_IS_UTF8, 0, 0, DATE]
+                .map(u16::to_le_bytes)
+                .as_flattened(),
+            [checksum.sum(), field(size)?, field(size)?]
+                .map(u32::to_le_bytes)
+                .as_flattened(),
             [field(name.len())?, 0].map(u16::to_le_bytes).as_flattened(),
         ]
         .concat();
         let version = VERSION_NEEDED.to_le_bytes();
         let offset = field::<u32>(self.offset)?.to_le_bytes();
-        self.directory
-            .extend([b"PK\x01\x02", &version[..], &description, &[0; 10], &offset, name.as_bytes()].concat());
+        self.directory.extend(
+            [
+                b"PK\x01\x02",
+                &version[..],
+                &description,
+                &[0; 10],
+                &offset,
+                name.as_bytes(),
+            ]
+            .concat(),
+        );
         let header = [b"PK\x03\x04", &description[..], name.as_bytes()].concat();
         self.out.write_all(&header)?;
         parts.iter().try_for_each(|part| self.out.write_all(part))?;
@@ -54,8 +73,15 @@ impl<W: Write> StoredZip<W> {
     pub fn finish(mut self) -> Result {
         let counts = [0, 0, field(self.entries)?, field(self.entries)?].map(u16::to_le_bytes);
         let extent = [field(self.directory.len())?, field(self.offset)?].map(u32::to_le_bytes);
-        self.directory
-            .extend([b"PK\x05\x06", counts.as_flattened(), extent.as_flattened(), &[0; 2]].concat());
+        self.directory.extend(
+            [
+                b"PK\x05\x06",
+                counts.as_flattened(),
+                extent.as_flattened(),
+                &[0; 2],
+            ]
+            .concat(),
+        );
         self.out.write_all(&self.directory)?;
         Ok(self.out.flush()?)
     }

@@ -41,19 +41,28 @@ fn weight(graph: &Subgraph) -> usize {
 pub fn outline(file: &[u8]) -> Result<Outline> {
     let (model, buffers) = tflconv_schema::read(file)?;
     let signatures = signatures(&model)?;
-    let mut entries: Vec<usize> = signatures.iter().map(|signature| signature.subgraph).collect();
+    let mut entries: Vec<usize> = signatures
+        .iter()
+        .map(|signature| signature.subgraph)
+        .collect();
     entries.sort_unstable();
     entries.dedup();
     let mut forecast = Forecast::new(&model, &buffers, file);
     for &entry in &entries {
-        let Subgraph { inputs, tensors, .. } = &model.subgraphs[entry];
-        let declared = |&input: &usize| TensorType::fixed(tensors[input].dtype, &tensors[input].shape);
+        let Subgraph {
+            inputs, tensors, ..
+        } = &model.subgraphs[entry];
+        let declared =
+            |&input: &usize| TensorType::fixed(tensors[input].dtype, &tensors[input].shape);
         forecast.enter(entry, inputs.iter().map(declared).collect());
     }
     let dynamic = forecast.dynamic;
     let room = MAX_GROWTH * model.subgraphs.iter().map(weight).sum::<usize>();
-    let declares_ranks =
-        model.subgraphs.iter().flat_map(|graph| &graph.tensors).any(|tensor| tensor.has_rank);
+    let declares_ranks = model
+        .subgraphs
+        .iter()
+        .flat_map(|graph| &graph.tensors)
+        .any(|tensor| tensor.has_rank);
     let mut reader = Reader {
         model: &model,
         buffers: &buffers,
@@ -73,9 +82,16 @@ pub fn outline(file: &[u8]) -> Result<Outline> {
     for signature in signatures {
         let body = entries.partition_point(|&entry| entry < signature.subgraph);
         let [inputs, outputs] = [signature.inputs, signature.outputs].map(|ends| {
-            ends.into_iter().map(|(key, tensor)| (key, reader.value(&mut scopes[body], tensor))).collect()
+            ends.into_iter()
+                .map(|(key, tensor)| (key, reader.value(&mut scopes[body], tensor)))
+                .collect()
         });
-        reader.outline.signatures.push(Signature { key: signature.key, body, inputs, outputs });
+        reader.outline.signatures.push(Signature {
+            key: signature.key,
+            body,
+            inputs,
+            outputs,
+        });
     }
     Ok(reader.outline)
 }
@@ -86,25 +102,46 @@ fn signatures(model: &Model) -> Result<Vec<model::Signature>> {
         return Ok(model.signatures.clone());
     }
     let main = model.subgraphs.first().ok_or("the file has no subgraph")?;
-    let [inputs, outputs] = [&main.inputs, &main.outputs]
-        .map(|ends| ends.iter().map(|&end| (main.tensors[end].name.clone(), end)).collect());
-    Ok(vec![model::Signature { key: "serving_default".into(), subgraph: 0, inputs, outputs }])
+    let [inputs, outputs] = [&main.inputs, &main.outputs].map(|ends| {
+        ends.iter()
+            .map(|&end| (main.tensors[end].name.clone(), end))
+            .collect()
+    });
+    Ok(vec![model::Signature {
+        key: "serving_default".into(),
+        subgraph: 0,
+        inputs,
+        outputs,
+    }])
 }
 
 impl<'a> Reader<'a> {
     fn scope(&mut self, index: i32, depth: usize) -> Result<Scope<'a>> {
-        let graph =
-            self.model.subgraphs.get(index as usize).ok_or("an operator calls a subgraph that is missing")?;
-        let room = self.room.checked_sub(weight(graph)).filter(|_| depth <= MAX_DEPTH);
+        let graph = self
+            .model
+            .subgraphs
+            .get(index as usize)
+            .ok_or("an operator calls a subgraph that is missing")?;
+        let room = self
+            .room
+            .checked_sub(weight(graph))
+            .filter(|_| depth <= MAX_DEPTH);
         self.room = room.ok_or("its subgraphs call each other too often or too deeply")?;
-        Ok(Scope { index: index as usize, graph, depth, values: vec![None; graph.tensors.len()] })
+        Ok(Scope {
+            index: index as usize,
+            graph,
+            depth,
+            values: vec![None; graph.tensors.len()],
+        })
     }
 
     fn value(&mut self, scope: &mut Scope, index: usize) -> usize {
         *scope.values[index].get_or_insert_with(|| {
             let tensor = &scope.graph.tensors[index];
             let ty = match declared_type(tensor) {
-                TensorType { dtype, shape: None } if !self.declares_ranks => TensorType::fixed(dtype, &[]),
+                TensorType { dtype, shape: None } if !self.declares_ranks => {
+                    TensorType::fixed(dtype, &[])
+                }
                 ty => ty,
             };
             let stored = tensor.buffer.map(|buffer| {
@@ -120,7 +157,12 @@ impl<'a> Reader<'a> {
         let is_new = scope.values[index].is_none();
         let value = self.value(scope, index);
         if is_new {
-            let nothing = Stored { storage: 0, bytes: 0, text: None, integers: Vec::new() };
+            let nothing = Stored {
+                storage: 0,
+                bytes: 0,
+                text: None,
+                integers: Vec::new(),
+            };
             self.outline.values[value].stored.get_or_insert(nothing);
         }
         value
@@ -142,59 +184,109 @@ impl<'a> Reader<'a> {
         }
         for (position, operator) in graph.operators.iter().enumerate() {
             let mut node = self.node(scope, operator)?;
-            node.dynamic =
-                self.dynamic.get(&(scope.index, position)).map(|&cause| explain(cause, graph, operator));
+            node.dynamic = self
+                .dynamic
+                .get(&(scope.index, position))
+                .map(|&cause| explain(cause, graph, operator));
             region.nodes.push(node);
         }
-        region.yields = graph.outputs.iter().map(|&output| self.operand(scope, output)).collect();
+        region.yields = graph
+            .outputs
+            .iter()
+            .map(|&output| self.operand(scope, output))
+            .collect();
         Ok(region)
     }
 
     fn node(&mut self, scope: &mut Scope<'a>, operator: &Operator) -> Result<Node> {
-        let operands = operator.inputs.iter().flatten().map(|&input| self.operand(scope, input)).collect();
-        let name = operator.outputs.first().map(|&output| scope.graph.tensors[output].name.clone());
+        let operands = operator
+            .inputs
+            .iter()
+            .flatten()
+            .map(|&input| self.operand(scope, input))
+            .collect();
+        let name = operator
+            .outputs
+            .first()
+            .map(|&output| scope.graph.tensors[output].name.clone());
         let op = operator.op.name().into();
         let activation = activation_of(&operator.op);
-        let mut node = Node { op, name: name.unwrap_or_default(), activation, operands, ..Node::default() };
+        let mut node = Node {
+            op,
+            name: name.unwrap_or_default(),
+            activation,
+            operands,
+            ..Node::default()
+        };
         let mut outputs = operator.outputs.clone();
         let depth = scope.depth + 1;
         match operator.op {
-            Op::While { cond_subgraph, body_subgraph } => {
+            Op::While {
+                cond_subgraph,
+                body_subgraph,
+            } => {
                 let mut cond = self.scope(cond_subgraph, depth)?;
                 let mut body = self.scope(body_subgraph, depth)?;
-                let Subgraph { inputs, outputs: yields, name, .. } = body.graph;
+                let Subgraph {
+                    inputs,
+                    outputs: yields,
+                    name,
+                    ..
+                } = body.graph;
                 let changes = |slot: usize| inputs.get(slot) != yields.get(slot);
-                node.regions.push(self.region(&mut cond, &node.operands, changes)?);
-                node.regions.push(self.region(&mut body, &node.operands, changes)?);
-                let unchanged =
-                    outputs.iter().zip(&node.operands).enumerate().filter(|(slot, _)| !changes(*slot));
+                node.regions
+                    .push(self.region(&mut cond, &node.operands, changes)?);
+                node.regions
+                    .push(self.region(&mut body, &node.operands, changes)?);
+                let unchanged = outputs
+                    .iter()
+                    .zip(&node.operands)
+                    .enumerate()
+                    .filter(|(slot, _)| !changes(*slot));
                 unchanged.for_each(|(_, (&output, &operand))| scope.values[output] = Some(operand));
-                for slots in [&mut node.operands, &mut node.regions[1].yields, &mut outputs] {
-                    *slots = (0..slots.len()).filter(|&slot| changes(slot)).map(|slot| slots[slot]).collect();
+                for slots in [
+                    &mut node.operands,
+                    &mut node.regions[1].yields,
+                    &mut outputs,
+                ] {
+                    *slots = (0..slots.len())
+                        .filter(|&slot| changes(slot))
+                        .map(|slot| slots[slot])
+                        .collect();
                 }
                 (node.name, node.is_loop) = (loop_name(name).into(), true);
             }
-            Op::If { then_subgraph, else_subgraph } => {
+            Op::If {
+                then_subgraph,
+                else_subgraph,
+            } => {
                 let passed = node.operands.split_off(node.operands.len().min(1));
                 for branch in [then_subgraph, else_subgraph] {
                     let mut branch = self.scope(branch, depth)?;
-                    node.regions.push(self.region(&mut branch, &passed, |_| false)?);
+                    node.regions
+                        .push(self.region(&mut branch, &passed, |_| false)?);
                 }
             }
             Op::CallOnce { subgraph } => {
                 let mut initialiser = self.scope(subgraph, depth)?;
-                node.regions.push(self.region(&mut initialiser, &[], |_| true)?);
+                node.regions
+                    .push(self.region(&mut initialiser, &[], |_| true)?);
             }
             _ => {}
         }
-        node.results = outputs.iter().map(|&output| self.value(scope, output)).collect();
+        node.results = outputs
+            .iter()
+            .map(|&output| self.value(scope, output))
+            .collect();
         Ok(node)
     }
 }
 
 /// A loop has no name of its own, but converters name the body after it.
 fn loop_name(body: &str) -> &str {
-    body.strip_suffix("/body").or(body.strip_suffix("_body")).unwrap_or(body)
+    body.strip_suffix("/body")
+        .or(body.strip_suffix("_body"))
+        .unwrap_or(body)
 }
 
 fn explain(cause: Cause, graph: &Subgraph, operator: &Operator) -> String {
@@ -202,9 +294,13 @@ fn explain(cause: Cause, graph: &Subgraph, operator: &Operator) -> String {
     let text = match cause {
         Cause::Operand(position) => {
             let operand = operator.inputs[position];
-            let makes = |other: &&Operator| operand.is_some_and(|operand| other.outputs.contains(&operand));
-            let source =
-                graph.operators.iter().find(makes).map_or("outside its subgraph", |source| source.op.name());
+            let makes =
+                |other: &&Operator| operand.is_some_and(|operand| other.outputs.contains(&operand));
+            let source = graph
+                .operators
+                .iter()
+                .find(makes)
+                .map_or("outside its subgraph", |source| source.op.name());
             return format!("LiteRT sizes it by operand {position}, which comes from {source}");
         }
         Cause::Data => "its size depends on the data",

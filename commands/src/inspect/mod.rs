@@ -40,7 +40,9 @@ pub fn inspect(path: &Path, options: &Options) -> Result<(Report, Outline)> {
 pub fn is_tflite(path: &Path) -> bool {
     let mut start = [0; 8];
     path.is_file()
-        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && File::open(path)
+            .and_then(|mut file| file.read_exact(&mut start))
+            .is_ok()
         && start[4..] == *b"TFL3"
 }
 
@@ -49,7 +51,9 @@ fn inspect_file(path: &Path) -> Result<(Report, Outline)> {
     let outline = file::outline(&bytes)?;
     let mut report = Report::new(Format::Tflite, &outline, &outline);
     report.add_file(bytes.len(), &outline);
-    report.unsupported.extend(Model::open(path).err().map(Unsupported::whole));
+    report
+        .unsupported
+        .extend(Model::open(path).err().map(Unsupported::whole));
     Ok((report, outline))
 }
 
@@ -74,13 +78,24 @@ fn inspect_source(path: &Path, options: &Options) -> Result<(Report, Outline)> {
 /// A name from a file, with its control characters made visible.
 pub fn printable(name: &str) -> String {
     let is_hidden = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
-    name.chars().map(|c| if is_hidden(c) { c.escape_default().to_string() } else { c.into() }).collect()
+    name.chars()
+        .map(|c| {
+            if is_hidden(c) {
+                c.escape_default().to_string()
+            } else {
+                c.into()
+            }
+        })
+        .collect()
 }
 
 /// A size such as `9.2 kB`.
 pub fn size_text(bytes: u64) -> String {
     let units = [(1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
-    match units.iter().find(|(unit, _)| bytes as f64 >= unit * 0.99995) {
+    match units
+        .iter()
+        .find(|(unit, _)| bytes as f64 >= unit * 0.99995)
+    {
         Some((unit, name)) => format!("{:.1} {name}", bytes as f64 / unit),
         None => format!("{bytes} B"),
     }

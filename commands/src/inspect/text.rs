@@ -21,16 +21,26 @@ impl Display for Report {
             (Format::TensorFlow, Some(file)) => {
                 let size = size_text(file.bytes);
                 let operators = counted(file.operators, "operator");
-                writeln!(f, "A TensorFlow model. It converts to {size} and {operators}.")?;
+                writeln!(
+                    f,
+                    "A TensorFlow model. It converts to {size} and {operators}."
+                )?;
             }
             (Format::TensorFlow, None) => {
                 writeln!(f, "A TensorFlow model. It cannot be converted as it is.")?
             }
         }
-        self.notes.iter().try_for_each(|note| writeln!(f, "note: {}", printable(note)))?;
+        self.notes
+            .iter()
+            .try_for_each(|note| writeln!(f, "note: {}", printable(note)))?;
         self.signatures(f)?;
         writeln!(f, "\nOperators: {operators}")?;
-        wrapped(f, self.operators.iter().map(|entry| format!("{} {}", entry.count, printable(&entry.op))))?;
+        wrapped(
+            f,
+            self.operators
+                .iter()
+                .map(|entry| format!("{} {}", entry.count, printable(&entry.op))),
+        )?;
         self.unsupported(f)?;
         self.weights(f)?;
         self.loops(f)?;
@@ -40,15 +50,28 @@ impl Display for Report {
 
 impl Report {
     fn signatures(&self, f: &mut Formatter) -> fmt::Result {
-        for alike in self.signatures.chunk_by(|a, b| a.inputs == b.inputs && a.outputs == b.outputs) {
-            let keys: Vec<String> = alike.iter().map(|signature| printable(&signature.key)).collect();
-            writeln!(f, "\nSignature{} {}", if keys.len() > 1 { "s" } else { "" }, keys.join(", "))?;
+        for alike in self
+            .signatures
+            .chunk_by(|a, b| a.inputs == b.inputs && a.outputs == b.outputs)
+        {
+            let keys: Vec<String> = alike
+                .iter()
+                .map(|signature| printable(&signature.key))
+                .collect();
+            writeln!(
+                f,
+                "\nSignature{} {}",
+                if keys.len() > 1 { "s" } else { "" },
+                keys.join(", ")
+            )?;
             let row = |side: &str, end: &Tensor| vec![side.into(), end.name.clone(), type_of(end)];
             let inputs = alike[0].inputs.iter().map(|end| row("input", end));
             table(
                 f,
                 2,
-                inputs.chain(alike[0].outputs.iter().map(|end| row("output", end))).collect(),
+                inputs
+                    .chain(alike[0].outputs.iter().map(|end| row("output", end)))
+                    .collect(),
                 usize::MAX,
             )?;
         }
@@ -60,12 +83,28 @@ impl Report {
             writeln!(
                 f,
                 "\n{}",
-                if self.format == Format::Tflite { "tflrun cannot run it" } else { "Unsupported" }
+                if self.format == Format::Tflite {
+                    "tflrun cannot run it"
+                } else {
+                    "Unsupported"
+                }
             )?;
         }
         for entry in &self.unsupported {
-            entry.reason.lines().try_for_each(|line| writeln!(f, "  {}", printable(line)))?;
-            table(f, 4, entry.nodes.iter().map(|node| vec![format!("at {node}")]).collect(), 3)?;
+            entry
+                .reason
+                .lines()
+                .try_for_each(|line| writeln!(f, "  {}", printable(line)))?;
+            table(
+                f,
+                4,
+                entry
+                    .nodes
+                    .iter()
+                    .map(|node| vec![format!("at {node}")])
+                    .collect(),
+                3,
+            )?;
         }
         if self.unsupported.iter().any(|entry| entry.op.is_some()) {
             writeln!(
@@ -81,10 +120,19 @@ impl Report {
             return Ok(());
         }
         let total = size_text(self.weights.iter().map(|weight| weight.bytes).sum());
-        writeln!(f, "\nWeights: {total} in {}", counted(self.weights.len(), "tensor"))?;
+        writeln!(
+            f,
+            "\nWeights: {total} in {}",
+            counted(self.weights.len(), "tensor")
+        )?;
         let rows = self.weights.iter().map(|weight| {
             let size = format!("{:>8}", size_text(weight.bytes));
-            vec![size, weight.r#type.clone(), weight.used_by.clone(), weight.name.clone()]
+            vec![
+                size,
+                weight.r#type.clone(),
+                weight.used_by.clone(),
+                weight.name.clone(),
+            ]
         });
         table(f, 2, rows.collect(), MAX_ROWS)
     }
@@ -97,17 +145,30 @@ impl Report {
             let indent = 2 + 2 * entry.depth;
             let name = printable(&entry.name);
             let trips = printable(&entry.trips.text);
-            writeln!(f, "{:indent$}{name}: {trips}, {}", "", counted(entry.operators, "operator"))?;
-            let rows =
-                entry.carries.iter().map(|value| vec!["carries".into(), type_of(value), value.name.clone()]);
+            writeln!(
+                f,
+                "{:indent$}{name}: {trips}, {}",
+                "",
+                counted(entry.operators, "operator")
+            )?;
+            let rows = entry
+                .carries
+                .iter()
+                .map(|value| vec!["carries".into(), type_of(value), value.name.clone()]);
             table(f, indent + 2, rows.collect(), usize::MAX)?;
         }
         Ok(())
     }
 
     fn dynamic(&self, f: &mut Formatter) -> fmt::Result {
-        let Some(file) = &self.tflite else { return Ok(()) };
-        let when = if self.format == Format::Tflite { "" } else { " after conversion" };
+        let Some(file) = &self.tflite else {
+            return Ok(());
+        };
+        let when = if self.format == Format::Tflite {
+            ""
+        } else {
+            " after conversion"
+        };
         if file.dynamic.is_empty() {
             return writeln!(f, "\nDynamic tensors{when}: none");
         }
@@ -116,14 +177,22 @@ impl Report {
             f,
             "\nDynamic tensors{when}: from {count}. Delegates that need static shapes refuse the file."
         )?;
-        let rows = file
-            .dynamic
-            .iter()
-            .map(|entry| vec![entry.op.clone(), format!("{}: {}", entry.name, entry.reason)]);
+        let rows = file.dynamic.iter().map(|entry| {
+            vec![
+                entry.op.clone(),
+                format!("{}: {}", entry.name, entry.reason),
+            ]
+        });
         table(f, 2, rows.collect(), MAX_ROWS)?;
-        let mut inputs = self.signatures.iter().flat_map(|signature| &signature.inputs);
+        let mut inputs = self
+            .signatures
+            .iter()
+            .flat_map(|signature| &signature.inputs);
         if inputs.any(|input| type_of(input).contains('?')) {
-            writeln!(f, "  Fixing the open sizes with --input-shape often removes them.")?;
+            writeln!(
+                f,
+                "  Fixing the open sizes with --input-shape often removes them."
+            )?;
         }
         Ok(())
     }
@@ -134,15 +203,27 @@ fn type_of(tensor: &Tensor) -> String {
 }
 
 fn table(f: &mut Formatter, indent: usize, rows: Vec<Row>, limit: usize) -> fmt::Result {
-    let shown: Vec<Row> =
-        rows.iter().take(limit).map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
+    let shown: Vec<Row> = rows
+        .iter()
+        .take(limit)
+        .map(|row| row.iter().map(|cell| printable(cell)).collect())
+        .collect();
     let columns = 0..shown.first().map_or(0, Vec::len);
-    let width =
-        |column: usize| shown.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(WIDTH);
+    let width = |column: usize| {
+        shown
+            .iter()
+            .map(|row| row[column].chars().count())
+            .max()
+            .unwrap_or(0)
+            .min(WIDTH)
+    };
     let widths: Vec<usize> = columns.map(width).collect();
     for row in &shown {
-        let cells: Vec<String> =
-            row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}")).collect();
+        let cells: Vec<String> = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, &width)| format!("{cell:width$}"))
+            .collect();
         writeln!(f, "{:indent$}{}", "", cells.join("  ").trim_end())?;
     }
     match rows.len() - shown.len() {
@@ -154,10 +235,17 @@ fn table(f: &mut Formatter, indent: usize, rows: Vec<Row>, limit: usize) -> fmt:
 fn wrapped(f: &mut Formatter, items: impl Iterator<Item = String>) -> fmt::Result {
     let mut lines: Vec<String> = Vec::new();
     for item in items {
-        match lines.last_mut().filter(|line| line.len() + item.len() + 5 <= WIDTH) {
+        match lines
+            .last_mut()
+            .filter(|line| line.len() + item.len() + 5 <= WIDTH)
+        {
             Some(line) => *line += &format!(", {item}"),
             None => lines.push(format!("  {item}")),
         }
     }
-    if lines.is_empty() { Ok(()) } else { writeln!(f, "{}", lines.join(",\n")) }
+    if lines.is_empty() {
+        Ok(())
+    } else {
+        writeln!(f, "{}", lines.join(",\n"))
+    }
 }

@@ -62,11 +62,13 @@ impl Arguments {
     fn convert(&self, status: &Status) -> Result<(Conversion, String), Box<dyn Error>> {
         status.set("reading");
         let mut options = self.source.options();
-        (options.inline, options.prune, options.optimize) = (!self.no_inline, !self.no_prune, self.level > 0);
+        (options.inline, options.prune, options.optimize) =
+            (!self.no_inline, !self.no_prune, self.level > 0);
         self.quantize.apply(&mut options)?;
         let runs = status.clone();
-        options.progress =
-            Some(Progress::new(move |done, total| runs.set(format!("calibrating: run {done} of {total}"))));
+        options.progress = Some(Progress::new(move |done, total| {
+            runs.set(format!("calibrating: run {done} of {total}"))
+        }));
         let mut final_ir = String::new();
         let conversion = convert_observed(&self.model, &options, &mut |stage, ir| {
             let next = stage_names().skip_while(|&name| name != stage).nth(1);
@@ -89,7 +91,11 @@ impl Arguments {
 
     fn default_output(&self) -> PathBuf {
         let model = fs::canonicalize(&self.model).unwrap_or_else(|_| self.model.clone());
-        let stem = if model.is_dir() { model.file_name() } else { model.file_stem() };
+        let stem = if model.is_dir() {
+            model.file_name()
+        } else {
+            model.file_stem()
+        };
         let mut name = stem.unwrap_or("model".as_ref()).to_owned();
         name.push(".tflite");
         name.into()
@@ -97,17 +103,28 @@ impl Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
-    let output = arguments.output.clone().unwrap_or_else(|| arguments.default_output());
+    let output = arguments
+        .output
+        .clone()
+        .unwrap_or_else(|| arguments.default_output());
     let samples = arguments.quantize.sample_files()?;
-    if output
-        .canonicalize()
-        .is_ok_and(|output| samples.iter().flat_map(fs::canonicalize).any(|sample| sample == output))
-    {
-        return Err(format!("{} is a calibration sample, and would be overwritten", output.display()).into());
+    if output.canonicalize().is_ok_and(|output| {
+        samples
+            .iter()
+            .flat_map(fs::canonicalize)
+            .any(|sample| sample == output)
+    }) {
+        return Err(format!(
+            "{} is a calibration sample, and would be overwritten",
+            output.display()
+        )
+        .into());
     }
     let shows_status = !arguments.quiet && arguments.print_after.is_empty();
     let (conversion, final_ir) = with_status(shows_status, |status| arguments.convert(status))?;
-    conversion.notes().iter().for_each(|note| arguments.say(&format!("note: {note}\n")));
+    for note in conversion.notes().iter().chain(conversion.skipped()) {
+        arguments.say(&format!("note: {note}\n"));
+    }
     let written = match (arguments.emit, &arguments.output) {
         (Emit::Tflite, _) => {
             let size = with_status(shows_status, |status| {
@@ -116,7 +133,9 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
             });
             size.map(|size| arguments.say(&summary(&conversion, &output, size)))
         }
-        (Emit::Ir, Some(path)) => conversion.save_with(path, |out| out.write_all(final_ir.as_bytes())),
+        (Emit::Ir, Some(path)) => {
+            conversion.save_with(path, |out| out.write_all(final_ir.as_bytes()))
+        }
         (Emit::Ir, None) => return print(&final_ir),
     };
     Ok(written.map_err(|error| format!("cannot write {}: {error}", output.display()))?)

@@ -48,7 +48,9 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
             }
             Arguments { dot: true, .. } => picture::dot(&picture::panels(&outline, &report)),
             Arguments { svg: true, .. } => picture::svg(&picture::panels(&outline, &report))
-                .ok_or("the graph is too large to draw; choose a part with --inputs and --outputs")?,
+                .ok_or(
+                    "the graph is too large to draw; choose a part with --inputs and --outputs",
+                )?,
             _ => report.to_string(),
         })
     })?;

@@ -31,9 +31,9 @@ fn meaning(flag: &str) -> Option<Meaning> {
         ),
         "--post_training_quantize" | "--quantize_weights" => Refused("use --quantize dynamic"),
         "--quantize_to_float16" => Refused("use --quantize float16"),
-        "--inference_type" => {
-            Refused("use --quantize int8 with --input-type and --output-type, or leave it out for floats")
-        }
+        "--inference_type" => Refused(
+            "use --quantize int8 with --input-type and --output-type, or leave it out for floats",
+        ),
         "--inference_input_type" => Refused("use --input-type"),
         "--inference_output_type" => Refused("use --output-type"),
         "--mean_values" | "--std_dev_values" | "--default_ranges_min" | "--default_ranges_max" => {
@@ -43,11 +43,12 @@ fn meaning(flag: &str) -> Option<Meaning> {
             Refused("leave it out; `tflconv inspect MODEL --dot` draws the graph")
         }
         "--conversion_summary_dir" => Refused("use `tflconv inspect MODEL --json`"),
-        "--target_ops" | "--allow_custom_ops" | "--custom_opdefs" | "--experimental_select_user_tf_ops" => {
-            Refused(
-                "leave it out; a file has only builtin operators, and `tflconv ops` lists what converts to them",
-            )
-        }
+        "--target_ops"
+        | "--allow_custom_ops"
+        | "--custom_opdefs"
+        | "--experimental_select_user_tf_ops" => Refused(
+            "leave it out; a file has only builtin operators, and `tflconv ops` lists what converts to them",
+        ),
         "--experimental_new_converter"
         | "--experimental_new_quantizer"
         | "--drop_control_dependency"
@@ -65,15 +66,24 @@ pub fn translate(arguments: Vec<OsString>) -> Result<Vec<OsString>, String> {
     let mut arguments = arguments.into_iter();
     while let Some(argument) = arguments.next() {
         let text = argument.to_str().unwrap_or_default();
-        let (flag, attached) = text.split_once('=').map_or((text, None), |(flag, value)| (flag, Some(value)));
+        let (flag, attached) = text
+            .split_once('=')
+            .map_or((text, None), |(flag, value)| (flag, Some(value)));
         let Some(meaning) = meaning(flag) else {
             let is_last_flag = argument == "--";
             ours.push(argument);
-            ours.extend(arguments.by_ref().take(if is_last_flag { usize::MAX } else { 0 }));
+            ours.extend(
+                arguments
+                    .by_ref()
+                    .take(if is_last_flag { usize::MAX } else { 0 }),
+            );
             continue;
         };
         let mut value = || {
-            attached.map(OsString::from).or_else(|| arguments.next()).ok_or(format!("{flag} needs a value"))
+            attached
+                .map(OsString::from)
+                .or_else(|| arguments.next())
+                .ok_or(format!("{flag} needs a value"))
         };
         match meaning {
             Meaning::Model => ours.push(value()?),
@@ -118,8 +128,10 @@ mod tests {
     #[test]
     fn shapes_go_to_the_inputs_in_order() {
         assert_eq!(
-            translated("tflconv --input_shapes=1,None: --graph_def_file m.pb --input_arrays=a:0,n -O0")
-                .unwrap(),
+            translated(
+                "tflconv --input_shapes=1,None: --graph_def_file m.pb --input_arrays=a:0,n -O0"
+            )
+            .unwrap(),
             "tflconv --input-shape=a:0=1,None --input-shape=n= m.pb --inputs a:0,n -O0"
         );
         assert!(
@@ -131,7 +143,13 @@ mod tests {
 
     #[test]
     fn what_follows_two_dashes_is_no_flag() {
-        assert_eq!(translated("tflconv -- --output_file").unwrap(), "tflconv -- --output_file");
-        assert_eq!(translated("tflconv --output_file").unwrap_err(), "--output_file needs a value");
+        assert_eq!(
+            translated("tflconv -- --output_file").unwrap(),
+            "tflconv -- --output_file"
+        );
+        assert_eq!(
+            translated("tflconv --output_file").unwrap_err(),
+            "--output_file needs a value"
+        );
     }
 }

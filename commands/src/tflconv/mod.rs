@@ -71,14 +71,19 @@ fn list_of_ops() -> String {
 }
 
 fn completions(shell: Shell) -> String {
-    let scripts =
-        [("tflconv", Cli::command()), ("tflrun", super::tflrun::command())].map(|(name, mut command)| {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut command, name, &mut script);
-            String::from_utf8_lossy(&script).into_owned()
-        });
+    let scripts = [
+        ("tflconv", Cli::command()),
+        ("tflrun", super::tflrun::command()),
+    ]
+    .map(|(name, mut command)| {
+        let mut script = Vec::new();
+        clap_complete::generate(shell, &mut command, name, &mut script);
+        String::from_utf8_lossy(&script).into_owned()
+    });
     // PowerShell allows these only at the start of a script.
-    let second = scripts[1].lines().filter(|line| !line.starts_with("using namespace"));
+    let second = scripts[1]
+        .lines()
+        .filter(|line| !line.starts_with("using namespace"));
     second.fold(scripts[0].clone(), |all, line| all + line + "\n")
 }
 
@@ -89,11 +94,17 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
 /// As [`main`], for a caller that can lend `verify` other runtimes than ours.
 pub fn main_with_judges(arguments: Vec<OsString>, judges: &dyn Judges) -> u8 {
     allocator::keep_freed_memory();
-    let arguments = legacy::translate(arguments)
-        .unwrap_or_else(|message| Cli::command().error(ErrorKind::UnknownArgument, message).exit());
+    let arguments = legacy::translate(arguments).unwrap_or_else(|message| {
+        Cli::command()
+            .error(ErrorKind::UnknownArgument, message)
+            .exit()
+    });
     let cli = Cli::parse_from(arguments);
     let outcome = match cli.command {
-        None => convert::run(cli.convert.expect("without a subcommand, the model is required")),
+        None => convert::run(
+            cli.convert
+                .expect("without a subcommand, the model is required"),
+        ),
         Some(Command::Inspect(arguments)) => inspect::run(arguments),
         Some(Command::Verify(arguments)) => verify::run(arguments, judges),
         Some(Command::Ops) => print(&list_of_ops()),

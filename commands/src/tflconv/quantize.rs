@@ -80,9 +80,10 @@ impl QuantizeFlags {
             Runtime::Micro => Target::Micro,
         };
         for file in self.sample_files()? {
-            options
-                .calibration
-                .push(sample(&file).map_err(|error| format!("cannot read {}: {error}", file.display()))?);
+            options.calibration.push(
+                sample(&file)
+                    .map_err(|error| format!("cannot read {}: {error}", file.display()))?,
+            );
         }
         Ok(())
     }
@@ -96,17 +97,23 @@ impl QuantizeFlags {
                 continue;
             };
             let is_array = |file: &PathBuf| {
-                file.extension().is_some_and(|extension| extension == "npz" || extension == "npy")
+                file.extension()
+                    .is_some_and(|extension| extension == "npz" || extension == "npy")
             };
             let mut found = Vec::new();
             for entry in entries {
-                let file = entry.map_err(|error| format!("cannot read {}: {error}", path.display()))?.path();
+                let file = entry
+                    .map_err(|error| format!("cannot read {}: {error}", path.display()))?
+                    .path();
                 if is_array(&file) {
                     found.push(file);
                 }
             }
             if found.is_empty() {
-                return Err(format!("the calibration folder {} has no .npz or .npy file", path.display()));
+                return Err(format!(
+                    "the calibration folder {} has no .npz or .npy file",
+                    path.display()
+                ));
             }
             found.sort();
             files.extend(found);
@@ -118,7 +125,10 @@ impl QuantizeFlags {
 fn sample(file: &Path) -> arrays::Result<Sample> {
     let name = file.display().to_string();
     let arrays = arrays::read(file)?;
-    let is_unnamed = arrays.iter().enumerate().all(|(index, (key, _))| *key == format!("arr_{index}"));
+    let is_unnamed = arrays
+        .iter()
+        .enumerate()
+        .all(|(index, (key, _))| *key == format!("arr_{index}"));
     Ok(match is_unnamed {
         true => Sample::positional(name, arrays.into_iter().map(|(_, array)| array).collect()),
         false => Sample::new(name, arrays),

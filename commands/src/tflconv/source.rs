@@ -34,7 +34,9 @@ pub struct SourceFlags {
 }
 
 fn input_shape(text: &str) -> Result<InputShape, String> {
-    let (name, sizes) = text.rsplit_once('=').ok_or("expected NAME=SIZES, such as x=1,?,40")?;
+    let (name, sizes) = text
+        .rsplit_once('=')
+        .ok_or("expected NAME=SIZES, such as x=1,?,40")?;
     let size = |size: &str| match size.trim() {
         "?" | "-1" | "None" => Ok(None),
         size => size
@@ -42,7 +44,10 @@ fn input_shape(text: &str) -> Result<InputShape, String> {
             .map(|size| Some(size as usize))
             .map_err(|_| format!("{size:?} is not a size or ?")),
     };
-    let sizes = sizes.split(',').filter(|_| !sizes.trim().is_empty()).map(size);
+    let sizes = sizes
+        .split(',')
+        .filter(|_| !sizes.trim().is_empty())
+        .map(size);
     Ok((name.into(), sizes.collect::<Result<_, _>>()?))
 }
 

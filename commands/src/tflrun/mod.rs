@@ -56,8 +56,13 @@ pub(super) fn command() -> clap::Command {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number")
+    let duration = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or("expected a positive number")
 }
 
 /// A message for the user.
@@ -69,16 +74,23 @@ fn about<E: Display>(path: &Path) -> impl Fn(E) -> String {
 
 pub fn main(arguments: Vec<OsString>) -> u8 {
     let arguments = Arguments::parse_from(arguments);
-    let runs = [arguments.signatures.len(), arguments.inputs.len(), arguments.outputs.len()]
-        .into_iter()
-        .fold(1, usize::max);
+    let runs = [
+        arguments.signatures.len(),
+        arguments.inputs.len(),
+        arguments.outputs.len(),
+    ]
+    .into_iter()
+    .fold(1, usize::max);
     let is_complete = |count: usize| count == 0 || count == runs;
     if !(is_complete(arguments.inputs.len()) && is_complete(arguments.outputs.len()))
         || !(is_complete(arguments.signatures.len()) || arguments.signatures.len() == 1)
     {
-        let message =
-            format!("there are {runs} runs: give --signature, -i and -o for each of them, or not at all");
-        Arguments::command().error(WrongNumberOfValues, message).exit();
+        let message = format!(
+            "there are {runs} runs: give --signature, -i and -o for each of them, or not at all"
+        );
+        Arguments::command()
+            .error(WrongNumberOfValues, message)
+            .exit();
     }
     match arguments.execute(runs) {
         Ok(()) => 0,
@@ -91,9 +103,15 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
 
 /// The instruction set that `TFLRUN_ISA` asks for, to compare kernels.
 fn instruction_set() -> Outcome<Option<InstructionSet>> {
-    let Some(wanted) = std::env::var_os("TFLRUN_ISA") else { return Ok(None) };
-    let names: Vec<_> = InstructionSet::available().map(|set| format!("{set:?}").to_lowercase()).collect();
-    let found = InstructionSet::available().zip(&names).find(|(_, name)| wanted == name.as_str());
+    let Some(wanted) = std::env::var_os("TFLRUN_ISA") else {
+        return Ok(None);
+    };
+    let names: Vec<_> = InstructionSet::available()
+        .map(|set| format!("{set:?}").to_lowercase())
+        .collect();
+    let found = InstructionSet::available()
+        .zip(&names)
+        .find(|(_, name)| wanted == name.as_str());
     found
         .map(|(set, _)| Some(set))
         .ok_or_else(|| format!("TFLRUN_ISA is {wanted:?}, but this CPU has {names:?}"))
@@ -101,18 +119,26 @@ fn instruction_set() -> Outcome<Option<InstructionSet>> {
 
 impl Arguments {
     fn execute(&self, runs: usize) -> Outcome {
-        let sources: Vec<_> =
-            self.inputs.iter().chain([&self.file]).filter_map(|path| path.canonicalize().ok()).collect();
-        if let Some(output) =
-            self.outputs.iter().find(|path| path.canonicalize().is_ok_and(|path| sources.contains(&path)))
-        {
-            return Err(about(output)("it is an input too, and would be overwritten"));
+        let sources: Vec<_> = self
+            .inputs
+            .iter()
+            .chain([&self.file])
+            .filter_map(|path| path.canonicalize().ok())
+            .collect();
+        if let Some(output) = self.outputs.iter().find(|path| {
+            path.canonicalize()
+                .is_ok_and(|path| sources.contains(&path))
+        }) {
+            return Err(about(output)(
+                "it is an input too, and would be overwritten",
+            ));
         }
         let mut options = Options::default();
         (options.threads, options.profile) = (self.threads.into(), self.profile);
         options.instruction_set = instruction_set()?;
         let model = Model::open(&self.file).map_err(about(&self.file))?;
-        let mut interpreter = Interpreter::with_options(&model, &options).map_err(about(&self.file))?;
+        let mut interpreter =
+            Interpreter::with_options(&model, &options).map_err(about(&self.file))?;
         interpreter.set_timeout(self.timeout);
         for run in 0..runs {
             self.invoke(&mut interpreter, run)?;
@@ -126,7 +152,9 @@ impl Arguments {
 
     fn invoke(&self, interpreter: &mut Interpreter, run: usize) -> Outcome {
         if let Some(key) = self.signatures.get(run).or(self.signatures.first()) {
-            interpreter.select_signature(key).map_err(about(&self.file))?;
+            interpreter
+                .select_signature(key)
+                .map_err(about(&self.file))?;
         }
         let signature = interpreter.signature().clone();
         let inputs = match self.inputs.get(run) {
@@ -143,22 +171,38 @@ impl Arguments {
         };
         let mut misfits = String::new();
         for (info, tensor) in signature.inputs.iter().zip(inputs) {
-            interpreter.set_input(&info.name, tensor.view()).map_err(about(&self.inputs[run]))?;
+            interpreter
+                .set_input(&info.name, tensor.view())
+                .map_err(about(&self.inputs[run]))?;
             if !info.admits(tensor.shape()) {
                 let found = TensorType::fixed(tensor.dtype(), tensor.shape());
-                misfits += &format!("\ninput {:?} is {found}, but the model expects {info}", info.name);
+                misfits += &format!(
+                    "\ninput {:?} is {found}, but the model expects {info}",
+                    info.name
+                );
             }
         }
-        (0..self.repeat).try_for_each(|_| interpreter.invoke()).map_err(|error| {
-            let likely_cause = if error.kind() == ErrorKind::Operator { &misfits } else { "" };
-            about(&self.file)(error) + likely_cause
-        })
+        (0..self.repeat)
+            .try_for_each(|_| interpreter.invoke())
+            .map_err(|error| {
+                let likely_cause = if error.kind() == ErrorKind::Operator {
+                    &misfits
+                } else {
+                    ""
+                };
+                about(&self.file)(error) + likely_cause
+            })
     }
 
     fn report(&self, interpreter: &Interpreter, run: usize) -> Outcome {
-        let names = interpreter.signature().outputs.iter().map(|output| &*output.name);
-        let outputs: Result<Vec<_>, _> =
-            names.map(|name| interpreter.output(name).map(|tensor| (name, tensor))).collect();
+        let names = interpreter
+            .signature()
+            .outputs
+            .iter()
+            .map(|output| &*output.name);
+        let outputs: Result<Vec<_>, _> = names
+            .map(|name| interpreter.output(name).map(|tensor| (name, tensor)))
+            .collect();
         let outputs = outputs.map_err(about(&self.file))?;
         if let Some(path) = self.outputs.get(run) {
             return arrays::write(path, &outputs).map_err(about(path));

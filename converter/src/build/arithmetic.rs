@@ -41,7 +41,11 @@ impl Builder {
 
     /// An `i32` vector.
     pub fn ints(&mut self, values: &[i64]) -> Value {
-        self.literal(Constant::from_integers(DType::I32, &[values.len()], values.iter().copied()))
+        self.literal(Constant::from_integers(
+            DType::I32,
+            &[values.len()],
+            values.iter().copied(),
+        ))
     }
 
     /// An `f32` tensor.
@@ -60,7 +64,9 @@ impl Builder {
             Operand::Float(number) => number,
         };
         ensure!(dtype.size().is_some(), "there is no arithmetic on {dtype}");
-        let parts = [number, 0.0].into_iter().take(1 + usize::from(dtype.is_complex()));
+        let parts = [number, 0.0]
+            .into_iter()
+            .take(1 + usize::from(dtype.is_complex()));
         Ok(self.literal(Constant::from_floats(dtype, &[], parts)))
     }
 
@@ -79,10 +85,18 @@ impl Builder {
 
     fn typed(&mut self, operands: [Operand; 2]) -> Result<Values> {
         let dtype = self.common_type(&operands)?;
-        operands.into_iter().map(|operand| self.scalar(dtype, operand)).collect()
+        operands
+            .into_iter()
+            .map(|operand| self.scalar(dtype, operand))
+            .collect()
     }
 
-    pub fn binary(&mut self, op: Op, x: impl Into<Operand>, y: impl Into<Operand>) -> Result<Value> {
+    pub fn binary(
+        &mut self,
+        op: Op,
+        x: impl Into<Operand>,
+        y: impl Into<Operand>,
+    ) -> Result<Value> {
         let operands = self.typed([x.into(), y.into()])?;
         self.emit(op, &operands)
     }
@@ -136,17 +150,40 @@ impl Builder {
             keep_dims,
             asymmetric_inputs: false,
         };
-        self.emit(op, &[x, weights].into_iter().chain(bias).collect::<Values>())
+        self.emit(
+            op,
+            &[x, weights].into_iter().chain(bias).collect::<Values>(),
+        )
     }
 
     /// The product of the matrices in the last two axes, each transposed first if its flag says so.
     pub fn mat_mul(&mut self, x: Value, y: Value, [adj_x, adj_y]: [bool; 2]) -> Result<Value> {
-        let is_weight = self.constant(y).is_some_and(|y| y.shape().len() == 2 && y.count() > 0);
-        if !is_weight || self.ty(x)?.rank().is_none_or(|rank| rank < 2) || !self.dtype(x)?.is_float() {
-            return self.emit(Op::BatchMatMul { adj_x, adj_y, asymmetric_inputs: false }, &[x, y]);
+        let is_weight = self
+            .constant(y)
+            .is_some_and(|y| y.shape().len() == 2 && y.count() > 0);
+        if !is_weight
+            || self.ty(x)?.rank().is_none_or(|rank| rank < 2)
+            || !self.dtype(x)?.is_float()
+        {
+            return self.emit(
+                Op::BatchMatMul {
+                    adj_x,
+                    adj_y,
+                    asymmetric_inputs: false,
+                },
+                &[x, y],
+            );
         }
-        let x = if adj_x { self.transpose_matrices(x)? } else { x };
-        let weights = if adj_y { y } else { self.transpose_matrices(y)? };
+        let x = if adj_x {
+            self.transpose_matrices(x)?
+        } else {
+            x
+        };
+        let weights = if adj_y {
+            y
+        } else {
+            self.transpose_matrices(y)?
+        };
         self.dense(x, weights, None)
     }
 
@@ -157,6 +194,10 @@ impl Builder {
     }
 
     pub fn sum(&mut self, x: Value, axes: &[i64]) -> Result<Value> {
-        if axes.is_empty() { Ok(x) } else { self.reduce(Op::Sum { keep_dims: false }, x, axes) }
+        if axes.is_empty() {
+            Ok(x)
+        } else {
+            self.reduce(Op::Sum { keep_dims: false }, x, axes)
+        }
     }
 }

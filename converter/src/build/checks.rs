@@ -9,18 +9,30 @@ use crate::ir::{Kind, Name, RegionId, Value};
 
 impl Builder {
     /// `value`, by way of an op that fails with `message` unless the scalar `condition` holds.
-    pub fn check(&mut self, condition: Value, value: Value, message: impl Into<Name>) -> Result<Value> {
+    pub fn check(
+        &mut self,
+        condition: Value,
+        value: Value,
+        message: impl Into<Name>,
+    ) -> Result<Value> {
         let message = message.into();
         let ty = self.ty(value)?.clone();
         let is_scalar = *self.ty(condition)? == TensorType::new(DType::Bool, []);
-        ensure!(is_scalar, "the condition of a check is {}, but must be a bool scalar", self[condition].ty);
+        ensure!(
+            is_scalar,
+            "the condition of a check is {}, but must be a bool scalar",
+            self[condition].ty
+        );
 
         if let Some(truth) = self.splat_value(condition) {
             if truth != 0.0 {
                 return Ok(value);
             }
             // A region may never run, so there the failure is left to run time.
-            ensure!(self.is_in_region(), "every run would fail this check: {message}");
+            ensure!(
+                self.is_in_region(),
+                "every run would fail this check: {message}"
+            );
         }
 
         let key = Computation::Check(message.clone(), [condition, value]);
@@ -43,7 +55,11 @@ impl Builder {
 
         let sizes = [self.size(found)?, self.size(width)?];
         let fits = self.equal(sizes[0], sizes[1])?;
-        self.check(fits, x, "the last size of the operand does not fit the weights")
+        self.check(
+            fits,
+            x,
+            "the last size of the operand does not fit the weights",
+        )
     }
 
     /// The value and the message of `if condition { value } else { check(condition, value) }`, which is one
@@ -57,12 +73,14 @@ impl Builder {
         let ([], &[only], None) = (&then.ops[..], &otherwise.ops[..], &then.sealed_as) else {
             return None;
         };
-        let (Kind::Check(message), &[tested, value]) = (&self[only].kind, &self[only].operands[..]) else {
+        let (Kind::Check(message), &[tested, value]) = (&self[only].kind, &self[only].operands[..])
+        else {
             return None;
         };
 
         let always_fails = tested == condition || self.splat_value(tested) == Some(0.0);
-        if always_fails && then.yields == [value] && otherwise.yields[..] == self[only].results[..] {
+        if always_fails && then.yields == [value] && otherwise.yields[..] == self[only].results[..]
+        {
             return Some((value, message.clone()));
         }
         None

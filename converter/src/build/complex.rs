@@ -17,7 +17,11 @@ pub(crate) fn product([a, b]: Parts, [c, d]: Parts) -> [Formula; 2] {
 impl Builder {
     /// No builtin makes a complex number, but BITCAST reads two floats as one.
     pub fn complex(&mut self, parts: Parts) -> Result<Value> {
-        let to = if self.dtype(parts[0])? == DType::F64 { DType::C128 } else { DType::C64 };
+        let to = if self.dtype(parts[0])? == DType::F64 {
+            DType::C128
+        } else {
+            DType::C64
+        };
         let parts = self.broadcast_pair(parts)?;
         let pairs = self.pack(&parts, -1)?;
         self.emit(Op::Bitcast { to }, &[pairs])
@@ -25,9 +29,13 @@ impl Builder {
 
     /// The parts that `z` was made of by [`Builder::complex`], if it was.
     pub fn known_parts(&self, z: Value) -> Option<Parts> {
-        let (Op::Bitcast { .. }, &[pairs]) = self.builtin(z)? else { return None };
+        let (Op::Bitcast { .. }, &[pairs]) = self.builtin(z)? else {
+            return None;
+        };
         match self.builtin(pairs)? {
-            (Op::Pack { axis: -1, .. }, &[real, imaginary]) if self.dtype(real).ok()?.is_float() => {
+            (Op::Pack { axis: -1, .. }, &[real, imaginary])
+                if self.dtype(real).ok()?.is_float() =>
+            {
                 Some([real, imaginary])
             }
             _ => None,

@@ -45,8 +45,11 @@ pub(super) struct LoopMemo {
 
 /// A body may make sense only for the sizes of later iterations, as `x[-1]` under `if i > 0` does when `x`
 /// starts empty. If a shape rule objects, ever more sizes are taken to vary; each test gets an axis and size.
-const LOOSENINGS: [fn(usize, Dim) -> bool; 3] =
-    [|_, dim| dim == Dim::Known(0), |axis, _| axis == 0, |_, _| true];
+const LOOSENINGS: [fn(usize, Dim) -> bool; 3] = [
+    |_, dim| dim == Dim::Known(0),
+    |axis, _| axis == 0,
+    |_, _| true,
+];
 
 impl Builder {
     /// Builds `while cond(values) { values = body(values) }`. The closures may be called several times.
@@ -56,10 +59,14 @@ impl Builder {
         mut cond: impl FnMut(&mut Self, &[Value]) -> Result<Value>,
         mut body: impl FnMut(&mut Self, &[Value]) -> Result<Values>,
     ) -> Result<Values> {
-        self.loop_with_memo(inits, &mut LoopMemo::default(), &mut |b, part, args| match part {
-            Part::First => Ok([cond(b, args)?].into_iter().collect()),
-            Part::Second => body(b, args),
-        })
+        self.loop_with_memo(
+            inits,
+            &mut LoopMemo::default(),
+            &mut |b, part, args| match part {
+                Part::First => Ok([cond(b, args)?].into_iter().collect()),
+                Part::Second => body(b, args),
+            },
+        )
     }
 
     pub(super) fn loop_with_memo(
@@ -71,9 +78,15 @@ impl Builder {
         let origin = self.origin.clone();
         let outer_symbols = self.symbols.len();
         let mut slots: Vec<Type> = inits.iter().map(|&init| self[init].ty.clone()).collect();
-        slots.iter_mut().zip(&memo.slots).for_each(|(slot, earlier)| open_like(slot, earlier));
+        slots
+            .iter_mut()
+            .zip(&memo.slots)
+            .for_each(|(slot, earlier)| open_like(slot, earlier));
         let regions = loop {
-            ensure!(self.progress.ops < MAX_OPS, "the loop's types do not settle within {MAX_OPS} operators");
+            ensure!(
+                self.progress.ops < MAX_OPS,
+                "the loop's types do not settle within {MAX_OPS} operators"
+            );
             let before = self.progress;
             let attempt = self.region(Part::Second, &slots, fill).and_then(|body| {
                 let cond = self.region(Part::First, &slots, fill)?;
@@ -115,7 +128,11 @@ impl Builder {
             }
         };
         for region in regions {
-            for (index, slot) in slots.iter().enumerate().filter(|(_, slot)| slot.list().is_some()) {
+            for (index, slot) in slots
+                .iter()
+                .enumerate()
+                .filter(|(_, slot)| slot.list().is_some())
+            {
                 let argument = self[region].args[index];
                 self.func[argument].ty = slot.clone();
             }
@@ -132,25 +149,49 @@ impl Builder {
         mut fill: impl FnMut(&mut Self, Part) -> Result<Values>,
     ) -> Result<Values> {
         if let Some(truth) = self.splat_value(condition) {
-            return fill(self, if truth == 0.0 { Part::Second } else { Part::First });
+            return fill(
+                self,
+                if truth == 0.0 {
+                    Part::Second
+                } else {
+                    Part::First
+                },
+            );
         }
         let origin = self.origin.clone();
         let outer_symbols = self.symbols.len();
         let fill: Fill = &mut |b, part, _| fill(b, part);
-        let regions = [self.region(Part::First, &[], fill)?, self.region(Part::Second, &[], fill)?];
+        let regions = [
+            self.region(Part::First, &[], fill)?,
+            self.region(Part::Second, &[], fill)?,
+        ];
         self.origin = origin;
 
         if let Some((value, message)) = self.guarded_check(condition, regions) {
             self.origin = self[self[regions[1]].ops[0]].origin.clone();
-            return Ok([self.check(condition, value, message)?].into_iter().collect());
+            return Ok([self.check(condition, value, message)?]
+                .into_iter()
+                .collect());
         }
 
         let [first, second] = regions.map(|region| self[region].yields.clone());
         // Joining a type with itself drops the symbols that mean nothing outside the branch.
         let types: Vec<Type> = first.iter().map(|&value| self[value].ty.clone()).collect();
-        let types = self.join_all(&self.join_all(&types, &first, outer_symbols)?, &second, outer_symbols)?;
+        let types = self.join_all(
+            &self.join_all(&types, &first, outer_symbols)?,
+            &second,
+            outer_symbols,
+        )?;
         let results = self.append_with_regions(Kind::If, &[condition], types, regions);
-        Ok((0..results.len()).map(|i| if first[i] == second[i] { first[i] } else { results[i] }).collect())
+        Ok((0..results.len())
+            .map(|i| {
+                if first[i] == second[i] {
+                    first[i]
+                } else {
+                    results[i]
+                }
+            })
+            .collect())
     }
 
     /// Marks the region that is being built as standing for the function `name`.
@@ -177,13 +218,19 @@ impl Builder {
     }
 
     fn region(&mut self, part: Part, arguments: &[Type], fill: Fill) -> Result<RegionId> {
-        ensure!(self.progress.depth < MAX_NESTING, "loops and branches nest more than {MAX_NESTING} deep");
+        ensure!(
+            self.progress.depth < MAX_NESTING,
+            "loops and branches nest more than {MAX_NESTING} deep"
+        );
         let outer = self.region;
         let visible = self.computed.len();
         let region = self.func.add_region();
         self.region = region;
         self.progress.depth += 1;
-        let arguments: Values = arguments.iter().map(|ty| self.argument(ty.clone())).collect();
+        let arguments: Values = arguments
+            .iter()
+            .map(|ty| self.argument(ty.clone()))
+            .collect();
         let yields = fill(self, part, &arguments);
         self.progress.depth -= 1;
         self.region = outer;
@@ -192,9 +239,23 @@ impl Builder {
         Ok(region)
     }
 
-    fn join_all(&self, types: &[Type], values: &[Value], outer_symbols: usize) -> Result<Vec<Type>> {
-        ensure!(types.len() == values.len(), "{} values stand for {}", values.len(), types.len());
-        types.iter().zip(values).map(|(ty, &value)| join(ty, &self[value].ty, outer_symbols)).collect()
+    fn join_all(
+        &self,
+        types: &[Type],
+        values: &[Value],
+        outer_symbols: usize,
+    ) -> Result<Vec<Type>> {
+        ensure!(
+            types.len() == values.len(),
+            "{} values stand for {}",
+            values.len(),
+            types.len()
+        );
+        types
+            .iter()
+            .zip(values)
+            .map(|(ty, &value)| join(ty, &self[value].ty, outer_symbols))
+            .collect()
     }
 
     /// TensorFlow's truth of a tensor: a scalar is true unless it is zero or empty, and any other unless it
@@ -216,8 +277,16 @@ impl Builder {
 
 /// What two shapes have in common. Symbols from `outer_symbols` on are local to a region.
 pub(super) fn join_shapes(a: &Shape, b: &Shape, outer_symbols: usize) -> Shape {
-    let (a, b) = a.as_ref().zip(b.as_ref()).filter(|(a, b)| a.len() == b.len())?;
-    Some(a.iter().zip(b).map(|(&a, &b)| join_dims(a, b, outer_symbols)).collect())
+    let (a, b) = a
+        .as_ref()
+        .zip(b.as_ref())
+        .filter(|(a, b)| a.len() == b.len())?;
+    Some(
+        a.iter()
+            .zip(b)
+            .map(|(&a, &b)| join_dims(a, b, outer_symbols))
+            .collect(),
+    )
 }
 
 fn join_dims(a: Dim, b: Dim, outer_symbols: usize) -> Dim {
@@ -228,13 +297,21 @@ fn join_dims(a: Dim, b: Dim, outer_symbols: usize) -> Dim {
 fn join(a: &Type, b: &Type, outer_symbols: usize) -> Result<Type> {
     Ok(match (a, b) {
         (Type::Refused, _) | (_, Type::Refused) => Type::Refused,
-        (Type::Tensor(a), Type::Tensor(b)) if a.dtype == b.dtype => {
-            Type::Tensor(TensorType { dtype: a.dtype, shape: join_shapes(&a.shape, &b.shape, outer_symbols) })
+        (Type::Tensor(a), Type::Tensor(b)) if a.dtype == b.dtype => Type::Tensor(TensorType {
+            dtype: a.dtype,
+            shape: join_shapes(&a.shape, &b.shape, outer_symbols),
+        }),
+        (Type::Quantized(first, params), Type::Quantized(second, others))
+            if first.dtype == second.dtype && params == others =>
+        {
+            a.with_shape(join_shapes(&first.shape, &second.shape, outer_symbols))
         }
         (Type::List(a), Type::List(b)) if a.dtype == b.dtype => {
             let first = a.element.as_ref().or(b.element.as_ref());
             let second = b.element.as_ref().or(a.element.as_ref());
-            let element = first.zip(second).map(|(first, second)| join_shapes(first, second, outer_symbols));
+            let element = first
+                .zip(second)
+                .map(|(first, second)| join_shapes(first, second, outer_symbols));
             Type::List(ListType {
                 dtype: a.dtype,
                 length: join_dims(a.length, b.length, outer_symbols),
@@ -248,15 +325,18 @@ fn join(a: &Type, b: &Type, outer_symbols: usize) -> Result<Type> {
 /// Opens in `slot` what was open in an earlier build of its loop.
 fn open_like(slot: &mut Type, earlier: &Type) {
     match (slot, earlier) {
-        (Type::Tensor(slot), Type::Tensor(earlier)) => match (&mut slot.shape, &earlier.shape) {
-            (Some(dims), Some(earlier)) => {
-                dims.iter_mut()
-                    .zip(earlier)
-                    .filter(|(_, old)| **old == Dim::Unknown)
-                    .for_each(|(dim, old)| *dim = *old);
+        (Type::Tensor(slot), Type::Tensor(earlier))
+        | (Type::Quantized(slot, _), Type::Quantized(earlier, _)) => {
+            match (&mut slot.shape, &earlier.shape) {
+                (Some(dims), Some(earlier)) => {
+                    dims.iter_mut()
+                        .zip(earlier)
+                        .filter(|(_, old)| **old == Dim::Unknown)
+                        .for_each(|(dim, old)| *dim = *old);
+                }
+                (shape, _) => *shape = None,
             }
-            (shape, _) => *shape = None,
-        },
+        }
         (Type::List(slot), Type::List(earlier)) if earlier.length == Dim::Unknown => {
             slot.length = Dim::Unknown
         }
@@ -270,7 +350,12 @@ fn loosen(slots: &mut [Type], memo: &mut LoopMemo) -> bool {
     while let Some(varies) = LOOSENINGS.get(memo.loosened).filter(|_| !changed) {
         memo.loosened += 1;
         for slot in &mut *slots {
-            let Type::Tensor(TensorType { shape: Some(dims), .. }) = slot else { continue };
+            let Some(TensorType {
+                shape: Some(dims), ..
+            }) = slot.tensor_mut()
+            else {
+                continue;
+            };
             for (_, dim) in dims
                 .iter_mut()
                 .enumerate()

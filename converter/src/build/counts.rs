@@ -21,10 +21,14 @@ impl Builder {
             }),
             Op::Reshape => {
                 let mut wanted = Dims::new();
-                if self.collect_factors(operands[1], MAX_STEPS, &mut wanted).is_none() {
+                if self
+                    .collect_factors(operands[1], MAX_STEPS, &mut wanted)
+                    .is_none()
+                {
                     return false;
                 }
-                wanted[..] == [Dim::Known(-1)] || dims.is_ok_and(|dims| self.counts_agree(dims, wanted))
+                wanted[..] == [Dim::Known(-1)]
+                    || dims.is_ok_and(|dims| self.counts_agree(dims, wanted))
             }
             _ => true,
         }
@@ -42,13 +46,17 @@ impl Builder {
         let parts = match op {
             Op::Pack { .. } | Op::Concatenation { .. } => operands,
             Op::Mul { .. } if elements.len() == 1 => operands,
-            Op::Cast { .. } | Op::ReduceProd { .. } | Op::Reshape | Op::Squeeze { .. } => &operands[..1],
+            Op::Cast { .. } | Op::ReduceProd { .. } | Op::Reshape | Op::Squeeze { .. } => {
+                &operands[..1]
+            }
             _ => return None,
         };
         if depth == 0 || factors.len() > 4 * MAX_STEPS {
             return None;
         }
-        parts.iter().try_for_each(|&part| self.collect_factors(part, depth - 1, factors))
+        parts
+            .iter()
+            .try_for_each(|&part| self.collect_factors(part, depth - 1, factors))
     }
 
     /// Whether the product of `have` certainly equals that of `wanted`, in which a -1 may stand for the rest.
@@ -88,8 +96,12 @@ impl Builder {
                 }
             }
         }
-        let Some((_, side, position, result, axis, source)) = youngest else { return false };
-        let (Ok(all), Ok(mut others)) = (self.dims(source), self.dims(result)) else { return false };
+        let Some((_, side, position, result, axis, source)) = youngest else {
+            return false;
+        };
+        let (Ok(all), Ok(mut others)) = (self.dims(source), self.dims(result)) else {
+            return false;
+        };
 
         others.remove(axis);
         sides[side].remove(position);
@@ -100,15 +112,22 @@ impl Builder {
 }
 
 fn cancel_symbols([left, right]: &mut [Dims; 2]) {
-    left.retain(|dim| match right.iter().position(|other| other == dim && dim.known().is_none()) {
-        Some(position) => {
-            right.remove(position);
-            false
+    left.retain(|dim| {
+        match right
+            .iter()
+            .position(|other| other == dim && dim.known().is_none())
+        {
+            Some(position) => {
+                right.remove(position);
+                false
+            }
+            None => true,
         }
-        None => true,
     });
 }
 
 fn known_factor(dims: &[Dim]) -> i64 {
-    dims.iter().filter_map(|dim| dim.known()).fold(1, i64::saturating_mul)
+    dims.iter()
+        .filter_map(|dim| dim.known())
+        .fold(1, i64::saturating_mul)
 }

@@ -32,11 +32,17 @@ impl Builder {
         operands: &[Value],
         types: &[TensorType],
     ) -> Option<Vec<Constant>> {
-        let operands =
-            operands.iter().map(|&operand| self.constant(operand).cloned()).collect::<Option<Vec<_>>>()?;
-        let Some(shapes) = types.iter().map(TensorType::sizes).collect::<Option<Vec<_>>>() else {
-            let bytes =
-                most_bytes_whatever_the_data(op, &operands).filter(|&bytes| bytes <= MAX_GROWN * 8)?;
+        let operands = operands
+            .iter()
+            .map(|&operand| self.constant(operand).cloned())
+            .collect::<Option<Vec<_>>>()?;
+        let Some(shapes) = types
+            .iter()
+            .map(TensorType::sizes)
+            .collect::<Option<Vec<_>>>()
+        else {
+            let bytes = most_bytes_whatever_the_data(op, &operands)
+                .filter(|&bytes| bytes <= MAX_GROWN * 8)?;
             return self
                 .func
                 .fold_budget
@@ -55,9 +61,13 @@ impl Builder {
             .iter()
             .map(|shape| shape.iter().fold(1, |a, &b| b.saturating_mul(a)))
             .fold(0, usize::saturating_add);
-        let bytes = count.saturating_mul(dtype.size().unwrap_or_else(|| string_size(op, &operands)));
+        let bytes =
+            count.saturating_mul(dtype.size().unwrap_or_else(|| string_size(op, &operands)));
         let products = count.saturating_mul(products_per_result(op, &operands));
-        let work = operands.iter().map(Constant::byte_count).fold(products.max(bytes), usize::saturating_add);
+        let work = operands
+            .iter()
+            .map(Constant::byte_count)
+            .fold(products.max(bytes), usize::saturating_add);
         if !is_small(op, &operands, bytes)
             || products > MAX_PRODUCTS
             || !self.func.fold_budget.spend(bytes, work)
@@ -82,7 +92,10 @@ fn uniform_result(op: &Op, operands: &[Constant]) -> Option<Constant> {
         Op::Fill => Some(operands[1].clone()),
         Op::BroadcastTo | Op::Tile | Op::Transpose => operands[0].splat(),
         _ if op.is_elementwise() => {
-            let scalars = operands.iter().map(Constant::splat).collect::<Option<Vec<_>>>()?;
+            let scalars = operands
+                .iter()
+                .map(Constant::splat)
+                .collect::<Option<Vec<_>>>()?;
             Constant::evaluate(op, &scalars).ok()?.pop()
         }
         _ => None,
@@ -90,9 +103,15 @@ fn uniform_result(op: &Op, operands: &[Constant]) -> Option<Constant> {
 }
 
 fn is_small(op: &Op, operands: &[Constant], result_bytes: usize) -> bool {
-    let (splats, stored): (Vec<_>, Vec<_>) = operands.iter().partition(|operand| operand.splat().is_some());
-    let bytes =
-        |constants: &[&Constant]| constants.iter().map(|constant| constant.byte_count()).sum::<usize>();
+    let (splats, stored): (Vec<_>, Vec<_>) = operands
+        .iter()
+        .partition(|operand| operand.splat().is_some());
+    let bytes = |constants: &[&Constant]| {
+        constants
+            .iter()
+            .map(|constant| constant.byte_count())
+            .sum::<usize>()
+    };
     // Weights are of no use to a kernel in another type, so a conversion may widen them.
     let allowed = bytes(&stored) * if matches!(op, Op::Cast { .. }) { 4 } else { 1 };
     result_bytes <= allowed.max(MAX_GROWN) && bytes(&splats) <= allowed.max(16 * MAX_GROWN)
@@ -104,8 +123,16 @@ fn string_size(op: &Op, operands: &[Constant]) -> usize {
     let (count, total, longest) = strings.fold((0, 0, 0), |(count, total, longest), text| {
         (count + 1, total + text.len(), text.len().max(longest))
     });
-    let may_repeat = !matches!(op, Op::Concatenation { .. } | Op::Pack { .. } | Op::Transpose);
-    size_of::<u32>() + if may_repeat { longest } else { total / usize::max(count, 1) }
+    let may_repeat = !matches!(
+        op,
+        Op::Concatenation { .. } | Op::Pack { .. } | Op::Transpose
+    );
+    size_of::<u32>()
+        + if may_repeat {
+            longest
+        } else {
+            total / usize::max(count, 1)
+        }
 }
 
 fn products_per_result(op: &Op, operands: &[Constant]) -> usize {
@@ -113,11 +140,23 @@ fn products_per_result(op: &Op, operands: &[Constant]) -> usize {
         Op::FullyConnected { .. } | Op::Conv2d { .. } | Op::TransposeConv { .. } => {
             operands[1].shape()[1..].iter().product()
         }
-        Op::BatchMatMul { .. } => operands[1].shape().iter().rev().take(2).copied().max().unwrap_or(1),
-        Op::DepthwiseConv2d { .. } | Op::Conv3d { .. } | Op::Conv3dTranspose { .. } => operands[1].count(),
-        Op::MaxPool2d { window_h, window_w, .. } | Op::AveragePool2d { window_h, window_w, .. } => {
-            (window_h as usize).saturating_mul(window_w as usize)
+        Op::BatchMatMul { .. } => operands[1]
+            .shape()
+            .iter()
+            .rev()
+            .take(2)
+            .copied()
+            .max()
+            .unwrap_or(1),
+        Op::DepthwiseConv2d { .. } | Op::Conv3d { .. } | Op::Conv3dTranspose { .. } => {
+            operands[1].count()
         }
+        Op::MaxPool2d {
+            window_h, window_w, ..
+        }
+        | Op::AveragePool2d {
+            window_h, window_w, ..
+        } => (window_h as usize).saturating_mul(window_w as usize),
         _ => 1,
     }
 }
@@ -125,7 +164,9 @@ fn products_per_result(op: &Op, operands: &[Constant]) -> usize {
 /// For ops whose result's size the shape rule cannot tell.
 fn most_bytes_whatever_the_data(op: &Op, operands: &[Constant]) -> Option<usize> {
     let count = match op {
-        Op::Where => operands[0].count().saturating_mul(operands[0].shape().len().max(1)),
+        Op::Where => operands[0]
+            .count()
+            .saturating_mul(operands[0].shape().len().max(1)),
         Op::Unique { .. } => operands[0].byte_count(),
         Op::Range => {
             let [start, limit, step] = [0, 1, 2].map(|index| operands[index].splat_value());
@@ -139,5 +180,8 @@ fn most_bytes_whatever_the_data(op: &Op, operands: &[Constant]) -> Option<usize>
 
 fn cannot_fail_on_floats(op: &Op) -> bool {
     use Op::*;
-    matches!(op, Transpose | Concatenation { .. } | Add { .. } | Sub { .. } | Mul { .. } | Div { .. } | Neg)
+    matches!(
+        op,
+        Transpose | Concatenation { .. } | Add { .. } | Sub { .. } | Mul { .. } | Div { .. } | Neg
+    )
 }

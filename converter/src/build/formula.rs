@@ -41,9 +41,15 @@ impl Builder {
             Formula::Leaf(operand) => return Ok(*operand),
             Formula::Apply(op, parts) => (op, parts),
         };
-        let parts = parts.iter().map(|part| self.operand(part)).collect::<Result<Vec<_>>>()?;
+        let parts = parts
+            .iter()
+            .map(|part| self.operand(part))
+            .collect::<Result<Vec<_>>>()?;
         let dtype = self.common_type(&parts[usize::from(*op == Op::SelectV2)..])?;
-        let operands = parts.into_iter().map(|part| self.scalar(dtype, part)).collect::<Result<Values>>()?;
+        let operands = parts
+            .into_iter()
+            .map(|part| self.scalar(dtype, part))
+            .collect::<Result<Values>>()?;
         self.emit(op.clone(), &operands).map(Operand::Value)
     }
 }
@@ -91,7 +97,11 @@ pub(crate) fn cast(x: impl Into<Formula>, to: DType) -> Formula {
     Formula::Apply(Op::Cast { to }, [x.into()].into())
 }
 
-pub(crate) fn clamp(x: impl Into<Formula>, low: impl Into<Formula>, high: impl Into<Formula>) -> Formula {
+pub(crate) fn clamp(
+    x: impl Into<Formula>,
+    low: impl Into<Formula>,
+    high: impl Into<Formula>,
+) -> Formula {
     maximum(minimum(x, high), low)
 }
 

@@ -22,15 +22,21 @@ impl Builder {
     ) -> Result<Values> {
         if let Some(truth) = self.compare_sizes(&op, operands) {
             let constant = Constant::from_integers(DType::Bool, &[], [truth.into()]);
-            return Ok(smallvec![self.literal(constant.repeated(&types[0].sizes().unwrap_or_default())?)]);
+            return Ok(smallvec![self.literal(
+                constant.repeated(&types[0].sizes().unwrap_or_default())?
+            )]);
         }
         let known = self.evaluate_partly(&op, operands, &types);
         let mut results: Option<Values> = None;
         let mut emitted = |b: &mut Self| {
             let types = types.iter().cloned().map(Type::Tensor);
-            results.get_or_insert_with(|| b.append(Kind::Tfl(op.clone()), operands, types)).clone()
+            results
+                .get_or_insert_with(|| b.append(Kind::Tfl(op.clone()), operands, types))
+                .clone()
         };
-        let Some(known) = known else { return Ok(emitted(self)) };
+        let Some(known) = known else {
+            return Ok(emitted(self));
+        };
         let mut values = Values::new();
         for (index, (ty, elements)) in types.iter().zip(known).enumerate() {
             values.push(match self.equal_value(ty, &elements)? {
@@ -47,24 +53,35 @@ impl Builder {
 
     fn note_integers(&mut self, value: Value, ty: &TensorType, elements: Dims) {
         if !elements.contains(&Dim::Unknown) {
-            self.computed
-                .insert(Computation::Integers(Box::new((ty.clone(), elements.clone()))), smallvec![value]);
+            self.computed.insert(
+                Computation::Integers(Box::new((ty.clone(), elements.clone()))),
+                smallvec![value],
+            );
         }
         self.integers.insert(value, elements);
     }
 
     /// A value that is certain to hold `elements`, if there is a better one than a new op.
     fn equal_value(&mut self, ty: &TensorType, elements: &Dims) -> Result<Option<Value>> {
-        if let Some(numbers) = elements.iter().map(|element| element.known()).collect::<Option<Vec<_>>>() {
+        if let Some(numbers) = elements
+            .iter()
+            .map(|element| element.known())
+            .collect::<Option<Vec<_>>>()
+        {
             let sizes = ty.sizes().expect("only tensors of known shape are tracked");
-            return Ok(Some(self.literal(Constant::from_integers(ty.dtype, &sizes, numbers))));
+            return Ok(Some(
+                self.literal(Constant::from_integers(ty.dtype, &sizes, numbers)),
+            ));
         }
         if let ([Dim::Symbol(symbol)], Some(0), DType::I32) = (&elements[..], ty.rank(), ty.dtype) {
             return self.symbol_size(*symbol).map(Some);
         }
         Ok(self
             .computed
-            .get(&Computation::Integers(Box::new((ty.clone(), elements.clone()))))
+            .get(&Computation::Integers(Box::new((
+                ty.clone(),
+                elements.clone(),
+            ))))
             .map(|found| found[0]))
     }
 
@@ -76,19 +93,31 @@ impl Builder {
             Source::Scalar(size) => return Ok(size),
             Source::Axis(value, axis) => (value, axis),
         };
-        if let Some(found) =
-            self.computed.get(&Computation::Integers(Box::new((ty.clone(), Dims::clone(&elements)))))
-        {
+        if let Some(found) = self.computed.get(&Computation::Integers(Box::new((
+            ty.clone(),
+            Dims::clone(&elements),
+        )))) {
             return Ok(found[0]);
         }
         let operands = [self.shape(value)?, self.int(axis as i64)];
-        let size = self.emit_verbatim(Op::Gather { axis: 0, batch_dims: 0 }, &operands)?[0];
+        let size = self.emit_verbatim(
+            Op::Gather {
+                axis: 0,
+                batch_dims: 0,
+            },
+            &operands,
+        )?[0];
         self.note_integers(size, &ty, elements);
         Ok(size)
     }
 
     /// What is known of the elements of each result, if that is anything.
-    fn evaluate_partly(&self, op: &Op, operands: &[Value], types: &[TensorType]) -> Option<Vec<Dims>> {
+    fn evaluate_partly(
+        &self,
+        op: &Op,
+        operands: &[Value],
+        types: &[TensorType],
+    ) -> Option<Vec<Dims>> {
         let is_tracked = |ty: &TensorType| {
             ty.dtype.is_index()
                 && ty.sizes().is_some()
@@ -103,9 +132,18 @@ impl Builder {
             // A size fits either type, but a number may not.
             Op::Cast { .. } => {
                 let narrow = |dim: Dim| {
-                    if dim.known().is_none_or(|n| i32::try_from(n).is_ok()) { dim } else { Dim::Unknown }
+                    if dim.known().is_none_or(|n| i32::try_from(n).is_ok()) {
+                        dim
+                    } else {
+                        Dim::Unknown
+                    }
                 };
-                vec![self.integers(operands[0])?.into_iter().map(narrow).collect()]
+                vec![
+                    self.integers(operands[0])?
+                        .into_iter()
+                        .map(narrow)
+                        .collect(),
+                ]
             }
             Op::ReduceProd { .. } if types[0].element_count() == Dim::Known(1) => {
                 vec![smallvec![Dim::product(&self.integers(operands[0])?)]]
@@ -113,16 +151,26 @@ impl Builder {
             _ if op.is_broadcasting() => vec![self.pairwise(op, operands)?],
             _ => self.move_elements(op, operands)?,
         };
-        known.iter().flatten().any(|&element| element != Dim::Unknown).then_some(known)
+        known
+            .iter()
+            .flatten()
+            .any(|&element| element != Dim::Unknown)
+            .then_some(known)
     }
 
     /// The elements of two operands side by side, where they have one shape or one of them is single.
     fn pairs(&self, operands: &[Value]) -> Option<Vec<(Dim, Dim)>> {
-        let &[left, right] = operands else { return None };
+        let &[left, right] = operands else {
+            return None;
+        };
         let (a, b) = (self.integers(left)?, self.integers(right)?);
         let count = if a.len() == 1 { b.len() } else { a.len() };
         let fits = a.len() == 1 || b.len() == 1 || self[left].ty == self[right].ty;
-        fits.then(|| (0..count).map(|i| (a[i % a.len()], b[i % b.len()])).collect())
+        fits.then(|| {
+            (0..count)
+                .map(|i| (a[i % a.len()], b[i % b.len()]))
+                .collect()
+        })
     }
 
     fn pairwise(&self, op: &Op, operands: &[Value]) -> Option<Dims> {
@@ -140,9 +188,20 @@ impl Builder {
             _ => Dim::Unknown,
         };
         // A number that might have wrapped around is better not known.
-        let safe =
-            |dim: Dim| if dim.known().is_none_or(|n| i32::try_from(n).is_ok()) { dim } else { Dim::Unknown };
-        Some(self.pairs(operands)?.into_iter().map(apply).map(safe).collect())
+        let safe = |dim: Dim| {
+            if dim.known().is_none_or(|n| i32::try_from(n).is_ok()) {
+                dim
+            } else {
+                Dim::Unknown
+            }
+        };
+        Some(
+            self.pairs(operands)?
+                .into_iter()
+                .map(apply)
+                .map(safe)
+                .collect(),
+        )
     }
 
     /// The outcome of a comparison, if it is certain and the same for all elements.
@@ -157,16 +216,26 @@ impl Builder {
             Op::GreaterEqual => &[Greater, Equal],
             _ => return None,
         };
-        operands.iter().try_for_each(|&operand| self[operand].ty.tensor()?.sizes().map(drop))?;
-        let possible = self.pairs(operands)?.into_iter().flat_map(|pair| match pair {
-            (Dim::Known(a), Dim::Known(b)) => vec![a.cmp(&b)],
-            (a, b) if a.is_same(b) => vec![Equal],
-            (Dim::Symbol(_), Dim::Known(bound @ ..=0)) => vec![Greater, 0.cmp(&bound)],
-            (Dim::Known(bound @ ..=0), Dim::Symbol(_)) => vec![Less, bound.cmp(&0)],
-            _ => vec![Less, Equal, Greater],
-        });
-        let outcomes: Vec<bool> = possible.map(|ordering| holds_for.contains(&ordering)).collect();
-        outcomes.iter().all(|outcome| *outcome == outcomes[0]).then(|| outcomes.first().copied())?
+        operands
+            .iter()
+            .try_for_each(|&operand| self[operand].ty.tensor()?.sizes().map(drop))?;
+        let possible = self
+            .pairs(operands)?
+            .into_iter()
+            .flat_map(|pair| match pair {
+                (Dim::Known(a), Dim::Known(b)) => vec![a.cmp(&b)],
+                (a, b) if a.is_same(b) => vec![Equal],
+                (Dim::Symbol(_), Dim::Known(bound @ ..=0)) => vec![Greater, 0.cmp(&bound)],
+                (Dim::Known(bound @ ..=0), Dim::Symbol(_)) => vec![Less, bound.cmp(&0)],
+                _ => vec![Less, Equal, Greater],
+            });
+        let outcomes: Vec<bool> = possible
+            .map(|ordering| holds_for.contains(&ordering))
+            .collect();
+        outcomes
+            .iter()
+            .all(|outcome| *outcome == outcomes[0])
+            .then(|| outcomes.first().copied())?
     }
 
     /// Runs an op that only moves data on the positions of its operands' elements, to see where each lands.
@@ -199,8 +268,19 @@ impl Builder {
         if elements.iter().all(|&element| element == Dim::Unknown) {
             return None;
         }
-        let trace =
-            |moved: Constant| Some(moved.integers()?.into_iter().map(|at| elements[at as usize]).collect());
-        Constant::evaluate(op, &stand_ins).ok()?.into_iter().map(trace).collect()
+        let trace = |moved: Constant| {
+            Some(
+                moved
+                    .integers()?
+                    .into_iter()
+                    .map(|at| elements[at as usize])
+                    .collect(),
+            )
+        };
+        Constant::evaluate(op, &stand_ins)
+            .ok()?
+            .into_iter()
+            .map(trace)
+            .collect()
     }
 }

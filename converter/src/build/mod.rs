@@ -28,7 +28,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::smallvec;
 use tflconv_schema::shape::{Operands, ResultTypes};
-use tflconv_schema::{DType, Dim, Dims, Op, TensorType};
+use tflconv_schema::{Class, DType, Dim, Dims, Op, TensorType};
 
 use crate::error::{Error, OrRefuse, Result, bail, ensure};
 use crate::ir::{Constant, Function, Kind, ListOp, Name, Origin, RegionId, Type, Value, Values};
@@ -61,7 +61,8 @@ pub(crate) struct Builder {
 }
 
 /// Given a builtin, its operands and its result types, may compute the results by other means.
-pub(crate) type Workaround = fn(&mut Builder, &Op, &[Value], &[TensorType]) -> Result<Option<Values>>;
+pub(crate) type Workaround =
+    fn(&mut Builder, &Op, &[Value], &[TensorType]) -> Result<Option<Values>>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Computation {
@@ -91,7 +92,8 @@ impl Deref for Builder {
 impl Default for Builder {
     fn default() -> Self {
         let func = Function::default();
-        let (origin, workaround, computed, integers, symbols, lengths, progress) = Default::default();
+        let (origin, workaround, computed, integers, symbols, lengths, progress) =
+            Default::default();
         Self {
             region: func.body,
             func,
@@ -150,16 +152,19 @@ impl Builder {
         let workaround = self.workaround.unwrap_or(|_, _, _, _| Ok(None));
         if !kind.is_pure() {
             let instead = workaround(self, &op, operands, &types)?;
-            return Ok(
-                instead.unwrap_or_else(|| self.append(kind, operands, types.into_iter().map(Type::Tensor)))
-            );
+            return Ok(instead.unwrap_or_else(|| {
+                self.append(kind, operands, types.into_iter().map(Type::Tensor))
+            }));
         }
         let key = Computation::Builtin(op.clone(), operands.into());
         if let Some(results) = self.computed.get(&key) {
             return Ok(results.clone());
         }
         let results = if let Some(constants) = self.fold(&op, operands, &types) {
-            constants.into_iter().map(|constant| self.literal(constant)).collect()
+            constants
+                .into_iter()
+                .map(|constant| self.literal(constant))
+                .collect()
         } else if let Some(results) = self.simplify(&op, operands, &types)? {
             results
         } else if let Some(results) = workaround(self, &op, operands, &types)? {
@@ -184,30 +189,87 @@ impl Builder {
         operands: &[Value],
         types: impl IntoIterator<Item = Type>,
     ) -> Values {
-        let op = self.func.append(self.region, kind, operands, types, self.origin.clone());
+        let op = self
+            .func
+            .append(self.region, kind, operands, types, self.origin.clone());
         let results = self.func[op].results.clone();
-        results.iter().for_each(|&result| self.name_open_dims(result));
+        results
+            .iter()
+            .for_each(|&result| self.name_open_dims(result));
         self.progress.ops += 1;
         results
     }
 
     /// The types that a builtin's results would have.
     pub fn infer(&self, op: &Op, operands: &[Value]) -> Result<ResultTypes> {
+        let is_quantized = |&operand: &Value| self[operand].ty.quant_params().is_some();
+        ensure!(
+            op.is(Class::Measures) || !operands.iter().any(is_quantized),
+            "{} cannot take a quantized operand here",
+            op.name()
+        );
+        self.apply_shape_rule(op, operands)
+    }
+
+    /// Emits a builtin on quantized tensors. Its results have the elements of `declared`, and the shapes of its rule.
+    pub fn emit_quantized(
+        &mut self,
+        op: Op,
+        operands: &[Value],
+        declared: &[Type],
+    ) -> Result<Values> {
+        let inferred = self.apply_shape_rule(&op, operands)?;
+        ensure!(
+            inferred.len() == declared.len(),
+            "{} has {} results, not {}",
+            op.name(),
+            inferred.len(),
+            declared.len()
+        );
+
+        let types = declared
+            .iter()
+            .zip(inferred)
+            .map(|(declared, inferred)| declared.with_shape(inferred.shape));
+        Ok(self.append(Kind::Quantized(op), operands, types))
+    }
+
+    fn apply_shape_rule(&self, op: &Op, operands: &[Value]) -> Result<ResultTypes> {
         ensure!(
             self.value_count() <= self.max_values,
             "the model grows beyond the limit of {} tensors",
             self.max_values
         );
-        operands.iter().try_for_each(|&operand| self.ty(operand).map(drop))?;
-        op.infer(&KnownOperands(self, operands)).or_refuse().map_err(|error| {
-            let types: Vec<_> = operands.iter().map(|&operand| self[operand].ty.to_string()).collect();
+        operands
+            .iter()
+            .try_for_each(|&operand| self.ty(operand).map(drop))?;
+        op.infer(&KnownOperands {
+            b: self,
+            op,
+            values: operands,
+        })
+        .or_refuse()
+        .map_err(|error| {
+            let types: Vec<_> = operands
+                .iter()
+                .map(|&operand| self[operand].ty.to_string())
+                .collect();
             error.within(format_args!("{}({})", op.name(), types.join(", ")))
         })
     }
 
     fn name_open_dims(&mut self, value: Value) {
-        let Type::Tensor(TensorType { shape: Some(dims), .. }) = &mut self.func[value].ty else { return };
-        for (axis, dim) in dims.iter_mut().enumerate().filter(|(_, dim)| **dim == Dim::Unknown) {
+        let Some(TensorType {
+            shape: Some(dims), ..
+        }) = self.func[value].ty.tensor_mut()
+        else {
+            return;
+        };
+        for (axis, dim) in dims
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, dim)| **dim == Dim::Unknown)
+        {
             *dim = Dim::Symbol(self.symbols.len() as u32);
             self.symbols.push(Source::Axis(value, axis));
         }
@@ -226,22 +288,28 @@ impl Builder {
 
     /// Gives a result the dimensions that its maker knows it to have, where the shape rule could not tell.
     pub fn assume_dims(&mut self, value: Value, dims: &[Dim]) {
-        if let Type::Tensor(ty) = &mut self.func[value].ty {
+        if let Some(ty) = self.func[value].ty.tensor_mut() {
             ty.shape = Some(dims.into());
         }
     }
 
     /// The first tensor that had an open dimension.
     pub fn source_of(&self, dim: Dim) -> Option<Value> {
-        let Dim::Symbol(symbol) = dim else { return None };
-        if let Source::Axis(value, _) = self.symbols[symbol as usize] { Some(value) } else { None }
+        let Dim::Symbol(symbol) = dim else {
+            return None;
+        };
+        if let Source::Axis(value, _) = self.symbols[symbol as usize] {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     /// The type of a value that must be a tensor.
     pub fn ty(&self, value: Value) -> Result<&TensorType> {
-        match &self[value].ty {
-            Type::Tensor(tensor) => Ok(tensor),
-            other => bail!("an operand is {other}, but must be a tensor"),
+        match self[value].ty.tensor() {
+            Some(tensor) => Ok(tensor),
+            None => bail!("an operand is {}, but must be a tensor", self[value].ty),
         }
     }
 
@@ -251,7 +319,10 @@ impl Builder {
 
     /// The dimensions of a tensor whose rank must be known.
     pub fn dims(&self, value: Value) -> Result<Dims> {
-        self.ty(value)?.shape.clone().ok_or_else(|| Error::new("the rank of an operand is not known"))
+        self.ty(value)?
+            .shape
+            .clone()
+            .ok_or_else(|| Error::new("the rank of an operand is not known"))
     }
 
     pub fn rank(&self, value: Value) -> Result<usize> {
@@ -271,30 +342,42 @@ impl Builder {
     /// What is known of each element of a short integer tensor.
     pub fn integers(&self, value: Value) -> Option<Dims> {
         let ty = self[value].ty.tensor().filter(|ty| ty.dtype.is_integer())?;
-        let count = ty.element_count().known().filter(|&count| count <= integers::MAX_TRACKED)?;
-        Some(match (self.constant_integers(value), self.integers.get(&value)) {
-            (Some(values), _) => values.into_iter().map(Dim::Known).collect(),
-            (None, Some(known)) => known.clone(),
-            (None, None) => smallvec![Dim::Unknown; count as usize],
-        })
+        let count = ty
+            .element_count()
+            .known()
+            .filter(|&count| count <= integers::MAX_TRACKED)?;
+        Some(
+            match (self.constant_integers(value), self.integers.get(&value)) {
+                (Some(values), _) => values.into_iter().map(Dim::Known).collect(),
+                (None, Some(known)) => known.clone(),
+                (None, None) => smallvec![Dim::Unknown; count as usize],
+            },
+        )
     }
 }
 
-struct KnownOperands<'a>(&'a Builder, &'a [Value]);
+struct KnownOperands<'a> {
+    b: &'a Builder,
+    op: &'a Op,
+    values: &'a [Value],
+}
 
 impl Operands for KnownOperands<'_> {
     fn count(&self) -> usize {
-        self.1.len()
+        self.values.len()
     }
 
     fn tensor_type(&self, index: usize) -> Option<TensorType> {
-        self.0[self.1[index]].ty.tensor().cloned()
+        if self.b.is_absent(self.op, self.values, index) {
+            return None;
+        }
+        self.b[self.values[index]].ty.tensor().cloned()
     }
 
     fn integers(&self, index: usize) -> Option<Dims> {
-        let constant = self.0.constant_integers(self.1[index]);
-        constant
-            .map(|values| values.into_iter().map(Dim::Known).collect())
-            .or_else(|| self.0.integers(self.1[index]))
+        match self.b.constant_integers(self.values[index]) {
+            Some(integers) => Some(integers.into_iter().map(Dim::Known).collect()),
+            None => self.b.integers(self.values[index]),
+        }
     }
 }

@@ -6,7 +6,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use tflconv_schema::{Dim, Op, Shape};
+use tflconv_schema::{Class, Dim, Op, Shape};
 
 use super::control::LoopMemo;
 use super::{Builder, Part};
@@ -22,10 +22,17 @@ pub(crate) fn rebuild(
     rewrite: impl Fn(&mut Rebuilder, &mut Builder, OpId) -> Result<()>,
 ) -> Result<Function> {
     let mut b = Builder::replacing(old);
-    let mut rebuilder =
-        Rebuilder { old, rewrite: &rewrite, new: SecondaryMap::new(), memos: FxHashMap::default() };
-    let arguments: Values =
-        old[old.body].args.iter().map(|&arg| b.argument(old[arg].ty.without_symbols())).collect();
+    let mut rebuilder = Rebuilder {
+        old,
+        rewrite: &rewrite,
+        new: SecondaryMap::new(),
+        memos: FxHashMap::default(),
+    };
+    let arguments: Values = old[old.body]
+        .args
+        .iter()
+        .map(|&arg| b.argument(old[arg].ty.without_symbols()))
+        .collect();
     let results = rebuilder.replay(&mut b, old.body, &arguments)?;
     Ok(b.finish(&results))
 }
@@ -40,7 +47,9 @@ pub(crate) struct Rebuilder<'a> {
 
 impl Rebuilder<'_> {
     pub fn define(&mut self, old: &[Value], new: &[Value]) {
-        old.iter().zip(new).for_each(|(&old, &new)| self.new[old] = smallvec![new]);
+        old.iter()
+            .zip(new)
+            .for_each(|(&old, &new)| self.new[old] = smallvec![new]);
     }
 
     /// Lets several new values stand for one old one. Loops and branches carry them all.
@@ -78,7 +87,12 @@ impl Rebuilder<'_> {
     }
 
     /// Rewrites the ops of an old region in place, on the given arguments, and returns what it yields.
-    pub fn replay(&mut self, b: &mut Builder, region: RegionId, arguments: &[Value]) -> Result<Values> {
+    pub fn replay(
+        &mut self,
+        b: &mut Builder,
+        region: RegionId,
+        arguments: &[Value],
+    ) -> Result<Values> {
         let region = &self.old[region];
         self.define(&region.args, arguments);
         self.replay_ops(b, &region.ops)?;
@@ -100,21 +114,40 @@ impl Rebuilder<'_> {
         let (old, op) = (self.old, &self.old[id]);
         let operands = self.values(b, &op.operands);
         let results = match &op.kind {
-            Kind::While | Kind::If => return self.copy_control_flow(b, id, |_, condition| Ok(condition)),
-            Kind::Tfl(builtin) if *builtin != Op::ReadVariable => b.emit_all(builtin.clone(), &operands),
-            Kind::List(list_op) => {
-                b.list_expecting(*list_op, &operands, &element_read(*list_op, &old[op.results[0]].ty))
+            Kind::While | Kind::If => {
+                return self.copy_control_flow(b, id, |_, condition| Ok(condition));
             }
-            Kind::Check(message) => {
-                b.check(operands[0], operands[1], message.clone()).map(|value| smallvec![value])
+            Kind::Tfl(builtin) if *builtin != Op::ReadVariable => {
+                b.emit_all(builtin.clone(), &operands)
             }
+            Kind::Quantized(builtin) if !builtin.is(Class::Resource) => {
+                let declared: Vec<Type> = op
+                    .results
+                    .iter()
+                    .map(|&result| old[result].ty.clone())
+                    .collect();
+                b.emit_quantized(builtin.clone(), &operands, &declared)
+            }
+            Kind::List(list_op) => b.list_expecting(
+                *list_op,
+                &operands,
+                &element_read(*list_op, &old[op.results[0]].ty),
+            ),
+            Kind::Check(message) => b
+                .check(operands[0], operands[1], message.clone())
+                .map(|value| smallvec![value]),
             kind => Ok(b.append(
                 kind.clone(),
                 &operands,
-                op.results.iter().map(|&result| old[result].ty.without_symbols()),
+                op.results
+                    .iter()
+                    .map(|&result| old[result].ty.without_symbols()),
             )),
         };
-        self.define(&op.results, &results.map_err(|error| error.within(&op.origin))?);
+        self.define(
+            &op.results,
+            &results.map_err(|error| error.within(&op.origin))?,
+        );
         Ok(())
     }
 
@@ -147,8 +180,15 @@ impl Rebuilder<'_> {
                 b.seal(region.sealed_as.clone());
                 this.replay_ops(b, &region.ops)?;
                 let yields = this.values(b, &region.yields);
-                ensure!(part == Part::Second || yields.len() == 1, "a loop's condition must be one value");
-                if part == Part::First { Ok(smallvec![as_bool(b, yields[0])?]) } else { Ok(yields) }
+                ensure!(
+                    part == Part::Second || yields.len() == 1,
+                    "a loop's condition must be one value"
+                );
+                if part == Part::First {
+                    Ok(smallvec![as_bool(b, yields[0])?])
+                } else {
+                    Ok(yields)
+                }
             })?
         };
         self.regroup(&op.results, &op.operands, &results);
@@ -175,8 +215,9 @@ impl Rebuilder<'_> {
         mut fill: impl FnMut(&mut Self, &mut Builder, Part, &[Value]) -> Result<Values>,
     ) -> Result<Values> {
         let mut memo = self.memos.remove(&id).unwrap_or_default();
-        let results =
-            b.loop_with_memo(inits, &mut memo, &mut |b, part, arguments| fill(self, b, part, arguments));
+        let results = b.loop_with_memo(inits, &mut memo, &mut |b, part, arguments| {
+            fill(self, b, part, arguments)
+        });
         self.memos.insert(id, memo);
         results
     }

@@ -17,7 +17,12 @@ pub(crate) fn constant_shape(dims: &[Dim]) -> Option<Vec<i64>> {
 
 impl Builder {
     pub fn shape(&mut self, x: Value) -> Result<Value> {
-        self.emit(Op::Shape { index_type: DType::I32 }, &[x])
+        self.emit(
+            Op::Shape {
+                index_type: DType::I32,
+            },
+            &[x],
+        )
     }
 
     /// The size that a dimension of some visible tensor has, as a scalar.
@@ -31,7 +36,10 @@ impl Builder {
 
     /// The sizes of dimensions of visible tensors, as a vector.
     pub fn sizes(&mut self, dims: &[Dim]) -> Result<Value> {
-        let sizes = dims.iter().map(|&dim| self.size(dim)).collect::<Result<Vec<_>>>()?;
+        let sizes = dims
+            .iter()
+            .map(|&dim| self.size(dim))
+            .collect::<Result<Vec<_>>>()?;
         self.vector(&sizes)
     }
 
@@ -53,7 +61,11 @@ impl Builder {
 
     /// Scalars as a vector. Without any it is an empty `i32` one.
     pub fn vector(&mut self, scalars: &[Value]) -> Result<Value> {
-        if scalars.is_empty() { Ok(self.ints(&[])) } else { self.pack(scalars, 0) }
+        if scalars.is_empty() {
+            Ok(self.ints(&[]))
+        } else {
+            self.pack(scalars, 0)
+        }
     }
 
     /// `x[index]`, on the first axis.
@@ -63,15 +75,33 @@ impl Builder {
     }
 
     pub fn gather(&mut self, x: Value, indices: Value, axis: i32) -> Result<Value> {
-        self.emit(Op::Gather { axis, batch_dims: 0 }, &[x, indices])
+        self.emit(
+            Op::Gather {
+                axis,
+                batch_dims: 0,
+            },
+            &[x, indices],
+        )
     }
 
     pub fn pack(&mut self, parts: &[Value], axis: i32) -> Result<Value> {
-        self.emit(Op::Pack { count: parts.len() as i32, axis }, parts)
+        self.emit(
+            Op::Pack {
+                count: parts.len() as i32,
+                axis,
+            },
+            parts,
+        )
     }
 
     pub fn concat(&mut self, parts: &[Value], axis: i32) -> Result<Value> {
-        self.emit(Op::Concatenation { axis, activation: Activation::None }, parts)
+        self.emit(
+            Op::Concatenation {
+                axis,
+                activation: Activation::None,
+            },
+            parts,
+        )
     }
 
     /// One of the sizes may be -1.
@@ -120,7 +150,9 @@ impl Builder {
         x: Value,
         groups: impl IntoIterator<Item = G>,
     ) -> Result<Value> {
-        let sizes = groups.into_iter().map(|group| self.size_of_all(group.as_ref()));
+        let sizes = groups
+            .into_iter()
+            .map(|group| self.size_of_all(group.as_ref()));
         let sizes = sizes.collect::<Result<Vec<_>>>()?;
         let shape = self.vector(&sizes)?;
         self.emit(Op::Reshape, &[x, shape])
@@ -128,7 +160,8 @@ impl Builder {
 
     /// The product of dimensions of visible tensors, as a scalar.
     pub fn size_of_all(&mut self, dims: &[Dim]) -> Result<Value> {
-        let (known, open): (Vec<Dim>, Vec<Dim>) = dims.iter().partition(|dim| dim.known().is_some());
+        let (known, open): (Vec<Dim>, Vec<Dim>) =
+            dims.iter().partition(|dim| dim.known().is_some());
         let known = self.size(Dim::product(&known))?;
         open.into_iter().try_fold(known, |product, dim| {
             let size = self.size(dim)?;
@@ -157,7 +190,10 @@ impl Builder {
                 self.emit(Op::BroadcastArgs, &shapes)?
             }
         };
-        Ok([self.emit(Op::BroadcastTo, &[x, shape])?, self.emit(Op::BroadcastTo, &[y, shape])?])
+        Ok([
+            self.emit(Op::BroadcastTo, &[x, shape])?,
+            self.emit(Op::BroadcastTo, &[y, shape])?,
+        ])
     }
 
     /// Pads with `value`, or with zeros. `margins` are the counts before and after each axis in turn.
@@ -179,7 +215,13 @@ impl Builder {
 
     /// The `N` entries of `x` on `axis`.
     pub fn unpack<const N: usize>(&mut self, x: Value, axis: i32) -> Result<[Value; N]> {
-        let parts = self.emit_all(Op::Unpack { count: N as i32, axis }, &[x])?;
+        let parts = self.emit_all(
+            Op::Unpack {
+                count: N as i32,
+                axis,
+            },
+            &[x],
+        )?;
         Ok(std::array::from_fn(|index| parts[index]))
     }
 
@@ -214,7 +256,11 @@ impl Builder {
         value: impl Into<Operand>,
         other: impl Fn(Dim) -> i64,
     ) -> Result<Value> {
-        let mut entries: Vec<Value> = self.dims(x)?.into_iter().map(|dim| self.int(other(dim))).collect();
+        let mut entries: Vec<Value> = self
+            .dims(x)?
+            .into_iter()
+            .map(|dim| self.int(other(dim)))
+            .collect();
         entries[axis] = self.scalar(DType::I32, value)?;
         self.vector(&entries)
     }
@@ -234,7 +280,11 @@ impl Builder {
 
     /// Appends zeros on `axis` until it has at least `size` entries.
     pub fn grow_axis(&mut self, x: Value, axis: usize, size: Value) -> Result<Value> {
-        let mut sizes = self.dims(x)?.into_iter().map(|dim| self.size(dim)).collect::<Result<Vec<_>>>()?;
+        let mut sizes = self
+            .dims(x)?
+            .into_iter()
+            .map(|dim| self.size(dim))
+            .collect::<Result<Vec<_>>>()?;
         let grown = self.maximum(size, sizes[axis])?;
         sizes[axis] = self.sub(grown, sizes[axis])?;
         let shape = self.vector(&sizes)?;
@@ -259,9 +309,14 @@ impl Builder {
     pub fn checked_index(&mut self, index: Value, limit: Value) -> Result<Value> {
         // A limit of 0 fails the division, which is right unless there is no index to check.
         let is_empty_possible = !matches!(self.ty(index)?.element_count(), Dim::Known(1..));
-        let is_limit_positive = self.constant_integers(limit).is_some_and(|all| all.iter().all(|&n| n > 0));
+        let is_limit_positive = self
+            .constant_integers(limit)
+            .is_some_and(|all| all.iter().all(|&n| n > 0));
         let excess = if is_empty_possible && !is_limit_positive {
-            self.compute(cast(less(index, 0) | greater_equal(index, limit), DType::I32))?
+            self.compute(cast(
+                less(index, 0) | greater_equal(index, limit),
+                DType::I32,
+            ))?
         } else {
             self.floor_div(index, limit)?
         };

@@ -20,23 +20,30 @@ impl Builder {
         if let Op::Unpack { axis, .. } = op {
             return Ok(self.packed_on(operands[0], *axis));
         }
-        let (Some(&x), [result]) = (operands.first(), types) else { return Ok(None) };
+        let (Some(&x), [result]) = (operands.first(), types) else {
+            return Ok(None);
+        };
         let keeps_type = self.has_type(x, result);
         let simpler = match op {
             _ if op.is_reshape() => self.simplify_reshape(op, operands, result)?,
             _ if op.is_broadcasting() => self.simplify_broadcast(op, operands, result)?,
             Op::Transpose => self.simplify_transpose(x, operands[1])?,
             Op::Cast { to } => self.simplify_cast(x, *to)?,
-            Op::Concatenation { axis, activation: Activation::None } => {
-                self.simplify_concat(operands, *axis)?
-            }
+            Op::Concatenation {
+                axis,
+                activation: Activation::None,
+            } => self.simplify_concat(operands, *axis)?,
             Op::Pack { count: 1, .. } => self.as_fixed_reshape(x, result)?,
-            Op::Gather { axis, batch_dims: 0 } => self.simplify_gather(x, operands[1], *axis, result)?,
+            Op::Gather {
+                axis,
+                batch_dims: 0,
+            } => self.simplify_gather(x, operands[1], *axis, result)?,
             Op::Split { .. } => Some(operands[1]),
             _ if op.is_reduction() => self.simplify_whole_reduction(op, operands)?,
-            Op::Shape { .. } => {
-                self.first_of_shape(x).map(|first| self.emit(op.clone(), &[first])).transpose()?
-            }
+            Op::Shape { .. } => self
+                .first_of_shape(x)
+                .map(|first| self.emit(op.clone(), &[first]))
+                .transpose()?,
             Op::Fill => (result.rank() == Some(0)).then_some(operands[1]),
             Op::BroadcastTo
             | Op::Tile
@@ -47,13 +54,15 @@ impl Builder {
             | Op::SplitV { .. } => keeps_type.then_some(x),
             Op::StridedSlice { .. } => {
                 let is_forward = self.splat_value(operands[3]) == Some(1.0);
-                let keeps_axes = Masks::of(op).is_some_and(|masks| masks.new_axis | masks.shrink == 0);
+                let keeps_axes =
+                    Masks::of(op).is_some_and(|masks| masks.new_axis | masks.shrink == 0);
                 (keeps_type && is_forward && keeps_axes).then_some(x)
             }
             Op::DynamicUpdateSlice => self.has_type(operands[1], result).then_some(operands[1]),
-            Op::LogicalNot => {
-                self.builtin(x).filter(|(inner, _)| **inner == Op::LogicalNot).map(|(_, inner)| inner[0])
-            }
+            Op::LogicalNot => self
+                .builtin(x)
+                .filter(|(inner, _)| **inner == Op::LogicalNot)
+                .map(|(_, inner)| inner[0]),
             _ => None,
         };
         Ok(simpler.map(|value| smallvec![value]))
@@ -65,7 +74,9 @@ impl Builder {
         if op.keeps_dims() || self.ty(x)?.rank().is_some() {
             return Ok(None);
         }
-        if !self.counts_up(axes, |b, limit| b.builtin(limit) == Some((&Op::Rank, &[x][..]))) {
+        if !self.counts_up(axes, |b, limit| {
+            b.builtin(limit) == Some((&Op::Rank, &[x][..]))
+        }) {
             return Ok(None);
         }
 
@@ -81,24 +92,36 @@ impl Builder {
     /// An earlier value with the shape of `x`. Measuring that one may leave `x` unneeded.
     fn first_of_shape(&self, x: Value) -> Option<Value> {
         let dims = self.dims(x).ok()?;
-        let Dim::Symbol(symbol) = *dims.iter().find(|dim| dim.known().is_none())? else { return None };
-        let Source::Axis(first, _) = self.symbols[symbol as usize] else { return None };
+        let Dim::Symbol(symbol) = *dims.iter().find(|dim| dim.known().is_none())? else {
+            return None;
+        };
+        let Source::Axis(first, _) = self.symbols[symbol as usize] else {
+            return None;
+        };
         (first != x && self.dims(first).ok()? == dims).then_some(first)
     }
 
     /// The operands of `x`, if it packs them on `axis`.
     fn packed_on(&self, x: Value, axis: i32) -> Option<Values> {
-        let (Op::Pack { axis: packed, .. }, parts) = self.builtin(x)? else { return None };
+        let (Op::Pack { axis: packed, .. }, parts) = self.builtin(x)? else {
+            return None;
+        };
         let rank = self.rank(x).ok()?;
         (axis_index(*packed, rank) == axis_index(axis, rank)).then(|| parts.into())
     }
 
     /// A reshape to a constant shape, if that loses nothing that is known of `result`.
     fn as_fixed_reshape(&mut self, x: Value, result: &TensorType) -> Result<Option<Value>> {
-        let Some(sizes) = result.shape.as_deref().and_then(constant_shape) else { return Ok(None) };
+        let Some(sizes) = result.shape.as_deref().and_then(constant_shape) else {
+            return Ok(None);
+        };
         let operands = [x, self.ints(&sizes)];
-        let is_as_good = self.infer(&Op::Reshape, &operands).is_ok_and(|types| types[0] == *result);
-        is_as_good.then(|| self.emit(Op::Reshape, &operands)).transpose()
+        let is_as_good = self
+            .infer(&Op::Reshape, &operands)
+            .is_ok_and(|types| types[0] == *result);
+        is_as_good
+            .then(|| self.emit(Op::Reshape, &operands))
+            .transpose()
     }
 
     fn simplify_reshape(
@@ -138,25 +161,37 @@ impl Builder {
     }
 
     fn has_inferred_size(&self, shape: Value) -> bool {
-        self.integers(shape).is_none_or(|sizes| sizes.contains(&Dim::Known(-1)))
+        self.integers(shape)
+            .is_none_or(|sizes| sizes.contains(&Dim::Known(-1)))
     }
 
     fn simplify_transpose(&mut self, x: Value, order: Value) -> Result<Option<Value>> {
-        let (Some(order), Ok(dims)) = (self.permutation(order), self.dims(x)) else { return Ok(None) };
+        let (Some(order), Ok(dims)) = (self.permutation(order), self.dims(x)) else {
+            return Ok(None);
+        };
         if let Some((Op::Transpose, &[source, first])) = self.builtin(x)
             && let Some(first) = self.permutation(first)
         {
             return self
-                .transpose(source, &order.iter().map(|&axis| first[axis]).collect::<Vec<_>>())
+                .transpose(
+                    source,
+                    &order.iter().map(|&axis| first[axis]).collect::<Vec<_>>(),
+                )
                 .map(Some);
         }
         if order.is_sorted() {
             return Ok(Some(x));
         }
         // Moving axes of size 1 moves no data.
-        if order.iter().filter(|&&axis| dims[axis] != Dim::Known(1)).is_sorted() {
-            return self
-                .as_fixed_reshape(x, &TensorType::new(self.dtype(x)?, order.iter().map(|&axis| dims[axis])));
+        if order
+            .iter()
+            .filter(|&&axis| dims[axis] != Dim::Known(1))
+            .is_sorted()
+        {
+            return self.as_fixed_reshape(
+                x,
+                &TensorType::new(self.dtype(x)?, order.iter().map(|&axis| dims[axis])),
+            );
         }
         Ok(None)
     }
@@ -164,7 +199,10 @@ impl Builder {
     /// The axes in a constant operand of TRANSPOSE.
     pub fn permutation(&self, order: Value) -> Option<Vec<usize>> {
         let order = self.constant_integers(order)?;
-        order.iter().map(|&axis| axis_index(axis, order.len()).ok()).collect()
+        order
+            .iter()
+            .map(|&axis| axis_index(axis, order.len()).ok())
+            .collect()
     }
 
     fn simplify_cast(&mut self, x: Value, to: DType) -> Result<Option<Value>> {
@@ -172,7 +210,9 @@ impl Builder {
         if via == to {
             return Ok(Some(x));
         }
-        let Some((Op::Cast { .. }, &[source])) = self.builtin(x) else { return Ok(None) };
+        let Some((Op::Cast { .. }, &[source])) = self.builtin(x) else {
+            return Ok(None);
+        };
         let from = self.dtype(source)?;
         let widened = from.is_integer() && via.is_index() && from.size() < via.size();
         let is_lossless = from == DType::Bool || widened;
@@ -181,14 +221,21 @@ impl Builder {
 
     fn simplify_concat(&mut self, parts: &[Value], axis: i32) -> Result<Option<Value>> {
         let is_empty = |part: Value| {
-            self.dims(part)
-                .is_ok_and(|dims| axis_index(axis, dims.len()).is_ok_and(|axis| dims[axis] == Dim::Known(0)))
+            self.dims(part).is_ok_and(|dims| {
+                axis_index(axis, dims.len()).is_ok_and(|axis| dims[axis] == Dim::Known(0))
+            })
         };
-        let filled: Vec<Value> = parts.iter().copied().filter(|&part| !is_empty(part)).collect();
+        let filled: Vec<Value> = parts
+            .iter()
+            .copied()
+            .filter(|&part| !is_empty(part))
+            .collect();
         match filled[..] {
             [] => Ok(Some(parts[0])),
             [only] => Ok(Some(only)),
-            _ => (filled.len() < parts.len()).then(|| self.concat(&filled, axis)).transpose(),
+            _ => (filled.len() < parts.len())
+                .then(|| self.concat(&filled, axis))
+                .transpose(),
         }
     }
 
@@ -199,14 +246,26 @@ impl Builder {
         axis: i32,
         result: &TensorType,
     ) -> Result<Option<Value>> {
-        let (Ok(dims), Some(picks)) = (self.dims(x), self.constant(indices)) else { return Ok(None) };
-        let (is_scalar, Some(picks)) = (picks.shape().is_empty(), picks.integers()) else { return Ok(None) };
+        let (Ok(dims), Some(picks)) = (self.dims(x), self.constant(indices)) else {
+            return Ok(None);
+        };
+        let (is_scalar, Some(picks)) = (picks.shape().is_empty(), picks.integers()) else {
+            return Ok(None);
+        };
         if let Some(parts) = self.packed_on(x, axis).filter(|_| is_scalar) {
-            return Ok(usize::try_from(picks[0]).ok().and_then(|pick| parts.get(pick).copied()));
+            return Ok(usize::try_from(picks[0])
+                .ok()
+                .and_then(|pick| parts.get(pick).copied()));
         }
-        let size = axis_index(axis, dims.len()).ok().and_then(|axis| dims[axis].known());
+        let size = axis_index(axis, dims.len())
+            .ok()
+            .and_then(|axis| dims[axis].known());
         let takes_all = size.is_some_and(|size| picks.iter().copied().eq(0..size));
-        if takes_all { self.as_fixed_reshape(x, result) } else { Ok(None) }
+        if takes_all {
+            self.as_fixed_reshape(x, result)
+        } else {
+            Ok(None)
+        }
     }
 
     fn simplify_broadcast(
@@ -225,22 +284,37 @@ impl Builder {
             _ if *op == Op::DIV || (*op == Op::FloorDiv && is_exact) => is(1, 1.0).then_some(0),
             Op::LogicalAnd => (0..2).find(|&kept| is(1 - kept, 1.0) || is(kept, 0.0)),
             Op::LogicalOr => (0..2).find(|&kept| is(1 - kept, 0.0) || is(kept, 1.0)),
-            Op::SelectV2 => self.splat_value(operands[0]).map(|truth| if truth == 0.0 { 2 } else { 1 }),
+            Op::SelectV2 => self
+                .splat_value(operands[0])
+                .map(|truth| if truth == 0.0 { 2 } else { 1 }),
             _ => None,
         };
-        let is_idempotent = matches!(op, Op::LogicalAnd | Op::LogicalOr | Op::Maximum | Op::Minimum);
+        let is_idempotent = matches!(
+            op,
+            Op::LogicalAnd | Op::LogicalOr | Op::Maximum | Op::Minimum
+        );
         let survivor = survivor.or((is_idempotent && operands[0] == operands[1]).then_some(0));
-        if let Some(x) = survivor.map(|index| operands[index]).filter(|&x| self.has_type(x, result)) {
+        if let Some(x) = survivor
+            .map(|index| operands[index])
+            .filter(|&x| self.has_type(x, result))
+        {
             return Ok(Some(x));
         }
         self.shrink_splat(op, operands, result)
     }
 
     /// Replaces a uniform constant by a scalar, if the other operands give the result its shape.
-    fn shrink_splat(&mut self, op: &Op, operands: &[Value], result: &TensorType) -> Result<Option<Value>> {
+    fn shrink_splat(
+        &mut self,
+        op: &Op,
+        operands: &[Value],
+        result: &TensorType,
+    ) -> Result<Option<Value>> {
         for (index, &operand) in operands.iter().enumerate() {
-            let Some(scalar) =
-                self.constant(operand).filter(|data| data.count() > 1).and_then(|data| data.splat())
+            let Some(scalar) = self
+                .constant(operand)
+                .filter(|data| data.count() > 1)
+                .and_then(|data| data.splat())
             else {
                 continue;
             };

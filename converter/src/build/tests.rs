@@ -7,7 +7,8 @@ use crate::passes::testing::{self, then_prune};
 
 /// Sends every op of `input` through the builder.
 fn check(input: &str, expected: Expect) {
-    let infer = |module: &mut Module| rebuild_each(module, |func| rebuild(func, |r, b, op| r.copy(b, op)));
+    let infer =
+        |module: &mut Module| rebuild_each(module, |func| rebuild(func, |r, b, op| r.copy(b, op)));
     testing::check_once(then_prune(infer), input, expected);
 }
 
@@ -134,8 +135,18 @@ fn deep_nesting_of_growing_values_takes_little_time() {
             level - 1
         )
     };
-    let input =
-        format!("func @f(%r0: f32[1], %go: bool) {{ {} yield %r60 }}", (1..=60).fold(String::new(), nest));
-    let infer = |module: &mut Module| rebuild_each(module, |func| rebuild(func, |r, b, op| r.copy(b, op)));
-    assert_eq!(testing::run(infer, &input).unwrap().to_string().matches("tfl.while").count(), 60);
+    let input = format!(
+        "func @f(%r0: f32[1], %go: bool) {{ {} yield %r60 }}",
+        (1..=60).fold(String::new(), nest)
+    );
+    let infer =
+        |module: &mut Module| rebuild_each(module, |func| rebuild(func, |r, b, op| r.copy(b, op)));
+    assert_eq!(
+        testing::run(infer, &input)
+            .unwrap()
+            .to_string()
+            .matches("tfl.while")
+            .count(),
+        60
+    );
 }

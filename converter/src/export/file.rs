@@ -18,13 +18,21 @@ pub fn write_atomically<T, E: From<io::Error>>(
         Some(_) => drop(File::options().write(true).open(&path)?),
         None => {}
     }
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     let mut names = tempfile::Builder::new();
     names.prefix(".tflconv");
     let (result, temporary) = match nameless::create(folder) {
         Some(file) => {
             let result = buffered(&file, write)?;
-            (result, names.make_in(folder, |name| nameless::link(&file, name))?.into_temp_path())
+            (
+                result,
+                names
+                    .make_in(folder, |name| nameless::link(&file, name))?
+                    .into_temp_path(),
+            )
         }
         None => {
             // `File::create_new` gives the usual permissions, where tempfile's own would hide the file from others.
@@ -62,13 +70,23 @@ mod nameless {
     const OPEN_FILES: &str = "/proc/self/fd";
 
     pub fn create(folder: &Path) -> Option<File> {
-        let file =
-            open(folder, OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC, Mode::from(0o666)).ok()?;
+        let file = open(
+            folder,
+            OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC,
+            Mode::from(0o666),
+        )
+        .ok()?;
         Path::new(OPEN_FILES).is_dir().then(|| file.into())
     }
 
     pub fn link(file: &File, name: &Path) -> io::Result<()> {
-        Ok(linkat(CWD, format!("{OPEN_FILES}/{}", file.as_raw_fd()), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+        Ok(linkat(
+            CWD,
+            format!("{OPEN_FILES}/{}", file.as_raw_fd()),
+            CWD,
+            name,
+            AtFlags::SYMLINK_FOLLOW,
+        )?)
     }
 }
 

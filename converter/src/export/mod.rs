@@ -35,17 +35,27 @@ impl Buffers {
     /// An empty constant needs no buffer.
     pub fn index(&mut self, constant: &Constant) -> Option<usize> {
         (constant.byte_count() > 0).then(|| {
-            *self.indices.entry(constant.reshaped(&[constant.count()])).or_insert_with(|| {
-                self.constants.push(constant.clone());
-                self.constants.len() - 1
-            })
+            *self
+                .indices
+                .entry(
+                    constant
+                        .reshaped(&[constant.count()])
+                        .with_quant_params(None),
+                )
+                .or_insert_with(|| {
+                    self.constants.push(constant.clone());
+                    self.constants.len() - 1
+                })
         })
     }
 }
 
 impl BufferSource for Buffers {
     fn sizes(&self) -> Vec<u64> {
-        self.constants.iter().map(|constant| constant.byte_count() as u64).collect()
+        self.constants
+            .iter()
+            .map(|constant| constant.byte_count() as u64)
+            .collect()
     }
 
     fn write(&self, index: usize, out: &mut dyn Write) -> io::Result<()> {
@@ -76,27 +86,62 @@ struct Exporter<'a> {
 /// The module must have passed through the whole pipeline.
 pub(crate) fn export(module: &Module) -> Result<(Model, Buffers)> {
     let (buffers, pending, subgraph_count, functions, tensors) = Default::default();
-    let mut exporter = Exporter { module, buffers, pending, subgraph_count, functions, tensors };
-    let entries: Vec<usize> =
-        module.signatures.iter().map(|entry| exporter.function(&entry.function, Some(entry))).collect();
+    let mut exporter = Exporter {
+        module,
+        buffers,
+        pending,
+        subgraph_count,
+        functions,
+        tensors,
+    };
+    let entries: Vec<usize> = module
+        .signatures
+        .iter()
+        .map(|entry| exporter.function(&entry.function, Some(entry)))
+        .collect();
     let mut subgraphs = Vec::new();
     while let Some(next) = exporter.pending.pop_front() {
         subgraphs.push(exporter.subgraph(next));
     }
-    let signatures = module.signatures.iter().zip(entries).map(|(signature, subgraph)| {
-        let keyed =
-            |keys: &[String], tensors: &[usize]| keys.iter().cloned().zip(tensors.iter().copied()).collect();
-        let Subgraph { inputs, outputs, .. } = &subgraphs[subgraph];
-        let inputs = keyed(&signature.inputs, inputs);
-        let outputs = keyed(&signature.outputs, outputs);
-        Signature { key: signature.key.clone(), subgraph, inputs, outputs }
-    });
-    let splats = exporter.buffers.constants.iter().filter(|constant| constant.splat().is_some());
+    let signatures = module
+        .signatures
+        .iter()
+        .zip(entries)
+        .map(|(signature, subgraph)| {
+            let keyed = |keys: &[String], tensors: &[usize]| {
+                keys.iter().cloned().zip(tensors.iter().copied()).collect()
+            };
+            let Subgraph {
+                inputs, outputs, ..
+            } = &subgraphs[subgraph];
+            let inputs = keyed(&signature.inputs, inputs);
+            let outputs = keyed(&signature.outputs, outputs);
+            Signature {
+                key: signature.key.clone(),
+                subgraph,
+                inputs,
+                outputs,
+            }
+        });
+    let splats = exporter
+        .buffers
+        .constants
+        .iter()
+        .filter(|constant| constant.splat().is_some());
     ensure!(
-        splats.map(Constant::byte_count).fold(0, usize::saturating_add) <= MAX_REPEATED_BYTES,
+        splats
+            .map(Constant::byte_count)
+            .fold(0, usize::saturating_add)
+            <= MAX_REPEATED_BYTES,
         "the weights that repeat a single value exceed the limit of 1 GB"
     );
-    Ok((Model { signatures: signatures.collect(), subgraphs }, exporter.buffers))
+    Ok((
+        Model {
+            signatures: signatures.collect(),
+            subgraphs,
+        },
+        exporter.buffers,
+    ))
 }
 
 impl<'a> Exporter<'a> {
@@ -111,7 +156,12 @@ impl<'a> Exporter<'a> {
             return index;
         }
         let func = &self.module.functions[name];
-        let index = self.enqueue(Pending { func, region: func.body, name: name.into(), signature });
+        let index = self.enqueue(Pending {
+            func,
+            region: func.body,
+            name: name.into(),
+            signature,
+        });
         self.functions.insert(name, index);
         index
     }
@@ -119,29 +169,59 @@ impl<'a> Exporter<'a> {
     fn regions(&mut self, func: &'a Function, op: &OpData, labels: [&str; 2]) -> [i32; 2] {
         [0, 1].map(|side| {
             let region = op.regions[side];
-            let by_node = || format!("{}/{}", op.origin.node.as_deref().unwrap_or_default(), labels[side]);
-            let name = func[region].sealed_as.as_deref().map_or_else(by_node, Into::into);
-            self.enqueue(Pending { func, region, name, signature: None }) as i32
+            let by_node = || {
+                format!(
+                    "{}/{}",
+                    op.origin.node.as_deref().unwrap_or_default(),
+                    labels[side]
+                )
+            };
+            let name = func[region]
+                .sealed_as
+                .as_deref()
+                .map_or_else(by_node, Into::into);
+            self.enqueue(Pending {
+                func,
+                region,
+                name,
+                signature: None,
+            }) as i32
         })
     }
 
     fn operator(&mut self, func: &'a Function, op: &'a OpData) -> Op {
         match &op.kind {
-            Kind::Tfl(builtin) => builtin.clone(),
+            Kind::Tfl(builtin) | Kind::Quantized(builtin) => builtin.clone(),
             Kind::While => {
                 let [cond_subgraph, body_subgraph] = self.regions(func, op, ["cond", "body"]);
-                Op::While { cond_subgraph, body_subgraph }
+                Op::While {
+                    cond_subgraph,
+                    body_subgraph,
+                }
             }
             Kind::If => {
                 let [then_subgraph, else_subgraph] = self.regions(func, op, ["then", "else"]);
-                Op::If { then_subgraph, else_subgraph }
+                Op::If {
+                    then_subgraph,
+                    else_subgraph,
+                }
             }
-            Kind::Call(initialiser) => Op::CallOnce { subgraph: self.function(initialiser, None) as i32 },
+            Kind::Call(initialiser) => Op::CallOnce {
+                subgraph: self.function(initialiser, None) as i32,
+            },
             other => unreachable!("{other:?} was not lowered"),
         }
     }
 
-    fn subgraph(&mut self, Pending { func, region, name, signature }: Pending<'a>) -> Subgraph {
+    fn subgraph(
+        &mut self,
+        Pending {
+            func,
+            region,
+            name,
+            signature,
+        }: Pending<'a>,
+    ) -> Subgraph {
         let region = &func[region];
         let mut tensors = Vec::new();
         let mut indices = std::mem::take(&mut self.tensors);
@@ -153,28 +233,44 @@ impl<'a> Exporter<'a> {
                 tensors.len() - 1
             })
         };
-        let inputs: Vec<usize> =
-            region.args.iter().map(|&value| tensor_of(&mut self.buffers, value)).collect();
+        let inputs: Vec<usize> = region
+            .args
+            .iter()
+            .map(|&value| tensor_of(&mut self.buffers, value))
+            .collect();
         let operators = region.ops.iter().map(|&op| {
             let inputs = func[op]
                 .operands
                 .iter()
-                .map(|&value| {
-                    (!is_absent(func, &func[op], value)).then(|| tensor_of(&mut self.buffers, value))
+                .enumerate()
+                .map(|(position, &value)| {
+                    (!is_absent(func, &func[op], position))
+                        .then(|| tensor_of(&mut self.buffers, value))
                 })
                 .collect();
-            let outputs = func[op].results.iter().map(|&value| tensor_of(&mut self.buffers, value)).collect();
+            let outputs = func[op]
+                .results
+                .iter()
+                .map(|&value| tensor_of(&mut self.buffers, value))
+                .collect();
             Operator::new(self.operator(func, &func[op]), inputs, outputs)
         });
         let operators: Vec<Operator> = operators.collect();
-        let outputs: Vec<usize> =
-            region.yields.iter().map(|&value| tensor_of(&mut self.buffers, value)).collect();
+        let outputs: Vec<usize> = region
+            .yields
+            .iter()
+            .map(|&value| tensor_of(&mut self.buffers, value))
+            .collect();
         values.into_iter().for_each(|value| indices[value] = None);
         self.tensors = indices;
-        for lstm in
-            operators.iter().filter(|operator| matches!(operator.op, Op::UnidirectionalSequenceLstm { .. }))
+        for lstm in operators
+            .iter()
+            .filter(|operator| matches!(operator.op, Op::UnidirectionalSequenceLstm { .. }))
         {
-            lstm.inputs[Op::LSTM_STATE].iter().flatten().for_each(|&state| tensors[state].is_variable = true);
+            lstm.inputs[Op::LSTM_STATE]
+                .iter()
+                .flatten()
+                .for_each(|&state| tensors[state].is_variable = true);
         }
         if let Some(signature) = signature {
             let keys = signature.inputs.iter().chain(&signature.outputs);
@@ -182,32 +278,59 @@ impl<'a> Exporter<'a> {
                 tensors[index].name = key.clone();
             }
         }
-        Subgraph { name, tensors, inputs, outputs, operators }
+        Subgraph {
+            name,
+            tensors,
+            inputs,
+            outputs,
+            operators,
+        }
     }
 }
 
-/// The fused LSTM has optional operands in the middle, for which the IR has an empty constant.
-fn is_absent(func: &Function, op: &OpData, operand: Value) -> bool {
-    matches!(op.kind, Kind::Tfl(Op::UnidirectionalSequenceLstm { .. }))
-        && func.constant(operand).is_some_and(|data| data.count() == 0)
+fn is_absent(func: &Function, op: &OpData, position: usize) -> bool {
+    op.kind
+        .as_operator()
+        .is_some_and(|builtin| func.is_absent(builtin, &op.operands, position))
 }
 
 fn tensor(func: &Function, value: Value, buffers: &mut Buffers) -> Tensor {
     let ty = func[value].ty.tensor().expect("only tensors are left");
     let producer = func.producer(value).map(|op| &func[op]);
     // READ_VARIABLE resizes its result only if that is declared as a scalar.
-    let is_open_variable =
-        producer.is_some_and(|op| op.kind == Kind::Tfl(Op::ReadVariable)) && ty.sizes().is_none();
+    let is_open_variable = producer
+        .is_some_and(|op| op.kind.as_operator() == Some(&Op::ReadVariable))
+        && ty.sizes().is_none();
     let dims = ty.shape.as_deref().filter(|_| !is_open_variable);
-    let open: Vec<bool> = dims.into_iter().flatten().map(|dim| dim.known().is_none()).collect();
+    let open: Vec<bool> = dims
+        .into_iter()
+        .flatten()
+        .map(|dim| dim.known().is_none())
+        .collect();
     Tensor {
-        name: producer.and_then(|op| op.origin.node.as_deref()).unwrap_or_default().into(),
+        name: producer
+            .and_then(|op| op.origin.node.as_deref())
+            .unwrap_or_default()
+            .into(),
         dtype: ty.dtype,
-        shape: dims.into_iter().flatten().map(|&dim| Dim::known(dim).unwrap_or(1) as usize).collect(),
-        open: if open.contains(&true) { open } else { Vec::new() },
+        shape: dims
+            .into_iter()
+            .flatten()
+            .map(|&dim| Dim::known(dim).unwrap_or(1) as usize)
+            .collect(),
+        open: if open.contains(&true) {
+            open
+        } else {
+            Vec::new()
+        },
         has_rank: dims.is_some(),
-        buffer: func.constant(value).and_then(|constant| buffers.index(constant)),
-        quantization: None,
+        buffer: func
+            .constant(value)
+            .and_then(|constant| buffers.index(constant)),
+        quantization: func[value]
+            .ty
+            .quant_params()
+            .map(|params| (**params).clone()),
         is_variable: false,
     }
 }

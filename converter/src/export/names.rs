@@ -17,7 +17,11 @@ pub(crate) fn make_names_unique(model: &mut Model) {
         places.extend((0..graph.tensors.len()).map(|tensor| (subgraph, tensor)));
     }
 
-    let mut is_named: Vec<_> = model.subgraphs.iter().map(|graph| vec![false; graph.tensors.len()]).collect();
+    let mut is_named: Vec<_> = model
+        .subgraphs
+        .iter()
+        .map(|graph| vec![false; graph.tensors.len()])
+        .collect();
     // Each name that is taken, with the last number that was appended to it.
     let mut taken = FxHashMap::<String, usize>::default();
     for (subgraph, tensor) in places {
@@ -25,7 +29,11 @@ pub(crate) fn make_names_unique(model: &mut Model) {
             continue;
         }
         let name = &mut model.subgraphs[subgraph].tensors[tensor].name;
-        let stem = if name.is_empty() { ANONYMOUS.into() } else { std::mem::take(name) };
+        let stem = if name.is_empty() {
+            ANONYMOUS.into()
+        } else {
+            std::mem::take(name)
+        };
 
         name.clone_from(&stem);
         while taken.contains_key(name) {

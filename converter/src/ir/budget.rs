@@ -19,16 +19,25 @@ pub(crate) struct FoldBudget {
 
 impl Default for FoldBudget {
     fn default() -> Self {
-        Self { bytes: BYTES, work: WORK }
+        Self {
+            bytes: BYTES,
+            work: WORK,
+        }
     }
 }
 
 impl FoldBudget {
     /// The budget of `func`, which is one of `function_count` in its module.
     pub fn of(func: &Function, function_count: usize) -> Self {
-        let stored = func.constants().filter(|data| data.splat().is_none()).map(|data| data.byte_count());
-        let earned = stored.fold(0, usize::saturating_add).saturating_mul(PER_STORED_BYTE);
-        let [bytes, work] = [BYTES, WORK].map(|shared| earned.saturating_add(shared / function_count));
+        let stored = func
+            .constants()
+            .filter(|data| data.splat().is_none())
+            .map(|data| data.byte_count());
+        let earned = stored
+            .fold(0, usize::saturating_add)
+            .saturating_mul(PER_STORED_BYTE);
+        let [bytes, work] =
+            [BYTES, WORK].map(|shared| earned.saturating_add(shared / function_count));
         Self { bytes, work }
     }
 
@@ -53,7 +62,11 @@ mod tests {
     #[test]
     fn a_constant_that_keeps_doubling_is_left_to_run_time() {
         let mut b = Builder::default();
-        let mut x = b.literal(Constant::from_floats(DType::F32, &[1 << 12], (0..1 << 12).map(f64::from)));
+        let mut x = b.literal(Constant::from_floats(
+            DType::F32,
+            &[1 << 12],
+            (0..1 << 12).map(f64::from),
+        ));
         let mut largest = 0;
         for _ in 0..18 {
             x = b.concat(&[x, x], 0).unwrap();

@@ -8,10 +8,11 @@ use bytes::Bytes;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 use tflconv_runtime::{Tensor, plain};
+use tflconv_schema::model::QuantParams;
 use tflconv_schema::shape::MAX_RANK;
 use tflconv_schema::{DType, Op, TensorType, strings};
 
-use super::element;
+use super::{Type, element};
 use crate::error::{Error, Result, ensure};
 
 /// A splat takes no memory, so a file can declare any size. Longer ones are not listed as numbers.
@@ -23,6 +24,7 @@ pub(crate) struct Constant {
     dtype: DType,
     shape: SmallVec<[usize; 4]>,
     data: Arc<Data>,
+    quant_params: Option<Arc<QuantParams>>,
 }
 
 /// Equal data have equal fingerprints.
@@ -40,7 +42,11 @@ enum Content {
     Splat(Bytes),
     /// An operator that cannot fail, to be run on demand so that large weights are not held twice.
     /// `steps` counts the operators that this runs in all.
-    Deferred { op: Op, operands: Vec<Constant>, steps: usize },
+    Deferred {
+        op: Op,
+        operands: Vec<Constant>,
+        steps: usize,
+    },
 }
 
 /// A kernel's result, held without a copy.
@@ -64,7 +70,9 @@ fn fingerprint(bytes: &[u8]) -> u64 {
     if bytes.len() <= WHOLE {
         return FxBuildHasher.hash_one(bytes);
     }
-    let samples = bytes.chunks(bytes.len() / 16).map(|chunk| &chunk[..chunk.len().min(256)]);
+    let samples = bytes
+        .chunks(bytes.len() / 16)
+        .map(|chunk| &chunk[..chunk.len().min(256)]);
     FxBuildHasher.hash_one(samples.collect::<Vec<_>>())
 }
 
@@ -74,15 +82,28 @@ impl Constant {
             Content::Bytes(bytes) | Content::Splat(bytes) => fingerprint(bytes),
             Content::Deferred { op, operands, .. } => FxBuildHasher.hash_one((op, operands)),
         };
-        Self { dtype, shape: shape.into(), data: Arc::new(Data { fingerprint, content }) }
+        Self {
+            dtype,
+            shape: shape.into(),
+            data: Arc::new(Data {
+                fingerprint,
+                content,
+            }),
+            quant_params: None,
+        }
     }
 
     /// The number of elements, if a file can describe such a shape and memory could hold it.
     pub fn checked_count(shape: &[usize]) -> Result<usize> {
         let rank = shape.len();
-        ensure!(rank <= MAX_RANK, "a constant of rank {rank} exceeds the limit of {MAX_RANK} dimensions");
+        ensure!(
+            rank <= MAX_RANK,
+            "a constant of rank {rank} exceeds the limit of {MAX_RANK} dimensions"
+        );
         // A size of zero does not excuse the others, whose product is a stride.
-        let span = shape.iter().fold(1usize, |span, &size| span.saturating_mul(size.max(1)));
+        let span = shape
+            .iter()
+            .fold(1usize, |span, &size| span.saturating_mul(size.max(1)));
         ensure!(
             span <= i32::MAX as usize,
             "a constant of shape {shape:?} exceeds the limit of 2^31 elements"
@@ -95,7 +116,10 @@ impl Constant {
         let bytes = bytes.into();
         let count = Self::checked_count(shape)?;
         let Some(size) = dtype.size() else {
-            ensure!(dtype == DType::String, "constants of type {dtype} are not supported");
+            ensure!(
+                dtype == DType::String,
+                "constants of type {dtype} are not supported"
+            );
             ensure!(
                 strings::unpack(&bytes).is_some_and(|all| all.len() == count),
                 "malformed string constant"
@@ -117,19 +141,30 @@ impl Constant {
     }
 
     pub fn from_strings<S: AsRef<[u8]>>(shape: &[usize], items: &[S]) -> Result<Self> {
-        let packed = strings::pack(items).ok_or_else(|| Error::new("a string constant exceeds 2 GB"))?;
+        let packed =
+            strings::pack(items).ok_or_else(|| Error::new("a string constant exceeds 2 GB"))?;
         Self::from_bytes(DType::String, shape, packed)
     }
 
     /// Integers, converted to the real type `dtype`. There must be one for each element.
-    pub fn from_integers(dtype: DType, shape: &[usize], values: impl IntoIterator<Item = i64>) -> Self {
+    pub fn from_integers(
+        dtype: DType,
+        shape: &[usize],
+        values: impl IntoIterator<Item = i64>,
+    ) -> Self {
         let mut bytes = Vec::new();
-        values.into_iter().for_each(|value| element::push_integer(&mut bytes, dtype, value));
+        values
+            .into_iter()
+            .for_each(|value| element::push_integer(&mut bytes, dtype, value));
         Self::from_bytes(dtype, shape, bytes).expect("the values fill the shape")
     }
 
     /// Floats, converted to `dtype`. There must be one for each element, or two if it is complex.
-    pub fn from_floats(dtype: DType, shape: &[usize], values: impl IntoIterator<Item = f64>) -> Self {
+    pub fn from_floats(
+        dtype: DType,
+        shape: &[usize],
+        values: impl IntoIterator<Item = f64>,
+    ) -> Self {
         let mut bytes = Vec::new();
         values
             .into_iter()
@@ -151,25 +186,44 @@ impl Constant {
         const MAX_STRINGS: usize = 1 << 20;
         let count = Self::checked_count(shape)?;
         match (&self.data.content, self.strings().as_deref()) {
-            (Content::Splat(_), _) if count == 0 => Self::from_bytes(self.dtype, shape, Bytes::new()),
-            (Content::Splat(_), _) => Ok(Self { shape: shape.into(), ..self.clone() }),
+            (Content::Splat(_), _) if count == 0 => {
+                Self::from_bytes(self.dtype, shape, Bytes::new())
+            }
+            (Content::Splat(_), _) => Ok(Self {
+                shape: shape.into(),
+                ..self.clone()
+            }),
             (_, Some([string])) if count.saturating_mul(string.len() + 1) <= MAX_STRINGS => {
                 Self::from_strings(shape, &vec![string; count])
             }
-            _ => Err(Error::new(format!("{} cannot be repeated to shape {shape:?}", self.tensor_type()))),
+            _ => Err(Error::new(format!(
+                "{} cannot be repeated to shape {shape:?}",
+                self.tensor_type()
+            ))),
         }
     }
 
     /// The result of `op`, which has the given type and cannot fail on these operands.
     pub fn deferred(dtype: DType, shape: &[usize], op: Op, operands: Vec<Constant>) -> Self {
         let steps = 1 + operands.iter().map(Self::deferred_steps).sum::<usize>();
-        Self::with(dtype, shape, Content::Deferred { op, operands, steps })
+        Self::with(
+            dtype,
+            shape,
+            Content::Deferred {
+                op,
+                operands,
+                steps,
+            },
+        )
     }
 
     /// The same elements under another shape, which must hold as many.
     pub fn reshaped(&self, shape: &[usize]) -> Self {
         assert_eq!(shape.iter().product::<usize>(), self.count());
-        Self { shape: shape.into(), ..self.clone() }
+        Self {
+            shape: shape.into(),
+            ..self.clone()
+        }
     }
 
     pub fn dtype(&self) -> DType {
@@ -188,28 +242,54 @@ impl Constant {
         TensorType::fixed(self.dtype, &self.shape)
     }
 
+    /// The type of a value that holds this constant.
+    pub fn ty(&self) -> Type {
+        match &self.quant_params {
+            Some(params) => Type::Quantized(self.tensor_type(), params.clone()),
+            None => Type::Tensor(self.tensor_type()),
+        }
+    }
+
+    /// The same stored elements, which stand for real numbers by `quant_params`, or else for themselves.
+    pub fn with_quant_params(&self, quant_params: Option<Arc<QuantParams>>) -> Self {
+        Self {
+            quant_params,
+            ..self.clone()
+        }
+    }
+
     pub fn byte_count(&self) -> usize {
         match &self.data.content {
             Content::Bytes(bytes) => bytes.len(),
-            _ => self.count().saturating_mul(self.dtype.size().expect("strings are always held as bytes")),
+            _ => self
+                .count()
+                .saturating_mul(self.dtype.size().expect("strings are always held as bytes")),
         }
     }
 
     /// How many operators reading the data would run.
     pub fn deferred_steps(&self) -> usize {
-        if let Content::Deferred { steps, .. } = self.data.content { steps } else { 0 }
+        if let Content::Deferred { steps, .. } = self.data.content {
+            steps
+        } else {
+            0
+        }
     }
 
     /// The scalar that fills this tensor, if it is known to have only one value.
     pub fn splat(&self) -> Option<Self> {
-        matches!(self.data.content, Content::Splat(_))
-            .then(|| Self { shape: SmallVec::new(), ..self.clone() })
+        matches!(self.data.content, Content::Splat(_)).then(|| Self {
+            shape: SmallVec::new(),
+            ..self.clone()
+        })
     }
 
     /// The real number that fills this tensor, if it is known to have only one value.
     pub fn splat_value(&self) -> Option<f64> {
         match &self.data.content {
-            Content::Splat(bytes) if !self.dtype.is_complex() => Some(element::float(bytes, self.dtype)),
+            Content::Splat(bytes) if !self.dtype.is_complex() => {
+                Some(element::float(bytes, self.dtype))
+            }
             _ => None,
         }
     }
@@ -221,8 +301,8 @@ impl Constant {
             Content::Splat(element) if self.count() == 1 => element.clone(),
             Content::Splat(element) => element.repeat(self.count()).into(),
             Content::Deferred { op, operands, .. } => {
-                let results =
-                    Self::evaluate(op, operands).expect("only operators that cannot fail are deferred");
+                let results = Self::evaluate(op, operands)
+                    .expect("only operators that cannot fail are deferred");
                 results[0].bytes()
             }
         }
@@ -231,7 +311,9 @@ impl Constant {
     /// Writes all elements, without expanding a splat in memory.
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         const CHUNK: usize = 1 << 14;
-        let Content::Splat(element) = &self.data.content else { return out.write_all(&self.bytes()) };
+        let Content::Splat(element) = &self.data.content else {
+            return out.write_all(&self.bytes());
+        };
         let chunk = element.repeat(self.count().min(CHUNK));
         (0..self.count() / CHUNK).try_for_each(|_| out.write_all(&chunk))?;
         out.write_all(&chunk[..self.count() % CHUNK * element.len()])
@@ -241,10 +323,14 @@ impl Constant {
     pub fn evaluate(op: &Op, operands: &[Constant]) -> Result<Vec<Constant>> {
         let data: Vec<Bytes> = operands.iter().map(Self::bytes).collect();
         let views = operands.iter().zip(&data).map(|(operand, bytes)| {
-            Some(plain::Operand { dtype: operand.dtype, shape: &operand.shape, bytes })
+            Some(plain::Operand {
+                dtype: operand.dtype,
+                shape: &operand.shape,
+                bytes,
+            })
         });
-        let results =
-            plain::evaluate(op, &views.collect::<Vec<_>>()).map_err(|error| Error::new(error.to_string()))?;
+        let results = plain::evaluate(op, &views.collect::<Vec<_>>())
+            .map_err(|error| Error::new(error.to_string()))?;
         let adopt = |tensor: Tensor| {
             let dtype = tensor.dtype();
             let shape = tensor.shape().to_vec();
@@ -260,16 +346,29 @@ impl Constant {
 
     /// The elements of an integer or bool tensor, unless it is a huge splat.
     pub fn integers(&self) -> Option<Vec<i64>> {
-        let size = self.dtype.size().filter(|_| self.dtype.is_integer() || self.dtype == DType::Bool)?;
+        let size = self
+            .dtype
+            .size()
+            .filter(|_| self.dtype.is_integer() || self.dtype == DType::Bool)?;
         let bytes = self.bytes_within(MAX_LISTED_INTEGERS)?;
-        Some(bytes.chunks_exact(size).map(|bytes| element::integer(bytes, self.dtype)).collect())
+        Some(
+            bytes
+                .chunks_exact(size)
+                .map(|bytes| element::integer(bytes, self.dtype))
+                .collect(),
+        )
     }
 
     /// The elements of any numeric tensor but a huge splat; two numbers for each complex one.
     pub fn floats(&self) -> Option<Vec<f64>> {
         let dtype = element::component(self.dtype);
         let bytes = self.bytes_within(MAX_LISTED_FLOATS)?;
-        Some(bytes.chunks_exact(dtype.size()?).map(|bytes| element::float(bytes, dtype)).collect())
+        Some(
+            bytes
+                .chunks_exact(dtype.size()?)
+                .map(|bytes| element::float(bytes, dtype))
+                .collect(),
+        )
     }
 
     pub fn strings(&self) -> Option<Vec<&[u8]>> {

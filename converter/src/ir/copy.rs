@@ -12,11 +12,16 @@ pub(crate) struct Copier<'a> {
 
 impl<'a> Copier<'a> {
     pub fn new(source: &'a Function) -> Self {
-        Self { source, new: SecondaryMap::new() }
+        Self {
+            source,
+            new: SecondaryMap::new(),
+        }
     }
 
     pub fn define(&mut self, old: &[Value], new: &[Value]) {
-        old.iter().zip(new).for_each(|(&old, &new)| self.new[old] = Some(new));
+        old.iter()
+            .zip(new)
+            .for_each(|(&old, &new)| self.new[old] = Some(new));
     }
 
     pub fn values(&self, target: &mut Function, old: &[Value]) -> Values {
@@ -28,13 +33,20 @@ impl<'a> Copier<'a> {
     }
 
     fn types(&self, values: &[Value]) -> Vec<Type> {
-        values.iter().map(|&value| self.source[value].ty.clone()).collect()
+        values
+            .iter()
+            .map(|&value| self.source[value].ty.clone())
+            .collect()
     }
 
     /// Gives the region `to` arguments that stand for those of `from`.
     pub fn arguments(&mut self, target: &mut Function, from: RegionId, to: RegionId) {
         let old = &self.source[from].args;
-        let new: Values = self.types(old).into_iter().map(|ty| target.add_argument(to, ty)).collect();
+        let new: Values = self
+            .types(old)
+            .into_iter()
+            .map(|ty| target.add_argument(to, ty))
+            .collect();
         self.define(old, &new);
         target[to].sealed_as = self.source[from].sealed_as.clone();
     }
@@ -43,8 +55,13 @@ impl<'a> Copier<'a> {
     pub fn op(&mut self, target: &mut Function, region: RegionId, op: OpId) -> OpId {
         let old = &self.source[op];
         let operands = self.values(target, &old.operands);
-        let new =
-            target.append(region, old.kind.clone(), &operands, self.types(&old.results), old.origin.clone());
+        let new = target.append(
+            region,
+            old.kind.clone(),
+            &operands,
+            self.types(&old.results),
+            old.origin.clone(),
+        );
         self.define(&old.results, &target[new].results);
         for &from in &old.regions {
             let to = target.add_region();

@@ -31,7 +31,13 @@ impl Replacements {
 
 /// Removes the items whose position is not marked.
 fn retain_marked<C: FromIterator<Value> + AsRef<[Value]>>(items: &mut C, keep: &[bool]) {
-    *items = items.as_ref().iter().zip(keep).filter(|(_, keep)| **keep).map(|(item, _)| *item).collect();
+    *items = items
+        .as_ref()
+        .iter()
+        .zip(keep)
+        .filter(|(_, keep)| **keep)
+        .map(|(item, _)| *item)
+        .collect();
 }
 
 impl Function {
@@ -83,17 +89,28 @@ impl Function {
 
     /// The arguments and results that are defined within the regions of `op`, at any depth.
     pub fn values_in(&self, op: OpId) -> ValueSet {
-        let regions =
-            self[op].regions.iter().flat_map(|&root| self.regions_in(root)).map(|region| &self[region]);
-        let defined = regions
-            .flat_map(|region| region.args.iter().chain(region.ops.iter().flat_map(|&op| &self[op].results)));
+        let regions = self[op]
+            .regions
+            .iter()
+            .flat_map(|&root| self.regions_in(root))
+            .map(|region| &self[region]);
+        let defined = regions.flat_map(|region| {
+            region
+                .args
+                .iter()
+                .chain(region.ops.iter().flat_map(|&op| &self[op].results))
+        });
         defined.copied().collect()
     }
 
     /// The values from outside, other than constants, that the regions of `op` read; each once.
     pub fn captures(&self, op: OpId) -> Vec<Value> {
         let mut seen = self.values_in(op);
-        let uses = self[op].regions.iter().flat_map(|&region| self.uses_in(region));
-        uses.filter(|&value| self.constant(value).is_none() && seen.insert(value)).collect()
+        let uses = self[op]
+            .regions
+            .iter()
+            .flat_map(|&region| self.uses_in(region));
+        uses.filter(|&value| self.constant(value).is_none() && seen.insert(value))
+            .collect()
     }
 }

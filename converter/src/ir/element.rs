@@ -34,7 +34,8 @@ pub(super) fn push_float(bytes: &mut Vec<u8>, dtype: DType, value: f64) {
 
 /// Reads an integer or a bool.
 pub(super) fn integer(bytes: &[u8], dtype: DType) -> i64 {
-    let is_negative = !dtype.is_unsigned() && dtype != DType::Bool && bytes[bytes.len() - 1] >= 0x80;
+    let is_negative =
+        !dtype.is_unsigned() && dtype != DType::Bool && bytes[bytes.len() - 1] >= 0x80;
     let mut wide = [if is_negative { 0xff } else { 0 }; 8];
     wide[..bytes.len()].copy_from_slice(bytes);
     i64::from_le_bytes(wide)

@@ -6,7 +6,7 @@ use std::ops::{Index, IndexMut};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
-use tflconv_schema::Op;
+use tflconv_schema::{Class, Op, Role};
 
 use super::{Constant, FoldBudget, Kind, Name, Type};
 
@@ -80,7 +80,9 @@ impl fmt::Display for Origin {
             Some(node) => write!(f, "node {node:?}")?,
             None => f.write_str("an unnamed node")?,
         }
-        self.function.iter().try_for_each(|function| write!(f, " in {function:?}"))
+        self.function
+            .iter()
+            .try_for_each(|function| write!(f, " in {function:?}"))
     }
 }
 
@@ -145,22 +147,34 @@ impl Function {
     }
 
     pub fn add_argument(&mut self, region: RegionId, ty: Type) -> Value {
-        let value = self.values.push(ValueData { ty, def: Def::Argument(region) });
+        let value = self.values.push(ValueData {
+            ty,
+            def: Def::Argument(region),
+        });
         self[region].args.push(value);
         value
     }
 
     pub fn add_result(&mut self, op: OpId, ty: Type) -> Value {
-        let value = self.values.push(ValueData { ty, def: Def::Result(op) });
+        let value = self.values.push(ValueData {
+            ty,
+            def: Def::Result(op),
+        });
         self[op].results.push(value);
         value
     }
 
     pub fn add_constant(&mut self, constant: Constant) -> Value {
-        *self.constants.entry(constant).or_insert_with_key(|constant| {
-            let def = Def::Constant(Box::new(constant.clone()));
-            self.values.push(ValueData { ty: constant.tensor_type().into(), def })
-        })
+        *self
+            .constants
+            .entry(constant)
+            .or_insert_with_key(|constant| {
+                let def = Def::Constant(Box::new(constant.clone()));
+                self.values.push(ValueData {
+                    ty: constant.ty(),
+                    def,
+                })
+            })
     }
 
     /// Makes an op that is in no region yet.
@@ -172,7 +186,13 @@ impl Function {
         origin: Origin,
     ) -> OpId {
         let (results, regions) = Default::default();
-        let op = self.ops.push(OpData { kind, operands: operands.into(), results, regions, origin });
+        let op = self.ops.push(OpData {
+            kind,
+            operands: operands.into(),
+            results,
+            regions,
+            origin,
+        });
         for ty in result_types {
             self.add_result(op, ty);
         }
@@ -194,7 +214,11 @@ impl Function {
     }
 
     pub fn constant(&self, value: Value) -> Option<&Constant> {
-        if let Def::Constant(constant) = &self[value].def { Some(constant) } else { None }
+        if let Def::Constant(constant) = &self[value].def {
+            Some(constant)
+        } else {
+            None
+        }
     }
 
     /// All constants that were ever added, in no order.
@@ -209,12 +233,20 @@ impl Function {
 
     /// The most ops that any one region has.
     pub fn longest_region(&self) -> usize {
-        self.regions.values().map(|region| region.ops.len()).max().unwrap_or(0)
+        self.regions
+            .values()
+            .map(|region| region.ops.len())
+            .max()
+            .unwrap_or(0)
     }
 
     /// The op that has `value` among its results.
     pub fn producer(&self, value: Value) -> Option<OpId> {
-        if let Def::Result(op) = self[value].def { Some(op) } else { None }
+        if let Def::Result(op) = self[value].def {
+            Some(op)
+        } else {
+            None
+        }
     }
 
     /// The builtin that has `value` among its results, with its operands.
@@ -223,9 +255,51 @@ impl Function {
         Some((op.kind.as_tfl()?, &op.operands))
     }
 
+    /// The kind of an op that applies `op` to `operands`, and whose results have the given types.
+    pub fn builtin_kind<'a>(
+        &self,
+        op: Op,
+        operands: &[Value],
+        mut results: impl Iterator<Item = &'a Type>,
+    ) -> Kind {
+        let is_conversion = matches!(op, Op::Quantize { .. } | Op::Dequantize);
+        let reads_quantized = !op.is(Class::Measures)
+            && operands
+                .iter()
+                .any(|&x| self[x].ty.quant_params().is_some());
+        if is_conversion || reads_quantized || results.any(|ty| ty.quant_params().is_some()) {
+            Kind::Quantized(op)
+        } else {
+            Kind::Tfl(op)
+        }
+    }
+
+    /// Whether the operand at `position` is an optional one that is absent, for which the IR has an empty constant.
+    pub fn is_absent(&self, op: &Op, operands: &[Value], position: usize) -> bool {
+        let is_parameter = matches!(op.role(position), Some(Role::Weights | Role::Bias));
+        let is_empty = self
+            .constant(operands[position])
+            .is_some_and(|data| data.count() == 0);
+        is_parameter && is_empty && op.is_optional(position)
+    }
+
     pub fn as_loop(&self, op: OpId) -> Option<Loop<'_>> {
-        let OpData { kind: Kind::While, operands, results, regions, .. } = &self[op] else { return None };
-        Some(Loop { inits: operands, cond: &self[regions[0]], body: &self[regions[1]], results })
+        let OpData {
+            kind: Kind::While,
+            operands,
+            results,
+            regions,
+            ..
+        } = &self[op]
+        else {
+            return None;
+        };
+        Some(Loop {
+            inits: operands,
+            cond: &self[regions[0]],
+            body: &self[regions[1]],
+            results,
+        })
     }
 
     /// `root` and the regions within it, outer before inner.
@@ -248,7 +322,13 @@ impl Function {
         let mut pending: Vec<OpId> = self[root].ops.iter().rev().copied().collect();
         while let Some(op) = pending.pop() {
             found.push(op);
-            pending.extend(self[op].regions.iter().rev().flat_map(|&region| self[region].ops.iter().rev()));
+            pending.extend(
+                self[op]
+                    .regions
+                    .iter()
+                    .rev()
+                    .flat_map(|&region| self[region].ops.iter().rev()),
+            );
         }
         found
     }

@@ -12,6 +12,9 @@ pub(crate) enum Kind {
     Tf(Arc<TfOp>),
     /// A builtin other than control flow.
     Tfl(Op),
+    /// A builtin that reads or gives quantized tensors, or converts stored weights. The element types of its
+    /// results are declared, not inferred. It is a kind of its own so that no rule for real numbers matches it.
+    Quantized(Op),
     /// `tfl.while`. The operands start the loop values, both regions take them, and the results end them.
     /// The first region yields whether to go on, and the second the next values.
     While,
@@ -85,11 +88,27 @@ impl Kind {
     }
 
     pub fn as_tf(&self) -> Option<&TfOp> {
-        if let Self::Tf(op) = self { Some(op) } else { None }
+        if let Self::Tf(op) = self {
+            Some(op)
+        } else {
+            None
+        }
     }
 
     pub fn as_tfl(&self) -> Option<&Op> {
-        if let Self::Tfl(op) = self { Some(op) } else { None }
+        if let Self::Tfl(op) = self {
+            Some(op)
+        } else {
+            None
+        }
+    }
+
+    /// The builtin, whether or not it is quantized.
+    pub fn as_operator(&self) -> Option<&Op> {
+        match self {
+            Self::Tfl(op) | Self::Quantized(op) => Some(op),
+            _ => None,
+        }
     }
 
     /// Whether this draws random numbers that are to be the same in every process.
@@ -105,7 +124,10 @@ impl Kind {
     pub fn has_effect(&self) -> bool {
         match self {
             Self::Tf(op) => op.has_effect,
-            Self::Tfl(op) => matches!(op, Op::AssignVariable | Op::HashtableImport | Op::CallOnce { .. }),
+            Self::Tfl(op) | Self::Quantized(op) => matches!(
+                op,
+                Op::AssignVariable | Op::HashtableImport | Op::CallOnce { .. }
+            ),
             Self::State(op, _) => *op == StateOp::Assign,
             _ => false,
         }
@@ -114,12 +136,17 @@ impl Kind {
     /// Whether the results depend on nothing but the operands, so that the op may be shared or moved.
     pub fn is_pure(&self) -> bool {
         match self {
-            Self::Tfl(op) => {
+            Self::Tfl(op) | Self::Quantized(op) => {
                 // Handles are not shared because each subgraph is best off making its own.
-                let is_state = matches!(op, Op::ReadVariable | Op::VarHandle { .. } | Op::Hashtable { .. });
+                let is_state = matches!(
+                    op,
+                    Op::ReadVariable | Op::VarHandle { .. } | Op::Hashtable { .. }
+                );
                 !self.has_effect() && !op.is_random() && !is_state
             }
-            Self::List(_) | Self::Check(_) | Self::State(StateOp::Handle | StateOp::Lookup, _) => true,
+            Self::List(_) | Self::Check(_) | Self::State(StateOp::Handle | StateOp::Lookup, _) => {
+                true
+            }
             _ => false,
         }
     }

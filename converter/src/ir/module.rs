@@ -16,8 +16,6 @@ pub(crate) struct Module {
     pub resources: PrimaryMap<ResourceId, Resource>,
     /// The files and folders of the source, which no output may replace.
     pub sources: Vec<PathBuf>,
-    /// Lines for the user about choices that were made for them.
-    pub notes: Vec<String>,
 }
 
 impl Module {
@@ -28,7 +26,9 @@ impl Module {
         for func in self.functions.values_mut() {
             for op in func.ops_in(func.body) {
                 if let Kind::State(_, id) = &mut func[op].kind {
-                    *id = *new_ids.entry(*id).or_insert_with(|| self.resources.push(old[*id].clone()));
+                    *id = *new_ids
+                        .entry(*id)
+                        .or_insert_with(|| self.resources.push(old[*id].clone()));
                 }
             }
         }
@@ -60,7 +60,13 @@ pub(crate) struct Resource {
 #[derive(Clone, Debug)]
 pub(crate) enum ResourceKind {
     /// Having no initial value is an error only if the variable may be read before it is assigned.
-    Variable { ty: TensorType, initial: Option<Constant> },
+    Variable {
+        ty: TensorType,
+        initial: Option<Constant>,
+    },
     /// A table that never changes: vectors of distinct keys and of their values, if it was filled.
-    Table { value_type: DType, entries: Option<(Constant, Constant)> },
+    Table {
+        value_type: DType,
+        entries: Option<(Constant, Constant)>,
+    },
 }

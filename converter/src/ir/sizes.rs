@@ -37,7 +37,10 @@ impl VisibleSizes {
         self.add(func, &func[region].args, &mut own);
         for &op in &func[region].ops {
             visit(op, self);
-            func[op].regions.iter().for_each(|&inner| self.region(func, inner, visit));
+            func[op]
+                .regions
+                .iter()
+                .for_each(|&inner| self.region(func, inner, visit));
             self.add(func, &func[op].results, &mut own);
         }
         own.iter().for_each(|symbol| _ = self.0.remove(symbol));
@@ -45,7 +48,11 @@ impl VisibleSizes {
 
     fn add(&mut self, func: &Function, values: &[Value], added: &mut Vec<u32>) {
         for &value in values {
-            let dims = func[value].ty.tensor().into_iter().flat_map(|ty| ty.shape.iter().flatten());
+            let dims = func[value]
+                .ty
+                .tensor()
+                .into_iter()
+                .flat_map(|ty| ty.shape.iter().flatten());
             for (axis, dim) in dims.enumerate() {
                 if let Dim::Symbol(symbol) = *dim {
                     self.0.entry(symbol).or_insert_with(|| {

@@ -31,14 +31,23 @@ pub(crate) enum Attr {
 
 impl TfOp {
     pub fn new<'a>(name: &str, attrs: impl IntoIterator<Item = (&'a str, Attr)>) -> Self {
-        let mut attrs: Vec<(Name, Attr)> = attrs.into_iter().map(|(key, attr)| (key.into(), attr)).collect();
+        let mut attrs: Vec<(Name, Attr)> = attrs
+            .into_iter()
+            .map(|(key, attr)| (key.into(), attr))
+            .collect();
         attrs.sort_by(|a, b| a.0.cmp(&b.0));
-        Self { name: name.into(), attrs, has_effect: false }
+        Self {
+            name: name.into(),
+            attrs,
+            has_effect: false,
+        }
     }
 
     /// Whether this is a random op whose numbers are to be the same in every process.
     pub fn is_seeded(&self) -> bool {
-        ["seed", "seed2"].iter().any(|name| self.attr(name).is_some_and(|seed| *seed != Attr::Int(0)))
+        ["seed", "seed2"]
+            .iter()
+            .any(|name| self.attr(name).is_some_and(|seed| *seed != Attr::Int(0)))
     }
 
     /// Whether this is one of the author's checks, which fail the run.
@@ -47,6 +56,9 @@ impl TfOp {
     }
 
     pub fn attr(&self, name: &str) -> Option<&Attr> {
-        self.attrs.iter().find(|(key, _)| **key == *name).map(|(_, attr)| attr)
+        self.attrs
+            .iter()
+            .find(|(key, _)| **key == *name)
+            .map(|(_, attr)| attr)
     }
 }

@@ -1,7 +1,9 @@
 //! The types of values.
 
 use std::fmt;
+use std::sync::Arc;
 
+use tflconv_schema::model::QuantParams;
 use tflconv_schema::{DType, Dim, Shape, TensorType};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,6 +13,8 @@ pub(crate) enum Type {
     /// The value depends on an op that could not be lowered.
     Refused,
     Tensor(TensorType),
+    /// A tensor of integers that stand for real numbers.
+    Quantized(TensorType, Arc<QuantParams>),
     List(ListType),
 }
 
@@ -24,17 +28,51 @@ pub(crate) struct ListType {
 }
 
 impl Type {
+    /// The shape and the stored element type of a tensor, quantized or not.
     pub fn tensor(&self) -> Option<&TensorType> {
         match self {
-            Self::Tensor(tensor) => Some(tensor),
+            Self::Tensor(tensor) | Self::Quantized(tensor, _) => Some(tensor),
             _ => None,
         }
     }
 
+    pub fn tensor_mut(&mut self) -> Option<&mut TensorType> {
+        match self {
+            Self::Tensor(tensor) | Self::Quantized(tensor, _) => Some(tensor),
+            _ => None,
+        }
+    }
+
+    pub fn quant_params(&self) -> Option<&Arc<QuantParams>> {
+        match self {
+            Self::Quantized(_, params) => Some(params),
+            _ => None,
+        }
+    }
+
+    /// The type of a tensor with the same elements and another shape.
+    pub fn with_shape(&self, shape: Shape) -> Self {
+        let mut ty = self.clone();
+        if let Some(tensor) = ty.tensor_mut() {
+            tensor.shape = shape;
+        }
+        ty
+    }
+
     /// Symbols belong to one function, so a tensor type that is carried to another must drop them.
     pub fn without_symbols(&self) -> Self {
-        let Self::Tensor(TensorType { dtype, shape: Some(dims) }) = self else { return self.clone() };
-        TensorType::new(*dtype, dims.iter().map(|dim| dim.known().map_or(Dim::Unknown, Dim::Known))).into()
+        let mut ty = self.clone();
+        if let Some(TensorType {
+            shape: Some(dims), ..
+        }) = ty.tensor_mut()
+        {
+            for dim in dims {
+                if let Dim::Symbol(_) = dim {
+                    *dim = Dim::Unknown;
+                }
+            }
+        }
+        ty
     }
 
     pub fn list(&self) -> Option<&ListType> {
@@ -52,17 +90,48 @@ impl From<TensorType> for Type {
 }
 
 /// A list of 5 matrices is `list<5, f32[2,3]>`, and one without any element yet `list<5, f32[unset]>`.
+///
+/// A quantized tensor has its scale and zero point after it, as in `i8[4]<0.5:-3>`, or a pair for
+/// each index on an axis, as in `i8[2,4]<axis 0, 0.5:0, 0.25:0>`.
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Unknown => f.write_str("unknown"),
             Self::Refused => f.write_str("refused"),
             Self::Tensor(tensor) => tensor.fmt(f),
-            Self::List(ListType { dtype, length, element: None }) => {
+            Self::Quantized(tensor, params) => {
+                write!(f, "{tensor}<")?;
+                if params.scales.len() > 1 {
+                    write!(f, "axis {}, ", params.axis)?;
+                }
+                for (index, (scale, zero)) in
+                    params.scales.iter().zip(&params.zero_points).enumerate()
+                {
+                    let comma = if index == 0 { "" } else { ", " };
+                    write!(f, "{comma}{scale:?}:{zero}")?;
+                }
+                f.write_str(">")
+            }
+            Self::List(ListType {
+                dtype,
+                length,
+                element: None,
+            }) => {
                 write!(f, "list<{length}, {dtype}[unset]>")
             }
-            Self::List(ListType { dtype, length, element: Some(shape) }) => {
-                write!(f, "list<{length}, {}>", TensorType { dtype: *dtype, shape: shape.clone() })
+            Self::List(ListType {
+                dtype,
+                length,
+                element: Some(shape),
+            }) => {
+                write!(
+                    f,
+                    "list<{length}, {}>",
+                    TensorType {
+                        dtype: *dtype,
+                        shape: shape.clone()
+                    }
+                )
             }
         }
     }

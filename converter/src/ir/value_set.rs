@@ -49,7 +49,11 @@ mod tests {
     fn holds_only_what_was_inserted() {
         let members = [0, 63, 64, 200];
         let mut set: ValueSet = members.into_iter().map(Value::new).collect();
-        assert!((0..300).filter(|&index| set.contains(Value::new(index))).eq(members));
+        assert!(
+            (0..300)
+                .filter(|&index| set.contains(Value::new(index)))
+                .eq(members)
+        );
         assert!(!set.insert(Value::new(64)));
         assert!(set.insert(Value::new(65)));
     }

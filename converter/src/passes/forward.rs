@@ -28,15 +28,22 @@ fn find(
 ) {
     for &id in &func[region].ops {
         let op = &func[id];
-        op.regions.iter().for_each(|&inner| find(func, inner, replacements, passed));
+        op.regions
+            .iter()
+            .for_each(|&inner| find(func, inner, replacements, passed));
         if let Some(parts) = func.as_loop(id) {
             for slot in parts.slots() {
                 let init = replacements.resolve(parts.inits[slot]);
                 let next = replacements.resolve(parts.body.yields[slot]);
                 if next == parts.body.args[slot] || next == init {
-                    let stand_ins: [Value; 3] =
-                        [parts.cond.args[slot], parts.body.args[slot], parts.results[slot]];
-                    stand_ins.into_iter().for_each(|value| replacements.insert(value, init));
+                    let stand_ins: [Value; 3] = [
+                        parts.cond.args[slot],
+                        parts.body.args[slot],
+                        parts.results[slot],
+                    ];
+                    stand_ins
+                        .into_iter()
+                        .for_each(|value| replacements.insert(value, init));
                     passed.push((op.regions[1], slot));
                 }
             }

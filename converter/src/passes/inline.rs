@@ -9,7 +9,9 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use crate::error::{Result, bail, ensure};
-use crate::ir::{Attr, Copier, Function, Kind, MAX_NESTING, Module, Name, OpData, RegionId, Values};
+use crate::ir::{
+    Attr, Copier, Function, Kind, MAX_NESTING, Module, Name, OpData, RegionId, Values,
+};
 
 /// How deeply calls, loops and branches may nest together.
 const MAX_DEPTH: usize = 4 * MAX_NESTING;
@@ -27,10 +29,16 @@ pub(crate) enum RegionCalls {
 }
 
 pub(crate) fn inline(module: &mut Module, region_calls: RegionCalls) -> Result<()> {
-    let mut pending: Vec<Name> =
-        module.signatures.iter().map(|signature| signature.function.clone()).collect();
-    let has_calls =
-        |func: &Function| func.ops_in(func.body).into_iter().any(|op| callee(&func[op].kind).is_some());
+    let mut pending: Vec<Name> = module
+        .signatures
+        .iter()
+        .map(|signature| signature.function.clone())
+        .collect();
+    let has_calls = |func: &Function| {
+        func.ops_in(func.body)
+            .into_iter()
+            .any(|op| callee(&func[op].kind).is_some())
+    };
     if !module.functions.values().any(has_calls) {
         module.functions.retain(|name, _| pending.contains(name));
         return Ok(());
@@ -42,7 +50,12 @@ pub(crate) fn inline(module: &mut Module, region_calls: RegionCalls) -> Result<(
             continue;
         }
         let source = &module.functions[&name];
-        let mut inliner = Inliner { module, region_calls, target: Function::default(), kept: &mut pending };
+        let mut inliner = Inliner {
+            module,
+            region_calls,
+            target: Function::default(),
+            kept: &mut pending,
+        };
         let mut copier = Copier::new(source);
         let body = inliner.target.body;
         copier.arguments(&mut inliner.target, source.body, body);
@@ -78,8 +91,11 @@ impl Inliner<'_> {
         let source = copier.source;
         for &id in &source[from].ops {
             let op = &source[id];
-            let policy =
-                if matches!(op.kind, Kind::Call(_)) { self.region_calls } else { RegionCalls::Inline };
+            let policy = if matches!(op.kind, Kind::Call(_)) {
+                self.region_calls
+            } else {
+                RegionCalls::Inline
+            };
             let Some(name) = callee(&op.kind).filter(|_| policy != RegionCalls::Keep) else {
                 self.kept.extend(callee(&op.kind).cloned());
                 let new = copier.op(&mut self.target, to, id);
@@ -90,7 +106,8 @@ impl Inliner<'_> {
             };
             let func = &self.module.functions[name];
             let body = &func[func.body];
-            let fits = body.args.len() == op.operands.len() && body.yields.len() >= op.results.len();
+            let fits =
+                body.args.len() == op.operands.len() && body.yields.len() >= op.results.len();
             ensure!(
                 fits,
                 "{}: its inputs and outputs do not match those of the function {name:?}",
@@ -113,14 +130,21 @@ fn check_size(module: &Module, entries: &[Name]) -> Result<()> {
     let own: usize = module
         .functions
         .values()
-        .flat_map(|func| func.ops_in(func.body).into_iter().map(|op| weight(&func[op])))
+        .flat_map(|func| {
+            func.ops_in(func.body)
+                .into_iter()
+                .map(|op| weight(&func[op]))
+        })
         .sum();
     let limit = ALLOWANCE + GROWTH * own;
     let mut extents = FxHashMap::default();
     let mut total: usize = 0;
     for name in entries {
         total = total.saturating_add(extent(module, name, 0, &mut extents)?.ops);
-        ensure!(total <= limit, "inlining the calls in {name:?} would exceed the limit of {limit} ops");
+        ensure!(
+            total <= limit,
+            "inlining the calls in {name:?} would exceed the limit of {limit} ops"
+        );
     }
     Ok(())
 }
@@ -155,11 +179,15 @@ fn extent<'a>(
             known.insert(name, None);
             let mut total = Extent::default();
             for op in func.ops_in(func.body) {
-                let inner =
-                    callee(&func[op].kind).map(|name| extent(module, name, depth + 1, known)).transpose()?;
+                let inner = callee(&func[op].kind)
+                    .map(|name| extent(module, name, depth + 1, known))
+                    .transpose()?;
                 let inner = inner.unwrap_or_default();
                 total = Extent {
-                    ops: total.ops.saturating_add(inner.ops).saturating_add(weight(&func[op])),
+                    ops: total
+                        .ops
+                        .saturating_add(inner.ops)
+                        .saturating_add(weight(&func[op])),
                     depth: total.depth.max(inner.depth + 1),
                 };
             }
@@ -285,6 +313,9 @@ mod tests {
             (0..90).map(twice).collect::<String>()
         );
         let error = run(|module| inline(module, RegionCalls::Inline), &input).unwrap_err();
-        assert!(error.to_string().contains("would exceed the limit"), "{error}");
+        assert!(
+            error.to_string().contains("would exceed the limit"),
+            "{error}"
+        );
     }
 }

@@ -10,7 +10,7 @@ use cranelift_entity::EntitySet;
 use rustc_hash::FxHashSet;
 
 use super::forward::forward;
-use super::liveness::Liveness;
+use crate::analysis::liveness::Liveness;
 use crate::ir::{Function, Kind, Module, Name, OpId, Type, Value};
 
 /// What happens to loop values that nothing needs. Those of sealed loops are always kept.
@@ -85,12 +85,20 @@ fn has_effect(func: &Function, op: OpId, with_effects: &FxHashSet<Name>) -> bool
 /// Spreads effects from callees to callers until nothing changes, which takes as many rounds as calls nest.
 fn functions_with_effects(module: &Module) -> FxHashSet<Name> {
     let mut found = FxHashSet::default();
-    let is_entry = |name: &Name| module.signatures.iter().any(|signature| signature.function == *name);
+    let is_entry = |name: &Name| {
+        module
+            .signatures
+            .iter()
+            .any(|signature| signature.function == *name)
+    };
     loop {
         let known = found.len();
         for (name, func) in module.functions.iter().filter(|(name, _)| !is_entry(name)) {
             if !found.contains(name)
-                && func.ops_in(func.body).into_iter().any(|op| has_effect(func, op, &found))
+                && func
+                    .ops_in(func.body)
+                    .into_iter()
+                    .any(|op| has_effect(func, op, &found))
             {
                 found.insert(name.clone());
             }

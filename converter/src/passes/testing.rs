@@ -34,7 +34,11 @@ pub(crate) fn run<R: Outcome>(pass: impl Fn(&mut Module) -> R, input: &str) -> R
 /// Compares what `pass` makes of `input` with `expected`, and requires a second run to change nothing.
 pub(crate) fn check<R: Outcome>(pass: impl Fn(&mut Module) -> R, input: &str, expected: Expect) {
     let once = check_once(&pass, input, expected);
-    assert_eq!(run(pass, &once).unwrap().to_string(), once, "a second run changed the result");
+    assert_eq!(
+        run(pass, &once).unwrap().to_string(),
+        once,
+        "a second run changed the result"
+    );
 }
 
 /// As [`check`], for a pass that cannot run on its own output. Returns that output.
@@ -49,8 +53,14 @@ pub(crate) fn check_once<R: Outcome>(
 }
 
 /// `pass`, followed by removing the ops that it left unused.
-pub(crate) fn then_prune<R: Outcome>(pass: impl Fn(&mut Module) -> R) -> impl Fn(&mut Module) -> Result<()> {
-    move |module| pass(module).into_result().map(|()| super::prune::prune(module, super::prune::Slots::Prune))
+pub(crate) fn then_prune<R: Outcome>(
+    pass: impl Fn(&mut Module) -> R,
+) -> impl Fn(&mut Module) -> Result<()> {
+    move |module| {
+        pass(module)
+            .into_result()
+            .map(|()| super::prune::prune(module, super::prune::Slots::Prune))
+    }
 }
 
 /// Runs a function of builtins on the plain kernels.
@@ -62,12 +72,17 @@ pub(crate) fn evaluate(mut func: Function, arguments: &[Constant]) -> Vec<Consta
             .for_each(|(value, data)| func[value].def = Def::Constant(data.clone().into()));
     };
     let read = |func: &Function, values: &[Value]| -> Vec<_> {
-        values.iter().map(|&value| func.constant(value).unwrap().clone()).collect()
+        values
+            .iter()
+            .map(|&value| func.constant(value).unwrap().clone())
+            .collect()
     };
     let region = func[func.body].clone();
     define(&mut func, region.args, arguments);
     for op in region.ops {
-        let Kind::Tfl(builtin) = &func[op].kind else { panic!("only builtins can be run") };
+        let Kind::Tfl(builtin) = &func[op].kind else {
+            panic!("only builtins can be run")
+        };
         let data = Constant::evaluate(builtin, &read(&func, &func[op].operands)).unwrap();
         let values = func[op].results.to_vec();
         define(&mut func, values, &data);

@@ -21,7 +21,11 @@ const NEGLIGIBLE_LOGIT: f32 = 16.0;
 pub(super) type Spans = Vec<Vec<Option<Span>>>;
 
 pub(super) fn no_spans(model: &Model) -> Spans {
-    model.subgraphs.iter().map(|graph| vec![None; graph.tensors.len()]).collect()
+    model
+        .subgraphs
+        .iter()
+        .map(|graph| vec![None; graph.tensors.len()])
+        .collect()
 }
 
 /// `loaded` is `model` in the interpreter. Its plain kernels make the spans the same on every CPU.
@@ -35,7 +39,9 @@ pub(super) fn calibrate(
     let record = {
         let (spans, logits) = (Arc::clone(&spans), logits(model));
         move |subgraph: usize, tensor: usize, view: TensorView| {
-            let Ok(values) = view.elements::<f32>() else { return };
+            let Ok(values) = view.elements::<f32>() else {
+                return;
+            };
             let seen = match view.shape().last() {
                 Some(&width @ 1..) if logits[subgraph][tensor] => span_of_logits(values, width),
                 _ => Span::of(values.iter().copied()),
@@ -54,16 +60,22 @@ pub(super) fn calibrate(
         }
         run.invoke(&mut interpreter, loaded.signatures(), |_, _| None)
     })?;
-    Ok(std::mem::take(&mut spans.lock().expect("recording does not panic")))
+    Ok(std::mem::take(
+        &mut spans.lock().expect("recording does not panic"),
+    ))
 }
 
 /// Marks the tensors that only a plain SOFTMAX reads.
 fn logits(model: &Model) -> Vec<Vec<bool>> {
     let marks = model.subgraphs.iter().map(|graph| {
         let mut is_logits = vec![true; graph.tensors.len()];
-        let others = graph.operators.iter().filter(|operator| operator.op != Op::Softmax { beta: 1.0 });
-        let read_otherwise =
-            others.flat_map(|operator| operator.inputs.iter().flatten()).chain(&graph.outputs);
+        let others = graph
+            .operators
+            .iter()
+            .filter(|operator| operator.op != Op::Softmax { beta: 1.0 });
+        let read_otherwise = others
+            .flat_map(|operator| operator.inputs.iter().flatten())
+            .chain(&graph.outputs);
         read_otherwise.for_each(|&tensor| is_logits[tensor] = false);
         is_logits
     });

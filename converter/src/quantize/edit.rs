@@ -30,7 +30,10 @@ fn buffers_read(
     position: usize,
     is_reader: fn(&Op) -> bool,
 ) -> impl Iterator<Item = usize> {
-    let readers = graph.operators.iter().filter(move |operator| is_reader(&operator.op));
+    let readers = graph
+        .operators
+        .iter()
+        .filter(move |operator| is_reader(&operator.op));
     readers.filter_map(move |reader| graph.tensors[reader.inputs[position]?].buffer)
 }
 
@@ -45,9 +48,14 @@ impl Store {
             .subgraphs
             .iter()
             .flat_map(|graph| buffers_read(graph, 0, |op| matches!(op, Op::Gather { .. })));
-        let recurring =
-            bodies.flat_map(|body| buffers_read(body, 1, |op| matches!(op, Op::FullyConnected { .. })));
-        Self { buffers, losses: Losses::new(), tables: tables.collect(), recurring: recurring.collect() }
+        let recurring = bodies
+            .flat_map(|body| buffers_read(body, 1, |op| matches!(op, Op::FullyConnected { .. })));
+        Self {
+            buffers,
+            losses: Losses::new(),
+            tables: tables.collect(),
+            recurring: recurring.collect(),
+        }
     }
 
     /// The elements of an `f32` constant.
@@ -59,11 +67,17 @@ impl Store {
     /// The layout of `weights` for an operator that allows a scale for each index on `axis`. It goes by the buffer,
     /// so that all readers can share the bytes.
     pub fn layout(&self, weights: &Tensor, axis: Option<usize>) -> Layout {
-        let is_among =
-            |buffers: &FxHashSet<usize>| weights.buffer.is_some_and(|buffer| buffers.contains(&buffer));
+        let is_among = |buffers: &FxHashSet<usize>| {
+            weights
+                .buffer
+                .is_some_and(|buffer| buffers.contains(&buffer))
+        };
         match is_among(&self.tables) {
             true => Layout::default(),
-            false => Layout { axis, recurs: is_among(&self.recurring) && weights.shape.len() == 2 },
+            false => Layout {
+                axis,
+                recurs: is_among(&self.recurring) && weights.shape.len() == 2,
+            },
         }
     }
 
@@ -98,13 +112,22 @@ pub(super) fn add_like(graph: &mut Subgraph, like: usize) -> usize {
 }
 
 pub(super) fn push_unary(graph: &mut Subgraph, op: Op, operand: usize, result: usize) {
-    graph.operators.push(Operator::new(op, vec![Some(operand)], vec![result]));
+    graph
+        .operators
+        .push(Operator::new(op, vec![Some(operand)], vec![result]));
 }
 
 /// What messages call an operator: the name of its result, which is that of the TensorFlow node.
 pub(super) fn layer_name<'a>(graph: &'a Subgraph, operator: &Operator) -> &'a str {
-    let name = operator.outputs.first().map_or("", |&result| &graph.tensors[result].name);
-    if name.is_empty() { operator.op.name() } else { name }
+    let name = operator
+        .outputs
+        .first()
+        .map_or("", |&result| &graph.tensors[result].name);
+    if name.is_empty() {
+        operator.op.name()
+    } else {
+        name
+    }
 }
 
 /// Drops the tensors and buffers that nothing uses, and points the signatures at their subgraphs' present ends.
@@ -113,15 +136,27 @@ pub(super) fn compact(model: &mut Model, old_buffers: &Buffers) -> Buffers {
     for graph in &mut model.subgraphs {
         let old = std::mem::take(&mut graph.tensors);
         let mut places = vec![None; old.len()];
-        let operands = graph
-            .operators
+        let operands = graph.operators.iter_mut().flat_map(|operator| {
+            operator
+                .inputs
+                .iter_mut()
+                .flatten()
+                .chain(&mut operator.outputs)
+        });
+        for index in graph
+            .inputs
             .iter_mut()
-            .flat_map(|operator| operator.inputs.iter_mut().flatten().chain(&mut operator.outputs));
-        for index in graph.inputs.iter_mut().chain(operands).chain(&mut graph.outputs) {
+            .chain(operands)
+            .chain(&mut graph.outputs)
+        {
             *index = *places[*index].get_or_insert_with(|| {
-                let buffer =
-                    old[*index].buffer.and_then(|buffer| buffers.index(old_buffers.constant(buffer)));
-                graph.tensors.push(Tensor { buffer, ..old[*index].clone() });
+                let buffer = old[*index]
+                    .buffer
+                    .and_then(|buffer| buffers.index(old_buffers.constant(buffer)));
+                graph.tensors.push(Tensor {
+                    buffer,
+                    ..old[*index].clone()
+                });
                 graph.tensors.len() - 1
             });
         }
@@ -129,7 +164,8 @@ pub(super) fn compact(model: &mut Model, old_buffers: &Buffers) -> Buffers {
     for signature in &mut model.signatures {
         let graph = &model.subgraphs[signature.subgraph];
         let ends = signature.inputs.iter_mut().chain(&mut signature.outputs);
-        ends.zip(graph.inputs.iter().chain(&graph.outputs)).for_each(|(end, &tensor)| end.1 = tensor);
+        ends.zip(graph.inputs.iter().chain(&graph.outputs))
+            .for_each(|(end, &tensor)| end.1 = tensor);
     }
     buffers
 }

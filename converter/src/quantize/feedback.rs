@@ -26,7 +26,9 @@ pub(super) fn round(weights: &[f32], width: usize, scale_of: impl Fn(usize) -> f
 }
 
 fn add_multiple(sums: &mut [f32], factor: f32, terms: &[f32]) {
-    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += factor * term);
+    sums.iter_mut()
+        .zip(terms)
+        .for_each(|(sum, term)| *sum += factor * term);
 }
 
 /// The lower triangle, row by row.
@@ -34,7 +36,10 @@ fn covariance<'a>(rows: impl ExactSizeIterator<Item = &'a [f32]>, size: usize) -
     let mut matrix: Vec<Vec<f32>> = (1..=size).map(|length| vec![0.0; length]).collect();
     let stride = rows.len().div_ceil(SAMPLED_ROWS);
     for row in rows.step_by(stride) {
-        matrix.iter_mut().zip(row).for_each(|(sums, &weight)| add_multiple(sums, weight, row));
+        matrix
+            .iter_mut()
+            .zip(row)
+            .for_each(|(sums, &weight)| add_multiple(sums, weight, row));
     }
     let mean = (0..size).map(|index| matrix[index][index]).sum::<f32>() / size as f32;
     (0..size).for_each(|index| matrix[index][index] += DAMPING * mean + f32::MIN_POSITIVE);
@@ -44,9 +49,17 @@ fn covariance<'a>(rows: impl ExactSizeIterator<Item = &'a [f32]>, size: usize) -
 fn cholesky(mut matrix: Vec<Vec<f32>>) -> Vec<Vec<f32>> {
     for row in 0..matrix.len() {
         for column in 0..=row {
-            let known: f32 = matrix[row][..column].iter().zip(&matrix[column]).map(|(a, b)| a * b).sum();
+            let known: f32 = matrix[row][..column]
+                .iter()
+                .zip(&matrix[column])
+                .map(|(a, b)| a * b)
+                .sum();
             let rest = matrix[row][column] - known;
-            matrix[row][column] = if row == column { rest.sqrt() } else { rest / matrix[column][column] };
+            matrix[row][column] = if row == column {
+                rest.sqrt()
+            } else {
+                rest / matrix[column][column]
+            };
         }
     }
     matrix
@@ -58,8 +71,9 @@ fn round_row(row: &[f32], scale: f32, factor: &[Vec<f32>], levels: &mut [i8]) {
     for column in (0..row.len()).rev() {
         let exact = row[column] / scale;
         // The covariance of huge weights overflows.
-        let shift =
-            Some(terms[column] / factor[column][column]).filter(|shift| shift.is_finite()).unwrap_or(0.0);
+        let shift = Some(terms[column] / factor[column][column])
+            .filter(|shift| shift.is_finite())
+            .unwrap_or(0.0);
         let level = (exact - shift).round().clamp(-127.0, 127.0);
         add_multiple(&mut terms, level - exact, &factor[column]);
         levels[column] = level as i8;
@@ -74,12 +88,18 @@ mod tests {
     fn errors_cancel_along_the_direction_of_the_weights() {
         let levels = round(&[10.4; 20], 20, |_| 1.0);
         let sum: i32 = levels.iter().map(|&level| i32::from(level)).sum();
-        assert!((sum - 208).abs() <= 1, "rounding each on its own gives 200, and this {sum}");
+        assert!(
+            (sum - 208).abs() <= 1,
+            "rounding each on its own gives 200, and this {sum}"
+        );
     }
 
     #[test]
     fn weights_on_the_grid_stay() {
-        assert_eq!(round(&[1.0, -2.0, 0.0, 6.0], 2, |row| [1.0, 2.0][row]), [1, -2, 0, 3]);
+        assert_eq!(
+            round(&[1.0, -2.0, 0.0, 6.0], 2, |row| [1.0, 2.0][row]),
+            [1, -2, 0, 3]
+        );
         assert_eq!(round(&[0.0; 4], 2, |_| 1.0), [0; 4]);
     }
 }

@@ -40,12 +40,21 @@ pub(super) struct Product {
 
 impl Product {
     pub fn of(op: &Op) -> Option<Self> {
-        let usual = |channel_axis| Self { input: 0, weights: 1, bias: 2, channel_axis };
+        let usual = |channel_axis| Self {
+            input: 0,
+            weights: 1,
+            bias: 2,
+            channel_axis,
+        };
         match op {
             Op::FullyConnected { .. } | Op::Conv2d { .. } => Some(usual(Some(0))),
             Op::DepthwiseConv2d { .. } => Some(usual(Some(3))),
             Op::BatchMatMul { .. } => Some(usual(None)),
-            Op::TransposeConv { .. } => Some(Self { input: 2, bias: 3, ..usual(Some(0)) }),
+            Op::TransposeConv { .. } => Some(Self {
+                input: 2,
+                bias: 3,
+                ..usual(Some(0))
+            }),
             _ => None,
         }
     }
@@ -71,15 +80,20 @@ impl Kernel {
             Concatenation { .. } | Pack { .. } | Unpack { .. } | Split { .. } | SplitV { .. } => {
                 Self::WIDE_MOVE
             }
-            Transpose | BroadcastTo | ReverseV2 | Select | SelectV2 | DynamicUpdateSlice => Self::WIDE_MOVE,
-            Maximum | Minimum | MaxPool2d { .. } | AveragePool2d { .. } => Self::WIDE_MOVE,
-            Gather { .. } | GatherNd | Fill | ReduceMax { .. } | ReduceMin { .. } => {
-                Self::Move { has_wide: is_litert }
+            Transpose | BroadcastTo | ReverseV2 | Select | SelectV2 | DynamicUpdateSlice => {
+                Self::WIDE_MOVE
             }
-            Tile | MirrorPad { .. } | SpaceToDepth { .. } | DepthToSpace { .. } => Self::NARROW_MOVE,
-            SpaceToBatchNd | BatchToSpaceNd | ResizeBilinear { .. } | ResizeNearestNeighbor { .. } => {
+            Maximum | Minimum | MaxPool2d { .. } | AveragePool2d { .. } => Self::WIDE_MOVE,
+            Gather { .. } | GatherNd | Fill | ReduceMax { .. } | ReduceMin { .. } => Self::Move {
+                has_wide: is_litert,
+            },
+            Tile | MirrorPad { .. } | SpaceToDepth { .. } | DepthToSpace { .. } => {
                 Self::NARROW_MOVE
             }
+            SpaceToBatchNd
+            | BatchToSpaceNd
+            | ResizeBilinear { .. }
+            | ResizeNearestNeighbor { .. } => Self::NARROW_MOVE,
             FakeQuant { .. } => Self::Rounding,
             ArgMax { .. } | ArgMin { .. } => Self::Search,
             Shape { .. } | Rank => Self::Shape,
@@ -102,14 +116,22 @@ pub(super) fn fixed_grid(op: &Op, dtype: DType) -> Option<Grid> {
         (Op::LogSoftmax, _) => (16.0, 127),
         _ => return None,
     };
-    Some(Grid { dtype, scale: 1.0 / steps, zero })
+    Some(Grid {
+        dtype,
+        scale: 1.0 / steps,
+        zero,
+    })
 }
 
 /// The least scale of a result, below which kernels overflow their multipliers, and some abort.
 pub(super) fn least_scale(op: &Op, operands: &[Grid]) -> f32 {
-    let largest = operands.iter().fold(0.0f32, |scale, grid| scale.max(grid.scale));
+    let largest = operands
+        .iter()
+        .fold(0.0f32, |scale, grid| scale.max(grid.scale));
     match op {
-        Op::Mul { .. } | Op::Prelu => operands.iter().map(|grid| grid.scale).product::<f32>() / 250.0,
+        Op::Mul { .. } | Op::Prelu => {
+            operands.iter().map(|grid| grid.scale).product::<f32>() / 250.0
+        }
         _ if operands[0].dtype == DType::I16 => largest / 8000.0,
         _ => largest / 250.0,
     }

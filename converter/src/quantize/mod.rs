@@ -33,7 +33,8 @@ const MAX_NARROW_ERROR: f64 = 0.05;
 
 /// Refuses the combinations that no model could meet.
 pub(crate) fn check_options(options: &Options) -> Result<()> {
-    let has_float_ends = options.input_type == EndType::Float32 && options.output_type == EndType::Float32;
+    let has_float_ends =
+        options.input_type == EndType::Float32 && options.output_type == EndType::Float32;
     ensure!(
         has_float_ends || options.quantization == Quantization::Int8,
         "integer inputs and outputs need --quantize int8"
@@ -44,7 +45,10 @@ pub(crate) fn check_options(options: &Options) -> Result<()> {
     );
     ensure!(
         options.target != Target::Micro
-            || matches!(options.quantization, Quantization::None | Quantization::Int8),
+            || matches!(
+                options.quantization,
+                Quantization::None | Quantization::Int8
+            ),
         "TFLite Micro has no kernels for float16 or dynamic-range weights; use --quantize int8"
     );
     Ok(())
@@ -73,8 +77,13 @@ pub(crate) fn quantize(
     if options.quantization == Quantization::None {
         return Ok((model, buffers));
     }
-    let mut draft = Draft { store: Store::new(&model, buffers), model };
-    let reference = (!options.calibration.is_empty()).then(|| Reference::new(&draft, options)).transpose()?;
+    let mut draft = Draft {
+        store: Store::new(&model, buffers),
+        model,
+    };
+    let reference = (!options.calibration.is_empty())
+        .then(|| Reference::new(&draft, options))
+        .transpose()?;
     match options.quantization {
         Quantization::Float16 => draft.rewrite_each(weights_only::to_float16),
         Quantization::Dynamic => draft.rewrite_each(weights_only::to_dynamic),
@@ -86,7 +95,12 @@ pub(crate) fn quantize(
             "quantized to {size} bytes, {:.2} of the float model",
             size as f64 / reference.size as f64
         ));
-        let comparison = Comparison::of([&reference.model, &quantized], None, &reference.runs, options)?;
+        let comparison = Comparison::of(
+            [&reference.model, &quantized],
+            None,
+            &reference.runs,
+            options,
+        )?;
         notes.extend(comparison.lines(&reference.model));
         notes.extend(report::worst_layers(&draft.store.losses));
     }
@@ -100,12 +114,14 @@ fn to_integers(
     notes: &mut Vec<String>,
 ) -> Result<Draft> {
     let spans = match reference {
-        Some(reference) => calibrate::calibrate(&float.model, &reference.model, &reference.runs, options)?,
+        Some(reference) => {
+            calibrate::calibrate(&float.model, &reference.model, &reference.runs, options)?
+        }
         None => calibrate::no_spans(&float.model),
     };
     check_ranges(&float.model, &spans, options)?;
-    let [narrow, wide] =
-        [DType::I8, DType::I16].map(|dtype| plan::plan(&float.model, &float.store, &spans, dtype, options));
+    let [narrow, wide] = [DType::I8, DType::I16]
+        .map(|dtype| plan::plan(&float.model, &float.store, &spans, dtype, options));
     notes.extend(report::floats(&narrow));
     let carry_out = |plan| {
         let mut draft = float.clone();
@@ -114,7 +130,9 @@ fn to_integers(
         draft
     };
     let draft = carry_out(&narrow);
-    let Some(reference) = reference.filter(|_| narrow.choices != wide.choices) else { return Ok(draft) };
+    let Some(reference) = reference.filter(|_| narrow.choices != wide.choices) else {
+        return Ok(draft);
+    };
     let error = reference.worst_error(&draft, options)?;
     if error <= MAX_NARROW_ERROR {
         return Ok(draft);
@@ -131,7 +149,10 @@ fn to_integers(
 
 impl Draft {
     fn rewrite_each(&mut self, rewrite: fn(&mut Subgraph, &mut Store)) {
-        self.model.subgraphs.iter_mut().for_each(|graph| rewrite(graph, &mut self.store));
+        self.model
+            .subgraphs
+            .iter_mut()
+            .for_each(|graph| rewrite(graph, &mut self.store));
         self.compact();
     }
 
@@ -144,8 +165,8 @@ impl Draft {
         let mut file = Vec::new();
         tflconv_schema::write(&self.model, &self.store.buffers, &mut file)
             .map_err(|error| Error::new(error.to_string()))?;
-        let loaded =
-            tflconv_runtime::Model::from_bytes(&file).map_err(|error| Error::new(error.to_string()))?;
+        let loaded = tflconv_runtime::Model::from_bytes(&file)
+            .map_err(|error| Error::new(error.to_string()))?;
         Ok((loaded, file.len()))
     }
 }
@@ -153,8 +174,12 @@ impl Draft {
 impl<'a> Reference<'a> {
     fn new(float: &Draft, options: &'a Options) -> Result<Self> {
         let (model, size) = float.load()?;
-        let subgraphs: Vec<usize> =
-            float.model.signatures.iter().map(|signature| signature.subgraph).collect();
+        let subgraphs: Vec<usize> = float
+            .model
+            .signatures
+            .iter()
+            .map(|signature| signature.subgraph)
+            .collect();
         let runs = samples::runs(&options.calibration, model.signatures(), &subgraphs)?;
         Ok(Self { model, size, runs })
     }
@@ -176,14 +201,21 @@ fn check_ranges(model: &Model, spans: &calibrate::Spans, options: &Options) -> R
     for signature in &model.signatures {
         let graph = &model.subgraphs[signature.subgraph];
         let has_fake_range = |tensor: usize| {
-            let mut roundings =
-                graph.operators.iter().filter(|operator| matches!(operator.op, Op::FakeQuant { .. }));
-            roundings.any(|rounding| rounding.inputs == [Some(tensor)] || rounding.outputs == [tensor])
+            let mut roundings = graph
+                .operators
+                .iter()
+                .filter(|operator| matches!(operator.op, Op::FakeQuant { .. }));
+            roundings
+                .any(|rounding| rounding.inputs == [Some(tensor)] || rounding.outputs == [tensor])
         };
-        for (end_type, ends) in
-            [(options.input_type, &signature.inputs), (options.output_type, &signature.outputs)]
-        {
-            for (key, tensor) in ends.iter().filter(|end| graph.tensors[end.1].dtype == DType::F32) {
+        for (end_type, ends) in [
+            (options.input_type, &signature.inputs),
+            (options.output_type, &signature.outputs),
+        ] {
+            for (key, tensor) in ends
+                .iter()
+                .filter(|end| graph.tensors[end.1].dtype == DType::F32)
+            {
                 let has_range = spans[signature.subgraph][*tensor]
                     .map_or_else(|| has_fake_range(*tensor), |span| span.fits_integers());
                 ensure!(

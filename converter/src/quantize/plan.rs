@@ -121,13 +121,22 @@ impl<'a> Planner<'a> {
         let steps = Steps::of(model, options.target);
         let mut is_constant = vec![true; steps.tensors.len()];
         for (graph, start) in model.subgraphs.iter().zip(&steps.starts) {
-            let results = graph.operators.iter().flat_map(|operator| &operator.outputs);
-            graph.inputs.iter().chain(results).for_each(|tensor| is_constant[start + tensor] = false);
+            let results = graph
+                .operators
+                .iter()
+                .flat_map(|operator| &operator.outputs);
+            graph
+                .inputs
+                .iter()
+                .chain(results)
+                .for_each(|tensor| is_constant[start + tensor] = false);
         }
         let mut spans = spans.concat();
         for id in (0..spans.len()).filter(|&id| is_constant[id]) {
             spans[id] = Some(
-                store.data(steps.tensors[id]).map_or_else(Span::default, |data| Span::of(floats(&data))),
+                store
+                    .data(steps.tensors[id])
+                    .map_or_else(Span::default, |data| Span::of(floats(&data))),
             );
         }
         let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
@@ -137,7 +146,13 @@ impl<'a> Planner<'a> {
             inputs.extend(signature.inputs.iter().map(id).filter(is_float));
             outputs.extend(signature.outputs.iter().map(id).filter(is_float));
         }
-        Self { steps, inputs, outputs, is_constant, spans }
+        Self {
+            steps,
+            inputs,
+            outputs,
+            is_constant,
+            spans,
+        }
     }
 
     /// The tensors of a step but its constants, which take whatever grid each reader wants.
@@ -156,14 +171,20 @@ impl<'a> Planner<'a> {
             .for_each(|&id| readers[id] += 1);
         for step in &self.steps.all {
             if let Some(Op::FakeQuant { min, max, .. }) = step.op() {
-                let pinned = step.tensors().filter(|&id| id == step.results[0] || readers[id] == 1);
+                let pinned = step
+                    .tensors()
+                    .filter(|&id| id == step.results[0] || readers[id] == 1);
                 pinned.for_each(|id| self.spans[id] = Some(Span::between(*min, *max)));
             } else if step.is_move() {
                 let mut spans = step.operands.iter().map(|&id| self.spans[id]);
                 let union = spans.try_fold(Span::default(), |union, span| Some(union.union(span?)));
                 for &id in &step.results {
                     // The result of a loop shows only the last of the values that it carries.
-                    self.spans[id] = if step.operator.is_none() { union } else { self.spans[id].or(union) };
+                    self.spans[id] = if step.operator.is_none() {
+                        union
+                    } else {
+                        self.spans[id].or(union)
+                    };
                 }
             }
         }
@@ -171,7 +192,8 @@ impl<'a> Planner<'a> {
 
     fn is_lookup(&self, step: &Step) -> bool {
         let is_table = |id: Id| {
-            self.is_constant[id] && self.steps.tensors[id].shape.iter().product::<usize>() >= MIN_TABLE
+            self.is_constant[id]
+                && self.steps.tensors[id].shape.iter().product::<usize>() >= MIN_TABLE
         };
         matches!(step.op(), Some(Op::Gather { .. })) && is_table(step.operands[0])
     }
@@ -181,8 +203,11 @@ impl<'a> Planner<'a> {
         let mut readers = vec![Vec::new(); self.spans.len()];
         let mut pending = self.inputs.clone();
         for step in &self.steps.all {
-            step.operands.iter().for_each(|&id| readers[id].extend(&step.results));
-            if matches!(step.kernel, Kernel::Product(_) | Kernel::Rounding) || self.is_lookup(step) {
+            step.operands
+                .iter()
+                .for_each(|&id| readers[id].extend(&step.results));
+            if matches!(step.kernel, Kernel::Product(_) | Kernel::Rounding) || self.is_lookup(step)
+            {
                 pending.extend(&step.results);
             }
         }
@@ -192,17 +217,35 @@ impl<'a> Planner<'a> {
     /// Marks what an exit test depends on, back to the nearest product. Rounding it might keep the loop from ending.
     fn steering(&self) -> Vec<bool> {
         let mut sources = vec![Vec::new(); self.spans.len()];
-        for step in self.steps.all.iter().filter(|step| !matches!(step.kernel, Kernel::Product(_))) {
-            step.results.iter().for_each(|&id| sources[id].extend(&step.operands));
+        for step in self
+            .steps
+            .all
+            .iter()
+            .filter(|step| !matches!(step.kernel, Kernel::Product(_)))
+        {
+            step.results
+                .iter()
+                .for_each(|&id| sources[id].extend(&step.operands));
         }
         reach(self.steps.tested.clone(), &sources)
     }
 
     fn obstacle(&self, step: &Step) -> Option<Obstacle> {
-        let has_odd_rank =
-            |id: Id| !self.steps.tensors[id].has_rank || self.steps.tensors[id].shape.len() > MAX_RANK;
-        let has_computed_bias = || step.operands.get(2).is_some_and(|&bias| !self.is_constant[bias]);
-        let open_count = |id: Id| self.steps.tensors[id].open.iter().filter(|&&open| open).count();
+        let has_odd_rank = |id: Id| {
+            !self.steps.tensors[id].has_rank || self.steps.tensors[id].shape.len() > MAX_RANK
+        };
+        let has_computed_bias = || {
+            step.operands
+                .get(2)
+                .is_some_and(|&bias| !self.is_constant[bias])
+        };
+        let open_count = |id: Id| {
+            self.steps.tensors[id]
+                .open
+                .iter()
+                .filter(|&&open| open)
+                .count()
+        };
         match step.kernel {
             Kernel::Shape | Kernel::Search | Kernel::Rounding => return None,
             // The integer SUM of no elements is whatever its memory held.
@@ -213,13 +256,20 @@ impl<'a> Planner<'a> {
             }
             Kernel::Float => return Some(Obstacle::NoKernel),
             Kernel::Product(_) if has_computed_bias() => return Some(Obstacle::NoKernel),
-            Kernel::Arithmetic { .. } if step.tensors().any(has_odd_rank) => return Some(Obstacle::NoKernel),
+            Kernel::Arithmetic { .. } if step.tensors().any(has_odd_rank) => {
+                return Some(Obstacle::NoKernel);
+            }
             _ => {}
         }
-        let Some(spans) = step.tensors().map(|id| self.spans[id]).collect::<Option<Vec<_>>>() else {
+        let Some(spans) = step
+            .tensors()
+            .map(|id| self.spans[id])
+            .collect::<Option<Vec<_>>>()
+        else {
             return Some(Obstacle::NoSpan);
         };
-        let is_too_steep = step.kernel == Kernel::Steep && spans[0].max >= spans[0].min * MAX_STEEPNESS;
+        let is_too_steep =
+            step.kernel == Kernel::Steep && spans[0].max >= spans[0].min * MAX_STEEPNESS;
         let is_clipped = step.op() == Some(&Op::LogSoftmax) && spans[1].min < MIN_LOG_SOFTMAX;
         (is_too_steep || is_clipped || !spans.iter().all(|span| span.fits_integers()))
             .then_some(Obstacle::Values)
@@ -235,15 +285,23 @@ impl<'a> Planner<'a> {
             let is_on_activations = step.tensors().any(|id| activations[id]);
             let steers = !matches!(step.kernel, Kernel::Product(_) | Kernel::Rounding)
                 && step.results.iter().any(|&id| steering[id]);
-            let obstacle = if steers { Some(Obstacle::SteersLoop) } else { self.obstacle(step) };
-            if let (Some(obstacle), Some(operator), true) = (obstacle, step.operator, is_on_activations) {
+            let obstacle = if steers {
+                Some(Obstacle::SteersLoop)
+            } else {
+                self.obstacle(step)
+            };
+            if let (Some(obstacle), Some(operator), true) =
+                (obstacle, step.operator, is_on_activations)
+            {
                 let tensor = step.results.first().unwrap_or_else(|| &step.operands[0]);
                 floats
                     .entry((obstacle, operator.op.name()))
                     .or_default()
                     .push(self.steps.tensors[*tensor].name.clone());
             }
-            if obstacle.is_some() || !is_on_activations && !step.is_move() && step.kernel != Kernel::Shape {
+            if obstacle.is_some()
+                || !is_on_activations && !step.is_move() && step.kernel != Kernel::Shape
+            {
                 self.steps.all[index].kernel = Kernel::Float;
             }
         }
@@ -262,20 +320,36 @@ impl<'a> Planner<'a> {
 
     /// Marks the tensors of the regions that need 16 bits, because errors would add up in them.
     fn wide_regions(&self, mut regions: Sets) -> Vec<bool> {
-        let arithmetic =
-            || self.steps.all.iter().filter(|step| matches!(step.kernel, Kernel::Arithmetic { .. }));
+        let arithmetic = || {
+            self.steps
+                .all
+                .iter()
+                .filter(|step| matches!(step.kernel, Kernel::Arithmetic { .. }))
+        };
         arithmetic().for_each(|step| regions.join_all(self.computed(step)));
-        let is_gate =
-            |step: &&Step| matches!(step.op(), Some(Op::Mul { .. })) && self.computed(step).count() == 3;
+        let is_gate = |step: &&Step| {
+            matches!(step.op(), Some(Op::Mul { .. })) && self.computed(step).count() == 3
+        };
         let gates = regions.count(arithmetic().filter(is_gate).map(|step| step.results[0]));
-        let state = regions
-            .count(self.steps.all.iter().filter(|step| step.is_state).flat_map(|step| step.results.clone()));
+        let state = regions.count(
+            self.steps
+                .all
+                .iter()
+                .filter(|step| step.is_state)
+                .flat_map(|step| step.results.clone()),
+        );
         // A streaming model's caller feeds such an output back as an input.
         let inputs = regions.count(self.inputs.iter().copied());
         let outputs = regions.count(self.outputs.iter().copied());
         (0..gates.len())
             .map(|id| {
-                state[id] > 0 || gates[id] >= if inputs[id] > 0 && outputs[id] > 0 { 1 } else { MIN_GATES }
+                state[id] > 0
+                    || gates[id]
+                        >= if inputs[id] > 0 && outputs[id] > 0 {
+                            1
+                        } else {
+                            MIN_GATES
+                        }
             })
             .collect()
     }
@@ -304,9 +378,16 @@ impl<'a> Planner<'a> {
     ) -> Vec<Option<DType>> {
         let mut dtypes = vec![None; self.spans.len()];
         let end_type = |end| (end != EndType::Float32).then_some(DType::I8);
-        let mut sources: Vec<_> = self.inputs.iter().map(|&id| (id, end_type(options.input_type))).collect();
-        let mut readers: Vec<_> =
-            self.outputs.iter().map(|&id| (id, end_type(options.output_type))).collect();
+        let mut sources: Vec<_> = self
+            .inputs
+            .iter()
+            .map(|&id| (id, end_type(options.input_type)))
+            .collect();
+        let mut readers: Vec<_> = self
+            .outputs
+            .iter()
+            .map(|&id| (id, end_type(options.output_type)))
+            .collect();
         for step in &self.steps.all {
             let dtype = match step.kernel {
                 Kernel::Move { .. } if self.is_lookup(step) => Some(DType::I8),
@@ -332,12 +413,19 @@ impl<'a> Planner<'a> {
         };
         let [float_sources, narrow_sources, wide_sources] = by_type(&sources);
         let [float_readers, narrow_readers, wide_readers] = by_type(&readers);
-        for step in self.steps.all.iter().filter(|step| step.is_move() && !self.is_lookup(step)) {
+        for step in self
+            .steps
+            .all
+            .iter()
+            .filter(|step| step.is_move() && !self.is_lookup(step))
+        {
             for &id in &step.results {
                 let is_made_integer = narrow_sources[id] + wide_sources[id] > 0;
-                let is_only_read_so = float_readers[id] == 0 && narrow_readers[id] + wide_readers[id] > 0;
+                let is_only_read_so =
+                    float_readers[id] == 0 && narrow_readers[id] + wide_readers[id] > 0;
                 let has_more_bits = wide_sources[id] + float_sources[id] > 0;
-                let is_wide = step.kernel == Kernel::WIDE_MOVE && wide_readers[id] > 0 && has_more_bits;
+                let is_wide =
+                    step.kernel == Kernel::WIDE_MOVE && wide_readers[id] > 0 && has_more_bits;
                 dtypes[id] = (is_made_integer || is_only_read_so).then_some(if is_wide {
                     DType::I16
                 } else {

@@ -27,12 +27,24 @@ struct Deviation {
 
 impl Deviation {
     fn of(exact: TensorView, found: TensorView, info: &TensorInfo) -> Self {
-        let mut deviation = Self { has_other_shape: exact.shape() != found.shape(), ..Self::default() };
-        let (scale, zero) =
-            info.quantization.map_or((1.0, 0.0), |(scale, zero)| (f64::from(scale), zero as f64));
+        let mut deviation = Self {
+            has_other_shape: exact.shape() != found.shape(),
+            ..Self::default()
+        };
+        let (scale, zero) = info
+            .quantization
+            .map_or((1.0, 0.0), |(scale, zero)| (f64::from(scale), zero as f64));
         if let (Ok(exact), Ok(found)) = (exact.strings(), found.strings()) {
-            let wrong = exact.iter().zip(found).filter(|(exact, found)| *exact != found).count();
-            return Self { error: wrong as f64, size: exact.len() as f64, ..deviation };
+            let wrong = exact
+                .iter()
+                .zip(found)
+                .filter(|(exact, found)| *exact != found)
+                .count();
+            return Self {
+                error: wrong as f64,
+                size: exact.len() as f64,
+                ..deviation
+            };
         }
         for (exact_value, value) in numbers(exact).into_iter().zip(numbers(found)) {
             let difference = (value - zero) * scale - exact_value;
@@ -55,7 +67,11 @@ impl Deviation {
 
     /// Where the true values are all zero, the error counts as it is.
     fn share(&self) -> f64 {
-        if self.size > 0.0 { self.error / self.size } else { self.error }
+        if self.size > 0.0 {
+            self.error / self.size
+        } else {
+            self.error
+        }
     }
 
     fn describe(&self, dtype: DType) -> String {
@@ -75,9 +91,18 @@ fn numbers(tensor: TensorView) -> Vec<f64> {
 /// The integers that stand for `array`, if the model takes such.
 fn quantized_input(array: &Tensor, input: &TensorInfo) -> Option<Tensor> {
     let (scale, zero) = input.quantization?;
-    let grid = Grid { dtype: input.dtype, scale, zero: zero as i32 };
-    let bytes: Vec<u8> =
-        array.view().elements::<f32>().ok()?.iter().map(|&real| grid.encode(real) as u8).collect();
+    let grid = Grid {
+        dtype: input.dtype,
+        scale,
+        zero: zero as i32,
+    };
+    let bytes: Vec<u8> = array
+        .view()
+        .elements::<f32>()
+        .ok()?
+        .iter()
+        .map(|&real| grid.encode(real) as u8)
+        .collect();
     Tensor::from_bytes(input.dtype, array.shape(), &bytes).ok()
 }
 
@@ -113,15 +138,23 @@ impl Comparison {
             rounded.set_timeout(Some(Duration::from_secs(10) + 1000 * start.elapsed()));
             run.invoke(&mut rounded, quantized.signatures(), quantized_input)
                 .map_err(|error| error.within("once quantized"))?;
-            for (position, output) in quantized.signatures()[run.signature].outputs.iter().enumerate() {
-                let [exact, found] =
-                    [&exact, &rounded].map(|interpreter| interpreter.output(&output.name).map_err(failed));
+            for (position, output) in quantized.signatures()[run.signature]
+                .outputs
+                .iter()
+                .enumerate()
+            {
+                let [exact, found] = [&exact, &rounded]
+                    .map(|interpreter| interpreter.output(&output.name).map_err(failed));
                 let (exact, found) = (exact?, found?);
                 let deviation = Deviation::of(exact, found, output);
                 if exact.dtype().is_float() {
                     comparison.worst = comparison.worst.max(deviation.share().sqrt());
                 }
-                comparison.outputs.entry((run.signature, position)).or_default().add(deviation);
+                comparison
+                    .outputs
+                    .entry((run.signature, position))
+                    .or_default()
+                    .add(deviation);
             }
             Ok(())
         })?;
@@ -130,11 +163,18 @@ impl Comparison {
 
     /// A line for each output.
     pub fn lines(&self, float: &Model) -> impl Iterator<Item = String> {
-        self.outputs.iter().map(|(&(signature, position), deviation)| {
-            let signature = &float.signatures()[signature];
-            let output = &signature.outputs[position];
-            format!("output {:?} of {:?} {}", output.name, signature.key, deviation.describe(output.dtype))
-        })
+        self.outputs
+            .iter()
+            .map(|(&(signature, position), deviation)| {
+                let signature = &float.signatures()[signature];
+                let output = &signature.outputs[position];
+                format!(
+                    "output {:?} of {:?} {}",
+                    output.name,
+                    signature.key,
+                    deviation.describe(output.dtype)
+                )
+            })
     }
 }
 
@@ -146,15 +186,27 @@ pub(super) fn worst_layers(losses: &Losses) -> Option<String> {
         .take(LAYERS_SHOWN)
         .map(|(name, loss)| format!("{name:?} ({:.4})", loss.sqrt()))
         .collect();
-    (!shown.is_empty()).then(|| format!("rounding adds the most relative error in {}", shown.join(", ")))
+    (!shown.is_empty()).then(|| {
+        format!(
+            "rounding adds the most relative error in {}",
+            shown.join(", ")
+        )
+    })
 }
 
 /// A line for each reason why operators stay in floats.
 pub(super) fn floats(plan: &Plan) -> Vec<String> {
     let mut by_reason = BTreeMap::<Obstacle, Vec<String>>::new();
     for (&(obstacle, builtin), layers) in &plan.floats {
-        let more = if layers.len() > 1 { format!(" and {} more", layers.len() - 1) } else { String::new() };
-        by_reason.entry(obstacle).or_default().push(format!("{builtin} ({:?}{more})", layers[0]));
+        let more = if layers.len() > 1 {
+            format!(" and {} more", layers.len() - 1)
+        } else {
+            String::new()
+        };
+        by_reason
+            .entry(obstacle)
+            .or_default()
+            .push(format!("{builtin} ({:?}{more})", layers[0]));
     }
     let lines = by_reason.into_iter().map(|(obstacle, builtins)| {
         let reason = match obstacle {

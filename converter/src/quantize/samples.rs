@@ -26,7 +26,10 @@ impl Run<'_> {
         let mut invoke = || {
             interpreter.select_signature(&signature.key)?;
             for (input, array) in signature.inputs.iter().zip(&self.inputs) {
-                interpreter.set_input(&input.name, adapt(array, input).as_ref().unwrap_or(array).view())?;
+                interpreter.set_input(
+                    &input.name,
+                    adapt(array, input).as_ref().unwrap_or(array).view(),
+                )?;
             }
             interpreter.invoke()
         };
@@ -42,7 +45,10 @@ pub(super) fn for_each_run(
 ) -> Result<()> {
     for (done, run) in (1..).zip(runs) {
         work(run)?;
-        options.progress.iter().for_each(|report| report.0(done, runs.len()));
+        options
+            .progress
+            .iter()
+            .for_each(|report| report.0(done, runs.len()));
     }
     Ok(())
 }
@@ -56,19 +62,32 @@ pub(super) fn runs<'a>(
     let mut runs = Vec::new();
     for sample in samples {
         let mut served = Vec::new();
-        let context = |error: Error| error.within(format_args!("calibration sample {}", sample.name));
+        let context =
+            |error: Error| error.within(format_args!("calibration sample {}", sample.name));
         for (index, signature) in signatures.iter().enumerate() {
-            let Some(arrays) = arrays_for(sample, signature, index == 0) else { continue };
+            let Some(arrays) = arrays_for(sample, signature, index == 0) else {
+                continue;
+            };
             if !served.contains(&subgraphs[index]) {
                 served.push(subgraphs[index]);
-                let inputs =
-                    arrays.into_iter().zip(&signature.inputs).map(|(array, input)| checked(array, input));
+                let inputs = arrays
+                    .into_iter()
+                    .zip(&signature.inputs)
+                    .map(|(array, input)| checked(array, input));
                 let inputs = inputs.collect::<Result<_>>().map_err(context)?;
-                runs.push(Run { sample: &sample.name, signature: index, inputs });
+                runs.push(Run {
+                    sample: &sample.name,
+                    signature: index,
+                    inputs,
+                });
             }
         }
         // A signature without inputs is served by any sample, and so says nothing for this one.
-        let serves_inputs = runs.iter().rev().take(served.len()).any(|run| !run.inputs.is_empty());
+        let serves_inputs = runs
+            .iter()
+            .rev()
+            .take(served.len())
+            .any(|run| !run.inputs.is_empty());
         let takes_none = |signature: &Signature| signature.inputs.is_empty();
         if !(serves_inputs || sample.arrays.is_empty() && signatures.iter().any(takes_none)) {
             return Err(context(mismatch(sample, signatures)));
@@ -77,23 +96,39 @@ pub(super) fn runs<'a>(
     Ok(runs)
 }
 
-fn arrays_for<'a>(sample: &'a Sample, signature: &Signature, is_first: bool) -> Option<Vec<&'a Tensor>> {
+fn arrays_for<'a>(
+    sample: &'a Sample,
+    signature: &Signature,
+    is_first: bool,
+) -> Option<Vec<&'a Tensor>> {
     let Some(keys) = &sample.keys else {
-        return ((is_first || sample.arrays.is_empty()) && sample.arrays.len() == signature.inputs.len())
-            .then(|| sample.arrays.iter().collect());
+        return ((is_first || sample.arrays.is_empty())
+            && sample.arrays.len() == signature.inputs.len())
+        .then(|| sample.arrays.iter().collect());
     };
-    let array = |input: &TensorInfo| Some(&sample.arrays[keys.iter().position(|key| *key == input.name)?]);
+    let array =
+        |input: &TensorInfo| Some(&sample.arrays[keys.iter().position(|key| *key == input.name)?]);
     signature.inputs.iter().map(array).collect()
 }
 
 fn mismatch(sample: &Sample, signatures: &[Signature]) -> Error {
-    let wanted = signatures.iter().filter(|signature| !signature.inputs.is_empty()).map(|signature| {
-        let inputs: Vec<_> =
-            signature.inputs.iter().map(|input| format!("{:?}: {input}", input.name)).collect();
-        format!("{:?} takes {}", signature.key, inputs.join(", "))
-    });
+    let wanted = signatures
+        .iter()
+        .filter(|signature| !signature.inputs.is_empty())
+        .map(|signature| {
+            let inputs: Vec<_> = signature
+                .inputs
+                .iter()
+                .map(|input| format!("{:?}: {input}", input.name))
+                .collect();
+            format!("{:?} takes {}", signature.key, inputs.join(", "))
+        });
     let wanted: Vec<_> = wanted.collect();
-    let wanted = if wanted.is_empty() { "the model has no inputs".into() } else { wanted.join("; ") };
+    let wanted = if wanted.is_empty() {
+        "the model has no inputs".into()
+    } else {
+        wanted.join("; ")
+    };
     let given = match &sample.keys {
         _ if sample.arrays.is_empty() => "no arrays".into(),
         Some(keys) => format!("the arrays {keys:?}"),
@@ -110,7 +145,8 @@ fn checked(array: &Tensor, input: &TensorInfo) -> Result<Tensor> {
             TensorType::fixed(array.dtype(), array.shape())
         );
     }
-    let array = plain::coerce(array.view(), input).map_err(|error| Error::new(error.to_string()))?;
+    let array =
+        plain::coerce(array.view(), input).map_err(|error| Error::new(error.to_string()))?;
     if array.dtype() == DType::F32 {
         let values = array.view().elements::<f32>().expect("the type is f32");
         ensure!(

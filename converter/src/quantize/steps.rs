@@ -69,30 +69,50 @@ impl<'a> Steps<'a> {
         handles: &BTreeMap<Id, &'a str>,
         target: Target,
     ) {
-        let ids =
-            |start: Id, tensors: &[usize]| tensors.iter().map(|tensor| start + tensor).collect::<Vec<_>>();
+        let ids = |start: Id, tensors: &[usize]| {
+            tensors
+                .iter()
+                .map(|tensor| start + tensor)
+                .collect::<Vec<_>>()
+        };
         let ends = |index: i32| {
             let start = self.starts[index as usize];
             let graph = &model.subgraphs[index as usize];
             (ids(start, &graph.inputs), ids(start, &graph.outputs))
         };
-        let operands: Vec<Id> = operator.inputs.iter().flatten().map(|tensor| start + tensor).collect();
+        let operands: Vec<Id> = operator
+            .inputs
+            .iter()
+            .flatten()
+            .map(|tensor| start + tensor)
+            .collect();
         let results = ids(start, &operator.outputs);
         match operator.op {
-            Op::While { cond_subgraph, body_subgraph } => {
+            Op::While {
+                cond_subgraph,
+                body_subgraph,
+            } => {
                 let ((tested, _), (args, yields)) = (ends(cond_subgraph), ends(body_subgraph));
                 let tests = model.subgraphs[cond_subgraph as usize].operators.iter();
                 let read = tests
                     .filter(|test| Kernel::of(&test.op, target) != Kernel::Shape)
                     .flat_map(|test| test.inputs.iter().flatten());
-                self.tested.extend(read.map(|tensor| self.starts[cond_subgraph as usize] + tensor));
+                self.tested
+                    .extend(read.map(|tensor| self.starts[cond_subgraph as usize] + tensor));
                 for slot in 0..operands.len() {
                     let is_state = yields[slot] != args[slot];
                     let sources = &[operands[slot], yields[slot]][..1 + usize::from(is_state)];
-                    self.link(sources, &[args[slot], tested[slot], results[slot]], is_state);
+                    self.link(
+                        sources,
+                        &[args[slot], tested[slot], results[slot]],
+                        is_state,
+                    );
                 }
             }
-            Op::If { then_subgraph, else_subgraph } => {
+            Op::If {
+                then_subgraph,
+                else_subgraph,
+            } => {
                 let first = ends(then_subgraph);
                 let second = ends(else_subgraph);
                 for (at, &operand) in operands[1..].iter().enumerate() {
@@ -102,11 +122,25 @@ impl<'a> Steps<'a> {
                     self.link(&[first.1[at], second.1[at]], &[result], false);
                 }
             }
-            Op::AssignVariable => {
-                self.variables.entry(handles[&operands[0]]).or_default().0.push(operands[1])
-            }
-            Op::ReadVariable => self.variables.entry(handles[&operands[0]]).or_default().1.push(results[0]),
-            _ => self.add(Some(operator), Kernel::of(&operator.op, target), &operands, &results, false),
+            Op::AssignVariable => self
+                .variables
+                .entry(handles[&operands[0]])
+                .or_default()
+                .0
+                .push(operands[1]),
+            Op::ReadVariable => self
+                .variables
+                .entry(handles[&operands[0]])
+                .or_default()
+                .1
+                .push(results[0]),
+            _ => self.add(
+                Some(operator),
+                Kernel::of(&operator.op, target),
+                &operands,
+                &results,
+                false,
+            ),
         }
     }
 
@@ -122,9 +156,19 @@ impl<'a> Steps<'a> {
         results: &[Id],
         is_state: bool,
     ) {
-        let floats =
-            |ids: &[Id]| ids.iter().copied().filter(|&id| self.tensors[id].dtype == DType::F32).collect();
-        let step = Step { operator, kernel, operands: floats(operands), results: floats(results), is_state };
+        let floats = |ids: &[Id]| {
+            ids.iter()
+                .copied()
+                .filter(|&id| self.tensors[id].dtype == DType::F32)
+                .collect()
+        };
+        let step = Step {
+            operator,
+            kernel,
+            operands: floats(operands),
+            results: floats(results),
+            is_state,
+        };
         if step.tensors().next().is_some() {
             self.all.push(step);
         }

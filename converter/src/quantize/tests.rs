@@ -3,17 +3,20 @@ use tflconv_schema::model::Operator;
 
 use super::*;
 use crate::export::export;
-use crate::ir::text;
 use crate::{Sample, pipeline};
 
 /// Numbers between -1 and 1 that follow no pattern.
 fn noise(count: usize, seed: usize) -> Vec<f32> {
-    (0..count).map(|index| ((index * index + seed * 31 + index * seed) as f32).sin()).collect()
+    (0..count)
+        .map(|index| ((index * index + seed * 31 + index * seed) as f32).sin())
+        .collect()
 }
 
 fn weights(rows: usize, columns: usize) -> String {
-    let values: Vec<_> =
-        noise(rows * columns, rows).iter().map(|value| format!("{:?}", value / 3.0)).collect();
+    let values: Vec<_> = noise(rows * columns, rows)
+        .iter()
+        .map(|value| format!("{:?}", value / 3.0))
+        .collect();
     format!("f32[{rows},{columns}]({})", values.join(", "))
 }
 
@@ -23,9 +26,16 @@ fn tensor(shape: &[usize], values: &[f32]) -> Tensor {
 
 fn options(quantization: Quantization, shape: &[usize]) -> Options {
     let sample = |seed| {
-        Sample::positional(format!("s{seed}"), vec![tensor(shape, &noise(shape.iter().product(), seed))])
+        Sample::positional(
+            format!("s{seed}"),
+            vec![tensor(shape, &noise(shape.iter().product(), seed))],
+        )
     };
-    Options { quantization, calibration: (0..4).map(sample).collect(), ..Options::default() }
+    Options {
+        quantization,
+        calibration: (0..4).map(sample).collect(),
+        ..Options::default()
+    }
 }
 
 struct Converted {
@@ -34,31 +44,52 @@ struct Converted {
 }
 
 fn convert(func: &str, options: &Options) -> Result<Converted> {
-    let mut module =
-        text::parse(&format!("signature \"serving_default\" = @f(\"x\") -> (\"y\")\n{func}")).unwrap();
+    let text = format!("signature \"serving_default\" = @f(\"x\") -> (\"y\")\n{func}");
     check_options(options)?;
-    pipeline::run(&mut module, options, &mut |_, _| {})?;
+    let module = pipeline::compile_text(&text, &mut crate::context::Context::new(options))?;
     let (model, buffers) = export(&module)?;
     let mut notes = Vec::new();
     let (model, buffers) = quantize(model, buffers, options, &mut notes)?;
-    Ok(Converted { draft: Draft { store: Store::new(&model, buffers), model }, notes: notes.join("\n") })
+    Ok(Converted {
+        draft: Draft {
+            store: Store::new(&model, buffers),
+            model,
+        },
+        notes: notes.join("\n"),
+    })
 }
 
 impl Converted {
     fn run(&self, shape: &[usize], x: &[f32]) -> Vec<f32> {
         let mut interpreter = Interpreter::new(&self.draft.load().unwrap().0).unwrap();
-        interpreter.set_input("x", TensorView::new(shape, x).unwrap()).unwrap();
+        interpreter
+            .set_input("x", TensorView::new(shape, x).unwrap())
+            .unwrap();
         interpreter.invoke().unwrap();
-        interpreter.output("y").unwrap().elements().unwrap().to_vec()
+        interpreter
+            .output("y")
+            .unwrap()
+            .elements()
+            .unwrap()
+            .to_vec()
     }
 
     /// The operand types of each operator of that name.
     fn operand_types(&self, name: &str) -> Vec<Vec<DType>> {
         let types = self.draft.model.subgraphs.iter().flat_map(|graph| {
             let types = |operator: &Operator| {
-                operator.inputs.iter().flatten().map(|&x| graph.tensors[x].dtype).collect()
+                operator
+                    .inputs
+                    .iter()
+                    .flatten()
+                    .map(|&x| graph.tensors[x].dtype)
+                    .collect()
             };
-            graph.operators.iter().filter(|operator| operator.op.name() == name).map(types)
+            graph
+                .operators
+                .iter()
+                .filter(|operator| operator.op.name() == name)
+                .map(types)
         });
         types.collect()
     }
@@ -70,7 +101,11 @@ fn convert_within(limit: f32, func: &str, shape: &[usize], options: &Options) ->
     let x = noise(shape.iter().product(), 1);
     let exact = convert(func, &Options::default()).unwrap().run(shape, &x);
     let found = converted.run(shape, &x);
-    let error: f32 = exact.iter().zip(found).map(|(exact, found)| (exact - found).powi(2)).sum();
+    let error: f32 = exact
+        .iter()
+        .zip(found)
+        .map(|(exact, found)| (exact - found).powi(2))
+        .sum();
     let error = (error / exact.iter().map(|value| value * value).sum::<f32>()).sqrt();
     assert!(error < limit, "the relative error is {error}");
     converted
@@ -97,13 +132,29 @@ fn recurrent() -> String {
 fn weights_shrink_in_every_subgraph_and_are_stored_once() {
     use DType::{F16, F32, I8};
     let shape = [20, 1, 32];
-    let halves = convert_within(0.002, &recurrent(), &shape, &options(Quantization::Float16, &shape));
+    let halves = convert_within(
+        0.002,
+        &recurrent(),
+        &shape,
+        &options(Quantization::Float16, &shape),
+    );
     assert_eq!(halves.operand_types("DEQUANTIZE"), [[F16]; 2]);
-    let bytes = convert_within(0.04, &recurrent(), &shape, &options(Quantization::Dynamic, &shape));
+    let bytes = convert_within(
+        0.04,
+        &recurrent(),
+        &shape,
+        &options(Quantization::Dynamic, &shape),
+    );
     assert_eq!(bytes.operand_types("FULLY_CONNECTED"), [[F32, I8]; 3]);
     for (converted, size) in [(halves, 2048), (bytes, 1024)] {
         let sizes = tflconv_schema::BufferSource::sizes(&converted.draft.store.buffers);
-        assert_eq!(sizes.into_iter().filter(|&size| size >= 1024).collect::<Vec<_>>(), [size]);
+        assert_eq!(
+            sizes
+                .into_iter()
+                .filter(|&size| size >= 1024)
+                .collect::<Vec<_>>(),
+            [size]
+        );
     }
 }
 
@@ -111,15 +162,39 @@ fn weights_shrink_in_every_subgraph_and_are_stored_once() {
 fn state_is_wide_and_counters_are_untouched() {
     use DType::{F32, I8, I16, I32};
     let shape = [20, 1, 32];
-    let converted = convert_within(0.1, &recurrent(), &shape, &options(Quantization::Int8, &shape));
-    assert_eq!(converted.operand_types("WHILE")[0][..4], [F32, I8, I16, I32]);
-    assert!(converted.operand_types("FULLY_CONNECTED").iter().all(|types| types[0] != F32 && types[1] == I8));
-    assert!(converted.notes.contains("output \"y\" of \"serving_default\" has a relative error of 0.0"));
-    assert!(!converted.notes.contains("stay float"), "{}", converted.notes);
+    let converted = convert_within(
+        0.1,
+        &recurrent(),
+        &shape,
+        &options(Quantization::Int8, &shape),
+    );
+    assert_eq!(
+        converted.operand_types("WHILE")[0][..4],
+        [F32, I8, I16, I32]
+    );
+    assert!(
+        converted
+            .operand_types("FULLY_CONNECTED")
+            .iter()
+            .all(|types| types[0] != F32 && types[1] == I8)
+    );
+    assert!(
+        converted
+            .notes
+            .contains("output \"y\" of \"serving_default\" has a relative error of 0.0")
+    );
+    assert!(
+        !converted.notes.contains("stay float"),
+        "{}",
+        converted.notes
+    );
     let model = &converted.draft.model;
     let body = model.subgraphs.last().unwrap();
     for (&argument, &next) in body.inputs.iter().zip(&body.outputs) {
-        assert_eq!(body.tensors[argument].quantization, body.tensors[next].quantization);
+        assert_eq!(
+            body.tensors[argument].quantization,
+            body.tensors[next].quantization
+        );
     }
 }
 
@@ -130,8 +205,17 @@ fn what_stays_float_is_reported_with_its_reason() {
         %y = tfl.if(%rare) then() { %t = tfl.tanh(%s); yield %t } else() { %m = tfl.mul(%s, f32(1e9)); yield %m }
         yield %y }";
     let converted = convert_within(1e-6, func, &[8], &options(Quantization::Int8, &[8]));
-    for line in ["no integer kernel: GREATER", "SIN", "gave a range: TANH", "cannot hold the range: MUL"] {
-        assert!(converted.notes.contains(line), "{line:?} is not in {}", converted.notes);
+    for line in [
+        "no integer kernel: GREATER",
+        "SIN",
+        "gave a range: TANH",
+        "cannot hold the range: MUL",
+    ] {
+        assert!(
+            converted.notes.contains(line),
+            "{line:?} is not in {}",
+            converted.notes
+        );
     }
     assert_eq!(converted.run(&[8], &[6.0; 8]), [6f32.sin().tanh(); 8]);
 }
@@ -144,7 +228,13 @@ fn an_exit_test_keeps_its_precision() {
           body(%a) { %b = tfl.mul(%a, f32(0.7)); yield %b }
         yield %y }";
     let converted = convert_within(1e-6, func, &[1], &options(Quantization::Int8, &[1]));
-    assert!(converted.notes.contains("the end of a loop depends on them"), "{}", converted.notes);
+    assert!(
+        converted
+            .notes
+            .contains("the end of a loop depends on them"),
+        "{}",
+        converted.notes
+    );
 }
 
 #[test]
@@ -156,7 +246,8 @@ fn a_sum_that_may_be_of_nothing_stays_float() {
 
 #[test]
 fn small_probabilities_get_more_bits() {
-    let func = "func @f(%x: f32[8]) { %low = tfl.sub(%x, f32(6.0)); %y = tfl.logistic(%low); yield %y }";
+    let func =
+        "func @f(%x: f32[8]) { %low = tfl.sub(%x, f32(6.0)); %y = tfl.logistic(%low); yield %y }";
     convert_within(0.03, func, &[8], &options(Quantization::Int8, &[8]));
 }
 
@@ -173,7 +264,10 @@ fn a_variable_is_carried_in_integers() {
     let func = "variable @v: f32[8] = f32[8](0.25)
         func @f(%x: f32[8]) { %v: f32[8] = state.read @v(); %y = tfl.add(%v, %x); state.assign @v(%y); yield %y }";
     let converted = convert_within(0.001, func, &[8], &options(Quantization::Int8, &[8]));
-    assert_eq!(converted.operand_types("ASSIGN_VARIABLE"), [[DType::Resource, DType::I16]; 2]);
+    assert_eq!(
+        converted.operand_types("ASSIGN_VARIABLE"),
+        [[DType::Resource, DType::I16]; 2]
+    );
 }
 
 #[test]
@@ -182,22 +276,39 @@ fn fake_quant_gives_the_grids_without_samples() {
         %a = tfl.fake_quant(%x) {min = -1.28, max = 1.27, bits = 8}
         %b = tfl.fully_connected(%a, f32[2,2](1.27, 0.5, -1.27, 1.0))
         %y = tfl.fake_quant(%b) {min = 0.0, max = 0.51, bits = 8}; yield %y }";
-    let options = Options { quantization: Quantization::Int8, ..Options::default() };
+    let options = Options {
+        quantization: Quantization::Int8,
+        ..Options::default()
+    };
     let converted = convert(func, &options).unwrap();
     let graph = &converted.draft.model.subgraphs[0];
-    let names: Vec<_> = graph.operators.iter().map(|operator| operator.op.name()).collect();
+    let names: Vec<_> = graph
+        .operators
+        .iter()
+        .map(|operator| operator.op.name())
+        .collect();
     assert_eq!(names, ["QUANTIZE", "FULLY_CONNECTED", "DEQUANTIZE"]);
     let found = converted.run(&[1, 2], &[0.2, 0.1]);
-    assert!((found[0] - 0.304).abs() < 1e-6 && found[1] == 0.0, "{found:?}");
+    assert!(
+        (found[0] - 0.304).abs() < 1e-6 && found[1] == 0.0,
+        "{found:?}"
+    );
 }
 
 #[test]
 fn relu6_keeps_its_grid_on_micro() {
     let func = "func @f(%x: f32[8]) { %t = tfl.abs(%x); %y = tfl.relu6(%t); yield %y }";
-    let options = Options { target: Target::Micro, ..options(Quantization::Int8, &[8]) };
+    let options = Options {
+        target: Target::Micro,
+        ..options(Quantization::Int8, &[8])
+    };
     let converted = convert_within(0.02, func, &[8], &options);
     let graph = &converted.draft.model.subgraphs[0];
-    let relu6 = graph.operators.iter().find(|operator| operator.op == Op::Relu6).unwrap();
+    let relu6 = graph
+        .operators
+        .iter()
+        .find(|operator| operator.op == Op::Relu6)
+        .unwrap();
     let [operand, result] =
         [relu6.inputs[0].unwrap(), relu6.outputs[0]].map(|x| &graph.tensors[x].quantization);
     assert!(operand.is_some() && operand == result);
@@ -225,26 +336,45 @@ fn ends_become_integers_on_request() {
     let converted = convert(func, &options).unwrap();
     let (model, _) = converted.draft.load().unwrap();
     let signature = &model.signatures()[0];
-    assert_eq!((&*signature.inputs[0].name, signature.inputs[0].dtype), ("x", DType::U8));
     assert_eq!(
-        (signature.outputs[0].dtype, signature.outputs[0].quantization),
+        (&*signature.inputs[0].name, signature.inputs[0].dtype),
+        ("x", DType::U8)
+    );
+    assert_eq!(
+        (
+            signature.outputs[0].dtype,
+            signature.outputs[0].quantization
+        ),
         (DType::I8, Some((1.0 / 256.0, -128)))
     );
-    assert!(converted.notes.contains("relative error of 0.00"), "{}", converted.notes);
+    assert!(
+        converted.notes.contains("relative error of 0.00"),
+        "{}",
+        converted.notes
+    );
 }
 
 #[test]
 fn bad_samples_are_refused_by_file_and_tensor() {
     let refusal = |arrays: Option<Vec<(&str, Tensor)>>| {
         let sample = |arrays: Vec<(&str, Tensor)>| {
-            Sample::new("a.npz", arrays.into_iter().map(|(key, x)| (key.into(), x)).collect())
+            Sample::new(
+                "a.npz",
+                arrays.into_iter().map(|(key, x)| (key.into(), x)).collect(),
+            )
         };
         let options = Options {
             quantization: Quantization::Int8,
             calibration: arrays.map(sample).into_iter().collect(),
             ..Options::default()
         };
-        convert("func @f(%x: f32[2]) { %y = tfl.tanh(%x); yield %y }", &options).err().unwrap().to_string()
+        convert(
+            "func @f(%x: f32[2]) { %y = tfl.tanh(%x); yield %y }",
+            &options,
+        )
+        .err()
+        .unwrap()
+        .to_string()
     };
     let messages = [
         refusal(None),
@@ -252,7 +382,10 @@ fn bad_samples_are_refused_by_file_and_tensor() {
         refusal(Some(vec![("z", tensor(&[2], &[0.0; 2]))])),
         refusal(Some(vec![("x", tensor(&[3], &[0.0; 3]))])),
         refusal(Some(vec![("x", tensor(&[2], &[0.0, f32::NAN]))])),
-        refusal(Some(vec![("x", Tensor::from_bytes(DType::U8, &[2], &[0; 2]).unwrap())])),
+        refusal(Some(vec![(
+            "x",
+            Tensor::from_bytes(DType::U8, &[2], &[0; 2]).unwrap(),
+        )])),
     ];
     expect_test::expect![[r#"
         --quantize int8 needs typical inputs, given with --calibration, or a model with FakeQuant nodes

@@ -2,7 +2,7 @@
 
 use half::f16;
 use tflconv_schema::DType;
-use tflconv_schema::model::Quantization;
+use tflconv_schema::model::QuantParams;
 
 use super::feedback;
 use super::grid::{Grid, Span};
@@ -14,18 +14,27 @@ const MAX_HALF_ERROR: f64 = 1e-3;
 /// A constant that stands for an `f32` one.
 pub(super) struct Stored {
     pub data: Constant,
-    pub quantization: Option<Quantization>,
+    pub quantization: Option<QuantParams>,
     /// The squared error, relative to the true values.
     pub loss: f64,
 }
 
 pub(super) fn floats(data: &Constant) -> Vec<f32> {
-    data.bytes().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
+    data.bytes()
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&bytes| f32::from_le_bytes(bytes))
+        .collect()
 }
 
 fn loss(exact: &[f32], rounded: impl Iterator<Item = f32>) -> f64 {
     let (mut error, mut size) = (0.0, f64::MIN_POSITIVE);
-    for (&exact, rounded) in exact.iter().zip(rounded).filter(|(exact, _)| exact.is_finite()) {
+    for (&exact, rounded) in exact
+        .iter()
+        .zip(rounded)
+        .filter(|(exact, _)| exact.is_finite())
+    {
         error += f64::from(exact - rounded).powi(2);
         size += f64::from(exact).powi(2);
     }
@@ -55,7 +64,10 @@ pub(super) fn on_grid(data: &Constant, grid: Grid) -> Stored {
     Stored {
         data: Constant::from_integers(grid.dtype, data.shape(), levels()),
         quantization: Some(grid.quantization()),
-        loss: loss(&exact, levels().map(|level| (level - i64::from(grid.zero)) as f32 * grid.scale)),
+        loss: loss(
+            &exact,
+            levels().map(|level| (level - i64::from(grid.zero)) as f32 * grid.scale),
+        ),
     }
 }
 
@@ -79,25 +91,55 @@ pub(super) fn as_bytes(
         return None;
     }
     let channels = axis.map_or(1, |axis| data.shape()[axis]);
-    let run: usize = data.shape()[axis.map_or(0, |axis| axis + 1)..].iter().product();
+    let run: usize = data.shape()[axis.map_or(0, |axis| axis + 1)..]
+        .iter()
+        .product();
     let scales: Vec<f32> = (0..channels)
         .map(|channel| {
-            let values = exact.chunks(run).skip(channel).step_by(channels).flatten().copied();
+            let values = exact
+                .chunks(run)
+                .skip(channel)
+                .step_by(channels)
+                .flatten()
+                .copied();
             let least = least_scales.iter().skip(channel).step_by(channels);
             least.fold(best_scale(values), |scale, &least| scale.max(least))
         })
         .collect();
-    let scale_of_each = || scales.iter().cycle().flat_map(|&scale| std::iter::repeat_n(scale, run));
+    let scale_of_each = || {
+        scales
+            .iter()
+            .cycle()
+            .flat_map(|&scale| std::iter::repeat_n(scale, run))
+    };
     let levels: Vec<i8> = if recurs {
         feedback::round(&exact, data.shape()[1], |row| scales[row % channels])
     } else {
-        exact.iter().zip(scale_of_each()).map(|(value, scale)| (value / scale).round() as i8).collect()
+        exact
+            .iter()
+            .zip(scale_of_each())
+            .map(|(value, scale)| (value / scale).round() as i8)
+            .collect()
     };
-    let loss =
-        loss(&exact, levels.iter().zip(scale_of_each()).map(|(&level, scale)| f32::from(level) * scale));
+    let loss = loss(
+        &exact,
+        levels
+            .iter()
+            .zip(scale_of_each())
+            .map(|(&level, scale)| f32::from(level) * scale),
+    );
     Some(Stored {
-        data: Constant::from_bytes(DType::I8, data.shape(), bytemuck::cast_slice(&levels).to_vec()).ok()?,
-        quantization: Some(Quantization { zero_points: vec![0; channels], scales, axis: axis.unwrap_or(0) }),
+        data: Constant::from_bytes(
+            DType::I8,
+            data.shape(),
+            bytemuck::cast_slice(&levels).to_vec(),
+        )
+        .ok()?,
+        quantization: Some(QuantParams {
+            zero_points: vec![0; channels],
+            scales,
+            axis: axis.unwrap_or(0),
+        }),
         loss,
     })
 }
@@ -105,20 +147,34 @@ pub(super) fn as_bytes(
 /// Weights that were trained through FakeQuant lie on a grid already, whose ends they need not reach. They keep it.
 fn best_scale(values: impl Iterator<Item = f32> + Clone) -> f32 {
     let finest = Grid::symmetric(Span::of(values.clone())).scale;
-    let holds_all =
-        |scale: &f32| values.clone().all(|value| (value / scale - (value / scale).round()).abs() < 1e-3);
-    (64..=127).rev().map(|levels| finest * (127.0 / levels as f32)).find(holds_all).unwrap_or(finest)
+    let holds_all = |scale: &f32| {
+        values
+            .clone()
+            .all(|value| (value / scale - (value / scale).round()).abs() < 1e-3)
+    };
+    (64..=127)
+        .rev()
+        .map(|levels| finest * (127.0 / levels as f32))
+        .find(holds_all)
+        .unwrap_or(finest)
 }
 
 /// A bias is added to sums of products, so its scales are those of the products.
 pub(super) fn as_bias(data: &Constant, input: Grid, weight_scales: &[f32]) -> Stored {
-    let scales: Vec<f32> = weight_scales.iter().map(|scale| scale * input.scale).collect();
+    let scales: Vec<f32> = weight_scales
+        .iter()
+        .map(|scale| scale * input.scale)
+        .collect();
     let levels = floats(data).into_iter().zip(scales.iter().cycle());
-    let levels =
-        levels.map(|(value, &scale)| i64::from((f64::from(value) / f64::from(scale)).round() as i32));
+    let levels = levels
+        .map(|(value, &scale)| i64::from((f64::from(value) / f64::from(scale)).round() as i32));
     Stored {
         data: Constant::from_integers(DType::I32, data.shape(), levels),
-        quantization: Some(Quantization { zero_points: vec![0; scales.len()], scales, axis: 0 }),
+        quantization: Some(QuantParams {
+            zero_points: vec![0; scales.len()],
+            scales,
+            axis: 0,
+        }),
         loss: 0.0,
     }
 }
@@ -128,7 +184,10 @@ mod tests {
     use super::*;
 
     fn on(axis: usize) -> Layout {
-        Layout { axis: Some(axis), recurs: false }
+        Layout {
+            axis: Some(axis),
+            recurs: false,
+        }
     }
 
     fn matrix(values: [f64; 4]) -> Constant {
@@ -138,10 +197,28 @@ mod tests {
     #[test]
     fn each_channel_has_its_own_scale() {
         let data = matrix([254.0, -2.0, 1.0, 127.0]);
-        assert_eq!(as_bytes(&data, on(0), &[]).unwrap().data.integers().unwrap(), [127, -1, 1, 127]);
-        assert_eq!(as_bytes(&data, on(1), &[]).unwrap().data.integers().unwrap(), [127, -2, 1, 127]);
         assert_eq!(
-            as_bytes(&data, Layout::default(), &[0.0, 4.0]).unwrap().data.integers().unwrap(),
+            as_bytes(&data, on(0), &[])
+                .unwrap()
+                .data
+                .integers()
+                .unwrap(),
+            [127, -1, 1, 127]
+        );
+        assert_eq!(
+            as_bytes(&data, on(1), &[])
+                .unwrap()
+                .data
+                .integers()
+                .unwrap(),
+            [127, -2, 1, 127]
+        );
+        assert_eq!(
+            as_bytes(&data, Layout::default(), &[0.0, 4.0])
+                .unwrap()
+                .data
+                .integers()
+                .unwrap(),
             [64, -1, 0, 32]
         );
     }

@@ -21,9 +21,15 @@ pub(super) fn to_float16(graph: &mut Subgraph, store: &mut Store) {
     let mut widened = FxHashMap::default();
     for mut operator in std::mem::take(&mut graph.operators) {
         // A table of boundaries, or a value that is tested for, must stay exact.
-        let positions = if operator.op.is_comparison() { 0 } else { operator.inputs.len() };
+        let positions = if operator.op.is_comparison() {
+            0
+        } else {
+            operator.inputs.len()
+        };
         for position in 0..positions {
-            let Some(operand) = operator.inputs[position] else { continue };
+            let Some(operand) = operator.inputs[position] else {
+                continue;
+            };
             let stand_in = widened.entry(operand).or_insert_with(|| {
                 let halves = shrink(graph, store, &operator, operand, MIN_HALVES, as_halves)?;
                 Some(widen(graph, halves))
@@ -40,7 +46,9 @@ pub(super) fn to_dynamic(graph: &mut Subgraph, store: &mut Store) {
     for operator in std::mem::take(&mut graph.operators) {
         let found = weights_of(graph, store, &operator).and_then(|(position, weights, layout)| {
             let bytes = shrunk.entry((weights, layout)).or_insert_with(|| {
-                shrink(graph, store, &operator, weights, MIN_BYTES, |data| as_bytes(data, layout, &[]))
+                shrink(graph, store, &operator, weights, MIN_BYTES, |data| {
+                    as_bytes(data, layout, &[])
+                })
             });
             Some((position, (*bytes)?))
         });
@@ -52,7 +60,11 @@ pub(super) fn to_dynamic(graph: &mut Subgraph, store: &mut Store) {
 }
 
 /// The position among the operands, the tensor and the layout.
-fn weights_of(graph: &Subgraph, store: &Store, operator: &Operator) -> Option<(usize, usize, Layout)> {
+fn weights_of(
+    graph: &Subgraph,
+    store: &Store,
+    operator: &Operator,
+) -> Option<(usize, usize, Layout)> {
     let (position, axis) = match &operator.op {
         Op::Gather { .. } => (0, None),
         Op::Conv3d { .. } | Op::Conv3dTranspose { .. } => (1, None),
@@ -62,22 +74,31 @@ fn weights_of(graph: &Subgraph, store: &Store, operator: &Operator) -> Option<(u
     let layout = store.layout(&graph.tensors[weights], axis);
     let shape = &graph.tensors[weights].shape;
     let channels = layout.axis.map_or(Some(&1), |axis| shape.get(axis))?;
-    (shape.iter().product::<usize>() >= channels * MIN_CHANNEL).then_some((position, weights, layout))
+    (shape.iter().product::<usize>() >= channels * MIN_CHANNEL)
+        .then_some((position, weights, layout))
 }
 
 /// Emits `operator` with `bytes` as its operand at `position`.
 fn read_bytes(graph: &mut Subgraph, mut operator: Operator, position: usize, bytes: usize) {
     operator.inputs[position] = Some(bytes);
-    let is_per_channel = graph.tensors[bytes].quantization.as_ref().is_some_and(|q| q.scales.len() > 1);
+    let is_per_channel = graph.tensors[bytes]
+        .quantization
+        .as_ref()
+        .is_some_and(|q| q.scales.len() > 1);
     match &mut operator.op {
-        Op::FullyConnected { asymmetric_inputs, .. } => *asymmetric_inputs = true,
+        Op::FullyConnected {
+            asymmetric_inputs, ..
+        } => *asymmetric_inputs = true,
         Op::Conv2d { .. } | Op::DepthwiseConv2d { .. } if is_per_channel => {}
         Op::Gather { .. } => {
             let result = operator.outputs[0];
             let rows = add_like(graph, result);
             graph.tensors[rows].dtype = DType::I8;
             graph.tensors[rows].quantization = graph.tensors[bytes].quantization.clone();
-            graph.operators.push(Operator { outputs: vec![rows], ..operator });
+            graph.operators.push(Operator {
+                outputs: vec![rows],
+                ..operator
+            });
             return push_unary(graph, Op::Dequantize, rows, result);
         }
         _ => operator.inputs[position] = Some(widen(graph, bytes)),
@@ -94,7 +115,11 @@ fn shrink(
     min_count: usize,
     convert: impl Fn(&Constant) -> Option<Stored>,
 ) -> Option<usize> {
-    let stored = convert(&store.data(&graph.tensors[operand]).filter(|data| data.count() >= min_count)?)?;
+    let stored = convert(
+        &store
+            .data(&graph.tensors[operand])
+            .filter(|data| data.count() >= min_count)?,
+    )?;
     store.lose(layer_name(graph, reader), stored.loss);
     Some(store.add(graph, operand, stored))
 }

@@ -12,13 +12,13 @@ pub(crate) use tally::Tally;
 
 use self::describe::describe;
 use self::outline::Outline;
+use crate::Options;
+use crate::context::Context;
 use crate::conversion::on_large_stack;
 use crate::error::Result;
+use crate::frontend::Format;
 use crate::ir::{Kind, Module, Origin};
-use crate::passes::prune::{Slots, prune};
-use crate::passes::ranks::lower_at_any_rank;
-use crate::passes::share::share;
-use crate::{Options, import, pipeline};
+use crate::passes::dedup_signatures::dedup_signatures;
 
 /// A source model, as far as it can be understood.
 pub struct Survey {
@@ -32,28 +32,20 @@ pub struct Survey {
 /// Unlike a conversion, this goes on past ops that are not supported, and marks them.
 pub fn survey(path: &Path, options: &Options) -> Result<Survey> {
     on_large_stack(|| {
-        let mut notes = Vec::new();
-        let mut module = import::import(path, options, &mut notes)?;
-        let mut stages = pipeline::STAGES.iter().take_while(|(name, _)| *name != "lower");
-        for (name, stage) in stages.by_ref() {
-            stage(&mut module, options)?;
-            if *name == "prune" {
-                break;
-            }
-        }
-        share(&mut module);
+        let format = Format::of(path);
+        let mut cx = Context::new(options);
+        let mut module = format.read(path, &mut cx)?;
+        dedup_signatures(&mut module);
         let source = module.clone();
-        let outcome = stages
-            .try_for_each(|(_, stage)| stage(&mut module, options))
-            .and_then(|()| lower_at_any_rank(&mut module, options.target));
-        notes.append(&mut module.notes);
-        let lowered = outcome.is_ok().then(|| {
-            prune(&mut module, Slots::Prune);
-            module
-        });
+        let lowered = format.lower(&mut module, &mut cx).ok().map(|_| module);
+        let notes = cx.notes;
         let refusals = lowered.as_ref().map(refusals).unwrap_or_default();
         let source = describe(&source, &|origin| refusals.get(&place(origin)).cloned());
-        Ok(Survey { notes, source, lowered: lowered.map(|module| describe(&module, &|_| None)) })
+        Ok(Survey {
+            notes,
+            source,
+            lowered: lowered.map(|module| describe(&module, &|_| None)),
+        })
     })
 }
 
@@ -65,8 +57,10 @@ fn place(origin: &Origin) -> Place {
 }
 
 fn refusals(module: &Module) -> BTreeMap<Place, String> {
-    let ops =
-        module.functions.values().flat_map(|func| func.ops_in(func.body).into_iter().map(|op| &func[op]));
+    let ops = module
+        .functions
+        .values()
+        .flat_map(|func| func.ops_in(func.body).into_iter().map(|op| &func[op]));
     ops.filter_map(|op| match &op.kind {
         Kind::Refused(Some(error)) => Some((place(&op.origin), error.to_string())),
         _ => None,

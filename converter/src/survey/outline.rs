@@ -62,17 +62,34 @@ pub struct Stored {
 
 impl Stored {
     /// `contents` is called only for a small tensor.
-    pub fn new(storage: usize, ty: &TensorType, bytes: usize, contents: impl FnOnce() -> Vec<u8>) -> Self {
+    pub fn new(
+        storage: usize,
+        ty: &TensorType,
+        bytes: usize,
+        contents: impl FnOnce() -> Vec<u8>,
+    ) -> Self {
         // Several integers are a shape or the like, but several floats are just weights.
         let max_shown = if ty.dtype.is_float() { 1 } else { 6 };
-        let is_small = ty.dtype.size().is_some_and(|size| bytes <= max_shown * size);
+        let is_small = ty
+            .dtype
+            .size()
+            .is_some_and(|size| bytes <= max_shown * size);
         let elements = is_small.then(|| elements(ty.dtype, &contents())).flatten();
-        let integers = elements.iter().flatten().filter_map(|text| text.parse().ok()).collect();
+        let integers = elements
+            .iter()
+            .flatten()
+            .filter_map(|text| text.parse().ok())
+            .collect();
         let text = elements.map(|all| match ty.rank() {
             Some(0) => all.concat(),
             _ => format!("[{}]", all.join(",")),
         });
-        Self { storage, bytes: bytes as u64, text, integers }
+        Self {
+            storage,
+            bytes: bytes as u64,
+            text,
+            integers,
+        }
     }
 }
 
@@ -80,9 +97,15 @@ fn elements(dtype: DType, bytes: &[u8]) -> Option<Vec<String>> {
     let words = bytes.as_chunks().0.iter();
     let long_words = bytes.as_chunks().0.iter();
     Some(match dtype {
-        DType::F32 => words.map(|&word| format!("{:?}", f32::from_le_bytes(word))).collect(),
-        DType::I32 => words.map(|&word| i32::from_le_bytes(word).to_string()).collect(),
-        DType::I64 => long_words.map(|&word| i64::from_le_bytes(word).to_string()).collect(),
+        DType::F32 => words
+            .map(|&word| format!("{:?}", f32::from_le_bytes(word)))
+            .collect(),
+        DType::I32 => words
+            .map(|&word| i32::from_le_bytes(word).to_string())
+            .collect(),
+        DType::I64 => long_words
+            .map(|&word| i64::from_le_bytes(word).to_string())
+            .collect(),
         DType::Bool => bytes.iter().map(|&byte| (byte != 0).to_string()).collect(),
         _ => return None,
     })
@@ -90,7 +113,11 @@ fn elements(dtype: DType, bytes: &[u8]) -> Option<Vec<String>> {
 
 impl Outline {
     pub fn add(&mut self, name: impl Into<String>, ty: String, stored: Option<Stored>) -> usize {
-        self.values.push(Value { name: name.into(), ty, stored });
+        self.values.push(Value {
+            name: name.into(),
+            ty,
+            stored,
+        });
         self.values.len() - 1
     }
 
@@ -103,10 +130,15 @@ impl Outline {
 /// The nodes of some regions at any depth.
 pub fn nodes_in(regions: &[Region]) -> Vec<&Node> {
     let nodes = regions.iter().flat_map(|region| &region.nodes);
-    nodes.flat_map(|node| [node].into_iter().chain(nodes_in(&node.regions))).collect()
+    nodes
+        .flat_map(|node| [node].into_iter().chain(nodes_in(&node.regions)))
+        .collect()
 }
 
 /// The name of an operator's fused activation, if it has one.
 pub fn activation_of(op: &tflconv_schema::Op) -> Option<String> {
-    op.options_text().into_iter().find(|(key, _)| *key == "activation").map(|(_, name)| name)
+    op.options_text()
+        .into_iter()
+        .find(|(key, _)| *key == "activation")
+        .map(|(_, name)| name)
 }

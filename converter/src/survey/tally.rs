@@ -26,8 +26,10 @@ impl Tally {
             "inline" => self.before = slots(module),
             "prune" => {
                 let declared = self.before.values().sum::<usize>();
-                self.total =
-                    LoopValues { declared, pruned: declared.saturating_sub(slots(module).values().sum()) };
+                self.total = LoopValues {
+                    declared,
+                    pruned: declared.saturating_sub(slots(module).values().sum()),
+                };
             }
             _ => {}
         }

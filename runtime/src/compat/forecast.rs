@@ -47,7 +47,11 @@ struct Fact {
 
 impl From<TensorType> for Fact {
     fn from(ty: TensorType) -> Self {
-        Self { ty, contents: None, is_early: false }
+        Self {
+            ty,
+            contents: None,
+            is_early: false,
+        }
     }
 }
 
@@ -65,8 +69,11 @@ pub struct Forecast<'a> {
 impl<'a> Forecast<'a> {
     /// Takes a file and what [`tflconv_schema::read`] made of it.
     pub fn new(model: &'a Model, buffers: &'a [Range<usize>], file: &'a [u8]) -> Self {
-        let size: usize =
-            model.subgraphs.iter().map(|graph| graph.tensors.len() + graph.operators.len()).sum();
+        let size: usize = model
+            .subgraphs
+            .iter()
+            .map(|graph| graph.tensors.len() + graph.operators.len())
+            .sum();
         Self {
             model,
             buffers,
@@ -85,11 +92,24 @@ impl<'a> Forecast<'a> {
 
     /// `None` if the call is malformed or too costly to follow.
     fn call(&mut self, index: usize, arguments: &[Fact]) -> Option<Vec<TensorType>> {
-        let graph = self.model.subgraphs.get(index).filter(|_| self.depth < MAX_DEPTH)?;
-        self.visits_left = self.visits_left.checked_sub(graph.tensors.len() + graph.operators.len())?;
-        let mut facts: Vec<Fact> = graph.tensors.iter().map(|tensor| self.declared(tensor)).collect();
+        let graph = self
+            .model
+            .subgraphs
+            .get(index)
+            .filter(|_| self.depth < MAX_DEPTH)?;
+        self.visits_left = self
+            .visits_left
+            .checked_sub(graph.tensors.len() + graph.operators.len())?;
+        let mut facts: Vec<Fact> = graph
+            .tensors
+            .iter()
+            .map(|tensor| self.declared(tensor))
+            .collect();
         for (&input, argument) in graph.inputs.iter().zip(arguments) {
-            facts[input] = Fact { is_early: false, ..argument.clone() };
+            facts[input] = Fact {
+                is_early: false,
+                ..argument.clone()
+            };
         }
         self.depth += 1;
         for (position, operator) in graph.operators.iter().enumerate() {
@@ -102,37 +122,70 @@ impl<'a> Forecast<'a> {
             }
         }
         self.depth -= 1;
-        Some(graph.outputs.iter().map(|&output| facts[output].ty.clone()).collect())
+        Some(
+            graph
+                .outputs
+                .iter()
+                .map(|&output| facts[output].ty.clone())
+                .collect(),
+        )
     }
 
     fn declared(&self, tensor: &Tensor) -> Fact {
-        let Some(buffer) = tensor.buffer else { return declared_type(tensor).into() };
+        let Some(buffer) = tensor.buffer else {
+            return declared_type(tensor).into();
+        };
         let bytes = &self.file[self.buffers[buffer].clone()];
         let contents = (bytes.len() <= MAX_FOLLOWED).then(|| bytes.into());
-        Fact { ty: TensorType::fixed(tensor.dtype, &tensor.shape), contents, is_early: true }
+        Fact {
+            ty: TensorType::fixed(tensor.dtype, &tensor.shape),
+            contents,
+            is_early: true,
+        }
     }
 
     fn control_flow(&mut self, operator: &Operator, facts: &mut [Fact]) -> Option<Cause> {
-        let operands: Vec<Fact> =
-            operator.inputs.iter().flatten().map(|&input| facts[input].clone()).collect();
+        let operands: Vec<Fact> = operator
+            .inputs
+            .iter()
+            .flatten()
+            .map(|&input| facts[input].clone())
+            .collect();
         let (results, shapes_differ, callees) = match operator.op {
-            Op::While { cond_subgraph, body_subgraph } => {
+            Op::While {
+                cond_subgraph,
+                body_subgraph,
+            } => {
                 self.call(cond_subgraph as usize, &operands);
                 let (results, shapes_differ) = self.iterate(body_subgraph as usize, operands)?;
                 (results, shapes_differ, [body_subgraph; 2])
             }
-            Op::If { then_subgraph, else_subgraph } => {
+            Op::If {
+                then_subgraph,
+                else_subgraph,
+            } => {
                 let first = self.call(then_subgraph as usize, operands.get(1..)?)?;
                 let second = self.call(else_subgraph as usize, &operands[1..])?;
                 let pairs = || first.iter().zip(&second);
                 let joined = pairs().map(|(a, b)| join(a, b)).collect();
-                (joined, pairs().any(|(a, b)| differ(a, b)), [then_subgraph, else_subgraph])
+                (
+                    joined,
+                    pairs().any(|(a, b)| differ(a, b)),
+                    [then_subgraph, else_subgraph],
+                )
             }
             _ => return None,
         };
-        operator.outputs.iter().zip(results).for_each(|(&output, ty)| refine(&mut facts[output].ty, ty));
+        operator
+            .outputs
+            .iter()
+            .zip(results)
+            .for_each(|(&output, ty)| refine(&mut facts[output].ty, ty));
         let has_dynamic = |&callee: &i32| {
-            self.dynamic.range((callee as usize, 0)..=(callee as usize, usize::MAX)).next().is_some()
+            self.dynamic
+                .range((callee as usize, 0)..=(callee as usize, usize::MAX))
+                .next()
+                .is_some()
         };
         callees
             .iter()
@@ -143,8 +196,13 @@ impl<'a> Forecast<'a> {
 
     /// The types that hold in every iteration, and whether any shape is sure to change.
     fn iterate(&mut self, body: usize, mut values: Vec<Fact>) -> Option<(Vec<TensorType>, bool)> {
-        let Subgraph { inputs, outputs, .. } = self.model.subgraphs.get(body)?;
-        let changing = values.iter_mut().zip(inputs.iter().zip(outputs)).filter(|(_, (a, b))| a != b);
+        let Subgraph {
+            inputs, outputs, ..
+        } = self.model.subgraphs.get(body)?;
+        let changing = values
+            .iter_mut()
+            .zip(inputs.iter().zip(outputs))
+            .filter(|(_, (a, b))| a != b);
         changing.for_each(|(value, _)| value.contents = None);
         let mut shapes_differ = false;
         loop {
@@ -156,7 +214,10 @@ impl<'a> Forecast<'a> {
                 value.ty = joined;
             }
             if is_stable {
-                return Some((values.into_iter().map(|value| value.ty).collect(), shapes_differ));
+                return Some((
+                    values.into_iter().map(|value| value.ty).collect(),
+                    shapes_differ,
+                ));
             }
         }
     }
@@ -177,8 +238,14 @@ pub fn declared_type(tensor: &Tensor) -> TensorType {
 
 /// Takes the sizes that were inferred, and keeps the declared ones for the rest.
 fn refine(declared: &mut TensorType, inferred: TensorType) {
-    let Some(mut dims) = inferred.shape else { return };
-    if let Some(fallback) = declared.shape.as_ref().filter(|fallback| fallback.len() == dims.len()) {
+    let Some(mut dims) = inferred.shape else {
+        return;
+    };
+    if let Some(fallback) = declared
+        .shape
+        .as_ref()
+        .filter(|fallback| fallback.len() == dims.len())
+    {
         dims.iter_mut()
             .zip(fallback)
             .filter(|(dim, _)| dim.known().is_none())
@@ -188,9 +255,16 @@ fn refine(declared: &mut TensorType, inferred: TensorType) {
 }
 
 fn join(a: &TensorType, b: &TensorType) -> TensorType {
-    let pair = a.shape.as_ref().zip(b.shape.as_ref()).filter(|(a, b)| a.len() == b.len());
+    let pair = a
+        .shape
+        .as_ref()
+        .zip(b.shape.as_ref())
+        .filter(|(a, b)| a.len() == b.len());
     let common = |(&a, &b): (&Dim, &Dim)| if a == b { a } else { Dim::Unknown };
-    TensorType { dtype: a.dtype, shape: pair.map(|(a, b)| a.iter().zip(b).map(common).collect()) }
+    TensorType {
+        dtype: a.dtype,
+        shape: pair.map(|(a, b)| a.iter().zip(b).map(common).collect()),
+    }
 }
 
 fn differ(a: &TensorType, b: &TensorType) -> bool {
@@ -215,11 +289,22 @@ impl Operands for Inputs<'_> {
 
     fn integers(&self, index: usize) -> Option<Dims> {
         let fact = self.facts[index]?;
-        self.late.set(self.late.get().or((!fact.is_early).then_some(index)));
+        self.late
+            .set(self.late.get().or((!fact.is_early).then_some(index)));
         let bytes = fact.contents.as_deref()?;
         let numbers: Vec<i64> = match fact.ty.dtype {
-            DType::I32 => bytes.as_chunks().0.iter().map(|&word| i32::from_le_bytes(word).into()).collect(),
-            DType::I64 => bytes.as_chunks().0.iter().map(|&word| i64::from_le_bytes(word)).collect(),
+            DType::I32 => bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&word| i32::from_le_bytes(word).into())
+                .collect(),
+            DType::I64 => bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&word| i64::from_le_bytes(word))
+                .collect(),
             _ => return None,
         };
         (fact.ty.element_count() == numbers.len().into())
@@ -230,14 +315,32 @@ impl Operands for Inputs<'_> {
 /// Fills in the facts about the results of an operator other than control flow.
 fn apply(graph: &Subgraph, operator: &Operator, facts: &mut [Fact]) -> Option<Cause> {
     let (op, &first) = (&operator.op, operator.outputs.first()?);
-    let operands = operator.inputs.iter().map(|input| input.map(|input| &facts[input])).collect();
-    let inputs = Inputs { facts: operands, late: Cell::new(None) };
+    let operands = operator
+        .inputs
+        .iter()
+        .map(|input| input.map(|input| &facts[input]))
+        .collect();
+    let inputs = Inputs {
+        facts: operands,
+        late: Cell::new(None),
+    };
     let types = op.infer(&inputs).unwrap_or_default();
-    let contents = types.first().filter(|_| types.len() == 1).and_then(|ty| compute(op, &inputs, ty));
+    let contents = types
+        .first()
+        .filter(|_| types.len() == 1)
+        .and_then(|ty| compute(op, &inputs, ty));
     let are_early = inputs.facts.iter().flatten().all(|fact| fact.is_early);
     let is_early = matches!(op, Op::Shape { .. } | Op::Rank) || (are_early && is_folded(op));
-    let cause = if is_early { None } else { cause(graph, operator, &inputs) };
-    operator.outputs.iter().zip(types).for_each(|(&output, ty)| refine(&mut facts[output].ty, ty));
+    let cause = if is_early {
+        None
+    } else {
+        cause(graph, operator, &inputs)
+    };
+    operator
+        .outputs
+        .iter()
+        .zip(types)
+        .for_each(|(&output, ty)| refine(&mut facts[output].ty, ty));
     (facts[first].contents, facts[first].is_early) = (contents, is_early);
     cause
 }
@@ -245,10 +348,23 @@ fn apply(graph: &Subgraph, operator: &Operator, facts: &mut [Fact]) -> Option<Ca
 /// Most kernels size their results ahead if they have the operands that the shape rule asked for.
 fn cause(graph: &Subgraph, operator: &Operator, inputs: &Inputs) -> Option<Cause> {
     let result = &graph.tensors[operator.outputs[0]];
-    let first = operator.inputs.first().copied().flatten().map(|input| &graph.tensors[input]);
-    let is_late =
-        |&position: &usize| inputs.facts.get(position).copied().flatten().is_some_and(|fact| !fact.is_early);
-    let open_sizes = first.is_some_and(|first| !first.open.is_empty()).then_some(Cause::OpenSizes);
+    let first = operator
+        .inputs
+        .first()
+        .copied()
+        .flatten()
+        .map(|input| &graph.tensors[input]);
+    let is_late = |&position: &usize| {
+        inputs
+            .facts
+            .get(position)
+            .copied()
+            .flatten()
+            .is_some_and(|fact| !fact.is_early)
+    };
+    let open_sizes = first
+        .is_some_and(|first| !first.open.is_empty())
+        .then_some(Cause::OpenSizes);
     match operator.op {
         _ if result.dtype == DType::String => Some(Cause::Strings),
         Op::BroadcastArgs => None,
@@ -282,15 +398,25 @@ fn compute(op: &Op, inputs: &Inputs, result: &TensorType) -> Option<Rc<[u8]>> {
         return None;
     }
     let facts: Vec<&Fact> = inputs.facts.iter().copied().collect::<Option<_>>()?;
-    let shapes: Vec<Vec<usize>> = facts.iter().map(|fact| fact.ty.sizes()).collect::<Option<_>>()?;
+    let shapes: Vec<Vec<usize>> = facts
+        .iter()
+        .map(|fact| fact.ty.sizes())
+        .collect::<Option<_>>()?;
     if let Op::Shape { .. } = op {
         let width = result.dtype.size()?;
         return Some(
-            shapes[0].iter().flat_map(|&size| (size as u64).to_le_bytes().into_iter().take(width)).collect(),
+            shapes[0]
+                .iter()
+                .flat_map(|&size| (size as u64).to_le_bytes().into_iter().take(width))
+                .collect(),
         );
     }
     let operands = facts.iter().zip(&shapes).map(|(fact, shape)| {
-        Some(Some(Operand { dtype: fact.ty.dtype, shape, bytes: fact.contents.as_deref()? }))
+        Some(Some(Operand {
+            dtype: fact.ty.dtype,
+            shape,
+            bytes: fact.contents.as_deref()?,
+        }))
     });
     let results = evaluate(op, &operands.collect::<Option<Vec<_>>>()?).ok()?;
     Some(results.first()?.bytes().into())

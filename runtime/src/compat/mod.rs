@@ -29,7 +29,9 @@ impl End {
     pub fn shape_signature(&self) -> Vec<i32> {
         let is_open = |axis: usize| self.tensor.open.get(axis) == Some(&true);
         let sizes = self.tensor.shape.iter().enumerate();
-        sizes.map(|(axis, &size)| if is_open(axis) { -1 } else { size as i32 }).collect()
+        sizes
+            .map(|(axis, &size)| if is_open(axis) { -1 } else { size as i32 })
+            .collect()
     }
 
     /// The element type.
@@ -75,7 +77,11 @@ pub fn entries(model: &Model) -> Vec<Entry> {
             outputs: ends(&signature.outputs, &described.outputs, &subgraph.outputs),
         }
     };
-    file.signatures.iter().zip(model.signatures()).map(entry).collect()
+    file.signatures
+        .iter()
+        .zip(model.signatures())
+        .map(entry)
+        .collect()
 }
 
 /// The position of the signature that runs when none is named.
@@ -86,19 +92,37 @@ pub fn primary(entries: &[Entry]) -> Result<usize> {
 
 /// The shapes that the outputs will have for inputs of the given shapes. A size that only the run can tell is
 /// the one that the file declares.
-pub fn output_shapes(model: &Model, entry: &Entry, input_shapes: &[Vec<usize>]) -> Result<Vec<Vec<usize>>> {
-    ensure!(input_shapes.len() == entry.inputs.len(), InvalidInput, "each input needs a shape");
+pub fn output_shapes(
+    model: &Model,
+    entry: &Entry,
+    input_shapes: &[Vec<usize>],
+) -> Result<Vec<Vec<usize>>> {
+    ensure!(
+        input_shapes.len() == entry.inputs.len(),
+        InvalidInput,
+        "each input needs a shape"
+    );
     let loaded = &*model.0;
     let subgraph = &model.0.graph.subgraphs[entry.subgraph];
     let inputs = subgraph.inputs.iter().map(|&index| {
-        let given = entry.inputs.iter().zip(input_shapes).find(|(end, _)| end.index == index);
+        let given = entry
+            .inputs
+            .iter()
+            .zip(input_shapes)
+            .find(|(end, _)| end.index == index);
         let tensor = &subgraph.tensors[index];
-        TensorType::fixed(tensor.dtype, given.map_or(&tensor.shape, |(_, shape)| shape))
+        TensorType::fixed(
+            tensor.dtype,
+            given.map_or(&tensor.shape, |(_, shape)| shape),
+        )
     });
-    let types =
-        Forecast::new(&loaded.graph, &loaded.buffers, loaded.file()).enter(entry.subgraph, inputs.collect());
+    let types = Forecast::new(&loaded.graph, &loaded.buffers, loaded.file())
+        .enter(entry.subgraph, inputs.collect());
     let shape = |end: &End| {
-        let position = subgraph.outputs.iter().position(|&index| index == end.index)?;
+        let position = subgraph
+            .outputs
+            .iter()
+            .position(|&index| index == end.index)?;
         let dims = types.get(position)?.shape.as_ref()?;
         let declared = |axis: usize| end.tensor.shape.get(axis).copied().unwrap_or(1);
         let sizes = dims
@@ -107,7 +131,11 @@ pub fn output_shapes(model: &Model, entry: &Entry, input_shapes: &[Vec<usize>]) 
             .map(|(axis, dim)| dim.known().map_or(declared(axis), |size| size as usize));
         Some(sizes.collect())
     };
-    Ok(entry.outputs.iter().map(|end| shape(end).unwrap_or_else(|| end.tensor.shape.clone())).collect())
+    Ok(entry
+        .outputs
+        .iter()
+        .map(|end| shape(end).unwrap_or_else(|| end.tensor.shape.clone()))
+        .collect())
 }
 
 /// A tensor of any type over the caller's bytes, which need no alignment to be passed as an input.
@@ -117,5 +145,7 @@ pub fn view<'a>(dtype: DType, shape: &'a [usize], bytes: &'a [u8]) -> Result<Ten
 
 /// Takes back a cancellation that no invocation has seen.
 pub fn withdraw(canceller: &Canceller) {
-    canceller.0.store(false, std::sync::atomic::Ordering::Relaxed);
+    canceller
+        .0
+        .store(false, std::sync::atomic::Ordering::Relaxed);
 }

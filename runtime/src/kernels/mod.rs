@@ -45,7 +45,9 @@ pub(crate) use node::{Node, Operand, Resources};
 pub(crate) use product::mat_mul_transposed;
 #[cfg(feature = "quantized")]
 pub(crate) use quantized::{Conversion, convert};
-pub(crate) use table::{Choice, Declared, check_results, choose, has_state, select, state_operands};
+pub(crate) use table::{
+    Choice, Declared, check_results, choose, has_state, select, state_operands,
+};
 
 pub(crate) type Prepare = fn(&Node) -> Result<Kernel>;
 pub(crate) type Run = Box<dyn Code>;
@@ -71,7 +73,10 @@ pub(crate) enum Kernel {
     /// An elementwise function of single elements.
     Scalar(Box<dyn elementwise::Function>),
     /// Each result is the bytes of `operand` from an offset on.
-    Parts { operand: usize, offsets: SmallVec<[usize; 2]> },
+    Parts {
+        operand: usize,
+        offsets: SmallVec<[usize; 2]>,
+    },
     /// The result is the bytes of operand 0 from an offset on, which depends on the other operands.
     Window(Locate),
 }
@@ -87,11 +92,16 @@ impl Kernel {
     }
 
     fn updating(mut run: impl FnMut(Args, &mut [u8]) -> Result + Send + 'static) -> Result<Self> {
-        Ok(Self::Update(Box::new(move |x: Args, y: &mut [&mut [u8]]| run(x, y[0]))))
+        Ok(Self::Update(Box::new(
+            move |x: Args, y: &mut [&mut [u8]]| run(x, y[0]),
+        )))
     }
 
     fn view(offset: usize) -> Result<Self> {
-        Ok(Self::Parts { operand: 0, offsets: SmallVec::from_slice(&[offset]) })
+        Ok(Self::Parts {
+            operand: 0,
+            offsets: SmallVec::from_slice(&[offset]),
+        })
     }
 }
 
@@ -142,13 +152,17 @@ impl Integers {
     /// The row-major position in `shape` of a point, where each point has an element for each axis.
     fn flat_position(self, x: Args, point: usize, shape: &[usize]) -> Result<usize> {
         let mut axes = shape.iter().zip(point * shape.len()..);
-        axes.try_fold(0, |flat, (&size, index)| Ok(flat * size + self.position(x, index, size)?))
+        axes.try_fold(0, |flat, (&size, index)| {
+            Ok(flat * size + self.position(x, index, size)?)
+        })
     }
 }
 
 #[inline]
 fn position(index: i64, size: usize) -> Result<usize> {
-    let position = usize::try_from(index).ok().filter(|&position| position < size);
+    let position = usize::try_from(index)
+        .ok()
+        .filter(|&position| position < size);
     position.ok_or_else(|| error!(Operator, "index {index} is out of range for size {size}"))
 }
 
@@ -158,5 +172,9 @@ fn count(shape: &[usize]) -> usize {
 
 /// The element counts before, on and after `axis`.
 fn around(shape: &[usize], axis: usize) -> [usize; 3] {
-    [count(&shape[..axis]), shape[axis], count(&shape[axis + 1..])]
+    [
+        count(&shape[..axis]),
+        shape[axis],
+        count(&shape[axis + 1..]),
+    ]
 }

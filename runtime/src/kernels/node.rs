@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use smallvec::SmallVec;
-use tflconv_schema::model::Quantization;
+use tflconv_schema::model::QuantParams;
 use tflconv_schema::shape::{Operands, axis_index};
 use tflconv_schema::{DType, Dim, Dims, Op, TensorType, linked};
 
@@ -23,14 +23,20 @@ pub(crate) struct Operand<'a> {
     pub dtype: DType,
     pub shape: &'a [usize],
     pub bytes: &'a [u8],
-    pub quantization: Option<&'a Quantization>,
+    pub quantization: Option<&'a QuantParams>,
     /// Names the bytes within the model, if they never change.
     pub constant: Option<usize>,
 }
 
 impl<'a> Operand<'a> {
     pub fn plain(dtype: DType, shape: &'a [usize], bytes: &'a [u8]) -> Self {
-        Self { dtype, shape, bytes, quantization: None, constant: None }
+        Self {
+            dtype,
+            shape,
+            bytes,
+            quantization: None,
+            constant: None,
+        }
     }
 }
 
@@ -69,9 +75,9 @@ pub(crate) struct Node<'a> {
     /// The tensors that the operator keeps from run to run. A kernel finds them after its results.
     pub states: SmallVec<[Layout; 0]>,
     /// The quantization of the first result.
-    pub quantization: Option<&'a Quantization>,
+    pub quantization: Option<&'a QuantParams>,
     /// That of each state, and then of each intermediate tensor.
-    pub internals: SmallVec<[Option<&'a Quantization>; 0]>,
+    pub internals: SmallVec<[Option<&'a QuantParams>; 0]>,
     pub resources: &'a Resources<'a>,
     /// A bit for each operand whose data went into the kernel, which is stale once that data changes.
     pub consulted: Cell<u32>,
@@ -80,9 +86,23 @@ pub(crate) struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    pub fn new(op: &'a Op, operands: &'a [Option<Operand<'a>>], resources: &'a Resources<'a>) -> Self {
+    pub fn new(
+        op: &'a Op,
+        operands: &'a [Option<Operand<'a>>],
+        resources: &'a Resources<'a>,
+    ) -> Self {
         let (results, states, internals, consulted, claimed) = Default::default();
-        Self { op, operands, results, states, quantization: None, internals, resources, consulted, claimed }
+        Self {
+            op,
+            operands,
+            results,
+            states,
+            quantization: None,
+            internals,
+            resources,
+            consulted,
+            claimed,
+        }
     }
 
     /// Works out the results' layouts, and makes the kernel. Declared element types count, where given.
@@ -97,12 +117,20 @@ impl<'a> Node<'a> {
     pub fn infer(&mut self, declared: &[Declared<'a>]) -> Result {
         self.quantization = declared.first().and_then(|result| result.quantization);
         for (index, result) in self.op.infer(self)?.into_iter().enumerate() {
-            let dims = result.shape.ok_or_else(|| error!(Operator, "the rank of its result is unknown"))?;
-            let size =
-                |dim: &Dim| dim.known().map_or_else(|| self.size_from_data(), |size| Ok(size as usize));
+            let dims = result
+                .shape
+                .ok_or_else(|| error!(Operator, "the rank of its result is unknown"))?;
+            let size = |dim: &Dim| {
+                dim.known()
+                    .map_or_else(|| self.size_from_data(), |size| Ok(size as usize))
+            };
             let shape = dims.iter().map(size).collect::<Result<Shape>>()?;
-            let layout =
-                Layout::new(declared.get(index).map_or(result.dtype, |result| result.dtype), &shape)?;
+            let layout = Layout::new(
+                declared
+                    .get(index)
+                    .map_or(result.dtype, |result| result.dtype),
+                &shape,
+            )?;
             self.results.push(layout);
         }
         Ok(())
@@ -133,11 +161,14 @@ impl<'a> Node<'a> {
     }
 
     pub(super) fn count(&self, index: usize) -> usize {
-        self.operand(index).map_or(0, |operand| count(operand.shape))
+        self.operand(index)
+            .map_or(0, |operand| count(operand.shape))
     }
 
     pub(super) fn dtype(&self, index: usize) -> DType {
-        self.operand(index).expect("the kernel table demands the operand").dtype
+        self.operand(index)
+            .expect("the kernel table demands the operand")
+            .dtype
     }
 
     #[cfg(feature = "quantized")]
@@ -147,9 +178,20 @@ impl<'a> Node<'a> {
 
     /// The scale of each of the `channels` of a quantized operand, over and over.
     #[cfg(feature = "quantized")]
-    pub(super) fn scales(&self, index: usize, channels: usize) -> Result<impl Iterator<Item = f32> + 'a> {
-        let scales = self.operand(index).and_then(|x| x.quantization).map_or(&[][..], |x| &x.scales);
-        ensure!([1, channels].contains(&scales.len()), Operator, "its scales do not fit {channels} channels");
+    pub(super) fn scales(
+        &self,
+        index: usize,
+        channels: usize,
+    ) -> Result<impl Iterator<Item = f32> + 'a> {
+        let scales = self
+            .operand(index)
+            .and_then(|x| x.quantization)
+            .map_or(&[][..], |x| &x.scales);
+        ensure!(
+            [1, channels].contains(&scales.len()),
+            Operator,
+            "its scales do not fit {channels} channels"
+        );
         Ok(scales.iter().copied().cycle())
     }
 
@@ -165,17 +207,24 @@ impl<'a> Node<'a> {
     /// The present data of an operand. The kernel is prepared again when that changes.
     pub(super) fn consult<T: Pod>(&self, index: usize) -> &'a [T] {
         self.consulted.set(self.consulted.get() | 1 << index);
-        self.operand(index).map_or(&[], |operand| cast(operand.bytes))
+        self.operand(index)
+            .map_or(&[], |operand| cast(operand.bytes))
     }
 
     pub(super) fn consult_integers(&self, index: usize) -> SmallVec<[i64; 8]> {
         let (dtype, bytes) = (self.dtype(index), self.consult(index));
-        (0..self.count(index)).map(|at| integer_at(dtype, bytes, at)).collect()
+        (0..self.count(index))
+            .map(|at| integer_at(dtype, bytes, at))
+            .collect()
     }
 
     /// The axes of operand `of` that operand `index` lists.
     pub(super) fn consult_axes(&self, index: usize, of: usize) -> Result<SmallVec<[usize; 8]>> {
-        ensure!(self.count(index) <= 1 << 16, Operator, "it lists too many axes");
+        ensure!(
+            self.count(index) <= 1 << 16,
+            Operator,
+            "it lists too many axes"
+        );
         self.consult_integers(index)
             .into_iter()
             .map(|axis| Ok(axis_index(axis, self.shape(of).len())?))
@@ -183,13 +232,21 @@ impl<'a> Node<'a> {
     }
 
     pub(super) fn consult_axis(&self, index: usize, of: usize) -> Result<usize> {
-        ensure!(self.count(index) == 1, Operator, "it needs exactly one axis");
+        ensure!(
+            self.count(index) == 1,
+            Operator,
+            "it needs exactly one axis"
+        );
         Ok(self.consult_axes(index, of)?[0])
     }
 
     /// A reader for integers that may change from run to run.
     pub(super) fn indices(&self, operand: usize) -> Integers {
-        Integers { operand, dtype: self.dtype(operand), count: self.count(operand) }
+        Integers {
+            operand,
+            dtype: self.dtype(operand),
+            count: self.count(operand),
+        }
     }
 
     /// Charges `count` elements that the kernel holds to the memory limit, and returns their size.
@@ -197,7 +254,11 @@ impl<'a> Node<'a> {
         let size = count.saturating_mul(size_of::<T>());
         self.claimed.set(self.claimed.get().saturating_add(size));
         let fits = self.claimed.get() <= self.resources.available;
-        ensure!(fits, OutOfMemory, "{size} bytes of working space exceed the memory limit");
+        ensure!(
+            fits,
+            OutOfMemory,
+            "{size} bytes of working space exceed the memory limit"
+        );
         Ok(size)
     }
 
@@ -208,7 +269,8 @@ impl<'a> Node<'a> {
 
     /// Whether an operand is the same on every run of the model.
     pub(super) fn is_constant(&self, index: usize) -> bool {
-        self.operand(index).is_some_and(|operand| operand.constant.is_some())
+        self.operand(index)
+            .is_some_and(|operand| operand.constant.is_some())
     }
 
     /// What `pack` makes of an operand in `count` zeros. That of a constant is made once for the model.
@@ -244,10 +306,16 @@ impl Operands for Node<'_> {
     }
 
     fn tensor_type(&self, index: usize) -> Option<TensorType> {
-        self.operand(index).map(|operand| TensorType::fixed(operand.dtype, operand.shape))
+        self.operand(index)
+            .map(|operand| TensorType::fixed(operand.dtype, operand.shape))
     }
 
     fn integers(&self, index: usize) -> Option<Dims> {
-        Some(self.consult_integers(index).into_iter().map(Dim::Known).collect())
+        Some(
+            self.consult_integers(index)
+                .into_iter()
+                .map(Dim::Known)
+                .collect(),
+        )
     }
 }

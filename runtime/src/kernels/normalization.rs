@@ -20,7 +20,11 @@ fn sum(row: &[f32], term: impl Fn(f32) -> f32) -> f32 {
 /// SOFTMAX and LOG_SOFTMAX.
 pub fn softmax(node: &Node) -> Result<Kernel> {
     let (width, simd) = (width(node), node.resources.simd);
-    let (beta, is_log) = if let Op::Softmax { beta } = *node.op { (beta, false) } else { (1.0, true) };
+    let (beta, is_log) = if let Op::Softmax { beta } = *node.op {
+        (beta, false)
+    } else {
+        (1.0, true)
+    };
     let exp = elementwise::function(&Op::Exp, node.dtype(0), simd)?;
     Kernel::of(move |x, y: &mut [f32]| {
         let input = x.get::<f32>(0);
@@ -30,11 +34,22 @@ pub fn softmax(node: &Node) -> Result<Kernel> {
                 simd,
                 #[inline(always)]
                 || {
-                    for (x, y) in input[first * width..].chunks_exact(width).zip(y.chunks_exact_mut(width)) {
-                        let max = fold_row(x, f32::NEG_INFINITY, |x| x, |a, b| if a > b { a } else { b });
+                    for (x, y) in input[first * width..]
+                        .chunks_exact(width)
+                        .zip(y.chunks_exact_mut(width))
+                    {
+                        let max = fold_row(
+                            x,
+                            f32::NEG_INFINITY,
+                            |x| x,
+                            |a, b| if a > b { a } else { b },
+                        );
                         for (x, y) in x.chunks(scratch.len()).zip(y.chunks_mut(scratch.len())) {
                             let shifted = &mut scratch[..x.len()];
-                            shifted.iter_mut().zip(x).for_each(|(shifted, x)| *shifted = (x - max) * beta);
+                            shifted
+                                .iter_mut()
+                                .zip(x)
+                                .for_each(|(shifted, x)| *shifted = (x - max) * beta);
                             exp.apply([cast_slice(shifted), &[], &[]], cast_slice_mut(y))
                                 .expect("EXP is total");
                         }
@@ -56,7 +71,11 @@ pub fn l2_normalization(node: &Node) -> Result<Kernel> {
     const LEAST_NORM: f32 = 1e-6;
     let width = width(node);
     Kernel::of(move |x, y: &mut [f32]| {
-        for (x, y) in x.get::<f32>(0).chunks_exact(width).zip(y.chunks_exact_mut(width)) {
+        for (x, y) in x
+            .get::<f32>(0)
+            .chunks_exact(width)
+            .zip(y.chunks_exact_mut(width))
+        {
             let norm = Number::max(sum(x, |x| x * x).sqrt(), LEAST_NORM);
             y.iter_mut().zip(x).for_each(|(y, x)| *y = x / norm);
         }
@@ -65,18 +84,27 @@ pub fn l2_normalization(node: &Node) -> Result<Kernel> {
 }
 
 pub fn local_response_normalization(node: &Node) -> Result<Kernel> {
-    let &Op::LocalResponseNormalization { radius, bias, alpha, beta } = node.op else { unreachable!() };
+    let &Op::LocalResponseNormalization {
+        radius,
+        bias,
+        alpha,
+        beta,
+    } = node.op
+    else {
+        unreachable!()
+    };
     ensure!(radius >= 0, Operator, "the radius {radius} is negative");
     let (width, radius) = (width(node), radius as usize);
     Kernel::of(move |x, y: &mut [f32]| {
         let input = x.get::<f32>(0);
-        x.workers.for_rows(y, Rows::new(1, radius.min(width) + 16), &|first, y| {
-            for (index, y) in (first..).zip(y) {
-                let row = &input[index / width * width..][..width];
-                let at = index % width;
-                let near = &row[at.saturating_sub(radius)..width.min(at + radius + 1)];
-                *y = row[at] * libm::powf(bias + alpha * sum(near, |x| x * x), -beta);
-            }
-        })
+        x.workers
+            .for_rows(y, Rows::new(1, radius.min(width) + 16), &|first, y| {
+                for (index, y) in (first..).zip(y) {
+                    let row = &input[index / width * width..][..width];
+                    let at = index % width;
+                    let near = &row[at.saturating_sub(radius)..width.min(at + radius + 1)];
+                    *y = row[at] * libm::powf(bias + alpha * sum(near, |x| x * x), -beta);
+                }
+            })
     })
 }

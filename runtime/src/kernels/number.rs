@@ -36,12 +36,20 @@ pub(super) trait Number: Pod + PartialOrd + Send + Sync {
 
     #[inline(always)]
     fn max(self, other: Self) -> Self {
-        if self < other || other.is_nan() { other } else { self }
+        if self < other || other.is_nan() {
+            other
+        } else {
+            self
+        }
     }
 
     #[inline(always)]
     fn min(self, other: Self) -> Self {
-        if self > other || other.is_nan() { other } else { self }
+        if self > other || other.is_nan() {
+            other
+        } else {
+            self
+        }
     }
 
     /// Keeps a NaN.

@@ -25,8 +25,14 @@ impl Philox {
             unreachable!()
         };
         match (seed, seed2) {
-            (0, 0) => Self { key: RandomState::new().hash_one(0), stream: RandomState::new().hash_one(1) },
-            _ => Self { key: seed as u64, stream: seed2 as u64 },
+            (0, 0) => Self {
+                key: RandomState::new().hash_one(0),
+                stream: RandomState::new().hash_one(1),
+            },
+            _ => Self {
+                key: seed as u64,
+                stream: seed2 as u64,
+            },
         }
     }
 
@@ -35,10 +41,15 @@ impl Philox {
         let ([mut a, mut b], [mut c, mut d], mut key) =
             (halves(position), halves(self.stream), halves(self.key));
         for _ in 0..10 {
-            let ([low_a, high_a], [low_c, high_c]) =
-                (halves(u64::from(a) * 0xD251_1F53), halves(u64::from(c) * 0xCD9E_8D57));
+            let ([low_a, high_a], [low_c, high_c]) = (
+                halves(u64::from(a) * 0xD251_1F53),
+                halves(u64::from(c) * 0xCD9E_8D57),
+            );
             [a, b, c, d] = [high_c ^ b ^ key[0], low_c, high_a ^ d ^ key[1], low_a];
-            key = [key[0].wrapping_add(0x9E37_79B9), key[1].wrapping_add(0xBB67_AE85)];
+            key = [
+                key[0].wrapping_add(0x9E37_79B9),
+                key[1].wrapping_add(0xBB67_AE85),
+            ];
         }
         [a, b, c, d]
     }
@@ -89,20 +100,39 @@ pub fn multinomial(node: &Node) -> Result<Kernel> {
     let mut scratch = node.scratch::<f64>(classes)?;
     Kernel::of_many(move |x, y| {
         // TensorFlow reserves far more numbers than it draws.
-        let first = advance(y[1], ((batch * samples.next_multiple_of(4)) as u64).wrapping_mul(512));
+        let first = advance(
+            y[1],
+            ((batch * samples.next_multiple_of(4)) as u64).wrapping_mul(512),
+        );
         for (row, logits) in x.get::<f32>(0).chunks_exact(classes).enumerate() {
-            let max = logits.iter().copied().filter(|logit| logit.is_finite()).fold(f32::MIN, f32::max);
+            let max = logits
+                .iter()
+                .copied()
+                .filter(|logit| logit.is_finite())
+                .fold(f32::MIN, f32::max);
             let cumulative = cast_mut::<f64>(&mut scratch);
             let mut total = 0.0;
             for (sum, &logit) in cumulative.iter_mut().zip(logits) {
-                total += if logit.is_finite() { libm::exp(f64::from(logit) - f64::from(max)) } else { 0.0 };
+                total += if logit.is_finite() {
+                    libm::exp(f64::from(logit) - f64::from(max))
+                } else {
+                    0.0
+                };
                 *sum = total;
             }
             for draw in row * samples..(row + 1) * samples {
-                let [high, low] = philox.block(first.wrapping_add(draw as u64 / 2)).as_chunks().0[draw % 2];
+                let [high, low] = philox
+                    .block(first.wrapping_add(draw as u64 / 2))
+                    .as_chunks()
+                    .0[draw % 2];
                 let mantissa = u64::from(high & 0xF_FFFF) << 32 | u64::from(low);
                 let point = (f64::from_bits(1f64.to_bits() | mantissa) - 1.0) * total;
-                store_integer(y[0], size, draw, cumulative.partition_point(|&sum| sum <= point));
+                store_integer(
+                    y[0],
+                    size,
+                    draw,
+                    cumulative.partition_point(|&sum| sum <= point),
+                );
             }
         }
         Ok(())

@@ -22,10 +22,20 @@ impl Loops {
         let shape = node.shape(0);
         let mut kept = Shape::from_slice(node.shape(0));
         if !shape.is_empty() {
-            node.consult_axes(1, 0)?.into_iter().for_each(|axis| kept[axis] = 1);
+            node.consult_axes(1, 0)?
+                .into_iter()
+                .for_each(|axis| kept[axis] = 1);
         }
-        let mut outer = walk::axes(shape, &strides(shape, 1), &broadcast_strides(&kept, shape.len(), 1));
-        Ok(Self { inner: outer.pop().unwrap_or(Axis::ONCE), outer, simd: node.resources.simd })
+        let mut outer = walk::axes(
+            shape,
+            &strides(shape, 1),
+            &broadcast_strides(&kept, shape.len(), 1),
+        );
+        Ok(Self {
+            inner: outer.pop().unwrap_or(Axis::ONCE),
+            outer,
+            simd: node.resources.simd,
+        })
     }
 
     /// `row` folds some elements into one, and `each` folds each into its own.
@@ -40,14 +50,20 @@ impl Loops {
         y.fill(start);
         for_each_offset(&self.outer, (0, 0), &mut |from, to| {
             let x = &x[from..][..self.inner.count];
-            if self.inner.to == 0 { row(x, &mut y[to]) } else { each(x, &mut y[to..]) }
+            if self.inner.to == 0 {
+                row(x, &mut y[to])
+            } else {
+                each(x, &mut y[to..])
+            }
         });
     }
 
     /// One small loop for each type, whatever the operator.
     fn fold<T: Copy, A: Copy>(&self, x: &[T], y: &mut [A], start: A, f: fn(A, T) -> A) {
         let row = |x: &[T], y: &mut A| *y = x.iter().copied().fold(*y, f);
-        self.run(x, y, start, &row, &|x, y| y.iter_mut().zip(x).for_each(|(y, &x)| *y = f(*y, x)));
+        self.run(x, y, start, &row, &|x, y| {
+            y.iter_mut().zip(x).for_each(|(y, &x)| *y = f(*y, x))
+        });
     }
 
     /// Vector loops for each operator.
@@ -87,7 +103,11 @@ fn fold_of<T: Number>(op: &Op) -> (T, fn(T, T) -> T) {
 }
 
 pub fn reduce(node: &Node) -> Result<Kernel> {
-    fn on_floats(loops: Loops, start: f32, f: impl Fn(f32, f32) -> f32 + Send + 'static) -> Result<Kernel> {
+    fn on_floats(
+        loops: Loops,
+        start: f32,
+        f: impl Fn(f32, f32) -> f32 + Send + 'static,
+    ) -> Result<Kernel> {
         Kernel::of(move |x, y| {
             loops.fold_floats(x.get(0), y, start, &f);
             Ok(())
@@ -159,7 +179,9 @@ pub fn extreme_index(node: &Node) -> Result<Kernel> {
 }
 
 pub fn cumsum(node: &Node) -> Result<Kernel> {
-    let &Op::Cumsum { exclusive, reverse } = node.op else { unreachable!() };
+    let &Op::Cumsum { exclusive, reverse } = node.op else {
+        unreachable!()
+    };
     let [_, size, inner] = around(node.shape(0), node.consult_axis(1, 0)?);
     let row = move |step: usize| inner * if reverse { size - 1 - step } else { step };
     with_number!(node.dtype(0), T => Kernel::of(move |x, y: &mut [T]| {

@@ -18,12 +18,16 @@ fn transform(line: &mut [Complex], roots: &[Complex]) {
     for half in (0..length.ilog2()).map(|stage| 1 << stage) {
         for block in line.chunks_exact_mut(2 * half) {
             let (evens, odds) = block.split_at_mut(half);
-            for ((even, odd), [cos, sin]) in
-                evens.iter_mut().zip(odds).zip(roots.iter().step_by(roots.len() / half))
+            for ((even, odd), [cos, sin]) in evens
+                .iter_mut()
+                .zip(odds)
+                .zip(roots.iter().step_by(roots.len() / half))
             {
                 let turned = [odd[0] * cos - odd[1] * sin, odd[0] * sin + odd[1] * cos];
-                (*even, *odd) =
-                    ([even[0] + turned[0], even[1] + turned[1]], [even[0] - turned[0], even[1] - turned[1]]);
+                (*even, *odd) = (
+                    [even[0] + turned[0], even[1] + turned[1]],
+                    [even[0] - turned[0], even[1] - turned[1]],
+                );
             }
         }
     }
@@ -33,10 +37,15 @@ fn transform(line: &mut [Complex], roots: &[Complex]) {
 pub fn rfft2d(node: &Node) -> Result<Kernel> {
     let lengths = node.consult_integers(1);
     let is_valid = |&length: &i64| length > 0 && (length as u64).is_power_of_two();
-    ensure!(lengths.iter().all(is_valid), Unsupported, "the lengths {lengths:?} are not powers of two");
+    ensure!(
+        lengths.iter().all(is_valid),
+        Unsupported,
+        "the lengths {lengths:?} are not powers of two"
+    );
     let height = lengths[0] as usize;
     let width = lengths[1] as usize;
-    let (&[.., rows, columns], bins, longest) = (node.shape(0), width / 2 + 1, height.max(width)) else {
+    let (&[.., rows, columns], bins, longest) = (node.shape(0), width / 2 + 1, height.max(width))
+    else {
         unreachable!()
     };
     let mut line = node.scratch::<Complex>(longest)?;
@@ -56,9 +65,14 @@ pub fn rfft2d(node: &Node) -> Result<Kernel> {
                     &[]
                 };
                 line[..width].fill([0.0; 2]);
-                line[..width].iter_mut().zip(input).for_each(|(point, &x)| point[0] = x.into());
+                line[..width]
+                    .iter_mut()
+                    .zip(input)
+                    .for_each(|(point, &x)| point[0] = x.into());
                 transform(&mut line[..width], roots);
-                y.iter_mut().zip(&*line).for_each(|(y, point)| *y = point.map(|part| part as f32));
+                y.iter_mut()
+                    .zip(&*line)
+                    .for_each(|(y, point)| *y = point.map(|part| part as f32));
             }
             for bin in (0..bins).filter(|_| height > 1) {
                 line.iter_mut()

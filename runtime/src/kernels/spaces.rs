@@ -14,8 +14,13 @@ pub(super) struct Spaces<const N: usize> {
 
 impl<const N: usize> Spaces<N> {
     pub fn new(node: &Node, sizes: [usize; N]) -> Result<Self> {
-        sizes.iter().try_for_each(|&size| node.claim::<u8>(size).map(drop))?;
-        Ok(Self { sizes, spare: Mutex::default() })
+        sizes
+            .iter()
+            .try_for_each(|&size| node.claim::<u8>(size).map(drop))?;
+        Ok(Self {
+            sizes,
+            spare: Mutex::default(),
+        })
     }
 
     /// The buffers hold whatever they held before.

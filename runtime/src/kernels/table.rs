@@ -1,6 +1,6 @@
 //! Which kernel runs each operator, and on which types.
 
-use tflconv_schema::model::Quantization;
+use tflconv_schema::model::QuantParams;
 use tflconv_schema::shape::Operands;
 use tflconv_schema::{Activation, DType, Dims, Op, TensorType, match_linked};
 
@@ -12,29 +12,40 @@ use crate::error::ensure;
 #[derive(Clone, Copy)]
 pub(crate) struct Declared<'a> {
     pub dtype: DType,
-    pub quantization: Option<&'a Quantization>,
+    pub quantization: Option<&'a QuantParams>,
 }
 
 impl Declared<'_> {
     pub fn plain(dtype: DType) -> Self {
-        Self { dtype, quantization: None }
+        Self {
+            dtype,
+            quantization: None,
+        }
     }
 }
 
 /// A set of element types, with its name for messages.
 struct Types(&'static str, fn(DType) -> bool);
 
-const ANY: Types = Types("any fixed type", |dtype| dtype.size().is_some() || dtype == DType::String);
+const ANY: Types = Types("any fixed type", |dtype| {
+    dtype.size().is_some() || dtype == DType::String
+});
 const F32: Types = Types("f32", |dtype| dtype == DType::F32);
 const BOOL: Types = Types("bool", |dtype| dtype == DType::Bool);
 const COMPLEX: Types = Types("complex numbers", DType::is_complex);
 const INTEGERS: Types = Types("integers", |dtype| dtype.is_integer() && is_built(dtype));
-const FLOATS: Types =
-    Types("f32 and f64", |dtype| matches!(dtype, DType::F32 | DType::F64) && is_built(dtype));
-const NUMBERS: Types = Types("f32, f64 and integers", |dtype| FLOATS.1(dtype) || INTEGERS.1(dtype));
-const ORDERED: Types = Types("f32, f64, integers and bool", |dtype| NUMBERS.1(dtype) || dtype == DType::Bool);
-const COMPARABLE: Types =
-    Types("f32, f64, integers, bool and strings", |dtype| ORDERED.1(dtype) || dtype == DType::String);
+const FLOATS: Types = Types("f32 and f64", |dtype| {
+    matches!(dtype, DType::F32 | DType::F64) && is_built(dtype)
+});
+const NUMBERS: Types = Types("f32, f64 and integers", |dtype| {
+    FLOATS.1(dtype) || INTEGERS.1(dtype)
+});
+const ORDERED: Types = Types("f32, f64, integers and bool", |dtype| {
+    NUMBERS.1(dtype) || dtype == DType::Bool
+});
+const COMPARABLE: Types = Types("f32, f64, integers, bool and strings", |dtype| {
+    ORDERED.1(dtype) || dtype == DType::String
+});
 const SIZED: Types = Types("numbers and bool", |dtype| dtype.size().is_some());
 
 fn is_built(dtype: DType) -> bool {
@@ -59,7 +70,10 @@ macro_rules! feature {
 
 #[allow(dead_code, reason = "unused when all features are on")]
 fn lacking(feature: &str) -> Result<Row> {
-    Err(error!(Unsupported, "this build lacks the feature `{feature}`"))
+    Err(error!(
+        Unsupported,
+        "this build lacks the feature `{feature}`"
+    ))
 }
 
 /// The operators that only move elements. They also run on quantized tensors that share one quantization.
@@ -184,8 +198,16 @@ pub(crate) enum Choice {
 }
 
 /// Checks an operator's declared types and picks its kernel, or says why there is none.
-pub(crate) fn choose(op: &Op, operands: &[Option<Declared>], results: &[Declared]) -> Result<Choice> {
-    let mut quantizations = operands.iter().flatten().chain(results).filter_map(|tensor| tensor.quantization);
+pub(crate) fn choose(
+    op: &Op,
+    operands: &[Option<Declared>],
+    results: &[Declared],
+) -> Result<Choice> {
+    let mut quantizations = operands
+        .iter()
+        .flatten()
+        .chain(results)
+        .filter_map(|tensor| tensor.quantization);
     let is_plain = quantizations.next().is_none_or(|first| {
         let is_alike = first.scales.len() == 1 && quantizations.all(|other| other == first);
         let keeps_type = results.iter().all(|result| result.dtype != DType::F32);
@@ -204,8 +226,15 @@ pub(crate) fn choose(op: &Op, operands: &[Option<Declared>], results: &[Declared
 
 /// The kernel for an operator that takes its operands for what they hold.
 pub(crate) fn select(op: &Op, operands: &[Option<Declared>]) -> Result<Prepare> {
-    ensure!(op.takes(operands.len()), InvalidModel, "{} operands are the wrong number", operands.len());
-    moving(op, operands.len()).map_or_else(|| computing(op), Ok)?.check(operands)
+    ensure!(
+        op.takes(operands.len()),
+        InvalidModel,
+        "{} operands are the wrong number",
+        operands.len()
+    );
+    moving(op, operands.len())
+        .map_or_else(|| computing(op), Ok)?
+        .check(operands)
 }
 
 impl Row {
@@ -215,17 +244,27 @@ impl Row {
         for (index, operand) in operands.iter().enumerate() {
             let role = roles.as_bytes()[index.min(roles.len() - 1)];
             let Some(Declared { dtype, .. }) = *operand else {
-                ensure!(role.is_ascii_lowercase(), InvalidModel, "operand {index} is missing");
+                ensure!(
+                    role.is_ascii_lowercase(),
+                    InvalidModel,
+                    "operand {index} is missing"
+                );
                 continue;
             };
             let (fits, wanted) = match role.to_ascii_uppercase() {
                 b'I' => (dtype.is_integer(), "integers"),
                 b'F' => (dtype == DType::F32, F32.0),
                 b'B' => (dtype == DType::Bool, BOOL.0),
-                _ if *element_type.get_or_insert(dtype) != dtype => (false, "the type of the other operands"),
+                _ if *element_type.get_or_insert(dtype) != dtype => {
+                    (false, "the type of the other operands")
+                }
                 _ => (supports(dtype), supported),
             };
-            ensure!(fits, Unsupported, "operand {index} holds {dtype}, but the kernel takes {wanted}");
+            ensure!(
+                fits,
+                Unsupported,
+                "operand {index} holds {dtype}, but the kernel takes {wanted}"
+            );
         }
         Ok(prepare)
     }
@@ -246,7 +285,11 @@ pub(crate) fn state_operands(op: &Op) -> &'static [usize] {
 }
 
 /// Checks that the results are declared with the number and the types that the kernel writes.
-pub(crate) fn check_results(op: &Op, operands: &[Option<Declared>], results: &[Declared]) -> Result {
+pub(crate) fn check_results(
+    op: &Op,
+    operands: &[Option<Declared>],
+    results: &[Declared],
+) -> Result {
     struct Unranked<'a>(&'a [Option<Declared<'a>>]);
 
     impl Operands for Unranked<'_> {
@@ -275,7 +318,11 @@ pub(crate) fn check_results(op: &Op, operands: &[Option<Declared>], results: &[D
         let (wanted, found) = (wanted.dtype, found.dtype);
         let is_free_index = matches!((op, index), (Op::Multinomial { .. }, 0) | (Op::TopKV2, 1));
         let fits = wanted == found || is_free_index && (found.is_index() || found == DType::I16);
-        ensure!(fits, Unsupported, "result {index} is declared {found}, but would hold {wanted}");
+        ensure!(
+            fits,
+            Unsupported,
+            "result {index} is declared {found}, but would hold {wanted}"
+        );
     }
     Ok(())
 }

@@ -8,7 +8,9 @@ fn check(table: &str) {
         let (call, expected) = line.split_once(" => ").unwrap();
         let (op, operands) = call.split_once(": ").unwrap();
         match (run(op, operands), expected.strip_prefix('!')) {
-            (Err(error), Some(message)) => assert!(error.to_string().contains(message), "{line}: {error}"),
+            (Err(error), Some(message)) => {
+                assert!(error.to_string().contains(message), "{line}: {error}")
+            }
             (Ok(results), None) => {
                 assert_eq!(results.len(), expected.split(';').count(), "{line}");
                 for (result, expected) in results.iter().zip(expected.split(';')) {

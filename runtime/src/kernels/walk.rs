@@ -22,8 +22,13 @@ pub(super) fn broadcast_strides(shape: &[usize], rank: usize, size: usize) -> St
 
 /// The same for a tensor that has the given strides.
 pub(super) fn broadcast(shape: &[usize], strides: &[isize], rank: usize) -> Strides {
-    let own = shape.iter().zip(strides).map(|(&size, &stride)| if size == 1 { 0 } else { stride });
-    std::iter::repeat_n(0, rank.saturating_sub(shape.len())).chain(own).collect()
+    let own = shape
+        .iter()
+        .zip(strides)
+        .map(|(&size, &stride)| if size == 1 { 0 } else { stride });
+    std::iter::repeat_n(0, rank.saturating_sub(shape.len()))
+        .chain(own)
+        .collect()
 }
 
 /// One loop, with its steps in the source and in the destination.
@@ -35,7 +40,11 @@ pub(super) struct Axis {
 }
 
 impl Axis {
-    pub const ONCE: Self = Self { count: 1, from: 0, to: 0 };
+    pub const ONCE: Self = Self {
+        count: 1,
+        from: 0,
+        to: 0,
+    };
 
     #[inline(always)]
     fn advance(self, (from, to): (usize, usize), steps: usize) -> (usize, usize) {
@@ -51,27 +60,47 @@ pub(super) type Axes = SmallVec<[Axis; 4]>;
 /// The loops over `shape`, outermost first, with those that continue one another merged.
 pub(super) fn axes(shape: &[usize], from: &[isize], to: &[isize]) -> Axes {
     let mut axes = Axes::new();
-    for ((&count, &from), &to) in shape.iter().zip(from).zip(to).filter(|((count, _), _)| **count != 1) {
+    for ((&count, &from), &to) in shape
+        .iter()
+        .zip(from)
+        .zip(to)
+        .filter(|((count, _), _)| **count != 1)
+    {
         match axes.last_mut() {
-            Some(outer) if (outer.from, outer.to) == (from * count as isize, to * count as isize) => {
-                *outer = Axis { count: outer.count * count, from, to };
+            Some(outer)
+                if (outer.from, outer.to) == (from * count as isize, to * count as isize) =>
+            {
+                *outer = Axis {
+                    count: outer.count * count,
+                    from,
+                    to,
+                };
             }
             _ => axes.push(Axis { count, from, to }),
         }
     }
     if shape.contains(&0) {
-        axes = Axes::from_elem(Axis { count: 0, ..Axis::ONCE }, 1);
+        axes = Axes::from_elem(
+            Axis {
+                count: 0,
+                ..Axis::ONCE
+            },
+            1,
+        );
     }
     axes
 }
 
 /// Calls `visit` with the source and destination offsets of each point of the loop nest.
-pub(super) fn for_each_offset(axes: &[Axis], start: (usize, usize), visit: &mut dyn FnMut(usize, usize)) {
+pub(super) fn for_each_offset(
+    axes: &[Axis],
+    start: (usize, usize),
+    visit: &mut dyn FnMut(usize, usize),
+) {
     match axes {
         [] => visit(start.0, start.1),
-        [axis, inner @ ..] => {
-            (0..axis.count).for_each(|step| for_each_offset(inner, axis.advance(start, step), visit))
-        }
+        [axis, inner @ ..] => (0..axis.count)
+            .for_each(|step| for_each_offset(inner, axis.advance(start, step), visit)),
     }
 }
 
@@ -90,15 +119,24 @@ impl Walk {
         let mut outer = axes(shape, from, to);
         let unit = element_size as isize;
         let mut run = element_size;
-        if let Some(&last) = outer.last().filter(|last| (last.from, last.to) == (unit, unit)) {
+        if let Some(&last) = outer
+            .last()
+            .filter(|last| (last.from, last.to) == (unit, unit))
+        {
             run *= last.count;
             outer.pop();
         }
         let inner = outer.pop().unwrap_or(Axis::ONCE);
         // Pairing the loop that writes in order with the one that reads in order uses whole cache lines.
-        let partner = outer.iter().position(|axis| axis.from == run as isize).or(outer.len().checked_sub(1));
+        let partner = outer
+            .iter()
+            .position(|axis| axis.from == run as isize)
+            .or(outer.len().checked_sub(1));
         Self {
-            plane: [partner.map_or(Axis::ONCE, |index| outer.remove(index)), inner],
+            plane: [
+                partner.map_or(Axis::ONCE, |index| outer.remove(index)),
+                inner,
+            ],
             outer,
             run,
             element_size,
@@ -133,17 +171,26 @@ impl Walk {
             8 => Self::copy_plane::<8>,
             _ => Self::copy_plane::<0>,
         };
-        for_each_offset(&self.outer, (from, to), &mut |from, to| plane(self, source, target, (from, to)));
+        for_each_offset(&self.outer, (from, to), &mut |from, to| {
+            plane(self, source, target, (from, to))
+        });
     }
 
     fn transposes_words(&self) -> bool {
         let [rows, columns] = self.plane;
-        self.element_size == 4 && rows.from == 4 && columns.to == 4 && columns.from > 0 && rows.to > 0
+        self.element_size == 4
+            && rows.from == 4
+            && columns.to == 4
+            && columns.from > 0
+            && rows.to > 0
     }
 
     fn transpose_plane(&self, source: &[u8], target: &mut [u8], (from, to): (usize, usize)) {
-        let ([rows, columns], source, target) =
-            (self.plane, cast(&source[from..]), cast_mut(&mut target[to..]));
+        let ([rows, columns], source, target) = (
+            self.plane,
+            cast(&source[from..]),
+            cast_mut(&mut target[to..]),
+        );
         transpose(
             source,
             columns.from as usize / 4,
@@ -154,10 +201,19 @@ impl Walk {
     }
 
     /// `RUN` is the length of a run if that is a common one, which then is a single move, or else 0.
-    fn copy_plane<const RUN: usize>(&self, source: &[u8], target: &mut [u8], start: (usize, usize)) {
+    fn copy_plane<const RUN: usize>(
+        &self,
+        source: &[u8],
+        target: &mut [u8],
+        start: (usize, usize),
+    ) {
         const TILE: usize = 32;
         let ([rows, columns], run) = (self.plane, if RUN == 0 { self.run } else { RUN });
-        let tile = if rows.from == run as isize { TILE } else { columns.count };
+        let tile = if rows.from == run as isize {
+            TILE
+        } else {
+            columns.count
+        };
         let mut first = 0;
         while first < columns.count {
             let width = tile.min(columns.count - first);
@@ -189,7 +245,11 @@ pub(super) fn transpose(
     for band in (0..whole_columns).step_by(BAND) {
         let width = BAND.min(whole_columns - band);
         for row in (0..whole_rows).step_by(SIDE) {
-            let line = |at: usize| source[(row + at) * from + band..][..width].as_chunks::<SIDE>().0;
+            let line = |at: usize| {
+                source[(row + at) * from + band..][..width]
+                    .as_chunks::<SIDE>()
+                    .0
+            };
             let squares = line(0).iter().zip(line(1)).zip(line(2)).zip(line(3));
             for (square, (((&a, &b), &c), &d)) in squares.enumerate() {
                 let target = &mut target[(band + square * SIDE) * to + row..];
@@ -215,6 +275,8 @@ pub(super) fn fill(target: &mut [u8], element: &[u8]) {
             cast_mut::<u32>(target).fill(bytemuck::pod_read_unaligned(element));
         }
         _ if element.iter().all(|&byte| byte == 0) => target.fill(0),
-        size => target.chunks_exact_mut(size).for_each(|slot| slot.copy_from_slice(element)),
+        size => target
+            .chunks_exact_mut(size)
+            .for_each(|slot| slot.copy_from_slice(element)),
     }
 }

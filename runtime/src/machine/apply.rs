@@ -17,21 +17,25 @@ const FEW: usize = 4;
 /// Empties a vector to hold references of another lifetime. The allocation is kept.
 fn recycle<T, U>(mut list: Vec<T>) -> Vec<U> {
     list.clear();
-    list.into_iter().map(|_| unreachable!("the list is empty")).collect()
+    list.into_iter()
+        .map(|_| unreachable!("the list is empty"))
+        .collect()
 }
 
 impl Machine {
     pub(super) fn apply(&mut self, context: Context, step: &Step, index: usize) -> Result {
         let plan = &self.plans[index];
-        let holds =
-            |(operand, data): &(ValueId, Buffer)| self.memory.bytes(*operand, context.file) == &data[..];
+        let holds = |(operand, data): &(ValueId, Buffer)| {
+            self.memory.bytes(*operand, context.file) == &data[..]
+        };
         if plan.kernel.is_some() && plan.consulted.iter().all(holds) {
             return self.execute(context, step, index);
         }
         if !plan.is_done {
             self.prepare(context, step, index)?;
-            let is_derived =
-                |&result: &ValueId| context.model.program.values[result as usize].role == Role::Derived;
+            let is_derived = |&result: &ValueId| {
+                context.model.program.values[result as usize].role == Role::Derived
+            };
             let outcome = match &self.plans[index].scalar {
                 Some(scalar) => scalar.run(&mut self.memory),
                 None => self.execute(context, step, index),
@@ -60,8 +64,14 @@ impl Machine {
         for (&result, layout) in step.results.iter().zip(results) {
             self.reshape(context.model, result, layout);
         }
-        let sizes = step.operands.iter().chain(&step.results).map(|&value| self.memory[value].size);
-        let work = sizes.fold(LEAST_WORK, usize::saturating_add).min(WORK_PER_POLL);
+        let sizes = step
+            .operands
+            .iter()
+            .chain(&step.results)
+            .map(|&value| self.memory[value].size);
+        let work = sizes
+            .fold(LEAST_WORK, usize::saturating_add)
+            .min(WORK_PER_POLL);
         self.memory.pool.used += plan.scratch_size;
         self.plans[index] = Plan { work, ..plan };
         Ok(())
@@ -72,7 +82,8 @@ impl Machine {
         Context { model, file, .. }: Context,
         step: &Step,
     ) -> Result<(Plan, SmallVec<[Layout; 1]>)> {
-        let (Action::Apply { method, states, .. }, Some(origin)) = (&step.action, step.origin) else {
+        let (Action::Apply { method, states, .. }, Some(origin)) = (&step.action, step.origin)
+        else {
             unreachable!()
         };
         let info = |id: ValueId| &model.program.values[id as usize];
@@ -85,7 +96,9 @@ impl Machine {
                 quantization: declare(&id).quantization,
                 constant: match info(id).role {
                     Role::Stored(Some(buffer)) => Some(buffer),
-                    _ => info(id).is_constant().then(|| model.buffers.len() + id as usize),
+                    _ => info(id)
+                        .is_constant()
+                        .then(|| model.buffers.len() + id as usize),
                 },
             })
         };
@@ -97,23 +110,31 @@ impl Machine {
             ..Resources::new(self.simd)
         };
         let mut node = Node::new(origin.op(&model.graph), &operands, &resources);
-        node.states = states.iter().map(|&state| self.memory[state].layout.clone()).collect();
+        node.states = states
+            .iter()
+            .map(|&state| self.memory[state].layout.clone())
+            .collect();
         if !states.is_empty() {
             let graph = &model.graph.subgraphs[origin.subgraph];
             let intermediates = graph.operators[origin.index].intermediates.iter();
-            let tensors =
-                states.iter().map(declare).chain(intermediates.map(|&at| declared(&graph.tensors[at])));
+            let tensors = states
+                .iter()
+                .map(declare)
+                .chain(intermediates.map(|&at| declared(&graph.tensors[at])));
             node.internals = tensors.map(|tensor| tensor.quantization).collect();
         }
         let kernel = match method {
-            Method::Builtin(prepare) => {
-                node.prepare(*prepare, &results.iter().map(declare).collect::<SmallVec<[_; 2]>>())
-            }
+            Method::Builtin(prepare) => node.prepare(
+                *prepare,
+                &results.iter().map(declare).collect::<SmallVec<[_; 2]>>(),
+            ),
             Method::Fused(formula) => formula.prepare(&mut node),
             #[cfg(feature = "quantized")]
             Method::Convert => kernels::convert(&mut node, declare(&results[0])),
             Method::WriteRow if linked::Concatenation => kernels::write_row(&mut node),
-            Method::MatMulTransposed if linked::BatchMatMul => kernels::mat_mul_transposed(&mut node),
+            Method::MatMulTransposed if linked::BatchMatMul => {
+                kernels::mat_mul_transposed(&mut node)
+            }
             _ => unreachable!("a method comes from a linked operator"),
         }?;
         let consulted = step
@@ -121,13 +142,24 @@ impl Machine {
             .iter()
             .zip(0..u32::BITS)
             .filter(|&(&id, bit)| node.consulted.get() >> bit & 1 == 1 && !info(id).is_constant());
-        let copies = consulted.map(|(&id, _)| Ok((id, Buffer::copy_of(self.memory.bytes(id, file))?)));
+        let copies =
+            consulted.map(|(&id, _)| Ok((id, Buffer::copy_of(self.memory.bytes(id, file))?)));
         let consulted = copies.collect::<Result<Vec<_>>>()?;
-        let scratch_size = consulted.iter().fold(node.claimed.get(), |size, (_, copy)| size + copy.len());
-        let mut plan = Plan { consulted, scratch_size, ..Plan::default() };
+        let scratch_size = consulted
+            .iter()
+            .fold(node.claimed.get(), |size, (_, copy)| size + copy.len());
+        let mut plan = Plan {
+            consulted,
+            scratch_size,
+            ..Plan::default()
+        };
         if let Kernel::Scalar(function) = kernel {
             let operands = [0, 1, 2].map(|at| step.operands.get(at).copied().unwrap_or(ABSENT));
-            plan.scalar = Some(Scalar { function, operands, result: results[0] });
+            plan.scalar = Some(Scalar {
+                function,
+                operands,
+                result: results[0],
+            });
         } else {
             plan.kernel = Some(kernel);
         }
@@ -136,14 +168,34 @@ impl Machine {
 
     #[inline(always)]
     fn execute(&mut self, context: Context, step: &Step, index: usize) -> Result {
-        let Action::Apply { states, shares_parts, .. } = step.action else { unreachable!() };
-        let (Self { memory, plans, loans, operand_list, result_list, .. }, file) = (&mut *self, context.file);
+        let Action::Apply {
+            states,
+            shares_parts,
+            ..
+        } = step.action
+        else {
+            unreachable!()
+        };
+        let (
+            Self {
+                memory,
+                plans,
+                loans,
+                operand_list,
+                result_list,
+                ..
+            },
+            file,
+        ) = (&mut *self, context.file);
         let plan = &mut plans[index];
         let operands = &step.operands[..];
         let results = &step.results[..];
         let few_operands = |memory: &Memory, run: &mut dyn FnMut(Args) -> Result| {
             let mut bytes: [&[u8]; FEW] = [&[]; FEW];
-            bytes.iter_mut().zip(operands).for_each(|(bytes, &operand)| *bytes = memory.bytes(operand, file));
+            bytes
+                .iter_mut()
+                .zip(operands)
+                .for_each(|(bytes, &operand)| *bytes = memory.bytes(operand, file));
             run(Args::new(&bytes, context.workers))
         };
         let one_result = |memory: &mut Memory, run: &mut Run, mut loan: Loan| {
@@ -159,8 +211,11 @@ impl Machine {
             Kernel::Compute(run) => {
                 let mut outcome = results.iter().enumerate().try_for_each(|(at, &result)| {
                     let is_state = at + states >= results.len();
-                    let loan =
-                        if is_state { memory.lend_contents(result, file) } else { memory.lend_fresh(result) };
+                    let loan = if is_state {
+                        memory.lend_contents(result, file)
+                    } else {
+                        memory.lend_fresh(result)
+                    };
                     loan.map(|loan| loans.push(loan))
                 });
                 if outcome.is_ok() {
@@ -171,11 +226,15 @@ impl Machine {
                     outcome = run.call(Args::new(&x, context.workers), &mut y);
                     (*operand_list, *result_list) = (recycle(x), recycle(y));
                 }
-                results.iter().zip(loans.drain(..)).for_each(|(&result, loan)| memory.restore(result, loan));
+                results
+                    .iter()
+                    .zip(loans.drain(..))
+                    .for_each(|(&result, loan)| memory.restore(result, loan));
                 outcome?;
             }
             Kernel::Update(run) => {
-                let is_last = step.dead.contains(&operands[0]) && !operands[1..].contains(&operands[0]);
+                let is_last =
+                    step.dead.contains(&operands[0]) && !operands[1..].contains(&operands[0]);
                 memory.assign(operands[0], results[0], is_last);
                 let loan = memory.lend_contents(results[0], file)?;
                 one_result(memory, run, loan)?;

@@ -40,10 +40,16 @@ impl Machine {
         match (info.role, info.tensor(&model.graph)) {
             (Role::Stored(buffer), Some(tensor)) => {
                 self.reshape(model, id, Layout::new(info.dtype, &tensor.shape)?);
-                let Some(range) = buffer.map(|buffer| model.buffers[buffer].clone()) else { return Ok(()) };
+                let Some(range) = buffer.map(|buffer| model.buffers[buffer].clone()) else {
+                    return Ok(());
+                };
                 if info.dtype == DType::String {
                     let strings = TensorView::checked(info.dtype, &tensor.shape, &file[range]);
-                    self.set(model, id, strings.map_err(|error| error.with_kind(ErrorKind::InvalidModel))?)
+                    self.set(
+                        model,
+                        id,
+                        strings.map_err(|error| error.with_kind(ErrorKind::InvalidModel))?,
+                    )
                 } else if is_aligned(&file[range.clone()], element_size(info.dtype)) {
                     self.memory.map(id, range.start, file)
                 } else {
@@ -72,9 +78,16 @@ impl Machine {
                 self.is_assigned[id as usize] = false;
             } else if info.role == Role::State {
                 let tensor = info.tensor(&model.graph);
-                let zero_point = tensor.and_then(|tensor| declared(tensor).quantization?.zero_points.first());
-                let zero = zero_point.filter(|_| element_size(info.dtype) == 1).map_or(0, |&zero| zero as u8);
-                self.reshape(model, id, Layout::new(info.dtype, tensor.map_or(&[], |tensor| &tensor.shape))?);
+                let zero_point =
+                    tensor.and_then(|tensor| declared(tensor).quantization?.zero_points.first());
+                let zero = zero_point
+                    .filter(|_| element_size(info.dtype) == 1)
+                    .map_or(0, |&zero| zero as u8);
+                self.reshape(
+                    model,
+                    id,
+                    Layout::new(info.dtype, tensor.map_or(&[], |tensor| &tensor.shape))?,
+                );
                 self.memory.write(id, |_, bytes| bytes.fill(zero))?;
             }
         }
@@ -104,10 +117,13 @@ impl Machine {
     /// Keeps a long-lived interpreter from remembering every string that it was ever given.
     fn drop_unused_strings(&mut self, model: &Loaded) {
         if self.strings.len() > self.string_limit {
-            let holders =
-                (0..).zip(&self.memory.values).filter(|(_, value)| value.layout.dtype == DType::String);
+            let holders = (0..)
+                .zip(&self.memory.values)
+                .filter(|(_, value)| value.layout.dtype == DType::String);
             self.strings.retain(
-                holders.flat_map(|(id, _)| cast::<u64>(self.memory.bytes(id, model.file()))).copied(),
+                holders
+                    .flat_map(|(id, _)| cast::<u64>(self.memory.bytes(id, model.file())))
+                    .copied(),
             );
             self.string_limit = 2 * self.strings.len() + self.memory.values.len();
         }
@@ -116,13 +132,21 @@ impl Machine {
     /// The contents of a value, with strings as ids.
     pub fn get<'a>(&'a self, model: &'a Loaded, id: ValueId) -> TensorView<'a> {
         let Layout { dtype, shape } = &self.memory[id].layout;
-        TensorView { dtype: *dtype, shape, bytes: self.memory.bytes(id, model.file()) }
+        TensorView {
+            dtype: *dtype,
+            shape,
+            bytes: self.memory.bytes(id, model.file()),
+        }
     }
 
     #[cold]
     pub(super) fn observe(&mut self, model: &Loaded, step: &Step, tensor: Origin) {
         if let Some(mut observer) = self.observer.take() {
-            observer(tensor.subgraph, tensor.index, self.get(model, step.operands[0]));
+            observer(
+                tensor.subgraph,
+                tensor.index,
+                self.get(model, step.operands[0]),
+            );
             self.observer = Some(observer);
         }
         self.release_dead(step);
@@ -130,6 +154,7 @@ impl Machine {
 
     pub fn get_strings(&self, model: &Loaded, id: ValueId) -> Result<Tensor> {
         let ids = self.get(model, id);
-        self.strings.resolve(ids.shape, ids.bytes, self.memory.pool.available())
+        self.strings
+            .resolve(ids.shape, ids.bytes, self.memory.pool.available())
     }
 }

@@ -89,10 +89,17 @@ impl Memory {
             place: Place::Word,
             class: 0,
             stamp,
-            layout: Layout { dtype, shape: smallvec![0] },
+            layout: Layout {
+                dtype,
+                shape: smallvec![0],
+            },
         };
         let values: Vec<_> = dtypes.zip(0..).map(empty).collect();
-        Self { last_stamp: values.len() as u64, values, pool: Pool::new(limit) }
+        Self {
+            last_stamp: values.len() as u64,
+            values,
+            pool: Pool::new(limit),
+        }
     }
 
     /// Drops the contents.
@@ -115,7 +122,9 @@ impl Memory {
         match value.place {
             Place::Word => &bytemuck::bytes_of(&value.word)[..value.size.min(WORD)],
             Place::File { offset } => &file[offset..][..value.size],
-            Place::Block { id, offset } => self.pool.blocks[id as usize].buffer.part(offset, value.size),
+            Place::Block { id, offset } => self.pool.blocks[id as usize]
+                .buffer
+                .part(offset, value.size),
         }
     }
 
@@ -158,17 +167,38 @@ impl Memory {
 
     /// Makes `to` the bytes of `from` from `start` on. Without `may_share`, only a whole value is shared.
     #[inline]
-    pub fn view(&mut self, from: ValueId, start: usize, to: ValueId, may_share: bool, file: &[u8]) -> Result {
+    pub fn view(
+        &mut self,
+        from: ValueId,
+        start: usize,
+        to: ValueId,
+        may_share: bool,
+        file: &[u8],
+    ) -> Result {
         let size = self[to].size;
         match self[from].place {
-            Place::File { offset } if size > WORD => self.put(to, Place::File { offset: offset + start }),
-            Place::Block { id, offset } if size > WORD && (may_share || size == self[from].size) => {
+            Place::File { offset } if size > WORD => self.put(
+                to,
+                Place::File {
+                    offset: offset + start,
+                },
+            ),
+            Place::Block { id, offset }
+                if size > WORD && (may_share || size == self[from].size) =>
+            {
                 self.pool.retain(id);
-                self.put(to, Place::Block { id, offset: offset + start });
+                self.put(
+                    to,
+                    Place::Block {
+                        id,
+                        offset: offset + start,
+                    },
+                );
             }
             _ => {
                 let mut loan = self.lend_fresh(to)?;
-                loan.bytes().copy_from_slice(&self.bytes(from, file)[start..][..size]);
+                loan.bytes()
+                    .copy_from_slice(&self.bytes(from, file)[start..][..size]);
                 self.restore(to, loan);
             }
         }
@@ -181,7 +211,10 @@ impl Memory {
         self.release(id);
         let value = &mut self.values[id as usize];
         if value.size > WORD {
-            value.place = Place::Block { id: self.pool.acquire(value.size, &mut value.class)?, offset: 0 };
+            value.place = Place::Block {
+                id: self.pool.acquire(value.size, &mut value.class)?,
+                offset: 0,
+            };
         }
         Ok(self.lend(id))
     }
@@ -194,11 +227,19 @@ impl Memory {
             Place::Word => {}
             Place::Block { id, .. } if !self.pool.is_shared(id) => {}
             _ => {
-                let block = self.pool.acquire(size, &mut self.values[id as usize].class)?;
+                let block = self
+                    .pool
+                    .acquire(size, &mut self.values[id as usize].class)?;
                 let mut copy = std::mem::take(&mut self.pool.blocks[block as usize].buffer);
                 copy.part_mut(0, size).copy_from_slice(self.bytes(id, file));
                 self.pool.blocks[block as usize].buffer = copy;
-                self.put(id, Place::Block { id: block, offset: 0 });
+                self.put(
+                    id,
+                    Place::Block {
+                        id: block,
+                        offset: 0,
+                    },
+                );
             }
         }
         Ok(self.lend(id))
@@ -206,12 +247,22 @@ impl Memory {
 
     #[inline(always)]
     fn lend(&mut self, id: ValueId) -> Loan {
-        let Value { word, size, place, .. } = self[id];
+        let Value {
+            word, size, place, ..
+        } = self[id];
         match place {
-            Place::Block { id, offset } => {
-                Loan { word, size, offset, buffer: std::mem::take(&mut self.pool.blocks[id as usize].buffer) }
-            }
-            _ => Loan { word, size, offset: 0, buffer: Buffer::default() },
+            Place::Block { id, offset } => Loan {
+                word,
+                size,
+                offset,
+                buffer: std::mem::take(&mut self.pool.blocks[id as usize].buffer),
+            },
+            _ => Loan {
+                word,
+                size,
+                offset: 0,
+                buffer: Buffer::default(),
+            },
         }
     }
 

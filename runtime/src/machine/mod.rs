@@ -55,7 +55,8 @@ impl Scalar {
         let a = memory[a].word;
         let b = memory[b].word;
         let c = memory[c].word;
-        self.function.apply_once(a, b, c, &mut memory[self.result].word)
+        self.function
+            .apply_once(a, b, c, &mut memory[self.result].word)
     }
 }
 
@@ -98,8 +99,15 @@ struct Context<'a> {
 
 impl Machine {
     pub fn run(&mut self, model: &Loaded, entry: &Entry, workers: &Workers) -> Result {
-        let context = Context { model, file: model.file(), workers };
-        entry.outputs.iter().for_each(|&output| self.memory.release(output));
+        let context = Context {
+            model,
+            file: model.file(),
+            workers,
+        };
+        entry
+            .outputs
+            .iter()
+            .for_each(|&output| self.memory.release(output));
         let mut at = entry.steps.start;
         let outcome = workers.poll().and_then(|()| match self.timings {
             None => self.steps::<false>(context, &mut at, entry.steps.end),
@@ -122,7 +130,9 @@ impl Machine {
         let steps = &context.model.program.steps[..end];
         let (mut index, mut clock) = (*at, TIMED.then(Instant::now));
         while let Some(step) = steps.get(index) {
-            let next = self.step(context, step, index).inspect_err(|_| *at = index)?;
+            let next = self
+                .step(context, step, index)
+                .inspect_err(|_| *at = index)?;
             if TIMED && let (Some(timings), Some(before)) = (&mut self.timings, &mut clock) {
                 let now = Instant::now();
                 timings[index].runs += 1;
@@ -153,7 +163,10 @@ impl Machine {
                 }
                 return Ok(*next);
             }
-            &Action::Branch { condition, otherwise } => {
+            &Action::Branch {
+                condition,
+                otherwise,
+            } => {
                 let condition = &self.memory[condition];
                 ensure!(
                     condition.size == 1,
@@ -181,7 +194,9 @@ impl Machine {
 
     #[inline(always)]
     fn release_dead(&mut self, step: &Step) {
-        step.dead.iter().for_each(|&value| self.memory.release(value));
+        step.dead
+            .iter()
+            .for_each(|&value| self.memory.release(value));
     }
 
     /// Gives `to` the shape and contents of `from`.

@@ -41,7 +41,10 @@ fn classify(size: usize) -> (u32, usize) {
 
 impl Pool {
     pub fn new(limit: usize) -> Self {
-        Self { limit, ..Self::default() }
+        Self {
+            limit,
+            ..Self::default()
+        }
     }
 
     pub fn available(&self) -> usize {
@@ -66,8 +69,17 @@ impl Pool {
     #[cold]
     fn find(&mut self, size: usize) -> Result<BlockId> {
         let (class, capacity) = classify(size);
-        let classes = if size < LARGE { 1 } else { 1 + (MOST_WASTE.ilog2() << STEP_BITS) as usize };
-        let free = self.free.iter_mut().skip(class as usize).take(classes).find_map(Vec::pop);
+        let classes = if size < LARGE {
+            1
+        } else {
+            1 + (MOST_WASTE.ilog2() << STEP_BITS) as usize
+        };
+        let free = self
+            .free
+            .iter_mut()
+            .skip(class as usize)
+            .take(classes)
+            .find_map(Vec::pop);
         free.map_or_else(|| self.allocate(class, capacity), Ok)
     }
 
@@ -81,9 +93,14 @@ impl Pool {
             OutOfMemory,
             "{capacity} more bytes exceed the memory limit of {limit}"
         );
-        let block = Block { buffer: Buffer::zeroed(capacity)?, users: 0, class };
+        let block = Block {
+            buffer: Buffer::zeroed(capacity)?,
+            users: 0,
+            class,
+        };
         self.used += capacity;
-        self.free.resize_with(self.free.len().max(class as usize + 1), Vec::new);
+        self.free
+            .resize_with(self.free.len().max(class as usize + 1), Vec::new);
         if let Some(id) = self.hollow.pop() {
             self.blocks[id as usize] = block;
             return Ok(id);
@@ -127,7 +144,8 @@ mod tests {
     #[test]
     fn a_class_has_one_capacity_that_wastes_at_most_a_quarter() {
         for size in SMALLEST..5000 {
-            let ((class, capacity), (next_class, next_capacity)) = (classify(size), classify(size + 1));
+            let ((class, capacity), (next_class, next_capacity)) =
+                (classify(size), classify(size + 1));
             assert!((size..=size + size / 4).contains(&capacity));
             assert_eq!(class.cmp(&next_class), capacity.cmp(&next_capacity));
         }

@@ -12,9 +12,15 @@ impl Machine {
     pub(super) fn access(&mut self, context: Context, step: &Step) -> Result {
         let model = context.model;
         let handle = self.memory[step.operands[0]].word as ValueId;
-        let op = step.origin.expect("an access is an operator").op(&model.graph);
-        let role =
-            if matches!(op, Op::ReadVariable | Op::AssignVariable) { Role::Variable } else { Role::Table };
+        let op = step
+            .origin
+            .expect("an access is an operator")
+            .op(&model.graph);
+        let role = if matches!(op, Op::ReadVariable | Op::AssignVariable) {
+            Role::Variable
+        } else {
+            Role::Table
+        };
         ensure!(
             model.program.values[handle as usize].role == role,
             Operator,
@@ -29,7 +35,11 @@ impl Machine {
                 self.import(context, handle, keys, values)?
             }
             (Op::HashtableSize, _, &[size]) => {
-                let count = if is_assigned { self.memory[handle].layout.count() } else { 0 };
+                let count = if is_assigned {
+                    self.memory[handle].layout.count()
+                } else {
+                    0
+                };
                 self.reshape(model, size, Layout::new(DType::I64, &[1])?);
                 self.memory[size].word = count as u64;
                 return Ok(());
@@ -53,7 +63,11 @@ impl Machine {
 
     fn check_type(&self, held: ValueId, wanted: ValueId) -> Result {
         let [held, wanted] = [held, wanted].map(|id| self.memory[id].layout.dtype);
-        ensure!(held == wanted, Operator, "the resource holds {held}, not {wanted}");
+        ensure!(
+            held == wanted,
+            Operator,
+            "the resource holds {held}, not {wanted}"
+        );
         Ok(())
     }
 
@@ -70,15 +84,28 @@ impl Machine {
             Operator,
             "keys and values differ in number"
         );
-        let [key_list, value_list] = [keys, values].map(|id| cast::<u64>(self.memory.bytes(id, file)));
-        let mut pairs: Vec<[u64; 2]> =
-            key_list.iter().zip(value_list).map(|(&key, &value)| [key, value]).collect();
+        let [key_list, value_list] =
+            [keys, values].map(|id| cast::<u64>(self.memory.bytes(id, file)));
+        let mut pairs: Vec<[u64; 2]> = key_list
+            .iter()
+            .zip(value_list)
+            .map(|(&key, &value)| [key, value])
+            .collect();
         pairs.sort_by_key(|pair| pair[0]);
         pairs.dedup_by_key(|pair| pair[0]);
-        for (column, (target, source)) in [(table, keys), (table + 1, values)].into_iter().enumerate() {
-            self.reshape(model, target, Layout::new(self.memory[source].layout.dtype, &[pairs.len()])?);
+        for (column, (target, source)) in
+            [(table, keys), (table + 1, values)].into_iter().enumerate()
+        {
+            self.reshape(
+                model,
+                target,
+                Layout::new(self.memory[source].layout.dtype, &[pairs.len()])?,
+            );
             self.memory.write(target, |_, y| {
-                cast_mut(y).iter_mut().zip(&pairs).for_each(|(y, pair)| *y = pair[column])
+                cast_mut(y)
+                    .iter_mut()
+                    .zip(&pairs)
+                    .for_each(|(y, pair)| *y = pair[column])
             })?;
         }
         Ok(())
@@ -92,16 +119,25 @@ impl Machine {
         default: ValueId,
         found: ValueId,
     ) -> Result {
-        self.check_type(table, keys).and(self.check_type(table + 1, found))?;
-        ensure!(self.memory[default].layout.count() == 1, Operator, "its default must be one element");
-        let layout =
-            Layout { dtype: self.memory[found].layout.dtype, shape: self.memory[keys].layout.shape.clone() };
+        self.check_type(table, keys)
+            .and(self.check_type(table + 1, found))?;
+        ensure!(
+            self.memory[default].layout.count() == 1,
+            Operator,
+            "its default must be one element"
+        );
+        let layout = Layout {
+            dtype: self.memory[found].layout.dtype,
+            shape: self.memory[keys].layout.shape.clone(),
+        };
         self.reshape(context.model, found, layout);
         self.memory.write(found, |memory, y| {
             let [known, values, keys] =
                 [table, table + 1, keys].map(|id| cast::<u64>(memory.bytes(id, context.file)));
             for (y, key) in cast_mut(y).iter_mut().zip(keys) {
-                *y = known.binary_search(key).map_or(memory[default].word, |at| values[at]);
+                *y = known
+                    .binary_search(key)
+                    .map_or(memory[default].word, |at| values[at]);
             }
         })
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use tflconv_schema::model::{Model, Operator, Quantization, Subgraph, Tensor};
+use tflconv_schema::model::{Model, Operator, QuantParams, Subgraph, Tensor};
 use tflconv_schema::{DType, Op};
 
 use super::{Origin, declared};
@@ -38,21 +38,40 @@ fn check_tensor(tensor: &Tensor, buffers: &[Range<usize>]) -> Result {
     let has_data = tensor.buffer.is_some();
     if has_data || tensor.is_variable {
         let layout = Layout::new(dtype, &tensor.shape)?;
-        ensure!(!(has_data && tensor.is_variable), InvalidModel, "it is both a constant and a variable");
+        ensure!(
+            !(has_data && tensor.is_variable),
+            InvalidModel,
+            "it is both a constant and a variable"
+        );
         ensure!(
             dtype.size().is_some() || dtype == DType::String,
             Unsupported,
             "{dtype} data is not supported"
         );
-        if let Some(size) =
-            tensor.buffer.map(|buffer| buffers[buffer].len()).filter(|_| dtype != DType::String)
+        if let Some(size) = tensor
+            .buffer
+            .map(|buffer| buffers[buffer].len())
+            .filter(|_| dtype != DType::String)
         {
-            ensure!(size >= layout.byte_count(), InvalidModel, "{size} bytes are too few for {layout}");
+            ensure!(
+                size >= layout.byte_count(),
+                InvalidModel,
+                "{size} bytes are too few for {layout}"
+            );
         }
     }
-    if let Some(Quantization { scales, zero_points, axis }) = declared(tensor).quantization {
+    if let Some(QuantParams {
+        scales,
+        zero_points,
+        axis,
+    }) = declared(tensor).quantization
+    {
         let is_usable = |scale: &f32| scale.is_finite() && *scale >= 0.0;
-        ensure!(scales.iter().all(is_usable), InvalidModel, "a scale is negative or not finite");
+        ensure!(
+            scales.iter().all(is_usable),
+            InvalidModel,
+            "a scale is negative or not finite"
+        );
         ensure!(
             [0, 1, scales.len()].contains(&zero_points.len()),
             InvalidModel,
@@ -64,9 +83,15 @@ fn check_tensor(tensor: &Tensor, buffers: &[Range<usize>]) -> Result {
             _ => -32768..=32767,
         };
         let fits = |zero| stored.contains(zero);
-        ensure!(zero_points.iter().all(fits), InvalidModel, "a zero point is out of range");
+        ensure!(
+            zero_points.iter().all(fits),
+            InvalidModel,
+            "a zero point is out of range"
+        );
         // Some converters give a bias the axis of its weights.
-        let size = tensor.shape.get(if tensor.shape.len() == 1 { 0 } else { *axis });
+        let size = tensor
+            .shape
+            .get(if tensor.shape.len() == 1 { 0 } else { *axis });
         ensure!(
             scales.len() == 1 || size == Some(&scales.len()),
             InvalidModel,
@@ -79,7 +104,10 @@ fn check_tensor(tensor: &Tensor, buffers: &[Range<usize>]) -> Result {
 type DTypes = SmallVec<[DType; 8]>;
 
 fn dtypes(graph: &Subgraph, tensors: &[usize]) -> DTypes {
-    tensors.iter().map(|&tensor| graph.tensors[tensor].dtype).collect()
+    tensors
+        .iter()
+        .map(|&tensor| graph.tensors[tensor].dtype)
+        .collect()
 }
 
 fn check_operator(model: &Model, graph: &Subgraph, operator: &Operator) -> Result<Option<Choice>> {
@@ -91,27 +119,46 @@ fn check_operator(model: &Model, graph: &Subgraph, operator: &Operator) -> Resul
         "{} operands are the wrong number",
         operator.inputs.len()
     );
-    let present: DTypes =
-        operator.inputs.iter().flatten().map(|&tensor| graph.tensors[tensor].dtype).collect();
+    let present: DTypes = operator
+        .inputs
+        .iter()
+        .flatten()
+        .map(|&tensor| graph.tensors[tensor].dtype)
+        .collect();
     let results = dtypes(graph, &operator.outputs);
     let is_key = |dtype: &DType| matches!(dtype, I64 | DType::String);
     let calls = |callee: i32, arguments: &[DType], results: &[DType]| {
-        let callee = usize::try_from(callee).ok().and_then(|callee| model.subgraphs.get(callee));
-        let callee = callee.ok_or_else(|| error!(InvalidModel, "it calls a subgraph that does not exist"))?;
+        let callee = usize::try_from(callee)
+            .ok()
+            .and_then(|callee| model.subgraphs.get(callee));
+        let callee = callee
+            .ok_or_else(|| error!(InvalidModel, "it calls a subgraph that does not exist"))?;
         Ok::<_, Error>(
             dtypes(callee, &callee.inputs)[..] == *arguments
                 && dtypes(callee, &callee.outputs)[..] == *results,
         )
     };
     let fits = match (op, &present[..], &results[..]) {
-        (&Op::While { cond_subgraph, body_subgraph }, carried, results) => {
+        (
+            &Op::While {
+                cond_subgraph,
+                body_subgraph,
+            },
+            carried,
+            results,
+        ) => {
             calls(cond_subgraph, carried, &[Bool])?
                 && calls(body_subgraph, carried, carried)?
                 && carried == results
         }
-        (&Op::If { then_subgraph, else_subgraph }, [Bool, arguments @ ..], results) => {
-            calls(then_subgraph, arguments, results)? && calls(else_subgraph, arguments, results)?
-        }
+        (
+            &Op::If {
+                then_subgraph,
+                else_subgraph,
+            },
+            [Bool, arguments @ ..],
+            results,
+        ) => calls(then_subgraph, arguments, results)? && calls(else_subgraph, arguments, results)?,
         (&Op::CallOnce { subgraph }, [], []) => calls(subgraph, &[], &[])?,
         (Op::VarHandle { .. } | Op::Hashtable { .. }, [], [Resource])
         | (Op::HashtableSize, [Resource], [I64]) => true,
@@ -130,7 +177,10 @@ fn check_operator(model: &Model, graph: &Subgraph, operator: &Operator) -> Resul
             | Op::AssignVariable,
             ..,
         )
-        | (Op::Hashtable { .. } | Op::HashtableSize | Op::HashtableImport | Op::HashtableFind, ..) => false,
+        | (
+            Op::Hashtable { .. } | Op::HashtableSize | Op::HashtableImport | Op::HashtableFind,
+            ..,
+        ) => false,
         _ => return select_kernel(graph, operator).map(Some),
     };
     ensure!(
@@ -143,8 +193,11 @@ fn check_operator(model: &Model, graph: &Subgraph, operator: &Operator) -> Resul
 
 fn select_kernel(graph: &Subgraph, operator: &Operator) -> Result<Choice> {
     let declare = |&tensor: &usize| declared(&graph.tensors[tensor]);
-    let mut operands: SmallVec<[_; 4]> =
-        operator.inputs.iter().map(|tensor| tensor.as_ref().map(declare)).collect();
+    let mut operands: SmallVec<[_; 4]> = operator
+        .inputs
+        .iter()
+        .map(|tensor| tensor.as_ref().map(declare))
+        .collect();
     let results: SmallVec<[_; 2]> = operator.outputs.iter().map(declare).collect();
     if super::expand::legacy_shape(graph, operator).is_some() {
         operands.truncate(1);

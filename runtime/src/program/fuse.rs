@@ -20,7 +20,12 @@ const MAX_GROUP: usize = 64;
 
 pub(super) fn fuse(block: &mut Block, model: &Model, values: &[ValueInfo]) {
     let mut uses = HashMap::<ValueId, usize>::new();
-    for &value in block.nodes.iter().flat_map(|node| &node.operands).chain(&block.yields) {
+    for &value in block
+        .nodes
+        .iter()
+        .flat_map(|node| &node.operands)
+        .chain(&block.yields)
+    {
         *uses.entry(value).or_default() += 1;
     }
     let (mut group, mut group_shape) = (Vec::<Node>::new(), None);
@@ -30,8 +35,12 @@ pub(super) fn fuse(block: &mut Block, model: &Model, values: &[ValueInfo]) {
             Some(_) => shape == group_shape && group.len() < MAX_GROUP,
             // A group that waited for an update would keep it from being done in place.
             None => {
-                let reads_group = group.iter().any(|member| node.operands.contains(&member.results[0]));
-                matches!(node.kind, Kind::Apply { states: 0, .. }) && !node.updates(model) && !reads_group
+                let reads_group = group
+                    .iter()
+                    .any(|member| node.operands.contains(&member.results[0]));
+                matches!(node.kind, Kind::Apply { states: 0, .. })
+                    && !node.updates(model)
+                    && !reads_group
             }
         };
         if !may_wait {
@@ -52,16 +61,29 @@ fn fusible_result<'a>(node: &Node, model: &'a Model, values: &[ValueInfo]) -> Op
     let result = &values[*node.results.first()? as usize];
     let tensor = result.tensor(model)?;
     let is_scalar = tensor.shape.iter().all(|&size| size == 1) && tensor.open.is_empty();
-    let is_function = node.builtin(model).is_some_and(|op| op.is_elementwise() && *op != Op::ZerosLike);
+    let is_function = node
+        .builtin(model)
+        .is_some_and(|op| op.is_elementwise() && *op != Op::ZerosLike);
     #[cfg(feature = "quantized")]
     let is_function = is_function || conversion(node, model, values).is_some();
     (is_function && result.role == Role::Temporary && !is_scalar).then_some(tensor)
 }
 
 #[cfg(feature = "quantized")]
-fn conversion(node: &Node, model: &Model, values: &[ValueInfo]) -> Option<crate::kernels::Conversion> {
-    let Kind::Apply { method: Method::Convert, .. } = node.kind else { return None };
-    let [from, to] = [node.operands[0], node.results[0]].map(|value| values[value as usize].declared(model));
+fn conversion(
+    node: &Node,
+    model: &Model,
+    values: &[ValueInfo],
+) -> Option<crate::kernels::Conversion> {
+    let Kind::Apply {
+        method: Method::Convert,
+        ..
+    } = node.kind
+    else {
+        return None;
+    };
+    let [from, to] =
+        [node.operands[0], node.results[0]].map(|value| values[value as usize].declared(model));
     crate::kernels::Conversion::new(from, to)
 }
 
@@ -110,8 +132,16 @@ fn join(
             results.push(result);
         }
     }
-    let kind = Kind::Apply { method: Method::Fused(Box::new(formula)), states: 0 };
+    let kind = Kind::Apply {
+        method: Method::Fused(Box::new(formula)),
+        states: 0,
+    };
     let origin = group[0].origin;
     group.clear();
-    Some(Node { kind, operands, results, origin })
+    Some(Node {
+        kind,
+        operands,
+        results,
+        origin,
+    })
 }

@@ -72,17 +72,24 @@ pub(crate) struct ValueInfo {
 
 impl ValueInfo {
     pub fn is_constant(&self) -> bool {
-        matches!(self.role, Role::Stored(_) | Role::Word(_) | Role::LegacyShape(_) | Role::Derived)
+        matches!(
+            self.role,
+            Role::Stored(_) | Role::Word(_) | Role::LegacyShape(_) | Role::Derived
+        )
     }
 
     /// A float has no quantization, even if it stands for a tensor that has.
     pub fn declared<'a>(&self, model: &'a Model) -> Declared<'a> {
         let tensor = self.tensor(model).filter(|_| !self.dtype.is_float());
-        Declared { dtype: self.dtype, quantization: tensor.and_then(|tensor| tensor.quantization.as_ref()) }
+        Declared {
+            dtype: self.dtype,
+            quantization: tensor.and_then(|tensor| tensor.quantization.as_ref()),
+        }
     }
 
     pub fn tensor<'a>(&self, model: &'a Model) -> Option<&'a Tensor> {
-        self.origin.map(|origin| &model.subgraphs[origin.subgraph].tensors[origin.index])
+        self.origin
+            .map(|origin| &model.subgraphs[origin.subgraph].tensors[origin.index])
     }
 }
 
@@ -90,7 +97,10 @@ impl ValueInfo {
 pub(crate) fn declared(tensor: &Tensor) -> Declared<'_> {
     Declared {
         dtype: tensor.dtype,
-        quantization: tensor.quantization.as_ref().filter(|_| !tensor.dtype.is_float()),
+        quantization: tensor
+            .quantization
+            .as_ref()
+            .filter(|_| !tensor.dtype.is_float()),
     }
 }
 
@@ -116,7 +126,11 @@ pub(crate) struct Move {
 pub(crate) enum Action {
     /// Runs a kernel. The last `states` results keep their contents. Without `shares_parts`, a part of an
     /// operand is copied, since a view would keep the whole from being updated in place.
-    Apply { method: Method, states: usize, shares_parts: bool },
+    Apply {
+        method: Method,
+        states: usize,
+        shares_parts: bool,
+    },
     /// Reads or writes the variable or table that operand 0 names.
     Access,
     /// Shows operand 0 to the observer, as this tensor of the file.
@@ -124,7 +138,10 @@ pub(crate) enum Action {
     /// Does the moves in order, and goes on at `next`.
     Jump { moves: Vec<Move>, next: usize },
     /// Goes on at `otherwise` if the condition is false.
-    Branch { condition: ValueId, otherwise: usize },
+    Branch {
+        condition: ValueId,
+        otherwise: usize,
+    },
 }
 
 pub(crate) struct Step {
@@ -163,11 +180,24 @@ pub(crate) struct Program {
 
 impl Program {
     /// If `is_observed`, a step reads each tensor as soon as it is written, so that no rewrite hides one.
-    pub fn compile(model: &Model, buffers: &[Range<usize>], file: &[u8], is_observed: bool) -> Result<Self> {
+    pub fn compile(
+        model: &Model,
+        buffers: &[Range<usize>],
+        file: &[u8],
+        is_observed: bool,
+    ) -> Result<Self> {
         let kernels = check::check(model, buffers)?;
         let (values, mut blocks) = expand::expand(model, &kernels, is_observed)?;
-        let mut program = Self { values, ..Self::default() };
-        let simplifier = simplify::Simplifier { model, buffers, file, values: &program.values };
+        let mut program = Self {
+            values,
+            ..Self::default()
+        };
+        let simplifier = simplify::Simplifier {
+            model,
+            buffers,
+            file,
+            values: &program.values,
+        };
         for block in &mut blocks {
             block.rewrite(&mut |block| {
                 simplifier.run(block);
@@ -217,7 +247,11 @@ impl Block {
     /// Calls `change` on each block, the inner ones first.
     fn rewrite(&mut self, change: &mut dyn FnMut(&mut Block)) {
         for node in &mut self.nodes {
-            if let Kind::While { condition: first, body: second } | Kind::If([first, second]) = &mut node.kind
+            if let Kind::While {
+                condition: first,
+                body: second,
+            }
+            | Kind::If([first, second]) = &mut node.kind
             {
                 first.rewrite(change);
                 second.rewrite(change);
@@ -230,14 +264,28 @@ impl Block {
 impl Node {
     /// The builtin that this node runs as it stands in the file, if that has no state.
     fn builtin<'a>(&self, model: &'a Model) -> Option<&'a Op> {
-        matches!(self.kind, Kind::Apply { method: Method::Builtin(_), states: 0 })
-            .then(|| self.origin.op(model))
+        matches!(
+            self.kind,
+            Kind::Apply {
+                method: Method::Builtin(_),
+                states: 0
+            }
+        )
+        .then(|| self.origin.op(model))
     }
 
     /// Whether the node would rather take the memory of operand 0 than copy it.
     fn updates(&self, model: &Model) -> bool {
-        matches!(self.kind, Kind::Apply { method: Method::WriteRow, .. })
-            || matches!(self.builtin(model), Some(Op::DynamicUpdateSlice | Op::MatrixSetDiag))
+        matches!(
+            self.kind,
+            Kind::Apply {
+                method: Method::WriteRow,
+                ..
+            }
+        ) || matches!(
+            self.builtin(model),
+            Some(Op::DynamicUpdateSlice | Op::MatrixSetDiag)
+        )
     }
 }
 
@@ -251,7 +299,11 @@ impl Origin {
     pub fn explain(self, error: Error, model: &Model) -> Error {
         match checks::message(self.result_name(model)) {
             Some(message) if error.kind() == ErrorKind::Operator => {
-                error!(Operator, "a check failed: {}", message.replace(char::is_control, " "))
+                error!(
+                    Operator,
+                    "a check failed: {}",
+                    message.replace(char::is_control, " ")
+                )
             }
             _ => error.within(&self.describe(model)),
         }

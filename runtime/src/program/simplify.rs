@@ -36,13 +36,20 @@ impl Simplifier<'_> {
 
     fn replace_patterns(&self, block: &mut Block) {
         let sources = block.nodes.iter().filter_map(|node| {
-            Some((*node.results.first()?, (node.builtin(self.model)?, &node.operands[..])))
+            Some((
+                *node.results.first()?,
+                (node.builtin(self.model)?, &node.operands[..]),
+            ))
         });
         // A state is overwritten, so a read of it cannot move to a later step.
         let is_state = |&value: &ValueId| self.values[value as usize].role == Role::State;
-        let sources: Sources = sources.filter(|(_, (_, operands))| !operands.iter().any(is_state)).collect();
-        let replace =
-            |node| self.list_write(node, &sources).or_else(|| self.transposed_factor(node, &sources));
+        let sources: Sources = sources
+            .filter(|(_, (_, operands))| !operands.iter().any(is_state))
+            .collect();
+        let replace = |node| {
+            self.list_write(node, &sources)
+                .or_else(|| self.transposed_factor(node, &sources))
+        };
         let replacements: Vec<_> = block.nodes.iter().map(replace).collect();
         for (node, replacement) in block.nodes.iter_mut().zip(replacements) {
             if let Some((method, operands)) = replacement {
@@ -56,8 +63,9 @@ impl Simplifier<'_> {
         block.nodes.reverse();
         block.nodes.retain(|node| {
             // A derived constant may be captured by a branch, which does not list it.
-            let is_read =
-                |result: &ValueId| read.contains(result) || self.values[*result as usize].is_constant();
+            let is_read = |result: &ValueId| {
+                read.contains(result) || self.values[*result as usize].is_constant()
+            };
             let is_needed = node.builtin(self.model).is_none() || node.results.iter().any(is_read);
             if is_needed {
                 read.extend(&node.operands);
@@ -70,9 +78,16 @@ impl Simplifier<'_> {
     /// Whether `value` is a stored constant, all of whose elements are the 32-bit `element`.
     fn is_all(&self, value: ValueId, element: i32) -> bool {
         let info = &self.values[value as usize];
-        let (Role::Stored(buffer), DType::I32) = (info.role, info.dtype) else { return false };
-        let words = buffer.map_or(&[][..], |buffer| self.file[self.buffers[buffer].clone()].as_chunks().0);
-        words.len() <= 32 && words.iter().all(|&word| i32::from_le_bytes(word) == element)
+        let (Role::Stored(buffer), DType::I32) = (info.role, info.dtype) else {
+            return false;
+        };
+        let words = buffer.map_or(&[][..], |buffer| {
+            self.file[self.buffers[buffer].clone()].as_chunks().0
+        });
+        words.len() <= 32
+            && words
+                .iter()
+                .all(|&word| i32::from_le_bytes(word) == element)
     }
 
     /// The scalar `i`, if `vector` is `[i, rest, rest, ...]`.
@@ -81,7 +96,10 @@ impl Simplifier<'_> {
             (Op::Concatenation { .. }, &[head, tail]) if self.is_all(tail, rest) => head,
             _ => vector,
         };
-        sources.get(&head).filter(|(op, _)| op.is_reshape()).map(|(_, operands)| operands[0])
+        sources
+            .get(&head)
+            .filter(|(op, _)| op.is_reshape())
+            .map(|(_, operands)| operands[0])
     }
 
     fn list_write(&self, node: &Node, sources: &Sources) -> Option<(Method, ValueIds)> {
@@ -100,16 +118,22 @@ impl Simplifier<'_> {
         let follows = matches!(*sources.get(&next)?, (op, &[i, one]) if *op == Op::ADD && i == index && self.is_all(one, 1));
         let declared = self.values[row as usize].tensor(self.model)?;
         let is_one_row = declared.shape.first() == Some(&1) && declared.open.first() != Some(&true);
-        let is_write =
-            list == same_list && self.is_all(zeros, 0) && self.is_all(rest, -1) && follows && is_one_row;
+        let is_write = list == same_list
+            && self.is_all(zeros, 0)
+            && self.is_all(rest, -1)
+            && follows
+            && is_one_row;
         is_write.then(|| (Method::WriteRow, smallvec![list, row, index]))
     }
 
     fn transposed_factor(&self, node: &Node, sources: &Sources) -> Option<(Method, ValueIds)> {
-        let (Op::BatchMatMul { .. }, &[a, b]) = (node.builtin(self.model)?, &node.operands[..]) else {
+        let (Op::BatchMatMul { .. }, &[a, b]) = (node.builtin(self.model)?, &node.operands[..])
+        else {
             return None;
         };
-        let (Op::Transpose, &[source, order]) = *sources.get(&b)? else { return None };
+        let (Op::Transpose, &[source, order]) = *sources.get(&b)? else {
+            return None;
+        };
         // A constant is transposed and packed once anyway.
         let info = &self.values[b as usize];
         (info.dtype == DType::F32 && !info.is_constant())

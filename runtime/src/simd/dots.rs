@@ -17,12 +17,18 @@ pub(crate) enum Word {
     /// Two bytes, each widened to 16 bits.
     Pair,
     /// Four bytes.
-    #[cfg_attr(not(target_arch = "aarch64"), allow(dead_code, reason = "only Arm multiplies signed bytes"))]
+    #[cfg_attr(
+        not(target_arch = "aarch64"),
+        allow(dead_code, reason = "only Arm multiplies signed bytes")
+    )]
     Signed,
     /// Four bytes, of which each negative one is also added to the sums itself.
     Surplus,
     /// Four bytes, each raised by 128.
-    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only x86 needs unsigned bytes"))]
+    #[cfg_attr(
+        not(target_arch = "x86_64"),
+        allow(dead_code, reason = "only x86 needs unsigned bytes")
+    )]
     Unsigned,
 }
 
@@ -213,7 +219,9 @@ impl Dots {
                 #[cfg(test)]
                 narrow.map(|isa| Self::SlowVnni(SlowVnni(isa))),
                 narrow.map(|isa| Self::Avx2(Avx2(isa))),
-                narrow.filter(|_| is_x86_feature_detected!("avxvnni")).map(|isa| Self::AvxVnni(AvxVnni(isa))),
+                narrow
+                    .filter(|_| is_x86_feature_detected!("avxvnni"))
+                    .map(|isa| Self::AvxVnni(AvxVnni(isa))),
                 match simd {
                     #[cfg(feature = "avx512")]
                     Simd::Avx512(isa) if is_x86_feature_detected!("avx512vnni") => {
@@ -225,8 +233,12 @@ impl Dots {
         };
         #[cfg(target_arch = "aarch64")]
         let all = {
-            let (Simd::Neon(isa), has_dot) = (simd, std::arch::is_aarch64_feature_detected!("dotprod"));
-            [Some(Self::Neon(Neon(isa))), has_dot.then_some(Self::NeonDot(NeonDot(isa)))]
+            let (Simd::Neon(isa), has_dot) =
+                (simd, std::arch::is_aarch64_feature_detected!("dotprod"));
+            [
+                Some(Self::Neon(Neon(isa))),
+                has_dot.then_some(Self::NeonDot(NeonDot(isa))),
+            ]
         };
         #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
         let all = [None];

@@ -35,7 +35,8 @@ impl InstructionSet {
     /// Those that this CPU has, the fastest last.
     pub fn available() -> impl Iterator<Item = Self> {
         let all = [Self::Plain, Self::Neon, Self::Avx2, Self::Avx512];
-        all.into_iter().filter(|&set| set == Self::Plain || Simd::new(set).is_some())
+        all.into_iter()
+            .filter(|&set| set == Self::Plain || Simd::new(set).is_some())
     }
 }
 
@@ -85,7 +86,10 @@ impl Simd {
     ///
     /// `rten_simd` has such a function, but cannot be told which instruction set to use.
     #[inline(always)]
-    #[allow(unsafe_code, reason = "calls functions that are compiled for optional CPU features")]
+    #[allow(
+        unsafe_code,
+        reason = "calls functions that are compiled for optional CPU features"
+    )]
     pub fn run<Op: SimdOp>(self, op: Op) -> Op::Output {
         #[cfg(target_arch = "x86_64")]
         #[target_feature(enable = "avx,avx2,fma,f16c")]
@@ -124,7 +128,10 @@ impl Simd {
 ///
 /// Such loops wait for memory, so a third copy for AVX-512 would only add size. Mark the closure `#[inline(always)]`.
 #[inline(always)]
-#[allow(unsafe_code, reason = "calls a function that is compiled for optional CPU features")]
+#[allow(
+    unsafe_code,
+    reason = "calls a function that is compiled for optional CPU features"
+)]
 pub(crate) fn widened<R>(simd: Option<Simd>, code: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx,avx2,fma,f16c")]

@@ -10,7 +10,11 @@ pub(crate) const MOST_LANES: usize = 16;
 #[inline(always)]
 pub(crate) fn load_part<I: Isa>(isa: I, source: &[f32]) -> I::F32 {
     let f = isa.f32();
-    if source.len() >= f.len() { f.load(source) } else { f.load_pad(source).0 }
+    if source.len() >= f.len() {
+        f.load(source)
+    } else {
+        f.load_pad(source).0
+    }
 }
 
 /// Stores as many lanes as fit. A masked store would be slower on AMD's cores.

@@ -31,7 +31,9 @@ fn steady_allocations(text: &str, inputs: &[(&str, Tensor)]) -> usize {
     let output = model.signature().outputs[0].name.clone();
     let mut round = || {
         let before = ALLOCATIONS.get();
-        inputs.iter().for_each(|(name, input)| model.set_input(name, input.view()).unwrap());
+        inputs
+            .iter()
+            .for_each(|(name, input)| model.set_input(name, input.view()).unwrap());
         model.invoke().unwrap();
         model.output(&output).unwrap();
         ALLOCATIONS.get() - before
@@ -42,7 +44,13 @@ fn steady_allocations(text: &str, inputs: &[(&str, Tensor)]) -> usize {
 
 #[test]
 fn a_loop_allocates_nothing() {
-    assert_eq!(steady_allocations(SCAN, &[("xs", noise(&[100, 4], 0)), ("n", tensor("i32 100"))]), 0);
+    assert_eq!(
+        steady_allocations(
+            SCAN,
+            &[("xs", noise(&[100, 4], 0)), ("n", tensor("i32 100"))]
+        ),
+        0
+    );
 }
 
 #[test]
@@ -52,7 +60,10 @@ fn a_network_allocates_nothing() {
         c = CONV_2D stride_w=1 stride_h=1 (x w); e = DEPTHWISE_CONV_2D stride_w=1 stride_h=1 (c d)
         p q = SPLIT count=2 (axis e); joined = CONCATENATION axis=3 (q p q p q p); mean = MEAN(joined axis)
         product = BATCH_MATMUL adj_x=true (mean mean); y = SOFTMAX beta=1 (product)";
-    assert_eq!(steady_allocations(text, &[("x", noise(&[1, 9, 9, 8], 0))]), 0);
+    assert_eq!(
+        steady_allocations(text, &[("x", noise(&[1, 9, 9, 8], 0))]),
+        0
+    );
 }
 
 #[test]
@@ -60,7 +71,10 @@ fn a_list_is_written_in_place() {
     let model = load(SCAN).unwrap();
     let list_size = 1024 * 4 * size_of::<f32>();
     // The input and the list fit, and a copy of either does not.
-    let options = crate::Options { memory_limit: Some(3 * list_size - 1), ..Default::default() };
+    let options = crate::Options {
+        memory_limit: Some(3 * list_size - 1),
+        ..Default::default()
+    };
     let mut scan = Interpreter::with_options(&model, &options).unwrap();
     scan.set_input("xs", noise(&[1024, 4], 0).view()).unwrap();
     scan.set_input("n", tensor("i32 1024").view()).unwrap();

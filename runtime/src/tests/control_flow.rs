@@ -4,7 +4,11 @@ use crate::{ErrorKind, Options};
 #[test]
 fn a_scan_follows_its_input_shapes_and_may_run_no_iteration() {
     let mut scan = start(SCAN);
-    check(&mut scan, "f32[2,4] 2 4 6 8 1 0 1 0; i32 2", "f32[2,4] 1 2 3 4 1 1 2 2");
+    check(
+        &mut scan,
+        "f32[2,4] 2 4 6 8 1 0 1 0; i32 2",
+        "f32[2,4] 1 2 3 4 1 1 2 2",
+    );
     check(&mut scan, "f32[1,4] 2 2 2 2; i32 1", "f32[1,4] 1 1 1 1");
     check(&mut scan, "f32[1,4] 2 2 2 2; i32 0", "f32[1,4] 0 0 0 0");
     check(&mut scan, "f32[0,4]; i32 0", "f32[0,4]");
@@ -18,7 +22,10 @@ fn an_index_out_of_range_names_the_operator_and_leaves_the_interpreter_usable() 
         error.to_string(),
         r#"GATHER "x" (operator 0 of subgraph 2): index 1 is out of range for size 1"#
     );
-    assert_eq!(scan.output("ys").unwrap_err().kind(), ErrorKind::InvalidInput);
+    assert_eq!(
+        scan.output("ys").unwrap_err().kind(),
+        ErrorKind::InvalidInput
+    );
     check(&mut scan, "f32[1,4] 2 2 2 2; i32 1", "f32[1,4] 1 1 1 1");
 }
 
@@ -32,8 +39,16 @@ fn carried_values_may_swap_and_grow() {
         graph n a b -> less longer a
             one: i32 1; less = SUB(n one); longer = CONCATENATION(b a)",
     );
-    check(&mut model, "i32 2; i32[3] 1 2 3; i32[1] 9", "i32[7] 1 2 3 9 1 2 3; i32[4] 9 1 2 3");
-    check(&mut model, "i32 0; i32[3] 1 2 3; i32[1] 9", "i32[3] 1 2 3; i32[1] 9");
+    check(
+        &mut model,
+        "i32 2; i32[3] 1 2 3; i32[1] 9",
+        "i32[7] 1 2 3 9 1 2 3; i32[4] 9 1 2 3",
+    );
+    check(
+        &mut model,
+        "i32 0; i32[3] 1 2 3; i32[1] 9",
+        "i32[3] 1 2 3; i32[1] 9",
+    );
 }
 
 #[test]
@@ -47,7 +62,11 @@ fn branches_may_differ_in_shape_and_return_a_value_twice() {
             seven: i32[1] 7",
     );
     for _ in 0..2 {
-        check(&mut model, "bool 1; i32[3] 1 2 3", "i32[3] -1 -2 -3; i32[3] -1 -2 -3");
+        check(
+            &mut model,
+            "bool 1; i32[3] 1 2 3",
+            "i32[3] -1 -2 -3; i32[3] -1 -2 -3",
+        );
         check(&mut model, "bool 0; i32[3] 1 2 3", "i32[1] 7; i32[3] 1 2 3");
     }
 }
@@ -79,9 +98,17 @@ fn threads_share_a_model_and_an_operator_without_changing_a_bit() {
         z = FULLY_CONNECTED(x w -); sum = ADD(b z); t = TANH(sum); y = SOFTMAX beta=1 (t)";
     let model = load(text).unwrap();
     let run = |threads, rows| {
-        let mut interpreter =
-            Interpreter::with_options(&model, &Options { threads, ..Options::default() }).unwrap();
-        interpreter.set_input("x", crate::testing::noise(&[rows, 900], 1).view()).unwrap();
+        let mut interpreter = Interpreter::with_options(
+            &model,
+            &Options {
+                threads,
+                ..Options::default()
+            },
+        )
+        .unwrap();
+        interpreter
+            .set_input("x", crate::testing::noise(&[rows, 900], 1).view())
+            .unwrap();
         (0..2).for_each(|_| interpreter.invoke().unwrap());
         interpreter.output("y").unwrap().bytes().to_vec()
     };
@@ -95,11 +122,25 @@ fn threads_share_a_model_and_an_operator_without_changing_a_bit() {
 
 #[test]
 fn a_profile_counts_operators_and_iterations() {
-    let mut scan =
-        Interpreter::with_options(&load(SCAN).unwrap(), &Options { profile: true, ..Options::default() })
-            .unwrap();
+    let mut scan = Interpreter::with_options(
+        &load(SCAN).unwrap(),
+        &Options {
+            profile: true,
+            ..Options::default()
+        },
+    )
+    .unwrap();
     invoke(&mut scan, "f32[2,4] 2 4 6 8 1 0 1 0; i32 2").unwrap();
     let profile = scan.profile().unwrap().to_string();
-    let count = |name| profile.lines().find(|line| line.contains(name))?.split_whitespace().nth(2);
-    assert_eq!(["LESS", "(fused elementwise)", "WHILE"].map(count), [Some("3"), Some("2"), Some("2")]);
+    let count = |name| {
+        profile
+            .lines()
+            .find(|line| line.contains(name))?
+            .split_whitespace()
+            .nth(2)
+    };
+    assert_eq!(
+        ["LESS", "(fused elementwise)", "WHILE"].map(count),
+        [Some("3"), Some("2"), Some("2")]
+    );
 }

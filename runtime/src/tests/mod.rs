@@ -29,7 +29,10 @@ struct Source {
 
 impl BufferSource for Source {
     fn sizes(&self) -> Vec<u64> {
-        self.constants.iter().map(|constant| constant.bytes().len() as u64).collect()
+        self.constants
+            .iter()
+            .map(|constant| constant.bytes().len() as u64)
+            .collect()
     }
 
     fn write(&self, index: usize, out: &mut dyn Write) -> io::Result<()> {
@@ -38,36 +41,51 @@ impl BufferSource for Source {
 }
 
 fn tensor_index(graph: &mut Subgraph, name: &str) -> usize {
-    graph.tensors.iter().position(|tensor| tensor.name == name).unwrap_or_else(|| {
-        let (name, (shape, open, has_rank, buffer, quantization, is_variable)) =
-            (name.into(), Default::default());
-        graph.tensors.push(graph::Tensor {
-            name,
-            dtype: DType::I32,
-            shape,
-            open,
-            has_rank,
-            buffer,
-            quantization,
-            is_variable,
-        });
-        graph.tensors.len() - 1
-    })
+    graph
+        .tensors
+        .iter()
+        .position(|tensor| tensor.name == name)
+        .unwrap_or_else(|| {
+            let (name, (shape, open, has_rank, buffer, quantization, is_variable)) =
+                (name.into(), Default::default());
+            graph.tensors.push(graph::Tensor {
+                name,
+                dtype: DType::I32,
+                shape,
+                open,
+                has_rank,
+                buffer,
+                quantization,
+                is_variable,
+            });
+            graph.tensors.len() - 1
+        })
 }
 
 fn tensor_indices(graph: &mut Subgraph, names: &str) -> Vec<usize> {
-    names.split_whitespace().map(|name| tensor_index(graph, name)).collect()
+    names
+        .split_whitespace()
+        .map(|name| tensor_index(graph, name))
+        .collect()
 }
 
 impl Source {
     fn parse(text: &str) -> Self {
         let mut source = Self::default();
-        for line in text.split(['\n', ';']).map(str::trim).filter(|line| !line.is_empty()) {
-            if let Some((inputs, outputs)) = line.strip_prefix("graph").and_then(|ends| ends.split_once("->"))
+        for line in text
+            .split(['\n', ';'])
+            .map(str::trim)
+            .filter(|line| !line.is_empty())
+        {
+            if let Some((inputs, outputs)) = line
+                .strip_prefix("graph")
+                .and_then(|ends| ends.split_once("->"))
             {
                 let mut graph = Subgraph::default();
-                (graph.inputs, graph.outputs) =
-                    (tensor_indices(&mut graph, inputs), tensor_indices(&mut graph, outputs));
+                (graph.inputs, graph.outputs) = (
+                    tensor_indices(&mut graph, inputs),
+                    tensor_indices(&mut graph, outputs),
+                );
                 source.graph.subgraphs.push(graph);
             } else if let Some((names, declaration)) = line.split_once(": ") {
                 source.declare(names, declaration);
@@ -83,17 +101,21 @@ impl Source {
             self.graph.subgraphs.last_mut().unwrap(),
             declaration.split_once(' ').unwrap_or((declaration, "")),
         );
-        let (head, grid) =
-            head.split_once('@').map_or((head, None), |(head, grid)| (head, grid.split_once(',')));
+        let (head, grid) = head
+            .split_once('@')
+            .map_or((head, None), |(head, grid)| (head, grid.split_once(',')));
         for index in tensor_indices(graph, names) {
             let declared = &mut graph.tensors[index];
-            declared.quantization = grid.map(|(scale, zero)| graph::Quantization {
+            declared.quantization = grid.map(|(scale, zero)| graph::QuantParams {
                 scales: vec![scale.parse().unwrap()],
                 zero_points: vec![zero.parse().unwrap()],
                 axis: 0,
             });
-            ((declared.dtype, declared.shape), declared.has_rank, declared.is_variable) =
-                (layout(head), true, rest == "state");
+            (
+                (declared.dtype, declared.shape),
+                declared.has_rank,
+                declared.is_variable,
+            ) = (layout(head), true, rest == "state");
             if !rest.is_empty() && rest != "state" {
                 declared.buffer = Some(self.constants.len());
                 self.constants.push(if rest == "noise" {
@@ -116,13 +138,19 @@ impl Source {
         let outputs = tensor_indices(graph, results);
         let is_loop = name.starts_with("WHILE");
         for (slot, &output) in outputs.iter().enumerate() {
-            let like = if is_loop { inputs.get(slot) } else { inputs.last() };
+            let like = if is_loop {
+                inputs.get(slot)
+            } else {
+                inputs.last()
+            };
             if let Some(&Some(like)) = like.filter(|_| !graph.tensors[output].has_rank) {
                 let graph::Tensor { dtype, shape, .. } = graph.tensors[like].clone();
                 (graph.tensors[output].dtype, graph.tensors[output].shape) = (dtype, shape);
             }
         }
-        graph.operators.push(Operator::new(op(name), inputs, outputs));
+        graph
+            .operators
+            .push(Operator::new(op(name), inputs, outputs));
     }
 
     fn file(&self) -> Vec<u8> {
@@ -142,7 +170,13 @@ fn start(text: &str) -> Interpreter {
 
 /// Sets the inputs, which are separated by `;`, and invokes.
 fn invoke(interpreter: &mut Interpreter, inputs: &str) -> Result<(), Error> {
-    for (info, text) in interpreter.signature().inputs.clone().iter().zip(inputs.split(';')) {
+    for (info, text) in interpreter
+        .signature()
+        .inputs
+        .clone()
+        .iter()
+        .zip(inputs.split(';'))
+    {
         interpreter.set_input(&info.name, tensor(text).view())?;
     }
     interpreter.invoke()
@@ -151,9 +185,21 @@ fn invoke(interpreter: &mut Interpreter, inputs: &str) -> Result<(), Error> {
 #[track_caller]
 fn check(interpreter: &mut Interpreter, inputs: &str, outputs: &str) {
     invoke(interpreter, inputs).unwrap();
-    assert_eq!(interpreter.signature().outputs.len(), outputs.split(';').count());
-    for (info, wanted) in interpreter.signature().outputs.iter().zip(outputs.split(';')) {
-        assert_close(interpreter.output(&info.name).unwrap(), tensor(wanted).view(), &info.name);
+    assert_eq!(
+        interpreter.signature().outputs.len(),
+        outputs.split(';').count()
+    );
+    for (info, wanted) in interpreter
+        .signature()
+        .outputs
+        .iter()
+        .zip(outputs.split(';'))
+    {
+        assert_close(
+            interpreter.output(&info.name).unwrap(),
+            tensor(wanted).view(),
+            &info.name,
+        );
     }
 }
 

@@ -17,8 +17,15 @@ fn a_variable_is_initialised_once_and_lasts_until_a_reset() {
 
 #[test]
 fn a_variable_that_was_never_assigned_cannot_be_read() {
-    let mut model = start("graph -> y; y: f32; v: resource; v = VAR_HANDLE(); y = READ_VARIABLE(v)");
-    assert!(model.invoke().unwrap_err().to_string().contains("never assigned"));
+    let mut model =
+        start("graph -> y; y: f32; v: resource; v = VAR_HANDLE(); y = READ_VARIABLE(v)");
+    assert!(
+        model
+            .invoke()
+            .unwrap_err()
+            .to_string()
+            .contains("never assigned")
+    );
 }
 
 #[test]
@@ -29,15 +36,20 @@ fn a_table_keeps_its_keys_while_other_strings_come_and_go() {
             table = HASHTABLE(); HASHTABLE_IMPORT(table keys values); ids = HASHTABLE_FIND(table words unknown)",
     );
     for round in 0..50 {
-        check(&mut model, &format!("string[3] down word{round} up"), "i64[3] 2 -1 1");
+        check(
+            &mut model,
+            &format!("string[3] down word{round} up"),
+            "i64[3] 2 -1 1",
+        );
     }
 }
 
 /// The numbers are LiteRT's.
 #[test]
 fn seeded_numbers_continue_when_the_shape_changes() {
-    let mut model =
-        start("graph shape -> y; shape: i32[1]; y: f32[1]; y = RANDOM_UNIFORM seed=1 seed2=2 (shape)");
+    let mut model = start(
+        "graph shape -> y; shape: i32[1]; y: f32[1]; y = RANDOM_UNIFORM seed=1 seed2=2 (shape)",
+    );
     check(&mut model, "i32[1] 2", "f32[2] 0.406397 0.857600");
     check(&mut model, "i32[1] 1", "f32[1] 0.412154");
     let mut model = start(

@@ -17,7 +17,10 @@ const DOUBLING: &str = "
 fn an_endless_loop_times_out() {
     let mut model = start(DOUBLING);
     model.set_timeout(Some(Duration::from_millis(5)));
-    assert_eq!(invoke(&mut model, "i32 0").unwrap_err().kind(), ErrorKind::TimedOut);
+    assert_eq!(
+        invoke(&mut model, "i32 0").unwrap_err().kind(),
+        ErrorKind::TimedOut
+    );
     model.set_timeout(None);
     check(&mut model, "i32 1", "i32 128");
 }
@@ -27,23 +30,36 @@ fn another_thread_can_cancel_one_invocation() {
     let mut model = start(DOUBLING);
     let canceller = model.canceller();
     std::thread::spawn(move || canceller.cancel());
-    assert_eq!(invoke(&mut model, "i32 0").unwrap_err().kind(), ErrorKind::Cancelled);
+    assert_eq!(
+        invoke(&mut model, "i32 0").unwrap_err().kind(),
+        ErrorKind::Cancelled
+    );
     check(&mut model, "i32 1", "i32 128");
 }
 
 #[test]
 fn an_error_leaves_the_threads_and_they_work_again() {
     let text = "graph x -> y; x y: f32[50,900]; w: f32[700,900] noise; y = FULLY_CONNECTED(x w -)";
-    let mut model =
-        Interpreter::with_options(&load(text).unwrap(), &Options { threads: 3, ..Options::default() })
-            .unwrap();
+    let mut model = Interpreter::with_options(
+        &load(text).unwrap(),
+        &Options {
+            threads: 3,
+            ..Options::default()
+        },
+    )
+    .unwrap();
     model.set_input("x", noise(&[50, 900], 0).view()).unwrap();
     let mut run = |timeout| {
         model.set_timeout(timeout);
-        model.invoke().map(|()| model.output("y").unwrap().bytes().to_vec())
+        model
+            .invoke()
+            .map(|()| model.output("y").unwrap().bytes().to_vec())
     };
     let first = run(None).unwrap();
-    assert_eq!(run(Some(Duration::ZERO)).unwrap_err().kind(), ErrorKind::TimedOut);
+    assert_eq!(
+        run(Some(Duration::ZERO)).unwrap_err().kind(),
+        ErrorKind::TimedOut
+    );
     assert!(run(None).unwrap() == first && run(None).unwrap() == first);
 }
 
@@ -60,15 +76,28 @@ fn a_kernel_whose_work_far_exceeds_its_operands_stops_midway() {
         ("ADD", [&column, &row]),
     ];
     for (name, operands) in calls {
-        let outcome = evaluate_on(&Resources::new(None), &workers, &op(name), &operands.map(operand));
-        assert_eq!(outcome.err().map(|error| error.kind()), Some(ErrorKind::Cancelled), "{name}");
+        let outcome = evaluate_on(
+            &Resources::new(None),
+            &workers,
+            &op(name),
+            &operands.map(operand),
+        );
+        assert_eq!(
+            outcome.err().map(|error| error.kind()),
+            Some(ErrorKind::Cancelled),
+            "{name}"
+        );
     }
 }
 
 #[test]
 fn the_memory_limit_counts_what_is_live() {
-    let model = load("graph shape -> y; shape: i32[1]; seven: i32 7; y = FILL(shape seven)").unwrap();
-    let options = Options { memory_limit: Some(10_000), ..Options::default() };
+    let model =
+        load("graph shape -> y; shape: i32[1]; seven: i32 7; y = FILL(shape seven)").unwrap();
+    let options = Options {
+        memory_limit: Some(10_000),
+        ..Options::default()
+    };
     let mut model = Interpreter::with_options(&model, &options).unwrap();
     let error = invoke(&mut model, "i32[1] 3000").unwrap_err();
     assert!(

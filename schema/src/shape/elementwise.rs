@@ -7,14 +7,21 @@ use crate::{DType, Dim, Dims, Shape};
 
 /// The shape that `a` and `b` broadcast to.
 pub fn broadcast(a: &Shape, b: &Shape) -> Result<Shape> {
-    let (Some(a), Some(b)) = (a, b) else { return Ok(None) };
+    let (Some(a), Some(b)) = (a, b) else {
+        return Ok(None);
+    };
     let rank = a.len().max(b.len());
-    let at =
-        |dims: &Dims, axis: usize| (axis + dims.len()).checked_sub(rank).map_or(Dim::Known(1), |i| dims[i]);
+    let at = |dims: &Dims, axis: usize| {
+        (axis + dims.len())
+            .checked_sub(rank)
+            .map_or(Dim::Known(1), |i| dims[i])
+    };
     let dims = (0..rank).map(|axis| match (at(a, axis), at(b, axis)) {
         (Dim::Known(1), dim) | (dim, Dim::Known(1)) => Ok(dim),
         (a, b) if a == b => Ok(a),
-        (Dim::Known(a), Dim::Known(b)) => Err(ShapeError(format!("the sizes {a} and {b} do not broadcast"))),
+        (Dim::Known(a), Dim::Known(b)) => Err(ShapeError(format!(
+            "the sizes {a} and {b} do not broadcast"
+        ))),
         (known @ Dim::Known(_), _) | (_, known @ Dim::Known(_)) => Ok(known),
         // Either may turn out to be 1.
         _ => Ok(Dim::Unknown),
@@ -34,20 +41,33 @@ pub(crate) fn convert(x: Args, to: DType) -> Inferred {
 pub(crate) fn complex_part(x: Args) -> Inferred {
     let input = x.get(0)?;
     require!(input.dtype.is_complex(), "{input} is not complex");
-    one(if input.dtype == DType::C64 { DType::F32 } else { DType::F64 }, input.shape)
+    one(
+        if input.dtype == DType::C64 {
+            DType::F32
+        } else {
+            DType::F64
+        },
+        input.shape,
+    )
 }
 
 /// A narrower type adds an innermost axis, and a wider one consumes it.
 pub(crate) fn bitcast(x: Args, to: DType) -> Inferred {
     let input = x.get(0)?;
     let (Some(from_size), Some(to_size)) = (input.dtype.size(), to.size()) else {
-        return Err(ShapeError(format!("{} cannot be read as {to}", input.dtype)));
+        return Err(ShapeError(format!(
+            "{} cannot be read as {to}",
+            input.dtype
+        )));
     };
     let mut dims = dims_or_unranked!(input.shape, to);
     if from_size > to_size {
         dims.push((from_size / to_size).into());
     } else if from_size < to_size {
-        agree(dims.pop().unwrap_or(Dim::Known(1)), (to_size / from_size).into())?;
+        agree(
+            dims.pop().unwrap_or(Dim::Known(1)),
+            (to_size / from_size).into(),
+        )?;
     }
     ranked(to, dims)
 }
@@ -58,33 +78,50 @@ pub(crate) fn arithmetic(x: Args) -> Inferred {
 }
 
 pub(crate) fn comparison(x: Args) -> Inferred {
-    one(DType::Bool, broadcast(&x.get(0)?.shape, &x.matching(1, 0)?.shape)?)
+    one(
+        DType::Bool,
+        broadcast(&x.get(0)?.shape, &x.matching(1, 0)?.shape)?,
+    )
 }
 
 /// All operands have one type and shape.
 pub(crate) fn alike(x: Args) -> Inferred {
     let first = x.get(0)?;
-    let shape =
-        (1..x.count()).try_fold(first.shape, |shape, index| agree_shapes(shape, x.matching(index, 0)?.shape));
+    let shape = (1..x.count()).try_fold(first.shape, |shape, index| {
+        agree_shapes(shape, x.matching(index, 0)?.shape)
+    });
     one(first.dtype, shape?)
 }
 
 fn condition(x: Args) -> Result<Shape> {
     let condition = x.get(0)?;
-    require!(condition.dtype == DType::Bool, "the condition is {condition}, but must be bool");
+    require!(
+        condition.dtype == DType::Bool,
+        "the condition is {condition}, but must be bool"
+    );
     Ok(condition.shape)
 }
 
 pub(crate) fn select(x: Args) -> Inferred {
     let otherwise = x.matching(2, 1)?;
-    one(otherwise.dtype, broadcast(&condition(x)?, &broadcast(&x.get(1)?.shape, &otherwise.shape)?)?)
+    one(
+        otherwise.dtype,
+        broadcast(
+            &condition(x)?,
+            &broadcast(&x.get(1)?.shape, &otherwise.shape)?,
+        )?,
+    )
 }
 
 pub(crate) fn select_rows(x: Args) -> Inferred {
     let condition = condition(x)?;
     let chosen = x.get(1)?;
     let otherwise = x.matching(2, 1)?;
-    let single = |shape: &Shape| shape.as_deref().is_some_and(|dims| Dim::product(dims) == Dim::Known(1));
+    let single = |shape: &Shape| {
+        shape
+            .as_deref()
+            .is_some_and(|dims| Dim::product(dims) == Dim::Known(1))
+    };
     // LiteRT lets single elements of any rank mix.
     if single(&condition) && single(&chosen.shape) && single(&otherwise.shape) {
         return one(chosen.dtype, chosen.shape);
@@ -107,5 +144,7 @@ pub(crate) fn no_result(_: Args) -> Inferred {
 }
 
 pub(crate) fn not_from_operands(_: Args) -> Inferred {
-    Err(ShapeError("the results do not follow from the operands".into()))
+    Err(ShapeError(
+        "the results do not follow from the operands".into(),
+    ))
 }

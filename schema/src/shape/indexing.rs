@@ -7,7 +7,10 @@ use crate::{DType, Dim, Shape, TensorType};
 
 fn indices(x: Args, index: usize) -> Result<Shape> {
     let indices = x.get(index)?;
-    require!(indices.dtype.is_integer(), "the indices are {indices}, but must be integers");
+    require!(
+        indices.dtype.is_integer(),
+        "the indices are {indices}, but must be integers"
+    );
     Ok(indices.shape)
 }
 
@@ -15,12 +18,26 @@ pub(crate) fn gather(x: Args, axis: i32, batch_dims: i32) -> Inferred {
     let input = x.get(0)?;
     let (mut dims, picks) = dims_or_unranked!(input.shape.zip(indices(x, 1)?), input.dtype);
     let axis = axis_index(axis, dims.len())?;
-    let batch = if batch_dims < 0 { axis_index(batch_dims, picks.len())? } else { batch_dims as usize };
-    require!(batch <= axis.min(picks.len()), "{batch} batch dimensions are too many");
+    let batch = if batch_dims < 0 {
+        axis_index(batch_dims, picks.len())?
+    } else {
+        batch_dims as usize
+    };
+    require!(
+        batch <= axis.min(picks.len()),
+        "{batch} batch dimensions are too many"
+    );
     for index in 0..batch {
         dims[index] = agree(dims[index], picks[index])?;
     }
-    ranked(input.dtype, dims[..axis].iter().chain(&picks[batch..]).chain(&dims[axis + 1..]).copied())
+    ranked(
+        input.dtype,
+        dims[..axis]
+            .iter()
+            .chain(&picks[batch..])
+            .chain(&dims[axis + 1..])
+            .copied(),
+    )
 }
 
 pub(crate) fn gather_nd(x: Args) -> Inferred {
@@ -28,7 +45,11 @@ pub(crate) fn gather_nd(x: Args) -> Inferred {
     let (dims, mut picks) = dims_or_unranked!(input.shape.zip(indices(x, 1)?), input.dtype);
     let depth = picks.remove(axis_index(-1, picks.len())?);
     let depth = dims_or_unranked!(depth.known(), input.dtype) as usize;
-    require!(depth <= dims.len(), "indices of depth {depth} exceed rank {}", dims.len());
+    require!(
+        depth <= dims.len(),
+        "indices of depth {depth} exceed rank {}",
+        dims.len()
+    );
     ranked(input.dtype, picks.iter().chain(&dims[depth..]).copied())
 }
 
@@ -41,8 +62,14 @@ pub(crate) fn embedding_lookup(x: Args) -> Inferred {
 /// `input` with its first `replaced` axes replaced by one of `rows`.
 fn with_rows(input: TensorType, rows: Dim, replaced: usize) -> Inferred {
     let dims = dims_or_unranked!(&input.shape, input.dtype);
-    require!(replaced <= dims.len(), "{input} needs at least rank {replaced}");
-    ranked(input.dtype, [rows].into_iter().chain(dims[replaced..].iter().copied()))
+    require!(
+        replaced <= dims.len(),
+        "{input} needs at least rank {replaced}"
+    );
+    ranked(
+        input.dtype,
+        [rows].into_iter().chain(dims[replaced..].iter().copied()),
+    )
 }
 
 /// One operand gives the shape, and another the element type.
@@ -59,7 +86,13 @@ pub(crate) fn one_hot(x: Args, axis: i32) -> Inferred {
 }
 
 pub(crate) fn coordinates(x: Args) -> Inferred {
-    ranked(DType::I64, [Dim::Unknown, x.get(0)?.rank().map_or(Dim::Unknown, Dim::from)])
+    ranked(
+        DType::I64,
+        [
+            Dim::Unknown,
+            x.get(0)?.rank().map_or(Dim::Unknown, Dim::from),
+        ],
+    )
 }
 
 pub(crate) fn unique(x: Args, index_type: DType) -> Inferred {

@@ -1,14 +1,17 @@
 //! Rules for operators that make, rearrange or join tensors.
 
 use super::{
-    Args, Inferred, Result, agree, agree_shapes, axis_index, broadcast, dims_or_unranked, divide, one,
-    ranked, require, unknown,
+    Args, Inferred, Result, agree, agree_shapes, axis_index, broadcast, dims_or_unranked, divide,
+    one, ranked, require, unknown,
 };
 use crate::{DType, Dim, Dims, TensorType};
 
 pub(crate) fn shape(x: Args, index_type: DType) -> Inferred {
     require!(index_type.is_index(), "a shape cannot be {index_type}");
-    ranked(index_type, [x.get(0)?.rank().map_or(Dim::Unknown, Dim::from)])
+    ranked(
+        index_type,
+        [x.get(0)?.rank().map_or(Dim::Unknown, Dim::from)],
+    )
 }
 
 pub(crate) fn rank(_: Args) -> Inferred {
@@ -47,7 +50,8 @@ pub(crate) fn reshape(x: Args) -> Inferred {
     let mut dims = dims_or_unranked!(x.integers(1)?, input.dtype);
     let inferred = dims.iter().filter(|&&dim| dim == Dim::Known(-1)).count();
     require!(inferred <= 1, "the shape has more than one -1");
-    let mut missing = (0..dims.len()).filter(|&axis| matches!(dims[axis], Dim::Known(-1) | Dim::Unknown));
+    let mut missing =
+        (0..dims.len()).filter(|&axis| matches!(dims[axis], Dim::Known(-1) | Dim::Unknown));
     match (missing.next(), missing.next()) {
         (None, _) => _ = agree(input.element_count(), Dim::product(&dims))?,
         (Some(axis), None) => {
@@ -58,7 +62,10 @@ pub(crate) fn reshape(x: Args) -> Inferred {
             };
             dims.insert(axis, size);
         }
-        _ => dims.iter_mut().filter(|dim| **dim == Dim::Known(-1)).for_each(|dim| *dim = Dim::Unknown),
+        _ => dims
+            .iter_mut()
+            .filter(|dim| **dim == Dim::Known(-1))
+            .for_each(|dim| *dim = Dim::Unknown),
     }
     ranked(input.dtype, dims)
 }
@@ -74,16 +81,24 @@ fn quotient(all: &[Dim], others: &[Dim], is_inferred: bool) -> Result<Dim> {
         return Ok(Dim::Unknown);
     }
     if has_zero {
-        require!(Dim::product(&all).known().is_none_or(|count| count == 0), "the new shape has no elements");
+        require!(
+            Dim::product(&all).known().is_none_or(|count| count == 0),
+            "the new shape has no elements"
+        );
         all.retain(|dim| *dim != Dim::Known(0));
     }
     for &dim in others.iter().filter(|&&dim| dim != Dim::Known(0)) {
-        match all.iter().position(|other| other.is_same(dim) && dim.known().is_none()) {
+        match all
+            .iter()
+            .position(|other| other.is_same(dim) && dim.known().is_none())
+        {
             Some(index) => _ = all.remove(index),
             None => rest.push(dim),
         }
     }
-    let Some(divisor) = Dim::product(&rest).known() else { return Ok(Dim::Unknown) };
+    let Some(divisor) = Dim::product(&rest).known() else {
+        return Ok(Dim::Unknown);
+    };
     let (known, open): (Dims, Dims) = all.into_iter().partition(|dim| dim.known().is_some());
     match divide(Dim::product(&known), divisor) {
         Ok(factor) => Ok(factor * Dim::product(&open)),
@@ -99,20 +114,32 @@ pub(crate) fn squeeze(x: Args, axes: &[i32]) -> Inferred {
         let is_fixed = dims.iter().all(|dim| dim.known().is_some());
         return one(
             input.dtype,
-            is_fixed.then(|| dims.into_iter().filter(|&dim| dim != Dim::Known(1)).collect()),
+            is_fixed.then(|| {
+                dims.into_iter()
+                    .filter(|&dim| dim != Dim::Known(1))
+                    .collect()
+            }),
         );
     }
     for &axis in axes {
         agree(dims[axis_index(axis, dims.len())?], Dim::Known(1))?;
     }
-    let is_kept = |index: &usize| axes.iter().all(|&axis| axis_index(axis, dims.len()) != Ok(*index));
-    ranked(input.dtype, (0..dims.len()).filter(is_kept).map(|index| dims[index]))
+    let is_kept = |index: &usize| {
+        axes.iter()
+            .all(|&axis| axis_index(axis, dims.len()) != Ok(*index))
+    };
+    ranked(
+        input.dtype,
+        (0..dims.len()).filter(is_kept).map(|index| dims[index]),
+    )
 }
 
 pub(crate) fn expand_dims(x: Args) -> Inferred {
     let input = x.get(0)?;
     let mut dims = dims_or_unranked!(input.shape, input.dtype);
-    let Some(axis) = x.scalar(1)?.known() else { return ranked(input.dtype, unknown(dims.len() + 1)) };
+    let Some(axis) = x.scalar(1)?.known() else {
+        return ranked(input.dtype, unknown(dims.len() + 1));
+    };
     dims.insert(axis_index(axis, dims.len() + 1)?, Dim::Known(1));
     ranked(input.dtype, dims)
 }
@@ -120,13 +147,22 @@ pub(crate) fn expand_dims(x: Args) -> Inferred {
 pub(crate) fn transpose(x: Args) -> Inferred {
     let input = x.get(0)?;
     let Some(dims) = input.shape else {
-        return one(input.dtype, x.integers(1)?.map(|order| unknown(order.len())));
+        return one(
+            input.dtype,
+            x.integers(1)?.map(|order| unknown(order.len())),
+        );
     };
     let mut result = Dims::new();
     let mut used = smallvec::SmallVec::<[usize; 8]>::new();
     for axis in x.exactly(1, dims.len())? {
-        let index = axis.known().map(|axis| axis_index(axis, dims.len())).transpose()?;
-        require!(index.is_none_or(|index| !used.contains(&index)), "axis {axis} is in the permutation twice");
+        let index = axis
+            .known()
+            .map(|axis| axis_index(axis, dims.len()))
+            .transpose()?;
+        require!(
+            index.is_none_or(|index| !used.contains(&index)),
+            "axis {axis} is in the permutation twice"
+        );
         used.extend(index);
         result.push(index.map_or(Dim::Unknown, |index| dims[index]));
     }
@@ -137,7 +173,11 @@ pub(crate) fn broadcast_to(x: Args) -> Inferred {
     let input = x.get(0)?;
     let mut target = dims_or_unranked!(x.integers(1)?, input.dtype);
     if let Some(dims) = &input.shape {
-        require!(dims.len() <= target.len(), "{input} does not broadcast to rank {}", target.len());
+        require!(
+            dims.len() <= target.len(),
+            "{input} does not broadcast to rank {}",
+            target.len()
+        );
         for (wanted, &found) in target.iter_mut().rev().zip(dims.iter().rev()) {
             if found.known().is_some_and(|size| size != 1) {
                 *wanted = agree(*wanted, found)?;
@@ -149,7 +189,10 @@ pub(crate) fn broadcast_to(x: Args) -> Inferred {
 
 pub(crate) fn broadcast_args(x: Args) -> Inferred {
     let ([a], [b]) = (x.dims(0)?, x.dims(1)?);
-    let length = a.known().zip(b.known()).map_or(Dim::Unknown, |(a, b)| Dim::Known(a.max(b)));
+    let length = a
+        .known()
+        .zip(b.known())
+        .map_or(Dim::Unknown, |(a, b)| Dim::Known(a.max(b)));
     broadcast(&x.integers(0)?, &x.integers(1)?)?;
     ranked(x.matching(1, 0)?.dtype, [length])
 }
@@ -173,7 +216,11 @@ pub(crate) fn concatenation(x: Args, axis: i32) -> Inferred {
 }
 
 pub(crate) fn pack(x: Args, count: i32, axis: i32) -> Inferred {
-    require!(usize::try_from(count) == Ok(x.count()), "it has {} operands, but declares {count}", x.count());
+    require!(
+        usize::try_from(count) == Ok(x.count()),
+        "it has {} operands, but declares {count}",
+        x.count()
+    );
     let TensorType { dtype, shape } = super::elementwise::alike(x)?.remove(0);
     let mut dims = dims_or_unranked!(shape, dtype);
     dims.insert(axis_index(axis, dims.len() + 1)?, x.count().into());
@@ -184,7 +231,12 @@ pub(crate) fn tile(x: Args) -> Inferred {
     let input = x.get(0)?;
     let dims = dims_or_unranked!(input.shape, input.dtype);
     let multiples = not_negative(x.exactly(1, dims.len())?)?;
-    ranked(input.dtype, dims.into_iter().zip(multiples).map(|(dim, times)| dim * times))
+    ranked(
+        input.dtype,
+        dims.into_iter()
+            .zip(multiples)
+            .map(|(dim, times)| dim * times),
+    )
 }
 
 fn not_negative(values: Dims) -> Result<Dims> {
@@ -201,33 +253,54 @@ pub(crate) fn pad(x: Args) -> Inferred {
     }
     let dims = dims_or_unranked!(input.shape, input.dtype);
     let paddings = not_negative(x.exactly(1, 2 * dims.len())?)?;
-    ranked(input.dtype, dims.iter().zip(paddings.chunks(2)).map(|(&dim, pair)| dim + pair[0] + pair[1]))
+    ranked(
+        input.dtype,
+        dims.iter()
+            .zip(paddings.chunks(2))
+            .map(|(&dim, pair)| dim + pair[0] + pair[1]),
+    )
 }
 
 pub(crate) fn space_to_depth(x: Args, block: i32) -> Inferred {
     let ([batch, height, width, depth], block) = (x.dims(0)?, i64::from(block));
-    let dims = [batch, divide(height, block)?, divide(width, block)?, depth * Dim::Known(block * block)];
+    let dims = [
+        batch,
+        divide(height, block)?,
+        divide(width, block)?,
+        depth * Dim::Known(block * block),
+    ];
     ranked(x.get(0)?.dtype, dims)
 }
 
 pub(crate) fn depth_to_space(x: Args, block: i32) -> Inferred {
     let ([batch, height, width, depth], block) = (x.dims(0)?, i64::from(block));
     require!(block > 0, "the block size is {block}");
-    let dims = [batch, height * Dim::Known(block), width * Dim::Known(block), divide(depth, block * block)?];
+    let dims = [
+        batch,
+        height * Dim::Known(block),
+        width * Dim::Known(block),
+        divide(depth, block * block)?,
+    ];
     ranked(x.get(0)?.dtype, dims)
 }
 
 pub(crate) fn space_to_batch(x: Args) -> Inferred {
     let batch = |size, block| Ok(size * block);
-    rearrange_blocks(x, batch, |size, block, margin| divide_by_dim(size + margin, block))
+    rearrange_blocks(x, batch, |size, block, margin| {
+        divide_by_dim(size + margin, block)
+    })
 }
 
 pub(crate) fn batch_to_space(x: Args) -> Inferred {
-    rearrange_blocks(x, divide_by_dim, |size, block, margin| Ok(size * block - margin))
+    rearrange_blocks(x, divide_by_dim, |size, block, margin| {
+        Ok(size * block - margin)
+    })
 }
 
 fn divide_by_dim(size: Dim, parts: Dim) -> Result<Dim> {
-    parts.known().map_or(Ok(Dim::Unknown), |parts| divide(size, parts))
+    parts
+        .known()
+        .map_or(Ok(Dim::Unknown), |parts| divide(size, parts))
 }
 
 fn rearrange_blocks(
@@ -237,11 +310,21 @@ fn rearrange_blocks(
 ) -> Inferred {
     let input = x.get(0)?;
     let mut dims = dims_or_unranked!(input.shape, input.dtype);
-    let Some(blocks) = x.integers(1)? else { return ranked(input.dtype, unknown(dims.len())) };
-    require!(blocks.len() < dims.len(), "{} blocks are too many for rank {}", blocks.len(), dims.len());
+    let Some(blocks) = x.integers(1)? else {
+        return ranked(input.dtype, unknown(dims.len()));
+    };
+    require!(
+        blocks.len() < dims.len(),
+        "{} blocks are too many for rank {}",
+        blocks.len(),
+        dims.len()
+    );
     let margins = not_negative(x.exactly(2, 2 * blocks.len())?)?;
     for (axis, (&block, margin)) in blocks.iter().zip(margins.chunks(2)).enumerate() {
-        require!(block.known().is_none_or(|block| block > 0), "a block has size {block}");
+        require!(
+            block.known().is_none_or(|block| block > 0),
+            "a block has size {block}"
+        );
         dims[0] = batch(dims[0], block)?;
         dims[axis + 1] = space(dims[axis + 1], block, margin[0] + margin[1])?;
     }

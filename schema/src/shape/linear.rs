@@ -7,7 +7,8 @@ use crate::{DType, Dim, Dims};
 
 /// Checks that the optional operand `index` has one element for each of `channels`.
 pub(super) fn bias(x: Args, index: usize, channels: Dim) -> Result<Dim> {
-    x.optional(index).map_or(Ok(channels), |bias| agree(channels, bias.element_count()))
+    x.optional(index)
+        .map_or(Ok(channels), |bias| agree(channels, bias.element_count()))
 }
 
 pub(crate) fn fully_connected(x: Args, keep_dims: bool) -> Inferred {
@@ -20,7 +21,9 @@ pub(crate) fn fully_connected(x: Args, keep_dims: bool) -> Inferred {
     }
     let rows = match (input.shape.as_deref(), depth.known()) {
         (Some([rows @ .., last]), _) if last.is_same(depth) => Dim::product(rows),
-        (_, Some(depth)) if input.element_count().known().is_some() => divide(input.element_count(), depth)?,
+        (_, Some(depth)) if input.element_count().known().is_some() => {
+            divide(input.element_count(), depth)?
+        }
         _ => Dim::Unknown,
     };
     ranked(input.dtype, [rows, units])
@@ -30,14 +33,28 @@ pub(crate) fn batch_mat_mul(x: Args, adj_x: bool, adj_y: bool) -> Inferred {
     let (left, right) = (x.get(0)?, x.get(1)?);
     let (left_dims, right_dims) = dims_or_unranked!(left.shape.zip(right.shape), left.dtype);
     let split = |dims: &[Dim], adjoint: bool| {
-        require!(dims.len() >= 2, "an operand of rank {} is no matrix", dims.len());
+        require!(
+            dims.len() >= 2,
+            "an operand of rank {} is no matrix",
+            dims.len()
+        );
         let (batch, matrix) = dims.split_at(dims.len() - 2);
-        Ok((Some(Dims::from(batch)), matrix[usize::from(adjoint)], matrix[usize::from(!adjoint)]))
+        Ok((
+            Some(Dims::from(batch)),
+            matrix[usize::from(adjoint)],
+            matrix[usize::from(!adjoint)],
+        ))
     };
     let (left_batch, rows, left_depth) = split(&left_dims, adj_x)?;
     let (right_batch, right_depth, columns) = split(&right_dims, adj_y)?;
     agree(left_depth, right_depth)?;
-    ranked(left.dtype, broadcast(&left_batch, &right_batch)?.into_iter().flatten().chain([rows, columns]))
+    ranked(
+        left.dtype,
+        broadcast(&left_batch, &right_batch)?
+            .into_iter()
+            .flatten()
+            .chain([rows, columns]),
+    )
 }
 
 pub(crate) fn rfft2d(x: Args) -> Inferred {
@@ -46,14 +63,20 @@ pub(crate) fn rfft2d(x: Args) -> Inferred {
     let lengths = x.exactly(1, 2)?;
     ranked(
         DType::C64,
-        dims[..batch].iter().copied().chain([lengths[0], lengths[1].map(|length| length / 2 + 1)]),
+        dims[..batch]
+            .iter()
+            .copied()
+            .chain([lengths[0], lengths[1].map(|length| length / 2 + 1)]),
     )
 }
 
 pub(crate) fn svdf(x: Args, rank: i32) -> Inferred {
     let ([batch, depth], [filters, weights_depth]) = (x.dims(0)?, x.dims(1)?);
     agree(depth, weights_depth)?;
-    ranked(x.get(0)?.dtype, [batch, bias(x, 3, divide(filters, rank.into())?)?])
+    ranked(
+        x.get(0)?.dtype,
+        [batch, bias(x, 3, divide(filters, rank.into())?)?],
+    )
 }
 
 pub(crate) fn sequence_lstm(x: Args) -> Inferred {

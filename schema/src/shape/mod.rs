@@ -58,12 +58,22 @@ pub(crate) use require;
 impl Op {
     /// The types of the results. Control flow and READ_VARIABLE have no rule.
     pub fn infer(&self, operands: &dyn Operands) -> Result<ResultTypes> {
-        require!(self.takes(operands.count()), "{} operands are the wrong number", operands.count());
+        require!(
+            self.takes(operands.count()),
+            "{} operands are the wrong number",
+            operands.count()
+        );
         let results = self.apply_rule(Args(operands))?;
         for result in &results {
             let dims = result.shape.as_deref().unwrap_or_default();
-            let fits = |dim: &Dim| dim.known().is_none_or(|size| (0..=i64::from(i32::MAX)).contains(&size));
-            require!(dims.len() <= MAX_RANK && dims.iter().all(fits), "the result {result} is impossible");
+            let fits = |dim: &Dim| {
+                dim.known()
+                    .is_none_or(|size| (0..=i64::from(i32::MAX)).contains(&size))
+            };
+            require!(
+                dims.len() <= MAX_RANK && dims.iter().all(fits),
+                "the result {result} is impossible"
+            );
         }
         Ok(results)
     }
@@ -72,8 +82,15 @@ impl Op {
 /// The position of `axis`, which may count from the end, among `rank` dimensions.
 pub fn axis_index(axis: impl Into<i64>, rank: usize) -> Result<usize> {
     let axis = axis.into();
-    let index = if axis < 0 { axis.saturating_add(rank as i64) } else { axis };
-    require!((0..rank as i64).contains(&index), "axis {axis} is out of range for rank {rank}");
+    let index = if axis < 0 {
+        axis.saturating_add(rank as i64)
+    } else {
+        axis
+    };
+    require!(
+        (0..rank as i64).contains(&index),
+        "axis {axis} is out of range for rank {rank}"
+    );
     Ok(index as usize)
 }
 
@@ -87,40 +104,68 @@ impl Args<'_> {
     }
 
     fn optional(self, index: usize) -> Option<TensorType> {
-        if index < self.count() { self.0.tensor_type(index) } else { None }
+        if index < self.count() {
+            self.0.tensor_type(index)
+        } else {
+            None
+        }
     }
 
     fn get(self, index: usize) -> Result<TensorType> {
-        self.optional(index).ok_or_else(|| ShapeError(format!("operand {index} is missing")))
+        self.optional(index)
+            .ok_or_else(|| ShapeError(format!("operand {index} is missing")))
     }
 
     /// An operand that must have the element type of operand `like`.
     fn matching(self, index: usize, like: usize) -> Result<TensorType> {
         let (found, wanted) = (self.get(index)?, self.get(like)?);
-        require!(found.dtype == wanted.dtype, "the operands {wanted} and {found} differ in type");
+        require!(
+            found.dtype == wanted.dtype,
+            "the operands {wanted} and {found} differ in type"
+        );
         Ok(found)
     }
 
     /// The dimensions of an operand that must have rank `N`.
     fn dims<const N: usize>(self, index: usize) -> Result<[Dim; N]> {
         let found = self.get(index)?;
-        let Some(dims) = &found.shape else { return Ok([Dim::Unknown; N]) };
-        dims[..].try_into().map_err(|_| ShapeError(format!("operand {index} is {found}, but needs rank {N}")))
+        let Some(dims) = &found.shape else {
+            return Ok([Dim::Unknown; N]);
+        };
+        dims[..]
+            .try_into()
+            .map_err(|_| ShapeError(format!("operand {index} is {found}, but needs rank {N}")))
     }
 
     /// The elements of an integer operand; `None` if not even their number is known.
     fn integers(self, index: usize) -> Result<Option<Dims>> {
         let found = self.get(index)?;
-        require!(found.dtype.is_integer(), "operand {index} is {found}, but must hold integers");
-        let Some(count) = found.element_count().known() else { return Ok(None) };
-        require!(count <= MAX_RESULTS, "operand {index} is {found}, which is too long");
-        Ok(Some(self.0.integers(index).unwrap_or_else(|| smallvec![Dim::Unknown; count as usize])))
+        require!(
+            found.dtype.is_integer(),
+            "operand {index} is {found}, but must hold integers"
+        );
+        let Some(count) = found.element_count().known() else {
+            return Ok(None);
+        };
+        require!(
+            count <= MAX_RESULTS,
+            "operand {index} is {found}, which is too long"
+        );
+        Ok(Some(self.0.integers(index).unwrap_or_else(
+            || smallvec![Dim::Unknown; count as usize],
+        )))
     }
 
     /// The elements of an integer operand that must have `count` of them.
     fn exactly(self, index: usize, count: usize) -> Result<Dims> {
-        let values = self.integers(index)?.unwrap_or_else(|| smallvec![Dim::Unknown; count]);
-        require!(values.len() == count, "operand {index} has {} elements, but needs {count}", values.len());
+        let values = self
+            .integers(index)?
+            .unwrap_or_else(|| smallvec![Dim::Unknown; count]);
+        require!(
+            values.len() == count,
+            "operand {index} has {} elements, but needs {count}",
+            values.len()
+        );
         Ok(values)
     }
 
@@ -157,9 +202,20 @@ fn agree(a: Dim, b: Dim) -> Result<Dim> {
 
 /// The more precise of two shapes that must be equal.
 fn agree_shapes(a: Shape, b: Shape) -> Result<Shape> {
-    let (Some(a), Some(b)) = (&a, &b) else { return Ok(a.or(b)) };
-    require!(a.len() == b.len(), "the ranks {} and {} must be equal", a.len(), b.len());
-    a.iter().zip(b).map(|(&a, &b)| agree(a, b)).collect::<Result<_>>().map(Some)
+    let (Some(a), Some(b)) = (&a, &b) else {
+        return Ok(a.or(b));
+    };
+    require!(
+        a.len() == b.len(),
+        "the ranks {} and {} must be equal",
+        a.len(),
+        b.len()
+    );
+    a.iter()
+        .zip(b)
+        .map(|(&a, &b)| agree(a, b))
+        .collect::<Result<_>>()
+        .map(Some)
 }
 
 /// `size / parts`, which must leave no remainder.

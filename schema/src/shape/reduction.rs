@@ -22,7 +22,10 @@ fn over_axes(x: Args, dtype: DType, keep_dims: bool) -> Inferred {
         return ranked(dtype, dims);
     }
     let axes = x.integers(1)?;
-    let Some(known) = axes.as_ref().filter(|axes| axes.iter().all(|axis| axis.known().is_some())) else {
+    let Some(known) = axes
+        .as_ref()
+        .filter(|axes| axes.iter().all(|axis| axis.known().is_some()))
+    else {
         // Axes may repeat, so their count gives the rank only if there is one.
         let rank = if keep_dims {
             Some(dims.len())
@@ -36,10 +39,13 @@ fn over_axes(x: Args, dtype: DType, keep_dims: bool) -> Inferred {
     for axis in known.iter().filter_map(|axis| axis.known()) {
         reduced |= 1 << axis_index(axis, dims.len())?;
     }
-    let result = dims.iter().enumerate().filter_map(|(axis, &dim)| match reduced >> axis & 1 {
-        0 => Some(dim),
-        _ => keep_dims.then_some(Dim::Known(1)),
-    });
+    let result = dims
+        .iter()
+        .enumerate()
+        .filter_map(|(axis, &dim)| match reduced >> axis & 1 {
+            0 => Some(dim),
+            _ => keep_dims.then_some(Dim::Known(1)),
+        });
     ranked(dtype, result)
 }
 
@@ -48,11 +54,22 @@ pub(crate) fn top_k(x: Args) -> Inferred {
     if let Some(dims) = &mut shape {
         let last = axis_index(-1, dims.len())?;
         require!(
-            k.known().zip(dims[last].known()).is_none_or(|(k, size)| k <= size),
+            k.known()
+                .zip(dims[last].known())
+                .is_none_or(|(k, size)| k <= size),
             "k = {k} exceeds {}",
             dims[last]
         );
         dims[last] = k;
     }
-    Ok(smallvec![TensorType { dtype, shape: shape.clone() }, TensorType { dtype: DType::I32, shape }])
+    Ok(smallvec![
+        TensorType {
+            dtype,
+            shape: shape.clone()
+        },
+        TensorType {
+            dtype: DType::I32,
+            shape
+        }
+    ])
 }

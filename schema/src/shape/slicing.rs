@@ -3,8 +3,8 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{
-    Args, Inferred, MAX_RESULTS, Result, agree, axis_index, dims_or_unranked, divide, one, ranked, require,
-    unknown,
+    Args, Inferred, MAX_RESULTS, Result, agree, axis_index, dims_or_unranked, divide, one, ranked,
+    require, unknown,
 };
 use crate::{Dim, Dims, Op, TensorType};
 
@@ -29,13 +29,23 @@ pub enum Subscript {
     /// `i`: the axis is dropped.
     Index { entry: usize },
     /// `begin:end:stride`, of which the first two may be left out.
-    Range { entry: usize, has_begin: bool, has_end: bool },
+    Range {
+        entry: usize,
+        has_begin: bool,
+        has_end: bool,
+    },
 }
 
 impl Masks {
     pub fn of(op: &Op) -> Option<Self> {
-        let &Op::StridedSlice { begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_mask, offset } =
-            op
+        let &Op::StridedSlice {
+            begin_mask,
+            end_mask,
+            ellipsis_mask,
+            new_axis_mask,
+            shrink_mask,
+            offset,
+        } = op
         else {
             return None;
         };
@@ -43,30 +53,65 @@ impl Masks {
         let end = end_mask;
         let ellipsis = ellipsis_mask;
         let new_axis = new_axis_mask;
-        Some(Self { begin, end, ellipsis, new_axis, shrink: shrink_mask, offset })
+        Some(Self {
+            begin,
+            end,
+            ellipsis,
+            new_axis,
+            shrink: shrink_mask,
+            offset,
+        })
     }
 
     pub fn to_op(self) -> Op {
-        let Self { begin, end, ellipsis, new_axis, shrink, offset } = self;
+        let Self {
+            begin,
+            end,
+            ellipsis,
+            new_axis,
+            shrink,
+            offset,
+        } = self;
         let begin_mask = begin;
         let end_mask = end;
         let ellipsis_mask = ellipsis;
         let new_axis_mask = new_axis;
-        Op::StridedSlice { begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_mask: shrink, offset }
+        Op::StridedSlice {
+            begin_mask,
+            end_mask,
+            ellipsis_mask,
+            new_axis_mask,
+            shrink_mask: shrink,
+            offset,
+        }
     }
 
     /// Spells out a subscript of `entries` entries: one term for each of `rank` axes, and the new axes.
     pub fn subscripts(self, entries: usize, rank: usize) -> Result<SmallVec<[Subscript; 8]>> {
-        require!(entries <= 32, "a subscript of {entries} entries is too long");
+        require!(
+            entries <= 32,
+            "a subscript of {entries} entries is too long"
+        );
         let has = |mask: i32, entry: usize| mask >> entry & 1 == 1;
-        let consumed = (0..entries).filter(|&entry| !has(self.ellipsis | self.new_axis, entry)).count();
-        require!(consumed <= rank, "{consumed} subscripts are too many for rank {rank}");
-        require!(self.ellipsis.count_ones() <= 1, "the subscript has several ellipses");
+        let consumed = (0..entries)
+            .filter(|&entry| !has(self.ellipsis | self.new_axis, entry))
+            .count();
+        require!(
+            consumed <= rank,
+            "{consumed} subscripts are too many for rank {rank}"
+        );
+        require!(
+            self.ellipsis.count_ones() <= 1,
+            "the subscript has several ellipses"
+        );
         let mut implied = rank - consumed;
         let mut terms = SmallVec::new();
         for entry in 0..entries {
             if has(self.ellipsis, entry) {
-                terms.extend(std::iter::repeat_n(Subscript::All, std::mem::take(&mut implied)));
+                terms.extend(std::iter::repeat_n(
+                    Subscript::All,
+                    std::mem::take(&mut implied),
+                ));
             } else if has(self.new_axis, entry) {
                 terms.push(Subscript::NewAxis);
             } else if has(self.shrink, entry) {
@@ -86,7 +131,11 @@ impl Masks {
 
 /// The first index and the length of `begin:end:stride` on an axis of `size`. `stride` is not zero.
 pub fn resolve_range(size: i64, begin: Option<i64>, end: Option<i64>, stride: i64) -> (i64, i64) {
-    let (low, high) = if stride > 0 { (0, size) } else { (-1, size - 1) };
+    let (low, high) = if stride > 0 {
+        (0, size)
+    } else {
+        (-1, size - 1)
+    };
     let clamp = |index: i64| (if index < 0 { index + size } else { index }).clamp(low, high);
     let (from, to) = if stride > 0 { (low, high) } else { (high, low) };
     let first = begin.map_or(from, clamp);
@@ -99,7 +148,10 @@ pub(crate) fn strided_slice(x: Args, masks: Masks) -> Inferred {
     let input = x.get(0)?;
     let dims = dims_or_unranked!(input.shape, input.dtype);
     let strides = dims_or_unranked!(x.integers(3)?, input.dtype);
-    let bound = |operand: usize, entry: usize| x.exactly(operand, strides.len()).map(|values| values[entry]);
+    let bound = |operand: usize, entry: usize| {
+        x.exactly(operand, strides.len())
+            .map(|values| values[entry])
+    };
     for operand in [1, 2] {
         agree(x.get(operand)?.element_count(), strides.len().into())?;
     }
@@ -114,13 +166,23 @@ pub(crate) fn strided_slice(x: Args, masks: Masks) -> Inferred {
         let size = sizes.next().expect("there is a term for each axis");
         match term {
             Subscript::Index { .. } => {
-                require!(size != Dim::Known(0), "an axis of size 0 has no element to take")
+                require!(
+                    size != Dim::Known(0),
+                    "an axis of size 0 has no element to take"
+                )
             }
-            Subscript::Range { entry, has_begin, has_end } => {
+            Subscript::Range {
+                entry,
+                has_begin,
+                has_end,
+            } => {
                 let begin = has_begin.then(|| bound(1, entry)).transpose()?;
                 let end = has_end.then(|| bound(2, entry)).transpose()?;
-                let end =
-                    if masks.offset && has_end { Some(bound(1, entry)? + bound(2, entry)?) } else { end };
+                let end = if masks.offset && has_end {
+                    Some(bound(1, entry)? + bound(2, entry)?)
+                } else {
+                    end
+                };
                 result.push(range_length(size, begin, end, strides[entry]));
             }
             _ => result.push(size),
@@ -137,7 +199,9 @@ fn range_length(size: Dim, begin: Option<Dim>, end: Option<Dim>, stride: Dim) ->
         return Dim::Known(resolve_range(size, begin, end, stride).1);
     }
     match (begin, stride) {
-        (None | Some(Dim::Known(0)), Dim::Known(1)) if end.is_none_or(|end| end.is_same(size)) => size,
+        (None | Some(Dim::Known(0)), Dim::Known(1)) if end.is_none_or(|end| end.is_same(size)) => {
+            size
+        }
         (None, Dim::Known(-1)) if end.is_none() => size,
         _ => Dim::Unknown,
     }
@@ -145,8 +209,12 @@ fn range_length(size: Dim, begin: Option<Dim>, end: Option<Dim>, stride: Dim) ->
 
 pub(crate) fn slice(x: Args) -> Inferred {
     let input = x.get(0)?;
-    let dims =
-        dims_or_unranked!(input.shape.or(x.integers(2)?.map(|sizes| unknown(sizes.len()))), input.dtype);
+    let dims = dims_or_unranked!(
+        input
+            .shape
+            .or(x.integers(2)?.map(|sizes| unknown(sizes.len()))),
+        input.dtype
+    );
     agree(x.get(1)?.element_count(), dims.len().into())?;
     let mut sizes = x.exactly(2, dims.len())?;
     for (axis, size) in sizes.iter_mut().enumerate() {
@@ -160,7 +228,9 @@ pub(crate) fn slice(x: Args) -> Inferred {
 
 fn fits(part: Dim, whole: Dim) -> Result<()> {
     require!(
-        part.known().zip(whole.known()).is_none_or(|(part, whole)| part <= whole),
+        part.known()
+            .zip(whole.known())
+            .is_none_or(|(part, whole)| part <= whole),
         "{part} exceeds the size {whole}"
     );
     Ok(())
@@ -172,38 +242,58 @@ pub(crate) fn update_slice(x: Args) -> Inferred {
     if let (Some(whole), Some(part)) = (&input.shape, &update.shape) {
         require!(whole.len() == part.len(), "{update} cannot update {input}");
         agree(x.dims::<1>(2)?[0], whole.len().into())?;
-        part.iter().zip(whole).try_for_each(|(&part, &whole)| fits(part, whole))?;
+        part.iter()
+            .zip(whole)
+            .try_for_each(|(&part, &whole)| fits(part, whole))?;
     }
     one(input.dtype, input.shape)
 }
 
 fn result_count(count: i32) -> Result<usize> {
-    require!((1..=MAX_RESULTS).contains(&count.into()), "it cannot have {count} results");
+    require!(
+        (1..=MAX_RESULTS).contains(&count.into()),
+        "it cannot have {count} results"
+    );
     Ok(count as usize)
 }
 
 /// One result for each of the sizes that `sizes` derives from the whole axis.
-fn parts(input: TensorType, axis: Dim, count: usize, sizes: impl FnOnce(Dim) -> Result<Dims>) -> Inferred {
+fn parts(
+    input: TensorType,
+    axis: Dim,
+    count: usize,
+    sizes: impl FnOnce(Dim) -> Result<Dims>,
+) -> Inferred {
     let (Some(dims), Some(axis)) = (&input.shape, axis.known()) else {
-        return Ok(smallvec![TensorType { dtype: input.dtype, shape: input.rank().map(unknown) }; count]);
+        return Ok(
+            smallvec![TensorType { dtype: input.dtype, shape: input.rank().map(unknown) }; count],
+        );
     };
     let axis = axis_index(axis, dims.len())?;
-    let part =
-        |size| TensorType::new(input.dtype, (0..dims.len()).map(|i| if i == axis { size } else { dims[i] }));
+    let part = |size| {
+        TensorType::new(
+            input.dtype,
+            (0..dims.len()).map(|i| if i == axis { size } else { dims[i] }),
+        )
+    };
     Ok(sizes(dims[axis])?.into_iter().map(part).collect())
 }
 
 pub(crate) fn split(x: Args, count: i32) -> Inferred {
     let count = result_count(count)?;
-    parts(x.get(1)?, x.scalar(0)?, count, |whole| Ok(smallvec![divide(whole, count as i64)?; count]))
+    parts(x.get(1)?, x.scalar(0)?, count, |whole| {
+        Ok(smallvec![divide(whole, count as i64)?; count])
+    })
 }
 
 pub(crate) fn split_sizes(x: Args, count: i32) -> Inferred {
     let count = result_count(count)?;
     let mut sizes = x.exactly(1, count)?;
     parts(x.get(0)?, x.scalar(2)?, count, |whole| {
-        let given =
-            sizes.iter().filter(|&&size| size != Dim::Known(-1)).fold(Dim::Known(0), |sum, &size| sum + size);
+        let given = sizes
+            .iter()
+            .filter(|&&size| size != Dim::Known(-1))
+            .fold(Dim::Known(0), |sum, &size| sum + size);
         match sizes.iter_mut().find(|size| **size == Dim::Known(-1)) {
             Some(rest) => *rest = whole - given,
             None => _ = agree(whole, given)?,

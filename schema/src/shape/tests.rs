@@ -23,11 +23,15 @@ fn floats(dims: &[Dim]) -> (TensorType, Option<Dims>) {
 }
 
 fn vector(values: &[Dim]) -> (TensorType, Option<Dims>) {
-    (TensorType::fixed(DType::I32, &[values.len()]), Some(values.into()))
+    (
+        TensorType::fixed(DType::I32, &[values.len()]),
+        Some(values.into()),
+    )
 }
 
 fn infer<const N: usize>(op: Op, operands: [(TensorType, Option<Dims>); N]) -> String {
-    op.infer(&Given(operands.into())).map_or_else(|error| error.0, |types| types[0].to_string())
+    op.infer(&Given(operands.into()))
+        .map_or_else(|error| error.0, |types| types[0].to_string())
 }
 
 #[test]
@@ -36,22 +40,40 @@ fn broadcasting_keeps_a_symbol_only_where_it_is_certain() {
     assert_eq!(sum(&[Symbol(0), Known(3)], &[Known(3)]), "f32[?0,3]");
     assert_eq!(sum(&[Symbol(0)], &[Symbol(1)]), "f32[?]");
     assert_eq!(sum(&[Symbol(0)], &[Known(4)]), "f32[4]");
-    assert_eq!(sum(&[Known(2)], &[Known(3)]), "the sizes 2 and 3 do not broadcast");
+    assert_eq!(
+        sum(&[Known(2)], &[Known(3)]),
+        "the sizes 2 and 3 do not broadcast"
+    );
 }
 
 #[test]
 fn reshape_cancels_symbols() {
     let x = || floats(&[Symbol(0), Known(6), Known(4)]);
-    assert_eq!(infer(Op::Reshape, [x(), vector(&[Known(-1), Known(24)])]), "f32[?0,24]");
-    assert_eq!(infer(Op::Reshape, [x(), vector(&[Symbol(0), Known(-1)])]), "f32[?0,24]");
-    assert_eq!(infer(Op::Reshape, [x(), vector(&[Known(-1), Known(4)])]), "f32[?,4]");
-    assert_eq!(infer(Op::Reshape, [x(), vector(&[Unknown, Known(-1)])]), "f32[?,?]");
+    assert_eq!(
+        infer(Op::Reshape, [x(), vector(&[Known(-1), Known(24)])]),
+        "f32[?0,24]"
+    );
+    assert_eq!(
+        infer(Op::Reshape, [x(), vector(&[Symbol(0), Known(-1)])]),
+        "f32[?0,24]"
+    );
+    assert_eq!(
+        infer(Op::Reshape, [x(), vector(&[Known(-1), Known(4)])]),
+        "f32[?,4]"
+    );
+    assert_eq!(
+        infer(Op::Reshape, [x(), vector(&[Unknown, Known(-1)])]),
+        "f32[?,?]"
+    );
 }
 
 #[test]
 fn a_slice_with_an_unknown_start_keeps_its_size() {
-    let operands =
-        [floats(&[Symbol(0), Known(4)]), vector(&[Unknown, Known(1)]), vector(&[Known(1), Known(-1)])];
+    let operands = [
+        floats(&[Symbol(0), Known(4)]),
+        vector(&[Unknown, Known(1)]),
+        vector(&[Known(1), Known(-1)]),
+    ];
     assert_eq!(infer(Op::Slice, operands), "f32[1,3]");
 }
 

@@ -18,7 +18,9 @@ fn length(bytes: &mut &[u8]) -> Option<usize> {
 fn read_block(file: &[u8], handle: &mut &[u8]) -> Option<Entries> {
     let block = file.get(length(handle)?..)?.get(..length(handle)?)?;
     let (rest, restarts) = block.split_last_chunk()?;
-    let mut rest = &rest[..rest.len().checked_sub(4 * u32::from_le_bytes(*restarts) as usize)?];
+    let mut rest = &rest[..rest
+        .len()
+        .checked_sub(4 * u32::from_le_bytes(*restarts) as usize)?];
     let (mut entries, mut key) = (Entries::new(), Vec::new());
     while !rest.is_empty() {
         let shared = length(&mut rest)?;
@@ -33,7 +35,9 @@ fn read_block(file: &[u8], handle: &mut &[u8]) -> Option<Entries> {
 fn block(entries: &Entries) -> Vec<u8> {
     let mut block = Vec::new();
     for (key, value) in entries {
-        [0, key.len(), value.len()].into_iter().for_each(|length| encode_varint(length as u64, &mut block));
+        [0, key.len(), value.len()]
+            .into_iter()
+            .for_each(|length| encode_varint(length as u64, &mut block));
         block.extend(key.iter().chain(value));
     }
     block.extend([0u32, 1].map(u32::to_le_bytes).as_flattened());
@@ -43,15 +47,21 @@ fn block(entries: &Entries) -> Vec<u8> {
 /// Returns the block's handle.
 fn append(file: &mut Vec<u8>, block: &[u8], is_compressed: bool) -> Vec<u8> {
     let (start, mut handle) = (file.len(), Vec::new());
-    [start, block.len()].into_iter().for_each(|number| encode_varint(number as u64, &mut handle));
+    [start, block.len()]
+        .into_iter()
+        .for_each(|number| encode_varint(number as u64, &mut handle));
     file.extend(block.iter().chain(&[is_compressed.into()]));
-    let masked = crc32c::crc32c(&file[start..]).rotate_right(15).wrapping_add(0xa282_ead8);
+    let masked = crc32c::crc32c(&file[start..])
+        .rotate_right(15)
+        .wrapping_add(0xa282_ead8);
     file.extend(masked.to_le_bytes());
     handle
 }
 
 pub fn mutate(file: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
-    let mut footer = &file.last_chunk::<FOOTER>().filter(|footer| footer.ends_with(&MAGIC))?[..];
+    let mut footer = &file
+        .last_chunk::<FOOTER>()
+        .filter(|footer| footer.ends_with(&MAGIC))?[..];
     let _metaindex = (length(&mut footer)?, length(&mut footer)?);
     let mut entries = Entries::new();
     for (_, handle) in read_block(file, &mut footer)? {
@@ -65,7 +75,11 @@ pub fn mutate(file: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
         2 => {}
         _ => *value = protobuf::mutate(value, rng)?,
     }
-    let data = if choice == 2 { bytes(&block(&entries), rng)? } else { block(&entries) };
+    let data = if choice == 2 {
+        bytes(&block(&entries), rng)?
+    } else {
+        block(&entries)
+    };
 
     let mut file = Vec::new();
     let data = append(&mut file, &data, rng.u8(..50) == 0);

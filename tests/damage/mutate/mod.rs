@@ -29,7 +29,9 @@ fn number(old: i64, rng: &mut Rng) -> i64 {
         5 => old.wrapping_neg(),
         _ => {
             let bits = *pick(&[7, 8, 12, 16, 20, 24, 28, 30, 31, 31, 32, 62, 63], rng).unwrap();
-            (1i64 << bits).wrapping_mul(if rng.u8(..4) == 0 { -1 } else { 1 }).wrapping_sub(rng.i64(0..=1))
+            (1i64 << bits)
+                .wrapping_mul(if rng.u8(..4) == 0 { -1 } else { 1 })
+                .wrapping_sub(rng.i64(0..=1))
         }
     }
 }

@@ -9,8 +9,11 @@ use super::{CONTROL_CODES, number, pick, rearrange, word};
 
 const MAX_DEPTH: usize = 16;
 
-pub(super) static OPS: LazyLock<Vec<&str>> =
-    LazyLock::new(|| tflconv_converter::supported_ops().flat_map(|(_, names)| names).collect());
+pub(super) static OPS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    tflconv_converter::supported_ops()
+        .flat_map(|(_, names)| names)
+        .collect()
+});
 
 #[derive(Clone)]
 struct Field {
@@ -31,7 +34,9 @@ enum Value {
 fn parse(mut bytes: &[u8], depth: usize) -> Option<Vec<Field>> {
     let mut fields = Vec::new();
     while !bytes.is_empty() {
-        let tag = decode_varint(&mut bytes).ok().filter(|tag| (8..512).contains(tag))?;
+        let tag = decode_varint(&mut bytes)
+            .ok()
+            .filter(|tag| (8..512).contains(tag))?;
         let value = match tag & 7 {
             0 => Value::Number(decode_varint(&mut bytes).ok()?),
             1 => Value::Fixed(bytes.split_off(..8)?.into()),
@@ -40,7 +45,11 @@ fn parse(mut bytes: &[u8], depth: usize) -> Option<Vec<Field>> {
                 let length = decode_varint(&mut bytes).ok()?;
                 let content = bytes.split_off(..length as usize)?;
                 let is_text = !content.is_empty() && content.iter().all(u8::is_ascii_graphic);
-                let inner = if is_text || depth == MAX_DEPTH { None } else { parse(content, depth + 1) };
+                let inner = if is_text || depth == MAX_DEPTH {
+                    None
+                } else {
+                    parse(content, depth + 1)
+                };
                 inner.map_or_else(|| Value::Bytes(content.into()), Value::Message)
             }
             _ => return None,
@@ -75,14 +84,23 @@ struct Place<'a> {
     value: &'a Value,
 }
 
-fn list_places<'a>(fields: &'a [Field], positions: &[usize], kind: u64, places: &mut Vec<Place<'a>>) {
+fn list_places<'a>(
+    fields: &'a [Field],
+    positions: &[usize],
+    kind: u64,
+    places: &mut Vec<Place<'a>>,
+) {
     for (position, Field { tag, value }) in fields.iter().enumerate() {
         let positions = [positions, &[position]].concat();
         let kind = kind.wrapping_mul(521).wrapping_add(*tag);
         if let Value::Message(inner) = value {
             list_places(inner, &positions, kind, places);
         }
-        places.push(Place { positions, kind, value });
+        places.push(Place {
+            positions,
+            kind,
+            value,
+        });
     }
 }
 
@@ -102,9 +120,11 @@ pub fn mutate(file: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
     let donor = pick(&places, rng)?.value.clone();
 
     let (&last, outer) = positions.split_last()?;
-    let siblings = outer.iter().fold(&mut root, |fields, &position| match &mut fields[position].value {
-        Value::Message(inner) => inner,
-        _ => unreachable!("only messages have fields"),
+    let siblings = outer.iter().fold(&mut root, |fields, &position| {
+        match &mut fields[position].value {
+            Value::Message(inner) => inner,
+            _ => unreachable!("only messages have fields"),
+        }
     });
     match rng.u8(..8) {
         0 => rearrange(siblings, rng)?,
@@ -120,8 +140,14 @@ fn change(value: &mut Value, rng: &mut Rng) -> Option<()> {
         Value::Message(fields) => {
             let tag = rng.u64(1..12) << 3;
             fields.push(match rng.bool() {
-                true => Field { tag, value: Value::Number(number(0, rng) as u64) },
-                false => Field { tag: tag | 2, value: Value::Message(Vec::new()) },
+                true => Field {
+                    tag,
+                    value: Value::Number(number(0, rng) as u64),
+                },
+                false => Field {
+                    tag: tag | 2,
+                    value: Value::Message(Vec::new()),
+                },
             });
         }
         Value::Bytes(name) if name.iter().all(u8::is_ascii_graphic) => match rng.u8(..8) {

@@ -34,7 +34,10 @@ pub fn mutate(file: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
         .filter(|&at| tokens[at].len() > 1 || tokens[at].starts_with(char::is_alphanumeric))
         .collect();
     // Each word after the one before it, which tells what it means.
-    let pairs: Vec<(&str, usize)> = words.windows(2).map(|pair| (tokens[pair[0]], pair[1])).collect();
+    let pairs: Vec<(&str, usize)> = words
+        .windows(2)
+        .map(|pair| (tokens[pair[0]], pair[1]))
+        .collect();
     let &(before, at) = pick(&pairs, rng)?;
     let replacement = match (tokens[at].parse(), rng.u8(..8)) {
         (Ok(old), _) => number(old, rng).to_string(),

@@ -8,7 +8,9 @@ use super::{CONTROL_CODES, number, pick, pick_mut, rearrange, word};
 
 const TYPES: [DType; 16] = {
     use DType::*;
-    [F32, F16, F64, I8, I16, I32, I64, U8, U32, U64, Bool, String, C64, Resource, Variant, I4]
+    [
+        F32, F16, F64, I8, I16, I32, I64, U8, U32, U64, Bool, String, C64, Resource, Variant, I4,
+    ]
 };
 
 pub fn mutate(file: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
@@ -16,10 +18,22 @@ pub fn mutate(file: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
     let graph = pick_mut(&mut model.subgraphs, rng)?;
     match rng.u8(..12) {
         0..=2 => change_tensor(pick_mut(&mut graph.tensors, rng)?, buffers.len(), rng)?,
-        3..=7 => change_operator(pick_mut(&mut graph.operators, rng)?, graph.tensors.len(), rng)?,
+        3..=7 => change_operator(
+            pick_mut(&mut graph.operators, rng)?,
+            graph.tensors.len(),
+            rng,
+        )?,
         8 => change_graph(graph, rng)?,
         // Short constants are the shapes, axes and indices.
-        _ => word(rng.choice(buffers.iter_mut().filter(|data| data.len() <= 64).collect::<Vec<_>>())?, rng)?,
+        _ => word(
+            rng.choice(
+                buffers
+                    .iter_mut()
+                    .filter(|data| data.len() <= 64)
+                    .collect::<Vec<_>>(),
+            )?,
+            rng,
+        )?,
     }
     let mut file = Vec::new();
     tflconv_schema::write(&model, &buffers, &mut file).ok()?;
@@ -30,7 +44,10 @@ pub fn mutate(file: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
 fn read(file: &[u8]) -> Option<(Model, Vec<Vec<u8>>)> {
     let (mut model, ranges) = tflconv_schema::read(file).ok()?;
     let mut buffers = Vec::new();
-    let tensors = model.subgraphs.iter_mut().flat_map(|graph| &mut graph.tensors);
+    let tensors = model
+        .subgraphs
+        .iter_mut()
+        .flat_map(|graph| &mut graph.tensors);
     for index in tensors.filter_map(|tensor| tensor.buffer.as_mut()) {
         buffers.push(file[ranges[*index].clone()].to_vec());
         *index = buffers.len() - 1;
@@ -39,7 +56,8 @@ fn read(file: &[u8]) -> Option<(Model, Vec<Vec<u8>>)> {
 }
 
 fn change_tensor(tensor: &mut Tensor, buffer_count: usize, rng: &mut Rng) -> Option<()> {
-    let size = |old: usize, rng: &mut Rng| number(old as i64, rng).clamp(0, i32::MAX.into()) as usize;
+    let size =
+        |old: usize, rng: &mut Rng| number(old as i64, rng).clamp(0, i32::MAX.into()) as usize;
     match rng.u8(..12) {
         0 | 1 => tensor.dtype = *pick(&TYPES, rng)?,
         2 => tensor.buffer = rng.choice(0..buffer_count).filter(|_| rng.bool()),
@@ -48,7 +66,11 @@ fn change_tensor(tensor: &mut Tensor, buffer_count: usize, rng: &mut Rng) -> Opt
         5 => {
             let scales = vec![*pick(&[0.5, 0.0, -1.0, 1e30, f32::NAN], rng)?; rng.usize(1..4)];
             let zero_points = vec![number(0, rng); rng.usize(..4)];
-            tensor.quantization = Some(Quantization { scales, zero_points, axis: rng.usize(..5) });
+            tensor.quantization = Some(Quantization {
+                scales,
+                zero_points,
+                axis: rng.usize(..5),
+            });
         }
         6 => tensor.shape.push(size(1, rng)),
         7 => rearrange(&mut tensor.shape, rng)?,
@@ -66,7 +88,10 @@ fn change_operator(operator: &mut Operator, tensor_count: usize, rng: &mut Rng) 
         2..=4 => *pick_mut(&mut operator.inputs, rng)? = (rng.u8(..10) > 0).then_some(tensor),
         5 | 6 => {
             let ops = Op::NAMES.iter().filter_map(|name| Op::from_text(name, &[]));
-            operator.op = rng.choice(ops.filter(|op| op.takes(operator.inputs.len())).collect::<Vec<_>>())?;
+            operator.op = rng.choice(
+                ops.filter(|op| op.takes(operator.inputs.len()))
+                    .collect::<Vec<_>>(),
+            )?;
         }
         _ => operator.op = with_another_option(&operator.op, rng)?,
     }
@@ -76,20 +101,34 @@ fn change_operator(operator: &mut Operator, tensor_count: usize, rng: &mut Rng) 
 fn with_another_option(op: &Op, rng: &mut Rng) -> Option<Op> {
     // The options that have their default value are named only here, as `Name { key: value, key: value }`.
     let described = format!("{op:?}");
-    let keys: Vec<&str> = described.split(' ').filter_map(|word| word.strip_suffix(':')).collect();
+    let keys: Vec<&str> = described
+        .split(' ')
+        .filter_map(|word| word.strip_suffix(':'))
+        .collect();
     let key = *pick(&keys, rng)?;
-    let mut values = ["true", "false", "same", "valid", "relu6", "tanh"].map(String::from).to_vec();
-    values.extend([number(1, rng).to_string(), format!("[{}, 0]", number(1, rng))]);
+    let mut values = ["true", "false", "same", "valid", "relu6", "tanh"]
+        .map(String::from)
+        .to_vec();
+    values.extend([
+        number(1, rng).to_string(),
+        format!("[{}, 0]", number(1, rng)),
+    ]);
     rng.shuffle(&mut values);
     let old = op.options_text();
     values.iter().find_map(|value| {
-        let options = [(key, &**value)].into_iter().chain(old.iter().map(|(key, value)| (*key, &**value)));
+        let options = [(key, &**value)]
+            .into_iter()
+            .chain(old.iter().map(|(key, value)| (*key, &**value)));
         Op::from_text(op.name(), &options.collect::<Vec<_>>())
     })
 }
 
 fn change_graph(graph: &mut Subgraph, rng: &mut Rng) -> Option<()> {
-    let ends = if rng.bool() { &mut graph.inputs } else { &mut graph.outputs };
+    let ends = if rng.bool() {
+        &mut graph.inputs
+    } else {
+        &mut graph.outputs
+    };
     match rng.u8(..3) {
         0 => rearrange(ends, rng)?,
         1 => *pick_mut(ends, rng)? = rng.choice(0..graph.tensors.len())?,

@@ -32,7 +32,12 @@ impl Item {
     }
 
     fn room(&self) -> f64 {
-        self.width + if self.is_waypoint() { LINE_GAP } else { BOX_GAP }
+        self.width
+            + if self.is_waypoint() {
+                LINE_GAP
+            } else {
+                BOX_GAP
+            }
     }
 }
 
@@ -47,42 +52,73 @@ pub struct Layout {
 
 /// Takes the width and height of each box, and arrows that lead to later boxes. `None` if it is too large.
 pub fn layout(sizes: &[(f64, f64)], arrows: &BTreeSet<(usize, usize)>) -> Option<Layout> {
-    let mut items: Vec<Item> =
-        sizes.iter().map(|&(width, height)| Item { width, height, ..Item::default() }).collect();
+    let mut items: Vec<Item> = sizes
+        .iter()
+        .map(|&(width, height)| Item {
+            width,
+            height,
+            ..Item::default()
+        })
+        .collect();
     choose_rows(&mut items, arrows);
     join(&mut items, arrows)?;
     let mut rows = vec![Vec::new(); items.iter().map(|item| item.row + 1).max().unwrap_or(0)];
-    items.iter().enumerate().for_each(|(index, item)| rows[item.row].push(index));
+    items
+        .iter()
+        .enumerate()
+        .for_each(|(index, item)| rows[item.row].push(index));
     order(&mut items, &mut rows);
     position(&mut items, &rows);
     straighten(&mut items, &rows);
 
-    let left = items.iter().map(|item| item.x - item.width / 2.0).fold(f64::INFINITY, f64::min);
+    let left = items
+        .iter()
+        .map(|item| item.x - item.width / 2.0)
+        .fold(f64::INFINITY, f64::min);
     items.iter_mut().for_each(|item| item.x -= left);
-    let width = items.iter().map(|item| item.x + item.width / 2.0).fold(0.0, f64::max);
+    let width = items
+        .iter()
+        .map(|item| item.x + item.width / 2.0)
+        .fold(0.0, f64::max);
     let mut height = 0.0;
     let extent = |row: &Vec<usize>| {
         // Arrows that go far sideways need more room to be told apart.
-        let shifts = row.iter().flat_map(|&at| items[at].above.iter().map(move |&from| (from, at)));
-        let shift = shifts.map(|(from, to)| (items[from].x - items[to].x).abs()).reduce(f64::max);
+        let shifts = row
+            .iter()
+            .flat_map(|&at| items[at].above.iter().map(move |&from| (from, at)));
+        let shift = shifts
+            .map(|(from, to)| (items[from].x - items[to].x).abs())
+            .reduce(f64::max);
         let top = height + shift.map_or(0.0, |shift| ROW_GAP + (shift / 12.0).min(3.0 * ROW_GAP));
         height = top + row.iter().map(|&at| items[at].height).fold(0.0, f64::max);
         (top, height)
     };
     let rows = rows.iter().map(extent).collect();
-    Some(Layout { items, rows, width, height })
+    Some(Layout {
+        items,
+        rows,
+        width,
+        height,
+    })
 }
 
 /// Each box goes as high as it can. Then those that are not tied to anything above sink to their readers.
 fn choose_rows(items: &mut [Item], arrows: &BTreeSet<(usize, usize)>) {
-    let readers = |index: usize| arrows.range((index, 0)..=(index, usize::MAX)).map(|&(_, to)| to);
+    let readers = |index: usize| {
+        arrows
+            .range((index, 0)..=(index, usize::MAX))
+            .map(|&(_, to)| to)
+    };
     let mut is_tied = vec![false; items.len()];
     for &(from, to) in arrows {
         items[to].row = items[to].row.max(items[from].row + 1);
         is_tied[to] |= is_tied[from] || readers(from).nth(1).is_some();
     }
     for index in (0..items.len()).rev().filter(|&index| !is_tied[index]) {
-        items[index].row = readers(index).map(|to| items[to].row - 1).min().unwrap_or(items[index].row);
+        items[index].row = readers(index)
+            .map(|to| items[to].row - 1)
+            .min()
+            .unwrap_or(items[index].row);
     }
 }
 
@@ -99,7 +135,10 @@ fn join(items: &mut Vec<Item>, arrows: &BTreeSet<(usize, usize)>) -> Option<()> 
         }
         let span = items[to].row - items[from].row;
         while trunk.len() < span {
-            items.push(Item { row: items[from].row + trunk.len(), ..Item::default() });
+            items.push(Item {
+                row: items[from].row + trunk.len(),
+                ..Item::default()
+            });
             let waypoint = items.len() - 1;
             link(items, trunk[trunk.len() - 1], waypoint);
             trunk.push(waypoint);
@@ -114,18 +153,30 @@ fn join(items: &mut Vec<Item>, arrows: &BTreeSet<(usize, usize)>) -> Option<()> 
 
 /// The rows in the order of one sweep, which alternately goes down and up.
 fn sweep(rows: usize, round: usize) -> impl Iterator<Item = usize> {
-    (0..rows).map(move |row| if round.is_multiple_of(2) { row } else { rows - 1 - row })
+    (0..rows).map(move |row| {
+        if round.is_multiple_of(2) {
+            row
+        } else {
+            rows - 1 - row
+        }
+    })
 }
 
 /// The neighbours that a sweep has just passed.
 fn passed(item: &Item, round: usize) -> &[usize] {
-    if round.is_multiple_of(2) { &item.above } else { &item.below }
+    if round.is_multiple_of(2) {
+        &item.above
+    } else {
+        &item.below
+    }
 }
 
 /// Sorts each row by the mean place of its items' neighbours, and keeps the order with the fewest crossings.
 fn order(items: &mut [Item], rows: &mut Vec<Vec<usize>>) {
     let number = |items: &mut [Item], row: &[usize]| {
-        row.iter().enumerate().for_each(|(place, &at)| items[at].x = place as f64)
+        row.iter()
+            .enumerate()
+            .for_each(|(place, &at)| items[at].x = place as f64)
     };
     rows.iter().for_each(|row| number(items, row));
     let mut best = (usize::MAX, rows.clone());
@@ -133,14 +184,18 @@ fn order(items: &mut [Item], rows: &mut Vec<Vec<usize>>) {
         for row in sweep(rows.len(), round) {
             let row = &mut rows[row];
             // Items without such neighbours keep their places.
-            let places: Vec<usize> =
-                (0..row.len()).filter(|&place| !passed(&items[row[place]], round).is_empty()).collect();
+            let places: Vec<usize> = (0..row.len())
+                .filter(|&place| !passed(&items[row[place]], round).is_empty())
+                .collect();
             let mut moving: Vec<(f64, usize)> = places
                 .iter()
                 .map(|&place| (mean(items, passed(&items[row[place]], round)), row[place]))
                 .collect();
             moving.sort_by(|a, b| a.0.total_cmp(&b.0));
-            places.iter().zip(moving).for_each(|(&place, (_, at))| row[place] = at);
+            places
+                .iter()
+                .zip(moving)
+                .for_each(|(&place, (_, at))| row[place] = at);
             number(items, row);
         }
         let count = rows.iter().map(|row| crossings(items, row)).sum();
@@ -160,7 +215,9 @@ fn crossings(items: &[Item], row: &[usize]) -> usize {
     let (mut ends, mut count) = (Vec::<f64>::new(), 0);
     for &at in row {
         let targets = || items[at].below.iter().map(|&to| items[to].x);
-        count += targets().map(|x| ends.len() - ends.partition_point(|&end| end <= x)).sum::<usize>();
+        count += targets()
+            .map(|x| ends.len() - ends.partition_point(|&end| end <= x))
+            .sum::<usize>();
         targets().for_each(|x| ends.insert(ends.partition_point(|&end| end <= x), x));
     }
     count
@@ -171,8 +228,13 @@ fn position(items: &mut [Item], rows: &[Vec<usize>]) {
     for round in 0..=2 * POSITION_SWEEPS {
         for row in sweep(rows.len(), round).map(|row| &rows[row]) {
             let middle = mean(items, row);
-            let wishes: Vec<Wish> = row.iter().map(|&at| wish(items, &items[at], round, middle)).collect();
-            row.iter().zip(spread(&wishes)).for_each(|(&at, x)| items[at].x = x);
+            let wishes: Vec<Wish> = row
+                .iter()
+                .map(|&at| wish(items, &items[at], round, middle))
+                .collect();
+            row.iter()
+                .zip(spread(&wishes))
+                .for_each(|(&at, x)| items[at].x = x);
         }
     }
 }
@@ -189,20 +251,32 @@ fn wish(items: &[Item], item: &Item, round: usize, middle: f64) -> Wish {
     let near = passed(item, round);
     let far = passed(item, round + 1);
     let all = if near.is_empty() { far } else { near };
-    let alike: Vec<usize> =
-        all.iter().copied().filter(|&at| items[at].is_waypoint() == item.is_waypoint()).collect();
+    let alike: Vec<usize> = all
+        .iter()
+        .copied()
+        .filter(|&at| items[at].is_waypoint() == item.is_waypoint())
+        .collect();
     let (x, weight) = match () {
         () if all.is_empty() => (middle, 0.001),
         () if near.is_empty() || alike.is_empty() => (mean(items, all), 0.01),
-        () => (mean(items, &alike), if item.is_waypoint() { 4.0 } else { 1.0 }),
+        () => (
+            mean(items, &alike),
+            if item.is_waypoint() { 4.0 } else { 1.0 },
+        ),
     };
-    Wish { x, weight, room: item.room() }
+    Wish {
+        x,
+        weight,
+        room: item.room(),
+    }
 }
 
 /// Lines up each run of items that follow one another, as far as their neighbours in the rows leave room.
 fn straighten(items: &mut [Item], rows: &[Vec<usize>]) {
     let mut places = vec![0; items.len()];
-    rows.iter().flat_map(|row| row.iter().enumerate()).for_each(|(place, &at)| places[at] = place);
+    rows.iter()
+        .flat_map(|row| row.iter().enumerate())
+        .for_each(|(place, &at)| places[at] = place);
     let mut is_done = vec![false; items.len()];
     for &first in rows.iter().flatten() {
         let mut run = Vec::new();
@@ -212,7 +286,8 @@ fn straighten(items: &mut [Item], rows: &[Vec<usize>]) {
         while let Some(at) = next.filter(|&at| !is_done[at]) {
             let (item, row) = (&items[at], &rows[items[at].row]);
             let beside = |place: usize| {
-                row.get(place).map(|&other| (items[other].x, (items[other].room() + item.room()) / 2.0))
+                row.get(place)
+                    .map(|&other| (items[other].x, (items[other].room() + item.room()) / 2.0))
             };
             let least = beside(places[at].wrapping_sub(1)).map_or(low, |(x, gap)| low.max(x + gap));
             let most = beside(places[at] + 1).map_or(high, |(x, gap)| high.min(x - gap));
@@ -221,8 +296,9 @@ fn straighten(items: &mut [Item], rows: &[Vec<usize>]) {
             }
             (low, high, is_done[at]) = (least, most, true);
             run.push(at);
-            let follows =
-                |&to: &usize| items[to].above == [at] && items[to].is_waypoint() == item.is_waypoint();
+            let follows = |&to: &usize| {
+                items[to].above == [at] && items[to].is_waypoint() == item.is_waypoint()
+            };
             next = item
                 .below
                 .iter()
@@ -237,22 +313,30 @@ fn straighten(items: &mut [Item], rows: &[Vec<usize>]) {
 
 /// The places nearest to the wishes that keep their order and room: neighbours that would overlap move as one.
 pub fn spread(wishes: &[Wish]) -> Vec<f64> {
-    let offsets = wishes
-        .iter()
-        .scan(0.0, |edge, wish| Some(std::mem::replace(edge, *edge + wish.room) + wish.room / 2.0));
+    let offsets = wishes.iter().scan(0.0, |edge, wish| {
+        Some(std::mem::replace(edge, *edge + wish.room) + wish.room / 2.0)
+    });
     let offsets: Vec<f64> = offsets.collect();
     // The shift, the weight and the size of each group.
     let mut groups: Vec<(f64, f64, usize)> = Vec::new();
     for (wish, offset) in wishes.iter().zip(&offsets) {
         let mut group = (wish.x - offset, wish.weight, 1);
         while let Some((shift, weight, size)) = groups.pop_if(|last| last.0 > group.0) {
-            group =
-                ((shift * weight + group.0 * group.1) / (weight + group.1), weight + group.1, size + group.2);
+            group = (
+                (shift * weight + group.0 * group.1) / (weight + group.1),
+                weight + group.1,
+                size + group.2,
+            );
         }
         groups.push(group);
     }
-    let shifts = groups.into_iter().flat_map(|(shift, _, size)| std::iter::repeat_n(shift, size));
-    shifts.zip(offsets).map(|(shift, offset)| shift + offset).collect()
+    let shifts = groups
+        .into_iter()
+        .flat_map(|(shift, _, size)| std::iter::repeat_n(shift, size));
+    shifts
+        .zip(offsets)
+        .map(|(shift, offset)| shift + offset)
+        .collect()
 }
 
 #[cfg(test)]
@@ -261,16 +345,28 @@ mod tests {
 
     #[test]
     fn a_chain_is_straight() {
-        let layout = layout(&[(50.0, 10.0), (90.0, 10.0), (20.0, 10.0)], &[(0, 1), (1, 2)].into()).unwrap();
+        let layout = layout(
+            &[(50.0, 10.0), (90.0, 10.0), (20.0, 10.0)],
+            &[(0, 1), (1, 2)].into(),
+        )
+        .unwrap();
         assert!(layout.items.iter().all(|item| (item.x - 45.0).abs() < 1e-6));
     }
 
     #[test]
     fn nothing_overlaps_and_every_arrow_points_down() {
-        let sizes: Vec<_> = (0..60).map(|index| (20.0 + f64::from(index * 37 % 90), 15.0)).collect();
-        let arrows = (1..60).flat_map(|to| [(to * 7 % 11 % to, to), (to / 2, to)]).collect();
+        let sizes: Vec<_> = (0..60)
+            .map(|index| (20.0 + f64::from(index * 37 % 90), 15.0))
+            .collect();
+        let arrows = (1..60)
+            .flat_map(|to| [(to * 7 % 11 % to, to), (to / 2, to)])
+            .collect();
         let Layout { items, width, .. } = layout(&sizes, &arrows).unwrap();
-        assert!(arrows.iter().all(|&(from, to)| items[from].row < items[to].row));
+        assert!(
+            arrows
+                .iter()
+                .all(|&(from, to)| items[from].row < items[to].row)
+        );
         for (index, a) in items.iter().enumerate() {
             assert!(a.x - a.width / 2.0 > -1e-6 && a.x + a.width / 2.0 < width + 1e-6);
             let mut beside = items[..index].iter().filter(|b| b.row == a.row);

@@ -73,28 +73,44 @@ impl Style {
 
 impl Block {
     fn label(style: Style, heading: &str, details: impl IntoIterator<Item = String>) -> Self {
-        let details = details.into_iter().filter(|line| !line.is_empty()).collect();
+        let details = details
+            .into_iter()
+            .filter(|line| !line.is_empty())
+            .collect();
         let (tooltip, heading) = (printable(heading), short(heading));
-        Self { style, heading, name: String::new(), details, tooltip, panels: Vec::new() }
+        Self {
+            style,
+            heading,
+            name: String::new(),
+            details,
+            tooltip,
+            panels: Vec::new(),
+        }
     }
 
     /// The lines below the heading, each with whether it is the name.
     fn lines(&self) -> impl Iterator<Item = (&str, bool)> {
         let name = (!self.name.is_empty()).then_some((&*self.name, true));
-        name.into_iter().chain(self.details.iter().map(|line| (&**line, false)))
+        name.into_iter()
+            .chain(self.details.iter().map(|line| (&**line, false)))
     }
 }
 
 fn short(name: &str) -> String {
     let name = printable(name);
-    let Some((cut, _)) =
-        name.char_indices().rev().nth(MAX_NAME).and(name.char_indices().rev().nth(MAX_NAME - 2))
+    let Some((cut, _)) = name
+        .char_indices()
+        .rev()
+        .nth(MAX_NAME)
+        .and(name.char_indices().rev().nth(MAX_NAME - 2))
     else {
         return name;
     };
     let tail = &name[cut..];
     format!(
         "…{}",
-        tail.find('/').filter(|&slash| slash + 1 < tail.len()).map_or(tail, |slash| &tail[slash..])
+        tail.find('/')
+            .filter(|&slash| slash + 1 < tail.len())
+            .map_or(tail, |slash| &tail[slash..])
     )
 }

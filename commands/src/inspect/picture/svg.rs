@@ -33,11 +33,19 @@ macro_rules! put {
 
 impl Drawing {
     fn place(&mut self, part: &Self, x: f64, y: f64) {
-        put!(self, "<g transform=\"translate({x:.1} {y:.1})\">\n{}</g>", part.elements);
+        put!(
+            self,
+            "<g transform=\"translate({x:.1} {y:.1})\">\n{}</g>",
+            part.elements
+        );
     }
 
     fn text(&mut self, class: &str, x: f64, y: f64, text: &str) {
-        put!(self, "<text class=\"{class}\" x=\"{x:.1}\" y=\"{y:.1}\">{}</text>", escaped(text));
+        put!(
+            self,
+            "<text class=\"{class}\" x=\"{x:.1}\" y=\"{y:.1}\">{}</text>",
+            escaped(text)
+        );
     }
 }
 
@@ -51,25 +59,39 @@ pub fn svg(panels: &[Panel]) -> Option<String> {
         page,
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\">"
     );
-    put!(page, "<style>{STYLE}</style>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>");
+    put!(
+        page,
+        "<style>{STYLE}</style>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>"
+    );
     page.place(&all, PADDING, PADDING);
     Some(page.elements + "</svg>\n")
 }
 
 pub(super) fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
 }
 
 fn text_width(text: &str, size: f64) -> f64 {
     // East Asian characters take two cells.
-    text.chars().map(|c| if c >= '\u{2e80}' { 2.0 } else { 1.0 }).sum::<f64>() * size * ADVANCE
+    text.chars()
+        .map(|c| if c >= '\u{2e80}' { 2.0 } else { 1.0 })
+        .sum::<f64>()
+        * size
+        * ADVANCE
 }
 
 fn side_by_side(panels: &[Panel]) -> Option<Drawing> {
     let mut all = Drawing::default();
     for panel in panels {
         let part = framed(panel)?;
-        let x = if all.width > 0.0 { all.width + PADDING } else { 0.0 };
+        let x = if all.width > 0.0 {
+            all.width + PADDING
+        } else {
+            0.0
+        };
         all.place(&part, x, 0.0);
         (all.width, all.height) = (x + part.width, all.height.max(part.height));
     }
@@ -80,8 +102,15 @@ fn framed(panel: &Panel) -> Option<Drawing> {
     let graph = graph(panel)?;
     let width = graph.width.max(text_width(&panel.title, TEXT_SIZE)) + 2.0 * PADDING;
     let height = TITLE_HEIGHT + graph.height + PADDING;
-    let mut frame = Drawing { width, height, ..Drawing::default() };
-    put!(frame, "<rect class=\"p\" width=\"{width:.1}\" height=\"{height:.1}\" rx=\"6\"/>");
+    let mut frame = Drawing {
+        width,
+        height,
+        ..Drawing::default()
+    };
+    put!(
+        frame,
+        "<rect class=\"p\" width=\"{width:.1}\" height=\"{height:.1}\" rx=\"6\"/>"
+    );
     frame.text("n l", 9.0, 15.0, &panel.title);
     frame.place(&graph, (width - graph.width) / 2.0, TITLE_HEIGHT);
     Some(frame)
@@ -89,10 +118,22 @@ fn framed(panel: &Panel) -> Option<Drawing> {
 
 fn graph(panel: &Panel) -> Option<Drawing> {
     let blocks: Vec<Drawing> = panel.blocks.iter().map(block).collect::<Option<_>>()?;
-    let layout =
-        layout(&blocks.iter().map(|block| (block.width, block.height)).collect::<Vec<_>>(), &panel.arrows)?;
-    let mut graph = Drawing { width: layout.width, height: layout.height, ..Drawing::default() };
-    layout.items.iter().for_each(|item| arrows_to(&mut graph, &layout, item));
+    let layout = layout(
+        &blocks
+            .iter()
+            .map(|block| (block.width, block.height))
+            .collect::<Vec<_>>(),
+        &panel.arrows,
+    )?;
+    let mut graph = Drawing {
+        width: layout.width,
+        height: layout.height,
+        ..Drawing::default()
+    };
+    layout
+        .items
+        .iter()
+        .for_each(|item| arrows_to(&mut graph, &layout, item));
     for (block, item) in blocks.iter().zip(&layout.items) {
         graph.place(block, item.x - item.width / 2.0, extent(&layout, item).0);
     }
@@ -102,7 +143,10 @@ fn graph(panel: &Panel) -> Option<Drawing> {
 /// The top and the bottom of an item, which is in the middle of its row.
 fn extent(layout: &Layout, item: &Item) -> (f64, f64) {
     let (top, bottom) = layout.rows[item.row];
-    ((top + bottom - item.height) / 2.0, (top + bottom + item.height) / 2.0)
+    (
+        (top + bottom - item.height) / 2.0,
+        (top + bottom + item.height) / 2.0,
+    )
 }
 
 /// Where an arrow meets an item: in the middle, or on a wide box as near to its other end as can be.
@@ -116,8 +160,14 @@ fn arrows_to(drawing: &mut Drawing, layout: &Layout, target: &Item) {
     let mut sources: Vec<&Item> = target.above.iter().map(|&at| &layout.items[at]).collect();
     sources.sort_by(|a, b| a.x.total_cmp(&b.x));
     let room = (0.8 * target.width / sources.len() as f64).min(22.0);
-    let wishes: Vec<Wish> =
-        sources.iter().map(|source| Wish { x: anchor(target, source.x), weight: 1.0, room }).collect();
+    let wishes: Vec<Wish> = sources
+        .iter()
+        .map(|source| Wish {
+            x: anchor(target, source.x),
+            weight: 1.0,
+            room,
+        })
+        .collect();
     for (source, x) in sources.into_iter().zip(spread(&wishes)) {
         let start = anchor(source, x);
         let tip = extent(layout, target).0;
@@ -132,7 +182,10 @@ fn arrows_to(drawing: &mut Drawing, layout: &Layout, target: &Item) {
             "<path class=\"e\" d=\"M{start:.1} {bottom:.1}V{leaves:.1}C{start:.1} {middle:.1} {x:.1} {middle:.1} {x:.1} {arrives:.1}V{end:.1}\"/>"
         );
         if head > 0.0 {
-            put!(drawing, "<path class=\"a\" d=\"M{x:.1} {tip:.1}l-3 -{head}h6z\"/>");
+            put!(
+                drawing,
+                "<path class=\"a\" d=\"M{x:.1} {tip:.1}l-3 -{head}h6z\"/>"
+            );
         }
     }
 }
@@ -154,9 +207,20 @@ fn block(block: &Block) -> Option<Drawing> {
             PADDING,
         )
     };
-    let ((fill, stroke), radius) = (block.style.colours(), if block.style.is_label() { 12 } else { 4 });
-    let dashes = if block.style == super::Style::Outside { " stroke-dasharray=\"3 2\"" } else { "" };
-    let mut drawing = Drawing { width, height, ..Drawing::default() };
+    let ((fill, stroke), radius) = (
+        block.style.colours(),
+        if block.style.is_label() { 12 } else { 4 },
+    );
+    let dashes = if block.style == super::Style::Outside {
+        " stroke-dasharray=\"3 2\""
+    } else {
+        ""
+    };
+    let mut drawing = Drawing {
+        width,
+        height,
+        ..Drawing::default()
+    };
     put!(drawing, "<title>{}</title>", escaped(&block.tooltip));
     put!(
         drawing,

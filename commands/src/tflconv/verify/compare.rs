@@ -44,7 +44,11 @@ impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match *self {
             Self::OtherType(ref expected) => write!(f, "DIFFERS: {expected} is expected"),
-            Self::Elements { differing, count, largest_error } => {
+            Self::Elements {
+                differing,
+                count,
+                largest_error,
+            } => {
                 match differing {
                     0 => f.write_str("agrees")?,
                     _ => write!(f, "DIFFERS in {differing} of {count}")?,
@@ -56,7 +60,11 @@ impl fmt::Display for Comparison {
 }
 
 /// NumPy lacks some types and widens others, so the two need only be of one kind.
-pub fn compare(found: TensorView, expected: TensorView, tolerance: Tolerance) -> Result<Comparison> {
+pub fn compare(
+    found: TensorView,
+    expected: TensorView,
+    tolerance: Tolerance,
+) -> Result<Comparison> {
     let kind = |dtype: DType| match dtype {
         _ if dtype.is_float() => DType::F64,
         _ if dtype.is_complex() => DType::C128,
@@ -65,21 +73,40 @@ pub fn compare(found: TensorView, expected: TensorView, tolerance: Tolerance) ->
     };
     let wide = kind(found.dtype());
     if wide != kind(expected.dtype()) || found.shape() != expected.shape() {
-        return Ok(Comparison::OtherType(TensorType::fixed(expected.dtype(), expected.shape())));
+        return Ok(Comparison::OtherType(TensorType::fixed(
+            expected.dtype(),
+            expected.shape(),
+        )));
     }
     if wide == DType::String {
         let found = found.strings()?;
         let expected = expected.strings()?;
-        let differing = found.iter().zip(expected).filter(|(found, expected)| *found != expected).count();
-        return Ok(Comparison::Elements { differing, count: found.len(), largest_error: None });
+        let differing = found
+            .iter()
+            .zip(expected)
+            .filter(|(found, expected)| *found != expected)
+            .count();
+        return Ok(Comparison::Elements {
+            differing,
+            count: found.len(),
+            largest_error: None,
+        });
     }
     let found = cast(found, wide)?;
     let expected = cast(expected, wide)?;
-    let words = found.bytes().as_chunks::<8>().0.iter().zip(expected.bytes().as_chunks::<8>().0);
+    let words = found
+        .bytes()
+        .as_chunks::<8>()
+        .0
+        .iter()
+        .zip(expected.bytes().as_chunks::<8>().0);
     let (mut differing, mut largest_error) = (0, 0.0f64);
     for (&found, &expected) in words.clone() {
         let (error, allowed) = match wide {
-            DType::I64 => (i64::from_le_bytes(found).abs_diff(i64::from_le_bytes(expected)) as f64, 0.0),
+            DType::I64 => (
+                i64::from_le_bytes(found).abs_diff(i64::from_le_bytes(expected)) as f64,
+                0.0,
+            ),
             _ => {
                 let expected = f64::from_le_bytes(expected);
                 (
@@ -91,7 +118,11 @@ pub fn compare(found: TensorView, expected: TensorView, tolerance: Tolerance) ->
         differing += usize::from(!(error == 0.0 || (error.is_finite() && error <= allowed)));
         largest_error = largest_error.max(error);
     }
-    Ok(Comparison::Elements { differing, count: words.len(), largest_error: Some(largest_error) })
+    Ok(Comparison::Elements {
+        differing,
+        count: words.len(),
+        largest_error: Some(largest_error),
+    })
 }
 
 /// A NaN or an infinity is as far as can be from anything but itself.
@@ -113,13 +144,25 @@ mod tests {
         let shapes = [[found.len()], [expected.len()]];
         let found = TensorView::new(&shapes[0], found).unwrap();
         let expected = TensorView::new(&shapes[1], expected).unwrap();
-        compare(found, expected, Tolerance { rtol: 1e-2, atol: 1e-4 }).unwrap().to_string()
+        compare(
+            found,
+            expected,
+            Tolerance {
+                rtol: 1e-2,
+                atol: 1e-4,
+            },
+        )
+        .unwrap()
+        .to_string()
     }
 
     #[test]
     fn floats_may_round_but_infinities_and_nans_must_match() {
         let (inf, nan) = (f32::INFINITY, f32::NAN);
-        assert_eq!(verdict(&[100.5, inf, nan], &[100.0, inf, nan]), "agrees, largest error 5.0e-1");
+        assert_eq!(
+            verdict(&[100.5, inf, nan], &[100.0, inf, nan]),
+            "agrees, largest error 5.0e-1"
+        );
         assert_eq!(
             verdict(&[1.0, nan, 1.0, -inf], &[nan, 1.0, inf, inf]),
             "DIFFERS in 4 of 4, largest error inf"
@@ -128,7 +171,10 @@ mod tests {
 
     #[test]
     fn integers_and_shapes_must_be_equal() {
-        assert_eq!(verdict(&[7i32, 1000], &[7i64, 1001]), "DIFFERS in 1 of 2, largest error 1.0e0");
+        assert_eq!(
+            verdict(&[7i32, 1000], &[7i64, 1001]),
+            "DIFFERS in 1 of 2, largest error 1.0e0"
+        );
         assert_eq!(verdict(&[7i32], &[7i32, 7]), "DIFFERS: i32[2] is expected");
         assert_eq!(verdict(&[7i32], &[7f32]), "DIFFERS: f32[1] is expected");
     }

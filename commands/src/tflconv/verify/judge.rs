@@ -52,10 +52,14 @@ pub(in crate::tflconv) struct NoJudges;
 
 impl Judges for NoJudges {
     fn for_source(&self, _: &Source, _: Duration) -> Outcome<Offer> {
-        Ok(Offer::Missing("only the Python package's tflconv can use TensorFlow".into()))
+        Ok(Offer::Missing(
+            "only the Python package's tflconv can use TensorFlow".into(),
+        ))
     }
 
     fn for_file(&self, _: &Path, _: Duration) -> Outcome<Offer> {
-        Ok(Offer::Missing("only the Python package's tflconv can use LiteRT".into()))
+        Ok(Offer::Missing(
+            "only the Python package's tflconv can use LiteRT".into(),
+        ))
     }
 }

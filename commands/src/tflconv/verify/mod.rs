@@ -78,7 +78,10 @@ fn about<E: Display>(path: &Path) -> impl Fn(E) -> String {
 pub fn run(arguments: Arguments, judges: &dyn Judges) -> Outcome {
     arguments.check_counts();
     let file = Model::open(&arguments.file).map_err(about(&arguments.file))?;
-    arguments.model.metadata().map_err(about(&arguments.model))?;
+    arguments
+        .model
+        .metadata()
+        .map_err(about(&arguments.model))?;
     let runs = arguments.runs(&file)?;
 
     let mut reference = None;
@@ -89,9 +92,22 @@ pub fn run(arguments: Arguments, judges: &dyn Judges) -> Outcome {
     print_quietly("\n");
 
     let mut tally = Tally::default();
-    for (index, Run { signature, title, inputs }) in runs.into_iter().enumerate() {
+    for (
+        index,
+        Run {
+            signature,
+            title,
+            inputs,
+        },
+    ) in runs.into_iter().enumerate()
+    {
         print_quietly(&format!("{:?} on {title}\n", signature.key));
-        let inputs: Tensors = signature.inputs.iter().map(|input| input.name.clone()).zip(inputs).collect();
+        let inputs: Tensors = signature
+            .inputs
+            .iter()
+            .map(|input| input.name.clone())
+            .zip(inputs)
+            .collect();
         let expected = match &mut reference {
             Some(reference) => reference.judge.run(&signature.key, &inputs),
             None => Ok(saved_outputs(&arguments.expect[index], signature)?),
@@ -113,7 +129,10 @@ fn find_signature<'a>(file: &'a Model, key: Option<&String>) -> Outcome<&'a Sign
     let all = file.signatures();
     let found = match key {
         Some(key) => all.iter().find(|signature| signature.key == *key),
-        None => all.iter().find(|signature| signature.key == "serving_default").or(all.first()),
+        None => all
+            .iter()
+            .find(|signature| signature.key == "serving_default")
+            .or(all.first()),
     };
 
     let keys: Vec<&String> = all.iter().map(|signature| &signature.key).collect();
@@ -122,16 +141,29 @@ fn find_signature<'a>(file: &'a Model, key: Option<&String>) -> Outcome<&'a Sign
 
 impl Side {
     /// Takes the judge that is offered, or else `own`, and tells the user which it is.
-    fn choose(subject: &str, offer: Offer, own: impl FnOnce() -> Outcome<OwnJudge>) -> Outcome<Self> {
+    fn choose(
+        subject: &str,
+        offer: Offer,
+        own: impl FnOnce() -> Outcome<OwnJudge>,
+    ) -> Outcome<Self> {
         match offer {
             Offer::Judge(judge) => {
                 print_quietly(&format!("The {subject} runs in {}.\n", judge.name()));
-                Ok(Self { judge, is_own: false })
+                Ok(Self {
+                    judge,
+                    is_own: false,
+                })
             }
             Offer::Missing(reason) => {
                 let judge = own()?;
-                print_quietly(&format!("The {subject} runs in {}: {reason}.\n", judge.name()));
-                Ok(Self { judge: Box::new(judge), is_own: true })
+                print_quietly(&format!(
+                    "The {subject} runs in {}: {reason}.\n",
+                    judge.name()
+                ));
+                Ok(Self {
+                    judge: Box::new(judge),
+                    is_own: true,
+                })
             }
         }
     }
@@ -141,10 +173,12 @@ impl Arguments {
     fn check_counts(&self) {
         let runs = self.inputs.len().max(self.expect.len());
         let is_complete = |count: usize| count == 0 || count == runs;
-        let has_signatures = runs == 0 || self.signatures.len() <= 1 || self.signatures.len() == runs;
+        let has_signatures =
+            runs == 0 || self.signatures.len() <= 1 || self.signatures.len() == runs;
         if !(is_complete(self.inputs.len()) && is_complete(self.expect.len()) && has_signatures) {
-            let message =
-                format!("there are {runs} runs: give -i, --expect and --signature for each, or not at all\n");
+            let message = format!(
+                "there are {runs} runs: give -i, --expect and --signature for each, or not at all\n"
+            );
             clap::Error::raw(WrongNumberOfValues, message).exit();
         }
     }
@@ -161,32 +195,50 @@ impl Arguments {
         let offer = self.offer(|| judges.for_source(&source, timeout))?;
         Side::choose("source", offer, || {
             OwnJudge::for_source(&source, timeout).map_err(|error| {
-                format!("the model does not convert to the ends of {}: {error}", self.file.display()).into()
+                format!(
+                    "the model does not convert to the ends of {}: {error}",
+                    self.file.display()
+                )
+                .into()
             })
         })
     }
 
     fn file_side(&self, file: &Model, judges: &dyn Judges) -> Outcome<Side> {
         let timeout = Duration::from_secs(self.timeout);
-        let offer = self.offer(|| judges.for_file(&self.file, timeout)).map_err(about(&self.file))?;
+        let offer = self
+            .offer(|| judges.for_file(&self.file, timeout))
+            .map_err(about(&self.file))?;
         Side::choose("file", offer, || OwnJudge::for_file(file, timeout))
     }
 
     fn offer(&self, ask: impl FnOnce() -> Outcome<Offer>) -> Outcome<Offer> {
-        if self.own_judges { Ok(Offer::Missing("--own-judges asks for that".into())) } else { ask() }
+        if self.own_judges {
+            Ok(Offer::Missing("--own-judges asks for that".into()))
+        } else {
+            ask()
+        }
     }
 
     fn runs<'a>(&self, file: &'a Model) -> Outcome<Vec<Run<'a>>> {
         let mut runs = Vec::new();
         for index in 0..self.inputs.len().max(self.expect.len()) {
-            let signature = find_signature(file, self.signatures.get(index).or(self.signatures.first()))?;
+            let signature =
+                find_signature(file, self.signatures.get(index).or(self.signatures.first()))?;
             let (title, given) = match self.inputs.get(index) {
-                Some(path) => (path.display().to_string(), arrays::read(path).map_err(about(path))?),
+                Some(path) => (
+                    path.display().to_string(),
+                    arrays::read(path).map_err(about(path))?,
+                ),
                 None => ("no inputs".into(), Vec::new()),
             };
             let inputs = arrays::inputs_for(&quantized::with_real_inputs(signature), given)
                 .map_err(|error| format!("{title}: {error}"))?;
-            runs.push(Run { signature, title, inputs });
+            runs.push(Run {
+                signature,
+                title,
+                inputs,
+            });
         }
         if !runs.is_empty() {
             return Ok(runs);
@@ -194,8 +246,11 @@ impl Arguments {
 
         let mut signatures: Vec<&Signature> = file.signatures().iter().collect();
         if !self.signatures.is_empty() {
-            signatures =
-                self.signatures.iter().map(|key| find_signature(file, Some(key))).collect::<Outcome<_>>()?;
+            signatures = self
+                .signatures
+                .iter()
+                .map(|key| find_signature(file, Some(key)))
+                .collect::<Outcome<_>>()?;
         }
 
         // The signatures take turns, so that each sees the state that the others leave.
@@ -203,14 +258,22 @@ impl Arguments {
             for &signature in &signatures {
                 let seed = u64::from(self.seed) * SAMPLES + sample;
                 let inputs = arrays::sample(&quantized::with_real_inputs(signature), seed)?;
-                runs.push(Run { signature, title: format!("made-up inputs {}", sample + 1), inputs });
+                runs.push(Run {
+                    signature,
+                    title: format!("made-up inputs {}", sample + 1),
+                    inputs,
+                });
             }
         }
         Ok(runs)
     }
 
     fn conclude(&self, tally: &Tally, reference: Option<&Side>, tested: &Side) -> Outcome {
-        let &Tally { agreeing, differing, unchecked } = tally;
+        let &Tally {
+            agreeing,
+            differing,
+            unchecked,
+        } = tally;
         let standard = match reference {
             None => "the expected outputs".into(),
             Some(Side { is_own: true, .. }) => "a plain conversion".into(),
@@ -226,8 +289,11 @@ impl Arguments {
             .into());
         }
         if agreeing == 0 {
-            let advice =
-                if self.inputs.is_empty() { "; give inputs that the model accepts with -i" } else { "" };
+            let advice = if self.inputs.is_empty() {
+                "; give inputs that the model accepts with -i"
+            } else {
+                ""
+            };
             return Err(format!("nothing could be compared{advice}").into());
         }
 
@@ -236,8 +302,10 @@ impl Arguments {
             unproved.push(format!("the {unchecked} marked \"not compared\""));
         }
         if reference.is_some_and(|reference| reference.is_own) {
-            unproved
-                .push("that TensorFlow agrees (both sides were converted by tflconv; use --expect)".into());
+            unproved.push(
+                "that TensorFlow agrees (both sides were converted by tflconv; use --expect)"
+                    .into(),
+            );
         }
         if tested.is_own {
             unproved.push("how LiteRT runs the file".into());

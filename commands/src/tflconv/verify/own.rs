@@ -21,7 +21,12 @@ impl OwnJudge {
     /// Without any optimisation and on the plain kernels, so that a fault in those shows.
     pub fn for_source(source: &Source, timeout: Duration) -> Outcome<Self> {
         let name = "tflconv's interpreter, as a plain conversion";
-        Self::new(name, &plain_conversion(source)?, Some(InstructionSet::Plain), timeout)
+        Self::new(
+            name,
+            &plain_conversion(source)?,
+            Some(InstructionSet::Plain),
+            timeout,
+        )
     }
 
     fn new(
@@ -69,18 +74,33 @@ fn plain_conversion(source: &Source) -> Outcome<Model> {
     options.optimize = false;
     options.tags = source.tags.to_vec();
     options.checkpoint = source.checkpoint.map(Into::into);
-    options.signatures = source.signatures.iter().map(|signature| signature.key.clone()).collect();
+    options.signatures = source
+        .signatures
+        .iter()
+        .map(|signature| signature.key.clone())
+        .collect();
 
     // Only a file with one signature can have been cut.
     if let [only] = source.signatures {
         options.inputs = only.inputs.iter().map(|input| input.name.clone()).collect();
-        options.outputs = only.outputs.iter().map(|output| output.name.clone()).collect();
+        options.outputs = only
+            .outputs
+            .iter()
+            .map(|output| output.name.clone())
+            .collect();
     }
 
-    let inputs = || source.signatures.iter().flat_map(|signature| &signature.inputs);
+    let inputs = || {
+        source
+            .signatures
+            .iter()
+            .flat_map(|signature| &signature.inputs)
+    };
     for input in inputs() {
         if inputs().all(|other| other.name != input.name || other.shape == input.shape) {
-            options.input_shapes.extend(input.shape.clone().map(|shape| (input.name.clone(), shape)));
+            options
+                .input_shapes
+                .extend(input.shape.clone().map(|shape| (input.name.clone(), shape)));
         }
     }
 

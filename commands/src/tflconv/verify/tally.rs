@@ -52,9 +52,14 @@ impl Tally {
             print_quietly(&format!("  {name:?}: {found:?}: {verdict}\n"));
         }
 
-        for (name, _) in expected.iter().filter(|(name, _)| found.iter().all(|(key, _)| key != name)) {
+        for (name, _) in expected
+            .iter()
+            .filter(|(name, _)| found.iter().all(|(key, _)| key != name))
+        {
             self.differing += 1;
-            print_quietly(&format!("  {name:?}: DIFFERS: the file has no such output\n"));
+            print_quietly(&format!(
+                "  {name:?}: DIFFERS: the file has no such output\n"
+            ));
         }
         Ok(())
     }

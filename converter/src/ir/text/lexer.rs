@@ -20,7 +20,10 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn error(&self, message: impl std::fmt::Display) -> Error {
-        Error::new(format!("line {}: {message}", 1 + self.text[..self.position].matches('\n').count()))
+        Error::new(format!(
+            "line {}: {message}",
+            1 + self.text[..self.position].matches('\n').count()
+        ))
     }
 
     /// The text from the next token on.
@@ -28,7 +31,9 @@ impl<'a> Lexer<'a> {
         let mut rest = &self.text[self.position..];
         loop {
             rest = rest.trim_start_matches(|c: char| c.is_whitespace() || c == ',' || c == ';');
-            let Some(comment) = rest.strip_prefix("//") else { return rest };
+            let Some(comment) = rest.strip_prefix("//") else {
+                return rest;
+            };
             rest = comment.trim_start_matches(|c| c != '\n');
         }
     }
@@ -57,7 +62,11 @@ impl<'a> Lexer<'a> {
     pub fn take(&mut self) -> Result<&'a str> {
         let token = self.peek();
         self.position = self.text.len() - self.rest().len() + token.len();
-        if token.is_empty() { Err(self.error("the text ends too early")) } else { Ok(token) }
+        if token.is_empty() {
+            Err(self.error("the text ends too early"))
+        } else {
+            Ok(token)
+        }
     }
 
     pub fn eat(&mut self, token: &str) -> bool {
@@ -75,11 +84,17 @@ impl<'a> Lexer<'a> {
 
     pub fn parsed<T: FromStr>(&mut self, what: &str) -> Result<T> {
         let token = self.take()?;
-        token.parse().map_err(|_| self.error(format_args!("expected {what}, found {token}")))
+        token
+            .parse()
+            .map_err(|_| self.error(format_args!("expected {what}, found {token}")))
     }
 
     /// Items up to and including the token `close`.
-    pub fn until<T>(&mut self, close: &str, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    pub fn until<T>(
+        &mut self,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let mut items = Vec::new();
         while !self.eat(close) {
             items.push(item(self)?);
@@ -90,8 +105,12 @@ impl<'a> Lexer<'a> {
     /// A quoted string, with the escapes that `escape_ascii` writes.
     pub fn bytes(&mut self) -> Result<Vec<u8>> {
         let token = self.take()?;
-        let inner = token.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-        inner.and_then(unescape).ok_or_else(|| self.error(format_args!("expected a string, found {token}")))
+        let inner = token
+            .strip_prefix('"')
+            .and_then(|rest| rest.strip_suffix('"'));
+        inner
+            .and_then(unescape)
+            .ok_or_else(|| self.error(format_args!("expected a string, found {token}")))
     }
 
     pub fn string(&mut self) -> Result<String> {
@@ -101,7 +120,11 @@ impl<'a> Lexer<'a> {
     /// `@word` or `@"any text"`.
     pub fn symbol(&mut self) -> Result<String> {
         self.expect("@")?;
-        if self.peek().starts_with('"') { self.string() } else { self.take().map(Into::into) }
+        if self.peek().starts_with('"') {
+            self.string()
+        } else {
+            self.take().map(Into::into)
+        }
     }
 }
 
@@ -114,7 +137,8 @@ fn unescape(text: &str) -> Option<Vec<u8>> {
             Some(Some(b'r')) => b'\r',
             Some(Some(b't')) => b'\t',
             Some(Some(b'x')) => {
-                u8::from_str_radix(str::from_utf8(&[bytes.next()?, bytes.next()?]).ok()?, 16).ok()?
+                u8::from_str_radix(str::from_utf8(&[bytes.next()?, bytes.next()?]).ok()?, 16)
+                    .ok()?
             }
             Some(other) => other?,
         });

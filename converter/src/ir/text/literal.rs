@@ -1,7 +1,9 @@
 //! The text of constants, types and attributes, in both directions.
 
 use std::fmt::{self, Display};
+use std::sync::Arc;
 
+use tflconv_schema::model::QuantParams;
 use tflconv_schema::{DType, Dim, Shape, TensorType};
 
 use super::lexer::{Lexer, is_word_byte};
@@ -10,7 +12,11 @@ use crate::ir::{Attr, Constant, ListType, Type};
 
 /// Items with commas between.
 pub(super) fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 pub(super) fn quoted(text: impl AsRef<[u8]>) -> String {
@@ -18,9 +24,13 @@ pub(super) fn quoted(text: impl AsRef<[u8]>) -> String {
 }
 
 pub(super) fn symbol(name: &str) -> String {
-    let is_word =
-        name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') && name.bytes().all(is_word_byte);
-    if is_word { format!("@{name}") } else { format!("@{}", quoted(name)) }
+    let is_word = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.bytes().all(is_word_byte);
+    if is_word {
+        format!("@{name}")
+    } else {
+        format!("@{}", quoted(name))
+    }
 }
 
 impl Display for Constant {
@@ -34,7 +44,7 @@ impl Display for Constant {
             (DType::F64 | DType::C128, _) => listed(floats().map(|value| format!("{value:?}"))),
             _ => listed(floats().map(|value| format!("{:?}", value as f32))),
         };
-        write!(f, "{}({elements})", self.tensor_type())
+        write!(f, "{}({elements})", self.ty())
     }
 }
 
@@ -64,7 +74,10 @@ impl Lexer<'_> {
         let dim = match token.strip_prefix('?') {
             Some("") => Some(Dim::Unknown),
             Some(symbol) => symbol.parse().ok().map(Dim::Symbol),
-            None => token.parse::<u32>().ok().map(|size| Dim::Known(size.into())),
+            None => token
+                .parse::<u32>()
+                .ok()
+                .map(|size| Dim::Known(size.into())),
         };
         dim.ok_or_else(|| self.error(format_args!("expected a size, found {token}")))
     }
@@ -79,11 +92,18 @@ impl Lexer<'_> {
     }
 
     fn shape(&mut self) -> Result<Shape> {
-        if self.eat("[") { self.dims() } else { Ok(Some(Default::default())) }
+        if self.eat("[") {
+            self.dims()
+        } else {
+            Ok(Some(Default::default()))
+        }
     }
 
     pub fn tensor_type(&mut self) -> Result<TensorType> {
-        Ok(TensorType { dtype: self.parsed("an element type")?, shape: self.shape()? })
+        Ok(TensorType {
+            dtype: self.parsed("an element type")?,
+            shape: self.shape()?,
+        })
     }
 
     pub fn ty(&mut self) -> Result<Type> {
@@ -91,7 +111,11 @@ impl Lexer<'_> {
             return Ok(Type::Refused);
         }
         if !self.eat("list") {
-            return self.tensor_type().map(Type::Tensor);
+            let tensor = self.tensor_type()?;
+            return Ok(match self.quant_params()? {
+                Some(params) => Type::Quantized(tensor, params),
+                None => Type::Tensor(tensor),
+            });
         }
         self.expect("<")?;
         let length = self.dim()?;
@@ -102,17 +126,47 @@ impl Lexer<'_> {
             false => Some(Some(Default::default())),
         };
         self.expect(">")?;
-        Ok(Type::List(ListType { dtype, length, element }))
+        Ok(Type::List(ListType {
+            dtype,
+            length,
+            element,
+        }))
+    }
+
+    fn quant_params(&mut self) -> Result<Option<Arc<QuantParams>>> {
+        if !self.eat("<") {
+            return Ok(None);
+        }
+
+        let axis = if self.eat("axis") {
+            self.parsed("an axis")?
+        } else {
+            0
+        };
+        let pairs = self.until(">", |lexer| {
+            let scale: f32 = lexer.parsed("a scale")?;
+            lexer.expect(":")?;
+            Ok((scale, lexer.parsed::<i64>("a zero point")?))
+        })?;
+        let (scales, zero_points) = pairs.into_iter().unzip();
+        Ok(Some(Arc::new(QuantParams {
+            scales,
+            zero_points,
+            axis,
+        })))
     }
 
     pub fn constant(&mut self) -> Result<Constant> {
         let ty = self.tensor_type()?;
-        self.elements(ty)
+        let quant_params = self.quant_params()?;
+        Ok(self.elements(ty)?.with_quant_params(quant_params))
     }
 
     fn elements(&mut self, ty: TensorType) -> Result<Constant> {
         let dtype = ty.dtype;
-        let sizes = ty.sizes().ok_or_else(|| self.error("a constant needs a known shape"))?;
+        let sizes = ty
+            .sizes()
+            .ok_or_else(|| self.error("a constant needs a known shape"))?;
         self.expect("(")?;
         let flat = if dtype == DType::String {
             let strings = self.until(")", Self::bytes)?;
@@ -140,7 +194,11 @@ impl Lexer<'_> {
     }
 
     pub fn attr(&mut self) -> Result<Attr> {
-        if self.eat("[") { self.until("]", Self::single_attr).map(Attr::List) } else { self.single_attr() }
+        if self.eat("[") {
+            self.until("]", Self::single_attr).map(Attr::List)
+        } else {
+            self.single_attr()
+        }
     }
 
     fn single_attr(&mut self) -> Result<Attr> {

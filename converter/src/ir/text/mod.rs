@@ -99,7 +99,8 @@ func @main(%0: f32[?0,3]) {
 
     #[test]
     fn a_prefix_of_a_module_never_panics() {
-        let whole_items = (0..EVERYTHING.len()).filter(|&length| parse(&EVERYTHING[..length]).is_ok());
+        let whole_items =
+            (0..EVERYTHING.len()).filter(|&length| parse(&EVERYTHING[..length]).is_ok());
         assert!(whole_items.count() < EVERYTHING.len() / 10);
     }
 
@@ -112,13 +113,19 @@ func @main(%0: f32[?0,3]) {
     #[test]
     fn the_name_of_an_option_is_not_quoted() {
         let error = parse("func @f() { %a = tf.A() {\"a b\" = 1}; yield %a }").unwrap_err();
-        assert!(error.to_string().contains("expected the name of an option"), "{error}");
+        assert!(
+            error.to_string().contains("expected the name of an option"),
+            "{error}"
+        );
     }
 
     #[test]
     fn the_verifier_refuses_a_value_outside_its_region() {
         let text = "func @f() { %r = tfl.if(bool(true)) then() { %a = tf.A() yield %a } else() { yield %a } yield %r }";
         let error = verify(&parse(text).unwrap()).unwrap_err();
-        assert_eq!(error.to_string(), "@f: an unnamed node: a value is used where it is not defined");
+        assert_eq!(
+            error.to_string(),
+            "@f: an unnamed node: a value is used where it is not defined"
+        );
     }
 }

@@ -9,8 +9,8 @@ use super::lexer::{Lexer, is_word_byte};
 use super::{LIST_OPS, STATE_OPS};
 use crate::error::{Error, Result};
 use crate::ir::{
-    Attr, Function, Kind, ListOp, MAX_NESTING, Module, Origin, RegionId, Resource, ResourceKind, Signature,
-    TfOp, Type, Value,
+    Attr, Function, Kind, ListOp, MAX_NESTING, Module, Origin, RegionId, Resource, ResourceKind,
+    Signature, TfOp, Type, Value,
 };
 
 pub(crate) fn parse(text: &str) -> Result<Module> {
@@ -18,12 +18,17 @@ pub(crate) fn parse(text: &str) -> Result<Module> {
     let mut module = Module::default();
     while !lexer.peek().is_empty() {
         match lexer.take()? {
-            keyword @ ("variable" | "table") => _ = module.resources.push(resource(lexer, keyword)?),
+            keyword @ ("variable" | "table") => {
+                _ = module.resources.push(resource(lexer, keyword)?)
+            }
             "signature" => module.signatures.push(signature(lexer)?),
             "func" => {
                 let name = lexer.symbol()?.into();
-                let mut parser =
-                    Parser { module: &module, func: Function::default(), names: FxHashMap::default() };
+                let mut parser = Parser {
+                    module: &module,
+                    func: Function::default(),
+                    names: FxHashMap::default(),
+                };
                 parser.region(lexer, parser.func.body, 0)?;
                 let func = parser.func;
                 module.functions.insert(name, func);
@@ -42,9 +47,14 @@ fn resource(lexer: &mut Lexer, keyword: &str) -> Result<Resource> {
     let kind = if keyword == "variable" {
         ResourceKind::Variable { ty, initial: first }
     } else {
-        let values =
-            first.is_some().then(|| lexer.expect("->").and_then(|()| lexer.constant())).transpose()?;
-        ResourceKind::Table { value_type: ty.dtype, entries: first.zip(values) }
+        let values = first
+            .is_some()
+            .then(|| lexer.expect("->").and_then(|()| lexer.constant()))
+            .transpose()?;
+        ResourceKind::Table {
+            value_type: ty.dtype,
+            entries: first.zip(values),
+        }
     };
     Ok(Resource { name, kind })
 }
@@ -57,7 +67,12 @@ fn signature(lexer: &mut Lexer) -> Result<Signature> {
     let inputs = lexer.until(")", Lexer::string)?;
     lexer.expect("->")?;
     lexer.expect("(")?;
-    Ok(Signature { key, function, inputs, outputs: lexer.until(")", Lexer::string)? })
+    Ok(Signature {
+        key,
+        function,
+        inputs,
+        outputs: lexer.until(")", Lexer::string)?,
+    })
 }
 
 /// The `key = value` pairs in braces, if there are any.
@@ -83,7 +98,10 @@ fn builtin(lexer: &mut Lexer, name: &str) -> Result<Option<Op>> {
         "[" => Ok(format!("[{}]", lexer.until("]", Lexer::take)?.join(","))),
         word => Ok(word.to_owned()),
     })?;
-    let options: Vec<_> = options.iter().map(|(key, value)| (*key, value.as_str())).collect();
+    let options: Vec<_> = options
+        .iter()
+        .map(|(key, value)| (*key, value.as_str()))
+        .collect();
     Ok(Op::from_text(&name.to_uppercase(), &options))
 }
 
@@ -92,7 +110,14 @@ fn definition<'t>(lexer: &mut Lexer<'t>) -> Result<(&'t str, Type)> {
     if !name.starts_with('%') {
         return Err(lexer.error(format_args!("expected a value, found {name}")));
     }
-    Ok((name, if lexer.eat(":") { lexer.ty()? } else { Type::Unknown }))
+    Ok((
+        name,
+        if lexer.eat(":") {
+            lexer.ty()?
+        } else {
+            Type::Unknown
+        },
+    ))
 }
 
 struct Parser<'a, 't> {
@@ -123,13 +148,22 @@ impl<'t> Parser<'_, 't> {
             return Ok(self.func.add_constant(lexer.constant()?));
         }
         let name = lexer.take()?;
-        self.names.get(name).copied().ok_or_else(|| lexer.error(format_args!("{name} is not defined")))
+        self.names
+            .get(name)
+            .copied()
+            .ok_or_else(|| lexer.error(format_args!("{name} is not defined")))
     }
 
     fn statement(&mut self, lexer: &mut Lexer<'t>, region: RegionId, depth: usize) -> Result<()> {
-        let results = if lexer.peek().starts_with('%') { lexer.until("=", definition)? } else { Vec::new() };
-        if let ([(name, _)], Ok(_)) = (&results[..], lexer.peek().parse::<tflconv_schema::DType>()) {
-            self.names.insert(name, self.func.add_constant(lexer.constant()?));
+        let results = if lexer.peek().starts_with('%') {
+            lexer.until("=", definition)?
+        } else {
+            Vec::new()
+        };
+        if let ([(name, _)], Ok(_)) = (&results[..], lexer.peek().parse::<tflconv_schema::DType>())
+        {
+            self.names
+                .insert(name, self.func.add_constant(lexer.constant()?));
             return Ok(());
         }
         let name = lexer.take()?;
@@ -138,20 +172,42 @@ impl<'t> Parser<'_, 't> {
         lexer.expect("(")?;
         let operands = lexer.until(")", |lexer| self.operand(lexer))?;
         let kind = self.kind(lexer, name, symbol, has_effect)?;
-        let kind =
-            kind.ok_or_else(|| lexer.error(format_args!("{name} is unknown, or has wrong options")))?;
-        let node = lexer.eat("at").then(|| lexer.string()).transpose()?.map(Into::into);
+        let kind = kind
+            .ok_or_else(|| lexer.error(format_args!("{name} is unknown, or has wrong options")))?;
+        let kind = match kind {
+            Kind::Tfl(op) => {
+                self.func
+                    .builtin_kind(op, &operands, results.iter().map(|(_, ty)| ty))
+            }
+            other => other,
+        };
+        let node = lexer
+            .eat("at")
+            .then(|| lexer.string())
+            .transpose()?
+            .map(Into::into);
         let labels: &[&str] = match kind {
             Kind::While => &["cond", "body"],
             Kind::If => &["then", "else"],
             _ => &[],
         };
-        let op = self.func.append(region, kind, &operands, [], Origin { node, function: None });
+        let op = self.func.append(
+            region,
+            kind,
+            &operands,
+            [],
+            Origin {
+                node,
+                function: None,
+            },
+        );
         for label in labels {
             lexer.expect(label)?;
             let inner = self.func.add_region();
-            self.func[inner].sealed_as =
-                (lexer.peek() == "@").then(|| lexer.symbol()).transpose()?.map(Into::into);
+            self.func[inner].sealed_as = (lexer.peek() == "@")
+                .then(|| lexer.symbol())
+                .transpose()?
+                .map(Into::into);
             self.func[op].regions.push(inner);
             self.region(lexer, inner, depth + 1)?;
         }
@@ -169,12 +225,16 @@ impl<'t> Parser<'_, 't> {
         has_effect: bool,
     ) -> Result<Option<Kind>> {
         fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
-            table.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+            table
+                .iter()
+                .find(|entry| entry.0 == name)
+                .map(|entry| entry.1)
         }
         Ok(match name.split_once('.').unwrap_or((name, "")) {
-            ("tf", name) => {
-                Some(Kind::tf(TfOp { has_effect, ..TfOp::new(name, options(lexer, Lexer::attr)?) }))
-            }
+            ("tf", name) => Some(Kind::tf(TfOp {
+                has_effect,
+                ..TfOp::new(name, options(lexer, Lexer::attr)?)
+            })),
             ("tfl", "while") => Some(Kind::While),
             ("tfl", "if") => Some(Kind::If),
             ("tfl", name) => builtin(lexer, name)?.map(Kind::Tfl),
@@ -185,16 +245,23 @@ impl<'t> Parser<'_, 't> {
             },
             ("list", name) => find(&LIST_OPS, name).map(Kind::List),
             ("state", name) => {
-                let resource =
-                    self.module.resources.iter().find(|entry| Some(&*entry.1.name) == symbol.as_deref());
-                find(&STATE_OPS, name).zip(resource).map(|(op, (id, _))| Kind::State(op, id))
+                let resource = self
+                    .module
+                    .resources
+                    .iter()
+                    .find(|entry| Some(&*entry.1.name) == symbol.as_deref());
+                find(&STATE_OPS, name)
+                    .zip(resource)
+                    .map(|(op, (id, _))| Kind::State(op, id))
             }
             ("check", "") => match &options(lexer, Lexer::string)?[..] {
                 [("message", message)] => Some(Kind::Check(message.as_str().into())),
                 _ => None,
             },
             ("refused", "") => Some(Kind::Refused(
-                options(lexer, Lexer::string)?.pop().map(|(_, why)| Arc::new(Error::new(why))),
+                options(lexer, Lexer::string)?
+                    .pop()
+                    .map(|(_, why)| Arc::new(Error::new(why))),
             )),
             _ => None,
         })

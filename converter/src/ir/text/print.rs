@@ -18,11 +18,18 @@ impl Display for Module {
             match &resource.kind {
                 ResourceKind::Variable { ty, initial } => {
                     write!(f, "variable {name}: {ty}")?;
-                    initial.iter().try_for_each(|initial| write!(f, " = {initial}"))?;
+                    initial
+                        .iter()
+                        .try_for_each(|initial| write!(f, " = {initial}"))?;
                 }
-                ResourceKind::Table { value_type, entries } => {
+                ResourceKind::Table {
+                    value_type,
+                    entries,
+                } => {
                     write!(f, "table {name}: {value_type}")?;
-                    entries.iter().try_for_each(|(keys, values)| write!(f, " = {keys} -> {values}"))?;
+                    entries
+                        .iter()
+                        .try_for_each(|(keys, values)| write!(f, " = {keys} -> {values}"))?;
                 }
             }
             writeln!(f)?;
@@ -36,10 +43,20 @@ impl Display for Module {
         }
         let mut is_first = self.resources.is_empty() && self.signatures.is_empty();
         for (name, func) in &self.functions {
-            let gap = if std::mem::take(&mut is_first) { "" } else { "\n" };
+            let gap = if std::mem::take(&mut is_first) {
+                ""
+            } else {
+                "\n"
+            };
             write!(f, "{gap}func {}", symbol(name))?;
-            Printer { module: self, func, names: FxHashMap::default(), defined: 0, out: f }
-                .region(func.body, 0)?;
+            Printer {
+                module: self,
+                func,
+                names: FxHashMap::default(),
+                defined: 0,
+                out: f,
+            }
+            .region(func.body, 0)?;
         }
         Ok(())
     }
@@ -67,10 +84,12 @@ impl Printer<'_, '_> {
     }
 
     fn uses(&self, values: &[Value]) -> String {
-        listed(values.iter().map(|value| match (self.names.get(value), self.func.constant(*value)) {
-            (Some(name), _) => name.clone(),
-            (None, Some(constant)) => constant.to_string(),
-            (None, None) => format!("%undefined_{value}"),
+        listed(values.iter().map(|value| {
+            match (self.names.get(value), self.func.constant(*value)) {
+                (Some(name), _) => name.clone(),
+                (None, Some(constant)) => constant.to_string(),
+                (None, None) => format!("%undefined_{value}"),
+            }
         }))
     }
 
@@ -78,8 +97,9 @@ impl Printer<'_, '_> {
         let func = self.func;
         let mut count = 0;
         for value in func.uses_in(func.body) {
-            let long =
-                func.constant(value).filter(|data| data.count() > MAX_INLINE && data.splat().is_none());
+            let long = func
+                .constant(value)
+                .filter(|data| data.count() > MAX_INLINE && data.splat().is_none());
             if let Some(constant) = long.filter(|_| !self.names.contains_key(&value)) {
                 writeln!(self.out, "  %c{count} = {constant}")?;
                 self.names.insert(value, format!("%c{count}"));
@@ -96,9 +116,18 @@ impl Printer<'_, '_> {
         if id == self.func.body {
             self.long_constants()?;
         }
-        region.ops.iter().try_for_each(|&op| self.op(op, indent + 2))?;
+        region
+            .ops
+            .iter()
+            .try_for_each(|&op| self.op(op, indent + 2))?;
         let yields = format!("yield {}", self.uses(&region.yields));
-        writeln!(self.out, "{:indent$}  {}\n{:indent$}}}", "", yields.trim_end(), "")
+        writeln!(
+            self.out,
+            "{:indent$}  {}\n{:indent$}}}",
+            "",
+            yields.trim_end(),
+            ""
+        )
     }
 
     fn op(&mut self, id: OpId, indent: usize) -> fmt::Result {
@@ -115,12 +144,22 @@ impl Printer<'_, '_> {
         if !options.is_empty() {
             write!(self.out, " {{{}}}", listed(options))?;
         }
-        op.origin.node.iter().try_for_each(|node| write!(self.out, " at {}", quoted(&**node)))?;
+        op.origin
+            .node
+            .iter()
+            .try_for_each(|node| write!(self.out, " at {}", quoted(&**node)))?;
         writeln!(self.out)?;
-        let labels = if op.kind == Kind::While { ["cond", "body"] } else { ["then", "else"] };
+        let labels = if op.kind == Kind::While {
+            ["cond", "body"]
+        } else {
+            ["then", "else"]
+        };
         for (label, &region) in labels.iter().zip(&op.regions) {
             write!(self.out, "{:indent$}  {label}", "")?;
-            self.func[region].sealed_as.iter().try_for_each(|name| write!(self.out, " {}", symbol(name)))?;
+            self.func[region]
+                .sealed_as
+                .iter()
+                .try_for_each(|name| write!(self.out, " {}", symbol(name)))?;
             self.region(region, indent + 2)?;
         }
         Ok(())
@@ -129,17 +168,37 @@ impl Printer<'_, '_> {
     /// The op's name, and its options as `key = value`.
     fn head(&self, kind: &Kind) -> (String, Vec<String>) {
         fn name_in<T: PartialEq>(table: &[(&'static str, T)], op: &T) -> &'static str {
-            table.iter().find(|entry| entry.1 == *op).expect("every op has a name").0
+            table
+                .iter()
+                .find(|entry| entry.1 == *op)
+                .expect("every op has a name")
+                .0
         }
         let option = |key: &str, value: &dyn Display| format!("{} = {value}", key.escape_debug());
         match kind {
             Kind::Tf(op) => {
-                let name = format!("tf.{}{}", op.name.escape_debug(), if op.has_effect { "!" } else { "" });
-                (name, op.attrs.iter().map(|(key, attr)| option(key, attr)).collect())
+                let name = format!(
+                    "tf.{}{}",
+                    op.name.escape_debug(),
+                    if op.has_effect { "!" } else { "" }
+                );
+                (
+                    name,
+                    op.attrs
+                        .iter()
+                        .map(|(key, attr)| option(key, attr))
+                        .collect(),
+                )
             }
-            Kind::Tfl(op) => {
-                let options = op.options_text().into_iter().map(|(key, value)| option(key, &value));
-                (format!("tfl.{}", op.name().to_lowercase()), options.collect())
+            Kind::Tfl(op) | Kind::Quantized(op) => {
+                let options = op
+                    .options_text()
+                    .into_iter()
+                    .map(|(key, value)| option(key, &value));
+                (
+                    format!("tfl.{}", op.name().to_lowercase()),
+                    options.collect(),
+                )
             }
             Kind::While => ("tfl.while".into(), vec![]),
             Kind::If => ("tfl.if".into(), vec![]),
@@ -147,13 +206,20 @@ impl Printer<'_, '_> {
             Kind::List(ListOp::New(dtype)) => ("list.new".into(), vec![option("dtype", dtype)]),
             Kind::List(op) => (format!("list.{}", name_in(&LIST_OPS, op)), vec![]),
             Kind::State(op, id) => (
-                format!("state.{} {}", name_in(&STATE_OPS, op), symbol(&self.module.resources[*id].name)),
+                format!(
+                    "state.{} {}",
+                    name_in(&STATE_OPS, op),
+                    symbol(&self.module.resources[*id].name)
+                ),
                 vec![],
             ),
             Kind::Check(message) => ("check".into(), vec![option("message", &quoted(&**message))]),
             Kind::Refused(error) => (
                 "refused".into(),
-                error.iter().map(|error| option("why", &quoted(error.to_string()))).collect(),
+                error
+                    .iter()
+                    .map(|error| option("why", &quoted(error.to_string())))
+                    .collect(),
             ),
         }
     }

@@ -18,8 +18,14 @@ pub(super) fn is_near(found: f64, wanted: f64) -> bool {
 pub(super) type Cubic = [f64; 4];
 
 fn times(p: Cubic, q: Cubic) -> Option<Cubic> {
-    let coefficient = |power: usize| (0..4).filter_map(|i| Some(p[i] * q.get(power.checked_sub(i)?)?)).sum();
-    (4..7).all(|power| coefficient(power) == 0.0).then(|| std::array::from_fn(coefficient))
+    let coefficient = |power: usize| {
+        (0..4)
+            .filter_map(|i| Some(p[i] * q.get(power.checked_sub(i)?)?))
+            .sum()
+    };
+    (4..7)
+        .all(|power| coefficient(power) == 0.0)
+        .then(|| std::array::from_fn(coefficient))
 }
 
 impl Fuser<'_> {
@@ -28,8 +34,13 @@ impl Fuser<'_> {
         let (mut number, mut factors) = (1.0, Values::new());
         let mut pending: SmallVec<[_; 8]> = smallvec![(y, 0)];
         while let Some((x, depth)) = pending.pop() {
-            match self.builtin(x).filter(|_| depth == 0 || (depth < MAX_DEPTH && self.is_read_once(x))) {
-                Some((&Op::MUL, &[left, right])) => pending.extend([(left, depth + 1), (right, depth + 1)]),
+            match self
+                .builtin(x)
+                .filter(|_| depth == 0 || (depth < MAX_DEPTH && self.is_read_once(x)))
+            {
+                Some((&Op::MUL, &[left, right])) => {
+                    pending.extend([(left, depth + 1), (right, depth + 1)])
+                }
                 Some((&Op::DIV, &[left, right])) if self.splat_value(right).is_some() => {
                     number /= self.splat_value(right).unwrap_or(1.0);
                     pending.push((left, depth + 1));
@@ -46,7 +57,12 @@ impl Fuser<'_> {
     /// Whether `y` is this polynomial in `x`.
     pub(super) fn is_polynomial(&self, y: Value, x: Value, wanted: Cubic) -> bool {
         let found = self.polynomial(y, x, MAX_DEPTH);
-        found.is_some_and(|found| found.into_iter().zip(wanted).all(|(found, wanted)| is_near(found, wanted)))
+        found.is_some_and(|found| {
+            found
+                .into_iter()
+                .zip(wanted)
+                .all(|(found, wanted)| is_near(found, wanted))
+        })
     }
 
     fn polynomial(&self, y: Value, x: Value, depth: usize) -> Option<Cubic> {
@@ -59,7 +75,9 @@ impl Fuser<'_> {
         let part = |index: usize| self.polynomial(operands[index], x, depth.checked_sub(1)?);
         let scaled = |p: Cubic, factor: f64| p.map(|coefficient| coefficient * factor);
         match *op {
-            Op::ADD => part(0).zip(part(1)).map(|(p, q)| std::array::from_fn(|i| p[i] + q[i])),
+            Op::ADD => part(0)
+                .zip(part(1))
+                .map(|(p, q)| std::array::from_fn(|i| p[i] + q[i])),
             Op::MUL => times(part(0)?, part(1)?),
             Op::DIV => Some(scaled(part(0)?, self.splat_value(operands[1])?.recip())),
             Op::Neg => Some(scaled(part(0)?, -1.0)),
@@ -71,7 +89,9 @@ impl Fuser<'_> {
 
 /// POW is many times slower than a product.
 pub(super) fn small_power(f: &mut Fuser, y: Value) -> Option<Value> {
-    let [x, exponent] = f.operands(y, &Op::Pow).filter(|&[x, _]| f.are_alike(x, y))?;
+    let [x, exponent] = f
+        .operands(y, &Op::Pow)
+        .filter(|&[x, _]| f.are_alike(x, y))?;
     match f.splat_value(exponent)? {
         1.0 => Some(x),
         2.0 => f.mul(x, x).ok(),
@@ -81,7 +101,9 @@ pub(super) fn small_power(f: &mut Fuser, y: Value) -> Option<Value> {
 }
 
 pub(super) fn squared_difference(f: &mut Fuser, y: Value) -> Option<Value> {
-    let [difference] = f.operands(y, &Op::Square).filter(|&[x]| f.is_read_once(x) && f.is_float(x))?;
+    let [difference] = f
+        .operands(y, &Op::Square)
+        .filter(|&[x]| f.is_read_once(x) && f.is_float(x))?;
     let operands: [Value; 2] = f.operands(difference, &Op::SUB)?;
     f.emit(Op::SquaredDifference, &operands).ok()
 }
@@ -90,18 +112,31 @@ pub(super) fn squared_difference(f: &mut Fuser, y: Value) -> Option<Value> {
 /// scaled down to suit it. Scaling up could make the squares overflow.
 pub(super) fn l2_normalization(f: &mut Fuser, y: Value) -> Option<Value> {
     const EPSILON: f64 = 1e-12;
-    let (x, epsilon) = f.either_way(y, &Op::MUL)?.into_iter().find_map(|[x, scale]| {
-        let [bounded] = f.operands(scale, &Op::Rsqrt)?;
-        let [sum, epsilon] = f.operands(bounded, &Op::Maximum)?;
-        let [squares, axes] = f.operands(sum, &Op::Sum { keep_dims: true })?;
-        let (&[axis], rank) = (&f.constant_integers(axes)?[..], f.rank(x).ok()?) else { return None };
-        let fits = f.axis(x, axis).is_ok_and(|axis| axis + 1 == rank)
-            && rank <= 4
-            && f.is_float(x)
-            && f.are_alike(x, y);
-        let epsilon = f.splat_value(epsilon).filter(|epsilon| (0.99 * EPSILON..=1.0).contains(epsilon))?;
-        (fits && f.is_polynomial(squares, x, [0.0, 0.0, 1.0, 0.0])).then_some((x, epsilon))
-    })?;
+    let (x, epsilon) = f
+        .either_way(y, &Op::MUL)?
+        .into_iter()
+        .find_map(|[x, scale]| {
+            let [bounded] = f.operands(scale, &Op::Rsqrt)?;
+            let [sum, epsilon] = f.operands(bounded, &Op::Maximum)?;
+            let [squares, axes] = f.operands(sum, &Op::Sum { keep_dims: true })?;
+            let (&[axis], rank) = (&f.constant_integers(axes)?[..], f.rank(x).ok()?) else {
+                return None;
+            };
+            let fits = f.axis(x, axis).is_ok_and(|axis| axis + 1 == rank)
+                && rank <= 4
+                && f.is_float(x)
+                && f.are_alike(x, y);
+            let epsilon = f
+                .splat_value(epsilon)
+                .filter(|epsilon| (0.99 * EPSILON..=1.0).contains(epsilon))?;
+            (fits && f.is_polynomial(squares, x, [0.0, 0.0, 1.0, 0.0])).then_some((x, epsilon))
+        })?;
     let x = f.mul(x, (EPSILON / epsilon).sqrt()).ok()?;
-    f.emit(Op::L2Normalization { activation: Activation::None }, &[x]).ok()
+    f.emit(
+        Op::L2Normalization {
+            activation: Activation::None,
+        },
+        &[x],
+    )
+    .ok()
 }

@@ -17,13 +17,18 @@ const MAX_COPIED: usize = 256;
 /// would be a second reader of every layer that gives rise to an open size.
 pub(super) fn measure_later(func: &mut Function) {
     for region in func.regions_in(func.body) {
-        if !func[region].ops.iter().any(|&op| matches!(func[op].kind.as_tfl(), Some(Op::Shape { .. }))) {
+        if !func[region]
+            .ops
+            .iter()
+            .any(|&op| matches!(func[op].kind.as_tfl(), Some(Op::Shape { .. })))
+        {
             continue;
         }
         let mut first = FxHashMap::default();
         let mut last = FxHashMap::default();
         for op in func[region].ops.clone() {
-            let (Some(builtin), Some(&x)) = (func[op].kind.as_tfl(), func[op].operands.first()) else {
+            let (Some(builtin), Some(&x)) = (func[op].kind.as_tfl(), func[op].operands.first())
+            else {
                 continue;
             };
             let origin = *first.get(&x).unwrap_or(&x);
@@ -31,7 +36,9 @@ pub(super) fn measure_later(func: &mut Function) {
                 func[op].operands[0] = *last.get(&origin).unwrap_or(&x);
             } else if builtin.is_elementwise() && func.producer(origin).is_some() {
                 let y = func[op].results[0];
-                if func[x].ty == func[y].ty && func[x].ty.tensor().is_some_and(|ty| ty.shape.is_some()) {
+                if func[x].ty == func[y].ty
+                    && func[x].ty.tensor().is_some_and(|ty| ty.shape.is_some())
+                {
                     first.insert(y, origin);
                     last.insert(origin, y);
                 }
@@ -77,15 +84,20 @@ pub(super) fn affine(f: &mut Fuser, y: Value) -> Option<Value> {
         (op @ &(Op::ADD | Op::MUL), &[constant, x]) if f.constant(constant).is_some() => {
             (op.clone(), [x, constant])
         }
-        (op @ &(Op::ADD | Op::MUL | Op::SUB | Op::DIV), &[x, constant]) => (op.clone(), [x, constant]),
+        (op @ &(Op::ADD | Op::MUL | Op::SUB | Op::DIV), &[x, constant]) => {
+            (op.clone(), [x, constant])
+        }
         _ => return None,
     };
     f.constant(constant).filter(|_| f.are_alike(x, y))?;
     absorb(f, &op, x, constant).or_else(|| {
         // The bias of a recurrent cell follows the sum of two products.
-        let orders = f.either_way(x, &Op::ADD).filter(|_| op == Op::ADD && f.is_read_once(x))?;
-        let (biased, other) =
-            orders.into_iter().find_map(|[term, other]| Some((absorb(f, &op, term, constant)?, other)))?;
+        let orders = f
+            .either_way(x, &Op::ADD)
+            .filter(|_| op == Op::ADD && f.is_read_once(x))?;
+        let (biased, other) = orders
+            .into_iter()
+            .find_map(|[term, other]| Some((absorb(f, &op, term, constant)?, other)))?;
         f.add(biased, other).ok()
     })
 }
@@ -105,14 +117,16 @@ fn absorb(f: &mut Fuser, op: &Op, x: Value, constant: Value) -> Option<Value> {
     let dims = f.dims(weights).ok()?;
     let mut vector = per_channel(f, constant, x, dims[channel_axis])?;
     let is_scaling = matches!(*op, Op::MUL | Op::DIV);
-    let is_tame = |number: &f64| number.is_finite() && (!is_scaling || (1e-12..1e12).contains(&number.abs()));
+    let is_tame =
+        |number: &f64| number.is_finite() && (!is_scaling || (1e-12..1e12).contains(&number.abs()));
     if !f.constant(vector)?.floats()?.iter().all(is_tame)
         || bias.is_some_and(|bias| f.constant(bias).is_none())
     {
         return None;
     }
     if is_scaling {
-        f.constant(weights).filter(|data| f.is_read_once(weights) || data.byte_count() <= MAX_COPIED)?;
+        f.constant(weights)
+            .filter(|data| f.is_read_once(weights) || data.byte_count() <= MAX_COPIED)?;
         let scales = f.align_left(vector, dims.len() - channel_axis).ok()?;
         operands[1] = f.binary(op.clone(), weights, scales).ok()?;
     }
@@ -135,9 +149,16 @@ fn per_channel(f: &mut Fuser, constant: Value, x: Value, channels: Dim) -> Optio
         let scalar = f.literal(scalar);
         return f.broadcast_to(scalar, &[channels]).ok();
     }
-    let last_axes =
-        (0..dims.len()).rev().map(|axis| &dims[axis..]).find(|last| Dim::product(last) == channels)?;
-    let sizes: Vec<usize> = data.shape().iter().copied().skip_while(|&size| size == 1).collect();
+    let last_axes = (0..dims.len())
+        .rev()
+        .map(|axis| &dims[axis..])
+        .find(|last| Dim::product(last) == channels)?;
+    let sizes: Vec<usize> = data
+        .shape()
+        .iter()
+        .copied()
+        .skip_while(|&size| size == 1)
+        .collect();
     let trimmed = f.literal(data.reshaped(&sizes));
     let spread = f.broadcast_to(trimmed, last_axes).ok()?;
     f.reshape(spread, &[-1]).ok()

@@ -8,7 +8,14 @@ use crate::ir::{Value, Values};
 
 /// Tensordot flattens the input of a dense layer to a matrix, and restores the axes afterwards.
 pub(super) fn dense_on_any_rank(f: &mut Fuser, y: Value) -> Option<Value> {
-    let (Op::FullyConnected { activation: Activation::None, .. }, operands) = f.sole(f.reshaped(y)?)? else {
+    let (
+        Op::FullyConnected {
+            activation: Activation::None,
+            ..
+        },
+        operands,
+    ) = f.sole(f.reshaped(y)?)?
+    else {
         return None;
     };
     let x = f.reshaped(operands[0])?;
@@ -27,7 +34,9 @@ fn transposed(f: &Fuser, x: Value) -> Option<(Value, Vec<usize>)> {
 
 /// A product can transpose its matrices itself, and becomes a dense layer once its weights are constant.
 pub(super) fn matrix_product(f: &mut Fuser, y: Value) -> Option<Value> {
-    let (&Op::BatchMatMul { adj_x, adj_y, .. }, &[left, right]) = f.builtin(y)? else { return None };
+    let (&Op::BatchMatMul { adj_x, adj_y, .. }, &[left, right]) = f.builtin(y)? else {
+        return None;
+    };
     let [(left, adj_x), (right, adj_y)] = [(left, adj_x), (right, adj_y)].map(|(x, is_adjoint)| {
         let swaps_matrices = |order: &[usize]| (0..order.len() - 2).all(|axis| order[axis] == axis);
         match transposed(f, x).filter(|(_, order)| f.is_read_once(x) && swaps_matrices(order)) {
@@ -48,7 +57,9 @@ pub(super) fn double_pad(f: &mut Fuser, y: Value) -> Option<Value> {
 
 /// An operand need not be stretched to a shape that the other one has. SELECT_V2 is much slower without.
 pub(super) fn implicit_broadcast(f: &mut Fuser, y: Value) -> Option<Value> {
-    let (op, &[left, right]) = f.builtin(y).filter(|(op, _)| op.is_broadcasting() && **op != Op::Prelu)?
+    let (op, &[left, right]) = f
+        .builtin(y)
+        .filter(|(op, _)| op.is_broadcasting() && **op != Op::Prelu)?
     else {
         return None;
     };
@@ -58,8 +69,11 @@ pub(super) fn implicit_broadcast(f: &mut Fuser, y: Value) -> Option<Value> {
             _ => return None,
         };
         let (own, full) = (f.dims(source).ok()?, f.dims(x).ok()?);
-        let only_stretches =
-            own.iter().rev().zip(full.iter().rev()).all(|(own, full)| own == full || *own == Dim::Known(1));
+        let only_stretches = own
+            .iter()
+            .rev()
+            .zip(full.iter().rev())
+            .all(|(own, full)| own == full || *own == Dim::Known(1));
         let shape = broadcast(&Some(own), &f.ty(other).ok()?.shape).ok()?;
         (only_stretches && shape == Some(f.dims(y).ok()?)).then_some(source)
     };
@@ -79,8 +93,10 @@ pub(super) fn sink_transpose(f: &mut Fuser, y: Value) -> Option<Value> {
         _ if op.is_elementwise() && *op != Op::Prelu => operands.len(),
         _ => return None,
     };
-    let (_, order) =
-        operands[..moved].iter().filter(|&&x| f.is_read_once(x)).find_map(|&x| transposed(f, x))?;
+    let (_, order) = operands[..moved]
+        .iter()
+        .filter(|&&x| f.is_read_once(x))
+        .find_map(|&x| transposed(f, x))?;
     let mut inverse: Vec<usize> = (0..order.len()).collect();
     inverse.sort_by_key(|&axis| order[axis]);
     let mut op = op.clone();
@@ -105,9 +121,15 @@ fn untransposed(f: &mut Fuser, x: Value, order: &[usize], inverse: &[usize]) -> 
         return Some(x);
     }
     let Some(data) = f.constant(x) else {
-        return transposed(f, x).filter(|found| found.1 == order).map(|found| found.0);
+        return transposed(f, x)
+            .filter(|found| found.1 == order)
+            .map(|found| found.0);
     };
-    let sizes = [&vec![1; order.len().checked_sub(data.shape().len())?], data.shape()].concat();
+    let sizes = [
+        &vec![1; order.len().checked_sub(data.shape().len())?],
+        data.shape(),
+    ]
+    .concat();
     let aligned = data.reshaped(&sizes);
     let aligned = f.literal(aligned);
     f.transpose(aligned, inverse).ok()

@@ -21,13 +21,13 @@ use tflconv_schema::{DType, Op};
 
 use crate::build::{Builder, rebuild};
 use crate::error::Result;
-use crate::ir::{Def, Function, Module, Value, Values};
+use crate::ir::{Def, Function, Value, Values};
 
 /// A rule also gives `None` if the builder refuses what it makes.
 type Rule = fn(&mut Fuser, Value) -> Option<Value>;
 
 /// Finds the builtins that TensorFlow spells out in several ops, and removes needless moves of data.
-pub(crate) fn recognize_idioms(module: &mut Module) -> Result<()> {
+pub(crate) fn recognize_idioms(func: &mut Function) -> Result<()> {
     const RULES: &[Rule] = &[
         activations::gated,
         activations::leaky,
@@ -44,16 +44,16 @@ pub(crate) fn recognize_idioms(module: &mut Module) -> Result<()> {
         layout::implicit_broadcast,
         layout::sink_transpose,
     ];
-    super::rebuild_each(module, |func| apply(func, RULES))
+    *func = apply(func, RULES)?;
+    Ok(())
 }
 
 /// Moves biases, scales and activations into the op before them. This would hide the idioms, so it is later.
-pub(crate) fn fuse_layers(module: &mut Module) -> Result<()> {
-    for func in module.functions.values_mut() {
-        splits::merge_slices(func);
-        layers::measure_later(func);
-    }
-    super::rebuild_each(module, |func| apply(func, &[layers::affine, layers::activation]))
+pub(crate) fn fuse_layers(func: &mut Function) -> Result<()> {
+    splits::merge_slices(func);
+    layers::measure_later(func);
+    *func = apply(func, &[layers::affine, layers::activation])?;
+    Ok(())
 }
 
 fn apply(old: &Function, rules: &[Rule]) -> Result<Function> {
@@ -63,20 +63,29 @@ fn apply(old: &Function, rules: &[Rule]) -> Result<Function> {
         r.copy(b, id)?;
         let (op, mut readers) = (&old[id], readers.borrow_mut());
         let operands = r.values(b, &op.operands);
-        for (&before, &after) in
-            op.operands.iter().zip(&operands).filter(|(x, _)| old.constant(**x).is_some())
+        for (&before, &after) in op
+            .operands
+            .iter()
+            .zip(&operands)
+            .filter(|(x, _)| old.constant(**x).is_some())
         {
             readers[after] = old_readers[before];
         }
         for &result in &op.results {
             let mut value = r.value(b, result);
             if op.results.len() == 1 && op.kind.as_tfl().is_some() && !operands.contains(&value) {
-                let mut fuser = Fuser { b, readers: &readers };
-                value = rules.iter().fold(value, |value, rule| rule(&mut fuser, value).unwrap_or(value));
+                let mut fuser = Fuser {
+                    b,
+                    readers: &readers,
+                };
+                value = rules.iter().fold(value, |value, rule| {
+                    rule(&mut fuser, value).unwrap_or(value)
+                });
                 r.define(&[result], &[value]);
             }
             let is_operand = op.regions.is_empty() && operands.contains(&value);
-            readers[value] = (readers[value] + old_readers[result]).saturating_sub(is_operand.into());
+            readers[value] =
+                (readers[value] + old_readers[result]).saturating_sub(is_operand.into());
         }
         Ok(())
     })
@@ -86,10 +95,19 @@ fn apply(old: &Function, rules: &[Rule]) -> Result<Function> {
 fn count_readers(func: &Function) -> SecondaryMap<Value, u32> {
     let (mut readers, mut homes) = (SecondaryMap::new(), SecondaryMap::<_, Option<_>>::new());
     for region in func.regions_in(func.body) {
-        func[region].ops.iter().for_each(|&op| homes[op] = Some(region));
-        for &value in func[region].ops.iter().flat_map(|&op| &func[op].operands).chain(&func[region].yields) {
-            readers[value] +=
-                1 + u32::from(matches!(func[value].def, Def::Result(op) if homes[op] != Some(region)));
+        func[region]
+            .ops
+            .iter()
+            .for_each(|&op| homes[op] = Some(region));
+        for &value in func[region]
+            .ops
+            .iter()
+            .flat_map(|&op| &func[op].operands)
+            .chain(&func[region].yields)
+        {
+            readers[value] += 1 + u32::from(
+                matches!(func[value].def, Def::Result(op) if homes[op] != Some(region)),
+            );
         }
     }
     readers
@@ -123,22 +141,31 @@ impl Fuser<'_> {
 
     /// The operands of `x`, if `op` computes it.
     fn operands<const N: usize>(&self, x: Value, op: &Op) -> Option<[Value; N]> {
-        self.builtin(x).filter(|(found, _)| *found == op)?.1.try_into().ok()
+        self.builtin(x)
+            .filter(|(found, _)| *found == op)?
+            .1
+            .try_into()
+            .ok()
     }
 
     /// The operands of a commutative `op` that computes `x`, in both orders.
     fn either_way(&self, x: Value, op: &Op) -> Option<[[Value; 2]; 2]> {
-        self.operands(x, op).map(|[left, right]| [[left, right], [right, left]])
+        self.operands(x, op)
+            .map(|[left, right]| [[left, right], [right, left]])
     }
 
     /// The builtin that computes `x`, if a rule that takes it over leaves it without a reader.
     fn sole(&self, x: Value) -> Option<(Op, Values)> {
-        self.builtin(x).filter(|_| self.is_read_once(x)).map(|(op, operands)| (op.clone(), operands.into()))
+        self.builtin(x)
+            .filter(|_| self.is_read_once(x))
+            .map(|(op, operands)| (op.clone(), operands.into()))
     }
 
     /// What `x` is a reshape of.
     fn reshaped(&self, x: Value) -> Option<Value> {
-        self.builtin(x).filter(|(op, _)| op.is_reshape()).map(|(_, operands)| operands[0])
+        self.builtin(x)
+            .filter(|(op, _)| op.is_reshape())
+            .map(|(_, operands)| operands[0])
     }
 
     fn is_float(&self, x: Value) -> bool {

@@ -1,13 +1,24 @@
 use expect_test::{Expect, expect};
 
 use super::{fuse_layers, recognize_idioms};
-use crate::lower::lower;
+use crate::error::Result;
+use crate::frontend::tensorflow::lower::lower;
+use crate::ir::Module;
 use crate::passes::testing::{self, then_prune};
 
 /// The inputs are in TensorFlow's ops, as authors write them.
 fn check(input: &str, expected: Expect) {
-    let passes = [lower, recognize_idioms, fuse_layers].map(then_prune);
-    testing::check(|module| passes.iter().try_for_each(|pass| pass(module)), input, expected);
+    let passes: [fn(&mut Module) -> Result<()>; 3] = [
+        lower,
+        |module| module.functions.values_mut().try_for_each(recognize_idioms),
+        |module| module.functions.values_mut().try_for_each(fuse_layers),
+    ];
+    let passes = passes.map(then_prune);
+    testing::check(
+        |module| passes.iter().try_for_each(|pass| pass(module)),
+        input,
+        expected,
+    );
 }
 
 #[test]

@@ -36,15 +36,30 @@ impl Forms {
             .flat_map(|&op| &func[op].results)
             .filter_map(|&value| Some((value, func[value].ty.list()?)));
         for (value, list) in lists.clone() {
-            let (root, Some(element)) = (forms.root(value), &list.element) else { continue };
-            let common = forms.elements.entry(root).or_insert_with(|| element.clone());
-            let pairs = common.take().zip(element.as_ref()).filter(|(a, b)| a.len() == b.len());
+            let (root, Some(element)) = (forms.root(value), &list.element) else {
+                continue;
+            };
+            let common = forms
+                .elements
+                .entry(root)
+                .or_insert_with(|| element.clone());
+            let pairs = common
+                .take()
+                .zip(element.as_ref())
+                .filter(|(a, b)| a.len() == b.len());
             *common = pairs.map(|(a, b)| {
-                a.iter().zip(b).map(|(&a, &b)| if a == b { a } else { Dim::Unknown }).collect()
+                a.iter()
+                    .zip(b)
+                    .map(|(&a, &b)| if a == b { a } else { Dim::Unknown })
+                    .collect()
             });
         }
         for (value, _) in lists {
-            match forms.elements.entry(forms.root(value)).or_insert(Some(Default::default())) {
+            match forms
+                .elements
+                .entry(forms.root(value))
+                .or_insert(Some(Default::default()))
+            {
                 Some(dims) if !dims.contains(&Dim::Unknown) => {}
                 _ => forms.make_ragged(value),
             }
@@ -54,7 +69,10 @@ impl Forms {
     }
 
     pub fn of_list(&self, list: Value) -> Form {
-        self.ragged.get(&self.root(list)).copied().unwrap_or(Form::Dense)
+        self.ragged
+            .get(&self.root(list))
+            .copied()
+            .unwrap_or(Form::Dense)
     }
 
     /// The shape of the elements of a new list, if it is dense.
@@ -82,8 +100,11 @@ impl Forms {
 
     fn unite_across(&mut self, func: &Function, id: OpId) {
         let op = &func[id];
-        for (slot, &result) in
-            op.results.iter().enumerate().filter(|(_, result)| func[**result].ty.list().is_some())
+        for (slot, &result) in op
+            .results
+            .iter()
+            .enumerate()
+            .filter(|(_, result)| func[**result].ty.list().is_some())
         {
             let sources = match (func.as_loop(id), &op.kind) {
                 (Some(parts), _) => vec![
@@ -92,7 +113,11 @@ impl Forms {
                     parts.body.args[slot],
                     parts.body.yields[slot],
                 ],
-                (_, Kind::If) => op.regions.iter().map(|&region| func[region].yields[slot]).collect(),
+                (_, Kind::If) => op
+                    .regions
+                    .iter()
+                    .map(|&region| func[region].yields[slot])
+                    .collect(),
                 _ => op
                     .operands
                     .first()
@@ -101,23 +126,33 @@ impl Forms {
                     .into_iter()
                     .collect(),
             };
-            sources.into_iter().for_each(|source| self.unite(source, result));
+            sources
+                .into_iter()
+                .for_each(|source| self.unite(source, result));
         }
     }
 
     fn make_ragged(&mut self, list: Value) {
         let root = self.root(list);
-        self.ragged.insert(root, Form::Ragged(self.elements[&root].as_ref().map(|dims| dims.len())));
+        self.ragged.insert(
+            root,
+            Form::Ragged(self.elements[&root].as_ref().map(|dims| dims.len())),
+        );
     }
 
     /// A dense list needs the sizes of its elements where it is made.
     fn find_sizes(&mut self, func: &Function, op: OpId, visible: &VisibleSizes) {
-        let (Kind::List(ListOp::New(_)), [_], &[list]) =
-            (&func[op].kind, &func[op].operands[..], &func[op].results[..])
-        else {
+        let (Kind::List(ListOp::New(_)), [_], &[list]) = (
+            &func[op].kind,
+            &func[op].operands[..],
+            &func[op].results[..],
+        ) else {
             return;
         };
-        match self.elements[&self.root(list)].as_ref().and_then(|dims| visible.of(dims)) {
+        match self.elements[&self.root(list)]
+            .as_ref()
+            .and_then(|dims| visible.of(dims))
+        {
             Some(sizes) => _ = self.sizes.insert(op, (list, sizes)),
             None => self.make_ragged(list),
         }
@@ -131,9 +166,17 @@ pub(super) fn sink_new_lists(func: &mut Function) {
         let mut ops = Vec::new();
         for &id in &func[region].ops {
             if !waiting.is_empty() {
-                let inner = func[id].regions.iter().flat_map(|&inner| func.uses_in(inner));
+                let inner = func[id]
+                    .regions
+                    .iter()
+                    .flat_map(|&inner| func.uses_in(inner));
                 ops.extend(
-                    func[id].operands.iter().copied().chain(inner).filter_map(|used| waiting.remove(&used)),
+                    func[id]
+                        .operands
+                        .iter()
+                        .copied()
+                        .chain(inner)
+                        .filter_map(|used| waiting.remove(&used)),
                 );
             }
             match func[id].kind {
@@ -141,7 +184,12 @@ pub(super) fn sink_new_lists(func: &mut Function) {
                 _ => ops.push(id),
             }
         }
-        ops.extend(func[region].yields.iter().filter_map(|yielded| waiting.remove(yielded)));
+        ops.extend(
+            func[region]
+                .yields
+                .iter()
+                .filter_map(|yielded| waiting.remove(yielded)),
+        );
         func[region].ops = ops;
     }
 }

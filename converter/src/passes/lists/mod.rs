@@ -23,7 +23,9 @@ pub(crate) fn lower_lists(module: &mut Module) -> Result<()> {
         forms::sink_new_lists(func);
         let forms = Forms::of(func);
         *func = rebuild(func, |r, b, id| match r.old[id].kind {
-            Kind::List(op) => lower(r, b, id, op, &forms).map_err(|error| error.within(&r.old[id].origin)),
+            Kind::List(op) => {
+                lower(r, b, id, op, &forms).map_err(|error| error.within(&r.old[id].origin))
+            }
             _ => r.copy(b, id),
         })?;
     }
@@ -31,13 +33,19 @@ pub(crate) fn lower_lists(module: &mut Module) -> Result<()> {
 }
 
 fn has_lists(func: &Function) -> bool {
-    func.ops_in(func.body).into_iter().any(|op| matches!(func[op].kind, Kind::List(_)))
+    func.ops_in(func.body)
+        .into_iter()
+        .any(|op| matches!(func[op].kind, Kind::List(_)))
 }
 
 fn lower(r: &mut Rebuilder, b: &mut Builder, id: OpId, op: ListOp, forms: &Forms) -> Result<()> {
     let old = &r.old[id];
     let makes_list = r.old[old.results[0]].ty.list().is_some();
-    let form = forms.of_list(if makes_list { old.results[0] } else { old.operands[0] });
+    let form = forms.of_list(if makes_list {
+        old.results[0]
+    } else {
+        old.operands[0]
+    });
     let first = r.values(b, &old.operands[..1]);
     let rest = r.values(b, &old.operands[1..]);
     let results = match op {
@@ -60,7 +68,11 @@ fn lower(r: &mut Rebuilder, b: &mut Builder, id: OpId, op: ListOp, forms: &Forms
         }
         _ if form == Form::Dense => read_dense(b, op, first[0], &rest)?,
         _ => {
-            let element = r.old[old.operands[0]].ty.list().and_then(|list| list.element.clone()).flatten();
+            let element = r.old[old.operands[0]]
+                .ty
+                .list()
+                .and_then(|list| list.element.clone())
+                .flatten();
             ragged::read(b, op, [first[0], first[1]], &rest, &element)?
         }
     };
@@ -72,8 +84,16 @@ fn lower(r: &mut Rebuilder, b: &mut Builder, id: OpId, op: ListOp, forms: &Forms
     Ok(())
 }
 
-fn new(b: &mut Builder, form: Form, dtype: DType, length: Value, element: Option<Value>) -> Result<Values> {
-    let Some(element) = element else { return ragged::unwritten(b, dtype, length, form) };
+fn new(
+    b: &mut Builder,
+    form: Form,
+    dtype: DType,
+    length: Value,
+    element: Option<Value>,
+) -> Result<Values> {
+    let Some(element) = element else {
+        return ragged::unwritten(b, dtype, length, form);
+    };
     let length = b.vector(&[length])?;
     let shape = b.concat(&[length, element], 0)?;
     let rows = b.zeros(dtype, shape)?;
@@ -82,7 +102,11 @@ fn new(b: &mut Builder, form: Form, dtype: DType, length: Value, element: Option
 
 /// The tensors of a list whose elements are the rows of `rows`.
 fn encode(b: &mut Builder, form: Form, rows: Value) -> Result<Values> {
-    if form == Form::Dense { Ok(smallvec![rows]) } else { ragged::from_rows(b, rows) }
+    if form == Form::Dense {
+        Ok(smallvec![rows])
+    } else {
+        ragged::from_rows(b, rows)
+    }
 }
 
 fn encode_one(b: &mut Builder, form: Form, element: Value) -> Result<Values> {
@@ -93,24 +117,45 @@ fn encode_one(b: &mut Builder, form: Form, element: Value) -> Result<Values> {
 }
 
 /// Applies an op that gives a new list to each tensor of the old one.
-fn change(b: &mut Builder, op: ListOp, form: Form, list: Values, operands: &[Value]) -> Result<Values> {
+fn change(
+    b: &mut Builder,
+    op: ListOp,
+    form: Form,
+    list: Values,
+    operands: &[Value],
+) -> Result<Values> {
     let length = b.size_on(list[0], 0)?;
     let (start, rows) = match op {
         ListOp::Push => (None, encode_one(b, form, operands[0])?),
-        ListOp::Set => (Some(b.checked_index(operands[0], length)?), encode_one(b, form, operands[1])?),
-        ListOp::SetRows => {
-            (Some(checked_start(b, operands[0], operands[1], length)?), encode(b, form, operands[1])?)
-        }
+        ListOp::Set => (
+            Some(b.checked_index(operands[0], length)?),
+            encode_one(b, form, operands[1])?,
+        ),
+        ListOp::SetRows => (
+            Some(checked_start(b, operands[0], operands[1], length)?),
+            encode(b, form, operands[1])?,
+        ),
         _ => {
-            return list.into_iter().map(|part| resize(b, part, operands[0], op == ListOp::Resize)).collect();
+            return list
+                .into_iter()
+                .map(|part| resize(b, part, operands[0], op == ListOp::Resize))
+                .collect();
         }
     };
     let write = |(mut part, mut rows): (Value, Value)| {
         if form != Form::Dense {
             part = ragged::at_least_as_wide(b, part, rows)?;
-            rows = if start.is_some() { rows } else { ragged::at_least_as_wide(b, rows, part)? };
+            rows = if start.is_some() {
+                rows
+            } else {
+                ragged::at_least_as_wide(b, rows, part)?
+            };
         }
-        if let Some(start) = start { b.update_rows(part, start, rows) } else { b.concat(&[part, rows], 0) }
+        if let Some(start) = start {
+            b.update_rows(part, start, rows)
+        } else {
+            b.concat(&[part, rows], 0)
+        }
     };
     list.into_iter().zip(rows).map(write).collect()
 }
@@ -126,7 +171,11 @@ fn checked_start(b: &mut Builder, start: Value, rows: Value, length: Value) -> R
 
 fn resize(b: &mut Builder, part: Value, length: Value, may_shrink: bool) -> Result<Value> {
     let grown = b.grow_axis(part, 0, length)?;
-    if may_shrink { b.slice_axis(grown, 0, 0, length) } else { Ok(grown) }
+    if may_shrink {
+        b.slice_axis(grown, 0, 0, length)
+    } else {
+        Ok(grown)
+    }
 }
 
 fn read_dense(b: &mut Builder, op: ListOp, rows: Value, operands: &[Value]) -> Result<Values> {
@@ -139,7 +188,10 @@ fn read_dense(b: &mut Builder, op: ListOp, rows: Value, operands: &[Value]) -> R
             let total = b.mul(count, each)?;
             let rest = b.sizes(&dims[2..])?;
             let shape = b.concat(&[total, rest], 0)?;
-            smallvec![b.emit(Op::Reshape, &[rows, shape])?, b.emit(Op::Fill, &[count, each])?]
+            smallvec![
+                b.emit(Op::Reshape, &[rows, shape])?,
+                b.emit(Op::Fill, &[count, each])?
+            ]
         }
         _ => smallvec![rows],
     })

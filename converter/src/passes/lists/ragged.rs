@@ -13,8 +13,17 @@ use crate::ir::{ListOp, Value, Values};
 
 const MAXIMUM: Op = Op::ReduceMax { keep_dims: false };
 
-pub(super) fn unwritten(b: &mut Builder, dtype: DType, length: Value, form: Form) -> Result<Values> {
-    let rank = if let Form::Ragged(Some(rank)) = form { rank } else { 0 };
+pub(super) fn unwritten(
+    b: &mut Builder,
+    dtype: DType,
+    length: Value,
+    form: Form,
+) -> Result<Values> {
+    let rank = if let Form::Ragged(Some(rank)) = form {
+        rank
+    } else {
+        0
+    };
     let parts = [(dtype, 1), (DType::I32, 1 + rank)].map(|(dtype, width)| {
         let width = b.int(width as i64);
         let shape = b.vector(&[length, width])?;
@@ -32,7 +41,10 @@ fn header(b: &mut Builder, shape: Value) -> Result<Value> {
 pub(super) fn from_element(b: &mut Builder, element: Value) -> Result<Values> {
     let shape = b.shape(element)?;
     let header = header(b, shape)?;
-    Ok(smallvec![b.reshape(element, &[1, -1])?, b.reshape(header, &[1, -1])?])
+    Ok(smallvec![
+        b.reshape(element, &[1, -1])?,
+        b.reshape(header, &[1, -1])?
+    ])
 }
 
 pub(super) fn from_rows(b: &mut Builder, rows: Value) -> Result<Values> {
@@ -41,7 +53,10 @@ pub(super) fn from_rows(b: &mut Builder, rows: Value) -> Result<Values> {
     let shape = b.sizes(&dims[1..])?;
     let count = b.product(shape)?;
     let matrix = b.vector(&[length, count])?;
-    Ok(smallvec![b.emit(Op::Reshape, &[rows, matrix])?, repeated_header(b, shape, length)?])
+    Ok(smallvec![
+        b.emit(Op::Reshape, &[rows, matrix])?,
+        repeated_header(b, shape, length)?
+    ])
 }
 
 fn repeated_header(b: &mut Builder, shape: Value, length: Value) -> Result<Value> {
@@ -62,7 +77,13 @@ pub(super) fn split(b: &mut Builder, x: Value, lengths: Value) -> Result<Values>
     let count = b.size_on(lengths, 0)?;
     let stride = b.product(inner)?;
     let sizes = b.mul(lengths, stride)?;
-    let starts = b.emit(Op::Cumsum { exclusive: true, reverse: false }, &[sizes, zero])?;
+    let starts = b.emit(
+        Op::Cumsum {
+            exclusive: true,
+            reverse: false,
+        },
+        &[sizes, zero],
+    )?;
     let widest = b.reduce(MAXIMUM, sizes, &[0])?;
     let width = b.maximum(widest, 1)?;
     // Short rows run on into the next piece, and the last into one added zero.
@@ -77,11 +98,18 @@ pub(super) fn split(b: &mut Builder, x: Value, lengths: Value) -> Result<Values>
 
     let no_rows = b.ints(&[0]);
     let shape = b.concat(&[no_rows, inner], 0)?;
-    let first_axis = b.ints(&(0..=dims.len()).map(|column| (column == 1).into()).collect::<Vec<_>>());
+    let first_axis = b.ints(
+        &(0..=dims.len())
+            .map(|column| (column == 1).into())
+            .collect::<Vec<_>>(),
+    );
     let headers = repeated_header(b, shape, count)?;
     let lengths = b.expand_dims(lengths, 1)?;
     let lengths = b.mul(lengths, first_axis)?;
-    Ok(smallvec![b.gather(flat, positions, 0)?, b.add(headers, lengths)?])
+    Ok(smallvec![
+        b.gather(flat, positions, 0)?,
+        b.add(headers, lengths)?
+    ])
 }
 
 /// Emits an op that reads the list. `element` is what its type says of the elements.
@@ -102,13 +130,20 @@ pub(super) fn read(
         return Ok(smallvec![shape_in(b, usual, element)?]);
     }
     if op != ListOp::Stack {
-        (values, headers) = (b.gather(values, operands[0], 0)?, b.gather(headers, operands[0], 0)?);
+        (values, headers) = (
+            b.gather(values, operands[0], 0)?,
+            b.gather(headers, operands[0], 0)?,
+        );
     }
     let last_axis = usize::from(op != ListOp::Get);
     let ranks = b.slice_axis(headers, last_axis, 0, 1)?;
     let is_written = b.greater(ranks, 0)?;
     let headers = b.select(is_written, headers, usual)?;
-    let header = if op == ListOp::Get { headers } else { common_header(b, headers, usual)? };
+    let header = if op == ListOp::Get {
+        headers
+    } else {
+        common_header(b, headers, usual)?
+    };
     let mut shape = shape_in(b, header, element)?;
     let count = b.product(shape)?;
     let values = b.grow_axis(values, last_axis, count)?;
@@ -158,7 +193,12 @@ fn shape_in(b: &mut Builder, header: Value, element: &Shape) -> Result<Value> {
     b.vector(&sizes)
 }
 
-fn concat(b: &mut Builder, [values, headers]: [Value; 2], usual: Value, element: &Shape) -> Result<Values> {
+fn concat(
+    b: &mut Builder,
+    [values, headers]: [Value; 2],
+    usual: Value,
+    element: &Shape,
+) -> Result<Values> {
     let shape = shape_in(b, usual, element)?;
     let first_axis = b.int(1);
     let inner = b.slice_axis(shape, 0, 1, -1)?;

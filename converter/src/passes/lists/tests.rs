@@ -14,7 +14,12 @@ fn infer_and_lower(module: &mut Module) -> Result<()> {
 
 /// What a function of constants yields, once its lists are tensors and everything has folded.
 fn evaluate(ops: &str) -> String {
-    let text = run(then_prune(infer_and_lower), &format!("func @f() {{ {ops} }}")).unwrap().to_string();
+    let text = run(
+        then_prune(infer_and_lower),
+        &format!("func @f() {{ {ops} }}"),
+    )
+    .unwrap()
+    .to_string();
     text.lines().nth(1).unwrap().trim().to_owned()
 }
 
@@ -48,7 +53,10 @@ fn ragged_elements_keep_their_own_shapes() {
         %b = list.set(%a, i32(2), i32[1,2](1, 2)); %c = list.set(%b, i32(0), i32[2,2](3, 4, 5, 6))
         %d = list.push(%c, i32[0,2]()); %short = list.get(%d, i32(2)); %all, %lengths = list.concat(%d)
         yield %short, %all, %lengths";
-    assert_eq!(evaluate(ops), "yield i32[1,2](1, 2), i32[3,2](3, 4, 5, 6, 1, 2), i32[4](2, 0, 1, 0)");
+    assert_eq!(
+        evaluate(ops),
+        "yield i32[1,2](1, 2), i32[3,2](3, 4, 5, 6, 1, 2), i32[4](2, 0, 1, 0)"
+    );
 }
 
 #[test]

@@ -11,9 +11,9 @@ use rustc_hash::FxHashMap;
 use tflconv_schema::shape::axis_index;
 use tflconv_schema::{Activation, Op};
 
-use super::analysis::Analysis;
 use super::rewrite_loops;
 use super::stacked::{can_stack, emit_stacked, is_product, typical_count};
+use crate::analysis::loops::Analysis;
 use crate::build::{Builder, Rebuilder};
 use crate::error::Result;
 use crate::ir::{Function, OpData, OpId, Value, Values};
@@ -48,17 +48,24 @@ struct Plan<'a> {
 
 pub(crate) fn batch(func: &mut Function) -> Result<()> {
     *func = rewrite_loops(func, |r, b, analysis| {
-        let Some(bound) = analysis.bound().filter(|bound| bound.is_exact) else { return Ok(false) };
+        let Some(bound) = analysis.bound().filter(|bound| bound.is_exact) else {
+            return Ok(false);
+        };
         if !analysis.body.ops.iter().any(|&op| is_product(&r.old[op])) {
             return Ok(false);
         }
         let trips = r.value(b, bound.limit);
-        let mut plan = Plan { analysis, rows: FxHashMap::default(), splits: FxHashMap::default() };
+        let mut plan = Plan {
+            analysis,
+            rows: FxHashMap::default(),
+            splits: FxHashMap::default(),
+        };
         for &id in &analysis.body.ops {
             let op = &r.old[id];
             b.origin = op.origin.clone();
-            if let Some(row) =
-                plan.read(r, b, op, trips)?.map_or_else(|| plan.stacked(r, b, op), |row| Ok(Some(row)))?
+            if let Some(row) = plan
+                .read(r, b, op, trips)?
+                .map_or_else(|| plan.stacked(r, b, op), |row| Ok(Some(row)))?
             {
                 plan.rows.insert(op.results[0], row);
             } else if let Some(split) = plan.split(r, b, op)? {
@@ -67,7 +74,8 @@ pub(crate) fn batch(func: &mut Function) -> Result<()> {
         }
         b.origin = r.old[analysis.op].origin.clone();
         let inits = r.values(b, analysis.inits);
-        let results = analysis.with_body(r, b, &inits, |r, b, arguments| plan.body(r, b, arguments))?;
+        let results =
+            analysis.with_body(r, b, &inits, |r, b, arguments| plan.body(r, b, arguments))?;
         r.define(analysis.results, &results);
         Ok(true)
     })?;
@@ -76,8 +84,20 @@ pub(crate) fn batch(func: &mut Function) -> Result<()> {
 
 impl Plan<'_> {
     /// `op` as a row, if it reads each slice of an invariant in turn.
-    fn read(&self, r: &Rebuilder, b: &mut Builder, op: &OpData, trips: Value) -> Result<Option<Row>> {
-        let (Some(&Op::Gather { axis, batch_dims: 0 }), &[x, index]) = (op.kind.as_tfl(), &op.operands[..])
+    fn read(
+        &self,
+        r: &Rebuilder,
+        b: &mut Builder,
+        op: &OpData,
+        trips: Value,
+    ) -> Result<Option<Row>> {
+        let (
+            Some(&Op::Gather {
+                axis,
+                batch_dims: 0,
+            }),
+            &[x, index],
+        ) = (op.kind.as_tfl(), &op.operands[..])
         else {
             return Ok(None);
         };
@@ -91,23 +111,37 @@ impl Plan<'_> {
         if b.size_on(x, axis as i64)? != trips {
             return Ok(None);
         }
-        Ok(Some(Row { all: b.move_axis(x, axis, 0)?, index, saves_work: false }))
+        Ok(Some(Row {
+            all: b.move_axis(x, axis, 0)?,
+            index,
+            saves_work: false,
+        }))
     }
 
     /// The rows that all of `values` are, if they are read at one index.
     fn rows_of(&self, values: impl Iterator<Item = Value>) -> Option<Vec<Row>> {
-        let rows: Vec<Row> = values.map(|value| self.rows.get(&value).copied()).collect::<Option<_>>()?;
+        let rows: Vec<Row> = values
+            .map(|value| self.rows.get(&value).copied())
+            .collect::<Option<_>>()?;
         (!rows.is_empty() && rows.iter().all(|row| row.index == rows[0].index)).then_some(rows)
     }
 
     fn stacked(&self, r: &Rebuilder, b: &mut Builder, op: &OpData) -> Result<Option<Row>> {
         let varies = |value: Value| !self.analysis.is_invariant(value);
-        let rows = self.rows_of(op.operands.iter().copied().filter(|&operand| varies(operand)));
-        let Some(rows) = rows.filter(|_| can_stack(r.old, op, varies)) else { return Ok(None) };
-        let operands = op
-            .operands
-            .iter()
-            .map(|operand| self.rows.get(operand).map_or_else(|| r.value(b, *operand), |row| row.all));
+        let rows = self.rows_of(
+            op.operands
+                .iter()
+                .copied()
+                .filter(|&operand| varies(operand)),
+        );
+        let Some(rows) = rows.filter(|_| can_stack(r.old, op, varies)) else {
+            return Ok(None);
+        };
+        let operands = op.operands.iter().map(|operand| {
+            self.rows
+                .get(operand)
+                .map_or_else(|| r.value(b, *operand), |row| row.all)
+        });
         let operands = operands.collect();
         let all = emit_stacked(b, r.old, op, operands, varies)?;
         let saves_work = is_product(op) || rows.iter().any(|row| row.saves_work);
@@ -115,15 +149,24 @@ impl Plan<'_> {
             Some(_) => typical_count(b, all) <= MAX_ELEMENTS,
             None => typical_count(b, all) <= MAX_OPEN_ROW,
         };
-        Ok(fits.then_some(Row { all, index: rows[0].index, saves_work }))
+        Ok(fits.then_some(Row {
+            all,
+            index: rows[0].index,
+            saves_work,
+        }))
     }
 
     fn split(&self, r: &Rebuilder, b: &mut Builder, op: &OpData) -> Result<Option<Split>> {
         let (old, Some(&Op::FullyConnected { activation, .. })) = (r.old, op.kind.as_tfl()) else {
             return Ok(None);
         };
-        let Some((Op::Concatenation { axis: 1 | -1, activation: Activation::None }, parts)) =
-            old.builtin(op.operands[0])
+        let Some((
+            Op::Concatenation {
+                axis: 1 | -1,
+                activation: Activation::None,
+            },
+            parts,
+        )) = old.builtin(op.operands[0])
         else {
             return Ok(None);
         };
@@ -131,14 +174,20 @@ impl Plan<'_> {
             [_, width] => width.known(),
             _ => None,
         };
-        let count = parts.iter().take_while(|part| self.rows.contains_key(part)).count();
-        let has_constants = op.operands[1..].iter().all(|&operand| old.constant(operand).is_some());
+        let count = parts
+            .iter()
+            .take_while(|part| self.rows.contains_key(part))
+            .count();
+        let has_constants = op.operands[1..]
+            .iter()
+            .all(|&operand| old.constant(operand).is_some());
         let widths = parts
             .iter()
             .map(width)
             .collect::<Option<Vec<_>>>()
             .filter(|_| has_constants && count < parts.len());
-        let (Some(rows), Some(widths)) = (self.rows_of(parts[..count].iter().copied()), widths) else {
+        let (Some(rows), Some(widths)) = (self.rows_of(parts[..count].iter().copied()), widths)
+        else {
             return Ok(None);
         };
 
@@ -152,7 +201,12 @@ impl Plan<'_> {
             index: rows[0].index,
             saves_work: true,
         };
-        Ok(Some(Split { row, rest: parts[count..].into(), rest_weights, activation }))
+        Ok(Some(Split {
+            row,
+            rest: parts[count..].into(),
+            rest_weights,
+            activation,
+        }))
     }
 
     fn body(&self, r: &mut Rebuilder, b: &mut Builder, arguments: &[Value]) -> Result<Values> {
@@ -160,8 +214,11 @@ impl Plan<'_> {
         r.define(&body.args, arguments);
         for &id in &body.ops {
             let (op, split) = (&r.old[id], self.splits.get(&id));
-            let row =
-                op.results.first().and_then(|result| self.rows.get(result)).filter(|row| row.saves_work);
+            let row = op
+                .results
+                .first()
+                .and_then(|result| self.rows.get(result))
+                .filter(|row| row.saves_work);
             let Some(row) = row.or(split.map(|split| &split.row)) else {
                 r.replay_ops(b, &[id])?;
                 continue;
@@ -173,7 +230,13 @@ impl Plan<'_> {
                 let rest = r.values(b, &split.rest);
                 let rest = b.concat(&rest, 1)?;
                 let product = b.dense(rest, split.rest_weights, None)?;
-                result = b.binary(Op::Add { activation: split.activation }, result, product)?;
+                result = b.binary(
+                    Op::Add {
+                        activation: split.activation,
+                    },
+                    result,
+                    product,
+                )?;
             }
             r.define(&op.results, &[result]);
         }

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use tflconv_schema::{DType, Dim, Dims, Op};
 
-use super::analysis::{Analysis, Stream, Uses, number};
+use crate::analysis::loops::{Analysis, Stream, Uses, number};
 use crate::build::{Builder, Part, Rebuilder, rebuild};
 use crate::error::Result;
 use crate::ir::{Function, Value, Values};
@@ -40,7 +40,10 @@ enum Level {
 
 pub(crate) fn write_in_blocks(func: &mut Function) -> Result<()> {
     let uses = Uses::of(func);
-    let loops = func.ops_in(func.body).into_iter().filter_map(|op| Analysis::of(func, op));
+    let loops = func
+        .ops_in(func.body)
+        .into_iter()
+        .filter_map(|op| Analysis::of(func, op));
     // The condition is evaluated at every level, so it must not draw random numbers.
     let is_repeatable = |analysis: &Analysis| {
         func.ops_in(analysis.cond_region)
@@ -55,27 +58,52 @@ pub(crate) fn write_in_blocks(func: &mut Function) -> Result<()> {
     if found.is_empty() {
         return Ok(());
     }
-    let by_stack: FxHashMap<_, _> = found.values().flatten().map(|stream| (stream.stack, stream)).collect();
-    *func =
-        rebuild(func, |r, b, id| match (found.get(&id).zip(Analysis::of(r.old, id)), by_stack.get(&id)) {
+    let by_stack: FxHashMap<_, _> = found
+        .values()
+        .flatten()
+        .map(|stream| (stream.stack, stream))
+        .collect();
+    *func = rebuild(func, |r, b, id| {
+        match (
+            found.get(&id).zip(Analysis::of(r.old, id)),
+            by_stack.get(&id),
+        ) {
             (Some((streams, analysis)), _) => nest(r, b, &analysis, streams),
             (_, Some(stream)) => take_rows(r, b, stream),
             _ => r.copy(b, id),
-        })?;
+        }
+    })?;
     Ok(())
 }
 
 /// The nesting that copies the fewest bytes for `trips` rows.
 fn fixed_levels(trips: i64, row_bytes: f64) -> Vec<Level> {
     let cost = |rows: &[i64]| {
-        let entries = |level: usize| rows.get(level).map_or(1, |rows| (trips + rows - 1) / rows) as f64;
-        let writes = |level: usize| if level == 0 { trips as f64 } else { entries(level - 1) };
-        let copied = (0..rows.len())
-            .map(|level| 2.0 * row_bytes * rows[level] as f64 * writes(level) + ENTRY_COST * entries(level));
+        let entries =
+            |level: usize| rows.get(level).map_or(1, |rows| (trips + rows - 1) / rows) as f64;
+        let writes = |level: usize| {
+            if level == 0 {
+                trips as f64
+            } else {
+                entries(level - 1)
+            }
+        };
+        let copied = (0..rows.len()).map(|level| {
+            2.0 * row_bytes * rows[level] as f64 * writes(level) + ENTRY_COST * entries(level)
+        });
         // Room to spare at the end takes a slice to remove.
-        copied.sum::<f64>() + if rows[rows.len() - 1] == trips { 0.0 } else { 2.0 * row_bytes * trips as f64 }
+        copied.sum::<f64>()
+            + if rows[rows.len() - 1] == trips {
+                0.0
+            } else {
+                2.0 * row_bytes * trips as f64
+            }
     };
-    let factors = || (2..=64).chain((80..=1024).step_by(16)).take_while(move |&factor| factor < trips);
+    let factors = || {
+        (2..=64)
+            .chain((80..=1024).step_by(16))
+            .take_while(move |&factor| factor < trips)
+    };
     let whole = |rows: i64| (trips + rows - 1) / rows * rows;
     let two = factors().map(|inner| vec![inner, whole(inner)]);
     let three = factors().flat_map(|inner| {
@@ -84,8 +112,14 @@ fn fixed_levels(trips: i64, row_bytes: f64) -> Vec<Level> {
             .filter(|&middle| middle < trips)
             .map(move |middle| vec![inner, middle, whole(middle)])
     });
-    let candidates = [vec![trips]].into_iter().chain(two).chain(three).map(|rows| (cost(&rows), rows));
-    let (_, best) = candidates.min_by(|a, b| a.0.total_cmp(&b.0)).expect("one level is always possible");
+    let candidates = [vec![trips]]
+        .into_iter()
+        .chain(two)
+        .chain(three)
+        .map(|rows| (cost(&rows), rows));
+    let (_, best) = candidates
+        .min_by(|a, b| a.0.total_cmp(&b.0))
+        .expect("one level is always possible");
     best.into_iter().map(Level::Fixed).collect()
 }
 
@@ -97,7 +131,9 @@ fn open_levels(row_bytes: f64) -> Vec<Level> {
 /// The dimensions of a stream's rows. A scalar counts as a vector of one.
 fn row_dims(r: &Rebuilder, b: &mut Builder, stream: &Stream) -> Dims {
     let shape = r.value(b, stream.row_shape);
-    b.integers(shape).filter(|dims| !dims.is_empty()).unwrap_or_else(|| smallvec![Dim::Known(1)])
+    b.integers(shape)
+        .filter(|dims| !dims.is_empty())
+        .unwrap_or_else(|| smallvec![Dim::Known(1)])
 }
 
 /// The buffers of one stream.
@@ -114,13 +150,20 @@ impl Buffers {
         let zeros = b.ints(&vec![0; dims.len() - 1]);
         let mut below = 1;
         let levels = levels.iter().map(|level| {
-            let rows = if let Level::Fixed(rows) = level { *rows } else { 0 };
+            let rows = if let Level::Fixed(rows) = level {
+                *rows
+            } else {
+                0
+            };
             let room = b.mul(height, rows)?;
             let advance = b.mul(height, std::mem::replace(&mut below, rows))?;
             let shape = b.concat(&[room, rest], 0)?;
             Ok((b.zeros(dtype, shape)?, b.concat(&[advance, zeros], 0)?))
         });
-        Ok(Self { levels: levels.collect::<Result<_>>()?, dims })
+        Ok(Self {
+            levels: levels.collect::<Result<_>>()?,
+            dims,
+        })
     }
 }
 
@@ -135,28 +178,52 @@ struct Nest<'a> {
 }
 
 fn nest(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis, streams: &[Stream]) -> Result<()> {
-    let all_dims: Vec<Dims> = streams.iter().map(|stream| row_dims(r, b, stream)).collect();
+    let all_dims: Vec<Dims> = streams
+        .iter()
+        .map(|stream| row_dims(r, b, stream))
+        .collect();
     let bytes = |(stream, dims): (&Stream, &Dims)| {
-        dims.iter().map(|dim| dim.known().unwrap_or(TYPICAL_SIZE) as f64).product::<f64>()
+        dims.iter()
+            .map(|dim| dim.known().unwrap_or(TYPICAL_SIZE) as f64)
+            .product::<f64>()
             * stream.dtype.size().unwrap_or(1) as f64
     };
-    let row_bytes = streams.iter().zip(&all_dims).map(bytes).sum::<f64>().max(1.0);
+    let row_bytes = streams
+        .iter()
+        .zip(&all_dims)
+        .map(bytes)
+        .sum::<f64>()
+        .max(1.0);
     let bound = analysis.bound();
-    let exact = bound.filter(|bound| bound.is_exact).map(|bound| r.value(b, bound.limit));
+    let exact = bound
+        .filter(|bound| bound.is_exact)
+        .map(|bound| r.value(b, bound.limit));
     let levels = match bound.and_then(|bound| number(r.old, bound.limit)) {
         Some(trips @ 1..) if exact.is_some() || trips as f64 * row_bytes <= MAX_RESERVED => {
             fixed_levels(trips, row_bytes)
         }
         _ => open_levels(row_bytes),
     };
-    let buffers =
-        streams.iter().zip(all_dims).map(|(stream, dims)| Buffers::new(b, stream.dtype, dims, &levels));
+    let buffers = streams
+        .iter()
+        .zip(all_dims)
+        .map(|(stream, dims)| Buffers::new(b, stream.dtype, dims, &levels));
     let buffers = buffers.collect::<Result<_>>()?;
     let counter = analysis.counter().expect("the loop has a counter");
-    let nest = Nest { analysis, streams, buffers, levels, counter, exact };
+    let nest = Nest {
+        analysis,
+        streams,
+        buffers,
+        levels,
+        counter,
+        exact,
+    };
     let inits = r.values(b, analysis.inits);
     let (mut results, filled) = nest.level(r, b, nest.levels.len() - 1, &inits)?;
-    streams.iter().zip(filled).for_each(|(stream, buffer)| results[stream.slot] = buffer);
+    streams
+        .iter()
+        .zip(filled)
+        .for_each(|(stream, buffer)| results[stream.slot] = buffer);
     r.define(analysis.results, &results);
     Ok(())
 }
@@ -173,23 +240,34 @@ impl Nest<'_> {
         let end = self.end(b, level, slots[self.counter])?;
         let mut inits = Values::from(slots);
         for buffers in &self.buffers {
-            inits.extend([buffers.levels[level].0, b.ints(&vec![0; buffers.dims.len()])]);
+            inits.extend([
+                buffers.levels[level].0,
+                b.ints(&vec![0; buffers.dims.len()]),
+            ]);
         }
-        let results =
-            r.build_nested_loop(b, (self.analysis.op, level), &inits, |r, b, part, arguments| {
+        let results = r.build_nested_loop(
+            b,
+            (self.analysis.op, level),
+            &inits,
+            |r, b, part, arguments| {
                 let (slots, buffers) = arguments.split_at(slots.len());
                 if part == Part::Second {
                     return self.body(r, b, level, slots, buffers);
                 }
-                let in_block = end.map(|end| b.less(slots[self.counter], end)).transpose()?;
+                let in_block = end
+                    .map(|end| b.less(slots[self.counter], end))
+                    .transpose()?;
                 Ok(match (in_block, self.exact) {
                     (Some(in_block), Some(_)) => smallvec![in_block],
                     _ => {
                         let goes_on = r.replay(b, self.analysis.cond_region, slots)?[0];
-                        smallvec![in_block.map_or(Ok(goes_on), |in_block| b.and(in_block, goes_on))?]
+                        smallvec![
+                            in_block.map_or(Ok(goes_on), |in_block| b.and(in_block, goes_on))?
+                        ]
                     }
                 })
-            })?;
+            },
+        )?;
         let (slots, buffers) = results.split_at(slots.len());
         Ok((slots.into(), buffers.iter().step_by(2).copied().collect()))
     }
@@ -210,9 +288,15 @@ impl Nest<'_> {
         };
         let end = b.add(first, rows)?;
         let divides = |limit: &Value| {
-            number(b, *limit).zip(number(b, rows)).is_some_and(|(trips, rows)| trips % rows == 0)
+            number(b, *limit)
+                .zip(number(b, rows))
+                .is_some_and(|(trips, rows)| trips % rows == 0)
         };
-        Ok(Some(self.exact.filter(|limit| !divides(limit)).map_or(Ok(end), |limit| b.minimum(end, limit))?))
+        Ok(Some(
+            self.exact
+                .filter(|limit| !divides(limit))
+                .map_or(Ok(end), |limit| b.minimum(end, limit))?,
+        ))
     }
 
     /// `buffers` has each stream's buffer and its place for the next write.
@@ -228,13 +312,19 @@ impl Nest<'_> {
             self.level(r, b, level - 1, slots)?
         } else {
             let yields = r.replay(b, self.analysis.body_region, slots)?;
-            let rows = self.streams.iter().zip(&self.buffers).map(|(stream, buffers)| {
-                let row = r.value(b, stream.row);
-                b.reshape_to(row, &buffers.dims)
-            });
+            let rows = self
+                .streams
+                .iter()
+                .zip(&self.buffers)
+                .map(|(stream, buffers)| {
+                    let row = r.value(b, stream.row);
+                    b.reshape_to(row, &buffers.dims)
+                });
             (yields, rows.collect::<Result<_>>()?)
         };
-        self.streams.iter().for_each(|stream| yields[stream.slot] = slots[stream.slot]);
+        self.streams
+            .iter()
+            .for_each(|stream| yields[stream.slot] = slots[stream.slot]);
         for ((state, piece), plan) in buffers.chunks(2).zip(pieces).zip(&self.buffers) {
             let (buffer, place) = (state[0], state[1]);
             yields.extend(match self.levels[level] {

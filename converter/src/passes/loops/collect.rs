@@ -10,8 +10,8 @@
 use rustc_hash::FxHashMap;
 use tflconv_schema::{DType, Dim, Op};
 
-use super::analysis::{Analysis, Uses, base_and_offset, made_by};
 use super::rewrite_loops;
+use crate::analysis::loops::{Analysis, Uses, base_and_offset, made_by};
 use crate::build::{Builder, Rebuilder};
 use crate::error::Result;
 use crate::ir::{Function, ListOp, OpId, Size, Value, VisibleSizes};
@@ -29,16 +29,20 @@ pub(crate) fn collect(func: &mut Function) -> Result<()> {
     let uses = Uses::of(func);
     let mut found = FxHashMap::default();
     VisibleSizes::walk(func, |op, visible| {
-        let Some(analysis) = Analysis::of(func, op) else { return };
-        let writes: Vec<Writes> =
-            analysis.slots().filter_map(|slot| writes(&analysis, slot, &uses, visible)).collect();
+        let Some(analysis) = Analysis::of(func, op) else {
+            return;
+        };
+        let writes: Vec<Writes> = analysis
+            .slots()
+            .filter_map(|slot| writes(&analysis, slot, &uses, visible))
+            .collect();
         found.extend((!writes.is_empty()).then_some((op, writes)));
     });
     if !found.is_empty() {
         *func = rewrite_loops(func, |r, b, analysis| {
-            found
-                .get(&analysis.op)
-                .map_or(Ok(false), |writes| collect_loop(r, b, analysis, writes).map(|()| true))
+            found.get(&analysis.op).map_or(Ok(false), |writes| {
+                collect_loop(r, b, analysis, writes).map(|()| true)
+            })
         })?;
     }
     Ok(())
@@ -47,20 +51,30 @@ pub(crate) fn collect(func: &mut Function) -> Result<()> {
 fn writes(analysis: &Analysis, slot: usize, uses: &Uses, visible: &VisibleSizes) -> Option<Writes> {
     let func = analysis.func;
     let last = analysis.body.yields[slot];
-    let (list, row, place, grows) =
-        match (made_by(func, last, ListOp::Push), made_by(func, last, ListOp::Set)) {
-            (Some(&[list, row]), _) => (list, row, None, true),
-            (_, Some(&[list, index, row])) => {
-                let (ops, direction) = analysis.progression(index)?;
-                let is_just_enough =
-                    |length: Value| base_and_offset(func, length) == Some((index, 1)) && direction == 1;
-                let grown = made_by(func, list, ListOp::Grow)
-                    .filter(|grow| uses.count(list) == 1 && is_just_enough(grow[1]));
-                (grown.map_or(list, |grow| grow[0]), row, Some((index, ops, direction)), grown.is_some())
-            }
-            _ => return None,
-        };
-    let ty = func[row].ty.tensor().filter(|ty| ty.dtype != DType::String)?;
+    let (list, row, place, grows) = match (
+        made_by(func, last, ListOp::Push),
+        made_by(func, last, ListOp::Set),
+    ) {
+        (Some(&[list, row]), _) => (list, row, None, true),
+        (_, Some(&[list, index, row])) => {
+            let (ops, direction) = analysis.progression(index)?;
+            let is_just_enough =
+                |length: Value| base_and_offset(func, length) == Some((index, 1)) && direction == 1;
+            let grown = made_by(func, list, ListOp::Grow)
+                .filter(|grow| uses.count(list) == 1 && is_just_enough(grow[1]));
+            (
+                grown.map_or(list, |grow| grow[0]),
+                row,
+                Some((index, ops, direction)),
+                grown.is_some(),
+            )
+        }
+        _ => return None,
+    };
+    let ty = func[row]
+        .ty
+        .tensor()
+        .filter(|ty| ty.dtype != DType::String)?;
     let row_sizes = visible.of(ty.shape.as_ref()?)?;
     (list == analysis.body.args[slot] && analysis.is_only_updated(slot, uses)).then_some(Writes {
         slot,
@@ -98,7 +112,10 @@ fn collect_loop(
         Ok(yields)
     })?;
     let counted = results[analysis.counter().unwrap_or(inits.len() - 1)];
-    let limit = analysis.bound().filter(|bound| bound.is_exact).map(|bound| r.value(b, bound.limit));
+    let limit = analysis
+        .bound()
+        .filter(|bound| bound.is_exact)
+        .map(|bound| r.value(b, bound.limit));
     for (index, writes) in all_writes.iter().enumerate() {
         let list = inits[writes.slot];
         let trips = match limit {
@@ -127,9 +144,15 @@ fn write_rows(
     };
     if let Some((_, _, -1)) = writes.place {
         let (end, first_axis) = (b.add(start, 1)?, b.ints(&[0]));
-        (start, rows) = (b.sub(end, trips)?, b.emit(Op::ReverseV2, &[rows, first_axis])?);
+        (start, rows) = (
+            b.sub(end, trips)?,
+            b.emit(Op::ReverseV2, &[rows, first_axis])?,
+        );
     }
-    if writes.grows && b.list_type(list)?.length == Dim::Known(0) && b.splat_value(start) == Some(0.0) {
+    if writes.grows
+        && b.list_type(list)?.length == Dim::Known(0)
+        && b.splat_value(start) == Some(0.0)
+    {
         return b.list(ListOp::FromTensor, &[rows]);
     }
     if writes.grows {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use tflconv_schema::{DType, Op};
 
-use super::analysis::{Analysis, base_and_offset, number};
+use crate::analysis::loops::{Analysis, base_and_offset, number};
 use crate::build::formula::{cast, less, maximum, minimum};
 use crate::build::{Builder, Part, Rebuilder, rebuild};
 use crate::error::Result;
@@ -25,14 +25,20 @@ struct Limit {
 }
 
 pub(crate) fn count(func: &mut Function) -> Result<()> {
-    let loops = func.ops_in(func.body).into_iter().filter_map(|op| Analysis::of(func, op));
+    let loops = func
+        .ops_in(func.body)
+        .into_iter()
+        .filter_map(|op| Analysis::of(func, op));
     let ceilings: FxHashMap<Value, i64> = loops.flat_map(|analysis| ceilings(&analysis)).collect();
     *func = rebuild(func, |r, b, id| {
         let op = &r.old[id];
         match Analysis::of(r.old, id) {
             Some(analysis) => count_loop(r, b, &analysis),
             None if is_idle_index_check(r.old, op, &ceilings) => {
-                let ty = r.old[op.results[0]].ty.tensor().expect("a builtin gives tensors");
+                let ty = r.old[op.results[0]]
+                    .ty
+                    .tensor()
+                    .expect("a builtin gives tensors");
                 let zeros = Constant::zero(ty.dtype)?.repeated(&ty.sizes().unwrap_or_default())?;
                 r.define(&op.results, &[b.literal(zeros)]);
                 Ok(())
@@ -46,17 +52,28 @@ pub(crate) fn count(func: &mut Function) -> Result<()> {
 /// The arguments of the body that count up from a natural number, each with a number that it stays below.
 fn ceilings(analysis: &Analysis) -> Vec<(Value, i64)> {
     let func = analysis.func;
-    let limits = limits(analysis).into_iter().filter(|limit| !limit.is_inclusive);
-    let counts_up =
-        |slot: usize| analysis.step(slot) == Some(1) && number(func, analysis.inits[slot]) >= Some(0);
-    let ceiling =
-        |limit: Limit| (analysis.body.args[limit.slot], number(func, limit.limit).unwrap_or(i32::MAX.into()));
-    limits.filter(|limit| counts_up(limit.slot)).map(ceiling).collect()
+    let limits = limits(analysis)
+        .into_iter()
+        .filter(|limit| !limit.is_inclusive);
+    let counts_up = |slot: usize| {
+        analysis.step(slot) == Some(1) && number(func, analysis.inits[slot]) >= Some(0)
+    };
+    let ceiling = |limit: Limit| {
+        (
+            analysis.body.args[limit.slot],
+            number(func, limit.limit).unwrap_or(i32::MAX.into()),
+        )
+    };
+    limits
+        .filter(|limit| counts_up(limit.slot))
+        .map(ceiling)
+        .collect()
 }
 
 /// Whether `op` is one of the checks on an index, `i < 0` and `i // size`, and is sure to give zero.
 fn is_idle_index_check(func: &Function, op: &OpData, ceilings: &FxHashMap<Value, i64>) -> bool {
-    let (Some(check @ (Op::Less | Op::FloorDiv)), &[mut index, other]) = (op.kind.as_tfl(), &op.operands[..])
+    let (Some(check @ (Op::Less | Op::FloorDiv)), &[mut index, other]) =
+        (op.kind.as_tfl(), &op.operands[..])
     else {
         return false;
     };
@@ -64,11 +81,17 @@ fn is_idle_index_check(func: &Function, op: &OpData, ceilings: &FxHashMap<Value,
         index = source;
     }
     let (base, offset) = base_and_offset(func, index).unwrap_or((index, 0));
-    let Some(highest) = ceilings.get(&base).filter(|_| offset >= 0).map(|ceiling| ceiling - 1 + offset)
+    let Some(highest) = ceilings
+        .get(&base)
+        .filter(|_| offset >= 0)
+        .map(|ceiling| ceiling - 1 + offset)
     else {
         return false;
     };
-    let is_fixed = func[op.results[0]].ty.tensor().is_some_and(|ty| ty.sizes().is_some());
+    let is_fixed = func[op.results[0]]
+        .ty
+        .tensor()
+        .is_some_and(|ty| ty.sizes().is_some());
     match func
         .constant(other)
         .and_then(Constant::splat_value)
@@ -81,21 +104,35 @@ fn is_idle_index_check(func: &Function, op: &OpData, ceilings: &FxHashMap<Value,
 }
 
 fn limits(analysis: &Analysis) -> Vec<Limit> {
-    let limit =
-        |test: Value| {
-            let (op, &[left, right]) = analysis.func.builtin(test)? else { return None };
-            let (low, high, is_inclusive) = match op {
-                Op::Less | Op::LessEqual => (left, right, *op == Op::LessEqual),
-                Op::Greater | Op::GreaterEqual => (right, left, *op == Op::GreaterEqual),
-                _ => return None,
-            };
-            let (moving, limit, step) =
-                if analysis.is_invariant(high) { (low, high, 1) } else { (high, low, -1) };
-            let slot = analysis.cond.args.iter().position(|&argument| argument == moving)?;
-            let is_scalar = analysis.func[limit].ty == analysis.func[moving].ty;
-            (analysis.is_invariant(limit) && is_scalar && analysis.step(slot) == Some(step))
-                .then_some(Limit { test, slot, limit, is_inclusive })
+    let limit = |test: Value| {
+        let (op, &[left, right]) = analysis.func.builtin(test)? else {
+            return None;
         };
+        let (low, high, is_inclusive) = match op {
+            Op::Less | Op::LessEqual => (left, right, *op == Op::LessEqual),
+            Op::Greater | Op::GreaterEqual => (right, left, *op == Op::GreaterEqual),
+            _ => return None,
+        };
+        let (moving, limit, step) = if analysis.is_invariant(high) {
+            (low, high, 1)
+        } else {
+            (high, low, -1)
+        };
+        let slot = analysis
+            .cond
+            .args
+            .iter()
+            .position(|&argument| argument == moving)?;
+        let is_scalar = analysis.func[limit].ty == analysis.func[moving].ty;
+        (analysis.is_invariant(limit) && is_scalar && analysis.step(slot) == Some(step)).then_some(
+            Limit {
+                test,
+                slot,
+                limit,
+                is_inclusive,
+            },
+        )
+    };
     analysis.tests().into_iter().filter_map(limit).collect()
 }
 
@@ -111,18 +148,29 @@ fn allowed_trips(
         return Ok(limit);
     }
     // The distance may not fit in 32 bits, and then saturates.
-    let (low, high) = if step == 1 { (first, limit) } else { (limit, first) };
+    let (low, high) = if step == 1 {
+        (first, limit)
+    } else {
+        (limit, first)
+    };
     let farthest = minimum(low, 0) + (i32::MAX - i32::from(is_inclusive));
     let distance = maximum(minimum(high, farthest), low) - low;
-    b.compute(if is_inclusive { distance + 1 - cast(less(high, low), DType::I32) } else { distance })
+    b.compute(if is_inclusive {
+        distance + 1 - cast(less(high, low), DType::I32)
+    } else {
+        distance
+    })
 }
 
 fn count_loop(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis) -> Result<()> {
     let inits = r.values(b, analysis.inits);
     let limits = limits(analysis);
     let steps: Vec<Option<i64>> = analysis.slots().map(|slot| analysis.step(slot)).collect();
-    let others: Vec<Value> =
-        analysis.tests().into_iter().filter(|&test| limits.iter().all(|limit| limit.test != test)).collect();
+    let others: Vec<Value> = analysis
+        .tests()
+        .into_iter()
+        .filter(|&test| limits.iter().all(|limit| limit.test != test))
+        .collect();
     let mut bound = None;
     for limit in &limits {
         let last = r.value(b, limit.limit);
@@ -131,8 +179,12 @@ fn count_loop(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis) -> Result
         bound = Some(bound.map_or(Ok(trips), |bound| b.minimum(bound, trips))?);
     }
     let trips = bound.and_then(|bound| number(b, bound));
-    let is_false =
-        |&test: &Value| analysis.func.constant(test).is_some_and(|data| data.splat_value() == Some(0.0));
+    let is_false = |&test: &Value| {
+        analysis
+            .func
+            .constant(test)
+            .is_some_and(|data| data.splat_value() == Some(0.0))
+    };
     let results = if trips.is_some_and(|trips| trips <= 0) || others.iter().any(is_false) {
         inits
     } else if trips == Some(1) && others.is_empty() {
@@ -163,9 +215,13 @@ fn count_loop(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis) -> Result
             let in_bound = bound.map(|bound| b.less(counter, bound)).transpose()?;
             let mut tests = in_bound.into_iter().chain(r.values(b, &others));
             let first = tests.next().expect("a loop has a test");
-            Ok(smallvec![tests.try_fold(first, |all, test| b.and(all, test))?])
+            Ok(smallvec![
+                tests.try_fold(first, |all, test| b.and(all, test))?
+            ])
         })?;
-        let known_end = trips.filter(|_| others.is_empty()).map(|trips| b.int(trips));
+        let known_end = trips
+            .filter(|_| others.is_empty())
+            .map(|trips| b.int(trips));
         derive(
             b,
             &results[..inits.len()]

@@ -4,17 +4,19 @@
 
 use rustc_hash::FxHashSet;
 
-use super::analysis::Analysis;
+use crate::analysis::loops::Analysis;
+use crate::analysis::speculation::cannot_fail;
 use crate::error::Result;
 use crate::ir::{Function, Kind, ListOp, OpId};
-use crate::passes::failure::cannot_fail;
 
 pub(crate) fn hoist(func: &mut Function) -> Result<()> {
     // Inner regions first, so that an op can leave several loops.
     for region in func.regions_in(func.body).into_iter().rev() {
         let mut ops = Vec::new();
         for op in func[region].ops.clone() {
-            let hoisted = Analysis::of(func, op).map(|analysis| invariant_ops(&analysis)).unwrap_or_default();
+            let hoisted = Analysis::of(func, op)
+                .map(|analysis| invariant_ops(&analysis))
+                .unwrap_or_default();
             let is_hoisted: FxHashSet<OpId> = hoisted.iter().copied().collect();
             for inner in func[op].regions.clone() {
                 func[inner].ops.retain(|op| !is_hoisted.contains(op));
@@ -30,11 +32,16 @@ fn invariant_ops(analysis: &Analysis) -> Vec<OpId> {
     let func = analysis.func;
     let mut ops = Vec::new();
     let mut values = FxHashSet::default();
-    for (region, is_sure_to_run) in [(analysis.cond, true), (analysis.body, analysis.runs_at_least_once())] {
+    for (region, is_sure_to_run) in [
+        (analysis.cond, true),
+        (analysis.body, analysis.runs_at_least_once()),
+    ] {
         for &id in &region.ops {
             let op = &func[id];
-            let is_invariant =
-                op.operands.iter().all(|operand| analysis.is_invariant(*operand) || values.contains(operand));
+            let is_invariant = op
+                .operands
+                .iter()
+                .all(|operand| analysis.is_invariant(*operand) || values.contains(operand));
             // A new list stays beside the writes that tell its element shape.
             let is_movable = op.kind.is_pure() && !matches!(op.kind, Kind::List(ListOp::New(_)));
             if is_invariant && is_movable && (is_sure_to_run || cannot_fail(func, op)) {

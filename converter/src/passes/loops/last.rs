@@ -11,16 +11,23 @@ use tflconv_schema::Op;
 use tflconv_schema::shape::axis_index;
 use tflconv_schema::shape::slicing::{Masks, Subscript};
 
-use super::analysis::{Analysis, Stream, Uses, base_and_offset, number};
+use crate::analysis::loops::{Analysis, Stream, Uses, base_and_offset, number};
 use crate::build::{Builder, Rebuilder, rebuild};
 use crate::error::Result;
 use crate::ir::{Function, OpId, Value};
 
 pub(crate) fn keep_last(func: &mut Function) -> Result<()> {
     let uses = Uses::of(func);
-    let (mut loops, mut stacks, mut reads) =
-        (FxHashMap::<_, Vec<_>>::default(), FxHashSet::default(), FxHashMap::default());
-    for analysis in func.ops_in(func.body).into_iter().filter_map(|op| Analysis::of(func, op)) {
+    let (mut loops, mut stacks, mut reads) = (
+        FxHashMap::<_, Vec<_>>::default(),
+        FxHashSet::default(),
+        FxHashMap::default(),
+    );
+    for analysis in func
+        .ops_in(func.body)
+        .into_iter()
+        .filter_map(|op| Analysis::of(func, op))
+    {
         for stream in analysis.streams(&uses) {
             if let Some((read, axis)) = read_of_last_row(func, &stream, &uses) {
                 reads.insert(read, axis);
@@ -41,8 +48,14 @@ pub(crate) fn keep_last(func: &mut Function) -> Result<()> {
             return r.copy(b, id);
         }
         let (x, zero) = (r.value(b, op.operands[0]), b.int(0));
-        let result = reads.get(&id).map_or(Ok(x), |&axis| b.gather(x, zero, axis as i32))?;
-        let result = if stacks.contains(&id) { b.expand_dims(x, 0)? } else { result };
+        let result = reads
+            .get(&id)
+            .map_or(Ok(x), |&axis| b.gather(x, zero, axis as i32))?;
+        let result = if stacks.contains(&id) {
+            b.expand_dims(x, 0)?
+        } else {
+            result
+        };
         r.define(&op.results, &[result]);
         Ok(())
     })?;
@@ -56,29 +69,39 @@ fn read_of_last_row(func: &Function, stream: &Stream, uses: &Uses) -> Option<(Op
     let mut axis = 0;
     let rank = func[rows].ty.tensor()?.rank()?;
     loop {
-        let id = uses.only_user(rows).filter(|&user| func[user].operands[0] == rows)?;
+        let id = uses
+            .only_user(rows)
+            .filter(|&user| func[user].operands[0] == rows)?;
         let op = func[id].kind.as_tfl()?;
         let operands = &func[id].operands;
         let integers = |index: usize| func.constant(operands[index])?.integers();
         let takes_last = match op {
             Op::Transpose => {
-                axis = integers(1)?.iter().position(|&from| axis_index(from, rank) == Ok(axis))?;
+                axis = integers(1)?
+                    .iter()
+                    .position(|&from| axis_index(from, rank) == Ok(axis))?;
                 rows = func[id].results[0];
                 continue;
             }
-            Op::Gather { axis: read, batch_dims: 0 } => {
-                axis_index(*read, rank) == Ok(axis) && is_last(func, operands[1], trips)
-            }
+            Op::Gather {
+                axis: read,
+                batch_dims: 0,
+            } => axis_index(*read, rank) == Ok(axis) && is_last(func, operands[1], trips),
             Op::StridedSlice { .. } => {
                 let (begin, strides) = (integers(1)?, integers(3)?);
                 let terms = Masks::of(op)?.subscripts(begin.len(), rank).ok()?;
-                terms.iter().enumerate().all(|(position, term)| match *term {
-                    Subscript::Index { entry } => position == axis && begin[entry] == -1,
-                    Subscript::Range { entry, has_begin: false, has_end: false } => {
-                        position != axis && strides[entry] == 1
-                    }
-                    term => position != axis && term == Subscript::All,
-                })
+                terms
+                    .iter()
+                    .enumerate()
+                    .all(|(position, term)| match *term {
+                        Subscript::Index { entry } => position == axis && begin[entry] == -1,
+                        Subscript::Range {
+                            entry,
+                            has_begin: false,
+                            has_end: false,
+                        } => position != axis && strides[entry] == 1,
+                        term => position != axis && term == Subscript::All,
+                    })
             }
             _ => false,
         };
@@ -88,10 +111,17 @@ fn read_of_last_row(func: &Function, stream: &Stream, uses: &Uses) -> Option<(Op
 
 fn is_last(func: &Function, index: Value, trips: Value) -> bool {
     base_and_offset(func, index) == Some((trips, -1))
-        || number(func, index).zip(number(func, trips)).is_some_and(|(index, trips)| index == trips - 1)
+        || number(func, index)
+            .zip(number(func, trips))
+            .is_some_and(|(index, trips)| index == trips - 1)
 }
 
-fn carry_rows(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis, streams: &[Stream]) -> Result<()> {
+fn carry_rows(
+    r: &mut Rebuilder,
+    b: &mut Builder,
+    analysis: &Analysis,
+    streams: &[Stream],
+) -> Result<()> {
     let mut inits = r.values(b, analysis.inits);
     let own = analysis.slots().len();
     for stream in streams {
@@ -103,7 +133,10 @@ fn carry_rows(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis, streams: 
         yields.extend(streams.iter().map(|stream| r.value(b, stream.row)));
         Ok(yields)
     })?;
-    streams.iter().enumerate().for_each(|(index, stream)| results[stream.slot] = results[own + index]);
+    streams
+        .iter()
+        .enumerate()
+        .for_each(|(index, stream)| results[stream.slot] = results[own + index]);
     r.define(analysis.results, &results);
     Ok(())
 }

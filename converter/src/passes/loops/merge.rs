@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::analysis::Analysis;
+use crate::analysis::loops::Analysis;
 use crate::error::Result;
 use crate::ir::{Function, Kind, Replacements, Value};
 
@@ -13,9 +13,17 @@ const MAX_ROUNDS: usize = 32;
 
 pub(crate) fn merge(func: &mut Function) -> Result<()> {
     let mut replacements = Replacements::default();
-    for analysis in func.ops_in(func.body).into_iter().filter_map(|op| Analysis::of(func, op)) {
+    for analysis in func
+        .ops_in(func.body)
+        .into_iter()
+        .filter_map(|op| Analysis::of(func, op))
+    {
         for (slot, first) in equal_slots(&analysis).into_iter().enumerate() {
-            for values in [&analysis.cond.args[..], &analysis.body.args, analysis.results] {
+            for values in [
+                &analysis.cond.args[..],
+                &analysis.body.args,
+                analysis.results,
+            ] {
                 replacements.insert(values[slot], values[first]);
             }
         }
@@ -31,7 +39,9 @@ pub(crate) fn merge(func: &mut Function) -> Result<()> {
 /// For each key, the position of the first that equals it.
 fn first_equal<K: std::hash::Hash + Eq>(keys: impl Iterator<Item = K>) -> Vec<usize> {
     let mut seen = FxHashMap::default();
-    keys.enumerate().map(|(position, key)| *seen.entry(key).or_insert(position)).collect()
+    keys.enumerate()
+        .map(|(position, key)| *seen.entry(key).or_insert(position))
+        .collect()
 }
 
 /// For each slot, the first that always has the same value.
@@ -44,15 +54,34 @@ fn equal_slots(analysis: &Analysis) -> Vec<usize> {
         }
         let mut same = Replacements::default();
         let mut computed = FxHashMap::default();
-        analysis.slots().for_each(|slot| same.insert(body.args[slot], body.args[classes[slot]]));
-        for op in body.ops.iter().map(|&op| &func[op]).filter(|op| op.kind.is_pure()) {
-            let Kind::Tfl(builtin) = &op.kind else { continue };
-            let operands: Vec<Value> = op.operands.iter().map(|&operand| same.resolve(operand)).collect();
+        analysis
+            .slots()
+            .for_each(|slot| same.insert(body.args[slot], body.args[classes[slot]]));
+        for op in body
+            .ops
+            .iter()
+            .map(|&op| &func[op])
+            .filter(|op| op.kind.is_pure())
+        {
+            let Kind::Tfl(builtin) = &op.kind else {
+                continue;
+            };
+            let operands: Vec<Value> = op
+                .operands
+                .iter()
+                .map(|&operand| same.resolve(operand))
+                .collect();
             let first = computed.entry((builtin, operands)).or_insert(&op.results);
-            op.results.iter().zip(first.iter()).for_each(|(&result, &first)| same.insert(result, first));
+            op.results
+                .iter()
+                .zip(first.iter())
+                .for_each(|(&result, &first)| same.insert(result, first));
         }
-        let refined =
-            first_equal(analysis.slots().map(|slot| (classes[slot], same.resolve(body.yields[slot]))));
+        let refined = first_equal(
+            analysis
+                .slots()
+                .map(|slot| (classes[slot], same.resolve(body.yields[slot]))),
+        );
         if refined == classes {
             return classes;
         }

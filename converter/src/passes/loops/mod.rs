@@ -5,7 +5,6 @@
 //!   `counter < n`, and is *exact* if nothing else can end the loop.
 //! - A *stream* is a list that starts empty, gains one row in each iteration, and is stacked after the loop.
 
-mod analysis;
 mod batch;
 mod blocks;
 mod collect;
@@ -21,10 +20,10 @@ mod unroll;
 #[cfg(test)]
 mod tests;
 
+use crate::analysis::loops::Analysis;
 use crate::build::{Builder, Part, Rebuilder, rebuild};
 use crate::error::Result;
-use crate::ir::{Function, Kind, Module, Value, Values};
-use analysis::Analysis;
+use crate::ir::{Function, Kind, Value, Values};
 
 pub(crate) use batch::batch;
 pub(crate) use blocks::write_in_blocks;
@@ -37,15 +36,12 @@ pub(crate) use merge::merge;
 pub(crate) use sink::{sink_results, sink_rows};
 pub(crate) use unroll::unroll;
 
-/// Each wants dead code removed before it runs.
-pub(crate) type Pass = fn(&mut Function) -> Result<()>;
-
-pub(crate) fn has_loops(module: &Module) -> bool {
-    module
-        .functions
-        .values()
-        .filter(|func| func.ever_had_loop())
-        .any(|func| func.ops_in(func.body).into_iter().any(|op| matches!(func[op].kind, Kind::While)))
+pub(crate) fn has_loops(func: &Function) -> bool {
+    func.ever_had_loop()
+        && func
+            .ops_in(func.body)
+            .into_iter()
+            .any(|op| func[op].kind == Kind::While)
 }
 
 /// Rebuilds `func`, and lets `rewrite` replace each loop that is not sealed. It returns whether it did.

@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::analysis::{Analysis, Stream, Uses, made_by};
 use super::rewrite_loops;
 use super::stacked::{can_stack, emit_stacked, is_product, typical_count};
+use crate::analysis::loops::{Analysis, Stream, Uses, made_by};
 use crate::build::{Builder, Rebuilder, rebuild};
 use crate::error::Result;
 use crate::ir::{Function, ListOp, OpId, Size, Value, VisibleSizes};
@@ -26,23 +26,34 @@ pub(crate) fn sink_rows(func: &mut Function) -> Result<()> {
     let uses = Uses::of(func);
     let mut tails = FxHashMap::default();
     VisibleSizes::walk(func, |op, visible| {
-        let Some(analysis) = Analysis::of(func, op) else { return };
-        let found =
-            analysis.streams(&uses).into_iter().filter_map(|stream| tail(&analysis, stream, &uses, visible));
+        let Some(analysis) = Analysis::of(func, op) else {
+            return;
+        };
+        let found = analysis
+            .streams(&uses)
+            .into_iter()
+            .filter_map(|stream| tail(&analysis, stream, &uses, visible));
         let found: Vec<Tail> = found.collect();
         tails.extend((!found.is_empty()).then_some((op, found)));
     });
     if tails.is_empty() {
         return Ok(());
     }
-    let by_stack: FxHashMap<OpId, &Tail> =
-        tails.values().flatten().map(|tail| (tail.stream.stack, tail)).collect();
-    *func =
-        rebuild(func, |r, b, id| match (tails.get(&id).zip(Analysis::of(r.old, id)), by_stack.get(&id)) {
+    let by_stack: FxHashMap<OpId, &Tail> = tails
+        .values()
+        .flatten()
+        .map(|tail| (tail.stream.stack, tail))
+        .collect();
+    *func = rebuild(func, |r, b, id| {
+        match (
+            tails.get(&id).zip(Analysis::of(r.old, id)),
+            by_stack.get(&id),
+        ) {
             (Some((tails, analysis)), _) => stream_sources(r, b, &analysis, tails),
             (_, Some(tail)) => finish_rows(r, b, tail),
             _ => r.copy(b, id),
-        })?;
+        }
+    })?;
     Ok(())
 }
 
@@ -55,10 +66,16 @@ fn tail(analysis: &Analysis, stream: Stream, uses: &Uses, visible: &VisibleSizes
     let mut source = stream.row;
     let mut ops = Vec::new();
     let mut best = None;
-    while let Some(id) = func.producer(source).filter(|_| varies(source) && uses.count(source) == 1) {
+    while let Some(id) = func
+        .producer(source)
+        .filter(|_| varies(source) && uses.count(source) == 1)
+    {
         let mut varying = func[id].operands.iter().filter(|&&operand| varies(operand));
-        let (Some(&next), None, true) = (varying.next(), varying.next(), can_stack(func, &func[id], varies))
-        else {
+        let (Some(&next), None, true) = (
+            varying.next(),
+            varying.next(),
+            can_stack(func, &func[id], varies),
+        ) else {
             break;
         };
         ops.push(id);
@@ -73,14 +90,28 @@ fn tail(analysis: &Analysis, stream: Stream, uses: &Uses, visible: &VisibleSizes
     let (source, source_sizes, count) = best?;
     ops.truncate(count);
     ops.reverse();
-    Some(Tail { stream, source, source_sizes, ops })
+    Some(Tail {
+        stream,
+        source,
+        source_sizes,
+        ops,
+    })
 }
 
-fn stream_sources(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis, tails: &[Tail]) -> Result<()> {
+fn stream_sources(
+    r: &mut Rebuilder,
+    b: &mut Builder,
+    analysis: &Analysis,
+    tails: &[Tail],
+) -> Result<()> {
     let mut inits = r.values(b, analysis.inits);
     let own = analysis.slots().len();
     for tail in tails {
-        let dtype = r.old[tail.source].ty.tensor().expect("a stacked value is a tensor").dtype;
+        let dtype = r.old[tail.source]
+            .ty
+            .tensor()
+            .expect("a stacked value is a tensor")
+            .dtype;
         let operands = [b.int(0), r.sizes(b, &tail.source_sizes)?];
         inits.push(b.list(ListOp::New(dtype), &operands)?);
     }
@@ -92,7 +123,10 @@ fn stream_sources(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis, tails
         }
         Ok(yields)
     })?;
-    tails.iter().enumerate().for_each(|(index, tail)| results[tail.stream.slot] = results[own + index]);
+    tails
+        .iter()
+        .enumerate()
+        .for_each(|(index, tail)| results[tail.stream.slot] = results[own + index]);
     r.define(analysis.results, &results);
     Ok(())
 }
@@ -107,7 +141,13 @@ fn finish_rows(r: &mut Rebuilder, b: &mut Builder, tail: &Tail) -> Result<()> {
         let operands = op
             .operands
             .iter()
-            .map(|&operand| if operand == row { rows } else { r.value(b, operand) })
+            .map(|&operand| {
+                if operand == row {
+                    rows
+                } else {
+                    r.value(b, operand)
+                }
+            })
             .collect();
         rows = emit_stacked(b, old, op, operands, |operand| operand == row)?;
         row = op.results[0];
@@ -132,24 +172,35 @@ pub(crate) fn sink_results(func: &mut Function) -> Result<()> {
         let overwrites = |slot: usize| {
             let write = made_by(old, body.yields[slot], ListOp::Set)
                 .filter(|_| analysis.is_only_updated(slot, &uses));
-            write.is_some_and(|write| write[0] == body.args[slot] && analysis.is_invariant(write[1]))
+            write
+                .is_some_and(|write| write[0] == body.args[slot] && analysis.is_invariant(write[1]))
         };
-        let is_unread = |slot: usize| uses.count(body.args[slot]) + uses.count(analysis.cond.args[slot]) == 0;
-        let (unread, carried): (Vec<usize>, Vec<usize>) =
-            analysis.slots().partition(|&slot| is_unread(slot) || overwrites(slot));
+        let is_unread =
+            |slot: usize| uses.count(body.args[slot]) + uses.count(analysis.cond.args[slot]) == 0;
+        let (unread, carried): (Vec<usize>, Vec<usize>) = analysis
+            .slots()
+            .partition(|&slot| is_unread(slot) || overwrites(slot));
         let mut known: FxHashSet<Value> = carried.iter().map(|&slot| body.yields[slot]).collect();
         known.extend(unread.iter().map(|&slot| body.args[slot]));
         let mut ops = Vec::new();
-        for (&id, op) in body.ops.iter().map(|id| (id, &old[*id])).filter(|(_, op)| op.kind.is_pure()) {
-            let follows =
-                op.operands.iter().all(|operand| known.contains(operand) || analysis.is_invariant(*operand));
+        for (&id, op) in body
+            .ops
+            .iter()
+            .map(|id| (id, &old[*id]))
+            .filter(|(_, op)| op.kind.is_pure())
+        {
+            let follows = op
+                .operands
+                .iter()
+                .all(|operand| known.contains(operand) || analysis.is_invariant(*operand));
             if follows && !op.results.iter().any(|result| known.contains(result)) {
                 known.extend(op.results.iter().copied());
                 ops.push(id);
             }
         }
-        let is_sunk =
-            |slot: &usize| known.contains(&body.yields[*slot]) || analysis.is_invariant(body.yields[*slot]);
+        let is_sunk = |slot: &usize| {
+            known.contains(&body.yields[*slot]) || analysis.is_invariant(body.yields[*slot])
+        };
         let sunk: Vec<usize> = unread.iter().copied().filter(is_sunk).collect();
         if sunk.is_empty() {
             return Ok(false);
@@ -157,11 +208,16 @@ pub(crate) fn sink_results(func: &mut Function) -> Result<()> {
         r.copy(b, analysis.op)?;
         let inits = r.values(b, analysis.inits);
         let mut results = r.values(b, analysis.results);
-        unread.iter().for_each(|&slot| r.define(&[body.args[slot]], &[inits[slot]]));
-        let computed = carried.iter().filter(|&&slot| !analysis.is_invariant(body.yields[slot]));
+        unread
+            .iter()
+            .for_each(|&slot| r.define(&[body.args[slot]], &[inits[slot]]));
+        let computed = carried
+            .iter()
+            .filter(|&&slot| !analysis.is_invariant(body.yields[slot]));
         computed.for_each(|&slot| r.define(&[body.yields[slot]], &[results[slot]]));
         r.replay_ops(b, &ops)?;
-        sunk.into_iter().for_each(|slot| results[slot] = r.value(b, body.yields[slot]));
+        sunk.into_iter()
+            .for_each(|slot| results[slot] = r.value(b, body.yields[slot]));
         r.define(analysis.results, &results);
         Ok(true)
     })?;

@@ -17,27 +17,50 @@ pub(super) fn is_product(op: &OpData) -> bool {
 /// The number of elements in `value`, if its open sizes are 1.
 pub(super) fn typical_count(func: &Function, value: Value) -> i64 {
     let dims = func[value].ty.tensor().and_then(|ty| ty.shape.as_ref());
-    dims.into_iter().flatten().filter_map(|dim| dim.known()).fold(1, i64::saturating_mul)
+    dims.into_iter()
+        .flatten()
+        .filter_map(|dim| dim.known())
+        .fold(1, i64::saturating_mul)
 }
 
 /// Whether [`emit_stacked`] can do `op`, where `varies` tells which operands differ between iterations.
 pub(super) fn can_stack(func: &Function, op: &OpData, varies: impl Fn(Value) -> bool) -> bool {
     let rank = |value: Value| func[value].ty.tensor().and_then(|ty| ty.rank());
-    let (Some(builtin), &[result]) = (op.kind.as_tfl(), &op.results[..]) else { return false };
-    let varies_only =
-        |index: usize| op.operands.iter().enumerate().all(|(at, &operand)| varies(operand) == (at == index));
+    let (Some(builtin), &[result]) = (op.kind.as_tfl(), &op.results[..]) else {
+        return false;
+    };
+    let varies_only = |index: usize| {
+        op.operands
+            .iter()
+            .enumerate()
+            .all(|(at, &operand)| varies(operand) == (at == index))
+    };
     let is_possible = match builtin {
         Op::Prelu | Op::Conv2d { .. } | Op::DepthwiseConv2d { .. } => varies_only(0),
         Op::FullyConnected { keep_dims, .. } => {
             varies_only(0) && (*keep_dims || rank(op.operands[0]) == Some(2))
         }
-        Op::Reshape => varies_only(0) && func[result].ty.tensor().is_some_and(|ty| ty.sizes().is_some()),
-        Op::Gather { axis: 0, batch_dims: 0 } => varies_only(1),
+        Op::Reshape => {
+            varies_only(0)
+                && func[result]
+                    .ty
+                    .tensor()
+                    .is_some_and(|ty| ty.sizes().is_some())
+        }
+        Op::Gather {
+            axis: 0,
+            batch_dims: 0,
+        } => varies_only(1),
         Op::Concatenation { .. } => op.operands.iter().all(|&operand| varies(operand)),
         _ => builtin.is_elementwise() || matches!(builtin, Op::Softmax { .. } | Op::LogSoftmax),
     };
     // Stock kernels have trouble beyond rank 5.
-    is_possible && op.operands.iter().chain([&result]).all(|&value| rank(value).is_some_and(|rank| rank < 5))
+    is_possible
+        && op
+            .operands
+            .iter()
+            .chain([&result])
+            .all(|&value| rank(value).is_some_and(|rank| rank < 5))
 }
 
 /// Emits `op` on `operands`, of which those that vary are stacked.
@@ -49,23 +72,40 @@ pub(super) fn emit_stacked(
     varies: impl Fn(Value) -> bool,
 ) -> Result<Value> {
     let mut builtin = op.kind.as_tfl().expect("only builtins are stacked").clone();
-    let row = func[op.results[0]].ty.tensor().and_then(|ty| ty.shape.clone()).unwrap_or_default();
+    let row = func[op.results[0]]
+        .ty
+        .tensor()
+        .and_then(|ty| ty.shape.clone())
+        .unwrap_or_default();
     match &mut builtin {
         Op::FullyConnected { keep_dims, .. } => *keep_dims = true,
         Op::Concatenation { axis, .. } => *axis += i32::from(*axis >= 0),
         Op::Reshape => {
-            let dims: Dims = b.dims(operands[0])?[..1].iter().chain(&row).copied().collect();
+            let dims: Dims = b.dims(operands[0])?[..1]
+                .iter()
+                .chain(&row)
+                .copied()
+                .collect();
             return b.reshape_to(operands[0], &dims);
         }
         Op::Conv2d { .. } | Op::DepthwiseConv2d { .. } => {
             let dims = b.dims(operands[0])?;
-            operands[0] = b.reshape_to(operands[0], &[Dim::Known(-1), dims[2], dims[3], dims[4]])?;
+            operands[0] =
+                b.reshape_to(operands[0], &[Dim::Known(-1), dims[2], dims[3], dims[4]])?;
             let images = b.emit(builtin, &operands)?;
-            let dims: Dims = dims[..2].iter().chain(&b.dims(images)?[1..]).copied().collect();
+            let dims: Dims = dims[..2]
+                .iter()
+                .chain(&b.dims(images)?[1..])
+                .copied()
+                .collect();
             return b.reshape_to(images, &dims);
         }
         _ if op.kind.as_tfl().is_some_and(Op::is_broadcasting) => {
-            for (operand, _) in operands.iter_mut().zip(&op.operands).filter(|(_, old)| varies(**old)) {
+            for (operand, _) in operands
+                .iter_mut()
+                .zip(&op.operands)
+                .filter(|(_, old)| varies(**old))
+            {
                 while b.rank(*operand)? <= row.len() {
                     *operand = b.expand_dims(*operand, 1)?;
                 }

@@ -1,8 +1,11 @@
 use expect_test::{Expect, expect};
 
 use super::*;
+use crate::ir::Module;
 use crate::passes::prune::{Slots, prune};
 use crate::passes::testing::check_once;
+
+type Pass = fn(&mut Function) -> Result<()>;
 
 /// Infers the types in `input`, and runs `passes` on it.
 fn check(passes: &[Pass], input: &str, expected: Expect) {
@@ -18,7 +21,13 @@ fn check(passes: &[Pass], input: &str, expected: Expect) {
 }
 
 /// A function of `arguments` with a loop of `trips` iterations on the counter `%k` and the given slots.
-fn counted(arguments: &str, trips: &str, [inits, slots]: [&str; 2], body: &str, after: &str) -> String {
+fn counted(
+    arguments: &str,
+    trips: &str,
+    [inits, slots]: [&str; 2],
+    body: &str,
+    after: &str,
+) -> String {
     let (before, inits) = inits.rsplit_once(';').unwrap_or(("", inits));
     format!(
         "func @f({arguments}) {{ {before}
@@ -64,8 +73,15 @@ fn tests_on_two_counters_become_one_comparison() {
 
 #[test]
 fn loops_of_no_trip_and_of_one_vanish() {
-    let input =
-        |trips| counted("%x: f32", trips, ["%x", "%h"], "%y = tfl.tanh(%h); yield %next, %y", "yield %h");
+    let input = |trips| {
+        counted(
+            "%x: f32",
+            trips,
+            ["%x", "%h"],
+            "%y = tfl.tanh(%h); yield %next, %y",
+            "yield %h",
+        )
+    };
     check(
         &[count::count],
         &input("i32(-3)"),
@@ -91,8 +107,13 @@ fn loops_of_no_trip_and_of_one_vanish() {
 fn a_counter_needs_no_checks_as_an_index() {
     let body = "%from_end = tfl.less(%k, i32(0)); %beyond = tfl.floor_div(%k, i32(4)); %maybe = tfl.floor_div(%k, i32(3))
         yield %next, %from_end, %beyond, %maybe";
-    let input =
-        counted("", "i32(4)", ["bool(false), i32(0), i32(0)", "%a, %b, %c"], body, "yield %a, %b, %c");
+    let input = counted(
+        "",
+        "i32(4)",
+        ["bool(false), i32(0), i32(0)", "%a, %b, %c"],
+        body,
+        "yield %a, %b, %c",
+    );
     check(
         &[count::count],
         &input,
@@ -119,7 +140,13 @@ fn values_that_are_always_equal_merge_and_others_do_not() {
     let body = "%p = tfl.tanh(%b); %q = tfl.tanh(%a); %r = tfl.sin(%c); yield %next, %p, %q, %r";
     check(
         &[merge::merge],
-        &counted("%x: f32, %n: i32", "%n", ["%x, %x, %x", "%a, %b, %c"], body, "yield %a, %b, %c"),
+        &counted(
+            "%x: f32, %n: i32",
+            "%n",
+            ["%x, %x, %x", "%a, %b, %c"],
+            body,
+            "yield %a, %b, %c",
+        ),
         expect![[r#"
             func @f(%0: f32, %1: i32) {
               %2: i32, %3: f32, %4: f32 = tfl.while(i32(0), %0, %0)
@@ -193,7 +220,15 @@ fn an_op_that_can_fail_is_hoisted_only_from_a_loop_that_is_sure_to_run() {
 fn the_input_part_of_a_product_is_batched_only_if_every_row_is_visited() {
     let body = "%row = tfl.gather(%x, %k); %both = tfl.concatenation(%row, %h) {axis = 1}
         %y = tfl.fully_connected(%both, f32[1,3](1.0, 2.0, 3.0), f32[1](4.0)); yield %next, %y";
-    let input = |trips| counted("%x: f32[5,1,2]", trips, ["f32[1,1](0.0)", "%h"], body, "yield %h");
+    let input = |trips| {
+        counted(
+            "%x: f32[5,1,2]",
+            trips,
+            ["f32[1,1](0.0)", "%h"],
+            body,
+            "yield %h",
+        )
+    };
     check(
         &[batch::batch],
         &input("i32(5)"),
@@ -241,8 +276,13 @@ fn the_input_part_of_a_product_is_batched_only_if_every_row_is_visited() {
 
 #[test]
 fn a_long_tiny_loop_is_unrolled_after_its_odd_iterations() {
-    let input =
-        counted("%x: f32", "i32(1001)", ["%x", "%h"], "%y = tfl.sin(%h); yield %next, %y", "yield %h");
+    let input = counted(
+        "%x: f32",
+        "i32(1001)",
+        ["%x", "%h"],
+        "%y = tfl.sin(%h); yield %next, %y",
+        "yield %h",
+    );
     check(
         &[unroll::unroll],
         &input,
@@ -282,7 +322,9 @@ fn a_long_tiny_loop_is_unrolled_after_its_odd_iterations() {
 /// A scan of `trips` steps whose list has `y` in each, followed by `after` on `%rows`.
 fn scan(trips: &str, y: &str, after: &str) -> String {
     let inits = format!("%empty = list.new({trips}) {{dtype = f32}}; %x, %empty");
-    let body = format!("%g = tfl.tanh(%h); %y = {y}; %out = list.set(%list, %k, %y); yield %next, %g, %out");
+    let body = format!(
+        "%g = tfl.tanh(%h); %y = {y}; %out = list.set(%list, %k, %y); yield %next, %g, %out"
+    );
     counted(
         "%x: f32[1,2], %n: i32",
         trips,
@@ -294,9 +336,13 @@ fn scan(trips: &str, y: &str, after: &str) -> String {
 
 #[test]
 fn a_list_of_which_only_the_last_element_is_read_goes_away() {
-    let after =
-        "%t = tfl.transpose(%rows, i32[3](2, 0, 1)); %last = tfl.gather(%t, i32(6)) {axis = 1}; yield %last";
-    let passes: &[Pass] = &[collect::collect, merge::merge, last::keep_last, sink::sink_results];
+    let after = "%t = tfl.transpose(%rows, i32[3](2, 0, 1)); %last = tfl.gather(%t, i32(6)) {axis = 1}; yield %last";
+    let passes: &[Pass] = &[
+        collect::collect,
+        merge::merge,
+        last::keep_last,
+        sink::sink_results,
+    ];
     check(
         passes,
         &scan("i32(7)", "tfl.neg(%g)", after),
@@ -322,7 +368,11 @@ fn a_list_of_which_only_the_last_element_is_read_goes_away() {
 
 #[test]
 fn a_product_that_only_feeds_a_list_is_done_after_the_loop() {
-    let input = scan("%n", "tfl.fully_connected(%g, f32[1,2](1.0, 2.0))", "yield %rows");
+    let input = scan(
+        "%n",
+        "tfl.fully_connected(%g, f32[1,2](1.0, 2.0))",
+        "yield %rows",
+    );
     check(
         &[collect::collect, merge::merge, sink::sink_rows],
         &input,
@@ -442,7 +492,8 @@ fn an_lstm_whose_cell_is_given_or_wanted_stays_a_loop() {
             *func = rebuild(func, |r, b, op| r.copy(b, op))?;
             lstm::fuse_lstm(func)
         };
-        assert!(has_loops(&crate::passes::testing::run(fuse, &input).unwrap()));
+        let module = crate::passes::testing::run(fuse, &input).unwrap();
+        assert!(has_loops(&module.functions["f"]));
     }
 }
 
@@ -450,7 +501,13 @@ fn an_lstm_whose_cell_is_given_or_wanted_stays_a_loop() {
 fn writes_that_start_past_the_first_element_keep_their_check() {
     let inits = "%empty = list.new(i32(3), i32[0]()) {dtype = f32}; %empty";
     let body = "%v = tfl.gather(%x, %k); %m = list.set(%l, %next, %v); yield %next, %m";
-    let input = counted("%x: f32[3]", "i32(3)", [inits, "%l"], body, "%y = list.stack(%l); yield %y");
+    let input = counted(
+        "%x: f32[3]",
+        "i32(3)",
+        [inits, "%l"],
+        body,
+        "%y = list.stack(%l); yield %y",
+    );
     check(
         &[collect::collect],
         &input,

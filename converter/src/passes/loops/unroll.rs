@@ -2,8 +2,8 @@
 //!
 //! Larger bodies gain nothing from this, and only take longer to load.
 
-use super::analysis::Analysis;
 use super::rewrite_loops;
+use crate::analysis::loops::Analysis;
 use crate::error::Result;
 use crate::ir::{Function, Values};
 
@@ -14,16 +14,21 @@ const MAX_ELEMENTS: i64 = 16;
 
 pub(crate) fn unroll(func: &mut Function) -> Result<()> {
     *func = rewrite_loops(func, |r, b, analysis| {
-        let Some(trips) = analysis.trips().filter(|&trips| trips >= MIN_TRIPS && is_tiny(analysis)) else {
+        let Some(trips) = analysis
+            .trips()
+            .filter(|&trips| trips >= MIN_TRIPS && is_tiny(analysis))
+        else {
             return Ok(false);
         };
         // The odd iterations go first, so that the counter meets the bound exactly.
         let inits = r.values(b, analysis.inits);
-        let inits =
-            (0..trips % COPIES).try_fold(inits, |values, _| r.replay(b, analysis.body_region, &values))?;
+        let inits = (0..trips % COPIES).try_fold(inits, |values, _| {
+            r.replay(b, analysis.body_region, &values)
+        })?;
         let results = analysis.with_body(r, b, &inits, |r, b, arguments| {
-            (0..COPIES)
-                .try_fold(Values::from(arguments), |values, _| r.replay(b, analysis.body_region, &values))
+            (0..COPIES).try_fold(Values::from(arguments), |values, _| {
+                r.replay(b, analysis.body_region, &values)
+            })
         })?;
         r.define(analysis.results, &results);
         Ok(true)

@@ -23,7 +23,11 @@ impl Rewriter<'_> {
         for (slot, init) in operator.inputs.iter_mut().flatten().enumerate() {
             let choice = self.choice(operator.outputs[slot]);
             let is_invariant = self.others[body].inputs[slot] == self.others[body].outputs[slot];
-            let form = if is_invariant { self.moved_form(*init, choice.dtype) } else { planned(choice) };
+            let form = if is_invariant {
+                self.moved_form(*init, choice.dtype)
+            } else {
+                planned(choice)
+            };
             *init = self.read(*init, form);
             self.set_form(operator.outputs[slot], form);
             forms.push(form);
@@ -40,9 +44,18 @@ impl Rewriter<'_> {
             *operand = self.read(*operand, form);
             arguments.push(form);
         }
-        let results: Vec<Form> =
-            operator.outputs.iter().map(|&result| planned(self.choice(result))).collect();
-        operator.outputs.iter().zip(&results).for_each(|(&result, &form)| self.set_form(result, form));
-        branches.into_iter().for_each(|branch| self.rewrite_region(branch, &arguments, &results));
+        let results: Vec<Form> = operator
+            .outputs
+            .iter()
+            .map(|&result| planned(self.choice(result)))
+            .collect();
+        operator
+            .outputs
+            .iter()
+            .zip(&results)
+            .for_each(|(&result, &form)| self.set_form(result, form));
+        branches
+            .into_iter()
+            .for_each(|branch| self.rewrite_region(branch, &arguments, &results));
     }
 }

@@ -18,12 +18,18 @@ fn end_dtype(end: EndType) -> Option<DType> {
 /// The same steps in signed or unsigned bytes.
 fn with_sign_of(dtype: DType, grid: Grid) -> Grid {
     let offset = |dtype| if dtype == DType::U8 { 128 } else { 0 };
-    Grid { dtype, zero: grid.zero - offset(grid.dtype) + offset(dtype), ..grid }
+    Grid {
+        dtype,
+        zero: grid.zero - offset(grid.dtype) + offset(dtype),
+        ..grid
+    }
 }
 
 impl Rewriter<'_> {
     pub(super) fn take_inputs(&mut self) {
-        let Some(dtype) = end_dtype(self.options.input_type) else { return };
+        let Some(dtype) = end_dtype(self.options.input_type) else {
+            return;
+        };
         let operators = std::mem::take(&mut self.graph.operators);
         for position in 0..self.graph.inputs.len() {
             let input = self.graph.inputs[position];

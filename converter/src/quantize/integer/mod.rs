@@ -20,10 +20,16 @@ use crate::ir::Constant;
 type Form = Option<Grid>;
 
 pub(super) fn to_integers(model: &mut Model, store: &mut Store, plan: &Plan, options: &Options) {
-    let mut entries: Vec<usize> = model.signatures.iter().map(|signature| signature.subgraph).collect();
+    let mut entries: Vec<usize> = model
+        .signatures
+        .iter()
+        .map(|signature| signature.subgraph)
+        .collect();
     entries.sort_unstable();
     entries.dedup();
-    let calls = entries.iter().flat_map(|&entry| &model.subgraphs[entry].operators);
+    let calls = entries
+        .iter()
+        .flat_map(|&entry| &model.subgraphs[entry].operators);
     let initialiser = calls.into_iter().find_map(|operator| match operator.op {
         Op::CallOnce { subgraph } => Some(subgraph as usize),
         _ => None,
@@ -69,8 +75,13 @@ impl<'a> Rewriter<'a> {
     ) -> Self {
         let graph = std::mem::take(&mut all[index]);
         let mut readers = vec![0; graph.tensors.len()];
-        let operands = graph.operators.iter().flat_map(|operator| operator.inputs.iter().flatten());
-        operands.chain(&graph.outputs).for_each(|&tensor| readers[tensor] += 1);
+        let operands = graph
+            .operators
+            .iter()
+            .flat_map(|operator| operator.inputs.iter().flatten());
+        operands
+            .chain(&graph.outputs)
+            .for_each(|&tensor| readers[tensor] += 1);
         Self {
             graph,
             index,
@@ -132,7 +143,10 @@ impl<'a> Rewriter<'a> {
             return converted;
         }
         let converted = self.convert(tensor, form);
-        self.conversions.entry(tensor).or_default().push((form, converted));
+        self.conversions
+            .entry(tensor)
+            .or_default()
+            .push((form, converted));
         converted
     }
 
@@ -167,37 +181,86 @@ impl<'a> Rewriter<'a> {
 
     /// TensorFlow 2.21 has no QUANTIZE from 8 to 16 bits. CAST keeps the integers, and ADD takes the zero point off.
     fn widen(&mut self, tensor: usize, from: Grid, result: usize, to: Grid) {
-        let same_steps = Grid { dtype: DType::I16, zero: 0, ..from };
+        let same_steps = Grid {
+            dtype: DType::I16,
+            zero: 0,
+            ..from
+        };
         if from.zero == 0 && to == same_steps {
             return push_unary(&mut self.graph, Op::Cast { to: DType::I16 }, tensor, result);
         }
         let shifted = add_like(&mut self.graph, tensor);
         self.set_form(shifted, Some(same_steps));
-        push_unary(&mut self.graph, Op::Cast { to: DType::I16 }, tensor, shifted);
-        let offset = Constant::from_floats(DType::F32, &[], [f64::from(-from.zero) * f64::from(from.scale)]);
-        let offset = self.store.add(&mut self.graph, tensor, on_grid(&offset, same_steps));
-        self.graph.operators.push(Operator::new(Op::ADD, vec![Some(shifted), Some(offset)], vec![result]));
+        push_unary(
+            &mut self.graph,
+            Op::Cast { to: DType::I16 },
+            tensor,
+            shifted,
+        );
+        let offset = Constant::from_floats(
+            DType::F32,
+            &[],
+            [f64::from(-from.zero) * f64::from(from.scale)],
+        );
+        let offset = self
+            .store
+            .add(&mut self.graph, tensor, on_grid(&offset, same_steps));
+        self.graph.operators.push(Operator::new(
+            Op::ADD,
+            vec![Some(shifted), Some(offset)],
+            vec![result],
+        ));
     }
 
     fn data(&self, constant: usize) -> Constant {
         let tensor = &self.graph.tensors[constant];
-        self.store.data(tensor).unwrap_or_else(|| Constant::from_floats(DType::F32, &tensor.shape, []))
+        self.store
+            .data(tensor)
+            .unwrap_or_else(|| Constant::from_floats(DType::F32, &tensor.shape, []))
     }
 
     fn rewrite_operators(&mut self) {
         for mut operator in std::mem::take(&mut self.graph.operators) {
-            let dtype = operator.outputs.first().and_then(|&result| self.choice(result).dtype);
-            match (&operator.op, Kernel::of(&operator.op, self.options.target), dtype) {
+            let dtype = operator
+                .outputs
+                .first()
+                .and_then(|&result| self.choice(result).dtype);
+            match (
+                &operator.op,
+                Kernel::of(&operator.op, self.options.target),
+                dtype,
+            ) {
                 (Op::Quantize { .. }, ..) => {}
-                (&Op::While { cond_subgraph, body_subgraph }, ..) => {
-                    self.rewrite_loop(&mut operator, cond_subgraph as usize, body_subgraph as usize);
+                (
+                    &Op::While {
+                        cond_subgraph,
+                        body_subgraph,
+                    },
+                    ..,
+                ) => {
+                    self.rewrite_loop(
+                        &mut operator,
+                        cond_subgraph as usize,
+                        body_subgraph as usize,
+                    );
                 }
-                (&Op::If { then_subgraph, else_subgraph }, ..) => {
-                    self.rewrite_branch(&mut operator, [then_subgraph as usize, else_subgraph as usize]);
+                (
+                    &Op::If {
+                        then_subgraph,
+                        else_subgraph,
+                    },
+                    ..,
+                ) => {
+                    self.rewrite_branch(
+                        &mut operator,
+                        [then_subgraph as usize, else_subgraph as usize],
+                    );
                 }
                 (Op::VarHandle { name, .. }, ..) => {
-                    self.variables
-                        .insert(operator.outputs[0], self.plan.variables.get(name).and_then(planned));
+                    self.variables.insert(
+                        operator.outputs[0],
+                        self.plan.variables.get(name).and_then(planned),
+                    );
                 }
                 (Op::ReadVariable | Op::AssignVariable, ..) => {
                     let form = operator.inputs[0].and_then(|handle| self.variables[&handle]);
@@ -213,7 +276,9 @@ impl<'a> Rewriter<'a> {
                     continue;
                 }
                 (_, Kernel::Float, _) | (_, _, None) => self.on_one_grid(&mut operator, None),
-                (_, Kernel::Product(product), Some(dtype)) => self.multiply(&mut operator, product, dtype),
+                (_, Kernel::Product(product), Some(dtype)) => {
+                    self.multiply(&mut operator, product, dtype)
+                }
                 (_, Kernel::Move { .. }, Some(dtype)) => self.rewrite_move(&mut operator, dtype),
                 (_, Kernel::Arithmetic { .. } | Kernel::Steep, Some(dtype)) => {
                     self.compute(&mut operator, dtype)
@@ -224,7 +289,13 @@ impl<'a> Rewriter<'a> {
     }
 
     fn real_operands(&self, operator: &Operator) -> Vec<usize> {
-        operator.inputs.iter().flatten().copied().filter(|&tensor| self.is_real(tensor)).collect()
+        operator
+            .inputs
+            .iter()
+            .flatten()
+            .copied()
+            .filter(|&tensor| self.is_real(tensor))
+            .collect()
     }
 
     fn on_one_grid(&mut self, operator: &mut Operator, form: Form) {
@@ -240,31 +311,47 @@ impl<'a> Rewriter<'a> {
 
     fn rewrite_move(&mut self, operator: &mut Operator, dtype: DType) {
         let form = match (&operator.op, &self.real_operands(operator)[..]) {
-            (Op::Gather { .. }, &[table]) if self.choice(table).is_constant && dtype == DType::I8 => {
+            (Op::Gather { .. }, &[table])
+                if self.choice(table).is_constant && dtype == DType::I8 =>
+            {
                 let bytes = self.constant_weights(operator, table, None, &[]);
                 operator.inputs[0] = Some(bytes);
                 return self.set_form(operator.outputs[0], self.form(bytes));
             }
-            (_, &[operand]) if !self.choice(operand).is_constant => self.moved_form(operand, Some(dtype)),
+            (_, &[operand]) if !self.choice(operand).is_constant => {
+                self.moved_form(operand, Some(dtype))
+            }
             _ => planned(self.choice(operator.outputs[0])),
         };
         self.on_one_grid(operator, form);
     }
 
     fn compute(&mut self, operator: &mut Operator, dtype: DType) {
-        let grids: Vec<Grid> =
-            self.real_operands(operator).into_iter().map(|x| self.grid_in(x, dtype)).collect();
+        let grids: Vec<Grid> = self
+            .real_operands(operator)
+            .into_iter()
+            .map(|x| self.grid_in(x, dtype))
+            .collect();
         // The real operands come first.
         for (operand, &grid) in operator.inputs.iter_mut().flatten().zip(&grids) {
             *operand = self.read(*operand, Some(grid));
         }
-        let finest = || self.grid_in(operator.outputs[0], dtype).at_least(least_scale(&operator.op, &grids));
-        self.give_result(operator, fixed_grid(&operator.op, dtype).unwrap_or_else(finest));
+        let finest = || {
+            self.grid_in(operator.outputs[0], dtype)
+                .at_least(least_scale(&operator.op, &grids))
+        };
+        self.give_result(
+            operator,
+            fixed_grid(&operator.op, dtype).unwrap_or_else(finest),
+        );
     }
 
     fn give_result(&mut self, operator: &Operator, grid: Grid) {
         let result = operator.outputs[0];
-        self.store.lose(layer_name(&self.graph, operator), grid.loss(self.choice(result).span));
+        self.store.lose(
+            layer_name(&self.graph, operator),
+            grid.loss(self.choice(result).span),
+        );
         self.set_form(result, Some(grid));
     }
 
@@ -277,7 +364,12 @@ impl<'a> Rewriter<'a> {
         };
         let form = Some(Grid::covering(Span::between(*min, *max), DType::I8));
         let is_rounded = self.form(x) == form && self.readers[x] == 1;
-        match self.graph.operators.iter_mut().rfind(|producer| is_rounded && producer.outputs == [x]) {
+        match self
+            .graph
+            .operators
+            .iter_mut()
+            .rfind(|producer| is_rounded && producer.outputs == [x])
+        {
             Some(producer) => {
                 producer.outputs[0] = result;
                 self.set_form(result, form);

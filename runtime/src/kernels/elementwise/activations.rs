@@ -28,10 +28,26 @@ fn split_exp<I: Isa>(isa: I, x: I::F32) -> (I::F32, I::F32) {
     let f = isa.f32();
     let rounded = f.mul_add(x, f.splat(std::f32::consts::LOG2_E), f.splat(ROUNDER));
     let exponent = f.sub(rounded, f.splat(ROUNDER));
-    let t = f.mul_add(exponent, f.splat(-LN_2[1]), f.mul_add(exponent, f.splat(-LN_2[0]), x));
-    let higher = polynomial(isa, t, [0.001_388_251, 0.008_366_58, 0.041_667_2, 0.166_665_43, 0.499_999_97]);
+    let t = f.mul_add(
+        exponent,
+        f.splat(-LN_2[1]),
+        f.mul_add(exponent, f.splat(-LN_2[0]), x),
+    );
+    let higher = polynomial(
+        isa,
+        t,
+        [
+            0.001_388_251,
+            0.008_366_58,
+            0.041_667_2,
+            0.166_665_43,
+            0.499_999_97,
+        ],
+    );
     (
-        isa.i32().shift_left::<23>(rounded.reinterpret_cast()).reinterpret_cast(),
+        isa.i32()
+            .shift_left::<23>(rounded.reinterpret_cast())
+            .reinterpret_cast(),
         f.mul_add(f.mul(t, t), higher, t),
     )
 }
@@ -57,8 +73,15 @@ impl SimdUnaryOp<f32> for Tanh {
         const SATURATION: f32 = 7.998_811_7;
 
         let f = isa.f32();
-        let factor = f.select(f.splat(4.0), f.splat(2.0), f.ge(f.abs(x), f.splat(SATURATION)));
-        let (power, rest) = split_exp(isa, clamp(isa, f.mul(x, factor), [f.splat(-20.0), f.splat(20.0)]));
+        let factor = f.select(
+            f.splat(4.0),
+            f.splat(2.0),
+            f.ge(f.abs(x), f.splat(SATURATION)),
+        );
+        let (power, rest) = split_exp(
+            isa,
+            clamp(isa, f.mul(x, factor), [f.splat(-20.0), f.splat(20.0)]),
+        );
         // `exp(2x) - 1`, which keeps its precision near zero, where the power is 1.
         let excess = f.mul_add(power, rest, f.sub(power, f.one()));
         f.div(excess, f.add(excess, f.splat(2.0)))
@@ -72,10 +95,22 @@ impl SimdUnaryOp<f32> for Gelu {
     fn eval<I: Isa>(&self, isa: I, x: I::F32) -> I::F32 {
         /// Beyond this, the normal distribution has less than a rounding error left.
         const REACH: f32 = 5.5;
-        const ODD: [f32; 6] =
-            [2.274_933_5e-8, 6.352_132_5e-6, 1.688_270_7e-4, 0.004_677_269, 0.033_852_78, 0.398_942_23];
-        const EVEN: [f32; 6] =
-            [1.197_504_2e-6, 7.364_798e-5, 0.001_884_452_6, 0.028_645_948, 0.251_522_24, 1.0];
+        const ODD: [f32; 6] = [
+            2.274_933_5e-8,
+            6.352_132_5e-6,
+            1.688_270_7e-4,
+            0.004_677_269,
+            0.033_852_78,
+            0.398_942_23,
+        ];
+        const EVEN: [f32; 6] = [
+            1.197_504_2e-6,
+            7.364_798e-5,
+            0.001_884_452_6,
+            0.028_645_948,
+            0.251_522_24,
+            1.0,
+        ];
         let f = isa.f32();
         let near = f.min(f.splat(REACH), x);
         let square = f.mul(near, near);
@@ -93,6 +128,12 @@ impl SimdUnaryOp<f32> for ApproximateGelu {
         /// `(1 + tanh(y)) / 2` is the logistic function of `2y`.
         const SLOPE: f32 = std::f32::consts::FRAC_2_SQRT_PI * std::f32::consts::SQRT_2;
         let f = isa.f32();
-        f.mul(x, Logistic.eval(isa, f.mul(x, polynomial(isa, f.mul(x, x), [0.044_715 * SLOPE, SLOPE]))))
+        f.mul(
+            x,
+            Logistic.eval(
+                isa,
+                f.mul(x, polynomial(isa, f.mul(x, x), [0.044_715 * SLOPE, SLOPE])),
+            ),
+        )
     }
 }

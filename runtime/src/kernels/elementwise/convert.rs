@@ -95,8 +95,10 @@ pub(super) fn cast(from: DType, to: DType) -> Result<Box<dyn Function>> {
     match (from, to) {
         (DType::F16, DType::F32) => Ok(unary(f16::to_f32_const)),
         (DType::U8, DType::F32) => Ok(unary(|x: u8| f32::from(x))),
-        _ => with_common!(from, T => with_common!(to, U => Ok(unary(|x: T| U::nearest(x.exact())))))
-            .or_else(|_| Ok(Box::new(AnyCast::new(from, to)?))),
+        _ => {
+            with_common!(from, T => with_common!(to, U => Ok(unary(|x: T| U::nearest(x.exact())))))
+                .or_else(|_| Ok(Box::new(AnyCast::new(from, to)?)))
+        }
     }
 }
 
@@ -118,13 +120,18 @@ impl AnyCast {
 
 impl Function for AnyCast {
     fn apply(&self, x: [&[u8]; 3], y: &mut [u8]) -> Result {
-        let pairs = x[0].chunks_exact(self.sizes[0]).zip(y.chunks_exact_mut(self.sizes[1]));
+        let pairs = x[0]
+            .chunks_exact(self.sizes[0])
+            .zip(y.chunks_exact_mut(self.sizes[1]));
         pairs.for_each(|(x, y)| (self.write)((self.read)(x), y));
         Ok(())
     }
 
     fn apply_once(&self, a: Word, _: Word, _: Word, y: &mut Word) -> Result {
-        self.apply([&a.to_le_bytes()[..self.sizes[0]], &[], &[]], bytemuck::bytes_of_mut(y))
+        self.apply(
+            [&a.to_le_bytes()[..self.sizes[0]], &[], &[]],
+            bytemuck::bytes_of_mut(y),
+        )
     }
 }
 

@@ -32,7 +32,11 @@ pub(crate) struct Formula {
 
 impl Formula {
     pub fn new(operands: usize) -> Self {
-        Self { operands, terms: Vec::new(), results: Variables::new() }
+        Self {
+            operands,
+            terms: Vec::new(),
+            results: Variables::new(),
+        }
     }
 
     /// Adds an operator, and returns the variable of its result.
@@ -42,8 +46,9 @@ impl Formula {
             let add = |sum, &next| self.push(&Op::ADD, Variables::from_slice(&[sum, next]));
             return arguments[1..].iter().fold(arguments[0], add);
         }
-        let fused =
-            op.activation_mut().and_then(|fused| activation(std::mem::replace(fused, Activation::None)));
+        let fused = op
+            .activation_mut()
+            .and_then(|fused| activation(std::mem::replace(fused, Activation::None)));
         self.terms.push(Term {
             op,
             arguments,
@@ -51,21 +56,31 @@ impl Formula {
             conversion: None,
         });
         let result = self.operands + self.terms.len() - 1;
-        fused.map_or(result, |op| self.push(&op, Variables::from_slice(&[result])))
+        fused.map_or(result, |op| {
+            self.push(&op, Variables::from_slice(&[result]))
+        })
     }
 
     /// Adds a conversion, and returns the variable of its result.
     #[cfg(feature = "quantized")]
     pub fn convert(&mut self, conversion: crate::kernels::Conversion, argument: usize) -> usize {
         let arguments = Variables::from_slice(&[argument]);
-        self.terms.push(Term { op: conversion.op(), arguments, conversion: Some(conversion) });
+        self.terms.push(Term {
+            op: conversion.op(),
+            arguments,
+            conversion: Some(conversion),
+        });
         self.operands + self.terms.len() - 1
     }
 
     /// The kernel for the operands of `node`, whose results it sets.
     pub fn prepare(&self, node: &mut Node) -> Result<Kernel> {
         let layouts = self.layouts(node)?;
-        node.results = self.results.iter().map(|&result| layouts[result].clone()).collect();
+        node.results = self
+            .results
+            .iter()
+            .map(|&result| layouts[result].clone())
+            .collect();
         self.compile(node, &layouts)
     }
 
@@ -76,16 +91,27 @@ impl Formula {
     /// The layout of each variable.
     fn layouts(&self, node: &Node) -> Result<Vec<Layout>> {
         let mut layouts = Vec::with_capacity(self.operands + self.terms.len());
-        layouts
-            .extend(node.operands.iter().flatten().map(|x| Layout { dtype: x.dtype, shape: x.shape.into() }));
+        layouts.extend(node.operands.iter().flatten().map(|x| Layout {
+            dtype: x.dtype,
+            shape: x.shape.into(),
+        }));
         for Term { op, arguments, .. } in &self.terms {
             let operand = |&variable: &usize| {
-                Some(Operand::plain(layouts[variable].dtype, &layouts[variable].shape, &[]))
+                Some(Operand::plain(
+                    layouts[variable].dtype,
+                    &layouts[variable].shape,
+                    &[],
+                ))
             };
             let operands: SmallVec<[_; 3]> = arguments.iter().map(operand).collect();
             let mut term = Node::new(op, &operands, node.resources);
-            term.infer(&[])
-                .map_err(|error| if self.terms.len() > 1 { error.within(&op.name()) } else { error })?;
+            term.infer(&[]).map_err(|error| {
+                if self.terms.len() > 1 {
+                    error.within(&op.name())
+                } else {
+                    error
+                }
+            })?;
             let layout = term.results.remove(0);
             drop(term);
             drop(operands);
@@ -120,6 +146,10 @@ impl Term {
             return conversion.function(simd);
         }
         // A selection has its condition first.
-        function(&self.op, layouts[self.arguments[self.arguments.len() - 1]].dtype, simd)
+        function(
+            &self.op,
+            layouts[self.arguments[self.arguments.len() - 1]].dtype,
+            simd,
+        )
     }
 }

@@ -105,7 +105,12 @@ fn failed(failure: &str) -> Error {
 impl<T: Number, U: Pod, F: Fn(T, T) -> Option<U> + Send + Sync> Function for Binary<T, F> {
     fn apply(&self, x: [&[u8]; 3], y: &mut [u8]) -> Result {
         #[inline(always)]
-        fn map<T: Pod, U>(a: &[T], b: &[T], y: &mut [U], f: &impl Fn(T, T) -> Option<U>) -> Option<()> {
+        fn map<T: Pod, U>(
+            a: &[T],
+            b: &[T],
+            y: &mut [U],
+            f: &impl Fn(T, T) -> Option<U>,
+        ) -> Option<()> {
             for ((y, &a), &b) in y.iter_mut().zip(a).zip(b) {
                 *y = f(a, b)?;
             }
@@ -140,7 +145,12 @@ pub(super) fn partial<T: Number, U: Pod>(
     f: impl Fn(T, T) -> Option<U> + Send + Sync + 'static,
 ) -> Box<dyn Function> {
     if T::IS_COMMON {
-        return Box::new(Binary { f, simd, failure, operands: PhantomData });
+        return Box::new(Binary {
+            f,
+            simd,
+            failure,
+            operands: PhantomData,
+        });
     }
     shared_binary(failure, Box::new(move |[a, b]: [T; 2]| f(a, b)))
 }
@@ -167,12 +177,22 @@ fn shared_binary<T: Number, U: Pod>(
     failure: &'static str,
     f: Box<dyn Call<[T; 2], Option<U>>>,
 ) -> Box<dyn Function> {
-    Box::new(Binary { f: move |a, b| f.call([a, b]), simd: None, failure, operands: PhantomData })
+    Box::new(Binary {
+        f: move |a, b| f.call([a, b]),
+        simd: None,
+        failure,
+        operands: PhantomData,
+    })
 }
 
 /// Booleans are common, though the bytes that hold them are not.
 pub(super) fn logical(f: impl Fn(u8, u8) -> u8 + Send + Sync + 'static) -> Box<dyn Function> {
-    Box::new(Binary { f: move |a, b| Some(f(a, b)), simd: None, failure: "", operands: PhantomData })
+    Box::new(Binary {
+        f: move |a, b| Some(f(a, b)),
+        simd: None,
+        failure: "",
+        operands: PhantomData,
+    })
 }
 
 struct Select<T>(PhantomData<fn(T)>);

@@ -44,11 +44,21 @@ functions!(single, f32);
 functions!(double, f64);
 
 /// `None` if `op` is not peculiar to floats.
-pub(super) fn function(op: &Op, dtype: DType, simd: Option<Simd>) -> Result<Option<Box<dyn Function>>> {
+pub(super) fn function(
+    op: &Op,
+    dtype: DType,
+    simd: Option<Simd>,
+) -> Result<Option<Box<dyn Function>>> {
     Ok(match (op, dtype) {
-        (&Op::FakeQuant { min, max, bits, narrow_range }, _) if linked::FakeQuant => {
-            Some(fake_quant(min, max, bits, narrow_range)?)
-        }
+        (
+            &Op::FakeQuant {
+                min,
+                max,
+                bits,
+                narrow_range,
+            },
+            _,
+        ) if linked::FakeQuant => Some(fake_quant(min, max, bits, narrow_range)?),
         (_, DType::F32) => single(op, simd),
         #[cfg(feature = "all-types")]
         (_, DType::F64) => double(op, None),
@@ -58,14 +68,20 @@ pub(super) fn function(op: &Op, dtype: DType, simd: Option<Simd>) -> Result<Opti
 
 /// Rounds to a grid that is shifted to have a point at zero.
 fn fake_quant(min: f32, max: f32, bits: i32, narrow_range: bool) -> Result<Box<dyn Function>> {
-    ensure!((2..=16).contains(&bits) && min < max, Operator, "{bits} bits cannot span {min} to {max}");
+    ensure!(
+        (2..=16).contains(&bits) && min < max,
+        Operator,
+        "{bits} bits cannot span {min} to {max}"
+    );
     let first = f32::from(u8::from(narrow_range));
     let last = ((1 << bits) - 1) as f32;
     let scale = (max - min) / (last - first);
     let zero = (first - min / scale).clamp(first, last).round();
     let low = (first - zero) * scale;
     let high = (last - zero) * scale;
-    Ok(unary(move |x: f32| ((x.max(low).min(high) - low) * (1.0 / scale) + 0.5).floor() * scale + low))
+    Ok(unary(move |x: f32| {
+        ((x.max(low).min(high) - low) * (1.0 / scale) + 0.5).floor() * scale + low
+    }))
 }
 
 /// The operator that does what a fused activation does.
@@ -82,7 +98,9 @@ pub(in crate::kernels) fn activation(activation: Activation) -> Option<Op> {
 /// The range to which the fused activation of `op` clamps.
 pub(in crate::kernels) fn bounds(op: &Op) -> Result<[f32; 2]> {
     let fused = match *op {
-        Op::L2Pool2d { activation, .. } | Op::Conv3dTranspose { activation, .. } => Some(activation),
+        Op::L2Pool2d { activation, .. } | Op::Conv3dTranspose { activation, .. } => {
+            Some(activation)
+        }
         _ => op.clone().activation_mut().copied(),
     };
     match fused {

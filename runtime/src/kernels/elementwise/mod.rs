@@ -24,7 +24,10 @@ pub(super) use math::{activation, bounds};
 
 /// The function of `op` on elements of `dtype`, without its fused activation.
 pub(super) fn function(op: &Op, dtype: DType, simd: Option<Simd>) -> Result<Box<dyn Function>> {
-    if let Some(function) = simd.filter(|_| dtype == DType::F32).and_then(|simd| vector::function(op, simd)) {
+    if let Some(function) = simd
+        .filter(|_| dtype == DType::F32)
+        .and_then(|simd| vector::function(op, simd))
+    {
         return Ok(function);
     }
     match_linked! { op;

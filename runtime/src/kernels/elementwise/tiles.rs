@@ -58,7 +58,12 @@ struct Tiling {
 }
 
 impl Pass {
-    pub fn new(formula: &Formula, layouts: &[Layout], shape: &[usize], node: &Node) -> Result<Self> {
+    pub fn new(
+        formula: &Formula,
+        layouts: &[Layout],
+        shape: &[usize],
+        node: &Node,
+    ) -> Result<Self> {
         let count = count(shape);
         let result_of = |variable| {
             formula
@@ -67,15 +72,23 @@ impl Pass {
                 .position(|&result| result == variable && layouts[result].shape[..] == *shape)
         };
         // The last term that needs each variable; none for those that this pass can skip.
-        let mut last_use: Vec<_> = (0..layouts.len()).map(|at| result_of(at).map(|_| usize::MAX)).collect();
+        let mut last_use: Vec<_> = (0..layouts.len())
+            .map(|at| result_of(at).map(|_| usize::MAX))
+            .collect();
         for (variable, term) in (formula.operands..layouts.len()).zip(&formula.terms).rev() {
             if last_use[variable].is_some() {
-                term.arguments.iter().for_each(|&argument| _ = last_use[argument].get_or_insert(variable));
+                term.arguments
+                    .iter()
+                    .for_each(|&argument| _ = last_use[argument].get_or_insert(variable));
             }
         }
 
-        let sizes: Vec<_> = layouts.iter().map(|layout| element_size(layout.dtype)).collect();
-        let register_size = (count.min(TILE) * sizes.iter().max().unwrap_or(&1)).next_multiple_of(64);
+        let sizes: Vec<_> = layouts
+            .iter()
+            .map(|layout| element_size(layout.dtype))
+            .collect();
+        let register_size =
+            (count.min(TILE) * sizes.iter().max().unwrap_or(&1)).next_multiple_of(64);
         let (mut scratch_size, mut free) = (0, Vec::new());
         let mut allocate = |free: &mut Vec<usize>| {
             free.pop().unwrap_or_else(|| {
@@ -83,10 +96,14 @@ impl Pass {
                 scratch_size - register_size
             })
         };
-        let mut tiles: Vec<_> = sizes.iter().enumerate().map(|(at, &size)| Tile::Operand(at, size)).collect();
+        let mut tiles: Vec<_> = sizes
+            .iter()
+            .enumerate()
+            .map(|(at, &size)| Tile::Operand(at, size))
+            .collect();
         let mut broadcasts = Vec::new();
-        for operand in
-            (0..formula.operands).filter(|&at| last_use[at].is_some() && layouts[at].count() != count)
+        for operand in (0..formula.operands)
+            .filter(|&at| last_use[at].is_some() && layouts[at].count() != count)
         {
             let register = allocate(&mut free);
             tiles[operand] = Tile::Register(register, sizes[operand]);
@@ -104,20 +121,29 @@ impl Pass {
             };
             instructions.push(Instruction {
                 function: term.function(layouts, node.resources.simd)?,
-                sources: [0, 1, 2]
-                    .map(|at| term.arguments.get(at).map_or(Tile::None, |&source| tiles[source])),
+                sources: [0, 1, 2].map(|at| {
+                    term.arguments
+                        .get(at)
+                        .map_or(Tile::None, |&source| tiles[source])
+                }),
                 target: tiles[variable],
             });
             for &argument in term.arguments.iter().filter(|&&at| at >= formula.operands) {
                 if let Tile::Register(register, _) = tiles[argument]
-                    && last_use[argument].take_if(|user| *user == variable).is_some()
+                    && last_use[argument]
+                        .take_if(|user| *user == variable)
+                        .is_some()
                 {
                     free.push(register);
                 }
             }
         }
         Ok(Self {
-            tiling: Tiling { count, broadcasts, instructions },
+            tiling: Tiling {
+                count,
+                broadcasts,
+                instructions,
+            },
             scratch: node.scratch::<u8>(scratch_size)?,
             has_run: false,
         })
@@ -125,8 +151,11 @@ impl Pass {
 
     #[inline]
     pub fn run(&mut self, x: Args, y: &mut [&mut [u8]]) -> Result {
-        let Self { tiling, scratch, .. } = self;
-        let may_share = tiling.count >= 2 * PART && scratch.len() <= PART_SCRATCH && x.workers.count() > 1;
+        let Self {
+            tiling, scratch, ..
+        } = self;
+        let may_share =
+            tiling.count >= 2 * PART && scratch.len() <= PART_SCRATCH && x.workers.count() > 1;
         if may_share && let [y] = y {
             let size = y.len() / tiling.count;
             return x.workers.try_parts(y, PART * size, &|part, y| {
@@ -135,7 +164,13 @@ impl Pass {
                 tiling.run(x, bytemuck::cast_slice_mut(scratch), &mut [y], range, false)
             });
         }
-        tiling.run(x, scratch, y, 0..tiling.count, std::mem::replace(&mut self.has_run, true))
+        tiling.run(
+            x,
+            scratch,
+            y,
+            0..tiling.count,
+            std::mem::replace(&mut self.has_run, true),
+        )
     }
 }
 
@@ -149,13 +184,19 @@ impl Tiling {
         range: Range<usize>,
         has_run: bool,
     ) -> Result {
-        let mut span = Span { start: range.start, done: 0, length: 0 };
+        let mut span = Span {
+            start: range.start,
+            done: 0,
+            length: 0,
+        };
         while span.start < range.end {
             span.length = TILE.min(range.end - span.start);
             for broadcast in &self.broadcasts {
-                let is_ready = broadcast.is_periodic && (span.done > 0 || broadcast.is_constant && has_run);
+                let is_ready =
+                    broadcast.is_periodic && (span.done > 0 || broadcast.is_constant && has_run);
                 if !is_ready {
-                    let register = &mut scratch[broadcast.register..][..span.length * broadcast.size];
+                    let register =
+                        &mut scratch[broadcast.register..][..span.length * broadcast.size];
                     broadcast.fill(x.bytes(broadcast.operand), span.start, register);
                 }
             }
@@ -188,7 +229,15 @@ struct Readable<'a> {
 
 impl<'a> Readable<'a> {
     #[inline(always)]
-    fn get(&self, tile: Tile, Span { start, done, length }: Span) -> &'a [u8] {
+    fn get(
+        &self,
+        tile: Tile,
+        Span {
+            start,
+            done,
+            length,
+        }: Span,
+    ) -> &'a [u8] {
         match tile {
             Tile::None => &[],
             Tile::Operand(index, size) => &self.x.bytes(index)[start * size..][..length * size],
@@ -196,7 +245,9 @@ impl<'a> Readable<'a> {
             Tile::Register(offset, size) if offset < self.below.len() => {
                 &self.below[offset..][..length * size]
             }
-            Tile::Register(offset, size) => &self.above[offset - self.above_start..][..length * size],
+            Tile::Register(offset, size) => {
+                &self.above[offset - self.above_start..][..length * size]
+            }
         }
     }
 }
@@ -208,13 +259,32 @@ impl Instruction {
             Tile::Register(offset, size) => {
                 let (below, rest) = scratch.split_at_mut(offset);
                 let (target, above) = rest.split_at_mut(span.length * size);
-                self.apply(Readable { x, y, below, above, above_start: offset + target.len() }, span, target)
+                self.apply(
+                    Readable {
+                        x,
+                        y,
+                        below,
+                        above,
+                        above_start: offset + target.len(),
+                    },
+                    span,
+                    target,
+                )
             }
             Tile::Result(index, size) => {
                 let result = std::mem::take(&mut y[index]);
                 let target = &mut result[span.done * size..][..span.length * size];
-                let outcome =
-                    self.apply(Readable { x, y, below: scratch, above: &[], above_start: 0 }, span, target);
+                let outcome = self.apply(
+                    Readable {
+                        x,
+                        y,
+                        below: scratch,
+                        above: &[],
+                        above_start: 0,
+                    },
+                    span,
+                    target,
+                );
                 y[index] = result;
                 outcome
             }
@@ -225,7 +295,14 @@ impl Instruction {
     #[inline(always)]
     fn apply(&self, readable: Readable, span: Span, target: &mut [u8]) -> Result {
         let [a, b, c] = self.sources;
-        self.function.apply([readable.get(a, span), readable.get(b, span), readable.get(c, span)], target)
+        self.function.apply(
+            [
+                readable.get(a, span),
+                readable.get(b, span),
+                readable.get(c, span),
+            ],
+            target,
+        )
     }
 }
 
@@ -234,7 +311,8 @@ impl Broadcast {
         let from = broadcast_strides(node.shape(operand), shape.len(), 1);
         let mut outer = walk::axes(shape, &from, &strides(shape, 1));
         let inner = outer.pop().unwrap_or(Axis::ONCE);
-        let repeats_row = outer.iter().all(|axis| axis.from == 0) && TILE.is_multiple_of(inner.count);
+        let repeats_row =
+            outer.iter().all(|axis| axis.from == 0) && TILE.is_multiple_of(inner.count);
         let is_periodic = count(shape) <= TILE || node.count(operand) == 1 || repeats_row;
         let is_constant = node.is_constant(operand);
         Self {
@@ -256,9 +334,16 @@ impl Broadcast {
         let mut row = start / self.inner.count;
         let mut column = start % self.inner.count;
         while !register.is_empty() {
-            let (first, _) = self.outer.iter().rev().fold((0, row), |(offset, rest), axis| {
-                (offset + rest % axis.count * axis.from as usize, rest / axis.count)
-            });
+            let (first, _) = self
+                .outer
+                .iter()
+                .rev()
+                .fold((0, row), |(offset, rest), axis| {
+                    (
+                        offset + rest % axis.count * axis.from as usize,
+                        rest / axis.count,
+                    )
+                });
             let part;
             (part, register) =
                 register.split_at_mut(register.len().min((self.inner.count - column) * self.size));

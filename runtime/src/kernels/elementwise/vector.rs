@@ -38,7 +38,11 @@ struct Power {
 impl Function for Power {
     fn apply(&self, x: [&[u8]; 3], y: &mut [u8]) -> Result {
         let exponents = cast::<f32>(x[1]);
-        let is_all = |wanted: f32| exponents.iter().fold(true, |all, &exponent| all & (exponent == wanted));
+        let is_all = |wanted: f32| {
+            exponents
+                .iter()
+                .fold(true, |all, &exponent| all & (exponent == wanted))
+        };
         match exponents.first() {
             Some(2.0) if is_all(2.0) => self.square.apply(x, y),
             Some(3.0) if is_all(3.0) => self.cube.apply(x, y),
@@ -60,7 +64,10 @@ impl<F: SimdUnaryOp<f32> + Send + Sync> Function for Vectorized<F> {
     }
 
     fn apply_once(&self, a: Word, _: Word, _: Word, y: &mut Word) -> Result {
-        self.apply([bytemuck::bytes_of(&(a as u32)), &[], &[]], &mut bytemuck::bytes_of_mut(y)[..4])
+        self.apply(
+            [bytemuck::bytes_of(&(a as u32)), &[], &[]],
+            &mut bytemuck::bytes_of_mut(y)[..4],
+        )
     }
 }
 
@@ -81,7 +88,11 @@ impl<F: SimdUnaryOp<f32>> SimdOp for Map<'_, F> {
             f.store(first, y);
             f.store(second, &mut y[f.len()..]);
         }
-        for (x, y) in x.remainder().chunks(f.len()).zip(y.into_remainder().chunks_mut(f.len())) {
+        for (x, y) in x
+            .remainder()
+            .chunks(f.len())
+            .zip(y.into_remainder().chunks_mut(f.len()))
+        {
             store_part(isa, function.eval(isa, load_part(isa, x)), y);
         }
     }

@@ -44,16 +44,34 @@ impl Convolution {
         let depth = input[input.len() - 1];
         let channels = result[result.len() - 1];
         let (taps, group_depth, filter_strides) = match node.op {
-            Op::Conv2d { .. } => (&filter[1..3], filter[3], [node.count(1) / channels, filter[3], 1]),
+            Op::Conv2d { .. } => (
+                &filter[1..3],
+                filter[3],
+                [node.count(1) / channels, filter[3], 1],
+            ),
             Op::DepthwiseConv2d { .. } => (&filter[1..3], 1, [1, channels, 0]),
             _ => (&filter[..3], depth, [1, depth * channels, channels]),
         };
         let geometry = Geometry::new(node.op, input, result, taps)?;
-        Ok(Self { geometry, depth, channels, group_depth, filter_strides, bounds: bounds(node.op)? })
+        Ok(Self {
+            geometry,
+            depth,
+            channels,
+            group_depth,
+            filter_strides,
+            bounds: bounds(node.op)?,
+        })
     }
 
     fn plain(self) -> Result<Kernel> {
-        let Self { geometry, depth, channels, group_depth, bounds, .. } = self;
+        let Self {
+            geometry,
+            depth,
+            channels,
+            group_depth,
+            bounds,
+            ..
+        } = self;
         let [channel_stride, tap_stride, depth_stride] = self.filter_strides;
         let group_channels = channels / depth.checked_div(group_depth).unwrap_or(1);
         let rows = Rows::new(channels, geometry.taps().saturating_mul(group_depth));
@@ -65,13 +83,20 @@ impl Convolution {
                     if group_depth > 0 {
                         geometry.for_each_tap(pixel, |tap, source| {
                             for (channel, y) in y.iter_mut().enumerate() {
-                                let group = &input[source * depth + channel / group_channels * group_depth..];
-                                let weights = &filter[channel * channel_stride + tap * tap_stride..];
-                                (0..group_depth).for_each(|k| *y += group[k] * weights[k * depth_stride]);
+                                let group = &input
+                                    [source * depth + channel / group_channels * group_depth..];
+                                let weights =
+                                    &filter[channel * channel_stride + tap * tap_stride..];
+                                (0..group_depth)
+                                    .for_each(|k| *y += group[k] * weights[k * depth_stride]);
                             }
                         });
                     }
-                    Finish { bias: x.get(2), bounds }.apply(y);
+                    Finish {
+                        bias: x.get(2),
+                        bounds,
+                    }
+                    .apply(y);
                 }
             })
         })
@@ -89,10 +114,19 @@ pub fn transposed_convolution(node: &Node) -> Result<Kernel> {
     let depth = input[input.len() - 1];
     let channels = result[result.len() - 1];
     let is_flat = filter.len() == 4;
-    let geometry = Geometry::new(node.op, result, input, if is_flat { &filter[1..3] } else { &filter[..3] })?;
+    let geometry = Geometry::new(
+        node.op,
+        result,
+        input,
+        if is_flat { &filter[1..3] } else { &filter[..3] },
+    )?;
     let columns = geometry.taps() * channels;
     let bounds = bounds(node.op)?;
-    let (channel_stride, tap_stride) = if is_flat { (geometry.taps(), 1) } else { (1, channels) };
+    let (channel_stride, tap_stride) = if is_flat {
+        (geometry.taps(), 1)
+    } else {
+        (1, channels)
+    };
     let pixels = node.count(2).checked_div(depth).unwrap_or(0);
     let multiplier =
         |rows: usize| Multiplier::new(node, Product::dense(rows.max(1), [columns, depth]), Some(1));
@@ -104,16 +138,29 @@ pub fn transposed_convolution(node: &Node) -> Result<Kernel> {
             let rows = BLOCK.min(pixels - first);
             let block = &x.get(2)[first * depth..][..rows * depth];
             let products = &mut cast_mut(&mut scratch)[..rows * columns];
-            multipliers[rows / BLOCK].run(block, x.get(1), Finish::adding(&[]), products, x.workers)?;
+            multipliers[rows / BLOCK].run(
+                block,
+                x.get(1),
+                Finish::adding(&[]),
+                products,
+                x.workers,
+            )?;
             for (pixel, products) in (first..).zip(products.chunks_exact(columns)) {
                 geometry.for_each_tap(pixel, |tap, target| {
                     let terms = products[tap * tap_stride..].iter().step_by(channel_stride);
-                    y[target * channels..][..channels].iter_mut().zip(terms).for_each(|(y, term)| *y += term);
+                    y[target * channels..][..channels]
+                        .iter_mut()
+                        .zip(terms)
+                        .for_each(|(y, term)| *y += term);
                 });
             }
             x.workers.poll()?;
         }
-        Finish { bias: x.get(3), bounds }.apply(y);
+        Finish {
+            bias: x.get(3),
+            bounds,
+        }
+        .apply(y);
         Ok(())
     })
 }

@@ -1,5 +1,8 @@
 //! Depthwise convolution, with vectors along the channels.
-#![allow(clippy::needless_range_loop, reason = "loops over constant ranges unroll into registers")]
+#![allow(
+    clippy::needless_range_loop,
+    reason = "loops over constant ranges unroll into registers"
+)]
 
 use std::ops::Range;
 
@@ -28,14 +31,26 @@ impl Convolution {
             let input = x.get::<f32>(0);
             let filter = x.get(1);
             let (bias, zeros) = (x.get(2), cast(&zeros));
-            x.workers.for_rows(y, Rows::new(width, 4 * self.geometry.taps()), &|first, y| {
-                for (line, y) in (first..).zip(y.chunks_exact_mut(width)) {
-                    let image = &input[line / h.positions * h.size * w.size * self.channels..];
-                    let (row_mask, row) = (usize::MAX, line % h.positions);
-                    Line { convolution: &self, image, row_mask, zeros, filter, bias, row }
+            x.workers.for_rows(
+                y,
+                Rows::new(width, 4 * self.geometry.taps()),
+                &|first, y| {
+                    for (line, y) in (first..).zip(y.chunks_exact_mut(width)) {
+                        let image = &input[line / h.positions * h.size * w.size * self.channels..];
+                        let (row_mask, row) = (usize::MAX, line % h.positions);
+                        Line {
+                            convolution: &self,
+                            image,
+                            row_mask,
+                            zeros,
+                            filter,
+                            bias,
+                            row,
+                        }
                         .compute(Some(simd), y);
-                }
-            })
+                    }
+                },
+            )
         })
     }
 }
@@ -56,13 +71,29 @@ pub(super) struct Line<'a> {
 
 impl<'a> Line<'a> {
     pub fn compute(self, simd: Option<Simd>, y: &mut [f32]) {
-        let Self { convolution, filter, bias, .. } = self;
+        let Self {
+            convolution,
+            filter,
+            bias,
+            ..
+        } = self;
         match simd {
             Some(simd) if convolution.suits_sliding(simd) => {
                 let mut rows = [self.zeros; 3];
-                convolution.geometry.0[1].inside(self.row).for_each(|tap| rows[tap] = self.input(tap));
-                let format = Floats { bounds: convolution.bounds };
-                simd.run(Sliding { convolution, format, rows, filter, bias, y });
+                convolution.geometry.0[1]
+                    .inside(self.row)
+                    .for_each(|tap| rows[tap] = self.input(tap));
+                let format = Floats {
+                    bounds: convolution.bounds,
+                };
+                simd.run(Sliding {
+                    convolution,
+                    format,
+                    rows,
+                    filter,
+                    bias,
+                    y,
+                });
             }
             Some(simd) => simd.run(Tiled(self, y)),
             None => self.plain(y),
@@ -81,13 +112,23 @@ impl<'a> Line<'a> {
         let ([_, h, w], channels) = (self.convolution.geometry.0, self.convolution.channels);
         y.fill(0.0);
         for (pixel, y) in y.chunks_exact_mut(channels).enumerate() {
-            for (tap_y, tap_x) in h.inside(self.row).flat_map(|y| w.inside(pixel).map(move |x| (y, x))) {
+            for (tap_y, tap_x) in h
+                .inside(self.row)
+                .flat_map(|y| w.inside(pixel).map(move |x| (y, x)))
+            {
                 let input = &self.input(tap_y)[w.index(pixel, tap_x) * channels..];
                 let weights = &self.filter[(tap_y * w.taps + tap_x) * channels..];
-                y.iter_mut().zip(input).zip(weights).for_each(|((y, x), weight)| *y += x * weight);
+                y.iter_mut()
+                    .zip(input)
+                    .zip(weights)
+                    .for_each(|((y, x), weight)| *y += x * weight);
             }
         }
-        Finish { bias: self.bias, bounds: self.convolution.bounds }.apply(y);
+        Finish {
+            bias: self.bias,
+            bounds: self.convolution.bounds,
+        }
+        .apply(y);
     }
 }
 
@@ -110,23 +151,39 @@ impl SimdOp for Tiled<'_> {
         let ([_, h, w], channels) = (line.convolution.geometry.0, line.convolution.channels);
         let mut pixel = 0;
         while pixel < w.positions {
-            let patch = Patch { rows: h.inside(line.row), columns: w.inside(pixel), pixel };
-            let is_run = pixel + PIXELS <= w.positions && w.inside(pixel + PIXELS - 1) == patch.columns;
+            let patch = Patch {
+                rows: h.inside(line.row),
+                columns: w.inside(pixel),
+                pixel,
+            };
+            let is_run =
+                pixel + PIXELS <= w.positions && w.inside(pixel + PIXELS - 1) == patch.columns;
             let (y, mut channel) = (&mut y[pixel * channels..], 0);
             if is_run {
                 while channel + 2 * lanes <= channels {
                     channel += line.tile::<I, PIXELS, 2>(isa, &patch, channel, 2 * lanes, y);
                 }
                 while channel < channels {
-                    channel +=
-                        line.tile::<I, PIXELS, 1>(isa, &patch, channel, lanes.min(channels - channel), y);
+                    channel += line.tile::<I, PIXELS, 1>(
+                        isa,
+                        &patch,
+                        channel,
+                        lanes.min(channels - channel),
+                        y,
+                    );
                 }
             } else {
                 while channel + 6 * lanes <= channels {
                     channel += line.tile::<I, 1, 6>(isa, &patch, channel, 6 * lanes, y);
                 }
                 while channel < channels {
-                    channel += line.tile::<I, 1, 1>(isa, &patch, channel, lanes.min(channels - channel), y);
+                    channel += line.tile::<I, 1, 1>(
+                        isa,
+                        &patch,
+                        channel,
+                        lanes.min(channels - channel),
+                        y,
+                    );
                 }
             }
             pixel += if is_run { PIXELS } else { 1 };
@@ -145,7 +202,11 @@ impl Line<'_> {
         count: usize,
         y: &mut [f32],
     ) -> usize {
-        let (f, [_, _, w], channels) = (isa.f32(), self.convolution.geometry.0, self.convolution.channels);
+        let (f, [_, _, w], channels) = (
+            isa.f32(),
+            self.convolution.geometry.0,
+            self.convolution.channels,
+        );
         let mut sums = [[f.zero(); V]; P];
         if !self.bias.is_empty() {
             for v in 0..V {
@@ -174,7 +235,11 @@ impl Line<'_> {
         for p in 0..P {
             let y = &mut y[p * channels + channel..][..count];
             for v in 0..V {
-                store_part(isa, clamp(isa, sums[p][v], [f.splat(low), f.splat(high)]), &mut y[v * f.len()..]);
+                store_part(
+                    isa,
+                    clamp(isa, sums[p][v], [f.splat(low), f.splat(high)]),
+                    &mut y[v * f.len()..],
+                );
             }
         }
         count

@@ -8,9 +8,17 @@ use crate::kernels::{Kernel, Node};
 pub fn integer_convolution(node: &Node) -> Result<Kernel> {
     let ([batch, _, _, depth], [_, height, width, group_depth]) = (node.dims(0), node.dims(1));
     let geometry = Geometry::new(node.op, node.shape(0), node.result(), &[height, width])?;
-    ensure!(depth > 0 && group_depth > 0, Operator, "its input has no channels");
+    ensure!(
+        depth > 0 && group_depth > 0,
+        Operator,
+        "its input has no channels"
+    );
     let ([_, h, w], groups) = (geometry.0, depth / group_depth);
-    let gather: Option<Gather> = if geometry.0.iter().all(|slide| slide.taps == 1 && slide.stride == 1) {
+    let gather: Option<Gather> = if geometry
+        .0
+        .iter()
+        .all(|slide| slide.taps == 1 && slide.stride == 1)
+    {
         None
     } else if groups == 1 && w.dilation == 1 {
         Some(Box::new(move |input, zero, first, windows| {
@@ -21,8 +29,9 @@ pub fn integer_convolution(node: &Node) -> Result<Kernel> {
             windows.fill(zero);
             for (pixel, window) in (first..).zip(windows.chunks_exact_mut(height * width * depth)) {
                 geometry.for_each_tap(pixel, |tap, source| {
-                    for (group, part) in
-                        input[source * depth..][..depth].chunks_exact(group_depth).enumerate()
+                    for (group, part) in input[source * depth..][..depth]
+                        .chunks_exact(group_depth)
+                        .enumerate()
                     {
                         window[(group * height * width + tap) * group_depth..][..group_depth]
                             .copy_from_slice(part);
@@ -32,12 +41,30 @@ pub fn integer_convolution(node: &Node) -> Result<Kernel> {
         }))
     };
     // Windows that overlap need one scale.
-    let entries = if gather.is_some() { batch } else { batch * h.positions * w.positions };
-    product(node, Source { entries, groups, gather })
+    let entries = if gather.is_some() {
+        batch
+    } else {
+        batch * h.positions * w.positions
+    };
+    product(
+        node,
+        Source {
+            entries,
+            groups,
+            gather,
+        },
+    )
 }
 
 /// For windows whose taps along a row are adjacent in the input too.
-fn gather_spans(geometry: &Geometry, depth: usize, input: &[i8], zero: i8, first: usize, windows: &mut [i8]) {
+fn gather_spans(
+    geometry: &Geometry,
+    depth: usize,
+    input: &[i8],
+    zero: i8,
+    first: usize,
+    windows: &mut [i8],
+) {
     /// Copying this many bytes is one instruction, so a shorter span takes them, and the next writes over the rest.
     const SHORT: usize = 16;
     let [_, h, w] = geometry.0;

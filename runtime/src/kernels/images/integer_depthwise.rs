@@ -27,30 +27,52 @@ struct Depthwise {
 }
 
 pub fn integer_depthwise(node: &Node) -> Result<Kernel> {
-    let convolution = Convolution { bounds: [f32::NEG_INFINITY, f32::INFINITY], ..Convolution::new(node)? };
-    let Convolution { depth, channels, .. } = convolution;
+    let convolution = Convolution {
+        bounds: [f32::NEG_INFINITY, f32::INFINITY],
+        ..Convolution::new(node)?
+    };
+    let Convolution {
+        depth, channels, ..
+    } = convolution;
     ensure!(depth > 0, Operator, "its input has no channels");
     let input = node.grid(0)?;
     let result = Grid::whole(node.quantization)?;
     node.claim::<f32>(node.count(1) + 2 * channels)?;
-    let scales = node.scales(1, channels)?.take(channels * 256usize.div_ceil(channels));
+    let scales = node
+        .scales(1, channels)?
+        .take(channels * 256usize.div_ceil(channels));
     let depthwise = Depthwise {
         convolution,
-        filter: node.consult::<i8>(1).iter().map(|&weight| weight.into()).collect(),
-        bias: node.consult::<i32>(2).iter().map(|&bias| bias as f32).collect(),
+        filter: node
+            .consult::<i8>(1)
+            .iter()
+            .map(|&weight| weight.into())
+            .collect(),
+        bias: node
+            .consult::<i32>(2)
+            .iter()
+            .map(|&bias| bias as f32)
+            .collect(),
         zero: input.zero,
-        scales: scales.map(|scale| input.scale * scale / result.scale).collect(),
+        scales: scales
+            .map(|scale| input.scale * scale / result.scale)
+            .collect(),
         rounding: Rounding::new(result, BYTES).of_steps(bounds(node.op)?),
     };
     match node.resources.simd {
-        Some(simd) if depth == channels && convolution.suits_sliding(simd) => sliding(depthwise, node, simd),
+        Some(simd) if depth == channels && convolution.suits_sliding(simd) => {
+            sliding(depthwise, node, simd)
+        }
         _ => by_floats(depthwise, node),
     }
 }
 
 /// The bytes become floats as they are loaded. The bias takes the zero point away.
 fn sliding(mut depthwise: Depthwise, node: &Node, simd: Simd) -> Result<Kernel> {
-    let ([_, h, w], channels) = (depthwise.convolution.geometry.0, depthwise.convolution.channels);
+    let ([_, h, w], channels) = (
+        depthwise.convolution.geometry.0,
+        depthwise.convolution.channels,
+    );
     depthwise.bias.resize(channels, 0.0);
     for weights in depthwise.filter.chunks_exact(channels) {
         depthwise
@@ -63,18 +85,41 @@ fn sliding(mut depthwise: Depthwise, node: &Node, simd: Simd) -> Result<Kernel> 
     node.claim::<i8>(wide)?;
     let padding = vec![depthwise.zero as i8; wide];
     Kernel::of(move |x, y: &mut [i8]| {
-        let Depthwise { ref convolution, ref filter, ref bias, zero, ref scales, rounding } = depthwise;
-        let format = Bytes { zero, scales, rounding };
-        x.workers.for_rows(y, Rows::new(width, 4 * convolution.geometry.taps()), &|first, y| {
-            for (line, y) in (first..).zip(y.chunks_exact_mut(width)) {
-                let (image, row) = (line / h.positions, line % h.positions);
-                let mut rows = [&padding[..]; 3];
-                for tap in h.inside(row) {
-                    rows[tap] = &x.get(0)[(image * h.size + h.index(row, tap)) * wide..][..wide];
+        let Depthwise {
+            ref convolution,
+            ref filter,
+            ref bias,
+            zero,
+            ref scales,
+            rounding,
+        } = depthwise;
+        let format = Bytes {
+            zero,
+            scales,
+            rounding,
+        };
+        x.workers.for_rows(
+            y,
+            Rows::new(width, 4 * convolution.geometry.taps()),
+            &|first, y| {
+                for (line, y) in (first..).zip(y.chunks_exact_mut(width)) {
+                    let (image, row) = (line / h.positions, line % h.positions);
+                    let mut rows = [&padding[..]; 3];
+                    for tap in h.inside(row) {
+                        rows[tap] =
+                            &x.get(0)[(image * h.size + h.index(row, tap)) * wide..][..wide];
+                    }
+                    simd.run(Sliding {
+                        convolution,
+                        format,
+                        rows,
+                        filter,
+                        bias,
+                        y,
+                    });
                 }
-                simd.run(Sliding { convolution, format, rows, filter, bias, y });
-            }
-        })
+            },
+        )
     })
 }
 
@@ -102,16 +147,33 @@ impl Format for Bytes<'_> {
     fn storer<I: Isa>(self, isa: I, channel: usize) -> impl Fn(I::F32, &mut [i8]) {
         let scales = isa.f32().load(&self.scales[channel..]);
         #[inline(always)]
-        move |sums, target| self.rounding.store_steps(isa, isa.f32().mul(sums, scales), target)
+        move |sums, target| {
+            self.rounding
+                .store_steps(isa, isa.f32().mul(sums, scales), target)
+        }
     }
 }
 
 /// Any window. The rows of the input that it spans are kept as floats, in a ring.
 fn by_floats(depthwise: Depthwise, node: &Node) -> Result<Kernel> {
-    let Depthwise { convolution, filter, bias, zero, scales, rounding } = depthwise;
-    let ([_, h, w], Convolution { depth, channels, .. }) = (convolution.geometry.0, convolution);
+    let Depthwise {
+        convolution,
+        filter,
+        bias,
+        zero,
+        scales,
+        rounding,
+    } = depthwise;
+    let (
+        [_, h, w],
+        Convolution {
+            depth, channels, ..
+        },
+    ) = (convolution.geometry.0, convolution);
     let simd = node.resources.simd;
-    let ring = ((h.taps - 1) * h.dilation + 1).min(h.size).next_power_of_two();
+    let ring = ((h.taps - 1) * h.dilation + 1)
+        .min(h.size)
+        .next_power_of_two();
     let wide = w.size.saturating_mul(channels);
     let width = w.positions * channels;
     let spaces = Spaces::new(node, [wide.saturating_mul(4 * ring), 4 * width])?;
@@ -129,9 +191,11 @@ fn by_floats(depthwise: Depthwise, node: &Node) -> Result<Kernel> {
                 for (line, y) in (part * lines..).zip(y.chunks_exact_mut(width)) {
                     let (image, row) = (line / h.positions, line % h.positions);
                     let first = (row * h.stride).saturating_sub(h.margin);
-                    let end = (row * h.stride + (h.taps - 1) * h.dilation + 1).saturating_sub(h.margin);
+                    let end =
+                        (row * h.stride + (h.taps - 1) * h.dilation + 1).saturating_sub(h.margin);
                     for index in if row == 0 { first } else { first.max(next) }..end.min(h.size) {
-                        let bytes = &x.get(0)[(image * h.size + index) * w.size * depth..][..w.size * depth];
+                        let bytes = &x.get(0)[(image * h.size + index) * w.size * depth..]
+                            [..w.size * depth];
                         widened(
                             simd,
                             #[inline(always)]
@@ -154,7 +218,9 @@ fn by_floats(depthwise: Depthwise, node: &Node) -> Result<Kernel> {
                         simd,
                         #[inline(always)]
                         || {
-                            for (y, sums) in y.chunks_mut(scales.len()).zip(sums.chunks(scales.len())) {
+                            for (y, sums) in
+                                y.chunks_mut(scales.len()).zip(sums.chunks(scales.len()))
+                            {
                                 narrow(sums, &scales, rounding, y);
                             }
                         },
@@ -162,7 +228,11 @@ fn by_floats(depthwise: Depthwise, node: &Node) -> Result<Kernel> {
                 }
             })
         };
-        if is_large { x.workers.try_parts(y, lines * width, &part) } else { part(0, y) }
+        if is_large {
+            x.workers.try_parts(y, lines * width, &part)
+        } else {
+            part(0, y)
+        }
     })
 }
 

@@ -23,8 +23,13 @@ impl Slide {
 impl Convolution {
     /// A wide dilation on a small input makes padding far more work than skipping.
     pub(super) fn is_mostly_padding(self) -> bool {
-        let product =
-            |size: fn(Slide) -> usize| self.geometry.0.map(size).into_iter().fold(1, usize::saturating_mul);
+        let product = |size: fn(Slide) -> usize| {
+            self.geometry
+                .0
+                .map(size)
+                .into_iter()
+                .fold(1, usize::saturating_mul)
+        };
         product(Slide::padded) / 64 > product(|slide| slide.size)
     }
 
@@ -33,7 +38,9 @@ impl Convolution {
         let [d, h, w] = self.geometry.0;
         let (width, length) = (w.padded() * self.depth, w.size * self.depth);
         let inside = |slide: Slide, index: usize| {
-            (index % slide.padded()).checked_sub(slide.margin).filter(|&index| index < slide.size)
+            (index % slide.padded())
+                .checked_sub(slide.margin)
+                .filter(|&index| index < slide.size)
         };
         workers.for_rows(padded, Rows::new(width, COPY_COST), &|first, lines| {
             for (line, target) in (first..).zip(lines.chunks_exact_mut(width)) {
@@ -48,8 +55,19 @@ impl Convolution {
     }
 
     pub(super) fn as_product(self, node: &Node, simd: Simd) -> Result<Kernel> {
-        let Self { geometry, depth, channels, group_depth, bounds, .. } = self;
-        let ([d, h, w], batch, pixels) = (geometry.0, node.shape(0)[0], node.results[0].count() / channels);
+        let Self {
+            geometry,
+            depth,
+            channels,
+            group_depth,
+            bounds,
+            ..
+        } = self;
+        let ([d, h, w], batch, pixels) = (
+            geometry.0,
+            node.shape(0)[0],
+            node.results[0].count() / channels,
+        );
         let offset = |image: usize, [z, y, x]: [usize; 3]| {
             (((image * d.padded() + z) * h.padded() + y) * w.padded() + x) * depth
         };
@@ -57,16 +75,25 @@ impl Convolution {
         let padded_shape = [batch, d.padded(), h.padded(), w.padded(), depth];
         let is_padded = geometry.0.iter().any(|slide| slide.padded() > slide.size);
         let padded_count = padded_shape.into_iter().fold(1, usize::saturating_mul);
-        let mut padded = is_padded.then(|| node.scratch::<f32>(padded_count)).transpose()?;
+        let mut padded = is_padded
+            .then(|| node.scratch::<f32>(padded_count))
+            .transpose()?;
 
-        let is_pointwise = geometry.0.iter().all(|slide| slide.taps == 1 && slide.stride == 1);
+        let is_pointwise = geometry
+            .0
+            .iter()
+            .all(|slide| slide.taps == 1 && slide.stride == 1);
         let mut starts = node.scratch::<usize>(if is_pointwise { 0 } else { pixels })?;
         for (pixel, start) in cast_mut(&mut starts).iter_mut().enumerate() {
             let [image, z, y, x] = geometry.locate(pixel);
             *start = offset(image, [z * d.stride, y * h.stride, x * w.stride]);
         }
         // The taps along a row are one segment, if nothing lies between them.
-        let joined = if w.dilation == 1 && group_depth == depth { w.taps } else { 1 };
+        let joined = if w.dilation == 1 && group_depth == depth {
+            w.taps
+        } else {
+            1
+        };
         node.claim::<usize>(geometry.taps() / joined)?;
         let segments = (0..geometry.taps()).step_by(joined).map(|tap| {
             offset(
@@ -83,7 +110,13 @@ impl Convolution {
         let groups = depth / group_depth;
         let taps = geometry.taps();
         let strides = self.filter_strides;
-        let arrangement = Arrangement { columns: channels, groups, taps, depth: group_depth, strides };
+        let arrangement = Arrangement {
+            columns: channels,
+            groups,
+            taps,
+            depth: group_depth,
+            strides,
+        };
         let mut panels = Panels::new(node, simd, pixels, arrangement, Some(1))?;
         Kernel::of(move |x, y| {
             if let Some(padded) = &mut padded {
@@ -97,7 +130,16 @@ impl Convolution {
                 segments: &segments,
                 length: joined * group_depth,
             };
-            panels.multiply(left, x.get(1), Finish { bias: x.get(2), bounds }, y, x.workers)
+            panels.multiply(
+                left,
+                x.get(1),
+                Finish {
+                    bias: x.get(2),
+                    bounds,
+                },
+                y,
+                x.workers,
+            )
         })
     }
 }

@@ -18,12 +18,22 @@ struct Scale {
 
 impl Scale {
     fn both(node: &Node) -> Result<[Self; 2]> {
-        let (Op::ResizeBilinear { align_corners, half_pixel_centers }
-        | Op::ResizeNearestNeighbor { align_corners, half_pixel_centers }) = *node.op
+        let (Op::ResizeBilinear {
+            align_corners,
+            half_pixel_centers,
+        }
+        | Op::ResizeNearestNeighbor {
+            align_corners,
+            half_pixel_centers,
+        }) = *node.op
         else {
             unreachable!()
         };
-        ensure!(node.count(0) > 0, Operator, "an empty image cannot be resized");
+        ensure!(
+            node.count(0) > 0,
+            Operator,
+            "an empty image cannot be resized"
+        );
         Ok([1, 2].map(|axis| {
             let size = node.shape(0)[axis];
             let positions = node.result()[axis];
@@ -41,13 +51,21 @@ impl Scale {
 
     fn nearest(self, position: usize) -> usize {
         let exact = (position as f32 + self.shift) * self.ratio;
-        (if self.align_corners { exact.round() } else { exact } as usize).min(self.last)
+        (if self.align_corners {
+            exact.round()
+        } else {
+            exact
+        } as usize)
+            .min(self.last)
     }
 
     /// The two neighbours, and the weight of the second.
     fn between(self, position: usize) -> ([usize; 2], f32) {
         let exact = (position as f32 + self.shift) * self.ratio - self.shift;
-        ([exact.floor(), exact.ceil()].map(|index| (index as usize).min(self.last)), exact - exact.floor())
+        (
+            [exact.floor(), exact.ceil()].map(|index| (index as usize).min(self.last)),
+            exact - exact.floor(),
+        )
     }
 }
 
@@ -59,7 +77,8 @@ pub fn resize_nearest(node: &Node) -> Result<Kernel> {
             for (column, y) in y.chunks_exact_mut(width).enumerate() {
                 x.workers.poll_seldom(line * columns.positions + column)?;
                 y.copy_from_slice(
-                    &x.bytes(0)[(row * (columns.last + 1) + columns.nearest(column)) * width..][..width],
+                    &x.bytes(0)[(row * (columns.last + 1) + columns.nearest(column)) * width..]
+                        [..width],
                 );
             }
         }
@@ -72,13 +91,15 @@ pub fn resize_bilinear(node: &Node) -> Result<Kernel> {
     let mix = |from: f32, to: f32, weight: f32| from + (to - from) * weight;
     Kernel::of(move |x, y: &mut [f32]| {
         for (line, y) in y.chunks_exact_mut(columns.positions * channels).enumerate() {
-            let (image, (near_rows, down)) = (line / rows.positions, rows.between(line % rows.positions));
+            let (image, (near_rows, down)) =
+                (line / rows.positions, rows.between(line % rows.positions));
             for (column, y) in y.chunks_exact_mut(channels).enumerate() {
                 x.workers.poll_seldom(line * columns.positions + column)?;
                 let (near_columns, across) = columns.between(column);
                 let [top, bottom] = near_rows.map(|row| {
                     let first = (image * (rows.last + 1) + row) * (columns.last + 1);
-                    near_columns.map(|column| &x.get::<f32>(0)[(first + column) * channels..][..channels])
+                    near_columns
+                        .map(|column| &x.get::<f32>(0)[(first + column) * channels..][..channels])
                 });
                 for (at, y) in y.iter_mut().enumerate() {
                     *y = mix(

@@ -1,6 +1,9 @@
 //! Depthwise convolution by the usual window of 3 by 3. Its weights stay in registers, and each input is loaded once
 //! for a row of the result.
-#![allow(clippy::needless_range_loop, reason = "loops over constant ranges unroll into registers")]
+#![allow(
+    clippy::needless_range_loop,
+    reason = "loops over constant ranges unroll into registers"
+)]
 
 use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, SimdOp};
@@ -39,7 +42,10 @@ impl Format for Floats {
 
     #[inline(always)]
     fn storer<I: Isa>(self, isa: I, _: usize) -> impl Fn(I::F32, &mut [f32]) {
-        let bounds = [isa.f32().splat(self.bounds[0]), isa.f32().splat(self.bounds[1])];
+        let bounds = [
+            isa.f32().splat(self.bounds[0]),
+            isa.f32().splat(self.bounds[1]),
+        ];
         #[inline(always)]
         move |sums, target| isa.f32().store(clamp(isa, sums, bounds), target)
     }
@@ -68,10 +74,24 @@ impl<F: Format> SimdOp for Sliding<'_, F> {
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
-        let (Self { convolution, format, rows, filter, bias, y }, f) = (self, isa.f32());
+        let (
+            Self {
+                convolution,
+                format,
+                rows,
+                filter,
+                bias,
+                y,
+            },
+            f,
+        ) = (self, isa.f32());
         let ([_, _, w], channels) = (convolution.geometry.0, convolution.channels);
         // Rows that are known to be equally long share one check of bounds.
-        let rows = [rows[0], &rows[1][..rows[0].len()], &rows[2][..rows[0].len()]];
+        let rows = [
+            rows[0],
+            &rows[1][..rows[0].len()],
+            &rows[2][..rows[0].len()],
+        ];
         let mut coming = [rows[2], y].map(|line| line.as_ptr_range().end.cast::<f32>());
         // The CPU cannot guess from these strides that the next line goes on where this one ends. Bytes need less.
         let mut fetch = |vectors: usize| {
@@ -80,20 +100,32 @@ impl<F: Format> SimdOp for Sliding<'_, F> {
                     f.prefetch(coming[0].wrapping_add(v));
                 }
                 f.prefetch(coming[1]);
-                coming = [coming[0].wrapping_add(vectors * f.len()), coming[1].wrapping_add(f.len())];
+                coming = [
+                    coming[0].wrapping_add(vectors * f.len()),
+                    coming[1].wrapping_add(f.len()),
+                ];
             }
         };
         for block in 0..channels.div_ceil(f.len()) {
             // The last block overlaps the one before, rather than being short.
             let channel = (block * f.len()).min(channels - f.len());
-            let bias = if bias.is_empty() { f.zero() } else { f.load(&bias[channel..]) };
+            let bias = if bias.is_empty() {
+                f.zero()
+            } else {
+                f.load(&bias[channel..])
+            };
             let mut weights = [[f.zero(); 3]; 3];
             for tap in 0..9 {
                 weights[tap % 3][tap / 3] = f.load(&filter[tap * channels + channel..]);
             }
             let store = format.storer(isa, channel);
             let offset = channel.wrapping_sub(w.margin * channels);
-            let mut columns = Columns { format, rows, offset, step: channels };
+            let mut columns = Columns {
+                format,
+                rows,
+                offset,
+                step: channels,
+            };
             let mut sum = weigh(isa, columns.next(isa), weights[0], bias);
             let pixels = y[channel..].chunks_mut(channels);
             if w.stride == 1 {
@@ -104,8 +136,10 @@ impl<F: Format> SimdOp for Sliding<'_, F> {
                     fetch(1);
                     let column = columns.next(isa);
                     store(weigh(isa, column, weights[2], sum), y);
-                    (sum, following) =
-                        (weigh(isa, column, weights[1], following), weigh(isa, column, weights[0], bias));
+                    (sum, following) = (
+                        weigh(isa, column, weights[1], following),
+                        weigh(isa, column, weights[0], bias),
+                    );
                 }
             } else {
                 for y in pixels {
@@ -147,5 +181,9 @@ impl<F: Format> Columns<'_, F> {
 #[inline(always)]
 fn weigh<I: Isa>(isa: I, column: [I::F32; 3], weights: [I::F32; 3], sum: I::F32) -> I::F32 {
     let f = isa.f32();
-    f.mul_add(column[2], weights[2], f.mul_add(column[1], weights[1], f.mul_add(column[0], weights[0], sum)))
+    f.mul_add(
+        column[2],
+        weights[2],
+        f.mul_add(column[1], weights[1], f.mul_add(column[0], weights[0], sum)),
+    )
 }

@@ -7,7 +7,10 @@
 //! ```
 //!
 //! Each of the 16 is a group of one matrix product, which sums over the channels.
-#![allow(clippy::needless_range_loop, reason = "loops over constant ranges unroll into registers")]
+#![allow(
+    clippy::needless_range_loop,
+    reason = "loops over constant ranges unroll into registers"
+)]
 
 use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, SimdOp};
@@ -27,65 +30,114 @@ const BAND: usize = 48;
 impl Convolution {
     pub(super) fn suits_winograd(self, node: &Node) -> bool {
         let [d, h, w] = self.geometry.0;
-        let is_usual = [h, w].iter().all(|slide| [slide.taps, slide.stride, slide.dilation] == [3, 1, 1]);
+        let is_usual = [h, w]
+            .iter()
+            .all(|slide| [slide.taps, slide.stride, slide.dilation] == [3, 1, 1]);
         let is_flat = node.shape(0).len() == 4 && d.taps == 1 && self.group_depth == self.depth;
         let is_large = self.depth.min(self.channels) >= 32 && h.positions * w.positions >= 3 * BAND;
         is_usual && is_flat && is_large && node.is_constant(1)
     }
 
     pub(super) fn winograd(self, node: &Node, simd: Simd) -> Result<Kernel> {
-        let ([_, h, w], Self { depth, channels, .. }) = (self.geometry.0, self);
+        let (
+            [_, h, w],
+            Self {
+                depth, channels, ..
+            },
+        ) = (self.geometry.0, self);
         let [down, across] = [h, w].map(|slide| slide.positions.div_ceil(2));
         let band_rows = down.div_ceil((down * across / BAND).max(1));
         // The padding keeps the rows of the left factor out of one another's cache sets.
         let tiles = band_rows * across;
         let stride = TERMS * depth + MOST_LANES;
         let columns = TERMS * channels;
-        let spaces = Spaces::new(node, [stride, columns].map(|row| row.saturating_mul(4 * tiles)))?;
-        let arrangement = Arrangement { columns, groups: TERMS, taps: 1, depth, strides: [depth, 0, 1] };
-        let panels =
-            Panels::of_derived(node, simd, tiles, arrangement, &|filter| spread_filter(filter, depth))?;
+        let spaces = Spaces::new(
+            node,
+            [stride, columns].map(|row| row.saturating_mul(4 * tiles)),
+        )?;
+        let arrangement = Arrangement {
+            columns,
+            groups: TERMS,
+            taps: 1,
+            depth,
+            strides: [depth, 0, 1],
+        };
+        let panels = Panels::of_derived(node, simd, tiles, arrangement, &|filter| {
+            spread_filter(filter, depth)
+        })?;
         let zeros = node.scratch::<f32>(depth.max(channels))?;
 
         Kernel::of(move |x, y: &mut [f32]| {
             let (zeros, line) = (cast(&zeros), w.positions * channels);
-            let bias = if x.bytes(2).is_empty() { zeros } else { x.get(2) };
+            let bias = if x.bytes(2).is_empty() {
+                zeros
+            } else {
+                x.get(2)
+            };
             let images = x.get(0).chunks_exact(h.size * w.size * depth);
-            images.zip(y.chunks_exact_mut(h.positions * line)).try_for_each(|(image, y)| {
-                x.workers.try_parts(y, 2 * band_rows * line, &|band, y| {
-                    spaces.lend(|[terms, products]| {
-                        let tiles = y.len().div_ceil(2 * line) * across;
-                        let terms = &mut cast_mut(terms)[..tiles * stride];
-                        let products = &mut cast_mut(products)[..tiles * columns];
-                        simd.run(Spread {
-                            convolution: &self,
-                            image,
-                            zeros,
-                            first_row: 2 * band * band_rows,
-                            terms,
-                        });
-                        let left =
-                            Left { elements: terms, starts: &[], stride, segments: &[0], length: depth };
-                        panels.multiply_packed(left, tiles, Finish::adding(&[]), products, x.workers)?;
-                        simd.run(Collect { convolution: &self, products, bias, y });
-                        Ok(())
-                    })?
+            images
+                .zip(y.chunks_exact_mut(h.positions * line))
+                .try_for_each(|(image, y)| {
+                    x.workers.try_parts(y, 2 * band_rows * line, &|band, y| {
+                        spaces.lend(|[terms, products]| {
+                            let tiles = y.len().div_ceil(2 * line) * across;
+                            let terms = &mut cast_mut(terms)[..tiles * stride];
+                            let products = &mut cast_mut(products)[..tiles * columns];
+                            simd.run(Spread {
+                                convolution: &self,
+                                image,
+                                zeros,
+                                first_row: 2 * band * band_rows,
+                                terms,
+                            });
+                            let left = Left {
+                                elements: terms,
+                                starts: &[],
+                                stride,
+                                segments: &[0],
+                                length: depth,
+                            };
+                            panels.multiply_packed(
+                                left,
+                                tiles,
+                                Finish::adding(&[]),
+                                products,
+                                x.workers,
+                            )?;
+                            simd.run(Collect {
+                                convolution: &self,
+                                products,
+                                bias,
+                                y,
+                            });
+                            Ok(())
+                        })?
+                    })
                 })
-            })
         })
     }
 }
 
 /// From `[channels, 3, 3, depth]` to `[4, 4, channels, depth]`.
 fn spread_filter(filter: &[f32], depth: usize) -> Vec<f32> {
-    const SHARES: [[f32; 3]; 4] = [[1.0, 0.0, 0.0], [0.5, 0.5, 0.5], [0.5, -0.5, 0.5], [0.0, 0.0, 1.0]];
+    const SHARES: [[f32; 3]; 4] = [
+        [1.0, 0.0, 0.0],
+        [0.5, 0.5, 0.5],
+        [0.5, -0.5, 0.5],
+        [0.0, 0.0, 1.0],
+    ];
     let mut spread = vec![0.0; filter.len() / 9 * TERMS];
     for (term, matrix) in spread.chunks_exact_mut(filter.len() / 9).enumerate() {
-        for (y, taps) in matrix.chunks_exact_mut(depth).zip(filter.chunks_exact(9 * depth)) {
+        for (y, taps) in matrix
+            .chunks_exact_mut(depth)
+            .zip(filter.chunks_exact(9 * depth))
+        {
             for (tap, weights) in taps.chunks_exact(depth).enumerate() {
                 let share = SHARES[term / 4][tap / 3] * SHARES[term % 4][tap % 3];
                 if share != 0.0 {
-                    y.iter_mut().zip(weights).for_each(|(y, weight)| *y += share * weight);
+                    y.iter_mut()
+                        .zip(weights)
+                        .for_each(|(y, weight)| *y += share * weight);
                 }
             }
         }
@@ -118,9 +170,17 @@ impl SimdOp for Spread<'_> {
             let f = isa.f32();
             [f.sub(a, c), f.add(b, c), f.sub(c, b), f.sub(b, d)]
         }
-        let (f, [_, h, w], depth) = (isa.f32(), self.convolution.geometry.0, self.convolution.depth);
+        let (f, [_, h, w], depth) = (
+            isa.f32(),
+            self.convolution.geometry.0,
+            self.convolution.depth,
+        );
         let across = w.positions.div_ceil(2);
-        for (tile, terms) in self.terms.chunks_exact_mut(TERMS * depth + MOST_LANES).enumerate() {
+        for (tile, terms) in self
+            .terms
+            .chunks_exact_mut(TERMS * depth + MOST_LANES)
+            .enumerate()
+        {
             let mut pixels = [&self.zeros[..depth]; TERMS];
             for at in 0..TERMS {
                 let y = h.index(self.first_row + tile / across * 2, at / 4);
@@ -166,7 +226,15 @@ impl SimdOp for Collect<'_> {
             let f = isa.f32();
             [f.add(f.add(p, q), r), f.sub(f.sub(q, r), s)]
         }
-        let (f, &Convolution { geometry, channels, bounds, .. }) = (isa.f32(), self.convolution);
+        let (
+            f,
+            &Convolution {
+                geometry,
+                channels,
+                bounds,
+                ..
+            },
+        ) = (isa.f32(), self.convolution);
         let width = geometry.0[2].positions;
         let bounds = [f.splat(bounds[0]), f.splat(bounds[1])];
         for (tile, products) in self.products.chunks_exact(TERMS * channels).enumerate() {
@@ -189,7 +257,10 @@ impl SimdOp for Collect<'_> {
                     for r in 0..2 {
                         let at = (r * width + c) * channels + channel;
                         if is_inside[c] && at < pixels.len() {
-                            f.store(clamp(isa, f.add(column[r], bias), bounds), &mut pixels[at..]);
+                            f.store(
+                                clamp(isa, f.add(column[r], bias), bounds),
+                                &mut pixels[at..],
+                            );
                         }
                     }
                 }

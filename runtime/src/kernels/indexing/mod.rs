@@ -21,12 +21,21 @@ pub(super) fn size_from_data(node: &Node) -> Result<usize> {
         }
         Op::Unique { .. } => {
             let mut scratch = node.scratch::<[usize; 2]>(node.count(0))?;
-            Ok(Order::of(node.dtype(0))?.first_occurrences(node.consult(0), cast_mut(&mut scratch)))
+            Ok(
+                Order::of(node.dtype(0))?
+                    .first_occurrences(node.consult(0), cast_mut(&mut scratch)),
+            )
         }
         _ => {
-            let last =
-                node.count(1).checked_sub(1).map_or(-1, |at| integer_at(node.dtype(1), node.consult(1), at));
-            ensure!((-1..i32::MAX.into()).contains(&last), Operator, "the last segment id is {last}");
+            let last = node
+                .count(1)
+                .checked_sub(1)
+                .map_or(-1, |at| integer_at(node.dtype(1), node.consult(1), at));
+            ensure!(
+                (-1..i32::MAX.into()).contains(&last),
+                Operator,
+                "the last segment id is {last}"
+            );
             Ok((last + 1) as usize)
         }
     }

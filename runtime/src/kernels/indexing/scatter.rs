@@ -21,7 +21,10 @@ fn combine_rows<T: Number>(
         y.fill(start);
         for (index, row) in x.get::<T>(rows).chunks_exact(width).enumerate() {
             if let Some(target) = target(x, index)? {
-                y[target * width..].iter_mut().zip(row).for_each(|(y, &x)| *y = combine(*y, x));
+                y[target * width..]
+                    .iter_mut()
+                    .zip(row)
+                    .for_each(|(y, &x)| *y = combine(*y, x));
             }
         }
         Ok(())
@@ -33,11 +36,15 @@ pub fn scatter_nd(node: &Node) -> Result<Kernel> {
     let parts = node.result().split_at_checked(*depth);
     let parts = parts.filter(|(_, row)| points.iter().chain(*row).eq(node.shape(1)));
     let Some((indexed, row)) = parts else {
-        return Err(error!(Operator, "the indices and updates do not fit the result"));
+        return Err(error!(
+            Operator,
+            "the indices and updates do not fit the result"
+        ));
     };
     let indexed = Shape::from_slice(indexed);
     let indices = node.indices(0);
-    let target = Box::new(move |x: Args, point| indices.flat_position(x, point, &indexed).map(Some));
+    let target =
+        Box::new(move |x: Args, point| indices.flat_position(x, point, &indexed).map(Some));
     with_number!(node.dtype(1), T => {
         let combine = if node.dtype(1) == DType::Bool { <T as Number>::max } else { T::add };
         combine_rows(1, count(row), (T::ZERO, combine), target)
@@ -49,10 +56,17 @@ pub fn segments(node: &Node) -> Result<Kernel> {
     let ids = node.indices(1);
     let segments = node.result()[0];
     let width = count(&node.result()[1..]);
-    ensure!(node.count(0) / width == ids.count, Operator, "{} ids do not fit the rows", ids.count);
+    ensure!(
+        node.count(0) / width == ids.count,
+        Operator,
+        "{} ids do not fit the rows",
+        ids.count
+    );
     let is_sorted = *node.op == Op::SegmentSum;
     let target = Box::new(move |x: Args, row| {
-        (is_sorted || ids.at(x, row) >= 0).then(|| ids.position(x, row, segments)).transpose()
+        (is_sorted || ids.at(x, row) >= 0)
+            .then(|| ids.position(x, row, segments))
+            .transpose()
     });
     with_number!(node.dtype(0), T => {
         let fold: (T, fn(T, T) -> T) = match node.op {
@@ -72,7 +86,11 @@ pub fn sparse_to_dense(node: &Node) -> Result<Kernel> {
     let points = node.shape(0).first().copied().unwrap_or(1);
     let has_one_value = node.shape(2).is_empty();
     let fits = indices.count == points * shape.len() && (has_one_value || node.count(2) == points);
-    ensure!(fits && node.count(3) == 1, Operator, "the indices, values and default do not fit the result");
+    ensure!(
+        fits && node.count(3) == 1,
+        Operator,
+        "the indices, values and default do not fit the result"
+    );
     Kernel::of(move |x, y: &mut [u8]| {
         walk::fill(y, x.bytes(3));
         for point in 0..points.min(indices.count.max(1)) {

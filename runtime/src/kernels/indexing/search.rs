@@ -12,7 +12,8 @@ use crate::tensor::{Shape, element_size};
 
 /// A total order, in which NaN is the greatest.
 fn compare<T: Number>(a: T, b: T) -> Ordering {
-    a.partial_cmp(&b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()))
+    a.partial_cmp(&b)
+        .unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()))
 }
 
 /// Fills `order` with the positions, of which the `count` least come first and in order. Ties go by position.
@@ -20,7 +21,10 @@ fn compare<T: Number>(a: T, b: T) -> Ordering {
 /// The comparison is dynamic so that one copy of the sorting code serves all types.
 fn rank(order: &mut [usize], count: usize, compare: &dyn Fn(usize, usize) -> Ordering) {
     let stable = |a: &usize, b: &usize| compare(*a, *b).then(a.cmp(b));
-    order.iter_mut().enumerate().for_each(|(position, slot)| *slot = position);
+    order
+        .iter_mut()
+        .enumerate()
+        .for_each(|(position, slot)| *slot = position);
     if count < order.len() {
         order.select_nth_unstable_by(count, stable);
     }
@@ -70,7 +74,13 @@ impl Order {
         let (order, firsts) = scratch.split_at_mut(count);
         rank(order, count, &|a, b| (self.compare)(x, a, b));
         let groups = order.chunk_by(|&a, &b| (self.are_equal)(x, a, b));
-        groups.inspect(|group| group.iter().for_each(|&position| firsts[position] = group[0])).count()
+        groups
+            .inspect(|group| {
+                group
+                    .iter()
+                    .for_each(|&position| firsts[position] = group[0])
+            })
+            .count()
     }
 }
 

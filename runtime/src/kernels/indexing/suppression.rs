@@ -9,8 +9,17 @@ fn overlap(a: [f32; 4], b: [f32; 4]) -> f32 {
     let sorted = |[y0, x0, y1, x1]: [f32; 4]| [y0.min(y1), x0.min(x1), y0.max(y1), x0.max(x1)];
     let area = |[y0, x0, y1, x1]: [f32; 4]| (y1 - y0).max(0.0) * (x1 - x0).max(0.0);
     let (a, b) = (sorted(a), sorted(b));
-    let shared = area([a[0].max(b[0]), a[1].max(b[1]), a[2].min(b[2]), a[3].min(b[3])]);
-    if area(a) > 0.0 && area(b) > 0.0 { shared / (area(a) + area(b) - shared) } else { 0.0 }
+    let shared = area([
+        a[0].max(b[0]),
+        a[1].max(b[1]),
+        a[2].min(b[2]),
+        a[3].min(b[3]),
+    ]);
+    if area(a) > 0.0 && area(b) > 0.0 {
+        shared / (area(a) + area(b) - shared)
+    } else {
+        0.0
+    }
 }
 
 pub fn suppression(node: &Node) -> Result<Kernel> {
@@ -30,7 +39,11 @@ pub fn suppression(node: &Node) -> Result<Kernel> {
         y.iter_mut().for_each(|y| y.fill(0));
         let mut count = 0;
         while count < limit {
-            let candidates = scores.iter().copied().enumerate().filter(|&(_, score)| score > least_score);
+            let candidates = scores
+                .iter()
+                .copied()
+                .enumerate()
+                .filter(|&(_, score)| score > least_score);
             let Some((pick, score)) =
                 candidates.reduce(|best, next| if next.1 > best.1 { next } else { best })
             else {
@@ -41,10 +54,16 @@ pub fn suppression(node: &Node) -> Result<Kernel> {
                 cast_mut(picked_scores)[count] = score;
             }
             scores[pick] = f32::NAN;
-            for (score, &other) in scores.iter_mut().zip(boxes).filter(|(score, _)| **score > least_score) {
+            for (score, &other) in scores
+                .iter_mut()
+                .zip(boxes)
+                .filter(|(score, _)| **score > least_score)
+            {
                 match overlap(boxes[pick], other) {
                     overlap if overlap >= most_overlap => *score = f32::NAN,
-                    overlap if sigma > 0.0 => *score *= libm::expf(-0.5 / sigma * overlap * overlap),
+                    overlap if sigma > 0.0 => {
+                        *score *= libm::expf(-0.5 / sigma * overlap * overlap)
+                    }
                     _ => {}
                 }
             }

@@ -8,11 +8,22 @@ use crate::kernels::{Integers, Kernel, Node, around, count, walk};
 use crate::tensor::Shape;
 
 pub fn gather(node: &Node) -> Result<Kernel> {
-    let &Op::Gather { axis, batch_dims } = node.op else { unreachable!() };
-    let batch_rank =
-        if batch_dims < 0 { axis_index(batch_dims, node.shape(1).len())? } else { batch_dims as usize };
+    let &Op::Gather { axis, batch_dims } = node.op else {
+        unreachable!()
+    };
+    let batch_rank = if batch_dims < 0 {
+        axis_index(batch_dims, node.shape(1).len())?
+    } else {
+        batch_dims as usize
+    };
     let axis = axis_index(axis, node.shape(0).len())?;
-    gather_rows(node, 0, axis, node.indices(1), count(&node.shape(0)[..batch_rank]))
+    gather_rows(
+        node,
+        0,
+        axis,
+        node.indices(1),
+        count(&node.shape(0)[..batch_rank]),
+    )
 }
 
 pub fn embedding_lookup(node: &Node) -> Result<Kernel> {
@@ -30,14 +41,18 @@ fn gather_rows(
     let width = width * node.element_size();
     let picks = indices.count / batches;
     if operand == 0 && tables == 1 && picks == 1 {
-        return Ok(Kernel::Window(Box::new(move |x| Ok(indices.position(x, 0, rows)? * width))));
+        return Ok(Kernel::Window(Box::new(move |x| {
+            Ok(indices.position(x, 0, rows)? * width)
+        })));
     }
     Kernel::of(move |x, y: &mut [u8]| {
         for (table, y) in y.chunks_exact_mut(picks * width).enumerate() {
             let source = &x.bytes(operand)[table * rows * width..];
             let first = table / (tables / batches) * picks;
             for (pick, y) in y.chunks_exact_mut(width).enumerate() {
-                y.copy_from_slice(&source[indices.position(x, first + pick, rows)? * width..][..width]);
+                y.copy_from_slice(
+                    &source[indices.position(x, first + pick, rows)? * width..][..width],
+                );
             }
         }
         Ok(())
@@ -45,27 +60,40 @@ fn gather_rows(
 }
 
 pub fn gather_nd(node: &Node) -> Result<Kernel> {
-    let (indexed, rest) = node.shape(0).split_at(node.shape(1)[node.shape(1).len() - 1]);
+    let (indexed, rest) = node
+        .shape(0)
+        .split_at(node.shape(1)[node.shape(1).len() - 1]);
     let indexed = Shape::from_slice(indexed);
     let indices = node.indices(1);
     let width = count(rest) * node.element_size();
     Kernel::of(move |x, y: &mut [u8]| {
         for (point, y) in y.chunks_exact_mut(width).enumerate() {
-            y.copy_from_slice(&x.bytes(0)[indices.flat_position(x, point, &indexed)? * width..][..width]);
+            y.copy_from_slice(
+                &x.bytes(0)[indices.flat_position(x, point, &indexed)? * width..][..width],
+            );
         }
         Ok(())
     })
 }
 
 pub fn one_hot(node: &Node) -> Result<Kernel> {
-    let &Op::OneHot { axis } = node.op else { unreachable!() };
+    let &Op::OneHot { axis } = node.op else {
+        unreachable!()
+    };
     let [_, depth, inner] = around(node.result(), axis_index(axis, node.result().len())?);
     let (indices, size) = (node.indices(0), node.element_size());
-    ensure!(node.count(2) == 1 && node.count(3) == 1, Operator, "on and off must be scalars");
+    ensure!(
+        node.count(2) == 1 && node.count(3) == 1,
+        Operator,
+        "on and off must be scalars"
+    );
     Kernel::of(move |x, y: &mut [u8]| {
         walk::fill(y, x.bytes(3));
         for at in 0..indices.count {
-            if let Some(hot) = usize::try_from(indices.at(x, at)).ok().filter(|&hot| hot < depth) {
+            if let Some(hot) = usize::try_from(indices.at(x, at))
+                .ok()
+                .filter(|&hot| hot < depth)
+            {
                 y[((at / inner * depth + hot) * inner + at % inner) * size..][..size]
                     .copy_from_slice(x.bytes(2));
             }

@@ -21,7 +21,12 @@ pub fn bitcast(_: &Node) -> Result<Kernel> {
 }
 
 /// The result is `shape` read from operand 0 with the strides `from`, starting at `offset`.
-pub(super) fn strided(node: &Node, shape: &[usize], from: &[isize], offset: usize) -> Result<Kernel> {
+pub(super) fn strided(
+    node: &Node,
+    shape: &[usize],
+    from: &[isize],
+    offset: usize,
+) -> Result<Kernel> {
     let walk = Walk::gathering(shape, from, node.element_size());
     if walk.is_contiguous() {
         return Kernel::view(offset);
@@ -35,7 +40,8 @@ pub(super) fn strided(node: &Node, shape: &[usize], from: &[isize], offset: usiz
 /// The result is operand 0, seen as `shape`, with its axes in `order`.
 fn permuted(node: &Node, shape: &[usize], order: &[usize]) -> Result<Kernel> {
     let from = strides(shape, node.element_size());
-    let (shape, from): (Shape, Strides) = order.iter().map(|&axis| (shape[axis], from[axis])).unzip();
+    let (shape, from): (Shape, Strides) =
+        order.iter().map(|&axis| (shape[axis], from[axis])).unzip();
     strided(node, &shape, &from, 0)
 }
 
@@ -45,14 +51,25 @@ pub fn transpose(node: &Node) -> Result<Kernel> {
 
 pub fn space_to_depth(node: &Node) -> Result<Kernel> {
     let ([batch, height, width, depth], result) = (node.dims(0), node.result());
-    let shape = [batch, result[1], height / result[1], result[2], width / result[2], depth];
+    let shape = [
+        batch,
+        result[1],
+        height / result[1],
+        result[2],
+        width / result[2],
+        depth,
+    ];
     permuted(node, &shape, &[0, 1, 3, 2, 4, 5])
 }
 
 pub fn depth_to_space(node: &Node) -> Result<Kernel> {
     let ([batch, height, width, _], result) = (node.dims(0), node.result());
     let block = result[1] / height;
-    permuted(node, &[batch, height, width, block, block, result[3]], &[0, 1, 3, 2, 4, 5])
+    permuted(
+        node,
+        &[batch, height, width, block, block, result[3]],
+        &[0, 1, 3, 2, 4, 5],
+    )
 }
 
 pub fn broadcast_to(node: &Node) -> Result<Kernel> {
@@ -62,9 +79,13 @@ pub fn broadcast_to(node: &Node) -> Result<Kernel> {
 
 pub fn tile(node: &Node) -> Result<Kernel> {
     let sizes = node.shape(0).iter().zip(node.result());
-    let shape: Shape = sizes.flat_map(|(&size, &tiled)| [tiled / size, size]).collect();
-    let from: Strides =
-        strides(node.shape(0), node.element_size()).iter().flat_map(|&step| [0, step]).collect();
+    let shape: Shape = sizes
+        .flat_map(|(&size, &tiled)| [tiled / size, size])
+        .collect();
+    let from: Strides = strides(node.shape(0), node.element_size())
+        .iter()
+        .flat_map(|&step| [0, step])
+        .collect();
     strided(node, &shape, &from, 0)
 }
 
@@ -82,7 +103,9 @@ pub fn reverse(node: &Node) -> Result<Kernel> {
 
 /// CONCATENATION and PACK.
 pub fn join(node: &Node) -> Result<Kernel> {
-    let (Op::Concatenation { axis, .. } | Op::Pack { axis, .. }) = *node.op else { unreachable!() };
+    let (Op::Concatenation { axis, .. } | Op::Pack { axis, .. }) = *node.op else {
+        unreachable!()
+    };
     if node.operands.len() == 1 {
         return Kernel::view(0);
     }
@@ -105,13 +128,25 @@ pub fn join(node: &Node) -> Result<Kernel> {
 pub fn pad(node: &Node) -> Result<Kernel> {
     let to = strides(node.result(), node.element_size());
     let before = node.consult_integers(1).into_iter().step_by(2);
-    let offset = before.zip(&to).map(|(margin, &step)| margin as usize * step as usize).sum();
+    let offset = before
+        .zip(&to)
+        .map(|(margin, &step)| margin as usize * step as usize)
+        .sum();
     let walk = Walk::scattering(node.shape(0), &to, node.element_size());
-    let zero = node.quantization.and_then(|quantization| quantization.zero_points.first());
+    let zero = node
+        .quantization
+        .and_then(|quantization| quantization.zero_points.first());
     let zero = zero.map_or(0, |&zero| i128::from(zero)).to_le_bytes();
     let size = node.element_size();
     Kernel::of(move |x, y: &mut [u8]| {
-        walk::fill(y, if x.bytes(2).is_empty() { &zero[..size] } else { x.bytes(2) });
+        walk::fill(
+            y,
+            if x.bytes(2).is_empty() {
+                &zero[..size]
+            } else {
+                x.bytes(2)
+            },
+        );
         walk.copy(x.bytes(0), 0, y, offset);
         Ok(())
     })
@@ -121,10 +156,20 @@ pub fn mirror_pad(node: &Node) -> Result<Kernel> {
     let edge = i64::from(matches!(node.op, Op::MirrorPad { symmetric: true }));
     let shape = Shape::from_slice(node.shape(0));
     let margins = node.consult_integers(1);
-    for (&margin, &size) in margins.iter().zip(shape.iter().flat_map(|size| [size, size])) {
-        ensure!(margin < size as i64 + edge, Operator, "a margin of {margin} cannot mirror {size} elements");
+    for (&margin, &size) in margins
+        .iter()
+        .zip(shape.iter().flat_map(|size| [size, size]))
+    {
+        ensure!(
+            margin < size as i64 + edge,
+            Operator,
+            "a margin of {margin} cannot mirror {size} elements"
+        );
     }
-    let padded_rank = margins.iter().rposition(|&margin| margin != 0).map_or(0, |last| last / 2 + 1);
+    let padded_rank = margins
+        .iter()
+        .rposition(|&margin| margin != 0)
+        .map_or(0, |last| last / 2 + 1);
     remapped(node, padded_rank, move |point| {
         for (axis, index) in point.iter_mut().enumerate() {
             let inside = *index - margins[2 * axis];
@@ -168,7 +213,11 @@ pub fn batch_to_space(node: &Node) -> Result<Kernel> {
 
 /// `source` turns a point on the first `rank` axes of the result into the point of operand 0 that it copies.
 /// A point outside the operand gives zeros.
-fn remapped(node: &Node, rank: usize, source: impl Fn(&mut [i64]) + Send + 'static) -> Result<Kernel> {
+fn remapped(
+    node: &Node,
+    rank: usize,
+    source: impl Fn(&mut [i64]) + Send + 'static,
+) -> Result<Kernel> {
     let shape = Shape::from_slice(&node.shape(0)[..rank]);
     let result = Shape::from_slice(&node.result()[..rank]);
     let width = count(&node.result()[rank..]) * node.element_size();
@@ -179,9 +228,14 @@ fn remapped(node: &Node, rank: usize, source: impl Fn(&mut [i64]) + Send + 'stat
                 (*index, rest) = ((rest % size) as i64, rest / size);
             }
             source(&mut point);
-            let row = point.iter().zip(&shape).try_fold(0, |row, (&index, &size)| {
-                (0..size as i64).contains(&index).then(|| row * size + index as usize)
-            });
+            let row = point
+                .iter()
+                .zip(&shape)
+                .try_fold(0, |row, (&index, &size)| {
+                    (0..size as i64)
+                        .contains(&index)
+                        .then(|| row * size + index as usize)
+                });
             match row {
                 Some(row) => y.copy_from_slice(&x.bytes(0)[row * width..][..width]),
                 None => y.fill(0),
@@ -192,14 +246,29 @@ fn remapped(node: &Node, rank: usize, source: impl Fn(&mut [i64]) + Send + 'stat
 }
 
 pub fn reverse_sequence(node: &Node) -> Result<Kernel> {
-    let &Op::ReverseSequence { sequence_axis, batch_axis } = node.op else { unreachable!() };
+    let &Op::ReverseSequence {
+        sequence_axis,
+        batch_axis,
+    } = node.op
+    else {
+        unreachable!()
+    };
     let (shape, lengths) = (node.shape(0), node.indices(1));
     let sequence_axis = axis_index(sequence_axis, shape.len())?;
     let batch_axis = axis_index(batch_axis, shape.len())?;
     let ([_, steps, step_size], [_, batch, entry_size]) =
         (around(shape, sequence_axis), around(shape, batch_axis));
-    ensure!(sequence_axis != batch_axis, Operator, "the sequence axis is the batch axis");
-    ensure!(lengths.count == batch, Operator, "{} lengths do not fit a batch of {batch}", lengths.count);
+    ensure!(
+        sequence_axis != batch_axis,
+        Operator,
+        "the sequence axis is the batch axis"
+    );
+    ensure!(
+        lengths.count == batch,
+        Operator,
+        "{} lengths do not fit a batch of {batch}",
+        lengths.count
+    );
     let row_size = step_size.min(entry_size);
     let step_rows = step_size / row_size;
     let entry_rows = entry_size / row_size;
@@ -208,8 +277,11 @@ pub fn reverse_sequence(node: &Node) -> Result<Kernel> {
         for (row, y) in y.chunks_exact_mut(width).enumerate() {
             let step = row / step_rows % steps;
             let length = lengths.position(x, row / entry_rows % batch, steps + 1)?;
-            let source =
-                if step < length { row - step * step_rows + (length - 1 - step) * step_rows } else { row };
+            let source = if step < length {
+                row - step * step_rows + (length - 1 - step) * step_rows
+            } else {
+                row
+            };
             y.copy_from_slice(&x.bytes(0)[source * width..][..width]);
         }
         Ok(())
@@ -238,6 +310,14 @@ fn diagonal(node: &Node, operand: usize) -> Result<Walk> {
     let (result, size) = (node.result(), node.element_size());
     let [matrices, rows, columns] = around(result, axis_index(-2, result.len())?);
     let shape = [matrices, rows.min(columns)];
-    ensure!(node.count(operand) == count(&shape), Operator, "the diagonal does not fit the matrices");
-    Ok(Walk::scattering(&shape, &[rows * columns, columns + 1].map(|step| (step * size) as isize), size))
+    ensure!(
+        node.count(operand) == count(&shape),
+        Operator,
+        "the diagonal does not fit the matrices"
+    );
+    Ok(Walk::scattering(
+        &shape,
+        &[rows * columns, columns + 1].map(|step| (step * size) as isize),
+        size,
+    ))
 }

@@ -19,15 +19,31 @@ pub fn rank(node: &Node) -> Result<Kernel> {
 pub fn broadcast_args(node: &Node) -> Result<Kernel> {
     let a = node.consult_integers(0);
     let b = node.consult_integers(1);
-    let from_end = |sizes: &[i64], back: usize| sizes.len().checked_sub(back + 1).map_or(1, |at| sizes[at]);
-    let size = |back| if from_end(&a, back) == 1 { from_end(&b, back) } else { from_end(&a, back) };
-    integers((0..node.result()[0]).rev().map(|back| size(back) as usize).collect(), node)
+    let from_end =
+        |sizes: &[i64], back: usize| sizes.len().checked_sub(back + 1).map_or(1, |at| sizes[at]);
+    let size = |back| {
+        if from_end(&a, back) == 1 {
+            from_end(&b, back)
+        } else {
+            from_end(&a, back)
+        }
+    };
+    integers(
+        (0..node.result()[0])
+            .rev()
+            .map(|back| size(back) as usize)
+            .collect(),
+        node,
+    )
 }
 
 fn integers(values: Shape, node: &Node) -> Result<Kernel> {
     let size = node.element_size();
     Kernel::of(move |_, y| {
-        values.iter().enumerate().for_each(|(index, &value)| store_integer(y, size, index, value));
+        values
+            .iter()
+            .enumerate()
+            .for_each(|(index, &value)| store_integer(y, size, index, value));
         Ok(())
     })
 }
@@ -56,7 +72,11 @@ pub fn range(node: &Node) -> Result<Kernel> {
 
 /// The length of a range of floats.
 pub fn range_length(node: &Node) -> Result<usize> {
-    ensure!((0..3).all(|index| node.count(index) == 1), Operator, "its bounds must be scalars");
+    ensure!(
+        (0..3).all(|index| node.count(index) == 1),
+        Operator,
+        "its bounds must be scalars"
+    );
     let bounds = [0, 1, 2].map(|index| node.consult::<u8>(index));
     let length = if node.dtype(0) == DType::F32 {
         let [start, limit, step] = bounds.map(|bytes| cast::<f32>(bytes)[0]);
@@ -65,6 +85,10 @@ pub fn range_length(node: &Node) -> Result<usize> {
         let [start, limit, step] = bounds.map(|bytes| cast::<f64>(bytes)[0]);
         (limit - start) / step
     };
-    ensure!((0.0..=f64::from(i32::MAX)).contains(&length), Operator, "a range cannot have {length} steps");
+    ensure!(
+        (0.0..=f64::from(i32::MAX)).contains(&length),
+        Operator,
+        "a range cannot have {length} steps"
+    );
     Ok(length.ceil() as usize)
 }

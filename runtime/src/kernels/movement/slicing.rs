@@ -18,8 +18,18 @@ fn moving_box(
     locate: impl Fn(Args) -> Result<usize> + Send + 'static,
 ) -> Result<Kernel> {
     if (1..node.operands.len()).all(|index| node.is_constant(index)) {
-        let bytes: SmallVec<[_; 4]> = node.operands.iter().flatten().map(|operand| operand.bytes).collect();
-        return strided(node, node.result(), from, locate(Args::new(&bytes, &Default::default()))?);
+        let bytes: SmallVec<[_; 4]> = node
+            .operands
+            .iter()
+            .flatten()
+            .map(|operand| operand.bytes)
+            .collect();
+        return strided(
+            node,
+            node.result(),
+            from,
+            locate(Args::new(&bytes, &Default::default()))?,
+        );
     }
     let walk = Walk::gathering(node.result(), from, node.element_size());
     if walk.is_contiguous() {
@@ -43,12 +53,19 @@ pub fn slice(node: &Node) -> Result<Kernel> {
     let begin = node.indices(1);
     let leeway = leeway(node.shape(0), node.result(), &from);
     moving_box(node, &from, move |x| {
-        leeway.iter().enumerate().try_fold(0, |offset, (axis, &(last, stride))| {
-            let start = begin.at(x, axis);
-            let fits = (0..=last as i64).contains(&start);
-            ensure!(fits, Operator, "the start {start} on axis {axis} is out of range: the last is {last}");
-            Ok(offset + start as usize * stride)
-        })
+        leeway
+            .iter()
+            .enumerate()
+            .try_fold(0, |offset, (axis, &(last, stride))| {
+                let start = begin.at(x, axis);
+                let fits = (0..=last as i64).contains(&start);
+                ensure!(
+                    fits,
+                    Operator,
+                    "the start {start} on axis {axis} is out of range: the last is {last}"
+                );
+                Ok(offset + start as usize * stride)
+            })
     })
 }
 
@@ -59,8 +76,8 @@ pub fn update_slice(node: &Node) -> Result<Kernel> {
     let leeway = leeway(node.result(), node.shape(1), &to);
     Kernel::updating(move |x, y| {
         let offsets = leeway.iter().enumerate().filter(|(_, (last, _))| *last > 0);
-        let offsets =
-            offsets.map(|(axis, &(last, step))| start.at(x, axis).clamp(0, last as i64) as usize * step);
+        let offsets = offsets
+            .map(|(axis, &(last, step))| start.at(x, axis).clamp(0, last as i64) as usize * step);
         walk.copy(x.bytes(1), 0, y, offsets.sum());
         Ok(())
     })
@@ -75,7 +92,11 @@ pub fn strided_slice(node: &Node) -> Result<Kernel> {
     let mut offset = 0;
     let mut picks = SmallVec::<[_; 2]>::new();
     for term in masks.subscripts(steps.len(), shape.len())? {
-        let axis = if term == Subscript::NewAxis { None } else { axes.next() };
+        let axis = if term == Subscript::NewAxis {
+            None
+        } else {
+            axes.next()
+        };
         let (&size, stride) = axis.unwrap_or((&1, 0));
         match term {
             Subscript::NewAxis | Subscript::All => from.push(stride),
@@ -84,20 +105,30 @@ pub fn strided_slice(node: &Node) -> Result<Kernel> {
                 picks.push((entry, size, stride as usize))
             }
             Subscript::Index { .. } => {}
-            Subscript::Range { entry, has_begin, .. } => {
+            Subscript::Range {
+                entry, has_begin, ..
+            } => {
                 let begin = has_begin.then(|| node.consult_integers(1)[entry]);
-                offset += resolve_range(size as i64, begin, None, steps[entry]).0 as usize * stride as usize;
-                from.push(if node.result()[from.len()] > 1 { stride * steps[entry] as isize } else { 0 });
+                offset += resolve_range(size as i64, begin, None, steps[entry]).0 as usize
+                    * stride as usize;
+                from.push(if node.result()[from.len()] > 1 {
+                    stride * steps[entry] as isize
+                } else {
+                    0
+                });
             }
         }
     }
     let begin = node.indices(1);
     moving_box(node, &from, move |x| {
-        picks.iter().try_fold(offset, |offset, &(entry, size, stride)| {
-            let index = begin.at(x, entry);
-            let wraps = (-(size as i64)..0).contains(&index);
-            Ok(offset + position(if wraps { index + size as i64 } else { index }, size)? * stride)
-        })
+        picks
+            .iter()
+            .try_fold(offset, |offset, &(entry, size, stride)| {
+                let index = begin.at(x, entry);
+                let wraps = (-(size as i64)..0).contains(&index);
+                Ok(offset
+                    + position(if wraps { index + size as i64 } else { index }, size)? * stride)
+            })
     })
 }
 
@@ -109,10 +140,19 @@ pub fn split(node: &Node) -> Result<Kernel> {
         _ => (0, node.consult_axis(2, 0)?),
     };
     let rows = count(&node.shape(operand)[..axis]);
-    let widths: Shape = node.results.iter().map(|result| result.byte_count() / rows).collect();
+    let widths: Shape = node
+        .results
+        .iter()
+        .map(|result| result.byte_count() / rows)
+        .collect();
     if rows == 1 {
-        let offsets = widths.iter().scan(0, |end, width| Some(std::mem::replace(end, *end + width)));
-        return Ok(Kernel::Parts { operand, offsets: offsets.collect() });
+        let offsets = widths
+            .iter()
+            .scan(0, |end, width| Some(std::mem::replace(end, *end + width)));
+        return Ok(Kernel::Parts {
+            operand,
+            offsets: offsets.collect(),
+        });
     }
     Kernel::of_many(move |x, y| {
         let mut rest = x.bytes(operand);
@@ -132,9 +172,15 @@ pub(crate) fn write_row(node: &mut Node) -> Result<Kernel> {
     let list = node.shape(0);
     let row = node.shape(1);
     let index = node.indices(2);
-    let fits =
-        list.len() == row.len() && row.first() == Some(&1) && list[1..] == row[1..] && index.count == 1;
-    ensure!(fits, Operator, "a row of shape {row:?} does not fit a list of shape {list:?}");
+    let fits = list.len() == row.len()
+        && row.first() == Some(&1)
+        && list[1..] == row[1..]
+        && index.count == 1;
+    ensure!(
+        fits,
+        Operator,
+        "a row of shape {row:?} does not fit a list of shape {list:?}"
+    );
     node.results.push(Layout::new(node.dtype(0), list)?);
     let rows = list[0];
     Kernel::updating(move |x, y| {

@@ -14,15 +14,35 @@ impl Product {
 }
 
 pub(super) fn multiply(simd: Simd, product: Product, a: &[f32], b: &[f32], y: &mut [f32]) {
-    let Product { depth, columns, b_strides: [depth_stride, column_stride], .. } = product;
+    let Product {
+        depth,
+        columns,
+        b_strides: [depth_stride, column_stride],
+        ..
+    } = product;
     if columns == 1 && depth_stride == 1 {
-        return simd.run(Dots { vector: &b[..depth], matrix: a, stride: depth, y });
+        return simd.run(Dots {
+            vector: &b[..depth],
+            matrix: a,
+            stride: depth,
+            y,
+        });
     }
     for (vector, y) in a.chunks_exact(depth).zip(y.chunks_exact_mut(columns)) {
         if depth_stride == 1 {
-            simd.run(Dots { vector, matrix: b, stride: column_stride, y });
+            simd.run(Dots {
+                vector,
+                matrix: b,
+                stride: column_stride,
+                y,
+            });
         } else {
-            simd.run(Combination { vector, matrix: b, stride: depth_stride, y });
+            simd.run(Combination {
+                vector,
+                matrix: b,
+                stride: depth_stride,
+                y,
+            });
         }
     }
 }
@@ -42,16 +62,34 @@ impl SimdOp for Dots<'_> {
     fn eval<I: Isa>(self, isa: I) {
         let (blocks, rest) = self.y.as_chunks_mut::<4>();
         for (index, y) in blocks.iter_mut().enumerate() {
-            dots(isa, self.vector, &self.matrix[4 * index * self.stride..], self.stride, y);
+            dots(
+                isa,
+                self.vector,
+                &self.matrix[4 * index * self.stride..],
+                self.stride,
+                y,
+            );
         }
         for (index, y) in (4 * blocks.len()..).zip(rest) {
-            dots(isa, self.vector, &self.matrix[index * self.stride..], self.stride, std::array::from_mut(y));
+            dots(
+                isa,
+                self.vector,
+                &self.matrix[index * self.stride..],
+                self.stride,
+                std::array::from_mut(y),
+            );
         }
     }
 }
 
 #[inline(always)]
-fn dots<I: Isa, const N: usize>(isa: I, vector: &[f32], matrix: &[f32], stride: usize, y: &mut [f32; N]) {
+fn dots<I: Isa, const N: usize>(
+    isa: I,
+    vector: &[f32],
+    matrix: &[f32],
+    stride: usize,
+    y: &mut [f32; N],
+) {
     let f = isa.f32();
     let (mut sums, mut rows) = ([f.zero(); N], [vector; N]);
     for (index, row) in rows.iter_mut().enumerate() {
@@ -66,7 +104,11 @@ fn dots<I: Isa, const N: usize>(isa: I, vector: &[f32], matrix: &[f32], stride: 
     }
     for ((y, mut sum), row) in y.iter_mut().zip(sums).zip(rows) {
         if at < vector.len() {
-            sum = f.mul_add(load_part(isa, &vector[at..]), load_part(isa, &row[at..]), sum);
+            sum = f.mul_add(
+                load_part(isa, &vector[at..]),
+                load_part(isa, &row[at..]),
+                sum,
+            );
         }
         *y = sum_lanes(isa, sum);
     }
@@ -86,7 +128,15 @@ impl SimdOp for Combination<'_> {
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
         const VECTORS: usize = 4;
-        let (Self { vector, mut matrix, stride, y }, f) = (self, isa.f32());
+        let (
+            Self {
+                vector,
+                mut matrix,
+                stride,
+                y,
+            },
+            f,
+        ) = (self, isa.f32());
         let mut blocks = y.chunks_exact_mut(VECTORS * f.len());
         for y in &mut blocks {
             let mut sums = [f.zero(); VECTORS];

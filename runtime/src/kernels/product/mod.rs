@@ -36,7 +36,13 @@ pub(super) struct Product {
 impl Product {
     /// A product with weights that are stored as `[columns, depth]`.
     pub fn dense(rows: usize, [columns, depth]: [usize; 2]) -> Self {
-        Self { rows, depth, columns, a_transposed: false, b_strides: [1, depth] }
+        Self {
+            rows,
+            depth,
+            columns,
+            a_transposed: false,
+            b_strides: [1, depth],
+        }
     }
 }
 
@@ -50,7 +56,10 @@ pub(super) struct Finish<'a> {
 
 impl<'a> Finish<'a> {
     pub fn adding(bias: &'a [f32]) -> Self {
-        Self { bias, bounds: [f32::NEG_INFINITY, f32::INFINITY] }
+        Self {
+            bias,
+            bounds: [f32::NEG_INFINITY, f32::INFINITY],
+        }
     }
 }
 
@@ -59,7 +68,16 @@ pub fn fully_connected(node: &Node) -> Result<Kernel> {
     let product = Product::dense(node.results[0].count() / weights[0], weights);
     let mut multiplier = Multiplier::new(node, product, Some(1))?;
     Kernel::of(move |x, y| {
-        multiplier.run(x.get(0), x.get(1), Finish { bias: x.get(2), bounds }, y, x.workers)
+        multiplier.run(
+            x.get(0),
+            x.get(1),
+            Finish {
+                bias: x.get(2),
+                bounds,
+            },
+            y,
+            x.workers,
+        )
     })
 }
 
@@ -73,36 +91,66 @@ pub(crate) fn mat_mul_transposed(node: &mut Node) -> Result<Kernel> {
     let mut transpose = Node::new(&Op::Transpose, &operands, node.resources);
     transpose.infer(&[])?;
     let stored = strides(node.shape(1), 1);
-    let b_strides: Strides = node.consult_axes(2, 1)?.iter().map(|&axis| stored[axis]).collect();
+    let b_strides: Strides = node
+        .consult_axes(2, 1)?
+        .iter()
+        .map(|&axis| stored[axis])
+        .collect();
 
-    let operands = [node.operands[0], Some(Operand::plain(node.dtype(1), transpose.result(), &[]))];
+    let operands = [
+        node.operands[0],
+        Some(Operand::plain(node.dtype(1), transpose.result(), &[])),
+    ];
     let mut product = Node::new(node.op, &operands, node.resources);
     product.infer(&[])?;
     let is_empty = product.results[0].count() == 0;
-    let kernel =
-        if is_empty { Kernel::of_many(|_, _| Ok(())) } else { strided_mat_mul(&product, &b_strides) };
+    let kernel = if is_empty {
+        Kernel::of_many(|_, _| Ok(()))
+    } else {
+        strided_mat_mul(&product, &b_strides)
+    };
     (node.results, node.claimed) = (product.results, product.claimed);
     kernel
 }
 
 fn strided_mat_mul(node: &Node, b_strides: &[isize]) -> Result<Kernel> {
-    let &Op::BatchMatMul { adj_x, adj_y, .. } = node.op else { unreachable!() };
-    let split = |shape| <[usize]>::split_last_chunk::<2>(shape).expect("the shape rule demands matrices");
-    let ((a_batch, a), (b_batch, _), (batch, &[rows, columns])) =
-        (split(node.shape(0)), split(node.shape(1)), split(node.result()));
+    let &Op::BatchMatMul { adj_x, adj_y, .. } = node.op else {
+        unreachable!()
+    };
+    let split =
+        |shape| <[usize]>::split_last_chunk::<2>(shape).expect("the shape rule demands matrices");
+    let ((a_batch, a), (b_batch, _), (batch, &[rows, columns])) = (
+        split(node.shape(0)),
+        split(node.shape(1)),
+        split(node.result()),
+    );
     let depth = a[usize::from(!adj_x)];
     let matrix_strides =
         [adj_y, !adj_y].map(|is_last| b_strides[b_batch.len() + usize::from(is_last)] as usize);
-    let mut product = Product { rows, depth, columns, a_transposed: adj_x, b_strides: matrix_strides };
+    let mut product = Product {
+        rows,
+        depth,
+        columns,
+        a_transposed: adj_x,
+        b_strides: matrix_strides,
+    };
     let a_strides = broadcast_strides(a_batch, batch.len(), rows * depth);
-    let mut pairs = walk::axes(batch, &a_strides, &walk::broadcast(b_batch, b_strides, batch.len()));
+    let mut pairs = walk::axes(
+        batch,
+        &a_strides,
+        &walk::broadcast(b_batch, b_strides, batch.len()),
+    );
     // Matrices that meet the same `b` are one taller matrix.
     if !adj_x && let Some(&stack) = pairs.last().filter(|axis| axis.to == 0) {
         product.rows *= stack.count;
         pairs.pop();
     }
     if node.dtype(0) == DType::F32 {
-        let mut multiplier = Multiplier::new(node, product, (node.count(1) == depth * columns).then_some(1))?;
+        let mut multiplier = Multiplier::new(
+            node,
+            product,
+            (node.count(1) == depth * columns).then_some(1),
+        )?;
         return Kernel::of(move |x, y| {
             each_pair(product, &pairs, x, y, |a, b, y| {
                 multiplier.run(a, b, Finish::adding(&[]), y, x.workers)
@@ -115,7 +163,12 @@ fn strided_mat_mul(node: &Node, b_strides: &[isize]) -> Result<Kernel> {
 }
 
 fn each_pair<T: bytemuck::Pod>(
-    Product { rows, depth, columns, .. }: Product,
+    Product {
+        rows,
+        depth,
+        columns,
+        ..
+    }: Product,
     pairs: &Axes,
     x: Args,
     y: &mut [T],

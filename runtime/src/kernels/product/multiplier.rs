@@ -26,13 +26,23 @@ enum Method {
 impl Multiplier {
     /// `weights` is the operand that is `b` as a whole, if one is.
     pub fn new(node: &Node, product: Product, weights: Option<usize>) -> Result<Self> {
-        let Product { rows, depth, columns, a_transposed, b_strides: [depth_stride, column_stride] } =
-            product;
+        let Product {
+            rows,
+            depth,
+            columns,
+            a_transposed,
+            b_strides: [depth_stride, column_stride],
+        } = product;
         let Some(simd) = node.resources.simd.filter(|_| depth > 0) else {
-            return Ok(Self { product, method: Method::Plain, turned: None });
+            return Ok(Self {
+                product,
+                method: Method::Plain,
+                turned: None,
+            });
         };
         let is_constant = weights.is_some_and(|index| node.is_constant(index));
-        let is_direct = (rows <= 2 && !is_constant || columns == 1 && depth >= 32) && product.is_direct();
+        let is_direct =
+            (rows <= 2 && !is_constant || columns == 1 && depth >= 32) && product.is_direct();
         let method = if is_direct {
             Method::Direct(simd)
         } else {
@@ -41,19 +51,37 @@ impl Multiplier {
                 node,
                 simd,
                 rows,
-                Arrangement { columns, groups: 1, taps: 1, depth, strides },
+                Arrangement {
+                    columns,
+                    groups: 1,
+                    taps: 1,
+                    depth,
+                    strides,
+                },
                 weights,
             )?)
         };
         let turned = (a_transposed && rows > 1).then(|| {
             let walk = Walk::gathering(&[rows, depth], &[4, 4 * rows as isize], size_of::<f32>());
-            node.scratch::<f32>(rows * depth).map(|scratch| (walk, scratch))
+            node.scratch::<f32>(rows * depth)
+                .map(|scratch| (walk, scratch))
         });
-        Ok(Self { product, method, turned: turned.transpose()? })
+        Ok(Self {
+            product,
+            method,
+            turned: turned.transpose()?,
+        })
     }
 
     #[inline]
-    pub fn run(&mut self, a: &[f32], b: &[f32], finish: Finish, y: &mut [f32], workers: &Workers) -> Result {
+    pub fn run(
+        &mut self,
+        a: &[f32],
+        b: &[f32],
+        finish: Finish,
+        y: &mut [f32],
+        workers: &Workers,
+    ) -> Result {
         let a = self.turned.as_mut().map_or(a, |(walk, scratch)| {
             walk.copy(bytemuck::cast_slice(a), 0, scratch, 0);
             cast_mut::<f32>(scratch)
@@ -61,7 +89,13 @@ impl Multiplier {
         let depth = self.product.depth;
         match &mut self.method {
             Method::Packed(panels) => {
-                let left = Left { elements: a, starts: &[], stride: depth, segments: &[0], length: depth };
+                let left = Left {
+                    elements: a,
+                    starts: &[],
+                    stride: depth,
+                    segments: &[0],
+                    length: depth,
+                };
                 if finish.bias.len() <= self.product.columns {
                     return panels.multiply(left, b, finish, y, workers);
                 }

@@ -78,7 +78,8 @@ impl Arrangement {
                     offset,
                     left_offset: group * self.depth,
                 });
-                offset = offset.saturating_add((self.taps * self.depth).saturating_mul(vectors * lanes));
+                offset =
+                    offset.saturating_add((self.taps * self.depth).saturating_mul(vectors * lanes));
                 first_column += columns;
             }
         }
@@ -95,10 +96,17 @@ impl Arrangement {
                 let source = &source[panel.first_column * column_stride + tap * tap_stride..];
                 if column_stride == 1 {
                     for (k, row) in target.chunks_exact_mut(width).enumerate() {
-                        row[..panel.columns].copy_from_slice(&source[k * depth_stride..][..panel.columns]);
+                        row[..panel.columns]
+                            .copy_from_slice(&source[k * depth_stride..][..panel.columns]);
                     }
                 } else if depth_stride == 1 {
-                    transpose(source, column_stride, target, width, [panel.columns, self.depth]);
+                    transpose(
+                        source,
+                        column_stride,
+                        target,
+                        width,
+                        [panel.columns, self.depth],
+                    );
                 } else {
                     for (k, row) in target.chunks_exact_mut(width).enumerate() {
                         (0..panel.columns)
@@ -122,7 +130,14 @@ impl Panels {
         arrangement: Arrangement,
         weights: Option<usize>,
     ) -> Result<Self> {
-        Self::make(node, simd, rows, arrangement, weights.filter(|&index| node.is_constant(index)), None)
+        Self::make(
+            node,
+            simd,
+            rows,
+            arrangement,
+            weights.filter(|&index| node.is_constant(index)),
+            None,
+        )
     }
 
     /// For a right factor that follows from operand 1, which is constant.
@@ -146,11 +161,32 @@ impl Panels {
     ) -> Result<Self> {
         let lanes = simd.lanes();
         let is_one_segment = rows == 1 && arrangement.taps == 1;
-        let widest = if is_one_segment { 8 } else { widest_panel(lanes, rows) };
+        let widest = if is_one_segment {
+            8
+        } else {
+            widest_panel(lanes, rows)
+        };
         node.claim::<Panel>(arrangement.columns / lanes + arrangement.groups)?;
         let (panels, size) = arrangement.cut(lanes, widest);
-        let Arrangement { columns, groups, taps, depth, strides: [a, b, c] } = arrangement;
-        let key = [lanes, widest, columns, groups, taps, depth, a, b, c, derive.is_some().into()];
+        let Arrangement {
+            columns,
+            groups,
+            taps,
+            depth,
+            strides: [a, b, c],
+        } = arrangement;
+        let key = [
+            lanes,
+            widest,
+            columns,
+            groups,
+            taps,
+            depth,
+            a,
+            b,
+            c,
+            derive.is_some().into(),
+        ];
         let pack = |source: &[f32], packed: &mut [f32]| {
             let derived = derive.map(|derive| derive(source));
             arrangement.pack(&panels, lanes, derived.as_deref().unwrap_or(source), packed);
@@ -159,7 +195,15 @@ impl Panels {
             Some(index) => Storage::Constant(node.packed(index, &key, size, &pack)?),
             None => Storage::Scratch(node.scratch::<f32>(size)?),
         };
-        Ok(Self { simd, lanes, arrangement, panels, storage, rows, is_backward: false })
+        Ok(Self {
+            simd,
+            lanes,
+            arrangement,
+            panels,
+            storage,
+            rows,
+            is_backward: false,
+        })
     }
 
     /// The bias is at most one row.
@@ -173,7 +217,8 @@ impl Panels {
         workers: &Workers,
     ) -> Result {
         if let Storage::Scratch(scratch) = &mut self.storage {
-            self.arrangement.pack(&self.panels, self.lanes, right, cast_mut(scratch));
+            self.arrangement
+                .pack(&self.panels, self.lanes, right, cast_mut(scratch));
         }
         self.is_backward = !self.is_backward;
         self.multiply_packed(left, self.rows, finish, y, workers)
@@ -189,12 +234,23 @@ impl Panels {
         y: &mut [f32],
         workers: &Workers,
     ) -> Result {
-        let Self { simd, arrangement, ref panels, .. } = *self;
+        let Self {
+            simd,
+            arrangement,
+            ref panels,
+            ..
+        } = *self;
         let packed: &[f32] = match &self.storage {
             Storage::Constant(packed) => cast(packed),
             Storage::Scratch(scratch) => cast(scratch),
         };
-        let Arrangement { columns, groups, taps, depth, .. } = arrangement;
+        let Arrangement {
+            columns,
+            groups,
+            taps,
+            depth,
+            ..
+        } = arrangement;
         let whole = Block {
             left,
             packed,
@@ -215,8 +271,14 @@ impl Panels {
             let share = columns.div_ceil(panels[0].columns * workers.count());
             return workers.for_parts(y, share * panels[0].columns, &|part, y| {
                 let first_column = part * share * panels[0].columns;
-                let end = panels.partition_point(|panel| panel.first_column < first_column + y.len());
-                Block { panels: &panels[part * share..end], first_column, ..whole }.compute(simd, y);
+                let end =
+                    panels.partition_point(|panel| panel.first_column < first_column + y.len());
+                Block {
+                    panels: &panels[part * share..end],
+                    first_column,
+                    ..whole
+                }
+                .compute(simd, y);
             });
         }
         let cached_rows = (BLOCK_FLOATS / (depth * groups + columns.min(256))).max(10 * TILE_ROWS);
@@ -228,8 +290,13 @@ impl Panels {
         let is_fair = workers.count() == 1 || 32 * (whole_tiles - even) < even;
         let block_rows = if is_fair { whole_tiles } else { even };
         workers.for_parts(y, block_rows * columns, &|block, y| {
-            Block { first_row: block * block_rows, rows: y.len() / columns, is_backward: false, ..whole }
-                .compute(simd, y);
+            Block {
+                first_row: block * block_rows,
+                rows: y.len() / columns,
+                is_backward: false,
+                ..whole
+            }
+            .compute(simd, y);
         })
     }
 }

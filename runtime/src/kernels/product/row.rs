@@ -1,5 +1,8 @@
 //! A product of one row, as in each step of a recurrence. It is as fast as the cache can deliver the weights.
-#![allow(clippy::needless_range_loop, reason = "loops over constant ranges unroll into registers")]
+#![allow(
+    clippy::needless_range_loop,
+    reason = "loops over constant ranges unroll into registers"
+)]
 
 use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, SimdOp};
@@ -35,11 +38,16 @@ impl SimdOp for Row<'_> {
 }
 
 #[inline(always)]
-fn multiply<I: Isa, const V: usize>(isa: I, block: &Block, [panel, next]: [&Panel; 2], y: &mut [f32]) {
+fn multiply<I: Isa, const V: usize>(
+    isa: I,
+    block: &Block,
+    [panel, next]: [&Panel; 2],
+    y: &mut [f32],
+) {
     let (f, left) = (isa.f32(), &block.left);
     let (width, mut sums) = (V * f.len(), [f.zero(); V]);
-    let row =
-        &left.elements[left.start(block.first_row) + left.segments[0] + panel.left_offset..][..left.length];
+    let row = &left.elements[left.start(block.first_row) + left.segments[0] + panel.left_offset..]
+        [..left.length];
     let weights = &block.packed[panel.offset..][..row.len() * width];
     if !block.finish.bias.is_empty() {
         for v in 0..V {
@@ -48,9 +56,15 @@ fn multiply<I: Isa, const V: usize>(isa: I, block: &Block, [panel, next]: [&Pane
     }
     // Near its end, a panel fetches the start of the next, which may lie before it.
     let turn = row.len().saturating_sub(LOOKAHEAD / width);
-    for (range, ahead) in [(0..turn, panel.offset + LOOKAHEAD), (turn..row.len(), next.offset)] {
+    for (range, ahead) in [
+        (0..turn, panel.offset + LOOKAHEAD),
+        (turn..row.len(), next.offset),
+    ] {
         let mut ahead = block.packed.as_ptr().wrapping_add(ahead);
-        for (weights, &factor) in weights[range.start * width..].chunks_exact(width).zip(&row[range]) {
+        for (weights, &factor) in weights[range.start * width..]
+            .chunks_exact(width)
+            .zip(&row[range])
+        {
             unroll!(for v in 0..V {
                 if (v * f.len()).is_multiple_of(16) {
                     f.prefetch(ahead.wrapping_add(v * f.len()));
@@ -60,9 +74,16 @@ fn multiply<I: Isa, const V: usize>(isa: I, block: &Block, [panel, next]: [&Pane
             ahead = ahead.wrapping_add(width);
         }
     }
-    let bounds = [f.splat(block.finish.bounds[0]), f.splat(block.finish.bounds[1])];
+    let bounds = [
+        f.splat(block.finish.bounds[0]),
+        f.splat(block.finish.bounds[1]),
+    ];
     for v in 0..V - 1 {
         f.store(clamp(isa, sums[v], bounds), &mut y[v * f.len()..]);
     }
-    store_part(isa, clamp(isa, sums[V - 1], bounds), &mut y[(V - 1) * f.len()..]);
+    store_part(
+        isa,
+        clamp(isa, sums[V - 1], bounds),
+        &mut y[(V - 1) * f.len()..],
+    );
 }

@@ -1,5 +1,8 @@
 //! The inner loops of a product: a few rows by one panel, summed in registers.
-#![allow(clippy::needless_range_loop, reason = "loops over constant ranges unroll into registers")]
+#![allow(
+    clippy::needless_range_loop,
+    reason = "loops over constant ranges unroll into registers"
+)]
 
 use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, SimdOp};
@@ -55,7 +58,11 @@ impl Block<'_> {
     /// The panels in the order in which they are done.
     #[inline(always)]
     pub fn panel(&self, index: usize) -> &Panel {
-        &self.panels[if self.is_backward { self.panels.len() - 1 - index } else { index }]
+        &self.panels[if self.is_backward {
+            self.panels.len() - 1 - index
+        } else {
+            index
+        }]
     }
 
     #[inline]
@@ -74,15 +81,37 @@ impl Block<'_> {
                     if $end - row >= $rows {
                         let (block, end) = (self, $end);
                         row = match panel.vectors {
-                            1 => simd.run(Strip::<$rows, 1> { block, panel, row, end, y }),
-                            2 => simd.run(Strip::<$rows, 2> { block, panel, row, end, y }),
-                            _ => simd.run(Strip::<$rows, 4> { block, panel, row, end, y }),
+                            1 => simd.run(Strip::<$rows, 1> {
+                                block,
+                                panel,
+                                row,
+                                end,
+                                y,
+                            }),
+                            2 => simd.run(Strip::<$rows, 2> {
+                                block,
+                                panel,
+                                row,
+                                end,
+                                y,
+                            }),
+                            _ => simd.run(Strip::<$rows, 4> {
+                                block,
+                                panel,
+                                row,
+                                end,
+                                y,
+                            }),
                         };
                     }
                 };
             }
             // Fewer than four rows cannot hide the latency, so a rest of one or two takes from the last tile.
-            let spare = if let 1 | 2 = self.rows % TILE_ROWS { 3 } else { 0 };
+            let spare = if let 1 | 2 = self.rows % TILE_ROWS {
+                3
+            } else {
+                0
+            };
             strip!(6 until self.rows.saturating_sub(spare));
             strip!(4 until self.rows);
             strip!(3 until self.rows);
@@ -107,7 +136,13 @@ impl<const R: usize, const V: usize> SimdOp for Strip<'_, R, V> {
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) -> usize {
-        let Self { block, panel, mut row, end, y } = self;
+        let Self {
+            block,
+            panel,
+            mut row,
+            end,
+            y,
+        } = self;
         if widest_panel(isa.f32().len(), R) < V {
             unreachable!("this tile would not fit the registers");
         }
@@ -126,7 +161,10 @@ impl<const R: usize, const V: usize> SimdOp for Strip<'_, R, V> {
                 }
             }
             let mut sums = block.accumulate::<I, R, V>(isa, panel, row, biases);
-            let bounds = [f.splat(block.finish.bounds[0]), f.splat(block.finish.bounds[1])];
+            let bounds = [
+                f.splat(block.finish.bounds[0]),
+                f.splat(block.finish.bounds[1]),
+            ];
             for r in 0..R {
                 for v in 0..V {
                     sums[r][v] = clamp(isa, sums[r][v], bounds);
@@ -139,7 +177,13 @@ impl<const R: usize, const V: usize> SimdOp for Strip<'_, R, V> {
                 let whole = whole.as_flattened_mut().as_flattened_mut();
                 let stride = V * f.len();
                 store(isa, sums, whole, stride);
-                copy_rows(&whole[..R * stride], stride, y, block.columns, panel.columns);
+                copy_rows(
+                    &whole[..R * stride],
+                    stride,
+                    y,
+                    block.columns,
+                    panel.columns,
+                );
             }
             row += R;
         }
@@ -156,7 +200,16 @@ impl Block<'_> {
         row: usize,
         biases: [I::F32; V],
     ) -> [[I::F32; V]; R] {
-        let (f, Left { elements, starts, stride, segments, length }) = (isa.f32(), self.left);
+        let (
+            f,
+            Left {
+                elements,
+                starts,
+                stride,
+                segments,
+                length,
+            },
+        ) = (isa.f32(), self.left);
         let width = V * f.len();
         let first_row = self.first_row + row;
         let mut sums = [biases; R];
@@ -167,7 +220,9 @@ impl Block<'_> {
         let mut weights = &self.packed[panel.offset..];
         // The first four tiles each fetch a quarter of the next panel, which hides the wait for memory.
         let size = segments.len() * length * width;
-        let mut ahead = weights.as_ptr().wrapping_add(size + (row / R).min(3) * size / 4);
+        let mut ahead = weights
+            .as_ptr()
+            .wrapping_add(size + (row / R).min(3) * size / 4);
         for &segment in segments {
             let elements = &elements[segment + panel.left_offset..];
             let mut rows = [&[][..]; R];
@@ -213,7 +268,13 @@ pub(super) fn store<I: Isa, const R: usize, const V: usize>(
 
 /// Stores the `columns` of a tile that exist.
 #[inline(never)]
-pub(super) fn copy_rows<T: Copy>(tile: &[T], width: usize, y: &mut [T], stride: usize, columns: usize) {
+pub(super) fn copy_rows<T: Copy>(
+    tile: &[T],
+    width: usize,
+    y: &mut [T],
+    stride: usize,
+    columns: usize,
+) {
     for (index, row) in tile.chunks_exact(width).enumerate() {
         y[index * stride..][..columns].copy_from_slice(&row[..columns]);
     }

@@ -29,7 +29,10 @@ pub(crate) struct Conversion {
 impl Conversion {
     /// `None` if a tensor has a scale for each channel.
     pub fn new(from: Declared, to: Declared) -> Option<Self> {
-        Some(Self { dtypes: [from.dtype, to.dtype], grids: [Grid::of(from)?, Grid::of(to)?] })
+        Some(Self {
+            dtypes: [from.dtype, to.dtype],
+            grids: [Grid::of(from)?, Grid::of(to)?],
+        })
     }
 
     /// An operator with the same shape rule.
@@ -37,7 +40,10 @@ impl Conversion {
         Op::Quantize { to: self.dtypes[1] }
     }
 
-    #[allow(clippy::useless_conversion, reason = "`i32` is one of the stored types")]
+    #[allow(
+        clippy::useless_conversion,
+        reason = "`i32` is one of the stored types"
+    )]
     pub fn function(&self, simd: Option<Simd>) -> Result<Box<dyn Function>> {
         let [from, to] = self.grids;
         match self.dtypes {
@@ -45,22 +51,29 @@ impl Conversion {
             [dtype, DType::F32] => with_stored!(dtype, T => {
                 Ok(wide_map(simd, move |x: T| i32::from(x).wrapping_sub(from.zero) as f32 * from.scale))
             }),
-            [DType::F32, DType::I32] => {
-                Ok(unary(move |x: f32| ((x / to.scale).round() as i32).saturating_add(to.zero)))
-            }
+            [DType::F32, DType::I32] => Ok(unary(move |x: f32| {
+                ((x / to.scale).round() as i32).saturating_add(to.zero)
+            })),
             [DType::F32, dtype] => with_stored!(dtype, T => {
                 let rounding = Rounding::new(to, [T::MIN, T::MAX].map(i32::from));
                 Ok(wide_map(simd, move |x: f32| rounding.apply(x) as T))
             }),
             [source, target] => {
                 let factor = Factor::new(f64::from(from.scale) / f64::from(to.scale));
-                let rescale = move |x: i32| factor.apply(x.wrapping_sub(from.zero)).saturating_add(to.zero);
+                let rescale = move |x: i32| {
+                    factor
+                        .apply(x.wrapping_sub(from.zero))
+                        .saturating_add(to.zero)
+                };
                 let stages = [
                     with_stored!(source, T => Ok(wide_map(simd, |x: T| i32::from(x))))?,
                     wide_map(simd, rescale),
                     with_stored!(target, T => Ok(wide_map(simd, |x: i32| x.clamp(T::MIN.into(), T::MAX.into()) as T)))?,
                 ];
-                Ok(Box::new(Requantize { stages, sizes: self.dtypes.map(element_size) }))
+                Ok(Box::new(Requantize {
+                    stages,
+                    sizes: self.dtypes.map(element_size),
+                }))
             }
         }
     }
@@ -76,7 +89,10 @@ impl Function for Requantize {
     fn apply(&self, x: [&[u8]; 3], y: &mut [u8]) -> Result {
         const PART: usize = 256;
         let (mut wide, mut rescaled) = ([0i32; PART], [0i32; PART]);
-        for (x, y) in x[0].chunks(PART * self.sizes[0]).zip(y.chunks_mut(PART * self.sizes[1])) {
+        for (x, y) in x[0]
+            .chunks(PART * self.sizes[0])
+            .zip(y.chunks_mut(PART * self.sizes[1]))
+        {
             let count = x.len() / self.sizes[0];
             let wide = cast_slice_mut(&mut wide[..count]);
             let rescaled = cast_slice_mut(&mut rescaled[..count]);
@@ -89,27 +105,44 @@ impl Function for Requantize {
 
     fn apply_once(&self, a: Word, _: Word, _: Word, y: &mut Word) -> Result {
         *y = a;
-        self.stages.iter().try_for_each(|stage| stage.apply_once(*y, 0, 0, y))
+        self.stages
+            .iter()
+            .try_for_each(|stage| stage.apply_once(*y, 0, 0, y))
     }
 }
 
 /// Converts operand 0 to `result`, whatever the node's operator. Sets the node's result.
 pub(crate) fn convert(node: &mut Node, result: Declared) -> Result<Kernel> {
     let operand = *node.operand(0).expect("a conversion has an operand");
-    let source = Declared { dtype: operand.dtype, quantization: operand.quantization };
+    let source = Declared {
+        dtype: operand.dtype,
+        quantization: operand.quantization,
+    };
     if let Some(conversion) = Conversion::new(source, result) {
         let mut formula = Formula::new(1);
         let converted = formula.convert(conversion, 0);
         formula.results.push(converted);
         return formula.prepare(node);
     }
-    let quantization = source.quantization.expect("only an operand has several scales");
+    let quantization = source
+        .quantization
+        .expect("only an operand has several scales");
     // Some converters give a bias the axis of its weights.
-    let axis = if operand.shape.len() == 1 { 0 } else { quantization.axis };
+    let axis = if operand.shape.len() == 1 {
+        0
+    } else {
+        quantization.axis
+    };
     let channels = quantization.scales.len();
-    ensure!(operand.shape.get(axis) == Some(&channels), Operator, "the scales do not fit axis {axis}");
+    ensure!(
+        operand.shape.get(axis) == Some(&channels),
+        Operator,
+        "the scales do not fit axis {axis}"
+    );
     node.results.push(Layout::new(DType::F32, operand.shape)?);
-    let grids: Vec<_> = (0..channels).map(|channel| Grid::of_channel(quantization, channel)).collect();
+    let grids: Vec<_> = (0..channels)
+        .map(|channel| Grid::of_channel(quantization, channel))
+        .collect();
     let run = around(operand.shape, axis)[2].max(1);
     with_types!(operand.dtype, T => Kernel::of(move |x, y: &mut [f32]| {
         let runs = cast::<T>(x.bytes(0)).chunks(run).zip(y.chunks_mut(run));

@@ -5,7 +5,11 @@
 pub fn shift_down(x: i32, shift: u32) -> i32 {
     let half = (1u32 << shift) >> 1;
     let magnitude = ((x.unsigned_abs() + half) >> shift) as i32;
-    if x < 0 { magnitude.wrapping_neg() } else { magnitude }
+    if x < 0 {
+        magnitude.wrapping_neg()
+    } else {
+        magnitude
+    }
 }
 
 #[inline(always)]
@@ -29,14 +33,21 @@ impl Factor {
             0x8000_0000 => (1 << 30, exponent + 1),
             fraction => (fraction as i32, exponent),
         };
-        Self { up: exponent.clamp(0, 31) as u32, fraction, down: (-exponent).max(0) as u32 }
+        Self {
+            up: exponent.clamp(0, 31) as u32,
+            fraction,
+            down: (-exponent).max(0) as u32,
+        }
     }
 
     /// Rounds twice.
     #[inline(always)]
     pub fn apply(self, x: i32) -> i32 {
         let raised = x.clamp(i32::MIN >> self.up, i32::MAX >> self.up) << self.up;
-        shift_down(((i64::from(raised) * i64::from(self.fraction) + (1 << 30)) >> 31) as i32, self.down)
+        shift_down(
+            ((i64::from(raised) * i64::from(self.fraction) + (1 << 30)) >> 31) as i32,
+            self.down,
+        )
     }
 }
 
@@ -64,10 +75,16 @@ fn decay(x: i32, point: u32) -> i32 {
     let quarters = (x - 1) >> (point - 2);
     let t = fraction(0.125) - ((x - (quarters << (point - 2))) << (15 - point));
     let square = times(t, t);
-    let higher = times(shift_down(times(square, square), 2) + times(square, t), fraction(1.0 / 3.0));
+    let higher = times(
+        shift_down(times(square, square), 2) + times(square, t),
+        fraction(1.0 / 3.0),
+    );
     let centre = fraction(0.882_496_902_584_595);
     let rest = (centre + times(centre, t + shift_down(higher + square, 1))).min(ONE);
-    let powers = POWERS.iter().enumerate().filter(|(bit, _)| quarters >> bit & 1 == 1);
+    let powers = POWERS
+        .iter()
+        .enumerate()
+        .filter(|(bit, _)| quarters >> bit & 1 == 1);
     if quarters >> POWERS.len() > 0 {
         0
     } else {
@@ -106,16 +123,31 @@ mod tests {
     fn the_activations_follow_the_real_ones_everywhere() {
         for x in i16::MIN..=i16::MAX {
             let real = |point: u32| f64::from(x) / f64::from(1 << point);
-            let is_close = |found: i16, wanted: f64| (f64::from(found) / 32768.0 - wanted).abs() < 6e-4;
-            assert!(is_close(logistic(x), 1.0 / (1.0 + (-real(12)).exp())), "{x}");
-            assert!([9, 12, 15].into_iter().all(|point| is_close(tanh(x, point), real(point).tanh())), "{x}");
+            let is_close =
+                |found: i16, wanted: f64| (f64::from(found) / 32768.0 - wanted).abs() < 6e-4;
+            assert!(
+                is_close(logistic(x), 1.0 / (1.0 + (-real(12)).exp())),
+                "{x}"
+            );
+            assert!(
+                [9, 12, 15]
+                    .into_iter()
+                    .all(|point| is_close(tanh(x, point), real(point).tanh())),
+                "{x}"
+            );
         }
     }
 
     #[test]
     fn a_factor_rounds_twice_and_saturates() {
-        assert_eq!([5, -5, -6, 4].map(|x| Factor::new(0.25).apply(x)), [2, -1, -2, 1]);
-        assert_eq!([3, i32::MIN].map(|x| Factor::new(6.0).apply(x).signum()), [1, -1]);
+        assert_eq!(
+            [5, -5, -6, 4].map(|x| Factor::new(0.25).apply(x)),
+            [2, -1, -2, 1]
+        );
+        assert_eq!(
+            [3, i32::MIN].map(|x| Factor::new(6.0).apply(x).signum()),
+            [1, -1]
+        );
         assert_eq!(Factor::new(1e-12).apply(i32::MAX), 0);
     }
 }

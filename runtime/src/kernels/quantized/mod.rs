@@ -10,7 +10,7 @@ pub(super) mod fixed_point;
 use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, Simd};
 use tflconv_schema::DType;
-use tflconv_schema::model::Quantization;
+use tflconv_schema::model::QuantParams;
 
 use super::Declared;
 use crate::error::{Result, error};
@@ -27,24 +27,46 @@ pub(super) struct Grid {
 }
 
 impl Grid {
-    pub const UNIT: Self = Self { scale: 1.0, zero: 0 };
+    pub const UNIT: Self = Self {
+        scale: 1.0,
+        zero: 0,
+    };
 
     /// One pair may serve all channels.
-    pub fn of_channel(quantization: &Quantization, channel: usize) -> Self {
-        let Quantization { scales, zero_points, .. } = quantization;
-        let zero = zero_points.get(channel).or(zero_points.first()).map_or(0, |&zero| zero as i32);
-        Self { scale: *scales.get(channel).unwrap_or(&scales[0]), zero }
+    pub fn of_channel(quantization: &QuantParams, channel: usize) -> Self {
+        let QuantParams {
+            scales,
+            zero_points,
+            ..
+        } = quantization;
+        let zero = zero_points
+            .get(channel)
+            .or(zero_points.first())
+            .map_or(0, |&zero| zero as i32);
+        Self {
+            scale: *scales.get(channel).unwrap_or(&scales[0]),
+            zero,
+        }
     }
 
     /// The grid of a tensor that must have exactly one.
-    pub fn whole(quantization: Option<&Quantization>) -> Result<Self> {
+    pub fn whole(quantization: Option<&QuantParams>) -> Result<Self> {
         let whole = quantization.filter(|quantization| quantization.scales.len() == 1);
         let grid = whole.map(|quantization| Self::of_channel(quantization, 0));
-        grid.ok_or_else(|| error!(Unsupported, "a tensor lacks the single scale that the kernel needs"))
+        grid.ok_or_else(|| {
+            error!(
+                Unsupported,
+                "a tensor lacks the single scale that the kernel needs"
+            )
+        })
     }
 
     fn of(tensor: Declared) -> Option<Self> {
-        if tensor.dtype == DType::F32 { Some(Self::UNIT) } else { Self::whole(tensor.quantization).ok() }
+        if tensor.dtype == DType::F32 {
+            Some(Self::UNIT)
+        } else {
+            Self::whole(tensor.quantization).ok()
+        }
     }
 }
 
@@ -64,13 +86,21 @@ impl Rounding {
     /// `stored` are the least and the greatest integer.
     pub fn new(grid: Grid, stored: [i32; 2]) -> Self {
         let bounds = stored.map(|bound| bound as f32 - grid.zero as f32);
-        Self { factor: 1.0 / grid.scale, bounds, zero: grid.zero }
+        Self {
+            factor: 1.0 / grid.scale,
+            bounds,
+            zero: grid.zero,
+        }
     }
 
     /// For numbers that are counted in steps already, and that an activation clamps to the real `bounds`.
     pub fn of_steps(self, bounds: [f32; 2]) -> Self {
         let [low, high] = bounds.map(|bound| (bound * self.factor).round());
-        Self { factor: 1.0, bounds: [low.max(self.bounds[0]), high.min(self.bounds[1])], ..self }
+        Self {
+            factor: 1.0,
+            bounds: [low.max(self.bounds[0]), high.min(self.bounds[1])],
+            ..self
+        }
     }
 
     /// Halves go to the even neighbour, and NaN to the least.
@@ -79,7 +109,8 @@ impl Rounding {
         let (steps, [low, high]) = (real * self.factor, self.bounds);
         let raised = if steps > low { steps } else { low };
         let clamped = if raised < high { raised } else { high };
-        ((clamped + ROUNDER).to_bits() as i32).wrapping_add(self.zero.wrapping_sub(ROUNDER.to_bits() as i32))
+        ((clamped + ROUNDER).to_bits() as i32)
+            .wrapping_add(self.zero.wrapping_sub(ROUNDER.to_bits() as i32))
     }
 
     /// The same for a vector that is counted in steps already.
@@ -88,7 +119,14 @@ impl Rounding {
         let (f, i, [low, high]) = (isa.f32(), isa.i32(), self.bounds);
         let clamped = f.min(f.max(steps, f.splat(low)), f.splat(high));
         let rounded = f.add(clamped, f.splat(ROUNDER)).reinterpret_cast();
-        store_bytes(isa, i.add(rounded, i.splat(self.zero.wrapping_sub(ROUNDER.to_bits() as i32))), stored);
+        store_bytes(
+            isa,
+            i.add(
+                rounded,
+                i.splat(self.zero.wrapping_sub(ROUNDER.to_bits() as i32)),
+            ),
+            stored,
+        );
     }
 
     #[inline(always)]

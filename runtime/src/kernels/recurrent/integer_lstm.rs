@@ -25,14 +25,19 @@ struct Weights {
 impl Weights {
     fn new(node: &Node, operand: usize, from: Grid, to: f32) -> Result<Self> {
         let factor = Factor::new((node.grid(operand)?.scale * from.scale / to).into());
-        Ok(Self { operand, factor, zero: from.zero as i16 })
+        Ok(Self {
+            operand,
+            factor,
+            zero: from.zero as i16,
+        })
     }
 
     #[inline(always)]
     fn times(self, x: Args, row: usize, vector: &[i8], bias: usize) -> i32 {
         let weights = &x.get::<i8>(self.operand)[row * vector.len()..][..vector.len()];
         let bias = x.get(bias).get(row).copied().unwrap_or(0);
-        self.factor.apply(dot(weights, vector, self.zero).wrapping_add(bias))
+        self.factor
+            .apply(dot(weights, vector, self.zero).wrapping_add(bias))
     }
 }
 
@@ -47,7 +52,8 @@ struct Gate {
 impl Gate {
     fn new(node: &Node, gate: usize, sizes: Sizes, [state, cell]: [Grid; 2]) -> Result<Self> {
         let operands = GateOperands::new(node, gate, sizes)?;
-        let weights = |operand, from| Weights::new(node, operand, from, 1.0 / (1 << GATE_POINT) as f32);
+        let weights =
+            |operand, from| Weights::new(node, operand, from, 1.0 / (1 << GATE_POINT) as f32);
         Ok(Self {
             from_input: weights(operands.input_weights, node.grid(0)?)?,
             from_state: weights(operands.state_weights, state)?,
@@ -65,37 +71,72 @@ impl Gate {
         let add = |sum: i16, term: i32| saturate(term.saturating_add(sum.into()));
         let sum = saturate(self.from_input.times(x, unit, input, self.bias));
         let sum = add(sum, self.from_state.times(x, unit, state, usize::MAX));
-        self.from_cell.map_or(sum, |Weights { operand, factor, .. }| {
-            add(sum, factor.apply(i32::from(x.get::<i16>(operand)[unit]) * i32::from(cell)))
-        })
+        self.from_cell.map_or(
+            sum,
+            |Weights {
+                 operand, factor, ..
+             }| {
+                add(
+                    sum,
+                    factor.apply(i32::from(x.get::<i16>(operand)[unit]) * i32::from(cell)),
+                )
+            },
+        )
     }
 }
 
 /// The range of stored values for a clip option, where 0 means none.
 fn clip(limit: f32, grid: Grid, [least, greatest]: [i32; 2]) -> [i32; 2] {
     let steps = ((limit / grid.scale) as i32).min(greatest);
-    if steps > 0 { [-steps, steps] } else { [least, greatest] }
+    if steps > 0 {
+        [-steps, steps]
+    } else {
+        [least, greatest]
+    }
 }
 
 pub fn lstm(node: &Node) -> Result<Kernel> {
-    let &Op::UnidirectionalSequenceLstm { cell_clip, projection_clip, time_major, .. } = node.op else {
+    let &Op::UnidirectionalSequenceLstm {
+        cell_clip,
+        projection_clip,
+        time_major,
+        ..
+    } = node.op
+    else {
         unreachable!()
     };
-    let sizes @ Sizes { steps, batch, depth, units, width, .. } = Sizes::new(node, time_major)?;
+    let sizes @ Sizes {
+        steps,
+        batch,
+        depth,
+        units,
+        width,
+        ..
+    } = Sizes::new(node, time_major)?;
     let &[state, cell, _, _, _, _, hidden] = &node.internals[..] else {
-        return Err(crate::error::error!(Unsupported, "it needs five intermediate tensors"));
+        return Err(crate::error::error!(
+            Unsupported,
+            "it needs five intermediate tensors"
+        ));
     };
     let state = Grid::whole(state)?;
     let cell = Grid::whole(cell)?;
     let hidden = Grid::whole(hidden)?;
     let point = -libm::log2f(cell.scale).round() as u32;
-    let is_power = (9..=15).contains(&point) && (cell.scale * (1 << point) as f32 - 1.0).abs() < 1e-3;
-    ensure!(is_power, Unsupported, "the scale of its cell is no power of two from 2^-15 to 2^-9");
+    let is_power =
+        (9..=15).contains(&point) && (cell.scale * (1 << point) as f32 - 1.0).abs() < 1e-3;
+    ensure!(
+        is_power,
+        Unsupported,
+        "the scale of its cell is no power of two from 2^-15 to 2^-9"
+    );
 
     let gate = |gate| Gate::new(node, gate, sizes, [state, cell]);
     let input_gate = node.operand(1).map(|_| gate(0)).transpose()?;
     let [forget_gate, candidate, output_gate] = [gate(1)?, gate(2)?, gate(3)?];
-    let projection = node.operand(PROJECTION).map(|_| Weights::new(node, PROJECTION, hidden, state.scale));
+    let projection = node
+        .operand(PROJECTION)
+        .map(|_| Weights::new(node, PROJECTION, hidden, state.scale));
     let projection = projection.transpose()?;
     let simd = node.resources.simd;
     let to_hidden = Factor::new((2f64.powi(-30) / f64::from(hidden.scale)) as f32 as f64);
@@ -104,7 +145,9 @@ pub fn lstm(node: &Node) -> Result<Kernel> {
     let mut scratch = node.scratch::<i8>(units)?;
 
     Kernel::of_many(move |x, y| {
-        let [results, states, cells] = y else { unreachable!("there are two states") };
+        let [results, states, cells] = y else {
+            unreachable!("there are two states")
+        };
         for (row, result) in cast_mut::<i8>(results).chunks_exact_mut(width).enumerate() {
             let entry = if time_major { row % batch } else { row / steps };
             let last = &mut cast_mut::<i8>(states)[entry * width..][..width];
@@ -122,8 +165,8 @@ pub fn lstm(node: &Node) -> Result<Kernel> {
                             None => ONE - kept,
                         };
                         let new = i32::from(tanh(candidate.sum(x, unit, vectors, 0), GATE_POINT));
-                        let sum =
-                            shift_down(kept * i32::from(*cell), 15) + shift_down(admitted * new, 30 - point);
+                        let sum = shift_down(kept * i32::from(*cell), 15)
+                            + shift_down(admitted * new, 30 - point);
                         *cell = sum.clamp(low, high) as i16;
                         let shown = i32::from(logistic(output_gate.sum(x, unit, vectors, *cell)));
                         let steps = to_hidden.apply(shown * i32::from(tanh(*cell, point)));
@@ -136,7 +179,9 @@ pub fn lstm(node: &Node) -> Result<Kernel> {
                     || outputs[at],
                     |weights| {
                         let steps = weights.times(x, at, outputs, PROJECTION_BIAS);
-                        steps.saturating_add(state.zero).clamp(projected[0], projected[1]) as i8
+                        steps
+                            .saturating_add(state.zero)
+                            .clamp(projected[0], projected[1]) as i8
                     },
                 );
             }

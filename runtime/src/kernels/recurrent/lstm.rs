@@ -25,15 +25,34 @@ pub(super) struct GateOperands {
 
 impl GateOperands {
     /// The gates come in the order input, forget, candidate, output. The candidate has no peephole.
-    pub fn new(node: &Node, gate: usize, Sizes { depth, units, width, .. }: Sizes) -> Result<Self> {
+    pub fn new(
+        node: &Node,
+        gate: usize,
+        Sizes {
+            depth,
+            units,
+            width,
+            ..
+        }: Sizes,
+    ) -> Result<Self> {
         let peephole = [9, 10, usize::MAX, 11][gate];
         let [input_weights, state_weights, bias, norm] = [1, 5, 12, 20].map(|first| first + gate);
         let is_vector = |index| node.operand(index).is_none() || node.count(index) == units;
         let fits = node.shape(input_weights) == [units, depth]
             && node.shape(state_weights) == [units, width]
             && [peephole, bias, norm].into_iter().all(is_vector);
-        ensure!(fits, Operator, "the weights of gate {gate} do not fit {units} units");
-        Ok(Self { input_weights, state_weights, peephole, bias, norm })
+        ensure!(
+            fits,
+            Operator,
+            "the weights of gate {gate} do not fit {units} units"
+        );
+        Ok(Self {
+            input_weights,
+            state_weights,
+            peephole,
+            bias,
+            norm,
+        })
     }
 }
 
@@ -65,10 +84,19 @@ fn activation(op: &Op, node: &Node) -> Result<Box<dyn Function>> {
 
 impl Gate {
     fn new(node: &Node, gate: usize, op: &Op, sizes: Sizes) -> Result<Self> {
-        let (Sizes { steps, batch, side_by_side, units, .. }, operands) =
-            (sizes, GateOperands::new(node, gate, sizes)?);
-        let multiplier =
-            |rows, index| Multiplier::new(node, Product::dense(rows, node.dims(index)), Some(index));
+        let (
+            Sizes {
+                steps,
+                batch,
+                side_by_side,
+                units,
+                ..
+            },
+            operands,
+        ) = (sizes, GateOperands::new(node, gate, sizes)?);
+        let multiplier = |rows, index| {
+            Multiplier::new(node, Product::dense(rows, node.dims(index)), Some(index))
+        };
         Ok(Self {
             operands,
             from_input: multiplier(steps * batch, operands.input_weights)?,
@@ -82,10 +110,15 @@ impl Gate {
 
     fn project_inputs(&mut self, x: Args) -> Result {
         // With layer normalization, the bias comes after it.
-        let bias = if x.bytes(self.operands.norm).is_empty() { x.get(self.operands.bias) } else { &[] };
+        let bias = if x.bytes(self.operands.norm).is_empty() {
+            x.get(self.operands.bias)
+        } else {
+            &[]
+        };
         let weights = x.get(self.operands.input_weights);
         let inputs = cast_mut(&mut self.inputs);
-        self.from_input.run(x.get(0), weights, Finish::adding(bias), inputs, x.workers)
+        self.from_input
+            .run(x.get(0), weights, Finish::adding(bias), inputs, x.workers)
     }
 
     /// The gate at the step whose inputs start at element `first`.
@@ -105,9 +138,11 @@ impl Gate {
             *sum += cell * weight;
         }
         if !norm.is_empty() {
-            sums.chunks_exact_mut(norm.len()).for_each(|row| normalize(row, norm, x.get(self.operands.bias)));
+            sums.chunks_exact_mut(norm.len())
+                .for_each(|row| normalize(row, norm, x.get(self.operands.bias)));
         }
-        self.activation.apply([&self.sums, &[], &[]], &mut self.values)?;
+        self.activation
+            .apply([&self.sums, &[], &[]], &mut self.values)?;
         Ok(cast(&self.values))
     }
 }
@@ -116,61 +151,116 @@ fn normalize(row: &mut [f32], scales: &[f32], bias: &[f32]) {
     let mean = row.iter().sum::<f32>() / row.len() as f32;
     let variance = row.iter().map(|x| (x - mean) * (x - mean)).sum::<f32>() / row.len() as f32;
     let deviation = (variance + 1e-8).sqrt();
-    row.iter_mut().zip(scales).for_each(|(x, scale)| *x = (*x - mean) / deviation * scale);
+    row.iter_mut()
+        .zip(scales)
+        .for_each(|(x, scale)| *x = (*x - mean) / deviation * scale);
     Finish::adding(bias).apply(row);
 }
 
 /// The bounds of a clip option, where 0 means none.
 fn clip(limit: f32) -> [f32; 2] {
-    if limit > 0.0 { [-limit, limit] } else { [f32::NEG_INFINITY, f32::INFINITY] }
+    if limit > 0.0 {
+        [-limit, limit]
+    } else {
+        [f32::NEG_INFINITY, f32::INFINITY]
+    }
 }
 
 impl Sizes {
     pub fn new(node: &Node, time_major: bool) -> Result<Self> {
         let ([outer, inner, depth], [units, width]) = (node.dims(0), node.dims(8));
-        let (steps, batch) = if time_major { (outer, inner) } else { (inner, outer) };
+        let (steps, batch) = if time_major {
+            (outer, inner)
+        } else {
+            (inner, outer)
+        };
         let counts = node.states.iter().map(|state| state.count());
         let holds_batch = counts.eq([width, units].map(|size| batch.saturating_mul(size)));
-        ensure!(holds_batch && units > 0, Operator, "its state does not fit a batch of {batch}");
+        ensure!(
+            holds_batch && units > 0,
+            Operator,
+            "its state does not fit a batch of {batch}"
+        );
         let projects = match node.operand(PROJECTION) {
             Some(weights) => {
                 weights.shape == [width, units] && [0, width].contains(&node.count(PROJECTION_BIAS))
             }
             None => width == units,
         };
-        ensure!(projects, Operator, "its projection does not map {units} units to {width}");
-        Ok(Self { steps, batch, side_by_side: if time_major { batch } else { 1 }, depth, units, width })
+        ensure!(
+            projects,
+            Operator,
+            "its projection does not map {units} units to {width}"
+        );
+        Ok(Self {
+            steps,
+            batch,
+            side_by_side: if time_major { batch } else { 1 },
+            depth,
+            units,
+            width,
+        })
     }
 }
 
 pub fn lstm(node: &Node) -> Result<Kernel> {
     let &Op::UnidirectionalSequenceLstm {
-        activation: squash, cell_clip, projection_clip, time_major, ..
+        activation: squash,
+        cell_clip,
+        projection_clip,
+        time_major,
+        ..
     } = node.op
     else {
         unreachable!()
     };
-    let sizes @ Sizes { steps, side_by_side, units, width, .. } = Sizes::new(node, time_major)?;
+    let sizes @ Sizes {
+        steps,
+        side_by_side,
+        units,
+        width,
+        ..
+    } = Sizes::new(node, time_major)?;
     let squash = elementwise::activation(squash).unwrap_or(Op::Cast { to: DType::F32 });
     let gate = |gate, op| Gate::new(node, gate, op, sizes);
-    let mut input = node.operand(1).map(|_| gate(0, &Op::Logistic)).transpose()?;
-    let mut gates = [gate(1, &Op::Logistic)?, gate(2, &squash)?, gate(3, &Op::Logistic)?];
+    let mut input = node
+        .operand(1)
+        .map(|_| gate(0, &Op::Logistic))
+        .transpose()?;
+    let mut gates = [
+        gate(1, &Op::Logistic)?,
+        gate(2, &squash)?,
+        gate(3, &Op::Logistic)?,
+    ];
     let product = Product::dense(side_by_side, [width, units]);
-    let mut projection =
-        node.operand(PROJECTION).map(|_| Multiplier::new(node, product, Some(PROJECTION))).transpose()?;
+    let mut projection = node
+        .operand(PROJECTION)
+        .map(|_| Multiplier::new(node, product, Some(PROJECTION)))
+        .transpose()?;
     let squash = activation(&squash, node)?;
     let mut scratch = node.scratch::<f32>(side_by_side * units)?;
     let [low, high] = clip(cell_clip);
 
     Kernel::of_many(move |x, y| {
-        let [results, states, cells] = y else { unreachable!("there are two states") };
-        input.iter_mut().chain(&mut gates).try_for_each(|gate| gate.project_inputs(x))?;
+        let [results, states, cells] = y else {
+            unreachable!("there are two states")
+        };
+        input
+            .iter_mut()
+            .chain(&mut gates)
+            .try_for_each(|gate| gate.project_inputs(x))?;
         let ([forget, candidate, output], hidden) = (&mut gates, cast_mut::<f32>(&mut scratch));
-        for (step, result) in cast_mut::<f32>(results).chunks_exact_mut(side_by_side * width).enumerate() {
+        for (step, result) in cast_mut::<f32>(results)
+            .chunks_exact_mut(side_by_side * width)
+            .enumerate()
+        {
             let state = &mut cast_mut::<f32>(states)[step / steps * width..][..result.len()];
             let cell = &mut cast_mut::<f32>(cells)[step / steps * units..][..hidden.len()];
             let first = step * hidden.len();
-            let admitted = input.as_mut().map(|gate| gate.open(x, first, state, cell)).transpose()?;
+            let admitted = input
+                .as_mut()
+                .map(|gate| gate.open(x, first, state, cell))
+                .transpose()?;
             let kept = forget.open(x, first, state, cell)?;
             let new = candidate.open(x, first, state, cell)?;
             for (at, cell) in cell.iter_mut().enumerate() {
@@ -182,9 +272,14 @@ pub fn lstm(node: &Node) -> Result<Kernel> {
                 .iter_mut()
                 .zip(output.open(x, first, state, cell)?)
                 .for_each(|(hidden, gate)| *hidden *= gate);
-            let finish = Finish { bias: x.get(PROJECTION_BIAS), bounds: clip(projection_clip) };
+            let finish = Finish {
+                bias: x.get(PROJECTION_BIAS),
+                bounds: clip(projection_clip),
+            };
             match &mut projection {
-                Some(projection) => projection.run(hidden, x.get(PROJECTION), finish, result, x.workers)?,
+                Some(projection) => {
+                    projection.run(hidden, x.get(PROJECTION), finish, result, x.workers)?
+                }
                 None => result.copy_from_slice(hidden),
             }
             state.copy_from_slice(result);

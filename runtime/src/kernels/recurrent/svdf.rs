@@ -23,11 +23,25 @@ impl Layer {
     fn new(node: &Node) -> Result<Self> {
         let ([batch, _], [filters, depth]) = (node.dims(0), node.dims(FEATURE_WEIGHTS));
         let memory = node.shape(TIME_WEIGHTS).last().copied().unwrap_or(0);
-        let fits = node.shape(TIME_WEIGHTS) == [filters, memory] && memory > 0 && depth > 0 && filters > 0;
-        ensure!(fits, Operator, "its time weights do not fit {filters} filters");
+        let fits =
+            node.shape(TIME_WEIGHTS) == [filters, memory] && memory > 0 && depth > 0 && filters > 0;
+        ensure!(
+            fits,
+            Operator,
+            "its time weights do not fit {filters} filters"
+        );
         let holds_batch = node.states[0].count() == batch.saturating_mul(filters * memory);
-        ensure!(holds_batch, Operator, "its state does not fit a batch of {batch}");
-        Ok(Self { depth, filters, memory, units: node.result()[1] })
+        ensure!(
+            holds_batch,
+            Operator,
+            "its state does not fit a batch of {batch}"
+        );
+        Ok(Self {
+            depth,
+            filters,
+            memory,
+            units: node.result()[1],
+        })
     }
 
     /// `respond(weights, input)` is what a filter remembers, and `weigh(unit, weights, memories)` a result.
@@ -38,7 +52,12 @@ impl Layer {
         respond: impl Fn(&[T], &[T]) -> S,
         weigh: impl Fn(usize, &[S], &[S]) -> T,
     ) -> Result {
-        let Self { depth, filters, memory, units } = self;
+        let Self {
+            depth,
+            filters,
+            memory,
+            units,
+        } = self;
         let span = filters / units * memory;
         let states = cast_mut::<S>(state).chunks_exact_mut(filters * memory);
         let entries = x.get::<T>(0).chunks_exact(depth).zip(states);
@@ -49,7 +68,11 @@ impl Layer {
                 memories[memory - 1] = respond(weights, input);
             }
             for (unit, result) in results.iter_mut().enumerate() {
-                *result = weigh(unit, &x.get(TIME_WEIGHTS)[unit * span..][..span], &state[unit * span..]);
+                *result = weigh(
+                    unit,
+                    &x.get(TIME_WEIGHTS)[unit * span..][..span],
+                    &state[unit * span..],
+                );
             }
             x.workers.poll()?;
         }
@@ -58,7 +81,9 @@ impl Layer {
 }
 
 pub fn svdf(node: &Node) -> Result<Kernel> {
-    let &Op::Svdf { activation, .. } = node.op else { unreachable!() };
+    let &Op::Svdf { activation, .. } = node.op else {
+        unreachable!()
+    };
     let activation = elementwise::activation(activation).unwrap_or(Op::Cast { to: DType::F32 });
     let activation = elementwise::function(&activation, DType::F32, node.resources.simd)?;
     let layer = Layer::new(node)?;
@@ -66,8 +91,9 @@ pub fn svdf(node: &Node) -> Result<Kernel> {
     let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
     Kernel::of_many(move |x, y| {
         let bias = |unit: usize| x.get(BIAS).get(unit).copied().unwrap_or(0.0);
-        layer
-            .run(x, [&mut sums, y[1]], dot, |unit, weights, memories| dot(weights, memories) + bias(unit))?;
+        layer.run(x, [&mut sums, y[1]], dot, |unit, weights, memories| {
+            dot(weights, memories) + bias(unit)
+        })?;
         activation.apply([&sums, &[], &[]], y[0])
     })
 }
@@ -82,14 +108,23 @@ pub fn integer_svdf(node: &Node) -> Result<Kernel> {
     let (layer, input) = (Layer::new(node)?, node.grid(0)?);
     let state = Grid::whole(node.internals[0])?;
     let result = Grid::whole(node.quantization)?;
-    let to_state = Factor::new((input.scale * node.grid(FEATURE_WEIGHTS)?.scale / state.scale).into());
-    let to_result = Factor::new((state.scale * node.grid(TIME_WEIGHTS)?.scale / result.scale).into());
+    let to_state =
+        Factor::new((input.scale * node.grid(FEATURE_WEIGHTS)?.scale / state.scale).into());
+    let to_result =
+        Factor::new((state.scale * node.grid(TIME_WEIGHTS)?.scale / result.scale).into());
     Kernel::of_many(move |x, y| {
-        let [results, state] = y else { unreachable!("there is one state") };
-        let respond = |weights: &[i8], x: &[i8]| saturate(to_state.apply(dot(weights, x, input.zero as i16)));
+        let [results, state] = y else {
+            unreachable!("there is one state")
+        };
+        let respond =
+            |weights: &[i8], x: &[i8]| saturate(to_state.apply(dot(weights, x, input.zero as i16)));
         layer.run(x, [results, state], respond, |unit, weights, memories| {
-            let sum = dot(weights, memories, 0).wrapping_add(x.get(BIAS).get(unit).copied().unwrap_or(0));
-            to_result.apply(sum).saturating_add(result.zero).clamp(-128, 127) as i8
+            let sum =
+                dot(weights, memories, 0).wrapping_add(x.get(BIAS).get(unit).copied().unwrap_or(0));
+            to_result
+                .apply(sum)
+                .saturating_add(result.zero)
+                .clamp(-128, 127) as i8
         })
     })
 }

@@ -30,7 +30,11 @@ impl Rows<'_> {
     #[inline(always)]
     pub fn grid(&self, row: usize) -> Grid {
         let row = self.first + row;
-        self.grids[if self.rows_per_grid == 1 { row } else { row / self.rows_per_grid }]
+        self.grids[if self.rows_per_grid == 1 {
+            row
+        } else {
+            row / self.rows_per_grid
+        }]
     }
 }
 
@@ -64,23 +68,37 @@ impl Matrix {
         let mut offsets = vec![0; padded];
         let mut scales = vec![0.0; padded];
         for (column, scale) in (0..columns).zip(node.scales(1, columns)?) {
-            let terms = weights[column * depth..][..depth].iter().map(|&weight| i32::from(weight));
+            let terms = weights[column * depth..][..depth]
+                .iter()
+                .map(|&weight| i32::from(weight));
             offsets[column] = terms.fold(0, i32::wrapping_add);
             scales[column] = scale;
         }
 
         let tiling = node.resources.dots.filter(|_| depth > 0);
-        let tiling = tiling.map(|dots| if rows == 1 && groups == 1 { dots.for_one_row() } else { dots });
-        let tiling =
-            tiling.map(|dots| Tiling::new(node, dots, rows, [columns, groups, depth])).transpose()?;
+        let tiling = tiling.map(|dots| {
+            if rows == 1 && groups == 1 {
+                dots.for_one_row()
+            } else {
+                dots
+            }
+        });
+        let tiling = tiling
+            .map(|dots| Tiling::new(node, dots, rows, [columns, groups, depth]))
+            .transpose()?;
         let output = if node.dtype(0) == DType::F32 {
             let mut biases = node.consult::<f32>(2).to_vec();
             biases.resize(padded, 0.0);
-            Output::Floats { biases, bounds: bounds(node.op)? }
+            Output::Floats {
+                biases,
+                bounds: bounds(node.op)?,
+            }
         } else {
             let input = node.grid(0)?;
             let result = Grid::whole(node.quantization)?;
-            let zero = input.zero.wrapping_add(tiling.as_ref().map_or(0, |tiling| raise(tiling.word)));
+            let zero = input
+                .zero
+                .wrapping_add(tiling.as_ref().map_or(0, |tiling| raise(tiling.word)));
             let biases = node.consult::<i32>(2).iter().chain(std::iter::repeat(&0));
             for ((offset, scale), bias) in offsets.iter_mut().zip(&mut scales).zip(biases) {
                 *offset = bias.wrapping_sub(zero.wrapping_mul(*offset));
@@ -90,12 +108,28 @@ impl Matrix {
         };
 
         let tiled = tiling.map(|tiling| {
-            let key = [tiling.word.depth(), tiling.lanes, tiling.widest, columns, groups, depth];
-            let packed =
-                node.packed(1, &key, tiling.size, &|weights, packed| tiling.pack(weights, depth, packed));
+            let key = [
+                tiling.word.depth(),
+                tiling.lanes,
+                tiling.widest,
+                columns,
+                groups,
+                depth,
+            ];
+            let packed = node.packed(1, &key, tiling.size, &|weights, packed| {
+                tiling.pack(weights, depth, packed)
+            });
             packed.map(|packed| (tiling, packed))
         });
-        Ok(Self { columns, groups, depth, offsets, scales, output, tiled: tiled.transpose()? })
+        Ok(Self {
+            columns,
+            groups,
+            depth,
+            offsets,
+            scales,
+            output,
+            tiled: tiled.transpose()?,
+        })
     }
 
     /// `staged` is working space for the rows, and `y` has elements of the output's type.
@@ -107,13 +141,21 @@ impl Matrix {
     }
 
     fn plain(&self, weights: &[i8], rows: Rows, y: &mut [u8]) {
-        let Self { columns, groups, depth, .. } = *self;
+        let Self {
+            columns,
+            groups,
+            depth,
+            ..
+        } = *self;
         for row in 0..rows.count {
             let grid = rows.grid(row);
             for column in 0..columns {
-                let left = &rows.elements[row * rows.width + column / (columns / groups) * depth..][..depth];
-                let terms =
-                    left.iter().zip(&weights[column * depth..]).map(|(&a, &b)| i32::from(a) * i32::from(b));
+                let left = &rows.elements[row * rows.width + column / (columns / groups) * depth..]
+                    [..depth];
+                let terms = left
+                    .iter()
+                    .zip(&weights[column * depth..])
+                    .map(|(&a, &b)| i32::from(a) * i32::from(b));
                 let sum = terms.fold(0, i32::wrapping_add);
                 let offset = self.offsets[column];
                 let scale = self.scales[column];
@@ -122,7 +164,10 @@ impl Matrix {
                     Output::Bytes(rounding) => {
                         y[at] = rounding.apply(sum.wrapping_add(offset) as f32 * scale) as u8
                     }
-                    Output::Floats { biases, bounds: [low, high] } => {
+                    Output::Floats {
+                        biases,
+                        bounds: [low, high],
+                    } => {
                         let sum = sum.wrapping_sub(grid.zero.wrapping_mul(offset));
                         let real = sum as f32 * (scale * grid.scale) + biases[column];
                         cast_mut(y)[at] = Number::clamp(real, *low, *high);
@@ -135,5 +180,9 @@ impl Matrix {
 
 /// What staging adds to each element of the left factor.
 pub(super) const fn raise(word: Word) -> i32 {
-    if matches!(word, Word::Unsigned) { 128 } else { 0 }
+    if matches!(word, Word::Unsigned) {
+        128
+    } else {
+        0
+    }
 }

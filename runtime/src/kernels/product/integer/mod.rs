@@ -40,7 +40,14 @@ pub(in crate::kernels) struct Source {
 }
 
 pub fn fully_connected(node: &Node) -> Result<Kernel> {
-    product(node, Source { entries: node.results[0].count() / node.shape(1)[0], groups: 1, gather: None })
+    product(
+        node,
+        Source {
+            entries: node.results[0].count() / node.shape(1)[0],
+            groups: 1,
+            gather: None,
+        },
+    )
 }
 
 /// The operands are the input, weights with a row for each column of the result, and a bias or none.
@@ -51,15 +58,33 @@ pub(in crate::kernels) fn product(node: &Node, source: Source) -> Result<Kernel>
     let is_hybrid = node.dtype(0) == DType::F32;
     let row_bytes = matrix.columns * element_size(node.dtype(0));
     let block_rows = (BLOCK_BYTES / (2 * width + row_bytes)).max(10 * TILE_ROWS);
-    let block_rows = rows.div_ceil(rows.div_ceil(block_rows)).next_multiple_of(TILE_ROWS).min(rows);
+    let block_rows = rows
+        .div_ceil(rows.div_ceil(block_rows))
+        .next_multiple_of(TILE_ROWS)
+        .min(rows);
     let space = [usize::from(source.gather.is_some()) * width, 2 * width];
-    let space = space.map(|row| row.saturating_mul(block_rows).saturating_add(size_of::<u64>()));
+    let space = space.map(|row| {
+        row.saturating_mul(block_rows)
+            .saturating_add(size_of::<u64>())
+    });
     let simd = node.resources.simd;
-    let rows_per_grid = if is_hybrid { rows / source.entries } else { rows };
+    let rows_per_grid = if is_hybrid {
+        rows / source.entries
+    } else {
+        rows
+    };
     let gather = source.gather;
     let spaces = Spaces::new(node, space)?;
-    let mut blocks =
-        Blocks { matrix, gather, width, row_bytes, block_rows, rows_per_grid, spaces, is_backward: false };
+    let mut blocks = Blocks {
+        matrix,
+        gather,
+        width,
+        row_bytes,
+        block_rows,
+        rows_per_grid,
+        spaces,
+        is_backward: false,
+    };
 
     if !is_hybrid {
         let grids = [node.grid(0)?];
@@ -70,8 +95,14 @@ pub(in crate::kernels) fn product(node: &Node, source: Source) -> Result<Kernel>
     let mut grids = vec![Grid::UNIT; source.entries];
     let entry = (node.count(0) / source.entries).max(1);
     Kernel::of(move |x, y| {
-        let entries = x.get(0).chunks(entry).zip(cast_mut(&mut bytes).chunks_mut(entry));
-        grids.iter_mut().zip(entries).for_each(|(grid, (reals, bytes))| *grid = quantize(simd, reals, bytes));
+        let entries = x
+            .get(0)
+            .chunks(entry)
+            .zip(cast_mut(&mut bytes).chunks_mut(entry));
+        grids
+            .iter_mut()
+            .zip(entries)
+            .for_each(|(grid, (reals, bytes))| *grid = quantize(simd, reals, bytes));
         blocks.run(x, cast(&bytes), &grids, y)
     })
 }
@@ -84,11 +115,17 @@ fn quantize(simd: Option<Simd>, reals: &[f32], bytes: &mut [i8]) -> Grid {
         || {
             // As integers, the bits of the floats of one sign are in order of magnitude, with NaN last.
             let (low, high) = reals.iter().fold((1u32 << 31, 0i32), |(low, high), real| {
-                (Ord::max(low, real.to_bits()), Ord::max(high, real.to_bits().cast_signed()))
+                (
+                    Ord::max(low, real.to_bits()),
+                    Ord::max(high, real.to_bits().cast_signed()),
+                )
             });
             let [low, high] = [low, high.cast_unsigned()].map(f32::from_bits);
             let scale = Number::max((high - low) / 255.0, f32::MIN_POSITIVE);
-            let grid = Grid { scale, zero: BYTES[0] + (0.5 - low / scale) as i32 };
+            let grid = Grid {
+                scale,
+                zero: BYTES[0] + (0.5 - low / scale) as i32,
+            };
             Rounding::new(grid, BYTES).to_bytes(reals, bytes);
             grid
         },
@@ -100,8 +137,12 @@ pub(in crate::kernels) fn runs(
     range: Range<usize>,
     period: usize,
 ) -> impl Iterator<Item = (usize, Range<usize>)> {
-    (range.start / period..range.end.div_ceil(period))
-        .map(move |index| (index, range.start.max(index * period)..range.end.min((index + 1) * period)))
+    (range.start / period..range.end.div_ceil(period)).map(move |index| {
+        (
+            index,
+            range.start.max(index * period)..range.end.min((index + 1) * period),
+        )
+    })
 }
 
 /// Goes through a product by blocks of rows, each in working space of its own thread.
@@ -123,7 +164,15 @@ struct Blocks {
 impl Blocks {
     fn run(&mut self, x: Args, input: &[i8], grids: &[Grid], y: &mut [u8]) -> Result {
         self.is_backward = !self.is_backward;
-        let Self { ref matrix, width, row_bytes, block_rows, rows_per_grid, is_backward, .. } = *self;
+        let Self {
+            ref matrix,
+            width,
+            row_bytes,
+            block_rows,
+            rows_per_grid,
+            is_backward,
+            ..
+        } = *self;
         let block = |index: usize, y: &mut [u8]| {
             let first = index * block_rows;
             let count = y.len() / row_bytes;
@@ -132,14 +181,23 @@ impl Blocks {
                     Some(gather) => {
                         let gathered = cast_mut(&mut gathered[..count * width]);
                         for (entry, rows) in runs(first..first + count, rows_per_grid) {
-                            let target = &mut gathered[(rows.start - first) * width..][..rows.len() * width];
+                            let target =
+                                &mut gathered[(rows.start - first) * width..][..rows.len() * width];
                             gather(input, grids[entry].zero as i8, rows.start, target);
                         }
                         gathered
                     }
                     None => &input[first * width..][..count * width],
                 };
-                let rows = Rows { elements, width, first, count, grids, rows_per_grid, is_backward };
+                let rows = Rows {
+                    elements,
+                    width,
+                    first,
+                    count,
+                    grids,
+                    rows_per_grid,
+                    is_backward,
+                };
                 matrix.multiply(x, rows, staged, y);
             })
         };
@@ -149,6 +207,8 @@ impl Blocks {
         {
             return x.workers.try_parts(y, length, &block);
         }
-        y.chunks_mut(length).enumerate().try_for_each(|(index, y)| block(index, y))
+        y.chunks_mut(length)
+            .enumerate()
+            .try_for_each(|(index, y)| block(index, y))
     }
 }

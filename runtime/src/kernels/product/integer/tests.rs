@@ -1,7 +1,7 @@
 //! Each kind of dot product that this CPU has against the plain kernel, which it must match to the bit.
 
 use tflconv_schema::DType;
-use tflconv_schema::model::Quantization;
+use tflconv_schema::model::QuantParams;
 
 use crate::buffer::Buffer;
 use crate::kernels::{Args, Choice, Declared, Kernel, Node, Operand, Resources, choose};
@@ -10,15 +10,26 @@ use crate::testing::{Random, noise, op};
 use crate::workers::Workers;
 
 fn run(op_text: &str, operands: [Operand; 3], result: Declared, resources: &Resources) -> Vec<u8> {
-    let declared = operands.map(|x| Some(Declared { dtype: x.dtype, quantization: x.quantization }));
+    let declared = operands.map(|x| {
+        Some(Declared {
+            dtype: x.dtype,
+            quantization: x.quantization,
+        })
+    });
     let (op, present) = (op(op_text), operands.map(Some));
     let Choice::Kernel(prepare) = choose(&op, &declared, &[result]).unwrap() else {
         panic!("runs in floats")
     };
     let mut node = Node::new(&op, &present, resources);
-    let Kernel::Compute(mut run) = node.prepare(prepare, &[result]).unwrap() else { panic!("only moves") };
+    let Kernel::Compute(mut run) = node.prepare(prepare, &[result]).unwrap() else {
+        panic!("only moves")
+    };
     let mut y = Buffer::zeroed(node.results[0].byte_count()).unwrap();
-    run.call(Args::new(&operands.map(|x| x.bytes), &Workers::default()), &mut [&mut y]).unwrap();
+    run.call(
+        Args::new(&operands.map(|x| x.bytes), &Workers::default()),
+        &mut [&mut y],
+    )
+    .unwrap();
     y.to_vec()
 }
 
@@ -26,15 +37,36 @@ fn agree(op_text: &str, input: &[usize], weights: &[usize]) {
     let mut random = Random(weights.iter().sum::<usize>() as u64);
     // The extremes are what would saturate an inexact instruction.
     let mut bytes = |shape: &[usize], least: i8| {
-        let mut byte = || [least, 127, (random.below(255) as i32 - 127) as i8][random.below(3)] as u8;
-        (0..shape.iter().product()).map(|_| byte()).collect::<Vec<_>>()
+        let mut byte =
+            || [least, 127, (random.below(255) as i32 - 127) as i8][random.below(3)] as u8;
+        (0..shape.iter().product())
+            .map(|_| byte())
+            .collect::<Vec<_>>()
     };
-    let (bytes, factors) =
-        (bytes(input, -128), bytes(weights, if weights[0].is_multiple_of(2) { -127 } else { -128 }));
-    let axis = if op_text.starts_with("DEPTHWISE") { 3 } else { 0 };
-    let (columns, grid) =
-        (&weights[axis..=axis], |scales, zero| Quantization { scales, zero_points: vec![zero], axis });
-    let scales = (0..columns[0]).map(|column| 1e-3 + column as f32 * 1e-5).collect();
+    let (bytes, factors) = (
+        bytes(input, -128),
+        bytes(
+            weights,
+            if weights[0].is_multiple_of(2) {
+                -127
+            } else {
+                -128
+            },
+        ),
+    );
+    let axis = if op_text.starts_with("DEPTHWISE") {
+        3
+    } else {
+        0
+    };
+    let (columns, grid) = (&weights[axis..=axis], |scales, zero| QuantParams {
+        scales,
+        zero_points: vec![zero],
+        axis,
+    });
+    let scales = (0..columns[0])
+        .map(|column| 1e-3 + column as f32 * 1e-5)
+        .collect();
     let grids = [grid(vec![0.02], -7), grid(scales, 0), grid(vec![0.05], 3)];
     let quantized = |shape, bytes, at: usize| Operand {
         quantization: Some(&grids[at]),
@@ -42,7 +74,9 @@ fn agree(op_text: &str, input: &[usize], weights: &[usize]) {
     };
     let floats = noise(input, 0);
     let float_bias = noise(columns, 1);
-    let bias: Vec<i32> = (0..columns[0] as i32).map(|column| 999 * (column % 7 - 3)).collect();
+    let bias: Vec<i32> = (0..columns[0] as i32)
+        .map(|column| 999 * (column % 7 - 3))
+        .collect();
     let weights = quantized(weights, &factors[..], 1);
     let forms = [
         (
@@ -51,7 +85,10 @@ fn agree(op_text: &str, input: &[usize], weights: &[usize]) {
                 weights,
                 Operand::plain(DType::I32, columns, bytemuck::cast_slice(&bias)),
             ],
-            Declared { dtype: DType::I8, quantization: Some(&grids[2]) },
+            Declared {
+                dtype: DType::I8,
+                quantization: Some(&grids[2]),
+            },
         ),
         (
             [
@@ -71,7 +108,10 @@ fn agree(op_text: &str, input: &[usize], weights: &[usize]) {
                     op_text,
                     operands,
                     result,
-                    &Resources { dots: Some(dots), ..Resources::new(Some(simd)) },
+                    &Resources {
+                        dots: Some(dots),
+                        ..Resources::new(Some(simd))
+                    },
                 );
                 assert!(
                     found == wanted,
@@ -97,14 +137,20 @@ fn products_agree_in_every_tile() {
 #[test]
 #[cfg(feature = "images")]
 fn convolutions_agree_at_every_edge() {
-    for window in
-        ["stride_w=1 stride_h=1", "stride_w=2 stride_h=3 padding=valid", "stride_w=1 stride_h=2 dilation_w=2"]
-    {
+    for window in [
+        "stride_w=1 stride_h=1",
+        "stride_w=2 stride_h=3 padding=valid",
+        "stride_w=1 stride_h=2 dilation_w=2",
+    ] {
         for filter in [[9, 1, 1, 6], [20, 3, 2, 6], [10, 2, 3, 3]] {
             agree(&format!("CONV_2D {window}"), &[2, 5, 7, 6], &filter);
         }
         for filter in [[1, 3, 3, 18], [1, 5, 2, 18], [1, 3, 3, 36]] {
-            agree(&format!("DEPTHWISE_CONV_2D {window}"), &[2, 9, 7, 18], &filter);
+            agree(
+                &format!("DEPTHWISE_CONV_2D {window}"),
+                &[2, 9, 7, 18],
+                &filter,
+            );
         }
     }
 }

@@ -1,5 +1,8 @@
 //! The inner loops of an integer product: a few rows by one panel, summed in registers.
-#![allow(clippy::needless_range_loop, reason = "loops over constant ranges unroll into registers")]
+#![allow(
+    clippy::needless_range_loop,
+    reason = "loops over constant ranges unroll into registers"
+)]
 
 use rten_simd::Isa;
 use rten_simd::ops::{BitOps, NumOps, ToFloat};
@@ -24,27 +27,55 @@ pub(super) struct Tiling {
 }
 
 impl Tiling {
-    pub fn new(node: &Node, dots: Dots, rows: usize, [columns, groups, depth]: [usize; 3]) -> Result<Self> {
+    pub fn new(
+        node: &Node,
+        dots: Dots,
+        rows: usize,
+        [columns, groups, depth]: [usize; 3],
+    ) -> Result<Self> {
         let (word, lanes) = dots.layout();
         let widest = widest_panel(lanes, rows);
         node.claim::<Panel>(columns / lanes + groups)?;
         let padded = depth.next_multiple_of(word.depth());
-        let arrangement = Arrangement { columns, groups, taps: 1, depth: padded, strides: [0; 3] };
+        let arrangement = Arrangement {
+            columns,
+            groups,
+            taps: 1,
+            depth: padded,
+            strides: [0; 3],
+        };
         let (mut panels, size) = arrangement.cut(lanes, widest);
-        panels.iter_mut().for_each(|panel| panel.left_offset = panel.left_offset / padded * depth);
-        Ok(Self { dots, word, lanes, widest, panels, size })
+        panels
+            .iter_mut()
+            .for_each(|panel| panel.left_offset = panel.left_offset / padded * depth);
+        Ok(Self {
+            dots,
+            word,
+            lanes,
+            widest,
+            panels,
+            size,
+        })
     }
 
     /// The padding stays zero, so a word may reach past the end of its row.
     pub fn pack(&self, weights: &[i8], depth: usize, packed: &mut [i8]) {
         fn scatter<const N: usize>(row: &[i8], packed: &mut [i8], width: usize) {
             let ((words, rest), packed) = (row.as_chunks::<N>(), packed.as_chunks_mut::<N>().0);
-            packed.iter_mut().step_by(width).zip(words).for_each(|(packed, word)| *packed = *word);
+            packed
+                .iter_mut()
+                .step_by(width)
+                .zip(words)
+                .for_each(|(packed, word)| *packed = *word);
             if !rest.is_empty() {
                 packed[words.len() * width][..rest.len()].copy_from_slice(rest);
             }
         }
-        let scatter = if self.word == Word::Pair { scatter::<2> } else { scatter::<4> };
+        let scatter = if self.word == Word::Pair {
+            scatter::<2>
+        } else {
+            scatter::<4>
+        };
         for panel in &self.panels {
             for column in 0..panel.columns {
                 let row = &weights[(panel.first_column + column) * depth..][..depth];
@@ -66,12 +97,24 @@ pub(super) fn multiply(
     staged: &mut [u8],
     y: &mut [u8],
 ) {
-    let Tiling { dots, ref panels, .. } = *tiling;
+    let Tiling {
+        dots, ref panels, ..
+    } = *tiling;
     let surplus = dots.run(Stage(rows.elements, staged));
 
-    let block = Block { matrix, packed, rows, staged, surplus };
+    let block = Block {
+        matrix,
+        packed,
+        rows,
+        staged,
+        surplus,
+    };
     for index in 0..panels.len() {
-        let panel = &panels[if rows.is_backward { panels.len() - 1 - index } else { index }];
+        let panel = &panels[if rows.is_backward {
+            panels.len() - 1 - index
+        } else {
+            index
+        }];
         let mut row = 0;
         macro_rules! strip {
             ($rows:literal by $($vectors:literal)|*) => {
@@ -99,7 +142,10 @@ impl DotOp for Stage<'_> {
     fn eval<D: Dot>(self, _: D) -> i32 {
         let Self(bytes, staged) = self;
         if D::WORD == Word::Pair {
-            for (staged, &byte) in cast_mut::<i16>(&mut staged[..2 * bytes.len()]).iter_mut().zip(bytes) {
+            for (staged, &byte) in cast_mut::<i16>(&mut staged[..2 * bytes.len()])
+                .iter_mut()
+                .zip(bytes)
+            {
                 *staged = byte.into();
             }
         } else {
@@ -112,7 +158,9 @@ impl DotOp for Stage<'_> {
         }
         // The last word may have bytes to spare.
         staged[bytes.len()..][..3].fill(0);
-        bytes.iter().fold(0, |sum: i32, &byte| sum.wrapping_add(byte.min(0).into()))
+        bytes
+            .iter()
+            .fold(0, |sum: i32, &byte| sum.wrapping_add(byte.min(0).into()))
     }
 }
 
@@ -137,8 +185,24 @@ impl<const R: usize, const V: usize> DotOp for Strip<'_, R, V> {
 
     #[inline(always)]
     fn eval<D: Dot>(self, dot: D) -> usize {
-        let (Self { block, panel, mut row, y }, isa) = (self, dot.isa());
-        let (f, i, &Matrix { columns, ref output, .. }) = (isa.f32(), isa.i32(), block.matrix);
+        let (
+            Self {
+                block,
+                panel,
+                mut row,
+                y,
+            },
+            isa,
+        ) = (self, dot.isa());
+        let (
+            f,
+            i,
+            &Matrix {
+                columns,
+                ref output,
+                ..
+            },
+        ) = (isa.f32(), isa.i32(), block.matrix);
         let (first, lanes) = (panel.first_column, f.len());
         if widest_panel(lanes, R) < V {
             unreachable!("this tile would not fit the registers");
@@ -154,7 +218,11 @@ impl<const R: usize, const V: usize> DotOp for Strip<'_, R, V> {
                     let mut whole = [[[0; MOST_LANES]; V]; R];
                     let whole = &mut whole.as_flattened_mut().as_flattened_mut()[..R * width];
                     let is_whole = panel.columns == width;
-                    let (target, stride) = if is_whole { (&mut *y, columns) } else { (&mut *whole, width) };
+                    let (target, stride) = if is_whole {
+                        (&mut *y, columns)
+                    } else {
+                        (&mut *whole, width)
+                    };
                     unroll!(for r in 0..R {
                         let target = &mut target[r * stride..][..width];
                         unroll!(for v in 0..V {
@@ -177,9 +245,14 @@ impl<const R: usize, const V: usize> DotOp for Strip<'_, R, V> {
                         let zero = i.splat(grid.zero + raise(D::WORD));
                         let step = f.splat(grid.scale);
                         for v in 0..V {
-                            let sum = i.sub(dot.sums(sums[r][v]), i.mul(zero, i.load(&offsets[v * lanes..])));
-                            let real = f.mul(i.to_float(sum), f.mul(f.load(&scales[v * lanes..]), step));
-                            products[r][v] = clamp(isa, f.add(real, f.load(&biases[v * lanes..])), bounds);
+                            let sum = i.sub(
+                                dot.sums(sums[r][v]),
+                                i.mul(zero, i.load(&offsets[v * lanes..])),
+                            );
+                            let real =
+                                f.mul(i.to_float(sum), f.mul(f.load(&scales[v * lanes..]), step));
+                            products[r][v] =
+                                clamp(isa, f.add(real, f.load(&biases[v * lanes..])), bounds);
                         }
                     });
                     if panel.columns == width {
@@ -215,7 +288,8 @@ impl Block<'_> {
             rows[r] = &self.staged[start..].as_chunks::<4>().0[..words];
         }
         let mut sums = [[dot.splat(self.surplus.wrapping_neg()); V]; R];
-        let weights = self.packed[panel.offset..][..words * V * vector_size].chunks_exact(V * vector_size);
+        let weights =
+            self.packed[panel.offset..][..words * V * vector_size].chunks_exact(V * vector_size);
         // Fetching ahead would cost a single row more in instructions than it saves in waiting.
         for (k, (_, weights)) in rows[0].iter().zip(weights).enumerate() {
             let mut vectors = [dot.splat(0); V];

@@ -1,0 +1,115 @@
+//! Combines the rows that share an id, where all ids are in range.
+//!
+//! LiteRT makes the result of an UNSORTED_SEGMENT operator dynamic unless its ids are constant, and most
+//! delegates refuse a file with such a tensor. So where the sizes are fixed, this uses SCATTER_ND, which only
+//! adds, and finds the last or the extreme row of an id by sorting.
+
+use tflconv_schema::{Dim, Op};
+
+use crate::build::Builder;
+use crate::build::formula::*;
+use crate::error::Result;
+use crate::ir::Value;
+
+/// A vector of `i32` ids, each of which is below `count`.
+#[derive(Clone, Copy)]
+pub(super) struct Ids {
+    pub ids: Value,
+    pub count: Value,
+}
+
+/// The ids in descending order. Equal ones keep their order.
+struct Sorted {
+    ids: Value,
+    /// Where each of them came from.
+    origins: Value,
+}
+
+impl Ids {
+    /// The number of ids, if the segment operators would give away a static shape.
+    fn fixed_length(self, b: &Builder) -> Result<Option<i64>> {
+        if b.constant(self.ids).is_some() || b.constant(self.count).is_none() {
+            return Ok(None);
+        }
+        match b.dims(self.ids)?[..] {
+            [Dim::Known(length @ 1..)] => Ok(Some(length)),
+            _ => Ok(None),
+        }
+    }
+
+    pub fn sums(self, b: &mut Builder, rows: Value) -> Result<Value> {
+        if self.fixed_length(b)?.is_none() || b.dtype(rows)?.is_complex() {
+            return b.emit(Op::UnsortedSegmentSum, &[rows, self.ids, self.count]);
+        }
+
+        let mut sizes = vec![self.count];
+        for axis in 1..b.rank(rows)? {
+            sizes.push(b.size_on(rows, axis as i64)?);
+        }
+        let operands = [b.expand_dims(self.ids, 1)?, rows, b.vector(&sizes)?];
+        b.emit(Op::ScatterNd, &operands)
+    }
+
+    /// For each of `0..count`, the last position that holds it, or a negative number.
+    pub fn last_positions(self, b: &mut Builder) -> Result<Value> {
+        let positions = b.positions(self.ids, 0)?;
+        let Some(length) = self.fixed_length(b)? else {
+            return b.emit(Op::UnsortedSegmentMax, &[positions, self.ids, self.count]);
+        };
+
+        let sorted = self.sorted(b)?;
+        let following = b.compute(minimum(positions + 1, length - 1))?;
+        let next = b.gather(sorted.ids, following, 0)?;
+        let is_last = not_equal(sorted.ids, next) | equal(positions, following);
+
+        // Only one term of each sum is not zero.
+        let marks = b.compute(select(is_last, sorted.origins + 1, 0))?;
+        let marks = Self {
+            ids: sorted.ids,
+            ..self
+        }
+        .sums(b, marks)?;
+        b.sub(marks, 1)
+    }
+
+    /// The largest or the smallest rows. Those of an id that does not occur are arbitrary.
+    pub fn extremes(self, b: &mut Builder, rows: Value, is_largest: bool) -> Result<Value> {
+        let (segments, pairwise) = if is_largest {
+            (Op::UnsortedSegmentMax, Op::Maximum)
+        } else {
+            (Op::UnsortedSegmentMin, Op::Minimum)
+        };
+        let Some(length) = self.fixed_length(b)? else {
+            return b.emit(segments, &[rows, self.ids, self.count]);
+        };
+
+        // Each round doubles the run of earlier rows with its id that a row covers.
+        let sorted = self.sorted(b)?;
+        let positions = b.positions(sorted.ids, 0)?;
+        let mut rows = b.gather(rows, sorted.origins, 0)?;
+        for round in 0..(length as u64).next_power_of_two().ilog2() {
+            let earlier = b.compute(maximum(positions - (1i64 << round), 0))?;
+            let earlier_ids = b.gather(sorted.ids, earlier, 0)?;
+            let partners = b.compute(select(equal(earlier_ids, sorted.ids), earlier, positions))?;
+            let others = b.gather(rows, partners, 0)?;
+            rows = b.binary(pairwise.clone(), rows, others)?;
+        }
+
+        let last = Self {
+            ids: sorted.ids,
+            ..self
+        }
+        .last_positions(b)?;
+        let last = b.maximum(last, 0)?;
+        b.gather(rows, last, 0)
+    }
+
+    fn sorted(self, b: &mut Builder) -> Result<Sorted> {
+        let length = b.size_on(self.ids, 0)?;
+        let results = b.emit_all(Op::TopKV2, &[self.ids, length])?;
+        Ok(Sorted {
+            ids: results[0],
+            origins: results[1],
+        })
+    }
+}

@@ -1,0 +1,135 @@
+//! A TensorFlow op as its lowering sees it.
+
+use std::cell::RefCell;
+
+use tflconv_schema::{DType, Shape};
+
+use crate::error::{Error, Result, bail};
+use crate::ir::{Attr, TfOp, Value};
+
+pub(super) struct Node<'a> {
+    op: &'a TfOp,
+    /// The lowered operands.
+    pub operands: &'a [Value],
+    read: RefCell<Vec<&'static str>>,
+}
+
+impl<'a> Node<'a> {
+    pub fn new(op: &'a TfOp, operands: &'a [Value]) -> Self {
+        Self {
+            op,
+            operands,
+            read: RefCell::default(),
+        }
+    }
+
+    /// The name of the op, for lowerings that serve several.
+    pub fn op(&self) -> &str {
+        &self.op.name
+    }
+
+    pub fn inputs<const N: usize>(&self) -> Result<[Value; N]> {
+        self.operands.try_into().map_err(|_| {
+            Error::new(format!(
+                "it has {} inputs, but needs {N}",
+                self.operands.len()
+            ))
+        })
+    }
+
+    pub fn attr<T: FromAttr<'a>>(&self, name: &'static str) -> Result<T> {
+        self.optional(name)?
+            .ok_or_else(|| Error::new(format!("the attribute {name} is missing")))
+    }
+
+    /// An attribute that has a default value, which files are free to leave out.
+    pub fn attr_or<T: FromAttr<'a>>(&self, name: &'static str, default: T) -> Result<T> {
+        Ok(self.optional(name)?.unwrap_or(default))
+    }
+
+    pub fn optional<T: FromAttr<'a>>(&self, name: &'static str) -> Result<Option<T>> {
+        self.ignore(&[name]);
+        let Some(attr) = self.op.attr(name) else {
+            return Ok(None);
+        };
+        T::from_attr(attr)
+            .map(Some)
+            .ok_or_else(|| Error::new(format!("{name} = {attr} is not supported")))
+    }
+
+    /// The entry of `choices` that a string attribute names. The first is its default.
+    pub fn choice<T: Copy>(&self, name: &'static str, choices: &[(&'a str, T)]) -> Result<T> {
+        let found = self.attr_or(name, choices[0].0)?;
+        match choices.iter().find(|choice| choice.0 == found) {
+            Some(choice) => Ok(choice.1),
+            None => {
+                let supported: Vec<_> = choices.iter().map(|choice| choice.0).collect();
+                bail!(
+                    "{name} = {found:?} is not supported, only {}",
+                    supported.join(", ")
+                )
+            }
+        }
+    }
+
+    /// Declares that these attributes cannot change the result.
+    pub fn ignore(&self, names: &[&'static str]) {
+        self.read.borrow_mut().extend(names);
+    }
+
+    /// An attribute that the lowering did not ask for might change the result, so it is an error. Types and
+    /// the operand count `N` merely describe the operands.
+    pub fn check_all_attributes_read(&self) -> Result<()> {
+        let describes_operands = |name: &str, attr: &Attr| match attr {
+            Attr::List(items) => {
+                !items.is_empty() && items.iter().all(|item| matches!(item, Attr::Type(_)))
+            }
+            _ => name == "N" || matches!(attr, Attr::Type(_)),
+        };
+        let read = self.read.borrow();
+        match self
+            .op
+            .attrs
+            .iter()
+            .find(|(name, attr)| !read.contains(&&**name) && !describes_operands(name, attr))
+        {
+            Some((name, attr)) => bail!("the attribute {name} = {attr} is not supported"),
+            None => Ok(()),
+        }
+    }
+}
+
+/// A type that an attribute can be read as.
+pub(super) trait FromAttr<'a>: Sized {
+    fn from_attr(attr: &'a Attr) -> Option<Self>;
+}
+
+macro_rules! from_attr {
+    ($($ty:ty: $pattern:pat => $value:expr;)*) => {$(
+        impl<'a> FromAttr<'a> for $ty {
+            fn from_attr(attr: &'a Attr) -> Option<Self> {
+                if let $pattern = attr { $value } else { None }
+            }
+        }
+    )*};
+}
+
+from_attr! {
+    bool: Attr::Bool(value) => Some(*value);
+    i64: Attr::Int(value) => Some(*value);
+    i32: Attr::Int(value) => (*value).try_into().ok();
+    f32: Attr::Float(value) => Some(*value);
+    DType: Attr::Type(dtype) => Some(*dtype);
+    Shape: Attr::Shape(shape) => Some((**shape).clone());
+    &'a str: Attr::Text(text) => str::from_utf8(text).ok();
+}
+
+impl<'a, T: FromAttr<'a>> FromAttr<'a> for Vec<T> {
+    fn from_attr(attr: &'a Attr) -> Option<Self> {
+        if let Attr::List(items) = attr {
+            items.iter().map(T::from_attr).collect()
+        } else {
+            None
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! What kernels do not do for `i32` or `i64`, spelled out in what they do.
+
+use tflconv_schema::{DType, Dim, Op};
+
+use super::{Call, Outcome, instead};
+use crate::build::Builder;
+use crate::build::formula::*;
+use crate::error::Result;
+use crate::ir::{Constant, Value};
+
+pub(super) fn expand(b: &mut Builder, call: Call) -> Outcome {
+    let dtype = b.dtype(call.operands[0])?;
+    instead(match (call.op, call.operands) {
+        (Op::Abs, &[x]) => b.compute(maximum(x, -x)),
+        (Op::Sign, &[x]) => b.compute(clamp(x, -1, 1)),
+        (Op::Relu, &[x]) => b.maximum(x, 0),
+        (Op::Relu6, &[x]) => b.compute(clamp(x, 0, 6)),
+        (Op::Square, &[x]) => b.mul(x, x),
+        (Op::SquaredDifference, &[x, y]) => b.compute((x - y) * (x - y)),
+        (Op::FloorDiv | Op::Div { .. }, &[x, y]) if is_narrow(b, x) && is_narrow(b, y) => {
+            let quotient = call.emit_changing(b, 0..2, |b, x| b.cast(x, DType::I32))?[0];
+            b.cast(quotient, dtype)
+        }
+        (Op::FloorDiv, &[x, y]) => floor_quotient(b, x, y),
+        (Op::Div { .. }, &[x, y]) => {
+            let low = floor_div(x, y);
+            b.compute(cast(less(&low, 0) & not_equal(floor_mod(x, y), 0), dtype) + low)
+        }
+        (Op::Pow, &[x, y]) => power(b, x, y),
+        (Op::BitwiseXor, &[x, y]) => {
+            let words = b
+                .broadcast_pair([x, y])?
+                .map(|x| b.emit(Op::Bitcast { to: DType::I32 }, &[x]));
+            let [x, y] = words;
+            let words = b.compute(xor(x?, y?))?;
+            b.emit(Op::Bitcast { to: dtype }, &[words])
+        }
+        (Op::RightShift, &[x, count]) => {
+            let powers = b.literal(Constant::from_integers(
+                dtype,
+                &[64],
+                (0..64).map(|bit: u32| 1 << bit.min(62)),
+            ));
+            let divisor = b.gather(powers, count, 0)?;
+            b.compute(select(
+                less(count, 63),
+                floor_div(x, divisor),
+                -cast(less(x, 0), dtype),
+            ))
+        }
+        (&Op::ArgMax { index_type }, &[x, axis]) => {
+            first_extreme(b, Op::ReduceMax { keep_dims: true }, [x, axis], index_type)
+        }
+        (&Op::ArgMin { index_type }, &[x, axis]) => {
+            first_extreme(b, Op::ReduceMin { keep_dims: true }, [x, axis], index_type)
+        }
+        (&Op::BatchMatMul { adj_x, adj_y, .. }, &[x, y]) => {
+            let x = if adj_x { b.transpose_matrices(x)? } else { x };
+            let y = if adj_y { y } else { b.transpose_matrices(y)? };
+            let terms = b.expand_dims(x, -2)? * b.expand_dims(y, -3)?;
+            b.compute(terms).and_then(|terms| b.sum(terms, &[-1]))
+        }
+        (Op::UnsortedSegmentSum, _) => segments(b, call, Op::Sum { keep_dims: false }, 0),
+        (Op::UnsortedSegmentProd, _) => segments(b, call, Op::ReduceProd { keep_dims: false }, 1),
+        (Op::UnsortedSegmentMax, _) => {
+            segments(b, call, Op::ReduceMax { keep_dims: false }, i64::MIN)
+        }
+        (Op::UnsortedSegmentMin, _) => {
+            segments(b, call, Op::ReduceMin { keep_dims: false }, i64::MAX)
+        }
+        (Op::ResizeNearestNeighbor { .. }, _) if dtype == DType::I32 => {
+            let bits =
+                call.emit_changing(b, [0], |b, x| b.emit(Op::Bitcast { to: DType::F32 }, &[x]))?;
+            b.emit(Op::Bitcast { to: dtype }, &bits)
+        }
+        (&Op::Unpack { count, axis }, &[x]) => {
+            let entry = |index: i32| {
+                let index = b.int(index.into());
+                b.gather(x, index, axis)
+            };
+            return (0..count).map(entry).collect::<Result<_>>().map(Some);
+        }
+        _ => return Ok(None),
+    })
+}
+
+/// Whether all elements certainly fit an `i32`, as sizes do.
+fn is_narrow(b: &Builder, x: Value) -> bool {
+    let fits = |dim: &Dim| match dim.known() {
+        Some(number) => number.unsigned_abs() <= i32::MAX as u64,
+        None => dim.is_same(*dim),
+    };
+    b.integers(x)
+        .is_some_and(|elements| elements.iter().all(fits))
+}
+
+/// Each division in floats gives 22 more bits of the nearest quotient, which is the floor or one above it.
+fn floor_quotient(b: &mut Builder, x: Value, y: Value) -> Result<Value> {
+    let estimate = |rest: Formula| {
+        cast(
+            round(cast(rest, DType::F32) / cast(y, DType::F32)),
+            DType::I64,
+        )
+    };
+    let mut nearest = b.compute(estimate(x.into()))?;
+    for _ in 0..2 {
+        nearest = b.compute(nearest + estimate(x - nearest * y))?;
+    }
+    b.compute(nearest - cast(not_equal(x - nearest * y, floor_mod(x, y)), DType::I64))
+}
+
+/// Squares and multiplies. Beyond 63, only an exponent's parity matters to a result that does not overflow.
+fn power(b: &mut Builder, mut base: Value, exponent: Value) -> Result<Value> {
+    let exponent = b.compute(cast(
+        minimum(exponent, floor_mod(exponent, 2) + 62),
+        DType::I32,
+    ))?;
+    let mut result = Formula::from(1);
+    for bit in 0..6 {
+        result = result
+            * select(
+                equal(floor_mod(floor_div(exponent, 1 << bit), 2), 1),
+                base,
+                1,
+            );
+        base = b.mul(base, base)?;
+    }
+    b.compute(result)
+}
+
+fn first_extreme(
+    b: &mut Builder,
+    reduction: Op,
+    [x, axis]: [Value; 2],
+    index_type: DType,
+) -> Result<Value> {
+    let extreme = b.emit(reduction, &[x, axis])?;
+    let is_extreme = b.equal(x, extreme)?;
+    b.emit(Op::ArgMax { index_type }, &[is_extreme, axis])
+}
+
+/// Reduces a copy of the rows for each segment, in which those of other segments are neutral.
+fn segments(b: &mut Builder, call: Call, reduction: Op, neutral: i64) -> Result<Value> {
+    let rows = call.operands[0];
+    let numbers = b.iota(call.operands[2])?;
+    let numbers = b.expand_dims(numbers, 1)?;
+    let is_member = b.equal(numbers, call.operands[1])?;
+    let is_member = b.align_left(is_member, b.rank(rows)? + 1)?;
+    let copies = b.select(is_member, rows, neutral)?;
+    b.reduce(reduction, copies, &[1])
+}
