@@ -317,6 +317,9 @@ builtins! {
     VarHandle() [Resource] { container: String, name: String } in VarHandle(VarHandleOptions)
         = VAR_HANDLE(142), |_| fixed(DType::Resource, &[]);
 
+    /// An operator without a row, which [`crate::model::Operator::foreign`] describes.
+    Foreign(operands: Vec<Data>) = CUSTOM(32), not_from_operands;
+
     // Control flow
     CallOnce() [ControlFlow] { subgraph: i32 } in CallOnce(CallOnceOptions)
         = CALL_ONCE(129), no_result;
@@ -344,7 +347,8 @@ pub(crate) fn name_of_unsupported(code: i32) -> Option<&'static str> {
         124 => "DENSIFY",
         203 => "DILATE",
         205 => "REDUCE_WINDOW",
-        162..=209 => "of the STABLEHLO family",
+        206 => "STABLEHLO_COMPOSITE",
+        162..=209 => "STABLEHLO",
         _ => return None,
     })
 }

@@ -14,6 +14,7 @@ mod option_value;
 mod read;
 mod roles;
 pub mod shape;
+pub mod sparsity;
 pub mod strings;
 mod verify;
 mod version;
@@ -27,7 +28,7 @@ mod wire {
 
 pub use builtins::{Op, linked};
 pub use dim::{Dim, Dims, Shape, TensorType};
-pub use read::{FormatError, read};
+pub use read::{FormatError, read, read_any};
 pub use roles::{Class, Count, Operand, Role};
 pub use wire::{Activation, DType, Padding};
 pub use write::{ALIGNMENT, BufferSource, write};

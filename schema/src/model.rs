@@ -4,12 +4,16 @@
 
 use std::hash::{Hash, Hasher};
 
-use crate::{DType, Op};
+use crate::builtins::name_of_unsupported;
+use crate::sparsity::Sparsity;
+use crate::{DType, Dim, Op, TensorType};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Model {
     pub subgraphs: Vec<Subgraph>,
     pub signatures: Vec<Signature>,
+    /// Named entries for other tools, each with its buffer unless it is empty.
+    pub metadata: Vec<(String, Option<usize>)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,6 +40,36 @@ pub struct Tensor {
     pub quantization: Option<QuantParams>,
     /// The state of a fused recurrent operator, which lasts from one run to the next.
     pub is_variable: bool,
+    /// Only [`Encoding::Dense`] is written.
+    pub encoding: Encoding,
+}
+
+/// How the elements of a tensor are stored.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Encoding {
+    #[default]
+    Dense,
+    Sparse(Box<Sparsity>),
+    /// In a way that this crate cannot read, described for a message.
+    Unknown(&'static str),
+}
+
+impl Tensor {
+    /// The type that the file declares.
+    pub fn declared_type(&self) -> TensorType {
+        if !self.has_rank && self.buffer.is_none() && self.shape.is_empty() {
+            return TensorType::unranked(self.dtype);
+        }
+        let dims = self
+            .shape
+            .iter()
+            .enumerate()
+            .map(|(axis, &size)| match self.open.get(axis) {
+                Some(true) => Dim::Unknown,
+                _ => size.into(),
+            });
+        TensorType::new(self.dtype, dims)
+    }
 }
 
 /// `real = scale * (stored - zero_point)`, with one pair for the tensor or one for each index on `axis`.
@@ -67,6 +101,32 @@ pub struct Operator {
     pub intermediates: Vec<usize>,
     /// Old files give a RESHAPE its shape here, not as an operand. It is never written.
     pub legacy_shape: Option<Vec<i32>>,
+    /// What an [`Op::Foreign`] stands for.
+    pub foreign: Option<Box<Foreign>>,
+}
+
+/// An operator that the table of builtins lacks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Foreign {
+    Custom {
+        name: String,
+        version: i32,
+        options: Vec<u8>,
+    },
+    /// Its options are not known, so it cannot be written.
+    Builtin { code: i32 },
+}
+
+impl Foreign {
+    pub fn name(&self) -> String {
+        match *self {
+            Self::Custom { ref name, .. } => name.clone(),
+            Self::Builtin { code } => match Op::name_of(code).or(name_of_unsupported(code)) {
+                Some(name) => name.into(),
+                None => format!("BUILTIN_{code}"),
+            },
+        }
+    }
 }
 
 impl Operator {
@@ -77,6 +137,7 @@ impl Operator {
             outputs,
             intermediates: Vec::new(),
             legacy_shape: None,
+            foreign: None,
         }
     }
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use planus::{ReadAsRoot, Vector};
 
-use crate::builtins::name_of_unsupported;
-use crate::model::{Model, Operator, QuantParams, Signature, Subgraph, Tensor};
+use crate::model::{Encoding, Foreign, Model, Operator, QuantParams, Signature, Subgraph, Tensor};
+use crate::sparsity::{Level, Sparsity};
 use crate::{DType, Op, verify, wire};
 
 #[derive(Debug, thiserror::Error)]
@@ -26,62 +26,91 @@ impl From<planus::Error> for FormatError {
 
 type Result<T> = std::result::Result<T, FormatError>;
 
-/// The model in `bytes`, and where in them each of its buffers lies.
+/// As [`read_any`], for a file of dense tensors and of the builtins that this build has.
 pub fn read(bytes: &[u8]) -> Result<(Model, Vec<Range<usize>>)> {
+    let (model, buffers) = read_any(bytes)?;
+    for graph in &model.subgraphs {
+        for Tensor { name, encoding, .. } in &graph.tensors {
+            let what = match encoding {
+                Encoding::Dense => continue,
+                Encoding::Sparse(_) => "the sparse encoding",
+                Encoding::Unknown(what) => what,
+            };
+            return Err(FormatError::Unsupported(format!(
+                "{what} of tensor {name:?}"
+            )));
+        }
+
+        if let Some(foreign) = graph
+            .operators
+            .iter()
+            .find_map(|operator| operator.foreign.as_deref())
+        {
+            let name = foreign.name();
+            return Err(FormatError::Unsupported(match *foreign {
+                Foreign::Custom { .. } => format!("the custom operator {name:?}"),
+                Foreign::Builtin { code } if Op::name_of(code).is_some() => {
+                    format!("{name}, which TFLCONV_OPERATORS left out of this build,")
+                }
+                Foreign::Builtin { code } => format!("the operator {name} (code {code})"),
+            }));
+        }
+    }
+    Ok((model, buffers))
+}
+
+/// The model in `bytes`, and where in them each of its buffers lies.
+pub fn read_any(bytes: &[u8]) -> Result<(Model, Vec<Range<usize>>)> {
     if bytes.get(4..8) != Some(b"TFL3") {
         return Err(FormatError::NotTflite);
     }
-    verify::verify(bytes).map_err(|error| {
-        FormatError::Damaged(
-            error
-                .to_string()
-                .lines()
-                .next()
-                .unwrap_or_default()
-                .to_owned(),
-        )
-    })?;
+    if let Err(error) = verify::verify(bytes) {
+        let first_line = error.to_string().lines().next().unwrap_or_default().into();
+        return Err(FormatError::Damaged(first_line));
+    }
+
     let file = wire::ModelRef::read_as_root(bytes)?;
-    if file.version()? != 3 {
+    let version = file.version()?;
+    if version != 3 {
         return Err(FormatError::Unsupported(format!(
-            "format version {}",
-            file.version()?
+            "format version {version}"
         )));
     }
-    let buffers = file
-        .buffers()?
-        .iter()
-        .map(|buffer| locate(buffer?, bytes))
-        .collect::<Result<Vec<_>>>()?;
+
+    let mut buffers = Vec::new();
+    for buffer in file.buffers()? {
+        buffers.push(locate(buffer?, bytes)?);
+    }
     let codes = file
         .operator_codes()?
         .iter()
         .collect::<planus::Result<Vec<_>>>()?;
-    let subgraphs = file
-        .subgraphs()?
-        .iter()
-        .map(|graph| subgraph(graph?, &codes, &buffers));
-    let subgraphs = subgraphs.collect::<Result<Vec<_>>>()?;
-    let signatures = file
-        .signatures()?
-        .iter()
-        .map(|entry| signature(entry?, &subgraphs))
-        .collect::<Result<_>>()?;
-    Ok((
-        Model {
-            subgraphs,
-            signatures,
-        },
-        buffers,
-    ))
+
+    let mut model = Model::default();
+    for graph in file.subgraphs()? {
+        model.subgraphs.push(subgraph(graph?, &codes, &buffers)?);
+    }
+    for entry in file.signatures()? {
+        model.signatures.push(signature(entry?, &model.subgraphs)?);
+    }
+    for entry in file.metadata()?.into_iter().flatten() {
+        let entry = entry?;
+        let name = entry.name()?.unwrap_or_default().into();
+        model
+            .metadata
+            .push((name, filled_buffer(entry.buffer()?, &buffers)?));
+    }
+    Ok((model, buffers))
 }
 
 fn index(value: impl Into<i64>, count: usize, what: &str) -> Result<usize> {
     let value = value.into();
-    let index = usize::try_from(value).ok().filter(|&index| index < count);
-    index.ok_or_else(|| {
-        FormatError::Damaged(format!("it refers to {what} {value}, but has {count}"))
-    })
+    match usize::try_from(value) {
+        Ok(index) if index < count => Ok(index),
+        _ => Err(FormatError::Damaged(format!(
+            "it refers to {what} {value}, but has {count}"
+        ))),
+    }
 }
 
 fn tensor_indices(values: Option<Vector<i32>>, count: usize) -> Result<Vec<usize>> {
@@ -92,11 +121,34 @@ fn tensor_indices(values: Option<Vector<i32>>, count: usize) -> Result<Vec<usize
         .collect()
 }
 
+fn sizes(values: impl IntoIterator<Item = i32>) -> Result<Vec<usize>> {
+    let size = |value: i32| {
+        usize::try_from(value)
+            .map_err(|_| FormatError::Damaged(format!("a tensor has the negative size {value}")))
+    };
+    values.into_iter().map(size).collect()
+}
+
+/// `None` for a buffer without data.
+fn filled_buffer(buffer: u32, buffers: &[Range<usize>]) -> Result<Option<usize>> {
+    if buffer == 0 {
+        return Ok(None);
+    }
+    let buffer = index(buffer, buffers.len(), "buffer")?;
+    Ok(if buffers[buffer].is_empty() {
+        None
+    } else {
+        Some(buffer)
+    })
+}
+
 fn locate(buffer: wire::BufferRef, file: &[u8]) -> Result<Range<usize>> {
-    if let Some(data) = buffer.data()?.filter(|data| !data.is_empty()) {
+    if let Some(data @ [_, ..]) = buffer.data()? {
         let start = data.as_ptr().addr() - file.as_ptr().addr();
         return Ok(start..start + data.len());
     }
+
+    // An offset of 1 is the placeholder that writers leave for a buffer without data.
     let (offset, size) = (buffer.offset()?, buffer.size()?);
     match offset.checked_add(size) {
         _ if offset <= 1 => Ok(0..0),
@@ -110,88 +162,109 @@ fn subgraph(
     codes: &[wire::OperatorCodeRef],
     buffers: &[Range<usize>],
 ) -> Result<Subgraph> {
-    let tensors = graph
-        .tensors()?
-        .into_iter()
-        .flatten()
-        .map(|entry| tensor(entry?, buffers));
-    let tensors = tensors.collect::<Result<Vec<_>>>()?;
-    let operators = graph
-        .operators()?
-        .into_iter()
-        .flatten()
-        .map(|entry| operator(entry?, codes, &tensors));
+    let mut tensors = Vec::new();
+    for entry in graph.tensors()?.into_iter().flatten() {
+        tensors.push(tensor(entry?, buffers)?);
+    }
+    let mut operators = Vec::new();
+    for entry in graph.operators()?.into_iter().flatten() {
+        operators.push(operator(entry?, codes, &tensors)?);
+    }
+
     Ok(Subgraph {
         name: graph.name()?.unwrap_or_default().into(),
         inputs: tensor_indices(graph.inputs()?, tensors.len())?,
         outputs: tensor_indices(graph.outputs()?, tensors.len())?,
-        operators: operators.collect::<Result<_>>()?,
+        operators,
         tensors,
     })
 }
 
 fn tensor(tensor: wire::TensorRef, buffers: &[Range<usize>]) -> Result<Tensor> {
-    let name = tensor.name()?.unwrap_or_default();
-    let unsupported = |what: &str| FormatError::Unsupported(format!("{what} of tensor {name:?}"));
-    if tensor.sparsity()?.is_some() {
-        return Err(unsupported("the sparse encoding"));
+    let shape = sizes(tensor.shape()?.into_iter().flatten())?;
+    let signature = tensor.shape_signature()?.into_iter().flatten();
+    let mut open: Vec<bool> = signature.map(|size| size < 0).collect();
+    if open.len() != shape.len() || !open.contains(&true) {
+        open.clear();
     }
-    if tensor.external_buffer()? != 0 {
-        return Err(unsupported("the separate data file"));
-    }
-    let shape = tensor
-        .shape()?
-        .into_iter()
-        .flatten()
-        .map(usize::try_from)
-        .collect::<std::result::Result<Vec<_>, _>>();
-    let shape =
-        shape.map_err(|_| FormatError::Damaged(format!("tensor {name:?} has a negative size")))?;
-    let open: Vec<bool> = tensor
-        .shape_signature()?
-        .into_iter()
-        .flatten()
-        .map(|size| size < 0)
-        .collect();
-    let buffer = match tensor.buffer()? {
-        0 => None,
-        buffer => Some(index(buffer, buffers.len(), "buffer")?)
-            .filter(|&buffer| !buffers[buffer].is_empty()),
-    };
-    let quantization = match tensor.quantization()? {
-        Some(table) if table.details()?.is_some() => {
-            return Err(unsupported("the kind of quantization"));
-        }
-        Some(table) => quantization(table)?,
-        None => None,
-    };
+
     Ok(Tensor {
-        name: name.into(),
-        dtype: tensor
-            .dtype()
-            .map_err(|_| unsupported("the element type"))?,
-        open: if open.len() == shape.len() && open.contains(&true) {
-            open
-        } else {
-            Vec::new()
-        },
+        name: tensor.name()?.unwrap_or_default().into(),
+        dtype: tensor.dtype().unwrap_or(DType::Variant),
         shape,
+        open,
         has_rank: tensor.has_rank()?,
-        buffer,
-        quantization,
+        buffer: filled_buffer(tensor.buffer()?, buffers)?,
+        quantization: quant_params(tensor)?,
         is_variable: tensor.is_variable()?,
+        encoding: encoding(tensor)?,
     })
 }
 
-fn quantization(table: wire::QuantizationRef) -> Result<Option<QuantParams>> {
+fn quant_params(tensor: wire::TensorRef) -> Result<Option<QuantParams>> {
+    let Some(table) = tensor.quantization()? else {
+        return Ok(None);
+    };
     let scales: Vec<f32> = table.scales()?.into_iter().flatten().collect();
+    if scales.is_empty() {
+        return Ok(None);
+    }
+
     let zero_points = table.zero_points()?.into_iter().flatten().collect();
     let axis = index(table.axis()?, usize::MAX, "axis")?;
-    Ok((!scales.is_empty()).then_some(QuantParams {
+    Ok(Some(QuantParams {
         scales,
         zero_points,
         axis,
     }))
+}
+
+fn encoding(tensor: wire::TensorRef) -> Result<Encoding> {
+    if tensor.dtype().is_err() {
+        return Ok(Encoding::Unknown("the element type"));
+    }
+    if tensor.external_buffer()? != 0 {
+        return Ok(Encoding::Unknown("the separate data file"));
+    }
+    if let Some(table) = tensor.quantization()?
+        && table.details()?.is_some()
+    {
+        return Ok(Encoding::Unknown("the kind of quantization"));
+    }
+    let Some(table) = tensor.sparsity()? else {
+        return Ok(Encoding::Dense);
+    };
+
+    let mut levels = Vec::new();
+    for level in table.levels()? {
+        let level = level?;
+        levels.push(if level.is_compressed()? {
+            Level::Compressed {
+                starts: positions(level.starts()?)?,
+                indices: positions(level.indices()?)?,
+            }
+        } else {
+            Level::Dense {
+                size: sizes([level.size()?])?[0],
+            }
+        });
+    }
+    Ok(Encoding::Sparse(Box::new(Sparsity {
+        order: sizes(table.order()?)?,
+        blocked_axes: sizes(table.blocked_axes()?)?,
+        levels,
+    })))
+}
+
+fn positions(list: Option<wire::PositionsRef>) -> Result<Vec<usize>> {
+    Ok(match list {
+        None => Vec::new(),
+        Some(wire::PositionsRef::Words(list)) => sizes(list.values()?)?,
+        Some(wire::PositionsRef::Shorts(list)) => list.values()?.iter().map(usize::from).collect(),
+        Some(wire::PositionsRef::Bytes(list)) => {
+            list.values()?.iter().map(|&byte| byte.into()).collect()
+        }
+    })
 }
 
 fn operator(
@@ -199,35 +272,32 @@ fn operator(
     codes: &[wire::OperatorCodeRef],
     tensors: &[Tensor],
 ) -> Result<Operator> {
-    const CUSTOM: i32 = 32;
-    let entry = codes[index(operator.code_index()?, codes.len(), "operator code")?];
-    let code = entry.code()?.max(entry.short_code()?.into());
-    if code == CUSTOM {
-        let name = entry.custom_name()?.unwrap_or_default();
-        return Err(FormatError::Unsupported(format!(
-            "the custom operator {name:?}"
-        )));
+    let mut inputs = Vec::new();
+    for input in operator.inputs()?.into_iter().flatten() {
+        inputs.push(match input {
+            -1 => None,
+            _ => Some(index(input, tensors.len(), "tensor")?),
+        });
     }
     let outputs = tensor_indices(operator.outputs()?, tensors.len())?;
+
+    let entry = codes[index(operator.code_index()?, codes.len(), "operator code")?];
+    let code = entry.code()?.max(entry.short_code()?.into());
     let result_type = outputs
         .first()
         .map_or(DType::F32, |&output| tensors[output].dtype);
     let options = operator.options()?;
-    let op = Op::from_wire(code, options, result_type)?.ok_or_else(|| {
-        if let Some(name) = Op::name_of(code) {
-            return FormatError::Unsupported(format!(
-                "{name}, which TFLCONV_OPERATORS left out of this build,"
-            ));
-        }
-        let name = name_of_unsupported(code).unwrap_or("from a later release");
-        FormatError::Unsupported(format!("the operator {name} (code {code})"))
-    })?;
-    let inputs = operator.inputs()?.into_iter().flatten();
-    let inputs = inputs.map(|input| {
-        (input != -1)
-            .then(|| index(input, tensors.len(), "tensor"))
-            .transpose()
-    });
+    let op = Op::from_wire(code, options, result_type)?.unwrap_or(Op::Foreign);
+
+    let foreign = match op {
+        Op::Foreign if code == op.code() => Some(Box::new(Foreign::Custom {
+            name: entry.custom_name()?.unwrap_or_default().into(),
+            version: entry.version()?,
+            options: operator.custom_options()?.unwrap_or_default().into(),
+        })),
+        Op::Foreign => Some(Box::new(Foreign::Builtin { code })),
+        _ => None,
+    };
     let legacy_shape = match options {
         Some(wire::OptionsRef::Reshape(options)) => Some(options.shape()?.iter().collect()),
         _ => None,
@@ -235,10 +305,11 @@ fn operator(
     let intermediates = tensor_indices(operator.intermediates()?, tensors.len())?;
     Ok(Operator {
         op,
-        inputs: inputs.collect::<Result<_>>()?,
+        inputs,
         outputs,
         intermediates,
         legacy_shape,
+        foreign,
     })
 }
 
@@ -249,6 +320,7 @@ fn signature(signature: wire::SignatureRef, subgraphs: &[Subgraph]) -> Result<Si
         let tensor = index(entry.tensor()?, subgraphs[subgraph].tensors.len(), "tensor")?;
         Ok((entry.name()?.unwrap_or_default().to_owned(), tensor))
     };
+
     Ok(Signature {
         key: signature.key()?.unwrap_or_default().into(),
         subgraph,

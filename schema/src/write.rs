@@ -7,7 +7,7 @@ use std::io::{self, Write};
 
 use flatbuffers::{Verifier, VerifierOptions};
 
-use crate::model::{Model, Operator, Signature, Subgraph, Tensor};
+use crate::model::{Foreign, Model, Operator, Signature, Subgraph, Tensor};
 use crate::verify::vtable_offset;
 use crate::{version, wire};
 
@@ -147,9 +147,25 @@ fn to_wire(model: &Model) -> wire::Model {
         operator_codes,
         description: Some("tflconv".into()),
         buffers: vec![wire::Buffer::default()],
-        metadata: None,
+        metadata: metadata(model),
         signatures: model.signatures.iter().map(signature).collect(),
     }
+}
+
+/// Buffer 0 of a file is the empty one.
+fn buffer_index(buffer: Option<usize>) -> u32 {
+    buffer.map_or(0, |buffer| buffer as u32 + 1)
+}
+
+fn metadata(model: &Model) -> Option<Vec<wire::Metadata>> {
+    if model.metadata.is_empty() {
+        return None;
+    }
+    let entries = model.metadata.iter().map(|(name, buffer)| wire::Metadata {
+        name: Some(name.clone()),
+        buffer: buffer_index(*buffer),
+    });
+    Some(entries.collect())
 }
 
 fn integers(values: &[usize]) -> Option<Vec<i32>> {
@@ -190,7 +206,7 @@ fn tensor(tensor: &Tensor) -> wire::Tensor {
     wire::Tensor {
         shape: integers(&tensor.shape),
         dtype: tensor.dtype,
-        buffer: tensor.buffer.map_or(0, |buffer| buffer as u32 + 1),
+        buffer: buffer_index(tensor.buffer),
         name: Some(tensor.name.clone()),
         quantization: quantization.map(Box::new),
         is_variable: tensor.is_variable,
@@ -200,38 +216,54 @@ fn tensor(tensor: &Tensor) -> wire::Tensor {
     }
 }
 
-/// All uses of a builtin share one code, with the highest version that any of them needs.
+/// The position of `wanted` among `codes`. All uses of a builtin share one, with the highest version that any of them needs.
+fn code_index(wanted: wire::OperatorCode, codes: &mut Vec<wire::OperatorCode>) -> u32 {
+    let is_same = |entry: &wire::OperatorCode| match wanted.custom_name {
+        Some(_) => *entry == wanted,
+        None => entry.code == wanted.code,
+    };
+    let Some(position) = codes.iter().position(is_same) else {
+        codes.push(wanted);
+        return codes.len() as u32 - 1;
+    };
+
+    codes[position].version = codes[position].version.max(wanted.version);
+    position as u32
+}
+
 fn operator(
     operator: &Operator,
     tensors: &[Tensor],
     codes: &mut Vec<wire::OperatorCode>,
 ) -> wire::Operator {
+    let (custom_name, version, custom_options) = match operator.foreign.as_deref() {
+        Some(Foreign::Custom {
+            name,
+            version,
+            options,
+        }) => (Some(name.clone()), *version, Some(options.clone())),
+        Some(Foreign::Builtin { .. }) => panic!("a builtin without a row cannot be written"),
+        None => {
+            let inputs: Vec<_> = operator
+                .inputs
+                .iter()
+                .map(|input| input.map(|index| &tensors[index]))
+                .collect();
+            let output = operator.outputs.first().map(|&index| &tensors[index]);
+            (None, version::version(&operator.op, &inputs, output), None)
+        }
+    };
     let code = operator.op.code();
-    let code_index = codes
-        .iter()
-        .position(|entry| entry.code == code)
-        .unwrap_or_else(|| {
-            codes.push(wire::OperatorCode {
-                short_code: code.min(127) as i8,
-                custom_name: None,
-                version: 1,
-                code,
-            });
-            codes.len() - 1
-        });
-    let inputs: Vec<_> = operator
-        .inputs
-        .iter()
-        .map(|input| input.map(|index| &tensors[index]))
-        .collect();
-    let needed = version::version(
-        &operator.op,
-        &inputs,
-        operator.outputs.first().map(|&index| &tensors[index]),
-    );
-    codes[code_index].version = codes[code_index].version.max(needed);
+    let entry = wire::OperatorCode {
+        short_code: code.min(127) as i8,
+        custom_name,
+        version,
+        code,
+    };
+
     wire::Operator {
-        code_index: code_index as u32,
+        code_index: code_index(entry, codes),
+        custom_options,
         inputs: Some(
             operator
                 .inputs
@@ -288,6 +320,7 @@ mod tests {
             buffer,
             quantization: None,
             is_variable: false,
+            encoding: Default::default(),
         };
         let add = Op::Add {
             activation: Activation::Relu,
@@ -313,6 +346,7 @@ mod tests {
             Model {
                 subgraphs: vec![graph],
                 signatures: vec![signature],
+                metadata: vec![("note".into(), Some(1))],
             },
             vec![vec![1, 2, 3], vec![4, 5, 6]],
         )

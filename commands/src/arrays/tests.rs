@@ -40,6 +40,7 @@ fn signature(dtype: DType) -> Signature {
         buffer: None,
         quantization: None,
         is_variable: false,
+        encoding: Default::default(),
     };
     let main = graph::Subgraph {
         tensors: vec![x],
@@ -50,6 +51,7 @@ fn signature(dtype: DType) -> Signature {
     let mut file = Vec::new();
     tflconv_schema::write(
         &graph::Model {
+            metadata: Vec::new(),
             subgraphs: vec![main],
             signatures: Vec::new(),
         },

@@ -139,6 +139,7 @@ pub(crate) fn export(module: &Module) -> Result<(Model, Buffers)> {
         Model {
             signatures: signatures.collect(),
             subgraphs,
+            metadata: Vec::new(),
         },
         exporter.buffers,
     ))
@@ -332,5 +333,6 @@ fn tensor(func: &Function, value: Value, buffers: &mut Buffers) -> Tensor {
             .quant_params()
             .map(|params| (**params).clone()),
         is_variable: false,
+        encoding: Default::default(),
     }
 }

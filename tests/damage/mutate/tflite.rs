@@ -1,7 +1,7 @@
 //! Changes what a `.tflite` file means, and leaves it well formed.
 
 use fastrand::Rng;
-use tflconv_schema::model::{Model, Operator, Quantization, Subgraph, Tensor};
+use tflconv_schema::model::{Model, Operator, QuantParams, Subgraph, Tensor};
 use tflconv_schema::{DType, Op};
 
 use super::{CONTROL_CODES, number, pick, pick_mut, rearrange, word};
@@ -66,7 +66,7 @@ fn change_tensor(tensor: &mut Tensor, buffer_count: usize, rng: &mut Rng) -> Opt
         5 => {
             let scales = vec![*pick(&[0.5, 0.0, -1.0, 1e30, f32::NAN], rng)?; rng.usize(1..4)];
             let zero_points = vec![number(0, rng); rng.usize(..4)];
-            tensor.quantization = Some(Quantization {
+            tensor.quantization = Some(QuantParams {
                 scales,
                 zero_points,
                 axis: rng.usize(..5),
