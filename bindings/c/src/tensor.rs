@@ -106,7 +106,6 @@ impl Tensor {
             buffer_handle: -1,
             data_is_stale: false,
             is_variable: false,
-            encoding: Default::default(),
             channels: [0; 2],
             sparsity: ptr::null(),
             dims_signature: signature.as_ptr(),
