@@ -9,7 +9,7 @@ use tflconv_schema::model::Model;
 use crate::context::Context;
 use crate::error::{Error, Result, bail};
 use crate::export::{Buffers, export, make_names_unique, write_atomically};
-use crate::ir::{self, Function, Module, OpId, TfOp};
+use crate::ir::{self, Function, Module, OpId, SourceOp};
 use crate::survey::{LoopValues, Tally};
 use crate::{Options, pipeline, quantize};
 
@@ -80,7 +80,8 @@ pub fn convert_observed(
 }
 
 fn has_any_check(module: &Module) -> bool {
-    let is_check = |func: &Function, op: OpId| func[op].kind.as_tf().is_some_and(TfOp::is_check);
+    let is_check =
+        |func: &Function, op: OpId| func[op].kind.as_tf().is_some_and(SourceOp::is_check);
     module
         .functions
         .values()

@@ -7,13 +7,12 @@ use tflconv_schema::{DType, Op, TensorType};
 
 use crate::build::{Builder, Rebuilder};
 use crate::error::Result;
-use crate::ir::{Function, Kind, ListOp, Loop, OpId, RegionId, Value, ValueSet};
+use crate::ir::{Function, Kind, ListOp, Loop, OpId, Value, ValueSet};
 
 pub(crate) struct Analysis<'a> {
     pub func: &'a Function,
     pub op: OpId,
-    pub cond_region: RegionId,
-    pub body_region: RegionId,
+
     parts: Loop<'a>,
     inside: ValueSet,
     counter: Option<usize>,
@@ -109,14 +108,11 @@ impl<'a> Analysis<'a> {
     /// `None` unless `op` is a loop that may be changed.
     pub fn of(func: &'a Function, op: OpId) -> Option<Self> {
         let parts = func.as_loop(op).filter(|parts| !parts.is_sealed())?;
-        let cond_region = func[op].regions[0];
-        let body_region = func[op].regions[1];
+
         let inside = func.values_in(op);
         let analysis = Self {
             func,
             op,
-            cond_region,
-            body_region,
             parts,
             inside,
             counter: None,

@@ -1,28 +1,35 @@
 //! Builds loops and branches, and finds the types of the values that flow through them.
 //!
-//! A loop's body is built on the types of the initial values, and again whenever what it yields has other
-//! types, until the two agree. A size that differs between iterations is `Unknown` in a slot's type; each
-//! argument and result then gets a symbol of its own for it.
+//! A loop's body is built on the types of the initial values, and again whenever what it yields has
+//! other types, until the two agree. A size that differs between iterations is `Unknown` in a
+//! slot's type; each argument and result then gets a symbol of its own for it.
 
-use tflconv_schema::{DType, Dim, Shape, TensorType};
+use smallvec::smallvec;
+use tflconv_schema::{DType, Dim, TensorType};
 
 use super::Builder;
-use crate::error::{Result, bail, ensure};
-use crate::ir::{Kind, ListType, MAX_NESTING, Name, RegionId, Type, Value, Values};
+use super::join::join;
+use crate::error::{Result, ensure};
+use crate::ir::{Constant, Kind, MAX_NESTING, Name, RegionId, Type, Value, Values};
 
 /// Bounds the work on loops whose types settle only after many rounds at every level of nesting.
 const MAX_OPS: usize = 1 << 24;
 
-/// One of the two regions of a loop or a branch.
+/// One of the two regions of a loop.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Part {
-    /// A loop's condition, or the branch for true.
-    First = 0,
-    /// A loop's body, or the branch for false.
-    Second = 1,
+    Cond,
+    Body,
 }
 
-/// Builds a region from its arguments, and returns what it yields.
+/// One of the two regions of a branch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Side {
+    Then,
+    Else,
+}
+
+/// Builds a region of a loop from its arguments, and returns what it yields.
 type Fill<'a> = &'a mut dyn FnMut(&mut Builder, Part, &[Value]) -> Result<Values>;
 
 /// Counters by which a loop sees what happened while its body was built.
@@ -43,8 +50,9 @@ pub(super) struct LoopMemo {
     loosened: usize,
 }
 
-/// A body may make sense only for the sizes of later iterations, as `x[-1]` under `if i > 0` does when `x`
-/// starts empty. If a shape rule objects, ever more sizes are taken to vary; each test gets an axis and size.
+/// A body may make sense only for the sizes of later iterations, as `x[-1]` under `if i > 0` does
+/// when `x` starts empty. If a shape rule objects, ever more sizes are taken to vary; each test
+/// gets an axis and its size.
 const LOOSENINGS: [fn(usize, Dim) -> bool; 3] = [
     |_, dim| dim == Dim::Known(0),
     |axis, _| axis == 0,
@@ -59,14 +67,11 @@ impl Builder {
         mut cond: impl FnMut(&mut Self, &[Value]) -> Result<Value>,
         mut body: impl FnMut(&mut Self, &[Value]) -> Result<Values>,
     ) -> Result<Values> {
-        self.loop_with_memo(
-            inits,
-            &mut LoopMemo::default(),
-            &mut |b, part, args| match part {
-                Part::First => Ok([cond(b, args)?].into_iter().collect()),
-                Part::Second => body(b, args),
-            },
-        )
+        let fill: Fill = &mut |b, part, arguments| match part {
+            Part::Cond => Ok(smallvec![cond(b, arguments)?]),
+            Part::Body => body(b, arguments),
+        };
+        self.loop_with_memo(inits, &mut LoopMemo::default(), fill)
     }
 
     pub(super) fn loop_with_memo(
@@ -76,122 +81,117 @@ impl Builder {
         fill: Fill,
     ) -> Result<Values> {
         let origin = self.origin.clone();
-        let outer_symbols = self.symbols.len();
         let mut slots: Vec<Type> = inits.iter().map(|&init| self[init].ty.clone()).collect();
-        slots
-            .iter_mut()
-            .zip(&memo.slots)
-            .for_each(|(slot, earlier)| open_like(slot, earlier));
-        let regions = loop {
-            ensure!(
-                self.progress.ops < MAX_OPS,
-                "the loop's types do not settle within {MAX_OPS} operators"
-            );
-            let before = self.progress;
-            let attempt = self.region(Part::Second, &slots, fill).and_then(|body| {
-                let cond = self.region(Part::First, &slots, fill)?;
-                Ok([cond, body])
-            });
-            let objected = self.progress.shape_errors > before.shape_errors
-                || attempt.as_ref().is_err_and(|error| error.is_about_shapes);
-            let is_guess = self.progress.blind_reads > before.blind_reads;
-            let next = match &attempt {
-                Ok([_, body]) => self.join_all(&slots, &self[*body].yields, outer_symbols)?,
-                Err(_) => slots.clone(),
-            };
-            let gains_element = |(old, new): (&Type, &Type)| {
-                old.list()
-                    .zip(new.list())
-                    .is_some_and(|(old, new)| old.element.is_none() && new.element.is_some())
-            };
-            if is_guess && slots.iter().zip(&next).any(gains_element) {
-                // What was computed from the guess says nothing about the other slots.
-                slots = slots
-                    .iter()
-                    .zip(&next)
-                    .map(|pair| if gains_element(pair) { pair.1 } else { pair.0 }.clone())
-                    .collect();
-            } else if objected && loosen(&mut slots, memo) {
-                self.progress.shape_errors = before.shape_errors;
-            } else {
-                // A list that was only written can learn its element type without another round.
-                let only_learns = |pair @ (old, new): (&Type, &Type)| {
-                    old == new
-                        || (gains_element(pair)
-                            && old.list().map(|l| l.length) == new.list().map(|l| l.length))
-                };
-                let is_settled = slots.iter().zip(&next).all(only_learns);
-                slots = next;
-                if is_settled {
-                    break attempt?;
+        for (slot, earlier) in slots.iter_mut().zip(&memo.slots) {
+            open_like(slot, earlier);
+        }
+
+        let regions = self.build_until_settled(&mut slots, memo, fill)?;
+
+        // A list may have learnt its element type in the last round, after the arguments were made.
+        for region in regions {
+            for (argument, slot) in self[region].args.clone().into_iter().zip(&slots) {
+                if slot.list().is_some() {
+                    self.func[argument].ty = slot.clone();
                 }
             }
-        };
-        for region in regions {
-            for (index, slot) in slots
-                .iter()
-                .enumerate()
-                .filter(|(_, slot)| slot.list().is_some())
-            {
-                let argument = self[region].args[index];
-                self.func[argument].ty = slot.clone();
-            }
         }
+
         self.origin = origin;
         memo.slots = slots.clone();
         Ok(self.append_with_regions(Kind::While, inits, slots, regions))
     }
 
-    /// Builds `if condition`. If that is a constant, only the part that it picks is built, in place.
+    /// Builds a loop's condition and body, and widens `slots` until the body keeps to them.
+    fn build_until_settled(
+        &mut self,
+        slots: &mut Vec<Type>,
+        memo: &mut LoopMemo,
+        fill: Fill,
+    ) -> Result<[RegionId; 2]> {
+        let outer_symbols = self.symbols.len();
+        loop {
+            ensure!(
+                self.progress.ops < MAX_OPS,
+                "the loop's types do not settle within {MAX_OPS} operators"
+            );
+
+            let before = self.progress;
+            let attempt = self.loop_regions_on(slots, fill);
+            let next = match &attempt {
+                Ok([_, body]) => self.join_all(slots, &self[*body].yields, outer_symbols)?,
+                Err(_) => slots.clone(),
+            };
+
+            // What was computed from a guessed element says nothing about the other slots.
+            let is_guess = self.progress.blind_reads > before.blind_reads;
+            if is_guess && adopt_elements(slots, &next) {
+                continue;
+            }
+
+            let objected = self.progress.shape_errors > before.shape_errors
+                || attempt.as_ref().is_err_and(|error| error.is_about_shapes);
+            if objected && loosen(slots, memo) {
+                self.progress.shape_errors = before.shape_errors;
+                continue;
+            }
+
+            let is_settled = slots
+                .iter()
+                .zip(&next)
+                .all(|(old, new)| needs_no_round(old, new));
+            *slots = next;
+            if is_settled {
+                return attempt;
+            }
+        }
+    }
+
+    fn loop_regions_on(&mut self, slots: &[Type], fill: Fill) -> Result<[RegionId; 2]> {
+        let body = self.region(slots, &mut |b, arguments| fill(b, Part::Body, arguments))?;
+        let cond = self.region(slots, &mut |b, arguments| fill(b, Part::Cond, arguments))?;
+        Ok([cond, body])
+    }
+
+    /// Builds `if condition`. If that is a constant, only the side that it picks is built, in place.
     pub fn branch(
         &mut self,
         condition: Value,
-        mut fill: impl FnMut(&mut Self, Part) -> Result<Values>,
+        mut fill: impl FnMut(&mut Self, Side) -> Result<Values>,
     ) -> Result<Values> {
         if let Some(truth) = self.splat_value(condition) {
-            return fill(
-                self,
-                if truth == 0.0 {
-                    Part::Second
-                } else {
-                    Part::First
-                },
-            );
+            return fill(self, if truth == 0.0 { Side::Else } else { Side::Then });
         }
+
         let origin = self.origin.clone();
         let outer_symbols = self.symbols.len();
-        let fill: Fill = &mut |b, part, _| fill(b, part);
-        let regions = [
-            self.region(Part::First, &[], fill)?,
-            self.region(Part::Second, &[], fill)?,
-        ];
+        let then = self.region(&[], &mut |b, _| fill(b, Side::Then))?;
+        let otherwise = self.region(&[], &mut |b, _| fill(b, Side::Else))?;
         self.origin = origin;
 
-        if let Some((value, message)) = self.guarded_check(condition, regions) {
-            self.origin = self[self[regions[1]].ops[0]].origin.clone();
-            return Ok([self.check(condition, value, message)?]
-                .into_iter()
-                .collect());
+        if let Some((value, message)) = self.guarded_check(condition, [then, otherwise]) {
+            self.origin = self[self[otherwise].ops[0]].origin.clone();
+            return Ok(smallvec![self.check(condition, value, message)?]);
         }
 
-        let [first, second] = regions.map(|region| self[region].yields.clone());
         // Joining a type with itself drops the symbols that mean nothing outside the branch.
-        let types: Vec<Type> = first.iter().map(|&value| self[value].ty.clone()).collect();
-        let types = self.join_all(
-            &self.join_all(&types, &first, outer_symbols)?,
-            &second,
-            outer_symbols,
-        )?;
-        let results = self.append_with_regions(Kind::If, &[condition], types, regions);
-        Ok((0..results.len())
-            .map(|i| {
-                if first[i] == second[i] {
-                    first[i]
-                } else {
-                    results[i]
-                }
-            })
-            .collect())
+        let [if_true, if_false] = [then, otherwise].map(|region| self[region].yields.clone());
+        let mut types: Vec<Type> = if_true
+            .iter()
+            .map(|&value| self[value].ty.clone())
+            .collect();
+        for yields in [&if_true, &if_false] {
+            types = self.join_all(&types, yields, outer_symbols)?;
+        }
+
+        let mut results =
+            self.append_with_regions(Kind::If, &[condition], types, [then, otherwise]);
+        for (index, result) in results.iter_mut().enumerate() {
+            if if_true[index] == if_false[index] {
+                *result = if_true[index];
+            }
+        }
+        Ok(results)
     }
 
     /// Marks the region that is being built as standing for the function `name`.
@@ -217,24 +217,33 @@ impl Builder {
         results
     }
 
-    fn region(&mut self, part: Part, arguments: &[Type], fill: Fill) -> Result<RegionId> {
+    fn region(
+        &mut self,
+        arguments: &[Type],
+        fill: &mut dyn FnMut(&mut Self, &[Value]) -> Result<Values>,
+    ) -> Result<RegionId> {
         ensure!(
             self.progress.depth < MAX_NESTING,
             "loops and branches nest more than {MAX_NESTING} deep"
         );
+
         let outer = self.region;
         let visible = self.computed.len();
         let region = self.func.add_region();
         self.region = region;
         self.progress.depth += 1;
+
         let arguments: Values = arguments
             .iter()
             .map(|ty| self.argument(ty.clone()))
             .collect();
-        let yields = fill(self, part, &arguments);
+        let yields = fill(self, &arguments);
+
+        // Also after an error, from which a loop around may recover.
         self.progress.depth -= 1;
         self.region = outer;
         self.computed.truncate(visible);
+
         self.func[region].yields = yields?.into_vec();
         Ok(region)
     }
@@ -251,20 +260,18 @@ impl Builder {
             values.len(),
             types.len()
         );
-        types
-            .iter()
-            .zip(values)
+        let pairs = types.iter().zip(values);
+        pairs
             .map(|(ty, &value)| join(ty, &self[value].ty, outer_symbols))
             .collect()
     }
 
-    /// TensorFlow's truth of a tensor: a scalar is true unless it is zero or empty, and any other unless it
-    /// has no elements.
+    /// The truth of a tensor: a scalar is true unless it is zero or empty, and any other unless it has no elements.
     pub fn truth(&mut self, x: Value) -> Result<Value> {
         match (self.dtype(x)?, self.rank(x)?) {
             (DType::Bool, 0) => Ok(x),
             (dtype, 0) => {
-                let zero = self.literal(crate::ir::Constant::zero(dtype)?);
+                let zero = self.literal(Constant::zero(dtype)?);
                 self.not_equal(x, zero)
             }
             _ => {
@@ -275,80 +282,59 @@ impl Builder {
     }
 }
 
-/// What two shapes have in common. Symbols from `outer_symbols` on are local to a region.
-pub(super) fn join_shapes(a: &Shape, b: &Shape, outer_symbols: usize) -> Shape {
-    let (a, b) = a
-        .as_ref()
-        .zip(b.as_ref())
-        .filter(|(a, b)| a.len() == b.len())?;
-    Some(
-        a.iter()
-            .zip(b)
-            .map(|(&a, &b)| join_dims(a, b, outer_symbols))
-            .collect(),
-    )
+fn gains_element(old: &Type, new: &Type) -> bool {
+    match (old.list(), new.list()) {
+        (Some(old), Some(new)) => old.element.is_none() && new.element.is_some(),
+        _ => false,
+    }
 }
 
-fn join_dims(a: Dim, b: Dim, outer_symbols: usize) -> Dim {
-    let is_local = matches!(a, Dim::Symbol(symbol) if symbol as usize >= outer_symbols);
-    if a == b && !is_local { a } else { Dim::Unknown }
+/// Takes from `next` only the lists that got their first element. Returns whether there were any.
+fn adopt_elements(slots: &mut [Type], next: &[Type]) -> bool {
+    let mut adopted = false;
+    for (slot, new) in slots.iter_mut().zip(next) {
+        if gains_element(slot, new) {
+            *slot = new.clone();
+            adopted = true;
+        }
+    }
+    adopted
 }
 
-fn join(a: &Type, b: &Type, outer_symbols: usize) -> Result<Type> {
-    Ok(match (a, b) {
-        (Type::Refused, _) | (_, Type::Refused) => Type::Refused,
-        (Type::Tensor(a), Type::Tensor(b)) if a.dtype == b.dtype => Type::Tensor(TensorType {
-            dtype: a.dtype,
-            shape: join_shapes(&a.shape, &b.shape, outer_symbols),
-        }),
-        (Type::Quantized(first, params), Type::Quantized(second, others))
-            if first.dtype == second.dtype && params == others =>
-        {
-            a.with_shape(join_shapes(&first.shape, &second.shape, outer_symbols))
-        }
-        (Type::List(a), Type::List(b)) if a.dtype == b.dtype => {
-            let first = a.element.as_ref().or(b.element.as_ref());
-            let second = b.element.as_ref().or(a.element.as_ref());
-            let element = first
-                .zip(second)
-                .map(|(first, second)| join_shapes(first, second, outer_symbols));
-            Type::List(ListType {
-                dtype: a.dtype,
-                length: join_dims(a.length, b.length, outer_symbols),
-                element,
-            })
-        }
-        _ => bail!("one value is both {a} and {b}"),
-    })
+/// A list that was only written can learn its element type without another round.
+fn needs_no_round(old: &Type, new: &Type) -> bool {
+    let length = |ty: &Type| ty.list().map(|list| list.length);
+    old == new || (gains_element(old, new) && length(old) == length(new))
 }
 
 /// Opens in `slot` what was open in an earlier build of its loop.
 fn open_like(slot: &mut Type, earlier: &Type) {
-    match (slot, earlier) {
-        (Type::Tensor(slot), Type::Tensor(earlier))
-        | (Type::Quantized(slot, _), Type::Quantized(earlier, _)) => {
-            match (&mut slot.shape, &earlier.shape) {
-                (Some(dims), Some(earlier)) => {
-                    dims.iter_mut()
-                        .zip(earlier)
-                        .filter(|(_, old)| **old == Dim::Unknown)
-                        .for_each(|(dim, old)| *dim = *old);
-                }
-                (shape, _) => *shape = None,
-            }
+    if let (Type::List(slot), Type::List(earlier)) = (&mut *slot, earlier)
+        && earlier.length == Dim::Unknown
+    {
+        slot.length = Dim::Unknown;
+    }
+
+    let (Some(slot), Some(earlier)) = (slot.tensor_mut(), earlier.tensor()) else {
+        return;
+    };
+    let (Some(dims), Some(earlier)) = (&mut slot.shape, &earlier.shape) else {
+        slot.shape = None;
+        return;
+    };
+    for (dim, &old) in dims.iter_mut().zip(earlier) {
+        if old == Dim::Unknown {
+            *dim = old;
         }
-        (Type::List(slot), Type::List(earlier)) if earlier.length == Dim::Unknown => {
-            slot.length = Dim::Unknown
-        }
-        _ => {}
     }
 }
 
-/// Applies the next of `LOOSENINGS` that changes anything.
+/// Applies the next of `LOOSENINGS` that changes anything. Returns whether there was one.
 fn loosen(slots: &mut [Type], memo: &mut LoopMemo) -> bool {
-    let mut changed = false;
-    while let Some(varies) = LOOSENINGS.get(memo.loosened).filter(|_| !changed) {
+    while let Some(varies) = LOOSENINGS.get(memo.loosened) {
         memo.loosened += 1;
+
+        let mut changed = false;
         for slot in &mut *slots {
             let Some(TensorType {
                 shape: Some(dims), ..
@@ -356,14 +342,16 @@ fn loosen(slots: &mut [Type], memo: &mut LoopMemo) -> bool {
             else {
                 continue;
             };
-            for (_, dim) in dims
-                .iter_mut()
-                .enumerate()
-                .filter(|(axis, dim)| dim.known().is_some() && varies(*axis, **dim))
-            {
-                (*dim, changed) = (Dim::Unknown, true);
+            for (axis, dim) in dims.iter_mut().enumerate() {
+                if dim.known().is_some() && varies(axis, *dim) {
+                    *dim = Dim::Unknown;
+                    changed = true;
+                }
             }
         }
+        if changed {
+            return true;
+        }
     }
-    changed
+    false
 }

@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 use tflconv_schema::{DType, Dim, Dims, Op, Shape, TensorType};
 
-use super::control::join_shapes;
+use super::join::join_shapes;
 use super::{Builder, Computation, Source};
 use crate::error::{Error, Result, bail, ensure};
 use crate::ir::{Kind, ListOp, ListType, Type, Value, Values};

@@ -14,6 +14,7 @@ mod counts;
 mod fold;
 pub(crate) mod formula;
 mod integers;
+mod join;
 mod lists;
 mod rebuild;
 mod shapes;
@@ -34,7 +35,7 @@ use crate::error::{Error, OrRefuse, Result, bail, ensure};
 use crate::ir::{Constant, Function, Kind, ListOp, Name, Origin, RegionId, Type, Value, Values};
 
 pub(crate) use arithmetic::Operand;
-pub(crate) use control::Part;
+pub(crate) use control::{Part, Side};
 pub(crate) use rebuild::{Rebuilder, rebuild};
 pub(crate) use shapes::constant_shape;
 

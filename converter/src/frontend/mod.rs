@@ -4,6 +4,8 @@
 //! A front end works in two steps. `read` gives the source's own ops, as far as the outputs need
 //! them. `lower` replaces them by builtins, and marks those that it cannot as `refused`.
 
+mod lowering;
+mod node;
 mod refusals;
 pub(crate) mod tensorflow;
 

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::{Function, Kind, OpId, RegionId, Type, Value, ValueSet};
+use super::{ControlFlow, Function, OpId, RegionId, Type, Value, ValueSet};
 
 /// Values that stand for others. Collecting them and applying them once keeps a pass linear.
 #[derive(Default)]
@@ -58,21 +58,27 @@ impl Function {
 
     /// Keeps the marked slots of a loop, or the marked results of a branch.
     pub fn retain_slots(&mut self, op: OpId, keep: &[bool]) {
-        let first = self[op].regions[0];
-        let second = self[op].regions[1];
         retain_marked(&mut self[op].results, keep);
-        retain_marked(&mut self[second].yields, keep);
-        if self[op].kind == Kind::If {
-            return retain_marked(&mut self[first].yields, keep);
+        match self
+            .control_flow(op)
+            .expect("only loops and branches have slots")
+        {
+            ControlFlow::If { then, otherwise } => {
+                retain_marked(&mut self[then].yields, keep);
+                retain_marked(&mut self[otherwise].yields, keep);
+            }
+            ControlFlow::While { cond, body } => {
+                retain_marked(&mut self[op].operands, keep);
+                retain_marked(&mut self[cond].args, keep);
+                retain_marked(&mut self[body].args, keep);
+                retain_marked(&mut self[body].yields, keep);
+            }
         }
-        retain_marked(&mut self[op].operands, keep);
-        retain_marked(&mut self[first].args, keep);
-        retain_marked(&mut self[second].args, keep);
     }
 
     /// Gives a loop one more value, which its body passes through. Returns the slot.
     pub fn add_slot(&mut self, op: OpId, init: Value, ty: Type) -> usize {
-        let (cond, body) = (self[op].regions[0], self[op].regions[1]);
+        let (cond, body) = self.loop_regions(op);
         self[op].operands.push(init);
         self.add_argument(cond, ty.clone());
         let argument = self.add_argument(body, ty.clone());

@@ -86,9 +86,18 @@ impl fmt::Display for Origin {
     }
 }
 
+/// The regions of a loop or a branch, by name.
+#[derive(Clone, Copy)]
+pub(crate) enum ControlFlow {
+    While { cond: RegionId, body: RegionId },
+    If { then: RegionId, otherwise: RegionId },
+}
+
 /// The parts of a `tfl.while`. A *slot* is the position of one loop value in all of these lists.
 #[derive(Clone, Copy)]
 pub(crate) struct Loop<'a> {
+    pub cond_region: RegionId,
+    pub body_region: RegionId,
     pub inits: &'a [Value],
     pub cond: &'a Region,
     pub body: &'a Region,
@@ -283,22 +292,31 @@ impl Function {
         is_parameter && is_empty && op.is_optional(position)
     }
 
+    pub fn control_flow(&self, op: OpId) -> Option<ControlFlow> {
+        match (&self[op].kind, &self[op].regions[..]) {
+            (Kind::While, &[cond, body]) => Some(ControlFlow::While { cond, body }),
+            (Kind::If, &[then, otherwise]) => Some(ControlFlow::If { then, otherwise }),
+            _ => None,
+        }
+    }
+
+    /// The condition and the body of an op that must be a loop.
+    pub fn loop_regions(&self, op: OpId) -> (RegionId, RegionId) {
+        let parts = self.as_loop(op).expect("the op is a loop");
+        (parts.cond_region, parts.body_region)
+    }
+
     pub fn as_loop(&self, op: OpId) -> Option<Loop<'_>> {
-        let OpData {
-            kind: Kind::While,
-            operands,
-            results,
-            regions,
-            ..
-        } = &self[op]
-        else {
+        let ControlFlow::While { cond, body } = self.control_flow(op)? else {
             return None;
         };
         Some(Loop {
-            inits: operands,
-            cond: &self[regions[0]],
-            body: &self[regions[1]],
-            results,
+            cond_region: cond,
+            body_region: body,
+            inits: &self[op].operands,
+            cond: &self[cond],
+            body: &self[body],
+            results: &self[op].results,
         })
     }
 

@@ -2,19 +2,22 @@
 
 use std::sync::Arc;
 
+use tflconv_schema::model::{Foreign, Tensor};
 use tflconv_schema::{DType, Op};
 
-use super::{Name, ResourceId, TfOp};
+use super::{Name, ResourceId, SourceOp};
 use crate::Error;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Kind {
-    Tf(Arc<TfOp>),
+    Tf(Arc<SourceOp>),
     /// A builtin other than control flow.
     Tfl(Op),
     /// A builtin that reads or gives quantized tensors, or converts stored weights. The element types of its
     /// results are declared, not inferred. It is a kind of its own so that no rule for real numbers matches it.
     Quantized(Op),
+    /// An operator of a `.tflite` source that passes through untouched.
+    Opaque(Arc<OpaqueOp>),
     /// `tfl.while`. The operands start the loop values, both regions take them, and the results end them.
     /// The first region yields whether to go on, and the second the next values.
     While,
@@ -32,6 +35,26 @@ pub(crate) enum Kind {
     /// error of its own if it merely depends on another such op. Without results it stands for an effect, and is
     /// always needed.
     Refused(Option<Arc<Error>>),
+}
+
+/// A custom operator, or a builtin that keeps state in its operands. Nothing is known of what it computes.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct OpaqueOp {
+    pub op: Op,
+    pub foreign: Option<Foreign>,
+    /// The operands that are not values of the IR, by position: `None` is one that is absent, and the others hold state.
+    pub private_operands: Vec<(usize, Option<Tensor>)>,
+    /// Tensors that only hold the quantization of values inside the operator.
+    pub intermediates: Vec<Tensor>,
+}
+
+impl OpaqueOp {
+    pub fn name(&self) -> String {
+        match &self.foreign {
+            Some(foreign) => foreign.name(),
+            None => self.op.name().into(),
+        }
+    }
 }
 
 /// Operations on tensor lists, which are values: a write gives a new list.
@@ -83,16 +106,21 @@ pub(crate) enum StateOp {
 }
 
 impl Kind {
-    pub fn tf(op: TfOp) -> Self {
+    pub fn tf(op: SourceOp) -> Self {
         Self::Tf(Arc::new(op))
     }
 
-    pub fn as_tf(&self) -> Option<&TfOp> {
+    pub fn as_tf(&self) -> Option<&SourceOp> {
         if let Self::Tf(op) = self {
             Some(op)
         } else {
             None
         }
+    }
+
+    /// The op of a source format, whichever that is.
+    pub fn as_source(&self) -> Option<&SourceOp> {
+        self.as_tf()
     }
 
     pub fn as_tfl(&self) -> Option<&Op> {

@@ -14,8 +14,8 @@ mod function;
 mod kind;
 mod module;
 mod sizes;
+mod source;
 pub(crate) mod text;
-mod tf;
 mod types;
 mod value_set;
 mod verify;
@@ -24,11 +24,13 @@ pub(crate) use budget::FoldBudget;
 pub(crate) use constant::Constant;
 pub(crate) use copy::Copier;
 pub(crate) use edit::Replacements;
-pub(crate) use function::{Def, Function, Loop, OpData, OpId, Origin, RegionId, Value, Values};
-pub(crate) use kind::{Kind, ListOp, StateOp};
+pub(crate) use function::{
+    ControlFlow, Def, Function, Loop, OpData, OpId, Origin, RegionId, Value, Values,
+};
+pub(crate) use kind::{Kind, ListOp, OpaqueOp, StateOp};
 pub(crate) use module::{Module, Resource, ResourceId, ResourceKind, Signature};
 pub(crate) use sizes::{Size, VisibleSizes};
-pub(crate) use tf::{Attr, TfOp};
+pub(crate) use source::{Attr, SourceOp};
 pub(crate) use types::{ListType, Type};
 pub(crate) use value_set::ValueSet;
 pub(crate) use verify::verify;

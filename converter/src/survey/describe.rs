@@ -158,6 +158,7 @@ fn op_name(kind: &Kind) -> String {
         Kind::Check(_) => "check".into(),
         Kind::Tf(op) => op.name.to_string(),
         Kind::Tfl(op) | Kind::Quantized(op) => op.name().into(),
+        Kind::Opaque(op) => op.name(),
         Kind::While => "While".into(),
         Kind::If => "If".into(),
         Kind::Call(_) => "PartitionedCall".into(),

@@ -12,7 +12,7 @@ use tflconv_schema::{DType, Op};
 
 use crate::error::{Result, bail, ensure};
 use crate::ir::{
-    Attr, Constant, Function, Kind, Module, Name, OpId, Origin, RegionId, TfOp, Type, Value,
+    Attr, Constant, Function, Kind, Module, Name, OpId, Origin, RegionId, SourceOp, Type, Value,
 };
 
 pub(crate) fn legalize(module: &mut Module) -> Result<()> {
@@ -83,14 +83,14 @@ fn legalize_op(func: &mut Function, region: RegionId, op: OpId) -> Result<()> {
     Ok(())
 }
 
-fn function<'a>(op: &'a TfOp, attr: &str) -> Result<&'a Name> {
+fn function<'a>(op: &'a SourceOp, attr: &str) -> Result<&'a Name> {
     let Some(Attr::Function(name)) = op.attr(attr) else {
         bail!("the attribute {attr} names no function")
     };
     Ok(name)
 }
 
-fn functions<'a>(op: &'a TfOp, attr: &str) -> Result<Vec<&'a Name>> {
+fn functions<'a>(op: &'a SourceOp, attr: &str) -> Result<Vec<&'a Name>> {
     let items = if let Some(Attr::List(items)) = op.attr(attr) {
         &items[..]
     } else {

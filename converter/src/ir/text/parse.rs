@@ -10,7 +10,7 @@ use super::{LIST_OPS, STATE_OPS};
 use crate::error::{Error, Result};
 use crate::ir::{
     Attr, Function, Kind, ListOp, MAX_NESTING, Module, Origin, RegionId, Resource, ResourceKind,
-    Signature, TfOp, Type, Value,
+    Signature, SourceOp, Type, Value,
 };
 
 pub(crate) fn parse(text: &str) -> Result<Module> {
@@ -231,9 +231,9 @@ impl<'t> Parser<'_, 't> {
                 .map(|entry| entry.1)
         }
         Ok(match name.split_once('.').unwrap_or((name, "")) {
-            ("tf", name) => Some(Kind::tf(TfOp {
+            ("tf", name) => Some(Kind::tf(SourceOp {
                 has_effect,
-                ..TfOp::new(name, options(lexer, Lexer::attr)?)
+                ..SourceOp::new(name, options(lexer, Lexer::attr)?)
             })),
             ("tfl", "while") => Some(Kind::While),
             ("tfl", "if") => Some(Kind::If),

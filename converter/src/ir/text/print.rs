@@ -200,6 +200,7 @@ impl Printer<'_, '_> {
                     options.collect(),
                 )
             }
+            Kind::Opaque(op) => ("opaque".into(), vec![option("name", &quoted(op.name()))]),
             Kind::While => ("tfl.while".into(), vec![]),
             Kind::If => ("tfl.if".into(), vec![]),
             Kind::Call(callee) => (format!("call {}", symbol(callee)), vec![]),

@@ -251,7 +251,7 @@ impl Nest<'_> {
             &inits,
             |r, b, part, arguments| {
                 let (slots, buffers) = arguments.split_at(slots.len());
-                if part == Part::Second {
+                if part == Part::Body {
                     return self.body(r, b, level, slots, buffers);
                 }
                 let in_block = end

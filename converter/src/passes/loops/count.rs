@@ -206,7 +206,7 @@ fn count_loop(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis) -> Result
         let results = r.build_loop(b, analysis.op, &with_counter, |r, b, part, arguments| {
             let counter = arguments[inits.len()];
             let slots = derive(b, arguments)?;
-            if part == Part::Second {
+            if part == Part::Body {
                 let mut yields = r.replay(b, analysis.body_region, &slots)?;
                 yields.push(b.add(counter, 1)?);
                 return Ok(yields);

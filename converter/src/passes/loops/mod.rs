@@ -65,8 +65,8 @@ impl Analysis<'_> {
         mut body: impl FnMut(&mut Rebuilder, &mut Builder, &[Value]) -> Result<Values>,
     ) -> Result<Values> {
         r.build_loop(b, self.op, inits, |r, b, part, arguments| match part {
-            Part::First => r.replay(b, self.cond_region, arguments),
-            Part::Second => body(r, b, arguments),
+            Part::Cond => r.replay(b, self.cond_region, arguments),
+            Part::Body => body(r, b, arguments),
         })
     }
 }

@@ -13,7 +13,7 @@ use super::proto::{AttrValue, ListValue, NodeDef, decode};
 use super::tensor::{self, PaddingBudget};
 use super::{dtype, effects, legacy};
 use crate::error::{Error, Result, bail, ensure};
-use crate::ir::{Attr, Name, Resource, ResourceId, ResourceKind, TfOp};
+use crate::ir::{Attr, Name, Resource, ResourceId, ResourceKind, SourceOp};
 
 /// Ops whose outputs are their first inputs, once printing is left out.
 const FORWARDING: [&str; 17] = [
@@ -65,7 +65,7 @@ pub(super) struct Decoder {
     shared_resources: FxHashMap<(bool, String, String), ResourceId>,
     resource_names: UniqueNames,
     /// By their encoding, so that equal ops are decoded and held once.
-    ops: FxHashMap<Vec<u8>, Arc<TfOp>>,
+    ops: FxHashMap<Vec<u8>, Arc<SourceOp>>,
     budget: PaddingBudget,
 }
 
@@ -152,7 +152,7 @@ impl Decoder {
         Ok(op)
     }
 
-    fn tf_op(&mut self, name: &str, node: &NodeDef) -> Arc<TfOp> {
+    fn tf_op(&mut self, name: &str, node: &NodeDef) -> Arc<SourceOp> {
         let mut entries: Vec<_> = node
             .attr
             .iter()
@@ -183,7 +183,7 @@ impl Decoder {
             attrs.push((String::from_utf8_lossy(&entry.key).into(), attr));
         }
         let name = legacy::present_name(name);
-        let mut op = TfOp {
+        let mut op = SourceOp {
             name: name.into(),
             attrs,
             has_effect: effects::is_writer(name),

@@ -9,7 +9,7 @@ use tflconv_schema::DType;
 
 use super::graph::{Graph, Op};
 use super::registry;
-use crate::ir::{Attr, Name, TfOp};
+use crate::ir::{Attr, Name, SourceOp};
 
 /// The starts of the names of ops that write a variable, table or stack.
 const WRITERS: [&str; 15] = [
@@ -81,7 +81,7 @@ pub(super) fn is_writer(name: &str) -> bool {
 }
 
 /// Whether two runs of the op give different results.
-pub(super) fn is_random(op: &TfOp) -> bool {
+pub(super) fn is_random(op: &SourceOp) -> bool {
     let is_sampler = ["Random", "TruncatedNormal", "Multinomial"]
         .iter()
         .any(|word| op.name.contains(word));
@@ -89,7 +89,7 @@ pub(super) fn is_random(op: &TfOp) -> bool {
 }
 
 /// The functions that a call, loop or branch runs. The last has the results of the op.
-pub(super) fn callees(op: &TfOp) -> impl Iterator<Item = &Name> {
+pub(super) fn callees(op: &SourceOp) -> impl Iterator<Item = &Name> {
     let keys: &[&str] = match &*op.name {
         "PartitionedCall" => &["f"],
         "While" | "StatelessWhile" => &["cond", "body"],
@@ -161,14 +161,14 @@ pub(super) fn await_all(graph: &mut Graph) {
 }
 
 /// Whether the op itself, leaving aside its callees, may be left out when nothing reads its results.
-fn is_harmless(op: &TfOp) -> bool {
+fn is_harmless(op: &SourceOp) -> bool {
     let Some(definition) = registry::find(&op.name) else {
         return false;
     };
     !definition.may_have_effect || is_familiar(op) || UNOBSERVABLE.contains(&&*op.name)
 }
 
-fn is_familiar(op: &TfOp) -> bool {
+fn is_familiar(op: &SourceOp) -> bool {
     READERS.iter().any(|prefix| op.name.starts_with(prefix)) || callees(op).next().is_some()
 }
 

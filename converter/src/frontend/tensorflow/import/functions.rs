@@ -8,7 +8,7 @@ use super::names::UniqueNames;
 use super::reader::Reader;
 use super::{effects, emit, legacy, link, references};
 use crate::error::{Result, bail};
-use crate::ir::{Function, Name, TfOp};
+use crate::ir::{Function, Name, SourceOp};
 
 pub(super) struct Imported {
     pub functions: BTreeMap<Name, Function>,
@@ -90,7 +90,7 @@ fn prepare(
         for node in graph
             .nodes
             .values_mut()
-            .filter(|node| node.op.as_tf().is_some_and(TfOp::is_check))
+            .filter(|node| node.op.as_tf().is_some_and(SourceOp::is_check))
         {
             node.op = Op::Forward;
         }

@@ -10,7 +10,7 @@ use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use crate::error::{Error, Result, bail};
-use crate::ir::{Attr, Constant, Name, Origin, ResourceId, TfOp};
+use crate::ir::{Attr, Constant, Name, Origin, ResourceId, SourceOp};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct NodeId(u32);
@@ -35,7 +35,7 @@ pub(super) struct Port {
 #[derive(Clone, Debug)]
 pub(super) enum Op {
     /// Any op that the importer need not understand.
-    Tf(Arc<TfOp>),
+    Tf(Arc<SourceOp>),
     Argument {
         index: usize,
         is_handle: bool,
@@ -92,7 +92,7 @@ impl Selector {
 
 impl Op {
     pub fn tf<'a>(name: &str, attrs: impl IntoIterator<Item = (&'a str, Attr)>) -> Self {
-        Self::Tf(Arc::new(TfOp::new(name, attrs)))
+        Self::Tf(Arc::new(SourceOp::new(name, attrs)))
     }
 
     pub fn constant(constant: Constant) -> Self {
@@ -103,7 +103,7 @@ impl Op {
         Self::Refused(Arc::new(error))
     }
 
-    pub fn as_tf(&self) -> Option<&TfOp> {
+    pub fn as_tf(&self) -> Option<&SourceOp> {
         if let Self::Tf(op) = self {
             Some(op)
         } else {

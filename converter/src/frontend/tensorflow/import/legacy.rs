@@ -6,7 +6,7 @@ use tflconv_schema::DType;
 
 use super::graph::{Graph, NodeId, Op, Port};
 use crate::error::{Result, ensure};
-use crate::ir::{Attr, Constant, TfOp};
+use crate::ir::{Attr, Constant, SourceOp};
 
 /// The name under which the rest of the converter knows an op with the same inputs and outputs.
 pub(super) fn present_name(name: &str) -> &str {
@@ -76,9 +76,9 @@ pub(super) fn upgrade(mut graph: Graph) -> Result<Graph> {
             _ => continue,
         };
         graph[id].op = Op::Tf(
-            TfOp {
+            SourceOp {
                 name: name.into(),
-                ..TfOp::clone(&op)
+                ..SourceOp::clone(&op)
             }
             .into(),
         );

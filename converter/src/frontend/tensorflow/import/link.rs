@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effects::{self, callees};
 use crate::error::{Result, bail, ensure};
-use crate::ir::{Function, Name, OpId, Origin, TfOp, Type};
+use crate::ir::{Function, Name, OpId, Origin, SourceOp, Type};
 
 type Functions = BTreeMap<Name, Function>;
 
@@ -30,7 +30,7 @@ type Summaries = FxHashMap<Name, Summary>;
 pub(super) fn link(
     functions: &mut Functions,
     roots: &[Name],
-    repeated: &[(Arc<TfOp>, Origin)],
+    repeated: &[(Arc<SourceOp>, Origin)],
 ) -> Result<BTreeSet<Name>> {
     let mut summaries = Summaries::default();
     for name in callees_first(functions, roots)? {
@@ -144,7 +144,7 @@ fn fit_call(func: &mut Function, id: OpId, summaries: &Summaries) -> Result<()> 
 }
 
 /// A loop that repeats its pushes makes its stack anew as well.
-fn can_repeat(op: &TfOp, summaries: &Summaries) -> bool {
+fn can_repeat(op: &SourceOp, summaries: &Summaries) -> bool {
     (!op.has_effect || op.is_check() || op.name.starts_with("Stack"))
         && !effects::is_random(op)
         && callees(op).all(|callee| {

@@ -16,7 +16,7 @@ use tflconv_schema::DType;
 
 use super::graph::{Graph, NodeId, Op, Port};
 use crate::error::{Result, ensure};
-use crate::ir::{Constant, ResourceId, TfOp};
+use crate::ir::{Constant, ResourceId, SourceOp};
 
 pub(super) fn to_resources(mut graph: Graph) -> Result<Graph> {
     if !graph.contains(|op| matches!(op, Op::Reference(_))) {
@@ -83,7 +83,7 @@ pub(super) fn to_resources(mut graph: Graph) -> Result<Graph> {
 }
 
 /// The op that does to a handle what `op` does to the reference that is its first input.
-fn resource_form(op: &TfOp) -> Option<TfOp> {
+fn resource_form(op: &SourceOp) -> Option<SourceOp> {
     let name = match &*op.name {
         name @ ("Assign" | "AssignAdd" | "AssignSub") => format!("{name}VariableOp"),
         "IsVariableInitialized" => "VarIsInitializedOp".into(),
@@ -110,9 +110,9 @@ fn resource_form(op: &TfOp) -> Option<TfOp> {
             attr.clone(),
         )
     });
-    Some(TfOp {
+    Some(SourceOp {
         has_effect: name != "VarIsInitializedOp",
-        ..TfOp::new(&name, attrs)
+        ..SourceOp::new(&name, attrs)
     })
 }
 

@@ -29,7 +29,7 @@ pub(crate) fn stored_entries(table: &Resource) -> Result<[Constant; 2]> {
     })
 }
 
-pub(super) fn lookup(
+pub(crate) fn lookup(
     b: &mut Builder,
     id: ResourceId,
     table: &Resource,

@@ -9,7 +9,7 @@ use tflconv_schema::{DType, Dim};
 
 use super::{Cell, Promoter, cell_of};
 use crate::error::{Result, bail};
-use crate::ir::{Attr, Constant, Function, Kind, ListOp, OpId, TfOp, Type, Value, Values};
+use crate::ir::{Attr, Constant, Function, Kind, ListOp, OpId, SourceOp, Type, Value, Values};
 
 pub(super) const GRADIENT: &str = "TensorArrayGradV3";
 const WRITERS: [&str; 5] = [
@@ -31,11 +31,11 @@ const OTHERS: [&str; 9] = [
     "StackCloseV2",
 ];
 
-pub(super) fn writes(op: &TfOp) -> bool {
+pub(super) fn writes(op: &SourceOp) -> bool {
     WRITERS.contains(&&*op.name)
 }
 
-pub(super) fn handles(op: &TfOp) -> bool {
+pub(super) fn handles(op: &SourceOp) -> bool {
     writes(op) || OTHERS.contains(&&*op.name)
 }
 
@@ -65,7 +65,12 @@ pub(super) fn gradients(func: &Function) -> BTreeSet<Cell> {
 }
 
 impl Promoter<'_> {
-    pub(super) fn array_op(&mut self, id: OpId, op: &TfOp, operands: &[Value]) -> Result<Values> {
+    pub(super) fn array_op(
+        &mut self,
+        id: OpId,
+        op: &SourceOp,
+        operands: &[Value],
+    ) -> Result<Values> {
         let flow = self.constant(Constant::from_floats(DType::F32, &[], [0.0]));
         if let ("TensorArrayV3" | "StackV2", &[size]) = (&*op.name, operands) {
             self.create(id, op, size)?;
@@ -112,7 +117,11 @@ impl Promoter<'_> {
                 let shape = made
                     .attr("element_shape")
                     .map(|shape| ("element_shape", shape.clone()));
-                return Ok(self.emit(Kind::tf(TfOp::new("TensorListConcat", shape)), &[list], two));
+                return Ok(self.emit(
+                    Kind::tf(SourceOp::new("TensorListConcat", shape)),
+                    &[list],
+                    two,
+                ));
             }
             (GRADIENT, _) => {
                 let Some(gradient) = cell_made_by(self.copier.source, id) else {
@@ -177,7 +186,7 @@ impl Promoter<'_> {
             ("StackPushV2", &[item]) => (self.tf("TensorListPushBack", &[list, item], []), item),
             ("StackPopV2", []) => {
                 let popped = self.emit(
-                    Kind::tf(TfOp::new("TensorListPopBack", [])),
+                    Kind::tf(SourceOp::new("TensorListPopBack", [])),
                     &[list, shape],
                     two,
                 );
@@ -189,7 +198,7 @@ impl Promoter<'_> {
         Ok(smallvec![results])
     }
 
-    fn create(&mut self, id: OpId, op: &TfOp, size: Value) -> Result<()> {
+    fn create(&mut self, id: OpId, op: &SourceOp, size: Value) -> Result<()> {
         let Some(dtype) = op.attr("dtype").or(op.attr("elem_type")) else {
             bail!("it has no element type")
         };
@@ -219,7 +228,7 @@ impl Promoter<'_> {
     }
 
     /// The attribute `element_shape` in the form that list ops take.
-    fn element_shape(&mut self, op: &TfOp) -> Value {
+    fn element_shape(&mut self, op: &SourceOp) -> Value {
         let Some(Attr::Shape(shape)) = op.attr("element_shape") else {
             return self.int(-1);
         };

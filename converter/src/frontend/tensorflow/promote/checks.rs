@@ -13,7 +13,7 @@ use tflconv_schema::DType;
 
 use super::{Cell, Promoter};
 use crate::error::{Result, bail};
-use crate::ir::{Attr, Constant, Kind, TfOp, Type, Value, Values};
+use crate::ir::{Attr, Constant, Kind, SourceOp, Type, Value, Values};
 
 /// Longer messages are cut short.
 const MAX_MESSAGE: usize = 400;
@@ -24,7 +24,7 @@ impl Promoter<'_> {
         self.state.insert(Cell::Checks, token);
     }
 
-    pub(super) fn check_op(&mut self, op: &TfOp, operands: &[Value]) -> Result<Values> {
+    pub(super) fn check_op(&mut self, op: &SourceOp, operands: &[Value]) -> Result<Values> {
         let Some((&tested, shown)) = operands.split_first() else {
             bail!("it has no input")
         };

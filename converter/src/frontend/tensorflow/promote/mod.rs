@@ -29,7 +29,7 @@ use self::state::State;
 use crate::error::{Error, Result, ensure};
 use crate::ir::{
     Attr, Constant, Copier, Function, Kind, Module, OpId, Origin, RegionId, Resource, ResourceId,
-    ResourceKind, StateOp, TfOp, Type, Value, Values,
+    ResourceKind, SourceOp, StateOp, Type, Value, Values,
 };
 use crate::passes::forward::forward;
 
@@ -91,7 +91,7 @@ fn has_state(func: &Function) -> bool {
         })
 }
 
-fn is_stateful(op: &TfOp) -> bool {
+fn is_stateful(op: &SourceOp) -> bool {
     variables::handles(op) || arrays::handles(op) || op.is_check()
 }
 
@@ -230,7 +230,7 @@ impl Promoter<'_> {
         Ok(self.copier.values(&mut self.target, &source[from].yields))
     }
 
-    fn stateful(&mut self, id: OpId, tf: &TfOp) -> Values {
+    fn stateful(&mut self, id: OpId, tf: &SourceOp) -> Values {
         let op = &self.copier.source[id];
         let operands = self.copier.values(&mut self.target, &op.operands);
         let results = if tf.is_check() {
@@ -398,7 +398,11 @@ impl Promoter<'_> {
         operands: &[Value],
         attrs: impl IntoIterator<Item = (&'a str, Attr)>,
     ) -> Value {
-        self.emit(Kind::tf(TfOp::new(name, attrs)), operands, [Type::Unknown])[0]
+        self.emit(
+            Kind::tf(SourceOp::new(name, attrs)),
+            operands,
+            [Type::Unknown],
+        )[0]
     }
 
     fn constant(&mut self, constant: Constant) -> Value {

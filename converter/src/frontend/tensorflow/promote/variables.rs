@@ -5,7 +5,7 @@ use tflconv_schema::DType;
 
 use super::{Cell, Promoter};
 use crate::error::{Result, bail, ensure};
-use crate::ir::{Attr, Constant, Kind, OpId, ResourceKind, StateOp, TfOp, Type, Value, Values};
+use crate::ir::{Attr, Constant, Kind, OpId, ResourceKind, SourceOp, StateOp, Type, Value, Values};
 
 const READERS: [&str; 10] = [
     "ReadVariableOp",
@@ -20,7 +20,7 @@ const READERS: [&str; 10] = [
     "LookupTableSizeV2",
 ];
 
-pub(super) fn writes(op: &TfOp) -> bool {
+pub(super) fn writes(op: &SourceOp) -> bool {
     matches!(
         &*op.name,
         "AssignVariableOp"
@@ -30,12 +30,12 @@ pub(super) fn writes(op: &TfOp) -> bool {
     ) || scatter_kind(op).is_some()
 }
 
-pub(super) fn handles(op: &TfOp) -> bool {
+pub(super) fn handles(op: &SourceOp) -> bool {
     writes(op) || READERS.contains(&&*op.name)
 }
 
 /// For a scatter into a variable: whether its indices are coordinates, and how it combines values.
-fn scatter_kind(op: &TfOp) -> Option<(bool, &str)> {
+fn scatter_kind(op: &SourceOp) -> Option<(bool, &str)> {
     let rest = op.name.strip_prefix("ResourceScatter")?;
     let combination = rest.strip_prefix("Nd").unwrap_or(rest);
     matches!(combination, "Update" | "Add" | "Sub" | "Min" | "Max")
@@ -43,7 +43,7 @@ fn scatter_kind(op: &TfOp) -> Option<(bool, &str)> {
 }
 
 /// The attributes that the pure op needs too.
-fn pure_attrs(op: &TfOp) -> impl Iterator<Item = (&str, Attr)> {
+fn pure_attrs(op: &SourceOp) -> impl Iterator<Item = (&str, Attr)> {
     let attrs = op
         .attrs
         .iter()
@@ -55,7 +55,7 @@ impl Promoter<'_> {
     pub(super) fn variable_op(
         &mut self,
         id: OpId,
-        op: &TfOp,
+        op: &SourceOp,
         operands: &[Value],
     ) -> Result<Values> {
         let cell = self.cell(id)?;
@@ -131,7 +131,7 @@ impl Promoter<'_> {
         Ok(smallvec![])
     }
 
-    fn table_op(&mut self, cell: Cell, op: &TfOp, operands: &[Value]) -> Result<Values> {
+    fn table_op(&mut self, cell: Cell, op: &SourceOp, operands: &[Value]) -> Result<Values> {
         let Cell::Resource(id) = cell else {
             bail!("its handle is not that of a table")
         };

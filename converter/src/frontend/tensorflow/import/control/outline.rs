@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::error::{Result, ensure};
 use crate::frontend::tensorflow::import::graph::{Aliases, Graph, Node, NodeId, Op, Port};
 use crate::frontend::tensorflow::import::names::UniqueNames;
-use crate::ir::{Attr, Name, Origin, TfOp};
+use crate::ir::{Attr, Name, Origin, SourceOp};
 
 /// Nodes are copied once for each loop or branch around them.
 const MAX_COPIES: usize = 30_000_000;
@@ -18,7 +18,7 @@ pub(crate) struct Outlined {
     /// Those that the importer has yet to take.
     pub functions: Vec<(Name, Graph)>,
     /// Ops that now run twice where the source ran them once, which is right only if they are pure.
-    pub repeated: Vec<(Arc<TfOp>, Origin)>,
+    pub repeated: Vec<(Arc<SourceOp>, Origin)>,
     copies: usize,
 }
 

@@ -7,7 +7,7 @@ use tflconv_schema::DType;
 
 use crate::error::{Result, bail, ensure};
 use crate::frontend::tensorflow::import::source;
-use crate::ir::{Attr, Constant, TfOp};
+use crate::ir::{Attr, Constant, SourceOp};
 
 /// Column numbers with a meaning of their own.
 const WHOLE_LINE: i64 = -2;
@@ -70,7 +70,7 @@ pub(super) fn distinct(keys: &Constant, values: &Constant) -> Result<(Constant, 
 
 /// What `InitializeTableFromTextFileV2` reads.
 pub(super) fn from_text_file(
-    op: &TfOp,
+    op: &SourceOp,
     path: &Path,
     types: [DType; 2],
 ) -> Result<(Constant, Constant)> {

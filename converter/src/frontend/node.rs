@@ -1,24 +1,27 @@
-//! A TensorFlow op as its lowering sees it.
+//! A source's op as its lowering sees it.
 
 use std::cell::RefCell;
 
 use tflconv_schema::{DType, Shape};
 
 use crate::error::{Error, Result, bail};
-use crate::ir::{Attr, TfOp, Value};
+use crate::ir::{Attr, SourceOp, Value};
 
-pub(super) struct Node<'a> {
-    op: &'a TfOp,
+pub(crate) struct Node<'a> {
+    op: &'a SourceOp,
     /// The lowered operands.
     pub operands: &'a [Value],
+    /// How many of its results are read.
+    pub result_count: usize,
     read: RefCell<Vec<&'static str>>,
 }
 
 impl<'a> Node<'a> {
-    pub fn new(op: &'a TfOp, operands: &'a [Value]) -> Self {
+    pub fn new(op: &'a SourceOp, operands: &'a [Value], result_count: usize) -> Self {
         Self {
             op,
             operands,
+            result_count,
             read: RefCell::default(),
         }
     }
@@ -100,7 +103,7 @@ impl<'a> Node<'a> {
 }
 
 /// A type that an attribute can be read as.
-pub(super) trait FromAttr<'a>: Sized {
+pub(crate) trait FromAttr<'a>: Sized {
     fn from_attr(attr: &'a Attr) -> Option<Self>;
 }
 

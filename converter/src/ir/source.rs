@@ -1,4 +1,4 @@
-//! The TensorFlow dialect: an op is a name and attributes, which only its lowering interprets.
+//! An op of a source format: a name and attributes, which only its lowering interprets.
 
 use bytes::Bytes;
 use tflconv_schema::{DType, Shape};
@@ -6,7 +6,7 @@ use tflconv_schema::{DType, Shape};
 use super::{Constant, Name};
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct TfOp {
+pub(crate) struct SourceOp {
     pub name: Name,
     /// Sorted by name. An attribute that has its default value may be absent.
     pub attrs: Vec<(Name, Attr)>,
@@ -29,7 +29,7 @@ pub(crate) enum Attr {
     Opaque(Name),
 }
 
-impl TfOp {
+impl SourceOp {
     pub fn new<'a>(name: &str, attrs: impl IntoIterator<Item = (&'a str, Attr)>) -> Self {
         let mut attrs: Vec<(Name, Attr)> = attrs
             .into_iter()
