@@ -83,7 +83,8 @@ def compute(case: Case) -> list[Any]:
     if case.reference:
         case = case.but(build=case.reference)
     definition = graph_of(case, False, {"jit_compile": True} if case.xla else None)
-    feed = {f"x{index}:0": array for index, (array, _) in enumerate(fed_operands(case))}
+    # The Inplace ops write into the very array that they are fed.
+    feed = {f"x{index}:0": array.copy() for index, (array, _) in enumerate(fed_operands(case))}
     config = v1.ConfigProto(intra_op_parallelism_threads=1, inter_op_parallelism_threads=1)
     config.graph_options.rewrite_options.disable_meta_optimizer = True
 

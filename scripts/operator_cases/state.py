@@ -7,7 +7,24 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from .table import Case, const, each, f32, fixed, floats, i32, i64, ints, node, op, positives, program, raw, strings
+from .table import (
+    INF,
+    NAN,
+    Case,
+    each,
+    f32,
+    fixed,
+    floats,
+    i32,
+    i64,
+    ints,
+    node,
+    op,
+    positives,
+    program,
+    raw,
+    strings,
+)
 
 v1 = tf.compat.v1
 FLOAT = {"element_dtype": tf.float32}
@@ -171,10 +188,12 @@ CASES = [
         lambda: [tf.constant(x) for x in (f32([1.5, -2]), i64([2**40]), [True, False], f32([[7] * 3] * 2), ["ab", ""])],
     ),
     *each("CheckNumerics CheckNumericsV2", floats(3), message="a check"),
+    *[op("CheckNumerics", f32([1, bad]), message="a check").but(fails=True) for bad in (NAN, INF, -INF)],
     op("Print", floats(2), (ints(1),), first_n=0),
     guarded("NoOp"),
     guarded("PrintV2", lambda _: ""),
     guarded("Assert", lambda x: tf.reduce_all(x > 0), lambda x: [x]),
+    guarded("Assert", lambda x: tf.reduce_all(x > 9), lambda x: [x]).but(fails=True),
     # Control flow
     *[program("StatelessWhile", loop, i32(count), floats(2)) for count in (0, 3)],
     program("While", stateful(loop), i32(3), floats(2)),
@@ -196,6 +215,7 @@ CASES = [
     on_variable("ResourceGatherNd", POINTS, dtype=tf.float32),
     *[on_variable(f"ResourceScatter{kind}", ROWS, floats(3, 2)) for kind in ("Update", "Add", "Sub", "Max", "Min")],
     on_variable("ResourceScatterAdd", i64([1, 1]), floats()),
+    *[on_variable(f"ResourceScatter{kind}", ROWS, f32(2)).but(refusal="not supported") for kind in ("Mul", "Div")],
     *[on_variable(f"ResourceScatterNd{kind}", POINTS, floats(2)) for kind in ("Update", "Add", "Sub", "Max", "Min")],
     on_variable("ResourceStridedSliceAssign", [0, 1], [3, 2], [2, 1], floats(2), shrink_axis_mask=2),
     *[on_reference(name) for name in ("Assign", "AssignAdd", "AssignSub")],

@@ -35,14 +35,21 @@ pub(super) const LOWERINGS: Family = &[
     }),
     (&["EuclideanNorm"], |node, b| {
         let [x, axes] = node.inputs()?;
-        let operands = [b.compute(square(abs(x)))?, b.cast(axes, DType::I32)?];
+        let dtype = b.dtype(x)?;
+        let magnitude = if dtype.is_complex() {
+            Op::ComplexAbs
+        } else {
+            Op::Abs
+        };
+        let magnitudes = b.emit(magnitude, &[x])?;
+        let operands = [b.compute(square(magnitudes))?, b.cast(axes, DType::I32)?];
         let sum = b.emit(
             Op::Sum {
                 keep_dims: node.attr_or("keep_dims", false)?,
             },
             &operands,
         )?;
-        one(b.compute(sqrt(sum)))
+        one(b.compute(cast(sqrt(sum), dtype)))
     }),
     (&["L2Loss"], |node, b| {
         let [x] = node.inputs()?;
