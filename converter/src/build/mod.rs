@@ -17,6 +17,7 @@ mod integers;
 mod join;
 mod lists;
 mod rebuild;
+pub(crate) mod recipes;
 mod shapes;
 mod simplify;
 

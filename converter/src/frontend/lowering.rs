@@ -10,7 +10,7 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
 use super::node::Node;
-use super::tensorflow::lower::tables::lookup;
+use crate::build::recipes::lookup::lookup;
 use crate::build::{Builder, Rebuilder, rebuild};
 use crate::error::{Error, Result, ensure};
 use crate::ir::{
@@ -86,9 +86,12 @@ impl Lowerer<'_> {
             (_, Some(source)) => self
                 .node(b, source, &operands, op.results.len())
                 .map_err(|error| Some(error.within(&source.name))),
-            (Kind::State(StateOp::Lookup, table), _) => {
-                lookup(b, *table, &self.resources[*table], &operands).map_err(Some)
-            }
+            (Kind::State(StateOp::Lookup, table), _) => match operands[..] {
+                [queries, default] => {
+                    one(lookup(b, *table, &self.resources[*table], queries, default)).map_err(Some)
+                }
+                _ => Err(Some(Error::new("a lookup needs 3 inputs"))),
+            },
             _ => r.emit_like(b, op, &operands).map_err(Some),
         };
 

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use tflconv_schema::{DType, Dim, Op, TensorType};
 
+use crate::build::recipes::lookup::stored_entries;
 use crate::build::{Builder, rebuild};
 use crate::error::{Result, ensure};
-use crate::frontend::tensorflow::lower::stored_entries;
 use crate::ir::{
     Function, Kind, Module, Name, Origin, Resource, ResourceId, ResourceKind, StateOp, Value,
 };

@@ -6,7 +6,7 @@ use tflconv_schema::Op;
 
 use super::Fuser;
 use super::algebra::is_near;
-use crate::frontend::tensorflow::lower::special::{erf, erfc};
+use crate::build::recipes::special::{erf, erfc};
 use crate::ir::Value;
 
 /// GELU and hard swish: a multiple of `x` times a gate that depends on `x`.

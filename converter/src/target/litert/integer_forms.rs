@@ -4,8 +4,8 @@ use tflconv_schema::{DType, Op};
 
 use crate::build::Builder;
 use crate::build::formula::Formula;
+use crate::build::recipes::quantization::fake_quantized;
 use crate::error::Result;
-use crate::frontend::tensorflow::lower::fake_quantized;
 use crate::ir::Value;
 
 /// FAKE_QUANT is there for the quantizer. LiteRT's kernel for it rounds otherwise than TensorFlow.

@@ -7,9 +7,9 @@ use smallvec::smallvec;
 use tflconv_schema::{DType, Op};
 
 use crate::build::formula::*;
+use crate::build::recipes::philox::{Stream, box_muller, unit};
 use crate::build::{Builder, rebuild};
 use crate::error::Result;
-use crate::frontend::tensorflow::lower::philox::{Stream, box_muller, unit};
 use crate::ir::{
     Constant, Function, Kind, Module, Resource, ResourceId, ResourceKind, StateOp, Value,
 };

@@ -9,8 +9,8 @@ use tflconv_schema::shape::slicing::{Masks, Subscript};
 use super::kernel;
 use crate::build::Builder;
 use crate::build::formula::*;
+use crate::build::recipes::special::erf;
 use crate::error::Result;
-use crate::frontend::tensorflow::lower::erf;
 use crate::ir::{Value, Values};
 use crate::target::litert::limits::{Call, Outcome, instead};
 

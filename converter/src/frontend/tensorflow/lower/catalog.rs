@@ -37,11 +37,10 @@ pub fn supported_ops() -> impl Iterator<Item = (&'static str, Vec<&'static str>)
         .iter()
         .map(|(title, names)| (*title, names.split(' ').collect()));
     let lowered = FAMILIES.iter().map(|(title, family)| {
-        let mut names: Vec<&str> = family
-            .iter()
-            .flat_map(|(names, _)| *names)
-            .copied()
-            .collect();
+        let mut names = Vec::new();
+        for (row, _) in *family {
+            names.extend_from_slice(row);
+        }
         names.sort_unstable();
         (*title, names)
     });

@@ -2,24 +2,30 @@
 
 use tflconv_schema::Op;
 
-use super::{Family, one};
-use crate::build::formula::*;
+use super::{Family, Node, one};
+use crate::build::Builder;
+use crate::build::recipes::elementary::is_finite;
+use crate::error::Result;
+use crate::ir::Values;
 
 pub(super) const LOWERINGS: Family = &[
-    (&["Assert"], |node, b| {
-        let [condition, token] = node.inputs()?;
-        let condition = b.reshape(condition, &[])?;
-        one(b.check(condition, token, node.attr::<&str>("message")?))
-    }),
-    (&["CheckNumerics", "CheckNumericsV2"], |node, b| {
-        let [x, token] = node.inputs()?;
-        let is_finite = b.compute(less(abs(x), f64::INFINITY))?;
-        let is_finite = b.reshape(is_finite, &[-1])?;
-        let are_finite = b.reduce(Op::ReduceAll { keep_dims: false }, is_finite, &[0])?;
-        let message = format!(
-            "{}: the tensor has NaN or infinite values",
-            node.attr::<&str>("message")?
-        );
-        one(b.check(are_finite, token, message))
-    }),
+    (&["Assert"], assert),
+    (&["CheckNumerics", "CheckNumericsV2"], check_numerics),
 ];
+
+fn assert(node: &Node, b: &mut Builder) -> Result<Values> {
+    let [condition, token] = node.inputs()?;
+    let condition = b.reshape(condition, &[])?;
+    one(b.check(condition, token, node.attr::<&str>("message")?))
+}
+
+fn check_numerics(node: &Node, b: &mut Builder) -> Result<Values> {
+    let [x, token] = node.inputs()?;
+    let label: &str = node.attr("message")?;
+    let message = format!("{label}: the tensor has NaN or infinite values");
+
+    let flags = b.compute(is_finite(x))?;
+    let flags = b.reshape(flags, &[-1])?;
+    let are_finite = b.reduce(Op::ReduceAll { keep_dims: false }, flags, &[0])?;
+    one(b.check(are_finite, token, message))
+}

@@ -1,13 +1,15 @@
 //! The ops that only gradients use.
 
+use smallvec::smallvec;
 use tflconv_schema::shape::axis_index;
-use tflconv_schema::{DType, Dim, Op};
+use tflconv_schema::{DType, Dim};
 
-use super::activations::{SELU_ALPHA, SELU_SCALE, has_channels_first};
-use super::rows::constant_integer;
+use super::activations::{SELU_ALPHA, SELU_SCALE};
+use super::window::has_channels_first;
 use super::{Family, Node, one};
 use crate::build::Builder;
 use crate::build::formula::*;
+use crate::build::recipes::operands::{constant_integer, other_axes, true_positions};
 use crate::error::{OrRefuse, Result, bail};
 use crate::ir::{Value, Values};
 
@@ -30,11 +32,8 @@ pub(super) const LOWERINGS: Family = &[
     ),
     (&["LeakyReluGrad"], |node, b| {
         let [dy, x] = node.inputs()?;
-        one(b.compute(select(
-            greater(x, 0),
-            dy,
-            dy * node.attr_or("alpha", 0.2f32)?,
-        )))
+        let alpha: f32 = node.attr_or("alpha", 0.2)?;
+        one(b.compute(select(greater(x, 0), dy, dy * alpha)))
     }),
     (
         &["EluGrad"],
@@ -48,20 +47,15 @@ pub(super) const LOWERINGS: Family = &[
     (&["SoftsignGrad"], formula!(|dy, x| dy / square(abs(x) + 1))),
     (&["BiasAddGrad"], |node, b| {
         let [dy] = node.inputs()?;
-        let channels = b.axis(dy, if has_channels_first(node)? { 1 } else { -1 })? as i64;
-        one(b.sum(
-            dy,
-            &(0..b.rank(dy)? as i64)
-                .filter(|&axis| axis != channels)
-                .collect::<Vec<_>>(),
-        ))
+        let channel_axis = b.axis(dy, if has_channels_first(node)? { 1 } else { -1 })?;
+        one(b.sum(dy, &other_axes(b.rank(dy)?, channel_axis)))
     }),
     (&["BroadcastGradientArgs"], |node, b| {
         let [x, y] = node.inputs()?;
-        [(x, y), (y, x)]
-            .into_iter()
-            .map(|(own, other)| broadcast_axes(b, own, other))
-            .collect()
+        Ok(smallvec![
+            broadcast_axes(b, x, y)?,
+            broadcast_axes(b, y, x)?
+        ])
     }),
     (&["ConcatOffset"], concat_offsets),
 ];
@@ -70,62 +64,64 @@ pub(super) const LOWERINGS: Family = &[
 ///
 /// TensorFlow may also list axes on which both are 1. The sum and the reshape that follow come out the same.
 fn broadcast_axes(b: &mut Builder, own: Value, other: Value) -> Result<Value> {
-    let Some((sizes, others)) = b.integers(own).zip(b.integers(other)) else {
+    let (Some(sizes), Some(others)) = (b.integers(own), b.integers(other)) else {
         bail!("the ranks must be known")
     };
-    let rank = sizes.len().max(others.len());
-    let dtype = b.dtype(own)?;
-    let mut axes = (0..(rank - sizes.len()) as i64).collect::<Vec<_>>();
-    let mut is_certain = true;
-    for (axis, &size) in (axes.len()..).zip(&sizes) {
-        let other = (axis + others.len())
-            .checked_sub(rank)
-            .map_or(Dim::Known(1), |at| others[at]);
-        match size {
-            Dim::Known(1) if sizes != others => axes.push(axis as i64),
-            _ => {
-                is_certain &=
-                    size.known().is_some() || size.is_same(other) || other == Dim::Known(1)
-            }
+
+    let axes = match known_broadcast_axes(&sizes, &others) {
+        Some(axes) => b.ints(&axes),
+        None => {
+            let new_axes = b.ints(&vec![1; others.len().saturating_sub(sizes.len())]);
+            let own = b.cast(own, DType::I32)?;
+            let sizes = b.concat(&[new_axes, own], 0)?;
+            let is_single = b.equal(sizes, 1)?;
+            true_positions(b, is_single)?
         }
-    }
-    let axes = if is_certain {
-        b.ints(&axes)
-    } else {
-        let parts = [
-            b.ints(&vec![1; rank - sizes.len()]),
-            b.cast(own, DType::I32)?,
-        ];
-        let sizes = b.concat(&parts, 0)?;
-        let is_single = b.equal(sizes, 1)?;
-        let axes = b.emit(Op::Where, &[is_single])?;
-        b.reshape(axes, &[-1])?
     };
-    b.cast(axes, dtype)
+    b.cast(axes, b.dtype(own)?)
 }
 
+/// `None` if an open size might turn out to be 1, and be stretched.
+fn known_broadcast_axes(sizes: &[Dim], others: &[Dim]) -> Option<Vec<i64>> {
+    let rank = sizes.len().max(others.len());
+    let new_axes = rank - sizes.len();
+    let mut axes: Vec<i64> = (0..new_axes as i64).collect();
+
+    for (axis, &size) in (new_axes..).zip(sizes) {
+        let other = match (axis + others.len()).checked_sub(rank) {
+            Some(at) => others[at],
+            None => Dim::Known(1),
+        };
+        if size == Dim::Known(1) && sizes != others {
+            axes.push(axis as i64);
+        } else if size.known().is_none() && !size.is_same(other) && other != Dim::Known(1) {
+            return None;
+        }
+    }
+    Some(axes)
+}
+
+/// Where each part starts in a concatenation, from the shapes of the parts.
 fn concat_offsets(node: &Node, b: &mut Builder) -> Result<Values> {
     let &[axis, ref shapes @ ..] = node.operands else {
         bail!("it has no inputs")
     };
-    let Some(rank) = shapes
-        .first()
-        .and_then(|&shape| b.integers(shape))
-        .map(|sizes| sizes.len() as i64)
-    else {
+    let Some(first) = shapes.first().and_then(|&shape| b.integers(shape)) else {
         bail!("the rank must be known")
     };
-    let axis =
-        axis_index(constant_integer(b, axis, "the axis")?, rank as usize).or_refuse()? as i64;
-    let mask = b.ints(
-        &(0..rank)
-            .map(|at| i64::from(at == axis))
-            .collect::<Vec<_>>(),
-    );
+    let axis = constant_integer(b, axis, "the axis")?;
+    let axis = axis_index(axis, first.len()).or_refuse()?;
+
+    let mut mask = vec![0; first.len()];
+    mask[axis] = 1;
+    let mask = b.ints(&mask);
     let mask = b.cast(mask, b.dtype(shapes[0])?)?;
-    let mut offsets = Values::from_elem(b.mul(mask, 0)?, 1);
+
+    let mut offsets = Values::new();
+    let mut offset = b.mul(mask, 0)?;
     for &shape in shapes {
-        offsets.push(b.compute(offsets[offsets.len() - 1] + shape * mask)?);
+        offsets.push(offset);
+        offset = b.compute(offset + shape * mask)?;
     }
     Ok(offsets)
 }

@@ -7,11 +7,11 @@
 
 use tflconv_schema::{DType, Op};
 
-use super::rows::index_scalar;
-use super::scatter::count_ids;
 use super::{Node, one};
 use crate::build::Builder;
 use crate::build::formula::*;
+use crate::build::recipes::operands::index_scalar;
+use crate::build::recipes::segments::count_ids;
 use crate::error::{Result, ensure};
 use crate::ir::{Value, Values};
 
@@ -59,11 +59,8 @@ fn as_double(x: Formula) -> Formula {
 }
 
 fn to_odd(rounded_down: Formula, is_exact: Formula) -> Formula {
-    select(
-        is_exact,
-        &rounded_down,
-        1 - floor_mod(&rounded_down, 2) + &rounded_down,
-    )
+    let odd = 1 - floor_mod(&rounded_down, 2) + &rounded_down;
+    select(is_exact, rounded_down, odd)
 }
 
 /// Divides by `power`, a float that is a power of two and at least 1.
@@ -94,10 +91,8 @@ fn scale_of(b: &mut Builder, x: Value) -> Result<Value> {
 fn fixed_point(b: &mut Builder, x: Value, scale: Value) -> Result<Value> {
     if b.dtype(x)?.is_float() {
         let scaled = x / scale * ONE;
-        return b.compute(to_odd(
-            cast(floor(&scaled), DType::I64),
-            equal(floor(&scaled), &scaled),
-        ));
+        let whole = floor(&scaled);
+        return b.compute(to_odd(cast(&whole, DType::I64), equal(whole, scaled)));
     }
 
     // The doubles that lie nearest to larger integers do not fit an `i64`.
@@ -136,9 +131,7 @@ fn quotient(b: &mut Builder, offsets: Value, step: Value, bins: Value) -> Result
 
     // The quotient rounds up to the edge if `gap / step` is at most `binade / 2^53`, half a unit in its last place.
     let binade = leading_bit(b, nearest - 0.5)?;
-    let is_below = greater(
-        gap * cast((1 << 23) / binade, DType::I64),
-        floor_div(step, 1 << 30),
-    );
+    let scaled_gap = gap * cast((1 << 23) / binade, DType::I64);
+    let is_below = greater(scaled_gap, floor_div(step, 1 << 30));
     b.compute(cast(nearest, DType::I32) - cast(is_below, DType::I32))
 }

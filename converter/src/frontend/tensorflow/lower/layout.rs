@@ -2,23 +2,20 @@
 
 use tflconv_schema::{DType, Dim, Op, Shape};
 
-use super::rows::{check_declared, constant_integer, constant_list, index_scalar, index_vector};
 use super::{Family, Node, one, tensor_lists};
 use crate::build::Builder;
 use crate::build::formula::*;
+use crate::build::recipes::operands::{
+    check_declared, constant_integer, constant_list, index_scalar, index_vector,
+};
 use crate::error::{Result, bail, ensure};
 use crate::ir::{Value, Values};
 
 pub(super) const LOWERINGS: Family = &[
-    (&["Shape", "ShapeN"], |node, b| {
-        let dtype = node.attr_or("out_type", DType::I32)?;
-        node.operands
-            .iter()
-            .map(|&x| shape(b, x).and_then(|shape| b.cast(shape, dtype)))
-            .collect()
-    }),
+    (&["Shape", "ShapeN"], shapes),
     (&["Size"], |node, b| {
-        let shape = shape(b, node.inputs::<1>()?[0])?;
+        let [x] = node.inputs()?;
+        let shape = shape(b, x)?;
         let count = b.product(shape)?;
         one(b.cast(count, node.attr_or("out_type", DType::I32)?))
     }),
@@ -30,29 +27,18 @@ pub(super) const LOWERINGS: Family = &[
         b.emit_all(Op::Fill, &operands)
     }),
     (&["Empty"], |node, b| {
+        // Zeros are as good as any other uninitialised elements.
         node.ignore(&["init"]);
-        one(b.zeros(node.attr("dtype")?, node.inputs::<1>()?[0]))
+        let [shape] = node.inputs()?;
+        one(b.zeros(node.attr("dtype")?, shape))
     }),
-    (&["ZerosLike"], |node, b| {
-        let [x] = node.inputs()?;
-        if b[x].ty.list().is_some() {
-            return one(tensor_lists::zeros_like(b, x));
-        }
-        let shape = b.shape(x)?;
-        one(b.zeros(b.dtype(x)?, shape))
-    }),
+    (&["ZerosLike"], recipe!(zeros_like(x))),
     (&["OnesLike"], |node, b| {
-        one(b.full_like(node.inputs::<1>()?[0], 1))
+        let [x] = node.inputs()?;
+        one(b.full_like(x, 1))
     }),
-    (&["Range"], range),
-    (&["LinSpace"], |node, b| {
-        let [start, stop, count] = node.inputs()?;
-        let dtype = b.dtype(start)?;
-        let count = index_scalar(b, count)?;
-        let (at, steps) = (b.iota(count)?, maximum(count - 1, 1));
-        let inner = start + cast(at, dtype) * ((stop - start) / cast(&steps, dtype));
-        one(b.compute(select(equal(at, steps), stop, inner)))
-    }),
+    (&["Range"], recipe!(range(start, limit, step))),
+    (&["LinSpace"], recipe!(lin_space(start, stop, count))),
     (&["Reshape"], |node, b| with_vector(node, b, Op::Reshape)),
     (&["EnsureShape"], ensure_shape),
     (&["BroadcastTo"], |node, b| {
@@ -69,41 +55,19 @@ pub(super) const LOWERINGS: Family = &[
     (&["ReverseV2"], |node, b| {
         with_vector(node, b, Op::ReverseV2)
     }),
-    (&["Reverse"], |node, b| {
-        let [x, flags] = node.inputs()?;
-        let flags = constant_list(b, flags, "the reversed axes")?;
-        ensure!(
-            flags.len() == b.rank(x)?,
-            "it needs one flag for each axis of {}",
-            b[x].ty
-        );
-        let axes = b.ints(
-            &(0..flags.len() as i64)
-                .filter(|&axis| flags[axis as usize] != 0)
-                .collect::<Vec<_>>(),
-        );
-        b.emit_all(Op::ReverseV2, &[x, axes])
-    }),
+    (&["Reverse"], recipe!(reverse(x, flags))),
     (&["ReverseSequence"], |node, b| {
-        let [x, _lengths] = node.inputs()?;
-        let sequence_axis = b.axis(x, node.attr("seq_dim")?)? as i32;
-        let batch_axis = b.axis(x, node.attr_or("batch_dim", 0)?)? as i32;
-        b.emit_all(
-            Op::ReverseSequence {
-                sequence_axis,
-                batch_axis,
-            },
-            node.operands,
-        )
+        let [x, lengths] = node.inputs()?;
+        let op = Op::ReverseSequence {
+            sequence_axis: b.axis(x, node.attr("seq_dim")?)? as i32,
+            batch_axis: b.axis(x, node.attr_or("batch_dim", 0)?)? as i32,
+        };
+        b.emit_all(op, &[x, lengths])
     }),
-    (&["Roll"], roll),
+    (&["Roll"], recipe!(roll(x, shifts, axes))),
     (&["Squeeze"], |node, b| {
-        b.emit_all(
-            Op::Squeeze {
-                axes: node.attr_or("squeeze_dims", Vec::new())?,
-            },
-            node.operands,
-        )
+        let axes = node.attr_or("squeeze_dims", Vec::new())?;
+        b.emit_all(Op::Squeeze { axes }, node.operands)
     }),
     (&["ExpandDims"], |node, b| {
         let [x, axis] = node.inputs()?;
@@ -133,6 +97,16 @@ pub(super) const LOWERINGS: Family = &[
     }),
 ];
 
+fn shapes(node: &Node, b: &mut Builder) -> Result<Values> {
+    let dtype = node.attr_or("out_type", DType::I32)?;
+    let mut shapes = Values::new();
+    for &x in node.operands {
+        let shape = shape(b, x)?;
+        shapes.push(b.cast(shape, dtype)?);
+    }
+    Ok(shapes)
+}
+
 /// To TensorFlow, a list is a scalar.
 fn shape(b: &mut Builder, x: Value) -> Result<Value> {
     if b[x].ty.list().is_some() {
@@ -140,6 +114,14 @@ fn shape(b: &mut Builder, x: Value) -> Result<Value> {
     } else {
         b.shape(x)
     }
+}
+
+fn zeros_like(b: &mut Builder, x: Value) -> Result<Value> {
+    if b[x].ty.list().is_some() {
+        return tensor_lists::zeros_like(b, x);
+    }
+    let shape = b.shape(x)?;
+    b.zeros(b.dtype(x)?, shape)
 }
 
 fn with_vector(node: &Node, b: &mut Builder, op: Op) -> Result<Values> {
@@ -150,47 +132,74 @@ fn with_vector(node: &Node, b: &mut Builder, op: Op) -> Result<Values> {
 
 /// TensorFlow fails on any other shape, so later ops may build on this one.
 fn ensure_shape(node: &Node, b: &mut Builder) -> Result<Values> {
-    let ([x], declared) = (node.inputs()?, node.attr::<Shape>("shape")?);
-    let Some(declared) = declared.filter(|_| b[x].ty.tensor().is_some()) else {
+    let [x] = node.inputs()?;
+    let (Some(declared), Some(ty)) = (node.attr::<Shape>("shape")?, b[x].ty.tensor()) else {
         return one(Ok(x));
     };
     ensure!(
-        b.ty(x)?.rank().is_none_or(|rank| rank == declared.len()),
+        ty.rank().is_none_or(|rank| rank == declared.len()),
         "{} has another rank",
         b[x].ty
     );
-    for (&size, &dim) in b.ty(x)?.shape.iter().flatten().zip(&declared) {
+    for (&size, &dim) in ty.shape.iter().flatten().zip(&declared) {
         check_declared(size, dim, "shape")?;
     }
 
     let mut sizes = Vec::new();
     for (axis, dim) in (0..).zip(declared) {
-        sizes.push(match dim.known() {
-            Some(size) => b.int(size),
-            None => b.shape(x).and_then(|shape| b.element(shape, axis))?,
-        });
+        if let Dim::Known(size) = dim {
+            sizes.push(b.int(size));
+        } else {
+            let shape = b.shape(x)?;
+            sizes.push(b.element(shape, axis)?);
+        }
     }
     let shape = b.vector(&sizes)?;
     b.emit_all(Op::Reshape, &[x, shape])
 }
 
-/// RANGE adds up its steps, whose rounding errors TensorFlow avoids by multiplying.
-fn range(node: &Node, b: &mut Builder) -> Result<Values> {
-    let [start, limit, step] = node.inputs()?;
-    let [start, limit, step] = [
-        b.reshape(start, &[])?,
-        b.reshape(limit, &[])?,
-        b.reshape(step, &[])?,
-    ];
+fn range(b: &mut Builder, start: Value, limit: Value, step: Value) -> Result<Value> {
+    let start = b.reshape(start, &[])?;
+    let limit = b.reshape(limit, &[])?;
+    let step = b.reshape(step, &[])?;
     let dtype = b.dtype(start)?;
     if dtype.is_integer() {
-        return b.emit_all(Op::Range, &[start, limit, step]);
+        return b.emit(Op::Range, &[start, limit, step]);
     }
+
+    // RANGE adds up its steps, whose rounding errors TensorFlow avoids by multiplying.
     let count = b.compute(cast(ceil((limit - start) / step), DType::I32))?;
     let positions = b.iota(count)?;
-    one(b.compute(start + cast(positions, dtype) * step))
+    b.compute(start + cast(positions, dtype) * step)
 }
 
+fn lin_space(b: &mut Builder, start: Value, stop: Value, count: Value) -> Result<Value> {
+    let dtype = b.dtype(start)?;
+    let count = index_scalar(b, count)?;
+    let at = b.iota(count)?;
+    let steps = maximum(count - 1, 1);
+    let inner = start + cast(at, dtype) * ((stop - start) / cast(&steps, dtype));
+
+    // The last point is exactly `stop`, whatever the rounding.
+    b.compute(select(equal(at, steps), stop, inner))
+}
+
+fn reverse(b: &mut Builder, x: Value, flags: Value) -> Result<Value> {
+    let flags = constant_list(b, flags, "the reversed axes")?;
+    ensure!(
+        flags.len() == b.rank(x)?,
+        "it needs one flag for each axis of {}",
+        b[x].ty
+    );
+
+    let axes: Vec<i64> = (0..flags.len() as i64)
+        .filter(|&axis| flags[axis as usize] != 0)
+        .collect();
+    let axes = b.ints(&axes);
+    b.emit(Op::ReverseV2, &[x, axes])
+}
+
+/// From the axis, and the parts.
 fn concat(b: &mut Builder, operands: Option<(&Value, &[Value])>) -> Result<Values> {
     let Some((&axis, parts)) = operands else {
         bail!("it has no inputs")
@@ -203,31 +212,33 @@ fn pad(node: &Node, b: &mut Builder, op: Op) -> Result<Values> {
         bail!("it needs at least 2 inputs")
     };
     let paddings = b.cast(paddings, DType::I32)?;
-    let is_zero = |value: &Value| {
-        b.splat_value(*value)
-            .is_some_and(|value| value.to_bits() == 0)
-    };
+
+    // More delegates know PAD than PADV2. The bits are compared, since PAD cannot give -0.
+    let is_zero = |&value: &Value| b.splat_value(value).map(f64::to_bits) == Some(0);
     if op == Op::PadV2 && value.iter().all(is_zero) {
         return b.emit_all(Op::Pad, &[x, paddings]);
     }
     b.emit_all(op, &[&[x, paddings], value].concat())
 }
 
-fn roll(node: &Node, b: &mut Builder) -> Result<Values> {
-    let [mut x, shifts, axes] = node.inputs()?;
+fn roll(b: &mut Builder, mut x: Value, shifts: Value, axes: Value) -> Result<Value> {
     let shifts = b.reshape(shifts, &[-1])?;
     let axes = constant_list(b, axes, "the axes")?;
     ensure!(
         b.dims(shifts)?[0] == Dim::from(axes.len()),
         "it needs one shift for each axis"
     );
+
     for (entry, axis) in (0..).zip(axes) {
         let shift = b.element(shifts, entry)?;
         let size = b.size_on(x, axis)?;
-        let (positions, period) = (b.iota(size)?, maximum(size, 1));
+        let positions = b.iota(size)?;
+
+        // An empty axis must not divide by zero, and an `i64` shift is reduced before it is narrowed.
+        let period = maximum(size, 1);
         let shift = cast(floor_mod(shift, cast(&period, b.dtype(shift)?)), DType::I32);
         let sources = b.compute(floor_mod(positions - shift, period))?;
         x = b.gather(x, sources, axis as i32)?;
     }
-    one(Ok(x))
+    Ok(x)
 }

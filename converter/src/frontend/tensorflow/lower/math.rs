@@ -5,6 +5,7 @@ use tflconv_schema::Op;
 use super::{Family, Node, one, tensor_lists};
 use crate::build::Builder;
 use crate::build::formula::*;
+use crate::build::recipes::elementary::{expm1, log1p, truncated_div, truncated_mod};
 use crate::error::{Result, bail};
 use crate::ir::{Value, Values};
 
@@ -16,11 +17,10 @@ pub(super) const LOWERINGS: Family = &[
     (&["Ceil"], builtin!(Op::Ceil)),
     (&["Round", "Rint"], |node, b| {
         let [x] = node.inputs()?;
-        one(if b.dtype(x)?.is_integer() {
-            Ok(x)
-        } else {
-            b.compute(round(x))
-        })
+        if b.dtype(x)?.is_integer() {
+            return one(Ok(x));
+        }
+        one(b.compute(round(x)))
     }),
     (&["Square"], builtin!(Op::Square)),
     (&["Sqrt"], builtin!(Op::Sqrt)),
@@ -42,24 +42,8 @@ pub(super) const LOWERINGS: Family = &[
     (&["Div", "RealDiv"], builtin!(Op::DIV)),
     (&["FloorDiv"], builtin!(Op::FloorDiv)),
     (&["FloorMod"], builtin!(Op::FloorMod)),
-    (&["TruncateDiv"], |node, b| {
-        let [x, y] = node.inputs()?;
-        let q = x / y;
-        one(b.compute(if b.dtype(x)?.is_integer() {
-            q
-        } else {
-            select(less(&q, 0), ceil(&q), floor(&q))
-        }))
-    }),
-    (&["TruncateMod", "Mod"], |node, b| {
-        let [x, y] = node.inputs()?;
-        let is_integer = b.dtype(x)?.is_integer();
-        one(b.compute(if is_integer {
-            x - x / y * y
-        } else {
-            sign(x) * floor_mod(abs(x), abs(y))
-        }))
-    }),
+    (&["TruncateDiv"], recipe!(truncated_div(x, y))),
+    (&["TruncateMod", "Mod"], recipe!(truncated_mod(x, y))),
     (&["Pow"], builtin!(Op::Pow)),
     (&["Maximum"], builtin!(Op::Maximum)),
     (&["Minimum"], builtin!(Op::Minimum)),
@@ -76,47 +60,20 @@ pub(super) const LOWERINGS: Family = &[
 ];
 
 fn add_all(node: &Node, b: &mut Builder) -> Result<Values> {
-    let [first, rest @ ..] = node.operands else {
+    let &[mut sum, ref rest @ ..] = node.operands else {
         bail!("it has no inputs")
     };
-    let add = |sum: Value, &x: &Value| match b[x].ty.list() {
-        Some(_) => tensor_lists::add(b, sum, x),
-        None => b.add(sum, x),
-    };
-    one(rest.iter().try_fold(*first, add))
+
+    for &x in rest {
+        sum = match b[x].ty.list() {
+            Some(_) => tensor_lists::add(b, sum, x)?,
+            None => b.add(sum, x)?,
+        };
+    }
+    one(Ok(sum))
 }
 
+/// Zero where `x` is zero, even if `result` is NaN there.
 fn unless_zero(x: Value, result: Formula) -> Formula {
     select(equal(x, 0), 0, result)
-}
-
-/// An identity that, unlike `exp(x) - 1`, cancels nothing near zero.
-pub(super) fn expm1(x: impl Into<Formula>) -> Formula {
-    let x = x.into();
-    tanh(&x * 0.5) * (exp(&x) + 1)
-}
-
-/// Near zero, where the sum would lose digits, this is the series of `2 atanh(x / (2 + x))`.
-pub(super) fn log1p(x: impl Into<Formula>) -> Formula {
-    let x = x.into();
-    let ratio = &x / (&x + 2);
-    let series = polynomial(&(&ratio * &ratio), &[2.0, 2.0 / 3.0, 2.0 / 5.0]) * ratio;
-    select(less(abs(&x), 0.125), series, log(&x + 1))
-}
-
-/// `log(1 + exp(x))` for `x <= 0`. Where the logarithm has lost its digits, the two bounds are close.
-pub(super) fn log1p_exp(x: Formula) -> Formula {
-    let power = exp(x);
-    clamp(log(&power + 1), &power / (&power + 1), power)
-}
-
-/// The lowest coefficient comes first.
-pub(super) fn polynomial(x: &Formula, coefficients: &[f64]) -> Formula {
-    let terms = coefficients
-        .iter()
-        .rev()
-        .map(|&coefficient| Formula::from(coefficient));
-    terms
-        .reduce(|sum, coefficient| sum * x + coefficient)
-        .expect("there are coefficients")
 }

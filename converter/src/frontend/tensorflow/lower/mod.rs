@@ -5,13 +5,11 @@ mod rows;
 
 mod activations;
 mod audio;
-mod by_id;
 mod catalog;
 mod cells;
 mod checks;
 mod convolutions;
 mod decoding;
-mod einsum;
 mod fourier;
 mod gather;
 mod gradients;
@@ -23,18 +21,17 @@ mod math;
 mod matrices;
 
 mod normalization;
-pub(crate) mod philox;
 mod pooling;
 mod quantization;
 mod random;
 mod reductions;
-mod resampling;
+mod resize;
 mod scatter;
 mod segments;
 mod slices;
 mod solvers;
-pub(crate) mod special;
-pub(crate) mod tables;
+mod special;
+mod stateless_random;
 mod tensor_lists;
 mod window;
 
@@ -49,9 +46,6 @@ use crate::frontend::node::Node;
 use crate::ir::Module;
 
 pub use catalog::supported_ops;
-pub(crate) use quantization::fake_quantized;
-pub(crate) use special::erf;
-pub(crate) use tables::stored_entries;
 
 const FAMILIES: &[(&str, Family)] = &[
     ("Arithmetic", math::LOWERINGS),
@@ -71,13 +65,13 @@ const FAMILIES: &[(&str, Family)] = &[
     ("Normalization", normalization::LOWERINGS),
     ("Recurrent cells", cells::LOWERINGS),
     ("Decoding", decoding::LOWERINGS),
-    ("Resizing", resampling::LOWERINGS),
+    ("Resizing", resize::LOWERINGS),
     ("Images", images::LOWERINGS),
     ("Quantization", quantization::LOWERINGS),
     ("Complex numbers and Fourier transforms", fourier::LOWERINGS),
     ("Audio", audio::LOWERINGS),
     ("Random numbers", random::LOWERINGS),
-    ("Stateless random numbers", philox::LOWERINGS),
+    ("Stateless random numbers", stateless_random::LOWERINGS),
     ("Gradients", gradients::LOWERINGS),
     ("Tensor lists", tensor_lists::LOWERINGS),
     ("Checks", checks::LOWERINGS),

@@ -3,11 +3,12 @@
 use smallvec::smallvec;
 use tflconv_schema::{DType, Dim, Op};
 
-use super::math::log1p_exp;
-use super::rows::{constant_integer, index_scalar};
 use super::{Family, Node, one};
 use crate::build::Builder;
 use crate::build::formula::*;
+use crate::build::recipes::elementary::is_finite;
+use crate::build::recipes::operands::{constant_integer, gather_in_rows, index_scalar};
+use crate::build::recipes::scans::Scan;
 use crate::error::Result;
 use crate::ir::{Value, Values};
 
@@ -33,31 +34,8 @@ pub(super) const LOWERINGS: Family = &[
     (&["Any"], |node, b| {
         reduce(node, b, |keep_dims| Op::ReduceAny { keep_dims })
     }),
-    (&["EuclideanNorm"], |node, b| {
-        let [x, axes] = node.inputs()?;
-        let dtype = b.dtype(x)?;
-        let magnitude = if dtype.is_complex() {
-            Op::ComplexAbs
-        } else {
-            Op::Abs
-        };
-        let magnitudes = b.emit(magnitude, &[x])?;
-        let operands = [b.compute(square(magnitudes))?, b.cast(axes, DType::I32)?];
-        let sum = b.emit(
-            Op::Sum {
-                keep_dims: node.attr_or("keep_dims", false)?,
-            },
-            &operands,
-        )?;
-        one(b.compute(cast(sqrt(sum), dtype)))
-    }),
-    (&["L2Loss"], |node, b| {
-        let [x] = node.inputs()?;
-        let squares = b.compute(square(x))?;
-        let squares = b.reshape(squares, &[-1])?;
-        let sum = b.sum(squares, &[0])?;
-        one(b.mul(sum, 0.5))
-    }),
+    (&["EuclideanNorm"], euclidean_norm),
+    (&["L2Loss"], recipe!(l2_loss(x))),
     (&["ArgMax"], |node, b| {
         position(node, b, |index_type| Op::ArgMax { index_type })
     }),
@@ -65,17 +43,7 @@ pub(super) const LOWERINGS: Family = &[
         position(node, b, |index_type| Op::ArgMin { index_type })
     }),
     (&["TopK", "TopKV2"], top_k),
-    (&["NthElement"], |node, b| {
-        let [x, n] = node.inputs()?;
-        let size = b.size_on(x, -1)?;
-        let from_top = if node.attr_or("reverse", false)? {
-            n
-        } else {
-            b.compute(size - 1 - n)?
-        };
-        let sorted = b.emit(Op::TopKV2, &[x, size])?;
-        one(b.gather(sorted, from_top, -1))
-    }),
+    (&["NthElement"], nth_element),
     (&["InTopK", "InTopKV2"], in_top_k),
     (&["Cumsum"], |node, b| {
         let [x, axis] = node.inputs()?;
@@ -84,19 +52,21 @@ pub(super) const LOWERINGS: Family = &[
         let axis = index_scalar(b, axis)?;
         b.emit_all(Op::Cumsum { exclusive, reverse }, &[x, axis])
     }),
-    (&["Cumprod"], |node, b| scan(node, b, 1.0, |x, y| x * y)),
+    (&["Cumprod"], |node, b| scan(node, b, Scan::product)),
     (&["CumulativeLogsumexp"], |node, b| {
-        scan(node, b, f64::NEG_INFINITY, log_add_exp)
+        scan(node, b, Scan::log_sum_exp)
     }),
 ];
 
 fn reduce(node: &Node, b: &mut Builder, op: fn(bool) -> Op) -> Result<Values> {
-    let ([x, axes], keep_dims) = (node.inputs()?, node.attr_or("keep_dims", false)?);
+    let [x, axes] = node.inputs()?;
+    let keep_dims = node.attr_or("keep_dims", false)?;
     if b.ty(axes)?.element_count() == Dim::Known(0) {
         return one(Ok(x));
     }
+
+    // A scalar has no axis to name, so open axes can only be none.
     if b.ty(x)?.rank() == Some(0) {
-        // A scalar has no axis to name, so open axes can only be none.
         for axis in b.constant_integers(axes).unwrap_or_default() {
             b.axis(x, axis)?;
         }
@@ -107,13 +77,39 @@ fn reduce(node: &Node, b: &mut Builder, op: fn(bool) -> Op) -> Result<Values> {
     b.emit_all(op(keep_dims), &[x, axes])
 }
 
+/// The norm of complex numbers is real, but has their type.
+fn euclidean_norm(node: &Node, b: &mut Builder) -> Result<Values> {
+    let [x, axes] = node.inputs()?;
+    let keep_dims = node.attr_or("keep_dims", false)?;
+    let dtype = b.dtype(x)?;
+
+    let magnitude = if dtype.is_complex() {
+        Op::ComplexAbs
+    } else {
+        Op::Abs
+    };
+    let magnitudes = b.emit(magnitude, &[x])?;
+    let squares = b.compute(square(magnitudes))?;
+    let axes = b.cast(axes, DType::I32)?;
+    let sum = b.emit(Op::Sum { keep_dims }, &[squares, axes])?;
+    one(b.compute(cast(sqrt(sum), dtype)))
+}
+
+fn l2_loss(b: &mut Builder, x: Value) -> Result<Value> {
+    let squares = b.compute(square(x))?;
+    let squares = b.reshape(squares, &[-1])?;
+    let sum = b.sum(squares, &[0])?;
+    b.mul(sum, 0.5)
+}
+
 fn position(node: &Node, b: &mut Builder, op: fn(DType) -> Op) -> Result<Values> {
-    let ([x, axis], dtype) = (node.inputs()?, node.attr_or("output_type", DType::I64)?);
+    let [x, axis] = node.inputs()?;
+    let dtype = node.attr_or("output_type", DType::I64)?;
     let axis = index_scalar(b, axis)?;
-    let found = b.emit(
-        op(if dtype.is_index() { dtype } else { DType::I32 }),
-        &[x, axis],
-    )?;
+
+    // The builtins give only `i32` and `i64`.
+    let index_type = if dtype.is_index() { dtype } else { DType::I32 };
+    let found = b.emit(op(index_type), &[x, axis])?;
     one(b.cast(found, dtype))
 }
 
@@ -129,11 +125,23 @@ fn top_k(node: &Node, b: &mut Builder) -> Result<Values> {
     // A sorted result is one of the orders that `sorted = false` allows.
     node.ignore(&["sorted", "is_stable"]);
     let ([x], k) = with_k(node, b)?;
+    let index_type = node.attr_or("index_type", DType::I32)?;
+
     let top = b.emit_all(Op::TopKV2, &[x, k])?;
-    Ok(smallvec![
-        top[0],
-        b.cast(top[1], node.attr_or("index_type", DType::I32)?)?
-    ])
+    Ok(smallvec![top[0], b.cast(top[1], index_type)?])
+}
+
+fn nth_element(node: &Node, b: &mut Builder) -> Result<Values> {
+    let [x, n] = node.inputs()?;
+    let size = b.size_on(x, -1)?;
+    let from_top = if node.attr_or("reverse", false)? {
+        n
+    } else {
+        b.compute(size - 1 - n)?
+    };
+
+    let descending = b.emit(Op::TopKV2, &[x, size])?;
+    one(b.gather(descending, from_top, -1))
 }
 
 /// A target is inside if it is in range, all scores are finite, and fewer than `k` beat its own.
@@ -141,74 +149,30 @@ fn in_top_k(node: &Node, b: &mut Builder) -> Result<Values> {
     let ([scores, targets], k) = with_k(node, b)?;
     let targets = b.cast(targets, DType::I32)?;
     let classes = b.size_on(scores, 1)?;
+
     let nearest = b.compute(clamp(targets, 0, classes - 1))?;
     let column = b.expand_dims(nearest, 1)?;
-    let own = b.emit(
-        Op::Gather {
-            axis: 1,
-            batch_dims: 1,
-        },
-        &[scores, column],
-    )?;
-    let is_finite = less(abs(scores), f64::INFINITY);
-    let rivals = b.compute(select(
-        is_finite,
-        cast(greater(scores, own), DType::I32),
-        minimum(k, classes),
-    ))?;
+    let own = gather_in_rows(b, scores, column)?;
+
+    // One score that is not finite counts for enough rivals to put the target outside.
+    let places = minimum(k, classes);
+    let beats = cast(greater(scores, own), DType::I32);
+    let rivals = b.compute(select(is_finite(scores), beats, &places))?;
     let rivals = b.sum(rivals, &[1])?;
-    one(b.compute(less(rivals, minimum(k, classes)) & equal(nearest, targets)))
+    one(b.compute(less(rivals, places) & equal(nearest, targets)))
 }
 
-fn log_add_exp(x: Value, y: Value) -> Formula {
-    let larger = maximum(x, y);
-    let gap = select(equal(x, y), 0, minimum(x, y) - &larger);
-    larger + log1p_exp(gap)
-}
-
-/// A running total of an associative operation. Each round doubles the span that an element covers.
 fn scan(
     node: &Node,
     b: &mut Builder,
-    neutral: f64,
-    combine: fn(Value, Value) -> Formula,
+    total: fn(Scan, &mut Builder, Value) -> Result<Value>,
 ) -> Result<Values> {
     let [x, axis] = node.inputs()?;
-    let axis = b.axis(x, constant_integer(b, axis, "the axis")?.into())?;
-    let reverse = node.attr_or("reverse", false)?;
-    let size = b.size_on(x, axis as i64)?;
-    let neutrals = b.full_like(x, neutral)?;
-    let positions = b.iota(size)?;
-    let shift = |b: &mut Builder, x: Value, distance: Value| {
-        let (parts, picks) = match reverse {
-            false => ([neutrals, x], positions + size - distance),
-            true => ([x, neutrals], positions + distance),
-        };
-        let padded = b.concat(&parts, axis as i32)?;
-        let picks = b.compute(picks)?;
-        b.gather(padded, picks, axis as i32)
+    let axis = constant_integer(b, axis, "the axis")?;
+    let scan = Scan {
+        axis: b.axis(x, axis.into())?,
+        exclusive: node.attr_or("exclusive", false)?,
+        reverse: node.attr_or("reverse", false)?,
     };
-    let round = |b: &mut Builder, state: &[Value]| {
-        let earlier = shift(b, state[0], state[1])?;
-        Ok(smallvec![
-            b.compute(combine(state[0], earlier))?,
-            b.mul(state[1], 2)?
-        ])
-    };
-    let step = b.int(1);
-    let first = if node.attr_or("exclusive", false)? {
-        shift(b, x, step)?
-    } else {
-        x
-    };
-    let mut state: Values = smallvec![first, step];
-    match b.dims(x)?[axis].known() {
-        Some(size) => {
-            for _ in 0..(size as u64).next_power_of_two().ilog2() {
-                state = round(b, &state)?;
-            }
-        }
-        None => state = b.while_loop(&state, |b, state| b.less(state[1], size), round)?,
-    }
-    one(b.reshape_to(state[0], &b.dims(x)?))
+    one(total(scan, b, x))
 }

@@ -3,15 +3,17 @@
 use smallvec::smallvec;
 use tflconv_schema::{DType, Dim, Shape};
 
-use super::rows::check_declared;
 use super::{Family, Node, one};
 use crate::build::Builder;
+use crate::build::recipes::operands::{check_declared, index_scalar};
+use crate::build::recipes::segments::id_count;
 use crate::error::{Result, bail, ensure};
-use crate::ir::{Kind, ListOp, Value, Values};
+use crate::ir::{Kind, ListOp, OpId, Value, Values};
 
 pub(super) const LOWERINGS: Family = &[
     (&["EmptyTensorList"], |node, b| {
-        let ([shape, _limit], zero) = (node.inputs()?, b.int(0));
+        let [shape, _limit] = node.inputs()?;
+        let zero = b.int(0);
         one(new(b, node.attr("element_dtype")?, zero, shape))
     }),
     (&["TensorListReserve"], |node, b| {
@@ -19,7 +21,8 @@ pub(super) const LOWERINGS: Family = &[
         one(new(b, node.attr("element_dtype")?, length, shape))
     }),
     (&["TensorListFromTensor"], |node, b| {
-        one(b.list(ListOp::FromTensor, &node.inputs::<2>()?[..1]))
+        let [x, _shape] = node.inputs()?;
+        one(b.list(ListOp::FromTensor, &[x]))
     }),
     (&["TensorListSplit"], |node, b| {
         let [x, _shape, lengths] = node.inputs()?;
@@ -32,12 +35,12 @@ pub(super) const LOWERINGS: Family = &[
     (&["TensorListElementShape"], element_shape),
     (&["TensorListResize"], |node, b| {
         let [list, length] = node.inputs()?;
-        let length = index(b, length)?;
+        let length = index_scalar(b, length)?;
         one(b.list(ListOp::Resize, &[list, length]))
     }),
     (&["TensorListGetItem"], |node, b| {
         let [list, at, shape] = node.inputs()?;
-        let at = index(b, at)?;
+        let at = index_scalar(b, at)?;
         read(b, ListOp::Get, &[list, at], shape)
     }),
     (&["TensorListGather"], |node, b| {
@@ -51,52 +54,46 @@ pub(super) const LOWERINGS: Family = &[
         one(b.list(ListOp::Push, &node.inputs::<2>()?))
     }),
     (&["TensorListPopBack"], pop_back),
-    (&["TensorListScatter", "TensorListScatterV2"], |node, b| {
-        let &[x, indices, shape, ref length @ ..] = node.operands else {
-            bail!("it needs at least 3 inputs")
-        };
-        let length = if let [length] = length {
-            b.maximum(*length, 0)?
-        } else {
-            b.int(0)
-        };
-        let list = new(b, b.dtype(x)?, length, shape)?;
-        one(scatter(b, list, x, indices))
-    }),
-    (&["TensorListScatterIntoExistingList"], |node, b| {
-        let [list, x, indices] = node.inputs()?;
-        one(scatter(b, list, x, indices))
-    }),
+    (
+        &["TensorListScatter", "TensorListScatterV2"],
+        scatter_into_new,
+    ),
+    (
+        &["TensorListScatterIntoExistingList"],
+        recipe!(scatter(list, x, indices)),
+    ),
 ];
 
 /// What an `element_shape` operand says: the scalar -1 stands for any rank, and a -1 within for any size.
 fn declared_shape(b: &Builder, shape: Value) -> Result<Shape> {
-    let is_vector = b.ty(shape)?.rank() == Some(1);
-    let open = |dim: Dim| {
-        if dim.known().is_some_and(|size| size < 0) {
-            Dim::Unknown
-        } else {
-            dim
-        }
+    let (Some(1), Some(mut dims)) = (b.ty(shape)?.rank(), b.integers(shape)) else {
+        return Ok(None);
     };
-    Ok(b.integers(shape)
-        .filter(|_| is_vector)
-        .map(|dims| dims.into_iter().map(open).collect()))
+
+    for dim in &mut dims {
+        if let Dim::Known(..0) = dim {
+            *dim = Dim::Unknown;
+        }
+    }
+    Ok(Some(dims))
 }
 
-fn index(b: &mut Builder, x: Value) -> Result<Value> {
-    let x = b.cast(x, DType::I32)?;
-    b.reshape(x, &[])
-}
-
-/// A shape that is only partly declared is learnt from the writes.
 fn new(b: &mut Builder, dtype: DType, length: Value, shape: Value) -> Result<Value> {
     ensure!(
         dtype != DType::Variant && dtype != DType::Resource,
         "lists of {dtype} are not supported"
     );
-    let mut operands = vec![index(b, length)?];
-    if let Some(dims) = declared_shape(b, shape)?.filter(|dims| !dims.contains(&Dim::Unknown)) {
+    let length = index_scalar(b, length)?;
+    let element = declared_shape(b, shape)?;
+    unwritten_list(b, dtype, length, element)
+}
+
+/// A shape that is only partly known is learnt from the writes.
+fn unwritten_list(b: &mut Builder, dtype: DType, length: Value, element: Shape) -> Result<Value> {
+    let mut operands = vec![length];
+    if let Some(dims) = element
+        && !dims.contains(&Dim::Unknown)
+    {
         operands.push(b.sizes(&dims)?);
     }
     b.list(ListOp::New(dtype), &operands)
@@ -104,6 +101,7 @@ fn new(b: &mut Builder, dtype: DType, length: Value, shape: Value) -> Result<Val
 
 fn read(b: &mut Builder, op: ListOp, operands: &[Value], shape: Value) -> Result<Values> {
     let expected = declared_shape(b, shape)?;
+
     // A read that gives the whole shape at run time needs no write to have told it.
     if op == ListOp::Get
         && b.constant(shape).is_none()
@@ -127,6 +125,7 @@ fn element_shape(node: &Node, b: &mut Builder) -> Result<Values> {
 
 fn stack(node: &Node, b: &mut Builder) -> Result<Values> {
     let [list, shape] = node.inputs()?;
+
     // TensorFlow fails on any other length, so it is safe to build on this one.
     let length = node.attr_or("num_elements", -1)?;
     let mut operands = vec![list];
@@ -153,14 +152,17 @@ fn concat(node: &Node, b: &mut Builder) -> Result<Values> {
         }
         _ => bail!("it needs 1 or 3 inputs"),
     };
+
     let results = b.list_expecting(ListOp::Concat, &node.operands[..1], &expected)?;
     Ok(smallvec![results[0], b.cast(results[1], DType::I64)?])
 }
 
 fn set_item(node: &Node, b: &mut Builder) -> Result<Values> {
     let [mut list, at, item] = node.inputs()?;
-    let at = index(b, at)?;
+    let at = index_scalar(b, at)?;
+
     if node.attr_or("resize_if_index_out_of_bounds", false)? {
+        // A write at the very end is a push, which the loop optimiser can collect.
         if at == b.list(ListOp::Length, &[list])? {
             return one(b.list(ListOp::Push, &[list, item]));
         }
@@ -175,55 +177,71 @@ fn pop_back(node: &Node, b: &mut Builder) -> Result<Values> {
     let length = b.list(ListOp::Length, &[list])?;
     let last = b.sub(length, 1)?;
     let item = read(b, ListOp::Get, &[list, last], shape)?[0];
+
     // On an empty list it is the read that fails, and only if it runs.
     let rest = b.maximum(last, 0)?;
     Ok(smallvec![b.list(ListOp::Resize, &[list, rest])?, item])
 }
 
+fn scatter_into_new(node: &Node, b: &mut Builder) -> Result<Values> {
+    let &[x, indices, shape, ref length @ ..] = node.operands else {
+        bail!("it needs at least 3 inputs")
+    };
+
+    // A length of -1 leaves it to the indices.
+    let length = match length.first() {
+        Some(&length) => b.maximum(length, 0)?,
+        None => b.int(0),
+    };
+    let list = new(b, b.dtype(x)?, length, shape)?;
+    one(scatter(b, list, x, indices))
+}
+
 /// Writes the rows of `x` at `indices`, and grows the list as far as they need.
 fn scatter(b: &mut Builder, list: Value, x: Value, indices: Value) -> Result<Value> {
-    let (count, zero) = (b.size_on(x, 0)?, b.int(0));
+    let count = b.size_on(x, 0)?;
+    // This is how `TensorArray.unstack` writes, and it needs no loop.
     if b.counts_up(indices, |_, _| true) {
-        if b.producer(list)
-            .is_some_and(|op| matches!(b[op].kind, Kind::List(ListOp::New(_))))
-        {
-            let rows = b.list(ListOp::FromTensor, &[x])?;
-            let length = b.list(ListOp::Length, &[list])?;
-            return if length == zero {
-                Ok(rows)
-            } else {
-                b.list(ListOp::Grow, &[rows, length])
-            };
-        }
+        return write_first_rows(b, list, x, count);
+    }
+
+    let needed = id_count(b, indices)?;
+    let list = b.list(ListOp::Grow, &[list, needed])?;
+    let write = |b: &mut Builder, values: &[Value]| {
+        let (step, list) = (values[0], values[1]);
+        let at = b.gather(indices, step, 0)?;
+        let row = b.gather(x, step, 0)?;
+        let next = b.add(step, 1)?;
+        Ok(smallvec![next, b.list(ListOp::Set, &[list, at, row])?])
+    };
+
+    let inits = [b.int(0), list];
+    let last = b.while_loop(&inits, |b, values| b.less(values[0], count), write)?;
+    Ok(last[1])
+}
+
+fn write_first_rows(b: &mut Builder, list: Value, x: Value, count: Value) -> Result<Value> {
+    let zero = b.int(0);
+    let is_new = |op: OpId| matches!(b[op].kind, Kind::List(ListOp::New(_)));
+    if !b.producer(list).is_some_and(is_new) {
         let list = b.list(ListOp::Grow, &[list, count])?;
         return b.list(ListOp::SetRows, &[list, zero, x]);
     }
-    let needed = super::scatter::id_count(b, indices)?;
-    let list = b.list(ListOp::Grow, &[list, needed])?;
-    let write = |b: &mut Builder, values: &[Value]| {
-        let at = b.gather(indices, values[0], 0)?;
-        let row = b.gather(x, values[0], 0)?;
-        Ok(smallvec![
-            b.add(values[0], 1)?,
-            b.list(ListOp::Set, &[values[1], at, row])?
-        ])
-    };
-    Ok(b.while_loop(&[zero, list], |b, values| b.less(values[0], count), write)?[1])
+
+    // Of a new list, only the length counts.
+    let rows = b.list(ListOp::FromTensor, &[x])?;
+    let length = b.list(ListOp::Length, &[list])?;
+    if length == zero {
+        return Ok(rows);
+    }
+    b.list(ListOp::Grow, &[rows, length])
 }
 
 /// `ZerosLike` of a list, as gradients start from.
 pub(super) fn zeros_like(b: &mut Builder, list: Value) -> Result<Value> {
     let ty = b.list_type(list)?.clone();
     let length = b.list(ListOp::Length, &[list])?;
-    let mut operands = vec![length];
-    if let Some(dims) = ty
-        .element
-        .flatten()
-        .filter(|dims| !dims.contains(&Dim::Unknown))
-    {
-        operands.push(b.sizes(&dims)?);
-    }
-    b.list(ListOp::New(ty.dtype), &operands)
+    unwritten_list(b, ty.dtype, length, ty.element.flatten())
 }
 
 /// The sum of two lists, element by element, as gradients accumulate.
@@ -233,6 +251,7 @@ pub(super) fn add(b: &mut Builder, left: Value, right: Value) -> Result<Value> {
             return Ok(other);
         }
     }
+
     let left = b.list(ListOp::Stack, &[left])?;
     let right = b.list(ListOp::Stack, &[right])?;
     let sum = b.add(left, right)?;

@@ -13,14 +13,14 @@ use crate::ir::Value;
 
 /// A vector of `i32` ids, each of which is below `count`.
 #[derive(Clone, Copy)]
-pub(super) struct Ids {
+pub(crate) struct Ids {
     pub ids: Value,
     pub count: Value,
 }
 
 /// The ids in descending order. Equal ones keep their order.
 struct Sorted {
-    ids: Value,
+    ids: Ids,
     /// Where each of them came from.
     origins: Value,
 }
@@ -37,6 +37,7 @@ impl Ids {
         }
     }
 
+    /// The sum of the rows of each id.
     pub fn sums(self, b: &mut Builder, rows: Value) -> Result<Value> {
         if self.fixed_length(b)?.is_none() || b.dtype(rows)?.is_complex() {
             return b.emit(Op::UnsortedSegmentSum, &[rows, self.ids, self.count]);
@@ -58,17 +59,14 @@ impl Ids {
         };
 
         let sorted = self.sorted(b)?;
+        let ids = sorted.ids.ids;
         let following = b.compute(minimum(positions + 1, length - 1))?;
-        let next = b.gather(sorted.ids, following, 0)?;
-        let is_last = not_equal(sorted.ids, next) | equal(positions, following);
+        let next = b.gather(ids, following, 0)?;
+        let is_last = not_equal(ids, next) | equal(positions, following);
 
         // Only one term of each sum is not zero.
         let marks = b.compute(select(is_last, sorted.origins + 1, 0))?;
-        let marks = Self {
-            ids: sorted.ids,
-            ..self
-        }
-        .sums(b, marks)?;
+        let marks = sorted.ids.sums(b, marks)?;
         b.sub(marks, 1)
     }
 
@@ -85,21 +83,18 @@ impl Ids {
 
         // Each round doubles the run of earlier rows with its id that a row covers.
         let sorted = self.sorted(b)?;
-        let positions = b.positions(sorted.ids, 0)?;
+        let ids = sorted.ids.ids;
+        let positions = b.positions(ids, 0)?;
         let mut rows = b.gather(rows, sorted.origins, 0)?;
         for round in 0..(length as u64).next_power_of_two().ilog2() {
             let earlier = b.compute(maximum(positions - (1i64 << round), 0))?;
-            let earlier_ids = b.gather(sorted.ids, earlier, 0)?;
-            let partners = b.compute(select(equal(earlier_ids, sorted.ids), earlier, positions))?;
+            let earlier_ids = b.gather(ids, earlier, 0)?;
+            let partners = b.compute(select(equal(earlier_ids, ids), earlier, positions))?;
             let others = b.gather(rows, partners, 0)?;
             rows = b.binary(pairwise.clone(), rows, others)?;
         }
 
-        let last = Self {
-            ids: sorted.ids,
-            ..self
-        }
-        .last_positions(b)?;
+        let last = sorted.ids.last_positions(b)?;
         let last = b.maximum(last, 0)?;
         b.gather(rows, last, 0)
     }
@@ -107,8 +102,12 @@ impl Ids {
     fn sorted(self, b: &mut Builder) -> Result<Sorted> {
         let length = b.size_on(self.ids, 0)?;
         let results = b.emit_all(Op::TopKV2, &[self.ids, length])?;
-        Ok(Sorted {
+        let ids = Self {
             ids: results[0],
+            ..self
+        };
+        Ok(Sorted {
+            ids,
             origins: results[1],
         })
     }

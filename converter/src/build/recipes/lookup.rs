@@ -2,10 +2,9 @@
 
 use tflconv_schema::{DType, Op};
 
-use super::one;
 use crate::build::Builder;
 use crate::error::{Result, bail, ensure};
-use crate::ir::{Constant, Resource, ResourceId, ResourceKind, Value, Values};
+use crate::ir::{Constant, Resource, ResourceId, ResourceKind, Value};
 
 fn entries(table: &Resource) -> Result<&(Constant, Constant)> {
     match &table.kind {
@@ -29,15 +28,15 @@ pub(crate) fn stored_entries(table: &Resource) -> Result<[Constant; 2]> {
     })
 }
 
+/// The value that `table` has for each query, or the single element of `default`.
 pub(crate) fn lookup(
     b: &mut Builder,
     id: ResourceId,
     table: &Resource,
-    operands: &[Value],
-) -> Result<Values> {
-    let (&[queries, default], (keys, values)) = (operands, entries(table)?) else {
-        bail!("a lookup needs 3 inputs")
-    };
+    queries: Value,
+    default: Value,
+) -> Result<Value> {
+    let (keys, values) = entries(table)?;
     ensure!(
         b.dtype(queries)? == keys.dtype(),
         "the table {:?} has keys of type {}",
@@ -45,56 +44,60 @@ pub(crate) fn lookup(
         keys.dtype()
     );
     let default = b.reshape(default, &[1])?;
-    let absent = values.count() as i64;
-    let find = |b: &mut Builder, queries, default, [key_type, value_type]: [DType; 2]| {
-        let handle = b.emit(
-            Op::Hashtable {
-                id: id.as_u32() as i32,
-                key_type,
-                value_type,
-            },
-            &[],
-        )?;
-        b.emit(Op::HashtableFind, &[handle, queries, default])
-    };
+
     let positions = match (keys.integers(), keys.dtype(), values.dtype()) {
         (Some(_), _, DType::String) => {
             let queries = b.cast(queries, DType::I64)?;
-            return one(find(b, queries, default, [DType::I64, DType::String]));
+            return find(b, id, queries, default);
         }
-        (_, DType::String, DType::I64) => {
-            return one(find(b, queries, default, [DType::String, DType::I64]));
-        }
+        (_, DType::String, DType::I64) => return find(b, id, queries, default),
         (_, DType::String, _) => {
-            let absent = b.literal(Constant::from_integers(DType::I64, &[1], [absent]));
-            find(b, queries, absent, [DType::String, DType::I64])?
+            let absent = Constant::from_integers(DType::I64, &[1], [values.count() as i64]);
+            let absent = b.literal(absent);
+            find(b, id, queries, absent)?
         }
         (Some(keys), ..) => search(b, &keys, queries)?,
         (None, dtype, _) => bail!("tables with keys of type {dtype} are not supported"),
     };
+
+    // The position of an absent key is the one after the last value.
     let values = b.literal(values.clone());
     let values = b.concat(&[values, default], 0)?;
-    one(b.gather(values, positions, 0))
+    b.gather(values, positions, 0)
+}
+
+/// Asks the builtin table, which holds the [`stored_entries`].
+fn find(b: &mut Builder, id: ResourceId, queries: Value, default: Value) -> Result<Value> {
+    let key_type = b.dtype(queries)?;
+    let value_type = if key_type == DType::String {
+        DType::I64
+    } else {
+        DType::String
+    };
+
+    let table = Op::Hashtable {
+        id: id.as_u32() as i32,
+        key_type,
+        value_type,
+    };
+    let handle = b.emit(table, &[])?;
+    b.emit(Op::HashtableFind, &[handle, queries, default])
 }
 
 /// The position of each query among `keys`, or their count if it is absent: an unrolled binary search.
-fn search(b: &mut Builder, keys: &[i64], queries: Value) -> Result<Value> {
-    let (dtype, count) = (b.dtype(queries)?, keys.len());
-    let mut order: Vec<usize> = (0..count).collect();
-    order.sort_by_key(|&position| keys[position]);
+pub(crate) fn search(b: &mut Builder, keys: &[i64], queries: Value) -> Result<Value> {
+    let absent = keys.len() as i64;
+    let mut entries: Vec<(i64, i64)> = keys.iter().copied().zip(0..).collect();
+    entries.sort_unstable();
+
     // Repeating the last key up to a power of two keeps every probe in range.
-    let size = count.next_power_of_two();
-    let padded = (0..size).map(|rank| order.get(rank).or(order.last()).copied());
-    let sorted = b.literal(Constant::from_integers(
-        dtype,
-        &[size],
-        padded.clone().map(|at| at.map_or(0, |at| keys[at])),
-    ));
-    let positions = b.ints(
-        &padded
-            .map(|at| at.unwrap_or(count) as i64)
-            .collect::<Vec<_>>(),
-    );
+    let size = keys.len().next_power_of_two();
+    let last = entries.last().copied().unwrap_or((0, absent));
+    entries.resize(size, last);
+    let (sorted, positions): (Vec<i64>, Vec<i64>) = entries.into_iter().unzip();
+    let sorted = b.literal(Constant::from_integers(b.dtype(queries)?, &[size], sorted));
+    let positions = b.ints(&positions);
+
     let mut low = b.int(0);
     for step in (0..size.ilog2()).rev() {
         let middle = b.add(low, 1i64 << step)?;
@@ -102,8 +105,9 @@ fn search(b: &mut Builder, keys: &[i64], queries: Value) -> Result<Value> {
         let is_below = b.less(queries, probe)?;
         low = b.select(is_below, low, middle)?;
     }
+
     let nearest = b.gather(sorted, low, 0)?;
     let position = b.gather(positions, low, 0)?;
     let is_found = b.equal(nearest, queries)?;
-    b.select(is_found, position, count as i64)
+    b.select(is_found, position, absent)
 }

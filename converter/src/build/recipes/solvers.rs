@@ -1,0 +1,163 @@
+//! Inverses, determinants and factors of small real matrices, by elimination: one step for each column.
+
+use smallvec::smallvec;
+use tflconv_schema::{DType, Op};
+
+use crate::build::Builder;
+use crate::build::formula::*;
+use crate::error::{Result, ensure};
+use crate::ir::{Value, Values};
+
+/// The `x` for which `matrices @ x` is `sides`.
+pub(crate) fn solve(b: &mut Builder, matrices: Value, sides: Value) -> Result<Value> {
+    let both = b.concat(&[matrices, sides], -1)?;
+    let size = b.size_on(matrices, -1)?;
+    let reduced = eliminate(b, both)?.reduced;
+    let solutions = b.slice_axis(reduced, b.axis(both, -1)?, size, -1)?;
+    b.reshape_to(solutions, &b.dims(sides)?)
+}
+
+pub(crate) fn inverse(b: &mut Builder, matrices: Value) -> Result<Value> {
+    let (row, column) = coordinates(b, matrices)?;
+    let identity = b.compute(cast(equal(row, column), b.dtype(matrices)?))?;
+    let identities = b.broadcast_to(identity, &b.dims(matrices)?)?;
+    solve(b, matrices, identities)
+}
+
+/// The lower or the upper triangles with their diagonals, and zeros elsewhere.
+pub(crate) fn triangles(b: &mut Builder, matrices: Value, is_lower: bool) -> Result<Value> {
+    let (row, column) = coordinates(b, matrices)?;
+    let is_kept = if is_lower {
+        less_equal(column, row)
+    } else {
+        less_equal(row, column)
+    };
+    b.compute(select(is_kept, matrices, 0))
+}
+
+pub(crate) fn determinant(b: &mut Builder, matrices: Value) -> Result<Value> {
+    let pivots = eliminate(b, matrices)?.pivots;
+    product(b, pivots.into())
+}
+
+/// The sign of the determinant, and the logarithm of its magnitude.
+pub(crate) fn log_determinant(b: &mut Builder, matrices: Value) -> Result<[Value; 2]> {
+    let pivots = eliminate(b, matrices)?.pivots;
+    let logarithms = b.compute(log(abs(pivots)))?;
+    Ok([product(b, sign(pivots))?, b.sum(logarithms, &[-1])?])
+}
+
+/// The lower factor. Each step finishes one column, and subtracts its outer product from those to its right.
+pub(crate) fn cholesky(b: &mut Builder, matrices: Value) -> Result<Value> {
+    let (rows, columns) = coordinates(b, matrices)?;
+    let last = for_each_row(b, &[matrices], |b, state, at| {
+        let column = b.gather(state[0], at, -1)?;
+        let pivot = b.gather(column, at, -2)?;
+        let column = b.compute(select(less(rows, at), 0, column / sqrt(pivot)))?;
+
+        let row = b.transpose_matrices(column)?;
+        let next = select(equal(columns, at), column, state[0] - column * row);
+        Ok(smallvec![b.compute(next)?])
+    })?;
+    Ok(last[0])
+}
+
+/// The numbers of the rows as a column, and the same as a row.
+fn coordinates(b: &mut Builder, matrices: Value) -> Result<(Value, Value)> {
+    ensure!(
+        b.dtype(matrices)?.is_float(),
+        "only real matrices are supported"
+    );
+    let numbers = b.positions(matrices, -2)?;
+    Ok((b.expand_dims(numbers, 1)?, numbers))
+}
+
+/// The product over the last axis, in which a zero outweighs the NaNs that dividing by it left behind.
+fn product(b: &mut Builder, factors: Formula) -> Result<Value> {
+    let factors = b.compute(factors)?;
+    let is_zero = b.equal(factors, 0)?;
+    let has_zero = b.reduce(Op::ReduceAny { keep_dims: false }, is_zero, &[-1])?;
+    let product = b.reduce(Op::ReduceProd { keep_dims: false }, factors, &[-1])?;
+    b.select(has_zero, 0, product)
+}
+
+/// Runs `step` on the state and a vector that holds the number of a row, for each row of the state's first.
+fn for_each_row(
+    b: &mut Builder,
+    state: &[Value],
+    step: impl Fn(&mut Builder, &[Value], Value) -> Result<Values>,
+) -> Result<Values> {
+    const MAX_UNROLLED: i64 = 4;
+    let count = b.size_on(state[0], -2)?;
+
+    if let Some(&[count @ ..=MAX_UNROLLED]) = b.constant_integers(count).as_deref() {
+        let mut state = Values::from(state);
+        for row in 0..count {
+            let row = b.ints(&[row]);
+            state = step(b, &state, row)?;
+        }
+        return Ok(state);
+    }
+
+    let body = |b: &mut Builder, values: &[Value]| {
+        let row = b.vector(&values[..1])?;
+        let mut next: Values = smallvec![b.add(values[0], 1)?];
+        next.extend(step(b, &values[1..], row)?);
+        Ok(next)
+    };
+    let inits = [&[b.int(0)], state].concat();
+    let last = b.while_loop(&inits, |b, values| b.less(values[0], count), body)?;
+    Ok(last[1..].into())
+}
+
+struct Elimination {
+    reduced: Value,
+    /// Those that needed an exchange of rows are negated, so their product is the determinant.
+    pivots: Value,
+}
+
+/// Gauss-Jordan with the largest pivot of each column.
+fn eliminate(b: &mut Builder, matrices: Value) -> Result<Elimination> {
+    let (rows, numbers) = coordinates(b, matrices)?;
+    let row_axis = b.axis(matrices, -2)?;
+    let shape = b.sizes(&b.dims(matrices)?[..=row_axis])?;
+    let pivots = b.zeros(b.dtype(matrices)?, shape)?;
+
+    let last = for_each_row(b, &[matrices, pivots], |b, state, at| {
+        // The rows above this one are finished, and no candidates.
+        let column = b.gather(state[0], at, -1)?;
+        let magnitudes = b.compute(select(less(rows, at), -1, abs(column)))?;
+        let axis = b.int(row_axis as i64);
+        let arg_max = Op::ArgMax {
+            index_type: DType::I32,
+        };
+        let best = b.emit(arg_max, &[magnitudes, axis])?;
+
+        // Each matrix of the batch exchanges rows of its own.
+        let displaced = select(equal(numbers, best), at, numbers);
+        let order = b.compute(select(equal(numbers, at), best, displaced))?;
+        let reorder = Op::Gather {
+            axis: row_axis as i32,
+            batch_dims: row_axis as i32,
+        };
+        let swapped = b.emit(reorder, &[state[0], order])?;
+
+        let row = b.gather(swapped, at, -2)?;
+        let column = b.gather(swapped, at, -1)?;
+        let pivot = b.gather(row, at, -1)?;
+        let scaled = row / pivot;
+        let reduced = b.compute(select(equal(rows, at), &scaled, swapped - column * &scaled))?;
+
+        let pivot = b.reshape_to(pivot, &b.dims(best)?)?;
+        let signed = select(equal(best, at), pivot, -pivot);
+        let pivots = b.compute(select(equal(numbers, at), signed, state[1]))?;
+        Ok(smallvec![
+            b.reshape_to(reduced, &b.dims(matrices)?)?,
+            pivots
+        ])
+    })?;
+    Ok(Elimination {
+        reduced: last[0],
+        pivots: last[1],
+    })
+}
