@@ -77,6 +77,7 @@ pub(crate) fn compile(module: &mut Module, cx: &mut Context) -> Result<()> {
     cx.sweep(module);
     cx.finish("lists", module);
 
+    crate::quantize::prepare(module, cx.options)?;
     target::fit_kernels(module, cx)?;
     cx.finish("kernels", module);
 

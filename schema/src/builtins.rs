@@ -419,9 +419,6 @@ impl Op {
         }
     }
 
-    /// The operands of the fused LSTM that hold its state, which it overwrites.
-    pub const LSTM_STATE: std::ops::Range<usize> = 18..20;
-
     pub const ADD: Op = Op::Add {
         activation: Activation::None,
     };

@@ -16,7 +16,7 @@ fn is_fixed(dims: &[Dim]) -> bool {
 /// Whether some sizes that the operands' types allow would break the builtin's shape rule.
 pub(crate) fn may_refuse_shapes(func: &Function, op: &OpData) -> bool {
     op.kind
-        .as_tfl()
+        .as_operator()
         .is_some_and(|builtin| shapes_always_fit(func, builtin, op) != Some(true))
 }
 
@@ -91,6 +91,7 @@ fn shapes_always_fit(func: &Function, builtin: &Op, op: &OpData) -> Option<bool>
             .zip(shapes[1])
             .all(|(a, b)| a.known().is_some() == b.known().is_some()),
         Gather { batch_dims, .. } => *batch_dims == 0,
+        Quantize { .. } | Dequantize => true,
         Shape { .. }
         | Softmax { .. }
         | LogSoftmax

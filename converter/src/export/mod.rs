@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use tflconv_schema::model::{Model, Operator, Signature, Subgraph, Tensor};
-use tflconv_schema::{BufferSource, Dim, Op};
+use tflconv_schema::{BufferSource, Dim, Op, Role};
 
 use crate::error::{Result, ensure};
 use crate::ir::{self, Constant, Function, Kind, Module, OpData, RegionId, Value};
@@ -264,14 +264,12 @@ impl<'a> Exporter<'a> {
             .collect();
         values.into_iter().for_each(|value| indices[value] = None);
         self.tensors = indices;
-        for lstm in operators
-            .iter()
-            .filter(|operator| matches!(operator.op, Op::UnidirectionalSequenceLstm { .. }))
-        {
-            lstm.inputs[Op::LSTM_STATE]
-                .iter()
-                .flatten()
-                .for_each(|&state| tensors[state].is_variable = true);
+        for operator in &operators {
+            for position in operator.op.positions_of(Role::State, operator.inputs.len()) {
+                if let Some(state) = operator.inputs[position] {
+                    tensors[state].is_variable = true;
+                }
+            }
         }
         if let Some(signature) = signature {
             let keys = signature.inputs.iter().chain(&signature.outputs);

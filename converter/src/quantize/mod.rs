@@ -8,6 +8,7 @@ mod grid;
 mod integer;
 mod kernels;
 mod plan;
+mod prepare;
 mod report;
 mod samples;
 mod steps;
@@ -25,6 +26,7 @@ use crate::error::{Error, Result, ensure};
 use crate::export::Buffers;
 use crate::{EndType, Options, Quantization, Target};
 use edit::Store;
+pub(crate) use prepare::prepare;
 use report::Comparison;
 use samples::Run;
 

@@ -2,33 +2,36 @@
 //! operator in ways that break on swapped, repeated or precomputed results. Runs after `close`.
 
 use rustc_hash::FxHashSet;
-use tflconv_schema::{DType, Dim, Op, TensorType};
+use tflconv_schema::{Class, DType, Op};
 
 use super::copies::shield_copies;
 use super::dynamic::defer_planning;
 use super::reshapes::TO_SCALAR;
 use super::sharing::protect_shared_buffers;
 use super::storage::avoid_constants;
+use super::{append, append_shape};
 use crate::build::constant_shape;
-use crate::ir::{Constant, Def, Function, Kind, Module, OpId, Origin, RegionId, Type, Value};
+use crate::ir::{Constant, Def, Function, Kind, Module, OpId, Origin, RegionId, Value};
+use crate::target::TargetInfo;
 
-pub(crate) fn fit_boundaries(module: &mut Module) {
+pub(in crate::target) fn fit_boundaries(module: &mut Module, target: &TargetInfo) {
     for func in module.functions.values_mut() {
         for op in func.ops_in(func.body) {
             match func[op].kind {
                 Kind::While => fit_loop(func, op),
-                Kind::If => func[op]
-                    .regions
-                    .clone()
-                    .into_iter()
-                    .for_each(|branch| fit_branch(func, branch)),
+                Kind::If => {
+                    for branch in func[op].regions.clone() {
+                        fit_branch(func, branch);
+                    }
+                }
                 _ => continue,
             }
             defer_planning(func, op);
         }
         fit_outputs(func);
+
         for region in func.regions_in(func.body) {
-            avoid_constants(func, region);
+            avoid_constants(func, region, target);
             protect_shared_buffers(func, region);
             // Last, as any new reader can move the edge of a partition.
             shield_copies(func, region);
@@ -36,58 +39,53 @@ pub(crate) fn fit_boundaries(module: &mut Module) {
     }
 }
 
-/// Replaces each value that `region` yields by what `fix` makes of its position and itself.
-fn map_yields(
-    func: &mut Function,
-    region: RegionId,
-    mut fix: impl FnMut(&mut Function, usize, Value) -> Value,
-) {
-    for position in 0..func[region].yields.len() {
-        func[region].yields[position] = fix(func, position, func[region].yields[position]);
-    }
-}
-
+/// The arguments of a body are overwritten one by one, so none may be the source of another.
 fn fit_loop(func: &mut Function, op: OpId) {
     let body = func[op].regions[1];
-    // The arguments are overwritten one by one, so none may be the source of another.
-    map_yields(func, body, |func, slot, value| {
-        let is_moved =
-            matches!(func[value].def, Def::Argument(_)) && value != func[body].args[slot];
-        if is_moved {
-            copy(func, body, value)
-        } else {
-            value
+    for (slot, value) in func[body].yields.clone().into_iter().enumerate() {
+        let is_argument = matches!(func[value].def, Def::Argument(_));
+        if is_argument && value != func[body].args[slot] {
+            func[body].yields[slot] = copy(func, body, value);
         }
-    });
+    }
 }
 
 /// A branch writes its results straight into those of the operator. That fails for one tensor in two places,
 /// and for a tensor that LiteRT computes while it prepares the subgraph.
 fn fit_branch(func: &mut Function, branch: RegionId) {
+    let precomputed = precomputed_values(func, branch);
+
+    let mut seen = FxHashSet::default();
+    for (position, value) in func[branch].yields.clone().into_iter().enumerate() {
+        let ty = func[value].ty.clone();
+        let to = ty.tensor().expect("only tensors are left").dtype;
+        if precomputed.contains(&value) && to != DType::String {
+            // LiteRT would precompute a RESHAPE too, but never a CAST.
+            let origin = origin_of(func, value);
+            func[branch].yields[position] =
+                append(func, branch, Op::Cast { to }, &[value], ty, origin);
+        } else if func.producer(value).is_some() && !seen.insert(value) {
+            func[branch].yields[position] = copy(func, branch, value);
+        }
+    }
+}
+
+/// The results in `region` that follow from shapes and constants alone.
+fn precomputed_values(func: &Function, region: RegionId) -> FxHashSet<Value> {
     let mut precomputed = FxHashSet::default();
-    for op in func[branch].ops.iter().map(|&op| &func[op]) {
+    for &op in &func[region].ops {
+        let op = &func[op];
+        let measures = op
+            .kind
+            .as_operator()
+            .is_some_and(|builtin| builtin.is(Class::Measures));
         let is_known =
             |&value: &Value| func.constant(value).is_some() || precomputed.contains(&value);
-        if matches!(op.kind, Kind::Tfl(Op::Shape { .. } | Op::Rank))
-            || op.operands.iter().all(is_known)
-        {
+        if measures || op.operands.iter().all(is_known) {
             precomputed.extend(op.results.iter().copied());
         }
     }
-    let mut seen = FxHashSet::default();
-    map_yields(func, branch, |func, _, value| {
-        match func[value].ty.tensor().map(|ty| ty.dtype) {
-            Some(to) if precomputed.contains(&value) && to != DType::String => append(
-                func,
-                branch,
-                Op::Cast { to },
-                &[value],
-                func[value].ty.clone(),
-            ),
-            _ if func.producer(value).is_some() && !seen.insert(value) => copy(func, branch, value),
-            _ => value,
-        }
-    });
+    precomputed
 }
 
 /// Each output gets a tensor of its own, to bear its name. One that LiteRT allocates at run time and that may
@@ -95,16 +93,14 @@ fn fit_branch(func: &mut Function, branch: RegionId) {
 fn fit_outputs(func: &mut Function) {
     let body = func.body;
     let mut named: FxHashSet<Value> = func[body].args.iter().copied().collect();
-    map_yields(func, body, |func, _, value| {
-        if named.insert(value) && !may_be_dynamic(func, value) {
-            value
-        } else {
-            copy(func, body, value)
+    for (position, value) in func[body].yields.clone().into_iter().enumerate() {
+        if !named.insert(value) || may_be_dynamic_and_empty(func, value) {
+            func[body].yields[position] = copy(func, body, value);
         }
-    });
+    }
 }
 
-fn may_be_dynamic(func: &Function, value: Value) -> bool {
+fn may_be_dynamic_and_empty(func: &Function, value: Value) -> bool {
     let (Some(op), Some(ty)) = (func.producer(value), func[value].ty.tensor()) else {
         return false;
     };
@@ -115,55 +111,41 @@ fn may_be_dynamic(func: &Function, value: Value) -> bool {
                 .tensor()
                 .is_some_and(|ty| ty.dtype.is_index())
     };
-    let is_sized_at_run_time = match func[op].kind.as_tfl() {
-        None | Some(Op::Slice | Op::Where | Op::Unique { .. } | Op::Range | Op::ReadVariable) => {
-            true
-        }
+
+    let is_sized_at_run_time = match func[op].kind.as_operator() {
+        Some(Op::Slice | Op::Where | Op::Unique { .. } | Op::Range | Op::ReadVariable) => true,
         Some(Op::Gather { .. } | Op::Concatenation { .. }) => false,
         Some(builtin) => {
             !builtin.is_elementwise() && func[op].operands.iter().any(is_run_time_size)
         }
+        None => true,
     };
     is_sized_at_run_time && ty.element_count().known().is_none_or(|count| count == 0)
 }
 
-fn append(func: &mut Function, region: RegionId, op: Op, operands: &[Value], ty: Type) -> Value {
-    let origin = func
-        .producer(operands[0])
-        .map_or_else(Origin::default, |source| func[source].origin.clone());
-    let op = func.append(region, Kind::Tfl(op), operands, [ty], origin);
-    func[op].results[0]
+fn origin_of(func: &Function, value: Value) -> Origin {
+    match func.producer(value) {
+        Some(op) => func[op].origin.clone(),
+        None => Origin::default(),
+    }
 }
 
 /// A RESHAPE to the same shape, which is a copy that every type has.
 fn copy(func: &mut Function, region: RegionId, value: Value) -> Value {
-    let ty = func[value]
-        .ty
-        .tensor()
-        .expect("only tensors are left")
-        .clone();
-    let shape = match ty.shape.as_deref().and_then(constant_shape) {
+    let ty = func[value].ty.clone();
+    let origin = origin_of(func, value);
+    let dims = ty.tensor().and_then(|tensor| tensor.shape.as_deref());
+
+    let shape = match dims.and_then(constant_shape) {
         Some(sizes) if sizes.is_empty() => {
-            return append(func, region, TO_SCALAR, &[value], ty.into());
+            return append(func, region, TO_SCALAR, &[value], ty, origin);
         }
         Some(sizes) => {
             func.add_constant(Constant::from_integers(DType::I32, &[sizes.len()], sizes))
         }
-        None => {
-            let shape_type =
-                TensorType::new(DType::I32, [ty.rank().map_or(Dim::Unknown, Dim::from)]);
-            append(
-                func,
-                region,
-                Op::Shape {
-                    index_type: DType::I32,
-                },
-                &[value],
-                shape_type.into(),
-            )
-        }
+        None => append_shape(func, region, value, origin.clone()),
     };
-    append(func, region, Op::Reshape, &[value, shape], ty.into())
+    append(func, region, Op::Reshape, &[value, shape], ty, origin)
 }
 
 #[cfg(test)]
@@ -174,7 +156,28 @@ mod tests {
     use crate::passes::testing::check_once;
 
     fn check(input: &str, expected: Expect) {
-        check_once(fit_boundaries, input, expected);
+        check_once(
+            |module| fit_boundaries(module, &super::super::LITERT),
+            input,
+            expected,
+        );
+    }
+
+    #[test]
+    fn copies_and_fills_keep_quantized_types() {
+        let input = "func @f(%x: i8[1]<0.5:3>) {
+        %y: i8[1001]<0.5:3> = tfl.concatenation(%x, i8[1000]<0.5:3>(3)); yield %y, %y }";
+        check(
+            input,
+            expect![[r#"
+            func @f(%0: i8[1]<0.5:3>) {
+              %1: i8[1000]<0.5:3> = tfl.fill(i32[1](1000), i8<0.5:3>(3))
+              %2: i8[1001]<0.5:3> = tfl.concatenation(%0, %1)
+              %3: i8[1001]<0.5:3> = tfl.reshape(%2, i32[1](1001))
+              yield %2, %3
+            }
+        "#]],
+        );
     }
 
     #[test]

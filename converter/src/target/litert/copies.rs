@@ -13,13 +13,18 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tflconv_schema::shape::axis_index;
 use tflconv_schema::shape::slicing::Masks;
-use tflconv_schema::{DType, Dim, Op};
+use tflconv_schema::{DType, Dim, Op, Role};
 
-use crate::ir::{Constant, Function, Kind, OpId, RegionId, Value};
+use super::append;
+use crate::ir::{Constant, Function, Kind, OpId, RegionId, Type, Value};
 
 /// The most parts of a CONCATENATION that XNNPACK takes.
 const MAX_PARTS: usize = 5;
+/// The highest rank of STRIDED_SLICE, which makes the empty parts.
 const MAX_SLICED_RANK: usize = 5;
+
+/// The ops that read each value. `None` is the region's yield.
+type Readers = FxHashMap<Value, SmallVec<[Option<OpId>; 2]>>;
 
 pub(super) fn shield_copies(func: &mut Function, region: RegionId) {
     let mut readers = Readers::default();
@@ -34,22 +39,22 @@ pub(super) fn shield_copies(func: &mut Function, region: RegionId) {
 
     let mut hidden = FxHashMap::default();
     for op in std::mem::take(&mut func[region].ops) {
-        let operands = func[op].operands.clone();
-        match func[op].kind {
-            Kind::Tfl(Op::Reshape | Op::ExpandDims)
-                if is_exposed(func, op, &operands[..1], &readers) =>
+        match func[op].kind.as_operator() {
+            Some(builtin @ (Op::Reshape | Op::ExpandDims | Op::Split { .. }))
+                if is_exposed(func, op, builtin, &readers) =>
             {
-                func[op].operands[1] = *hidden
-                    .entry(operands[1])
-                    .or_insert_with(|| hide(func, region, op, 1));
+                let position = builtin
+                    .position_of(Role::Index)
+                    .expect("each has a shape or an axis");
+                if let Some(&parameter) = func[op].operands.get(position) {
+                    func[op].operands[position] = *hidden
+                        .entry(parameter)
+                        .or_insert_with(|| hide(func, region, op, parameter));
+                }
             }
-            Kind::Tfl(Op::Split { .. }) if is_exposed(func, op, &operands[1..], &readers) => {
-                func[op].operands[0] = *hidden
-                    .entry(operands[0])
-                    .or_insert_with(|| hide(func, region, op, 0));
-            }
-            Kind::Tfl(Op::Concatenation { axis, .. })
-                if operands.len() <= MAX_PARTS && is_exposed(func, op, &operands, &readers) =>
+            Some(builtin @ &Op::Concatenation { axis, .. })
+                if func[op].operands.len() <= MAX_PARTS
+                    && is_exposed(func, op, builtin, &readers) =>
             {
                 add_empty_parts(func, region, op, axis);
             }
@@ -59,50 +64,40 @@ pub(super) fn shield_copies(func: &mut Function, region: RegionId) {
     }
 }
 
-/// The ops that read each value. `None` is the region's yield.
-type Readers = FxHashMap<Value, SmallVec<[Option<OpId>; 2]>>;
+/// Whether XNNPACK would take the copy `op`, with open sizes, and it may lie at the edge of a partition.
+fn is_exposed(func: &Function, op: OpId, builtin: &Op, readers: &Readers) -> bool {
+    let operands = &func[op].operands;
+    let results = &func[op].results;
+    let with_role = |role| {
+        builtin
+            .positions_of(role, operands.len())
+            .map(|at| operands[at])
+    };
 
-fn is_exposed(func: &Function, op: OpId, data: &[Value], readers: &Readers) -> bool {
-    let result = func[func[op].results[0]]
-        .ty
-        .tensor()
-        .expect("only tensors are left");
-    let has_computed_parameter = func[op]
-        .operands
-        .iter()
-        .any(|x| !data.contains(x) && func.constant(*x).is_none());
+    let ty = &func[results[0]].ty;
+    let tensor = ty.tensor().expect("only tensors are left");
+    let has_computed_parameter = with_role(Role::Index).any(|x| func.constant(x).is_none());
     // XNNPACK takes the shape `[-1]` for that of a scalar in an old file, and declines it.
-    let is_declined = has_computed_parameter
-        || (func[op].kind == Kind::Tfl(Op::Reshape) && result.rank() == Some(1));
-    if result.dtype != DType::F32 || result.sizes().is_some() || is_declined {
+    let flattens = *builtin == Op::Reshape && tensor.rank() == Some(1);
+    if !is_xnnpack_type(ty) || tensor.sizes().is_some() || has_computed_parameter || flattens {
         return false;
     }
 
+    let data: Vec<Value> = with_role(Role::Data).collect();
     let is_outside = |op: Option<OpId>| !op.is_some_and(|op| may_be_delegated(func, op));
-    let mut sources = data
+    let starts_outside = data
         .iter()
-        .filter(|&&x| func.constant(x).is_none())
-        .map(|&x| func.producer(x));
-    let mut later = func[op]
-        .results
+        .any(|&x| !is_static(func, x) && is_outside(func.producer(x)));
+    let mut later = results
         .iter()
         .filter_map(|result| readers.get(result))
-        .flatten()
-        .copied();
-    if sources.any(is_outside) || later.any(is_outside) {
+        .flatten();
+    if starts_outside || later.any(|&reader| is_outside(reader)) {
         return true;
     }
 
     // Partitions may also part between two delegated ops, which matters for certain if that happens on both sides.
-    // An op that waits for nothing else lands in the partition of the op before it.
-    let follows_at_once = |reader: &Option<OpId>, x: Value| {
-        reader.is_some_and(|reader| {
-            let mut operands = func[reader].operands.iter();
-            is_delegated(func, reader)
-                && operands.all(|&other| other == x || func.constant(other).is_some())
-        })
-    };
-    let starts_inside = match *data {
+    let starts_inside = match data[..] {
         [x] => {
             func.producer(x)
                 .is_some_and(|source| is_delegated(func, source))
@@ -110,37 +105,67 @@ fn is_exposed(func: &Function, op: OpId, data: &[Value], readers: &Readers) -> b
         }
         _ => false,
     };
-    let mut results = func[op].results.iter();
-    let ends_inside = results.all(|&y| {
-        readers
-            .get(&y)
-            .is_some_and(|all| all.iter().all(|reader| follows_at_once(reader, y)))
-    });
-    !starts_inside && !ends_inside
+    let is_read_inside = |y: &Value| match readers.get(y) {
+        Some(all) => all.iter().all(|&reader| follows_at_once(func, reader, *y)),
+        None => false,
+    };
+    !starts_inside && !results.iter().all(is_read_inside)
+}
+
+/// A delegated op that waits for nothing but `x` lands in the partition that gives `x`.
+fn follows_at_once(func: &Function, reader: Option<OpId>, x: Value) -> bool {
+    let Some(reader) = reader else {
+        return false;
+    };
+    let mut operands = func[reader].operands.iter();
+    is_delegated(func, reader) && operands.all(|&other| other == x || is_static(func, other))
+}
+
+/// Whether XNNPACK has the data ahead: it is a constant, or one that is only widened.
+fn is_static(func: &Function, x: Value) -> bool {
+    match func.producer(x) {
+        Some(op) => {
+            func[op].kind == Kind::Quantized(Op::Dequantize)
+                && func.constant(func[op].operands[0]).is_some()
+        }
+        None => func.constant(x).is_some(),
+    }
+}
+
+fn is_xnnpack_type(ty: &Type) -> bool {
+    match ty {
+        Type::Tensor(tensor) => tensor.dtype == DType::F32,
+        Type::Quantized(tensor, _) => matches!(tensor.dtype, DType::I8 | DType::U8),
+        _ => false,
+    }
+}
+
+fn has_static_parameters(func: &Function, op: OpId) -> bool {
+    func[op]
+        .operands
+        .iter()
+        .skip(1)
+        .all(|&x| is_static(func, x))
 }
 
 fn may_be_delegated(func: &Function, op: OpId) -> bool {
     use Op::*;
-    let has_constants = func[op]
-        .operands
+    let Some(builtin) = func[op].kind.as_operator() else {
+        return false;
+    };
+
+    let has_floats = func[op]
+        .results
         .iter()
-        .skip(1)
-        .all(|&x| func.constant(x).is_some());
-    match func[op].kind.as_tfl() {
-        Some(Concatenation { .. } | Split { .. } | Prelu) => true,
-        Some(
-            Gelu { .. } | Elu | LeakyRelu { .. } | Exp | Log | Sin | Cos | Floor | Ceil | Round,
-        ) => true,
-        Some(Reshape | ExpandDims | Slice | StridedSlice { .. } | ResizeBilinear { .. }) => {
-            has_constants
+        .all(|&y| func[y].ty.quant_params().is_none());
+    match builtin {
+        Concatenation { .. } | Split { .. } | Elu | LeakyRelu { .. } => true,
+        Prelu | Gelu { .. } | Exp | Log | Sin | Cos | Floor | Ceil | Round => has_floats,
+        Reshape | ExpandDims | Slice | StridedSlice { .. } | ResizeBilinear { .. } => {
+            has_static_parameters(func, op)
         }
-        Some(
-            Sum { .. }
-            | ReduceMax { .. }
-            | ReduceMin { .. }
-            | SpaceToDepth { .. }
-            | DepthToSpace { .. },
-        ) => has_constants,
+        Sum { .. } | ReduceMax { .. } | ReduceMin { .. } => has_static_parameters(func, op),
+        SpaceToDepth { .. } | DepthToSpace { .. } => true,
         _ => is_delegated(func, op),
     }
 }
@@ -148,97 +173,77 @@ fn may_be_delegated(func: &Function, op: OpId) -> bool {
 /// Whether XNNPACK is sure to take `op`.
 fn is_delegated(func: &Function, op: OpId) -> bool {
     use Op::*;
-    let op = &func[op];
-    let is_float = |&x: &Value| func[x].ty.tensor().is_some_and(|ty| ty.dtype == DType::F32);
-    let takes = match op.kind.as_tfl() {
-        Some(
-            Add { .. }
-            | Sub { .. }
-            | Mul { .. }
-            | Div { .. }
-            | Maximum
-            | Minimum
-            | SquaredDifference,
-        ) => true,
-        Some(Relu | Relu6 | Logistic | Tanh | HardSwish | Abs | Neg | Square | Sqrt | Rsqrt) => {
-            true
-        }
-        Some(MaxPool2d { .. } | AveragePool2d { .. } | BatchMatMul { .. }) => true,
-        Some(
-            FullyConnected { .. }
-            | Conv2d { .. }
-            | DepthwiseConv2d { .. }
-            | Transpose
-            | Pad
-            | Mean { .. },
-        ) => op.operands[1..].iter().all(|&x| func.constant(x).is_some()),
-        Some(Softmax { beta }) => *beta == 1.0,
-        _ => false,
+    let Some(builtin) = func[op].kind.as_operator() else {
+        return false;
     };
-    takes && op.results.iter().all(is_float)
+    let (Some(&x), &[y]) = (func[op].operands.first(), &func[op].results[..]) else {
+        return false;
+    };
+    if !is_xnnpack_type(&func[x].ty) || !is_xnnpack_type(&func[y].ty) {
+        return false;
+    }
+
+    let has_floats = func[y].ty.quant_params().is_none();
+    match builtin {
+        Add { .. } | Sub { .. } | Mul { .. } | Logistic | Tanh | MaxPool2d { .. } => true,
+        Quantize { .. } | Dequantize => true,
+        FullyConnected { .. } | Conv2d { .. } | DepthwiseConv2d { .. } => {
+            has_static_parameters(func, op)
+        }
+        Transpose | Pad | Mean { .. } => has_static_parameters(func, op),
+        Div { .. } | Maximum | Minimum | SquaredDifference => has_floats,
+        Relu | Relu6 | HardSwish | Abs | Neg | Square | Sqrt | Rsqrt => has_floats,
+        AveragePool2d { .. } | BatchMatMul { .. } => has_floats,
+        Softmax { beta } => has_floats && *beta == 1.0,
+        _ => false,
+    }
 }
 
-/// The constant operand of `op` at `position`, as the result of a GATHER. LiteRT evaluates that while it plans, so
+/// The constant `parameter` of `op`, as the result of a GATHER. LiteRT evaluates that while it plans, so
 /// no tensor becomes dynamic, but XNNPACK leaves `op` to the plain kernel.
-fn hide(func: &mut Function, region: RegionId, op: OpId, position: usize) -> Value {
+fn hide(func: &mut Function, region: RegionId, op: OpId, parameter: Value) -> Value {
     let data = func
-        .constant(func[op].operands[position])
+        .constant(parameter)
         .expect("the parameter is a constant")
         .clone();
-    let only_row = data.reshaped(&[&[1], data.shape()].concat());
-    let operands = [only_row, Constant::from_integers(DType::I32, &[], [0])]
-        .map(|data| func.add_constant(data));
+    let only_row = func.add_constant(data.reshaped(&[&[1], data.shape()].concat()));
+    let zero = func.add_constant(Constant::from_integers(DType::I32, &[], [0]));
 
-    let gather = Kind::Tfl(Op::Gather {
+    let gather = Op::Gather {
         axis: 0,
         batch_dims: 0,
-    });
-    let gather = func.append(
-        region,
-        gather,
-        &operands,
-        [data.tensor_type().into()],
-        func[op].origin.clone(),
-    );
-    func[gather].results[0]
+    };
+    let origin = func[op].origin.clone();
+    append(func, region, gather, &[only_row, zero], data.ty(), origin)
 }
 
 /// XNNPACK declines a CONCATENATION of more than five parts, so it is given empty ones: `x[:0:2]` on its axis.
 fn add_empty_parts(func: &mut Function, region: RegionId, op: OpId, axis: i32) {
     let x = func[op].operands[0];
-    let mut ty = func[x].ty.tensor().expect("only tensors are left").clone();
-    let Some(dims) = ty
-        .shape
-        .as_mut()
-        .filter(|dims| dims.len() <= MAX_SLICED_RANK)
-    else {
+    let Some(mut dims) = func[x].ty.tensor().and_then(|tensor| tensor.shape.clone()) else {
         return;
     };
     let rank = dims.len();
+    if rank > MAX_SLICED_RANK {
+        return;
+    }
+
     let axis = axis_index(axis, rank).expect("the shape rule has checked the axis");
     dims[axis] = Dim::Known(0);
+    let ty = func[x].ty.with_shape(Some(dims));
 
-    let [zeros, strides] = [
-        vec![0; rank],
-        (0..rank).map(|at| if at == axis { 2 } else { 1 }).collect(),
-    ]
-    .map(|entries| func.add_constant(Constant::from_integers(DType::I32, &[rank], entries)));
+    let mut strides = vec![1; rank];
+    strides[axis] = 2;
+    let zeros = func.add_constant(Constant::from_integers(DType::I32, &[rank], vec![0; rank]));
+    let strides = func.add_constant(Constant::from_integers(DType::I32, &[rank], strides));
     let whole_axes = (1 << rank) - 1 - (1 << axis);
-    let slice = Kind::Tfl(
-        Masks {
-            end: whole_axes,
-            ..Masks::default()
-        }
-        .to_op(),
-    );
-    let slice = func.append(
-        region,
-        slice,
-        &[x, zeros, zeros, strides],
-        [ty.into()],
-        func[op].origin.clone(),
-    );
+    let slice = Masks {
+        end: whole_axes,
+        ..Masks::default()
+    }
+    .to_op();
 
-    let empty = func[slice].results[0];
+    let origin = func[op].origin.clone();
+    let empty = append(func, region, slice, &[x, zeros, zeros, strides], ty, origin);
     func[op].operands.resize(MAX_PARTS + 1, empty);
 }

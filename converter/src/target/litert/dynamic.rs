@@ -42,7 +42,7 @@ pub(super) fn defer_planning(func: &mut Function, op: OpId) {
 
 /// LiteRT also evaluates a GATHER of constants while it plans. The builder has left only those that fail.
 fn may_fail_when_planned(func: &Function, op: &OpData) -> bool {
-    let is_gather = matches!(op.kind, Kind::Tfl(Op::Gather { .. }));
+    let is_gather = matches!(op.kind.as_operator(), Some(Op::Gather { .. }));
     may_refuse_shapes(func, op)
         || (is_gather && op.operands.iter().all(|&x| func.constant(x).is_some()))
 }

@@ -1,19 +1,18 @@
-//! Fits a program to stock LiteRT.
+//! Stock LiteRT, and the workarounds for its limits and faults.
 
 mod boundaries;
 mod checks;
 mod copies;
 mod dynamic;
 mod empty;
-mod integer_forms;
 pub(super) mod limits;
-
 mod nans;
 mod reductions;
 mod reshapes;
 mod seeds;
 mod sharing;
 mod storage;
+mod table;
 
 #[cfg(test)]
 mod tests;
@@ -22,30 +21,52 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashSet;
 use smallvec::smallvec;
-use tflconv_schema::Op;
+use tflconv_schema::{DType, Dim, Op, TensorType};
 
+use super::TargetInfo;
+use crate::build::recipes::quantization::fake_quantized;
 use crate::build::{Builder, rebuild};
 use crate::error::Result;
-use crate::ir::{Function, Kind, Module, Value, Values};
-use crate::{Options, Quantization, Target};
+use crate::ir::{Function, Kind, Module, Origin, RegionId, Type, Value, Values};
+use crate::passes::rebuild_each;
+use crate::{Options, Quantization};
 
-pub(crate) use boundaries::fit_boundaries;
-pub(crate) use seeds::keep_positions;
+pub(super) use boundaries::fit_boundaries;
+pub(super) use seeds::keep_positions;
+pub(crate) use storage::is_filled_at_run_time;
+
+pub(super) const LITERT: TargetInfo = TargetInfo {
+    name: "LiteRT",
+    kernel: table::kernel,
+    rewrite: limits::rewrite,
+    // The rewrite refuses at once what it cannot mend.
+    check: |_| Ok(()),
+
+    needs_static_shapes: false,
+    trades_memory_for_time: true,
+    prefers_fused_lstm: false,
+    has_weights_only_kernels: true,
+    checks_indices: true,
+    drops_nans: true,
+    restarts_seeded_streams: true,
+};
 
 /// Keeps each builtin within the ranks and types that its kernels take, and turns checks into builtins.
-pub(crate) fn fit_kernels(module: &mut Module, options: &Options) -> Result<()> {
-    crate::passes::rebuild_each(module, |func| fit_function(func, options))
+pub(super) fn fit_kernels(module: &mut Module, options: &Options) -> Result<()> {
+    rebuild_each(module, |func| fit_function(func, options))
 }
 
 fn fit_function(func: &Function, options: &Options) -> Result<Function> {
+    let target = options.target.info();
+    let stays_float = options.quantization != Quantization::Int8;
+    let stand_ins = RefCell::new(empty::StandIns::new(stays_float));
+    // The results of the reshapes whose sizes may turn out not to fit.
     let unproven = RefCell::new(FxHashSet::default());
-    let stand_ins = RefCell::new(empty::StandIns::new(
-        options.quantization != Quantization::Int8,
-    ));
+
     let mut func = rebuild(func, |r, b, id| {
         let op = &r.old[id];
         let operands = r.values(b, &op.operands);
-        b.workaround = Some(limits::workaround(options.target));
+        b.workaround = Some(target.rewrite);
 
         let results = match &op.kind {
             Kind::Tfl(builtin) if op.kind.is_pure() || builtin.is_random() => {
@@ -55,7 +76,7 @@ fn fit_function(func: &Function, options: &Options) -> Result<Function> {
                 stand_ins.borrow_mut().emit(b, builtin, &operands, &emit)
             }
             Kind::Check(message) => {
-                checks::lower_check(b, [operands[0], operands[1]], message, options.target)
+                checks::lower_check(b, [operands[0], operands[1]], message, target)
                     .map(|x| smallvec![x])
             }
             _ => return r.copy(b, id),
@@ -73,29 +94,93 @@ fn fit_function(func: &Function, options: &Options) -> Result<Function> {
     Ok(func)
 }
 
+/// Emits a builtin of the source. Unlike [`limits::rewrite`], this is not asked about what it emits itself.
 fn fit_builtin(b: &mut Builder, op: &Op, operands: &[Value], options: &Options) -> Result<Values> {
-    if options.quantization == Quantization::Int8 {
-        if let Some(formula) = integer_forms::for_integers(b, op, operands) {
-            return Ok(smallvec![b.compute(formula)?]);
-        }
-        if let Some(result) = reductions::mend_for_integers(b, op, operands)? {
-            return Ok(smallvec![result]);
-        }
-        return b.emit_all(op.clone(), operands);
+    let mended = match options.quantization {
+        Quantization::Int8 => reductions::mend_for_integers(b, op, operands)?,
+        _ => mend_for_floats(b, op, operands, options)?,
+    };
+    match mended {
+        Some(result) => Ok(smallvec![result]),
+        None => b.emit_all(op.clone(), operands),
+    }
+}
+
+fn mend_for_floats(
+    b: &mut Builder,
+    op: &Op,
+    operands: &[Value],
+    options: &Options,
+) -> Result<Option<Value>> {
+    // Only the quantizer has a use for it, and LiteRT's kernel rounds otherwise than TensorFlow.
+    if let Some([min, max]) = int8_rounding_range(op) {
+        let range = [b.scalar(DType::F32, min)?, b.scalar(DType::F32, max)?];
+        return b
+            .compute(fake_quantized(operands[0], range, 255.0))
+            .map(Some);
     }
 
-    if let Some(formula) = integer_forms::for_floats(b, op, operands)? {
-        return Ok(smallvec![b.compute(formula)?]);
-    }
     if let Some(result) = reductions::mend(b, op, operands)? {
-        return Ok(smallvec![result]);
+        return Ok(Some(result));
     }
-    // Micro's pooling keeps a NaN, and the weights of a convolution would be rounded with the others.
-    if options.target == Target::LiteRt
-        && options.quantization == Quantization::None
-        && let Some(result) = nans::keep_nan(b, op, operands)?
-    {
-        return Ok(smallvec![result]);
+
+    // Pooling becomes a convolution there, whose weights would be rounded with the others.
+    if options.target.info().drops_nans && options.quantization == Quantization::None {
+        return nans::keep_nan(b, op, operands);
     }
-    b.emit_all(op.clone(), operands)
+    Ok(None)
+}
+
+/// The range of a FAKE_QUANT that rounds to 256 levels, if it holds zero.
+///
+/// Any other comes from a `.tflite` file, and means whatever LiteRT's kernel makes of it.
+pub(crate) fn int8_rounding_range(op: &Op) -> Option<[f32; 2]> {
+    let &Op::FakeQuant {
+        min,
+        max,
+        bits: 8,
+        narrow_range: false,
+    } = op
+    else {
+        return None;
+    };
+
+    if min <= 0.0 && 0.0 <= max && min < max {
+        Some([min, max])
+    } else {
+        None
+    }
+}
+
+/// Appends a builtin with one result to a region, past the builder. It is quantized if its types are.
+fn append(
+    func: &mut Function,
+    region: RegionId,
+    op: Op,
+    operands: &[Value],
+    ty: Type,
+    origin: Origin,
+) -> Value {
+    let kind = func.builtin_kind(op, operands, [&ty].into_iter());
+    let op = func.append(region, kind, operands, [ty], origin);
+    func[op].results[0]
+}
+
+/// Appends a SHAPE of `x` to a region.
+fn append_shape(func: &mut Function, region: RegionId, x: Value, origin: Origin) -> Value {
+    let length = match func[x].ty.tensor().and_then(TensorType::rank) {
+        Some(rank) => Dim::from(rank),
+        None => Dim::Unknown,
+    };
+    let ty = TensorType::new(DType::I32, [length]);
+    append(
+        func,
+        region,
+        Op::Shape {
+            index_type: DType::I32,
+        },
+        &[x],
+        ty.into(),
+        origin,
+    )
 }

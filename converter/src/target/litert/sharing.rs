@@ -14,48 +14,35 @@
 //! So `%c` gets a second reader. A SHAPE costs nothing, as LiteRT evaluates it while it plans.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tflconv_schema::{DType, Dim, Op, TensorType};
+use tflconv_schema::Op;
 
-use crate::ir::{Function, Kind, OpData, RegionId, Value};
+use super::append_shape;
+
+use crate::ir::{Function, OpData, RegionId, Value};
 
 /// The planner does not work in place on this many bytes or fewer.
 const SCALAR_BYTES: i64 = 4;
 
 pub(super) fn protect_shared_buffers(func: &mut Function, region: RegionId) {
     let mut readers = FxHashMap::<Value, usize>::default();
-    for &value in func[region]
-        .ops
-        .iter()
-        .flat_map(|&op| &func[op].operands)
-        .chain(&func[region].yields)
-    {
+    let operands = func[region].ops.iter().flat_map(|&op| &func[op].operands);
+    for &value in operands.chain(&func[region].yields) {
         *readers.entry(value).or_default() += 1;
     }
 
     // The views of a tensor whose other readers the planner may overlook.
     let mut exposed = FxHashSet::default();
     for op in std::mem::take(&mut func[region].ops) {
-        if let Some(source) = viewed(&func[op])
-            && (exposed.contains(&source)
-                || (readers[&source] > 1 && may_share_a_buffer(func, source)))
-        {
-            exposed.insert(func[op].results[0]);
+        if let Some(source) = viewed(&func[op]) {
+            let is_overlooked = readers[&source] > 1 && may_share_a_buffer(func, source);
+            if is_overlooked || exposed.contains(&source) {
+                exposed.insert(func[op].results[0]);
+            }
         }
 
         for operand in overwritten(&func[op]).to_vec() {
             if exposed.contains(&operand) && readers[&operand] == 1 && !is_tiny(func, operand) {
-                let rank = func[operand].ty.tensor().and_then(TensorType::rank);
-                let ty = TensorType::new(DType::I32, [rank.map_or(Dim::Unknown, Dim::from)]);
-                let shape = Kind::Tfl(Op::Shape {
-                    index_type: DType::I32,
-                });
-                func.append(
-                    region,
-                    shape,
-                    &[operand],
-                    [ty.into()],
-                    func[op].origin.clone(),
-                );
+                append_shape(func, region, operand, func[op].origin.clone());
             }
         }
         func[region].ops.push(op);
@@ -64,17 +51,16 @@ pub(super) fn protect_shared_buffers(func: &mut Function, region: RegionId) {
 
 /// The operand whose buffer the result may lie in, unchanged.
 fn viewed(op: &OpData) -> Option<Value> {
-    match op.kind.as_tfl()? {
-        Op::Reshape | Op::Squeeze { .. } | Op::ExpandDims | Op::Bitcast { .. } => {
-            Some(op.operands[0])
-        }
+    match op.kind.as_operator()? {
+        Op::Bitcast { .. } => Some(op.operands[0]),
+        builtin if builtin.is_reshape() => Some(op.operands[0]),
         _ => None,
     }
 }
 
 /// The operands that the result may be written over.
 fn overwritten(op: &OpData) -> &[Value] {
-    match op.kind.as_tfl() {
+    match op.kind.as_operator() {
         Some(Op::Add { .. } | Op::Sub { .. } | Op::Mul { .. } | Op::Div { .. }) => &op.operands,
         Some(Op::Softmax { .. } | Op::DynamicUpdateSlice) => &op.operands[..1],
         _ => &[],

@@ -38,7 +38,11 @@ fn assert_gives(input: &str, arguments: &str, expected: &str) {
 }
 
 fn check_boundaries(input: &str, expected: Expect) {
-    testing::check_once(super::fit_boundaries, input, expected);
+    testing::check_once(
+        |module| super::fit_boundaries(module, &super::LITERT),
+        input,
+        expected,
+    );
 }
 
 const NETWORK: &str = "func @f(%x: f32[?,1,?,1]) {
@@ -202,4 +206,18 @@ fn no_copy_of_what_may_be_empty_spans_a_partition() {
             }
         "#]],
     );
+}
+
+#[test]
+fn every_builtin_has_a_line_in_the_table() {
+    use tflconv_schema::Op;
+
+    let op_named = |name| {
+        Op::from_text(name, &[])
+            .or(Op::from_text(name, &[("to", "f32")]))
+            .unwrap()
+    };
+    let mut missing = Op::NAMES.to_vec();
+    missing.retain(|name| super::table::kernel(&op_named(name)).is_none());
+    assert_eq!(missing, ["CUSTOM"]);
 }

@@ -3,32 +3,40 @@
 use std::f64::consts::{FRAC_1_SQRT_2, PI};
 
 use tflconv_schema::DType::{Bool, F32, I32};
-use tflconv_schema::Op;
 use tflconv_schema::shape::slicing::{Masks, Subscript};
+use tflconv_schema::{Class, Op};
 
-use super::kernel;
+use super::table::kernel;
 use crate::build::Builder;
 use crate::build::formula::*;
 use crate::build::recipes::special::erf;
 use crate::error::Result;
 use crate::ir::{Value, Values};
-use crate::target::litert::limits::{Call, Outcome, instead};
+use crate::target::call::{Call, Outcome, instead};
 
+/// The most operands of Micro's CONCATENATION.
 const MAX_CONCATENATED: usize = 10;
 
-pub(crate) fn fit_form(b: &mut Builder, call: Call) -> Outcome {
-    let is_fixed = |&value: &Value| b.ty(value).is_ok_and(|ty| ty.sizes().is_some());
-    let Some(sizes) = call
-        .results
-        .first()
-        .and_then(|ty| ty.sizes())
-        .filter(|_| call.operands.iter().all(is_fixed))
-    else {
+pub(super) fn spell_out(b: &mut Builder, call: Call) -> Outcome {
+    // Open shapes are refused later, with advice that a rewrite would only obscure.
+    let Some(sizes) = call.results.first().and_then(|ty| ty.sizes()) else {
         return Ok(None);
     };
-    let dtype = call.results[0].dtype;
+    let is_fixed = |&value: &Value| b.ty(value).is_ok_and(|ty| ty.sizes().is_some());
+    if !call.operands.iter().all(is_fixed) {
+        return Ok(None);
+    }
+
     let sizes: Vec<i64> = sizes.iter().map(|&size| size as i64).collect();
-    let formula = match (call.op, call.operands, dtype) {
+    match as_formula(b, call, sizes.len())? {
+        Some(formula) => instead(b.compute(formula)),
+        None => by_other_moves(b, call, &sizes),
+    }
+}
+
+/// The call as elementwise arithmetic, whose result has `rank`.
+fn as_formula(b: &mut Builder, call: Call, rank: usize) -> Result<Option<Formula>> {
+    let formula = match (call.op, call.operands, call.results[0].dtype) {
         (Op::Relu0To1, &[x], _) => clamp(x, 0, 1),
         (Op::ReluN1To1, &[x], _) => clamp(x, -1, 1),
         (Op::Gelu { approximate: true }, &[x], _) => {
@@ -44,55 +52,52 @@ pub(crate) fn fit_form(b: &mut Builder, call: Call) -> Outcome {
             rest.iter().fold(Formula::from(*first), |sum, &x| sum + x)
         }
         (Op::Cast { .. }, &[x], Bool) => not_equal(x, 0),
-        (Op::Select, &[condition, x, y], _) => select(b.align_left(condition, sizes.len())?, x, y),
+        (Op::Select, &[condition, x, y], _) => select(b.align_left(condition, rank)?, x, y),
         (Op::SelectV2, &[condition, x, y], I32) => {
             cast(condition, I32) * x + (1 - cast(condition, I32)) * y
         }
         (Op::SelectV2, &[condition, x, y], Bool) => {
             greater(select(condition, cast(x, F32), cast(y, F32)), 0)
         }
-        (&Op::ReduceAny { keep_dims }, ..) => {
-            return on_floats(
-                b,
-                Call {
-                    op: &Op::ReduceMax { keep_dims },
-                    ..call
-                },
-                0,
-            );
-        }
-        (&Op::ReduceAll { keep_dims }, ..) => {
-            return on_floats(
-                b,
-                Call {
-                    op: &Op::ReduceMin { keep_dims },
-                    ..call
-                },
-                0,
-            );
-        }
         (&Op::OneHot { axis }, &[indices, depth, on, off], _) => {
-            let axis = if axis < 0 {
-                sizes.len() - 1
-            } else {
-                axis as usize
-            };
+            let axis = if axis < 0 { rank - 1 } else { axis as usize };
             let positions = b.iota(depth)?;
-            let positions = b.align_left(positions, sizes.len() - axis)?;
+            let positions = b.align_left(positions, rank - axis)?;
             select(
                 equal(b.expand_dims(indices, axis as i64)?, positions),
                 on,
                 off,
             )
         }
-        (Op::Tile, &[x, _], _) => return instead(tile(b, x, &sizes)),
+        _ => return Ok(None),
+    };
+    Ok(Some(formula))
+}
+
+/// The call as moves and reductions that Micro has. Its result has `sizes`.
+fn by_other_moves(b: &mut Builder, call: Call, sizes: &[i64]) -> Outcome {
+    let dtype = call.results[0].dtype;
+    let lacks_type =
+        call.op.is(Class::Moves) && kernel(call.op).is_some_and(|kernel| !kernel.takes(dtype));
+
+    match (call.op, call.operands, dtype) {
+        (&Op::ReduceAny { keep_dims }, ..) => {
+            let op = &Op::ReduceMax { keep_dims };
+            on_floats(b, Call { op, ..call })
+        }
+        (&Op::ReduceAll { keep_dims }, ..) => {
+            let op = &Op::ReduceMin { keep_dims };
+            on_floats(b, Call { op, ..call })
+        }
+        (Op::Tile, &[x, _], _) => instead(tile(b, x, sizes)),
         (&Op::Concatenation { axis, .. }, parts, _) if parts.len() > MAX_CONCATENATED => {
             let groups = parts
                 .chunks(MAX_CONCATENATED)
                 .map(|group| b.concat(group, axis));
             let groups = groups.collect::<Result<Values>>()?;
-            return instead(b.emit(call.op.clone(), &groups));
+            instead(b.emit(call.op.clone(), &groups))
         }
+        // SLICE takes these types, and a start that is computed.
         (
             &Op::Gather {
                 axis,
@@ -102,26 +107,13 @@ pub(crate) fn fit_form(b: &mut Builder, call: Call) -> Outcome {
             I32 | Bool,
         ) if b.rank(index)? == 0 => {
             let row = b.slice_axis(x, b.axis(x, axis.into())?, index, 1)?;
-            return instead(b.reshape(row, &sizes));
+            instead(b.reshape(row, sizes))
         }
-        (Op::StridedSlice { .. }, _, _) => return plain_slice(b, call, &sizes),
-        (op, _, I32 | Bool) if is_move(op) && !kernel(op).0.contains(&dtype) => {
-            return if dtype == Bool {
-                on_floats(b, call, kernel(op).1)
-            } else {
-                in_halves(b, call)
-            };
-        }
-        _ => return Ok(None),
-    };
-    instead(b.compute(formula))
-}
-
-fn is_move(op: &Op) -> bool {
-    matches!(
-        op,
-        Op::Gather { .. } | Op::GatherNd | Op::Transpose | Op::MirrorPad { .. }
-    ) || matches!(op, Op::Unpack { .. } | Op::DynamicUpdateSlice | Op::Fill)
+        (Op::StridedSlice { .. }, ..) => plain_slice(b, call, sizes),
+        (_, _, Bool) if lacks_type => on_floats(b, call),
+        (_, _, I32) if lacks_type && call.results.len() == 1 => in_halves(b, call),
+        _ => Ok(None),
+    }
 }
 
 /// Whether the remainder of a division toward zero has another sign than the divisor.
@@ -129,12 +121,9 @@ fn has_opposite_remainder(x: Value, y: Value) -> Formula {
     less(cast(x - x / y * y, F32) * cast(y, F32), 0)
 }
 
-/// Emits a builtin on booleans, the first of which is the operand at `position`, on their values as floats.
-fn on_floats(b: &mut Builder, call: Call, position: usize) -> Outcome {
-    let booleans: Vec<usize> = (position..call.operands.len())
-        .filter(|&at| b.dtype(call.operands[at]) == Ok(Bool))
-        .collect();
-    let results = call.emit_changing(b, booleans, |b, x| b.cast(x, F32))?;
+/// Emits a builtin on booleans on their values as floats.
+fn on_floats(b: &mut Builder, call: Call) -> Outcome {
+    let results = call.emit_changing(b, call.element_positions(), |b, x| b.cast(x, F32))?;
     results
         .into_iter()
         .map(|x| b.greater(x, 0))
@@ -145,17 +134,19 @@ fn on_floats(b: &mut Builder, call: Call, position: usize) -> Outcome {
 /// Moves integers as two floats, each of which is exact.
 fn in_halves(b: &mut Builder, call: Call) -> Outcome {
     const HALF: i32 = 1 << 16;
-    let high = call.emit_changing(b, [0], |b, x| b.compute(cast(x / HALF, F32)))?[0];
-    let low = call.emit_changing(b, [0], |b, x| b.compute(cast(x - x / HALF * HALF, F32)))?[0];
+
+    let data = call.element_positions();
+    let high = call.emit_changing(b, data.clone(), |b, x| b.compute(cast(x / HALF, F32)))?[0];
+    let low = call.emit_changing(b, data, |b, x| b.compute(cast(x - x / HALF * HALF, F32)))?[0];
     instead(b.compute(cast(high, I32) * HALF + cast(low, I32)))
 }
 
 fn tile(b: &mut Builder, mut x: Value, sizes: &[i64]) -> Result<Value> {
     for (axis, (dim, size)) in b.dims(x)?.into_iter().zip(sizes).enumerate() {
-        let copies = size
-            .checked_div(dim.known().unwrap_or(0))
-            .unwrap_or(0)
-            .max(1);
+        let copies = match dim.known() {
+            Some(length @ 1..) => (size / length).max(1),
+            _ => 1,
+        };
         x = b.concat(&vec![x; copies as usize], axis as i32)?;
     }
     Ok(x)
@@ -163,59 +154,66 @@ fn tile(b: &mut Builder, mut x: Value, sizes: &[i64]) -> Result<Value> {
 
 /// Micro's STRIDED_SLICE knows neither the ellipsis nor new axes, so it gets one term for each axis of its operand.
 fn plain_slice(b: &mut Builder, call: Call, sizes: &[i64]) -> Outcome {
-    let Some(masks) =
-        Masks::of(call.op).filter(|masks| masks.ellipsis | masks.new_axis != 0 && !masks.offset)
-    else {
+    let masks = Masks::of(call.op).expect("the op is a strided slice");
+    if masks.ellipsis | masks.new_axis == 0 || masks.offset {
         return Ok(None);
-    };
-    let (x, [Some(begin), Some(end), Some(strides)]) = (
-        call.operands[0],
-        [1, 2, 3].map(|at| b.constant_integers(call.operands[at])),
-    ) else {
+    }
+
+    let x = call.operands[0];
+    let bounds = [1, 2, 3].map(|at| b.constant_integers(call.operands[at]));
+    let [Some(begin), Some(end), Some(strides)] = bounds else {
         return Ok(None);
     };
     let Ok(terms) = masks.subscripts(begin.len(), b.rank(x)?) else {
         return Ok(None);
     };
-    let mut begin_mask = 0;
-    let mut end_mask = 0;
-    let mut shrink_mask = 0;
+
+    // For each axis, the entry of the old bounds that applies to it.
     let mut entries = Vec::new();
+    let mut plain = Masks::default();
     for term in terms {
         let bit = 1 << entries.len();
-        let (entry, has_begin, has_end) = match term {
-            Subscript::NewAxis => continue,
-            Subscript::All => (None, false, false),
+        match term {
+            // The reshape at the end adds it.
+            Subscript::NewAxis => {}
+            Subscript::All => {
+                plain.begin |= bit;
+                plain.end |= bit;
+                entries.push(None);
+            }
             Subscript::Range {
                 entry,
                 has_begin,
                 has_end,
-            } => (Some(entry), has_begin, has_end),
-            Subscript::Index { entry } => {
-                shrink_mask |= bit;
-                (Some(entry), true, true)
+            } => {
+                if !has_begin {
+                    plain.begin |= bit;
+                }
+                if !has_end {
+                    plain.end |= bit;
+                }
+                entries.push(Some(entry));
             }
-        };
-        begin_mask |= if has_begin { 0 } else { bit };
-        end_mask |= if has_end { 0 } else { bit };
-        entries.push(entry);
+            Subscript::Index { entry } => {
+                plain.shrink |= bit;
+                entries.push(Some(entry));
+            }
+        }
     }
-    let [begin, end, strides] = [(begin, 0), (end, 0), (strides, 1)].map(|(values, default)| {
-        b.ints(
-            &entries
-                .iter()
-                .map(|entry| entry.map_or(default, |entry| values[entry]))
-                .collect::<Vec<_>>(),
-        )
-    });
-    let op = Op::StridedSlice {
-        begin_mask,
-        end_mask,
-        ellipsis_mask: 0,
-        new_axis_mask: 0,
-        shrink_mask,
-        offset: false,
+
+    let mut for_each_axis = |bounds: &[i64], unused: i64| {
+        let pick = |entry: &Option<usize>| match *entry {
+            Some(entry) => bounds[entry],
+            None => unused,
+        };
+        b.ints(&entries.iter().map(pick).collect::<Vec<_>>())
     };
-    let sliced = b.emit(op, &[x, begin, end, strides])?;
+    let operands = [
+        x,
+        for_each_axis(&begin, 0),
+        for_each_axis(&end, 0),
+        for_each_axis(&strides, 1),
+    ];
+    let sliced = b.emit(plain.to_op(), &operands)?;
     instead(b.reshape(sliced, sizes))
 }

@@ -88,3 +88,25 @@ fn refusals_say_what_would_help() {
           POW, as for node "p""#]]
     .assert_eq(&messages.map(|func| for_micro(func).unwrap_err()).join("\n"));
 }
+
+#[test]
+fn quantized_ops_are_judged_by_their_stored_types() {
+    let relu = |ty: &str| {
+        for_micro(&format!(
+            "func @f(%x: {ty}, %y: f32) {{ %r: {ty} = tfl.relu(%x) at \"r\"; yield %r }}"
+        ))
+    };
+    assert!(relu("i8[4]<0.5:3>").is_ok());
+    assert_eq!(
+        relu("u8[4]<0.5:3>").unwrap_err(),
+        "TFLite Micro has no\n  RELU of quantized u8, as for node \"r\""
+    );
+
+    let hybrid = "func @f(%x: f32[1,2], %y: f32) {
+        %r: f32[1,1] = tfl.fully_connected(%x, i8[1,2]<0.5:0>(1, 2)) at \"r\"; yield %r }";
+    assert!(
+        for_micro(hybrid)
+            .unwrap_err()
+            .contains("FULLY_CONNECTED of floats with quantized weights")
+    );
+}

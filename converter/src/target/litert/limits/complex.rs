@@ -1,8 +1,7 @@
 //! Complex arithmetic, on the real and imaginary parts. They are joined only where a complex tensor is needed.
 
-use tflconv_schema::{Activation, DType, Op};
+use tflconv_schema::{Activation, Class, DType, Op};
 
-use super::types::kernel;
 use super::{Call, Outcome, instead};
 use crate::build::Builder;
 use crate::build::complex::{Parts, product};
@@ -12,7 +11,7 @@ use crate::ir::Values;
 
 pub(super) fn fit_complex(b: &mut Builder, call: Call) -> Outcome {
     let data: Values = call
-        .data()
+        .element_positions()
         .into_iter()
         .map(|position| call.operands[position])
         .collect();
@@ -38,7 +37,8 @@ pub(super) fn fit_complex(b: &mut Builder, call: Call) -> Outcome {
             return instead(b.complex(parts));
         }
         _ if !b.dtype(z)?.is_complex() => return Ok(None),
-        Op::Bitcast { .. } | Op::Shape { .. } | Op::Rank => return Ok(None),
+        Op::Bitcast { .. } => return Ok(None),
+        _ if call.op.is(Class::Measures) || call.op.is(Class::Resource) => return Ok(None),
         Op::Real | Op::Imag | Op::ComplexAbs if !is_joined => return Ok(None),
         _ if call.op.is_reshape() && !is_joined => return Ok(None),
         _ if is_linear(call.op) => return on_each_part(b, call).map(Some),
@@ -84,14 +84,14 @@ pub(super) fn fit_complex(b: &mut Builder, call: Call) -> Outcome {
 
 fn is_linear(op: &Op) -> bool {
     op.is_reshape()
-        || kernel(op).is_some_and(|kernel| kernel.moves)
+        || op.is(Class::Moves)
         || [Op::ADD, Op::SUB, Op::Neg, Op::UnsortedSegmentSum].contains(op)
         || matches!(op, Op::Sum { .. } | Op::Mean { .. } | Op::Cumsum { .. })
 }
 
 fn on_each_part(b: &mut Builder, call: Call) -> Result<Values> {
-    let [real, imaginary] =
-        [0, 1].map(|part| call.emit_changing(b, call.data(), |b, z| Ok(b.parts(z)?[part])));
+    let [real, imaginary] = [0, 1]
+        .map(|part| call.emit_changing(b, call.element_positions(), |b, z| Ok(b.parts(z)?[part])));
     real?
         .into_iter()
         .zip(imaginary?)

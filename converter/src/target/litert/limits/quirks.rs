@@ -9,7 +9,7 @@ use crate::build::formula::*;
 use crate::error::{Result, bail};
 use crate::ir::{Constant, Value};
 
-pub(super) fn fit_form(b: &mut Builder, call: Call) -> Outcome {
+pub(super) fn avoid_quirks(b: &mut Builder, call: Call) -> Outcome {
     match (call.op, call.operands) {
         // Many kernels divide by a size, or read through the null pointer of an empty tensor.
         _ if is_all_empty(call.results) => {

@@ -1,4 +1,4 @@
-//! The highest rank that each kernel takes, and how to get by with fewer axes.
+//! How to get by with fewer axes, where a call has more than its kernel takes.
 
 use tflconv_schema::shape::slicing::Masks;
 use tflconv_schema::{DType, Dim, Dims, Op};
@@ -8,33 +8,21 @@ use crate::build::Builder;
 use crate::error::{Result, bail, ensure};
 use crate::ir::{Constant, Value, Values};
 
-/// Beyond this rank, XNNPACK fails on some operators instead of leaving them to the plain kernels.
-const XNNPACK_RANK: usize = 6;
+use crate::target::Kernel;
+use crate::target::litert::table::XNNPACK_RANK;
 
-fn highest_rank(op: &Op) -> usize {
-    use Op::*;
-    match op {
-        Add { .. } | Sub { .. } | Mul { .. } | Transpose => 6,
-        Div { .. } | Maximum | Minimum | SelectV2 => 5,
-        _ if op.is_broadcasting() => 4,
-        Pad | PadV2 | MirrorPad { .. } | Slice | StridedSlice { .. } | BatchMatMul { .. } => 5,
-        Softmax { .. } | Concatenation { .. } | Split { .. } => XNNPACK_RANK,
-        Sum { .. } | Mean { .. } | ReduceMax { .. } | ReduceMin { .. } => XNNPACK_RANK,
-        _ if op.is_elementwise() => XNNPACK_RANK,
-        BroadcastTo | ReverseV2 | DynamicUpdateSlice => 8,
-        _ => usize::MAX,
-    }
-}
-
-pub(super) fn fit_rank(b: &mut Builder, call: Call) -> Outcome {
-    if matches!(call.op, Op::SpaceToBatchNd | Op::BatchToSpaceNd) {
-        return rearrange_blocks(b, call);
-    }
-    lower_rank(b, call, highest_rank(call.op))
+pub(in crate::target) fn fit_rank(b: &mut Builder, call: Call, kernel: &Kernel) -> Outcome {
+    let differs_from_first = |&operand: &Value| b[operand].ty != b[call.operands[0]].ty;
+    let limit = if call.operands.iter().any(differs_from_first) {
+        kernel.highest_broadcast_rank
+    } else {
+        kernel.highest_rank
+    };
+    lower_rank(b, call, limit)
 }
 
 /// The results from builtins on at most `limit` axes, if the call has more.
-pub(super) fn lower_rank(b: &mut Builder, call: Call, limit: usize) -> Outcome {
+fn lower_rank(b: &mut Builder, call: Call, limit: usize) -> Outcome {
     let (Some(&x), Some(result)) = (call.operands.first(), call.results.first()) else {
         return Ok(None);
     };
@@ -299,9 +287,12 @@ fn merge_batch(b: &mut Builder, call: Call, [x, y]: [Value; 2]) -> Result<Value>
     b.emit(Op::Reshape, &[product, shape])
 }
 
-/// The kernels take one or two spatial axes before one of channels. Otherwise they get one axis at a time.
-fn rearrange_blocks(b: &mut Builder, call: Call) -> Outcome {
-    let &[mut x, blocks, margins] = call.operands else {
+/// The kernels of SPACE_TO_BATCH_ND and its inverse take one or two spatial axes before one of
+/// channels. Otherwise they get one axis at a time.
+pub(super) fn fit_blocks(b: &mut Builder, call: Call) -> Outcome {
+    let (Op::SpaceToBatchNd | Op::BatchToSpaceNd, &[mut x, blocks, margins]) =
+        (call.op, call.operands)
+    else {
         return Ok(None);
     };
     let count = b.integers(blocks).map_or(0, |blocks| blocks.len());
