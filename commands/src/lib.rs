@@ -4,6 +4,6 @@
 //! `--help` ends the process.
 
 pub mod arrays;
-mod inspect;
+
 pub mod tflconv;
 pub mod tflrun;

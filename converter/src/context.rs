@@ -1,19 +1,38 @@
 //! What the stages of one conversion share.
 
 use crate::Options;
-use crate::error::Error;
-use crate::ir::{Module, verify};
+use crate::error::{Error, Result};
+use crate::ir::{Module, verify, verify_structure};
 use crate::passes::prune::{Slots, prune};
 
 /// Is shown the name of each stage, and the module after it.
 pub(crate) type Observer<'a> = &'a mut dyn FnMut(&str, &Module);
 
-pub(crate) struct Context<'a> {
-    pub options: &'a Options,
-    /// Lines for the user about choices that were made for them.
+/// The values that the source's loops carry.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct LoopValues {
+    pub declared: usize,
+    /// Those that nothing needs, or that never change.
+    pub pruned: usize,
+}
+
+/// What the user is told of a conversion.
+#[derive(Default)]
+pub(crate) struct Remarks {
+    /// Lines about choices that were made for them.
     pub notes: Vec<String>,
     /// A line for each function on which an optimisation gave up.
     pub skipped: Vec<String>,
+    pub loop_values: LoopValues,
+}
+
+pub(crate) struct Context<'a> {
+    pub options: &'a Options,
+    pub notes: Vec<String>,
+    pub loop_values: LoopValues,
+    /// Whether the source has checks of its author's, which `--no-checks` would drop.
+    pub has_checks: bool,
+    skipped: Vec<String>,
     observer: Option<Observer<'a>>,
 }
 
@@ -22,6 +41,8 @@ impl<'a> Context<'a> {
         Self {
             options,
             notes: Vec::new(),
+            loop_values: LoopValues::default(),
+            has_checks: false,
             skipped: Vec::new(),
             observer: None,
         }
@@ -34,8 +55,25 @@ impl<'a> Context<'a> {
         }
     }
 
+    pub fn into_remarks(self) -> Remarks {
+        Remarks {
+            notes: self.notes,
+            skipped: self.skipped,
+            loop_values: self.loop_values,
+        }
+    }
+
     /// Ends the stage that `--print-after` knows as `stage`.
     pub fn finish(&mut self, stage: &str, module: &Module) {
+        self.show(stage, module, verify);
+    }
+
+    /// As [`Context::finish`], for a stage before the types are inferred.
+    pub fn finish_untyped(&mut self, stage: &str, module: &Module) {
+        self.show(stage, module, verify_structure);
+    }
+
+    fn show(&mut self, stage: &str, module: &Module, verify: fn(&Module) -> Result<()>) {
         if cfg!(debug_assertions)
             && let Err(error) = verify(module)
         {

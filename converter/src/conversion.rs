@@ -1,16 +1,17 @@
-//! The way from a TensorFlow file to a `.tflite` one.
+//! The way from a model's file to a `.tflite` one.
 
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use bytes::Bytes;
 use tflconv_schema::model::Model;
 
-use crate::context::Context;
+use crate::context::{Context, Remarks};
 use crate::error::{Error, Result, bail};
-use crate::export::{Buffers, export, make_names_unique, write_atomically};
-use crate::ir::{self, Function, Module, OpId, SourceOp};
-use crate::survey::{LoopValues, Tally};
+use crate::export::{self, Buffers, archive, write_atomically};
+use crate::inspect::summary::summary;
+use crate::ir::{self, Module};
 use crate::{Options, pipeline, quantize};
 
 /// Passes recurse on regions, so they get a stack that is sure to hold the deepest nesting allowed.
@@ -21,19 +22,18 @@ const STACK_BYTES: usize = 64 << 20;
 pub struct Conversion {
     model: Model,
     buffers: Buffers,
-    notes: Vec<String>,
-    skipped: Vec<String>,
+    archive: Option<Bytes>,
+    remarks: Remarks,
     sources: Vec<PathBuf>,
-    loop_values: LoopValues,
 }
 
-/// Converts the GraphDef, meta graph or SavedModel at `path`.
+/// Converts the model at `path`: a GraphDef, a meta graph, a SavedModel or a `.tflite` file.
 pub fn convert(path: impl AsRef<Path>, options: &Options) -> Result<Conversion> {
     convert_observed(path.as_ref(), options, &mut |_, _| {})
 }
 
 /// As [`convert`], showing `observe` the name of each stage and the IR after it.
-#[doc(hidden)]
+
 pub fn convert_observed(
     path: &Path,
     options: &Options,
@@ -42,50 +42,32 @@ pub fn convert_observed(
     on_large_stack(|| {
         quantize::check_options(options)?;
 
-        let mut tally = Tally::default();
-        let mut has_checks = false;
-        let mut observer = |stage: &str, module: &Module| {
-            has_checks |= stage == "import" && has_any_check(module);
-            tally.observe(stage, module);
-            observe(stage, module);
-        };
+        let mut observer = |stage: &str, module: &Module| observe(stage, module);
         let mut cx = Context::new(options).observed_by(&mut observer);
-        let outcome = pipeline::run(path, &mut cx);
-        let Context {
-            mut notes, skipped, ..
-        } = cx;
-
-        let module = match outcome {
+        let module = match pipeline::run(path, &mut cx) {
             Ok(module) => module,
-            Err(error) if has_checks && converts_without_checks(path, options) => {
+            Err(error) if cx.has_checks && converts_without_checks(path, options) => {
                 bail!("{error}\nonly the model's checks need this; --no-checks drops them")
             }
             Err(error) => return Err(error),
         };
+        let mut remarks = cx.into_remarks();
 
         // Debug builds verify after every stage. A fault that got past here could give wrong numbers.
         ir::verify(&module).map_err(|error| error.within("internal error"))?;
-        let (model, buffers) = export(&module)?;
-        let (mut model, buffers) = quantize::quantize(model, buffers, options, &mut notes)?;
-        make_names_unique(&mut model);
+        let (model, buffers) = export::export(&module)?;
+        let (mut model, mut buffers) =
+            quantize::quantize(model, buffers, options, &mut remarks.notes)?;
+        export::finish(&mut model, &mut buffers, &module)?;
+
         Ok(Conversion {
             model,
             buffers,
-            notes,
-            skipped,
+            archive: module.attachments.archive,
+            remarks,
             sources: module.sources,
-            loop_values: tally.total,
         })
     })
-}
-
-fn has_any_check(module: &Module) -> bool {
-    let is_check =
-        |func: &Function, op: OpId| func[op].kind.as_tf().is_some_and(SourceOp::is_check);
-    module
-        .functions
-        .values()
-        .any(|func| func[func.body].ops.iter().any(|&op| is_check(func, op)))
 }
 
 fn converts_without_checks(path: &Path, options: &Options) -> bool {
@@ -110,7 +92,7 @@ pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -
 }
 
 /// Parses and verifies the text form of the IR, and prints it again.
-#[doc(hidden)]
+
 pub fn reprint_ir(text: &str) -> Result<String> {
     let module = ir::text::parse(text)?;
     ir::verify(&module).map(|()| module.to_string())
@@ -119,23 +101,28 @@ pub fn reprint_ir(text: &str) -> Result<String> {
 impl Conversion {
     /// What the user should know: which inputs and outputs were chosen, and what was dropped.
     pub fn notes(&self) -> &[String] {
-        &self.notes
+        &self.remarks.notes
     }
 
     /// A line for each function on which an optimisation gave up. The file is right, but may be slower.
     pub fn skipped(&self) -> &[String] {
-        &self.skipped
+        &self.remarks.skipped
     }
 
-    /// What the command line's summary is made from.
-    #[doc(hidden)]
-    pub fn facts(&self) -> (&Model, LoopValues) {
-        (&self.model, self.loop_values)
+    /// A few lines on the file, once `bytes` of it are written to `path`: its size, its loops and its signatures.
+    pub fn summary(&self, path: &Path, bytes: u64) -> String {
+        summary(&self.model, self.remarks.loop_values, path, bytes)
     }
 
     /// Writes the `.tflite` file, and returns its size. The same source always gives the same bytes.
     pub fn write(&self, mut out: impl Write) -> io::Result<u64> {
-        tflconv_schema::write(&self.model, &self.buffers, &mut out)
+        let size = tflconv_schema::write(&self.model, &self.buffers, &mut out)?;
+        let Some(archive) = &self.archive else {
+            return Ok(size);
+        };
+
+        out.write_all(&archive::placed_at(archive, size).map_err(io::Error::other)?)?;
+        Ok(size + archive.len() as u64)
     }
 
     /// As [`Conversion::write`], to `path`. On failure, whatever was there stays as it was.
@@ -144,8 +131,8 @@ impl Conversion {
         self.save_with(path.as_ref(), |out| self.write(out))
     }
 
-    /// As [`Conversion::save`], with other content.
-    #[doc(hidden)]
+    /// As [`Conversion::save`], for whatever `write` writes, such as the IR.
+
     pub fn save_with<T>(
         &self,
         path: &Path,

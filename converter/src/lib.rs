@@ -1,4 +1,4 @@
-//! Converts TensorFlow models to `.tflite` files.
+//! Converts trained models to `.tflite` files. `docs/architecture.md` is the map.
 
 mod analysis;
 mod build;
@@ -7,19 +7,18 @@ mod conversion;
 mod error;
 mod export;
 mod frontend;
+mod inspect;
 mod ir;
 mod options;
 mod passes;
 mod pipeline;
 mod quantize;
-#[doc(hidden)]
-pub mod survey;
 mod target;
 
 pub use conversion::{Conversion, convert, convert_observed, reprint_ir};
 pub use error::Error;
-#[doc(hidden)]
 pub use export::write_atomically;
 pub use frontend::tensorflow::lower::supported_ops;
+pub use inspect::{Presentation, inspect};
 pub use options::{EndType, Options, Progress, Quantization, Sample, Target};
 pub use pipeline::stage_names;

@@ -67,6 +67,13 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    /// Whether the inputs or the outputs are others than the source's own.
+    pub(crate) fn has_cuts(&self) -> bool {
+        !self.inputs.is_empty() || !self.outputs.is_empty()
+    }
+}
+
 /// A way to make a model smaller and faster, at some loss of precision.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

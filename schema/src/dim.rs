@@ -36,6 +36,11 @@ impl Dim {
         self == other && self != Self::Unknown
     }
 
+    /// Symbols belong to one function, and mean nothing outside it.
+    pub fn without_symbol(self) -> Self {
+        self.map(|size| size)
+    }
+
     /// Applies `f` to a known value; anything else becomes unknown.
     pub fn map(self, f: impl FnOnce(i64) -> i64) -> Self {
         self.known()

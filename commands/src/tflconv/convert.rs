@@ -13,7 +13,6 @@ use super::print;
 use super::quantize::QuantizeFlags;
 use super::source::SourceFlags;
 use super::status::{Status, with_status};
-use super::summary::summary;
 
 const PASSES: &str = "Passes";
 
@@ -21,7 +20,7 @@ const PASSES: &str = "Passes";
 // clap leaves the group of a struct with flattened fields empty, and would never see it as given.
 #[group(arg = "model")]
 pub struct Arguments {
-    /// A GraphDef (.pb or .pbtxt), a .meta file, or a SavedModel's folder
+    /// A GraphDef (.pb or .pbtxt), a .meta file, a SavedModel's folder, or a .tflite file
     model: PathBuf,
     /// The file to write [default: the model's name with .tflite, in the current folder]
     #[arg(short, long, value_name = "FILE")]
@@ -131,7 +130,7 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
                 status.set("writing");
                 conversion.save(&output)
             });
-            size.map(|size| arguments.say(&summary(&conversion, &output, size)))
+            size.map(|size| arguments.say(&conversion.summary(&output, size)))
         }
         (Emit::Ir, Some(path)) => {
             conversion.save_with(path, |out| out.write_all(final_ir.as_bytes()))

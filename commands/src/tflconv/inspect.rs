@@ -4,11 +4,11 @@ use std::error::Error;
 use std::path::PathBuf;
 
 use clap::Args;
+use tflconv_converter::{Presentation, inspect};
 
 use super::print;
 use super::source::SourceFlags;
 use super::status::with_status;
-use crate::inspect::{inspect, is_tflite, picture};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -33,35 +33,16 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
-    if is_tflite(&arguments.model) && arguments.source != SourceFlags::default() {
-        return Err(
-            "a .tflite file is shown whole: inputs, outputs and signatures can be chosen only in its source"
-                .into(),
-        );
-    }
-    let text = with_status(true, |status| -> Result<_, Box<dyn Error>> {
+    let presentation = match arguments {
+        Arguments { json: true, .. } => Presentation::Json,
+        Arguments { svg: true, .. } => Presentation::Svg,
+        Arguments { dot: true, .. } => Presentation::Dot,
+        _ => Presentation::Text,
+    };
+
+    let text = with_status(true, |status| {
         status.set("inspecting");
-        let (report, outline) = inspect(&arguments.model, &arguments.source.options())?;
-        Ok(match arguments {
-            Arguments { json: true, .. } => {
-                without_control_codes(&serde_json::to_string_pretty(&report)?) + "\n"
-            }
-            Arguments { dot: true, .. } => picture::dot(&picture::panels(&outline, &report)),
-            Arguments { svg: true, .. } => picture::svg(&picture::panels(&outline, &report))
-                .ok_or(
-                    "the graph is too large to draw; choose a part with --inputs and --outputs",
-                )?,
-            _ => report.to_string(),
-        })
+        inspect(&arguments.model, &arguments.source.options(), presentation)
     })?;
     print(&text)
-}
-
-/// JSON's own escapes leave out DEL and the codes after it, on which terminals act too.
-fn without_control_codes(json: &str) -> String {
-    let escape = |c: char| match c {
-        '\x7f'..='\u{9f}' => format!("\\u{:04x}", u32::from(c)),
-        _ => c.into(),
-    };
-    json.chars().map(escape).collect()
 }

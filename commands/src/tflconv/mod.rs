@@ -1,13 +1,12 @@
 //! The `tflconv` command.
 
-mod allocator;
 mod convert;
 mod inspect;
 mod legacy;
 mod quantize;
 mod source;
 mod status;
-mod summary;
+
 mod verify;
 
 use std::error::Error;
@@ -93,7 +92,6 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
 
 /// As [`main`], for a caller that can lend `verify` other runtimes than ours.
 pub fn main_with_judges(arguments: Vec<OsString>, judges: &dyn Judges) -> u8 {
-    allocator::keep_freed_memory();
     let arguments = legacy::translate(arguments).unwrap_or_else(|message| {
         Cli::command()
             .error(ErrorKind::UnknownArgument, message)

@@ -7,7 +7,7 @@ use tflconv_converter::Options;
 
 type InputShape = (String, Vec<Option<usize>>);
 
-#[derive(Args, Default, PartialEq)]
+#[derive(Args)]
 #[command(next_help_heading = "Inputs and outputs")]
 pub struct SourceFlags {
     /// The tensors to feed, as NODE or NODE:PORT [default: the placeholders that the outputs need]

@@ -1,11 +1,11 @@
 //! Which ops and values reach a result, an effect, or the exit test of a loop that does.
 //!
-//! Counting uses is not enough: a dead accumulator is still used by its own next iteration. So liveness
-//! spreads backwards from the roots, and a loop value is live only once something live reads it.
+//! Counting uses is not enough: a dead accumulator is still used by its own next iteration. So
+//! liveness spreads backwards from the roots, and a loop value is live only once something live reads it.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use crate::ir::{Function, Kind, OpId, Value};
+use crate::ir::{Function, OpId, Value};
 
 #[derive(Default)]
 pub(crate) struct Liveness {
@@ -22,33 +22,27 @@ impl Liveness {
         has_effect: impl Fn(OpId) -> bool,
         keeps_slot: &dyn Fn(OpId, usize) -> bool,
     ) -> Self {
-        let (live, parents, slots) = Default::default();
         let mut search = Search {
             func,
             keeps_slot,
-            live,
-            parents,
-            slots,
+            live: Self::default(),
+            parents: SecondaryMap::new(),
+            slots: SecondaryMap::new(),
             pending: func[func.body].yields.clone(),
         };
+
+        // Outer regions come first, so an effect finds the ops around it.
         let mut regions = vec![(func.body, None)];
         while let Some((region, parent)) = regions.pop() {
             for &op in &func[region].ops {
-                search.parents[op] = parent;
-                for &inner in &func[op].regions {
-                    regions.push((inner, Some(op)));
-                    let values = func[inner]
-                        .args
-                        .iter()
-                        .enumerate()
-                        .chain(func[op].results.iter().enumerate());
-                    values.for_each(|(slot, &value)| search.slots[value] = Some((op, slot)));
-                }
+                search.add_op(op, parent);
+                regions.extend(func[op].regions.iter().map(|&inner| (inner, Some(op))));
                 if has_effect(op) {
                     search.mark_op(op);
                 }
             }
         }
+
         while let Some(value) = search.pending.pop() {
             search.mark_value(value);
         }
@@ -68,14 +62,28 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    fn add_op(&mut self, op: OpId, parent: Option<OpId>) {
+        let func = self.func;
+        self.parents[op] = parent;
+        for &region in &func[op].regions {
+            for values in [&func[region].args[..], &func[op].results] {
+                for (slot, &value) in values.iter().enumerate() {
+                    self.slots[value] = Some((op, slot));
+                }
+            }
+        }
+    }
+
     fn mark_value(&mut self, value: Value) {
         let func = self.func;
         if !self.live.values.insert(value) {
             return;
         }
-        func.producer(value)
-            .into_iter()
-            .for_each(|op| self.mark_op(op));
+        if let Some(op) = func.producer(value) {
+            self.mark_op(op);
+        }
+
+        // A slot lives as a whole: all that flows into it, and its result.
         let Some((op, slot)) = self.slots[value] else {
             return;
         };
@@ -94,20 +102,22 @@ impl Search<'_> {
         }
     }
 
+    /// Marks `op`, and the loops and branches around it.
     fn mark_op(&mut self, op: OpId) {
-        let (func, mut next) = (self.func, Some(op));
-        while let Some(op) = next.filter(|&op| self.live.ops.insert(op)) {
+        let func = self.func;
+        let mut next = Some(op);
+        while let Some(op) = next
+            && self.live.ops.insert(op)
+        {
             if !func[op].regions.is_empty() {
                 self.live.control_flow.push(op);
             }
-            if func[op].kind == Kind::While {
-                self.pending.extend(&func[func[op].regions[0]].yields);
-                let kept = func[op]
-                    .results
-                    .iter()
-                    .enumerate()
-                    .filter(|(slot, _)| (self.keeps_slot)(op, *slot));
-                self.pending.extend(kept.map(|(_, result)| result));
+
+            // A loop needs its exit test, but an operand only if that slot is live.
+            if let Some(parts) = func.as_loop(op) {
+                self.pending.extend(&parts.cond.yields);
+                let kept = parts.slots().filter(|&slot| (self.keeps_slot)(op, slot));
+                self.pending.extend(kept.map(|slot| parts.results[slot]));
             } else {
                 self.pending.extend(&func[op].operands);
             }

@@ -1,4 +1,8 @@
-//! What the loop passes know of one loop.
+//! What is known of one loop: its counters, its exit tests and the rows that it collects.
+//!
+//! - A loop's *counter* is an `i32` value that runs 0, 1, 2... Its *bound* is the `n` in an exit
+//!   test `counter < n`, and is *exact* if nothing else can end the loop.
+//! - A *stream* is a list that starts empty, gains one row in each iteration, and is stacked after the loop.
 
 use std::ops::Deref;
 
@@ -12,7 +16,6 @@ use crate::ir::{Function, Kind, ListOp, Loop, OpId, Value, ValueSet};
 pub(crate) struct Analysis<'a> {
     pub func: &'a Function,
     pub op: OpId,
-
     parts: Loop<'a>,
     inside: ValueSet,
     counter: Option<usize>,
@@ -30,6 +33,17 @@ impl<'a> Deref for Analysis<'a> {
 pub(crate) struct Bound {
     pub limit: Value,
     pub is_exact: bool,
+}
+
+/// An exit test that holds until a slot, which moves by a constant stride, reaches or passes an invariant.
+#[derive(Clone, Copy)]
+pub(crate) struct Limit {
+    pub test: Value,
+    pub slot: usize,
+    pub stride: i64,
+    pub limit: Value,
+    /// Whether the loop still runs when the slot equals the limit.
+    pub is_inclusive: bool,
 }
 
 /// A slot that collects one row in each iteration.
@@ -53,10 +67,9 @@ impl Uses {
     pub fn of(func: &Function) -> Self {
         let mut last_users = SecondaryMap::new();
         for op in func.ops_in(func.body) {
-            func[op]
-                .operands
-                .iter()
-                .for_each(|&value| last_users[value] = Some(op));
+            for &operand in &func[op].operands {
+                last_users[operand] = Some(op);
+            }
         }
         Self {
             counts: func.use_counts(),
@@ -69,37 +82,63 @@ impl Uses {
     }
 
     pub fn only_user(&self, value: Value) -> Option<OpId> {
-        self.last_users[value].filter(|_| self.count(value) == 1)
+        if self.count(value) == 1 {
+            self.last_users[value]
+        } else {
+            None
+        }
     }
 }
 
 /// The operands of the list op that makes `value`, if it is `wanted`.
 pub(crate) fn made_by(func: &Function, value: Value, wanted: ListOp) -> Option<&[Value]> {
-    func.producer(value)
-        .map(|op| &func[op])
-        .filter(|op| op.kind == Kind::List(wanted))
-        .map(|op| &op.operands[..])
+    let op = &func[func.producer(value)?];
+    if op.kind == Kind::List(wanted) {
+        Some(&op.operands)
+    } else {
+        None
+    }
 }
 
 /// The number in a constant `i32` scalar.
 pub(crate) fn number(func: &Function, value: Value) -> Option<i64> {
-    func.constant(value)
-        .filter(|_| is_index(func, value))?
-        .integers()?
-        .pop()
+    if is_index(func, value) {
+        integer(func, value)
+    } else {
+        None
+    }
+}
+
+/// The only element of a constant of any integer type.
+pub(crate) fn integer(func: &Function, value: Value) -> Option<i64> {
+    let constant = func.constant(value)?;
+    if constant.count() != 1 {
+        return None;
+    }
+    constant.integers()?.pop()
 }
 
 fn is_index(func: &Function, value: Value) -> bool {
     func[value].ty.tensor() == Some(&TensorType::new(DType::I32, []))
 }
 
-/// `value` as `base + offset`, where that is how it is computed from a constant `offset`.
+/// An `i32` scalar as `base + offset`, where that is how it is computed from a constant `offset`.
 pub(crate) fn base_and_offset(func: &Function, value: Value) -> Option<(Value, i64)> {
-    match func.builtin(value)? {
-        (op, &[a, b]) if *op == Op::ADD => number(func, b)
-            .map(|b| (a, b))
-            .or(number(func, a).map(|a| (b, a))),
-        (op, &[a, b]) if *op == Op::SUB => number(func, b).map(|b| (a, -b)),
+    split_sum(func, value, number)
+}
+
+fn split_sum(
+    func: &Function,
+    value: Value,
+    constant: fn(&Function, Value) -> Option<i64>,
+) -> Option<(Value, i64)> {
+    let (op, &[left, right]) = func.builtin(value)? else {
+        return None;
+    };
+    match (constant(func, left), constant(func, right)) {
+        (_, Some(offset)) if *op == Op::ADD => Some((left, offset)),
+        (Some(offset), _) if *op == Op::ADD => Some((right, offset)),
+        (_, Some(offset)) if *op == Op::SUB => Some((left, offset.checked_neg()?)),
         _ => None,
     }
 }
@@ -107,23 +146,28 @@ pub(crate) fn base_and_offset(func: &Function, value: Value) -> Option<(Value, i
 impl<'a> Analysis<'a> {
     /// `None` unless `op` is a loop that may be changed.
     pub fn of(func: &'a Function, op: OpId) -> Option<Self> {
-        let parts = func.as_loop(op).filter(|parts| !parts.is_sealed())?;
+        if func.as_loop(op)?.is_sealed() {
+            return None;
+        }
+        Self::of_any(func, op)
+    }
 
-        let inside = func.values_in(op);
-        let analysis = Self {
+    /// `None` unless `op` is a loop.
+    pub fn of_any(func: &'a Function, op: OpId) -> Option<Self> {
+        let parts = func.as_loop(op)?;
+        let mut analysis = Self {
             func,
             op,
             parts,
-            inside,
+            inside: func.values_in(op),
             counter: None,
         };
-        let counts = |&slot: &usize| {
+
+        let counts = |slot: usize| {
             analysis.step(slot) == Some(1) && number(func, parts.inits[slot]) == Some(0)
         };
-        Some(Self {
-            counter: parts.slots().find(counts),
-            ..analysis
-        })
+        analysis.counter = parts.slots().find(|&slot| counts(slot));
+        Some(analysis)
     }
 
     /// Whether `value` comes from outside the loop.
@@ -131,11 +175,24 @@ impl<'a> Analysis<'a> {
         !self.inside.contains(value)
     }
 
-    /// What each iteration adds to a slot, if it is an `i32` scalar that goes up or down by one.
+    /// The integer that each iteration adds to a slot.
+    pub fn stride(&self, slot: usize) -> Option<i64> {
+        let (base, stride) = split_sum(self.func, self.body.yields[slot], integer)?;
+        if base == self.body.args[slot] {
+            Some(stride)
+        } else {
+            None
+        }
+    }
+
+    /// The stride of an `i32` scalar that goes up or down by one.
     pub fn step(&self, slot: usize) -> Option<i64> {
-        let (base, step) = base_and_offset(self.func, self.body.yields[slot])?;
-        (base == self.body.args[slot] && is_index(self.func, base) && step.abs() == 1)
-            .then_some(step)
+        let is_scalar = is_index(self.func, self.body.args[slot])
+            && is_index(self.func, self.body.yields[slot]);
+        match self.stride(slot)? {
+            step @ (1 | -1) if is_scalar => Some(step),
+            _ => None,
+        }
     }
 
     pub fn counter(&self) -> Option<usize> {
@@ -148,10 +205,16 @@ impl<'a> Analysis<'a> {
         let mut tests = Vec::new();
         let mut seen = ValueSet::default();
         while let Some(value) = pending.pop() {
+            if !seen.insert(value) {
+                continue;
+            }
             match self.func.builtin(value) {
-                _ if !seen.insert(value) => {}
                 Some((Op::LogicalAnd, &[a, b])) if !self.is_invariant(value) => {
                     pending.extend([b, a])
+                }
+                // Files have such copies, which the builder would remove.
+                Some((Op::Cast { .. }, &[x])) if self.func[x].ty == self.func[value].ty => {
+                    pending.push(x)
                 }
                 _ => tests.push(value),
             }
@@ -159,62 +222,105 @@ impl<'a> Analysis<'a> {
         tests
     }
 
-    pub fn bound(&self) -> Option<Bound> {
-        let counter = self.cond.args[self.counter()?];
-        let tests = self.tests();
-        tests
+    /// `test` as a limit on a slot, if it is one.
+    pub fn limit(&self, test: Value) -> Option<Limit> {
+        let (op, &[left, right]) = self.func.builtin(test)? else {
+            return None;
+        };
+        let (low, high) = match op {
+            Op::Less | Op::LessEqual => (left, right),
+            Op::Greater | Op::GreaterEqual => (right, left),
+            _ => return None,
+        };
+        let (moving, limit, direction) = if self.is_invariant(high) {
+            (low, high, 1)
+        } else {
+            (high, low, -1)
+        };
+
+        let slot = self
+            .cond
+            .args
             .iter()
-            .find_map(|&test| match self.func.builtin(test)? {
-                (Op::Less, &[left, limit])
-                    if left == counter
-                        && self.is_invariant(limit)
-                        && is_index(self.func, limit) =>
-                {
-                    Some(Bound {
-                        limit,
-                        is_exact: tests.len() == 1,
-                    })
-                }
-                _ => None,
-            })
+            .position(|&argument| argument == moving)?;
+        let stride = self.stride(slot)?;
+        if !self.is_invariant(limit) || stride.signum() != direction {
+            return None;
+        }
+
+        let is_inclusive = matches!(op, Op::LessEqual | Op::GreaterEqual);
+        Some(Limit {
+            test,
+            slot,
+            stride,
+            limit,
+            is_inclusive,
+        })
+    }
+
+    /// The limits on `i32` scalars that go up or down by one.
+    pub fn unit_limits(&self) -> Vec<Limit> {
+        let mut limits: Vec<Limit> = self
+            .tests()
+            .into_iter()
+            .filter_map(|test| self.limit(test))
+            .collect();
+        limits.retain(|limit| self.step(limit.slot).is_some() && is_index(self.func, limit.limit));
+        limits
+    }
+
+    pub fn bound(&self) -> Option<Bound> {
+        let counter = self.counter()?;
+        let limit = self
+            .unit_limits()
+            .into_iter()
+            .find(|limit| limit.slot == counter && !limit.is_inclusive)?;
+        Some(Bound {
+            limit: limit.limit,
+            is_exact: self.tests().len() == 1,
+        })
     }
 
     /// The number of iterations, if it is a constant.
     pub fn trips(&self) -> Option<i64> {
-        number(
-            self.func,
-            self.bound().filter(|bound| bound.is_exact)?.limit,
-        )
-        .map(|limit| limit.max(0))
+        let Bound {
+            limit,
+            is_exact: true,
+        } = self.bound()?
+        else {
+            return None;
+        };
+        Some(number(self.func, limit)?.max(0))
     }
 
     pub fn runs_at_least_once(&self) -> bool {
-        self.trips().is_some_and(|trips| trips > 0)
+        matches!(self.trips(), Some(1..))
     }
 
-    /// For a value of the body that is the counter plus or minus invariants: the ops that compute it, in
-    /// order, and whether it goes up (1) or down (-1).
+    /// For a value of the body that is the counter plus or minus invariants: the ops that compute it, in order, and whether it goes up (1) or down (-1).
     pub fn progression(&self, mut value: Value) -> Option<(Vec<OpId>, i64)> {
         let counter = self.body.args[self.counter()?];
         let mut ops = Vec::new();
         let mut direction = 1;
         while value != counter {
-            let (op, &[a, b]) = self
-                .func
-                .builtin(value)
-                .filter(|_| is_index(self.func, value))?
-            else {
+            let (op, &[left, right]) = self.func.builtin(value)? else {
                 return None;
             };
+            if !is_index(self.func, value) || (*op != Op::ADD && *op != Op::SUB) {
+                return None;
+            }
             ops.push(self.func.producer(value)?);
-            value = match (self.is_invariant(a), self.is_invariant(b)) {
-                _ if *op != Op::ADD && *op != Op::SUB => return None,
-                (false, true) => a,
-                (true, false) => b,
+
+            value = match (self.is_invariant(left), self.is_invariant(right)) {
+                (false, true) => left,
+                (true, false) => right,
                 _ => return None,
             };
-            direction *= if *op == Op::SUB && value == b { -1 } else { 1 };
+            if *op == Op::SUB && value == right {
+                direction = -direction;
+            }
         }
+
         ops.reverse();
         Some((ops, direction))
     }
@@ -241,31 +347,37 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn streams(&self, uses: &Uses) -> Vec<Stream> {
-        let stream = |slot: usize| {
-            let func = self.func;
-            let dtype = self.func[self.inits[slot]].ty.list()?.dtype;
-            let &[length, row_shape] = made_by(func, self.inits[slot], ListOp::New(dtype))? else {
-                return None;
-            };
-            let &[list, row] = made_by(func, self.body.yields[slot], ListOp::Push)? else {
-                return None;
-            };
-            let stack = uses.only_user(self.results[slot])?;
-            let is_stacked =
-                func[stack].kind == Kind::List(ListOp::Stack) && func[stack].operands.len() == 2;
-            let is_stream = number(func, length) == Some(0)
-                && list == self.body.args[slot]
-                && self.is_only_updated(slot, uses);
-            let is_uniform = func[self.results[slot]].ty.list()?.element
-                == func[self.inits[slot]].ty.list()?.element;
-            (is_stream && is_stacked && is_uniform).then_some(Stream {
-                slot,
-                dtype,
-                row,
-                row_shape,
-                stack,
-            })
+        self.slots()
+            .filter_map(|slot| self.stream(slot, uses))
+            .collect()
+    }
+
+    fn stream(&self, slot: usize, uses: &Uses) -> Option<Stream> {
+        let func = self.func;
+        let first = func[self.inits[slot]].ty.list()?;
+        let dtype = first.dtype;
+        let &[length, row_shape] = made_by(func, self.inits[slot], ListOp::New(dtype))? else {
+            return None;
         };
-        self.slots().filter_map(stream).collect()
+        let &[list, row] = made_by(func, self.body.yields[slot], ListOp::Push)? else {
+            return None;
+        };
+        let stack = uses.only_user(self.results[slot])?;
+
+        let starts_empty = number(func, length) == Some(0);
+        let only_gains_rows = list == self.body.args[slot] && self.is_only_updated(slot, uses);
+        let is_uniform = func[self.results[slot]].ty.list()?.element == first.element;
+        let is_stacked =
+            func[stack].kind == Kind::List(ListOp::Stack) && func[stack].operands.len() == 2;
+        if !(starts_empty && only_gains_rows && is_uniform && is_stacked) {
+            return None;
+        }
+        Some(Stream {
+            slot,
+            dtype,
+            row,
+            row_shape,
+            stack,
+        })
     }
 }

@@ -233,7 +233,12 @@ impl Builder {
             .iter()
             .zip(inferred)
             .map(|(declared, inferred)| declared.with_shape(inferred.shape));
-        Ok(self.append(Kind::Quantized(op), operands, types))
+        let types: Vec<Type> = types.collect();
+        let kind = self.builtin_kind(op, operands, types.iter());
+        let Kind::Quantized(_) = kind else {
+            bail!("a quantized operator has lost its quantized operands")
+        };
+        Ok(self.append(kind, operands, types))
     }
 
     fn apply_shape_rule(&self, op: &Op, operands: &[Value]) -> Result<ResultTypes> {

@@ -6,7 +6,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use tflconv_schema::{Class, Dim, Op, Shape};
+use tflconv_schema::{Dim, Op, Shape};
 
 use super::control::LoopMemo;
 use super::{Builder, Part, Side};
@@ -147,7 +147,7 @@ impl<'a> Rebuilder<'a> {
             Kind::Tfl(builtin) if *builtin != Op::ReadVariable => {
                 b.emit_all(builtin.clone(), operands)
             }
-            Kind::Quantized(builtin) if !builtin.is(Class::Resource) => {
+            Kind::Quantized(builtin) if *builtin != Op::ReadVariable => {
                 b.emit_quantized(builtin.clone(), operands, &declared().collect::<Vec<_>>())
             }
             Kind::List(list_op) => {

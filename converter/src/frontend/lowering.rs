@@ -86,13 +86,14 @@ impl Lowerer<'_> {
             (_, Some(source)) => self
                 .node(b, source, &operands, op.results.len())
                 .map_err(|error| Some(error.within(&source.name))),
+
             (Kind::State(StateOp::Lookup, table), _) => match operands[..] {
                 [queries, default] => {
                     one(lookup(b, *table, &self.resources[*table], queries, default)).map_err(Some)
                 }
                 _ => Err(Some(Error::new("a lookup needs 3 inputs"))),
             },
-            _ => r.emit_like(b, op, &operands).map_err(Some),
+            _ => builtin(r, b, op, &operands).map_err(Some),
         };
 
         let results = match lowered {
@@ -139,6 +140,31 @@ impl Lowerer<'_> {
         }
         refuse(b, error, operands, op.results.len())
     }
+}
+
+/// Emits an op that needs no lowering. It may come from a file, whose declarations have to be checked.
+fn builtin(r: &Rebuilder, b: &mut Builder, op: &OpData, operands: &[Value]) -> Result<Values> {
+    let results = r.emit_like(b, op, operands)?;
+    let Some(builtin) = op.kind.as_operator() else {
+        return Ok(results);
+    };
+
+    let name = builtin.name();
+    ensure!(
+        results.len() >= op.results.len(),
+        "{name} has too many results"
+    );
+    for (&old, &new) in op.results.iter().zip(&results) {
+        if let (Some(declared), Some(found)) = (r.old[old].ty.tensor(), b[new].ty.tensor()) {
+            ensure!(
+                declared.dtype == found.dtype,
+                "{name} gives {}, and not {} as declared",
+                found.dtype,
+                declared.dtype
+            );
+        }
+    }
+    Ok(results)
 }
 
 fn as_condition(b: &mut Builder, x: Value) -> Result<Value> {

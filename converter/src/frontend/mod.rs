@@ -4,14 +4,21 @@
 //! A front end works in two steps. `read` gives the source's own ops, as far as the outputs need
 //! them. `lower` replaces them by builtins, and marks those that it cannot as `refused`.
 
+mod cut;
 mod lowering;
+mod names;
 mod node;
+mod ranks;
 mod refusals;
 pub(crate) mod tensorflow;
+pub(crate) mod tflite;
 
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
-use crate::context::Context;
+use crate::context::{Context, LoopValues};
 use crate::error::{Error, Result};
 use crate::ir::Module;
 use crate::passes::constant_variables::freeze_unchanged;
@@ -20,26 +27,44 @@ use crate::passes::dedup_signatures::dedup_signatures;
 /// The stages of a front end, in order. It leaves out those that its format does not need.
 pub(crate) const STAGES: [&str; 6] = ["import", "legalize", "inline", "prune", "promote", "lower"];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub(crate) enum Format {
     TensorFlow,
+    Tflite,
 }
 
 impl Format {
-    pub fn of(_path: &Path) -> Self {
-        Self::TensorFlow
+    /// Goes by the start of the file. TensorFlow's reader says what is wrong with one that is no model.
+    pub fn of(path: &Path) -> Self {
+        // A pipe is not looked into, as that would use up its start.
+        let mut start = [0; 8];
+        if !path.is_file()
+            || File::open(path)
+                .and_then(|mut file| file.read_exact(&mut start))
+                .is_err()
+        {
+            return Self::TensorFlow;
+        }
+
+        match start {
+            [.., b'T', b'F', b'L', b'3'] => Self::Tflite,
+            _ => Self::TensorFlow,
+        }
     }
 
     pub fn read(self, path: &Path, cx: &mut Context) -> Result<Module> {
         match self {
             Self::TensorFlow => tensorflow::read(path, cx),
+            Self::Tflite => tflite::read(path, cx),
         }
     }
 
     /// Returns advice to add to any refusal.
     pub fn lower(self, module: &mut Module, cx: &mut Context) -> Result<String> {
         let advice = match self {
-            Self::TensorFlow => tensorflow::lower(module, cx)?,
+            // Flex operators and variables are TensorFlow's ops by now.
+            Self::TensorFlow | Self::Tflite => tensorflow::lower(module, cx)?,
         };
 
         // Folding may have removed the last use of an op that has no lowering.
@@ -58,4 +83,27 @@ impl Format {
         cx.finish("lower", module);
         Ok(())
     }
+}
+
+/// The stage `prune`. It comes before lowering, so that dead values cost no time and cannot widen a loop's types.
+fn prune_source(module: &mut Module, cx: &mut Context) {
+    let declared = count_loop_values(module);
+    cx.sweep(module);
+
+    let pruned = declared.saturating_sub(count_loop_values(module));
+    cx.loop_values = LoopValues { declared, pruned };
+    cx.finish_untyped("prune", module);
+}
+
+fn count_loop_values(module: &Module) -> usize {
+    // By origin, so that a loop that several signatures call counts once.
+    let mut counts = BTreeMap::new();
+    for func in module.functions.values().filter(|func| !func.is_flat()) {
+        for op in func.ops_in(func.body) {
+            if let Some(parts) = func.as_loop(op) {
+                counts.insert(&func[op].origin, parts.inits.len());
+            }
+        }
+    }
+    counts.values().sum()
 }

@@ -115,6 +115,15 @@ impl Constant {
     pub fn from_bytes(dtype: DType, shape: &[usize], bytes: impl Into<Bytes>) -> Result<Self> {
         let bytes = bytes.into();
         let count = Self::checked_count(shape)?;
+        if dtype == DType::I4 {
+            ensure!(
+                bytes.len() == count.div_ceil(2),
+                "{} bytes do not make an i4 tensor of shape {shape:?}",
+                bytes.len()
+            );
+            return Ok(Self::with(dtype, shape, Content::Bytes(bytes)));
+        }
+
         let Some(size) = dtype.size() else {
             ensure!(
                 dtype == DType::String,

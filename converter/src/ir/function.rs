@@ -67,11 +67,25 @@ pub(crate) struct Region {
     pub sealed_as: Option<Name>,
 }
 
-/// The TensorFlow node that an op comes from, and the function or loop frame around that node.
-#[derive(Clone, Debug, Default)]
+/// The node of the source that an op comes from, and the function or loop frame around that node.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Origin {
     pub node: Option<Name>,
     pub function: Option<Name>,
+}
+
+impl Origin {
+    pub fn of_node(node: impl Into<Name>) -> Self {
+        Self {
+            node: Some(node.into()),
+            function: None,
+        }
+    }
+
+    /// The node's name, or nothing.
+    pub fn name(&self) -> &str {
+        self.node.as_deref().unwrap_or_default()
+    }
 }
 
 impl fmt::Display for Origin {

@@ -46,6 +46,8 @@ pub(crate) struct OpaqueOp {
     pub private_operands: Vec<(usize, Option<Tensor>)>,
     /// Tensors that only hold the quantization of values inside the operator.
     pub intermediates: Vec<Tensor>,
+    /// Nothing reads its results, so it is there for something else that it does.
+    pub has_effect: bool,
 }
 
 impl OpaqueOp {
@@ -148,6 +150,11 @@ impl Kind {
         }
     }
 
+    /// Whether the op may remember something from run to run, so that two copies of it would differ from one.
+    pub fn has_private_state(&self) -> bool {
+        self.is_seeded() || matches!(self, Self::Opaque(_))
+    }
+
     /// Whether the op itself, leaving aside its regions and callees, changes state.
     pub fn has_effect(&self) -> bool {
         match self {
@@ -157,6 +164,7 @@ impl Kind {
                 Op::AssignVariable | Op::HashtableImport | Op::CallOnce { .. }
             ),
             Self::State(op, _) => *op == StateOp::Assign,
+            Self::Opaque(op) => op.has_effect,
             _ => false,
         }
     }

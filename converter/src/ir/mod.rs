@@ -33,7 +33,7 @@ pub(crate) use sizes::{Size, VisibleSizes};
 pub(crate) use source::{Attr, SourceOp};
 pub(crate) use types::{ListType, Type};
 pub(crate) use value_set::ValueSet;
-pub(crate) use verify::verify;
+pub(crate) use verify::{verify, verify_structure};
 
 /// A shared name of a function, node or attribute.
 pub(crate) type Name = std::sync::Arc<str>;

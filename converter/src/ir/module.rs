@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use bytes::Bytes;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use tflconv_schema::{DType, TensorType};
 
-use super::{Constant, Function, Kind, Name};
+use super::{Constant, Function, Kind, Name, Type};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Module {
@@ -16,6 +17,17 @@ pub(crate) struct Module {
     pub resources: PrimaryMap<ResourceId, Resource>,
     /// The files and folders of the source, which no output may replace.
     pub sources: Vec<PathBuf>,
+    pub attachments: Attachments,
+}
+
+/// What a source has beside its program, and the file keeps.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Attachments {
+    pub metadata: Vec<(String, Bytes)>,
+    /// The zip archive of labels and vocabularies that follows a file with metadata.
+    pub archive: Option<Bytes>,
+    /// By signature, the tensor names of its inputs and then its outputs, where those are not their keys.
+    pub tensor_names: BTreeMap<String, [BTreeMap<String, String>; 2]>,
 }
 
 impl Module {
@@ -55,6 +67,19 @@ pub(crate) struct Resource {
     /// Unique in the module.
     pub name: Name,
     pub kind: ResourceKind,
+}
+
+impl Resource {
+    /// The type of what a variable holds, which is quantized if its initial value is.
+    pub fn value_type(&self) -> Option<Type> {
+        let ResourceKind::Variable { ty, initial } = &self.kind else {
+            return None;
+        };
+        Some(match initial {
+            Some(initial) => initial.ty().with_shape(ty.shape.clone()),
+            None => ty.clone().into(),
+        })
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -67,9 +67,7 @@ impl Type {
         }) = ty.tensor_mut()
         {
             for dim in dims {
-                if let Dim::Symbol(_) = dim {
-                    *dim = Dim::Unknown;
-                }
+                *dim = dim.without_symbol();
             }
         }
         ty

@@ -10,6 +10,15 @@ use super::{Def, Function, Kind, MAX_NESTING, Module, OpData, OpId, RegionId, Ty
 use crate::error::{OrRefuse, Result, bail, ensure};
 
 pub(crate) fn verify(module: &Module) -> Result<()> {
+    verify_module(module, true)
+}
+
+/// As [`verify`], for a module whose types are still those that its source declares, right or wrong.
+pub(crate) fn verify_structure(module: &Module) -> Result<()> {
+    verify_module(module, false)
+}
+
+fn verify_module(module: &Module, checks_types: bool) -> Result<()> {
     for signature in &module.signatures {
         let Some(func) = module.functions.get(&signature.function) else {
             bail!("signature {:?} has no function", signature.key)
@@ -27,6 +36,7 @@ pub(crate) fn verify(module: &Module) -> Result<()> {
         let mut verifier = Verifier {
             module,
             func,
+            checks_types,
             visible: EntitySet::new(),
             seen: EntitySet::new(),
         };
@@ -40,6 +50,7 @@ pub(crate) fn verify(module: &Module) -> Result<()> {
 struct Verifier<'a> {
     module: &'a Module,
     func: &'a Function,
+    checks_types: bool,
     visible: EntitySet<Value>,
     seen: EntitySet<OpId>,
 }
@@ -147,6 +158,9 @@ impl Verifier<'_> {
 
     fn builtin(&self, builtin: &Op, op: &OpData, depth: usize) -> Result<()> {
         let func = self.func;
+        if !self.checks_types {
+            return Ok(());
+        }
         ensure!(builtin.takes(op.operands.len()), "wrong number of operands");
 
         // Types are complete only once a front end is done.
@@ -205,6 +219,10 @@ impl Verifier<'_> {
             to.len(),
             from.len()
         );
+        if !self.checks_types {
+            return Ok(());
+        }
+
         for (&from, &to) in from.iter().zip(to) {
             let (from, to) = (&self.func[from].ty, &self.func[to].ty);
             let fits = match (from, to) {

@@ -64,7 +64,7 @@ impl Comparison<'_> {
                 let (a, b) = (&self.left[a], &self.right[b]);
                 // Each signature draws from a stream of its own.
                 a.kind == b.kind
-                    && !a.kind.is_seeded()
+                    && !a.kind.has_private_state()
                     && self.uses(&a.operands, &b.operands)
                     && a.regions
                         .iter()

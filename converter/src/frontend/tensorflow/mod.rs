@@ -11,20 +11,22 @@ mod import;
 mod legalize;
 pub(crate) mod lower;
 mod promote;
-mod ranks;
 
 use std::path::Path;
 
+use super::{prune_source, ranks};
 use crate::Options;
 use crate::context::Context;
 use crate::error::Result;
-use crate::ir::{Constant, Function, Module, Type, Value};
+use crate::ir::{Constant, Function, Kind, Module, Type, Value};
 use crate::passes::dedup_signatures::dedup_signatures;
 use crate::passes::inline::{RegionCalls, inline};
 
+pub(super) use import::{FlexNode, FlexReader, distinct_entries, map};
+
 pub(super) fn read(path: &Path, cx: &mut Context) -> Result<Module> {
     let mut module = import::import(path, cx.options, &mut cx.notes)?;
-    cx.finish("import", &module);
+    cx.finish_untyped("import", &module);
     structure(&mut module, cx)?;
     Ok(module)
 }
@@ -32,7 +34,7 @@ pub(super) fn read(path: &Path, cx: &mut Context) -> Result<Module> {
 /// Gives a module of TensorFlow ops its regions, and drops what nothing needs.
 pub(crate) fn structure(module: &mut Module, cx: &mut Context) -> Result<()> {
     legalize::legalize(module)?;
-    cx.finish("legalize", module);
+    cx.finish_untyped("legalize", module);
 
     // Pruning cannot see into a call.
     let region_calls = if cx.options.inline {
@@ -41,21 +43,25 @@ pub(crate) fn structure(module: &mut Module, cx: &mut Context) -> Result<()> {
         RegionCalls::Keep
     };
     inline(module, region_calls)?;
-    cx.finish("inline", module);
+    cx.finish_untyped("inline", module);
 
-    // Before lowering, so that dead values cost no time and cannot widen a loop's types.
-    cx.sweep(module);
-    cx.finish("prune", module);
+    prune_source(module, cx);
     Ok(())
+}
+
+pub(crate) fn reads_variable(kind: &Kind) -> bool {
+    kind.as_tf().is_some_and(|op| &*op.name == "ReadVariableOp")
 }
 
 /// Returns advice to add to any refusal.
 pub(super) fn lower(module: &mut Module, cx: &mut Context) -> Result<String> {
     promote_state(module, cx)?;
-    ranks::lower_at_any_rank(module, cx)
+    ranks::lower_at_any_rank(module, lower::lower, cx)
 }
 
 fn promote_state(module: &mut Module, cx: &mut Context) -> Result<()> {
+    cx.has_checks = module.functions.values().any(has_checks);
+
     // Handles can be traced only once no call is left.
     if !cx.options.inline {
         inline(module, RegionCalls::Seal)?;
@@ -65,12 +71,17 @@ fn promote_state(module: &mut Module, cx: &mut Context) -> Result<()> {
 
     // The flows of arrays are dead now.
     cx.sweep(module);
-    cx.finish("promote", module);
+    cx.finish_untyped("promote", module);
     Ok(())
 }
 
+fn has_checks(func: &Function) -> bool {
+    let mut ops = func.ops_in(func.body).into_iter();
+    ops.any(|op| func[op].kind.as_tf().is_some_and(|op| op.is_check()))
+}
+
 /// The function of a module's first signature, lowered as far as it can be.
-fn lower_partially(mut module: Module) -> Result<Function> {
+pub(super) fn lower_partially(mut module: Module) -> Result<Function> {
     let options = Options::default();
     let cx = &mut Context::new(&options);
     structure(&mut module, cx)?;

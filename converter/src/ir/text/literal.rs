@@ -33,18 +33,29 @@ pub(super) fn symbol(name: &str) -> String {
     }
 }
 
+impl Constant {
+    /// The text of each element, or of each part of a complex one.
+    pub fn element_texts(&self) -> Vec<String> {
+        let floats = || self.floats().into_iter().flatten();
+        match (self.dtype(), self.integers()) {
+            (DType::String, _) => self.strings().into_iter().flatten().map(quoted).collect(),
+            (DType::Bool, Some(values)) => values
+                .iter()
+                .map(|&value| (value != 0).to_string())
+                .collect(),
+            (_, Some(values)) => values.iter().map(i64::to_string).collect(),
+            (DType::F64 | DType::C128, _) => floats().map(|value| format!("{value:?}")).collect(),
+            _ => floats()
+                .map(|value| format!("{:?}", value as f32))
+                .collect(),
+        }
+    }
+}
+
 impl Display for Constant {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let shown = self.splat().unwrap_or_else(|| self.clone());
-        let floats = || shown.floats().into_iter().flatten();
-        let elements = match (shown.dtype(), shown.integers()) {
-            (DType::String, _) => listed(shown.strings().into_iter().flatten().map(quoted)),
-            (DType::Bool, Some(values)) => listed(values.iter().map(|&value| value != 0)),
-            (_, Some(values)) => listed(values),
-            (DType::F64 | DType::C128, _) => listed(floats().map(|value| format!("{value:?}"))),
-            _ => listed(floats().map(|value| format!("{:?}", value as f32))),
-        };
-        write!(f, "{}({elements})", self.ty())
+        let elements = self.splat().as_ref().unwrap_or(self).element_texts();
+        write!(f, "{}({})", self.ty(), listed(elements))
     }
 }
 

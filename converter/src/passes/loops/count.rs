@@ -10,19 +10,11 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use tflconv_schema::{DType, Op};
 
-use crate::analysis::loops::{Analysis, base_and_offset, number};
+use crate::analysis::loops::{Analysis, Limit, base_and_offset, number};
 use crate::build::formula::{cast, less, maximum, minimum};
 use crate::build::{Builder, Part, Rebuilder, rebuild};
 use crate::error::Result;
 use crate::ir::{Constant, Function, OpData, Value, Values};
-
-/// A test that holds while a slot has not reached `limit`, or while it has not passed it.
-struct Limit {
-    test: Value,
-    slot: usize,
-    limit: Value,
-    is_inclusive: bool,
-}
 
 pub(crate) fn count(func: &mut Function) -> Result<()> {
     let loops = func
@@ -52,7 +44,8 @@ pub(crate) fn count(func: &mut Function) -> Result<()> {
 /// The arguments of the body that count up from a natural number, each with a number that it stays below.
 fn ceilings(analysis: &Analysis) -> Vec<(Value, i64)> {
     let func = analysis.func;
-    let limits = limits(analysis)
+    let limits = analysis
+        .unit_limits()
         .into_iter()
         .filter(|limit| !limit.is_inclusive);
     let counts_up = |slot: usize| {
@@ -103,39 +96,6 @@ fn is_idle_index_check(func: &Function, op: &OpData, ceilings: &FxHashMap<Value,
     }
 }
 
-fn limits(analysis: &Analysis) -> Vec<Limit> {
-    let limit = |test: Value| {
-        let (op, &[left, right]) = analysis.func.builtin(test)? else {
-            return None;
-        };
-        let (low, high, is_inclusive) = match op {
-            Op::Less | Op::LessEqual => (left, right, *op == Op::LessEqual),
-            Op::Greater | Op::GreaterEqual => (right, left, *op == Op::GreaterEqual),
-            _ => return None,
-        };
-        let (moving, limit, step) = if analysis.is_invariant(high) {
-            (low, high, 1)
-        } else {
-            (high, low, -1)
-        };
-        let slot = analysis
-            .cond
-            .args
-            .iter()
-            .position(|&argument| argument == moving)?;
-        let is_scalar = analysis.func[limit].ty == analysis.func[moving].ty;
-        (analysis.is_invariant(limit) && is_scalar && analysis.step(slot) == Some(step)).then_some(
-            Limit {
-                test,
-                slot,
-                limit,
-                is_inclusive,
-            },
-        )
-    };
-    analysis.tests().into_iter().filter_map(limit).collect()
-}
-
 /// How many iterations a test allows. A negative number means none.
 fn allowed_trips(
     b: &mut Builder,
@@ -164,7 +124,7 @@ fn allowed_trips(
 
 fn count_loop(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis) -> Result<()> {
     let inits = r.values(b, analysis.inits);
-    let limits = limits(analysis);
+    let limits = analysis.unit_limits();
     let steps: Vec<Option<i64>> = analysis.slots().map(|slot| analysis.step(slot)).collect();
     let others: Vec<Value> = analysis
         .tests()

@@ -1,9 +1,6 @@
 //! The loop optimiser. Its passes know loops and builtins, not recurrent layers, and leave sealed loops alone.
 //!
-//! Two forms hold them together:
-//! - A loop's *counter* is an `i32` value that runs 0, 1, 2... Its *bound* is the `n` in an exit test
-//!   `counter < n`, and is *exact* if nothing else can end the loop.
-//! - A *stream* is a list that starts empty, gains one row in each iteration, and is stacked after the loop.
+//! `analysis::loops` has the words that they share: counter, bound and stream.
 
 mod batch;
 mod blocks;

@@ -161,7 +161,7 @@ pub(super) fn await_all(graph: &mut Graph) {
 }
 
 /// Whether the op itself, leaving aside its callees, may be left out when nothing reads its results.
-fn is_harmless(op: &SourceOp) -> bool {
+pub(super) fn is_harmless(op: &SourceOp) -> bool {
     let Some(definition) = registry::find(&op.name) else {
         return false;
     };

@@ -20,12 +20,12 @@ mod decode;
 mod dtype;
 mod effects;
 mod emit;
+mod flex;
 mod functions;
 mod graph;
 mod keras;
 mod legacy;
 mod link;
-mod names;
 mod object_graph;
 mod proto;
 mod reader;
@@ -49,7 +49,12 @@ use self::reader::{FileGraph, Reader};
 use self::source::Source;
 use crate::Options;
 use crate::error::Result;
+use crate::frontend::names;
 use crate::ir::{Function, Module, Name, Signature};
+
+pub(crate) use flex::{FlexNode, FlexReader};
+pub(crate) use source::map;
+pub(crate) use state::tables::distinct as distinct_entries;
 
 /// `notes` gets lines for the user about choices that were made for them.
 pub(crate) fn import(path: &Path, options: &Options, notes: &mut Vec<String>) -> Result<Module> {

@@ -42,7 +42,7 @@ impl Source {
 }
 
 /// The content of a file, mapped if it can be.
-pub(super) fn map(path: &Path) -> Result<Bytes> {
+pub(crate) fn map(path: &Path) -> Result<Bytes> {
     let failure =
         |error: std::io::Error| Error::new(format!("cannot read {}: {error}", path.display()));
     let mut file = File::open(path).map_err(failure)?;

@@ -146,7 +146,7 @@ impl Promoter<'_> {
         self.copier.arguments(&mut self.target, source.body, body);
         for op in source.ops_in(source.body) {
             if let Kind::State(StateOp::Handle, id) = source[op].kind
-                && let ResourceKind::Variable { ty, initial } = &self.resources[id].kind
+                && let ResourceKind::Variable { initial, .. } = &self.resources[id].kind
                 && !self.state.values().contains_key(&Cell::Resource(id))
             {
                 self.origin = source[op].origin.clone();
@@ -159,7 +159,7 @@ impl Promoter<'_> {
                         1,
                     )[0],
                     Some(initial) if !written.contains(&Cell::Resource(id)) => self.constant(initial.clone()),
-                    Some(_) => self.emit(Kind::State(StateOp::Read, id), &[], [ty.clone().into()])[0],
+                    Some(_) => self.emit(Kind::State(StateOp::Read, id), &[], self.resources[id].value_type())[0],
                 };
                 self.state.insert(Cell::Resource(id), value);
             }

@@ -3,7 +3,7 @@
 
 mod assets;
 mod script;
-mod tables;
+pub(super) mod tables;
 
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 use tflconv_schema::Dim;

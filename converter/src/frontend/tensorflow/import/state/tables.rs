@@ -32,7 +32,7 @@ fn vector(dtype: DType, elements: &[&[u8]]) -> Result<Constant> {
 }
 
 /// Vectors of keys and values with each key once. TensorFlow lets a key repeat with the same value.
-pub(super) fn distinct(keys: &Constant, values: &Constant) -> Result<(Constant, Constant)> {
+pub(crate) fn distinct(keys: &Constant, values: &Constant) -> Result<(Constant, Constant)> {
     const MAX_ENTRIES: usize = 1 << 24;
     ensure!(
         keys.count() == values.count(),

@@ -1,37 +1,52 @@
 //! Lowers a module that has inputs of unknown rank.
 //!
-//! They stay so if every op that such a value reaches works at any rank. Otherwise they are taken for scalars, as
-//! the `keep_prob` and `is_training` of older graphs are, and any other shape fails the run.
+//! They stay so if every op that such a value reaches works at any rank. Otherwise they are taken
+//! for scalars, as the `keep_prob` and `is_training` of older graphs are, and any other shape fails
+//! the run.
 
 use tflconv_schema::{DType, Op, TensorType};
 
+use super::refusals::report_refusals;
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::frontend::refusals::report_refusals;
-use crate::frontend::tensorflow::lower::lower;
 use crate::ir::{Constant, Function, Kind, Module, OpData, Origin, Replacements, Type, Value};
 use crate::passes::prune::{Slots, prune};
 
+type Lower = fn(&mut Module) -> Result<()>;
+
 /// Returns advice to add to any refusal that follows.
-pub(crate) fn lower_at_any_rank(module: &mut Module, cx: &mut Context) -> Result<String> {
-    let needs_static_shapes = cx.options.target.info().needs_static_shapes;
+pub(super) fn lower_at_any_rank(
+    module: &mut Module,
+    lower: Lower,
+    cx: &mut Context,
+) -> Result<String> {
     let names = unranked_inputs(module);
     if names.is_empty() {
-        return lower(module).map(|()| String::new());
+        lower(module)?;
+        return Ok(String::new());
     }
 
-    if !needs_static_shapes && let Some(open) = lower_with_open_ranks(module.clone()) {
+    let needs_static_shapes = cx.options.target.info().needs_static_shapes;
+    if !needs_static_shapes && let Some(open) = lower_with_open_ranks(module.clone(), lower) {
         *module = open;
         return Ok(String::new());
     }
 
-    for signature in module.signatures.clone() {
+    for signature in &module.signatures {
         let func = module
             .functions
             .get_mut(&signature.function)
             .expect("a signature has a function");
         for (name, input) in signature.inputs.iter().zip(func[func.body].args.clone()) {
-            assume_scalar(func, input, name, needs_static_shapes);
+            if !is_unranked(func, input) {
+                continue;
+            }
+            if needs_static_shapes {
+                // No other shape can be fed there.
+                func[input].ty = func[input].ty.with_shape(Some(Default::default()));
+            } else {
+                read_as_scalar(func, input, name);
+            }
         }
     }
 
@@ -48,7 +63,10 @@ pub(crate) fn lower_at_any_rank(module: &mut Module, cx: &mut Context) -> Result
 }
 
 fn is_unranked(func: &Function, value: Value) -> bool {
-    func[value].ty.tensor().is_some_and(|ty| ty.shape.is_none())
+    matches!(
+        func[value].ty.tensor(),
+        Some(TensorType { shape: None, .. })
+    )
 }
 
 fn unranked_inputs(module: &Module) -> Vec<String> {
@@ -64,18 +82,17 @@ fn unranked_inputs(module: &Module) -> Vec<String> {
     names
 }
 
-fn lower_with_open_ranks(mut module: Module) -> Option<Module> {
+fn lower_with_open_ranks(mut module: Module, lower: Lower) -> Option<Module> {
     lower(&mut module).ok()?;
+
+    // Only what is needed counts, but the caller decides how much to prune.
     let mut needed = module.clone();
     prune(&mut needed, Slots::Prune);
     report_refusals(&needed).ok()?;
 
     for func in needed.functions.values() {
         for op in func.ops_in(func.body) {
-            let has_unranked = func[op]
-                .operands
-                .iter()
-                .any(|&operand| is_unranked(func, operand));
+            let has_unranked = func[op].operands.iter().any(|&x| is_unranked(func, x));
             if has_unranked && !works_at_any_rank(&func[op]) {
                 return None;
             }
@@ -88,6 +105,8 @@ fn works_at_any_rank(op: &OpData) -> bool {
     use Op::*;
     match &op.kind {
         Kind::While | Kind::If | Kind::Check(_) => true,
+        // The source has these as they are, and no workaround touches them.
+        Kind::Opaque(_) | Kind::Quantized(_) => true,
         Kind::Tfl(
             Shape { .. } | Rank | Reshape | AddN | Softmax { .. } | ArgMax { .. } | ArgMin { .. },
         ) => true,
@@ -96,32 +115,22 @@ fn works_at_any_rank(op: &OpData) -> bool {
     }
 }
 
-/// Makes all ops read `input`, if its rank is not known, as `reshape(check(rank(input) == 0, input), [])`.
-fn assume_scalar(func: &mut Function, input: Value, name: &str, needs_static_shapes: bool) {
-    let Some(&TensorType { dtype, shape: None }) = func[input].ty.tensor() else {
-        return;
+/// Makes all ops read `input` as `reshape(check(rank(input) == 0, input), [])`.
+fn read_as_scalar(func: &mut Function, input: Value, name: &str) {
+    let mut integers = |shape: &[usize], values: &[i64]| {
+        func.add_constant(Constant::from_integers(
+            DType::I32,
+            shape,
+            values.iter().copied(),
+        ))
     };
-    if needs_static_shapes {
-        // No other shape can be fed there.
-        func[input].ty = TensorType::new(dtype, []).into();
-        return;
-    }
+    let zero = integers(&[], &[0]);
+    let any_length = integers(&[1], &[-1]);
+    let no_axes = integers(&[0], &[]);
 
-    let [zero, any_length, no_axes] =
-        [(&[][..], &[0][..]), (&[1], &[-1]), (&[0], &[])].map(|(shape, sizes)| {
-            func.add_constant(Constant::from_integers(
-                DType::I32,
-                shape,
-                sizes.iter().copied(),
-            ))
-        });
     let mut guard = Vec::new();
     let mut emit = |kind: Kind, operands: &[Value]| {
-        let origin = Origin {
-            node: Some(name.into()),
-            function: None,
-        };
-        let op = func.new_op(kind, operands, [Type::Unknown], origin);
+        let op = func.new_op(kind, operands, [Type::Unknown], Origin::of_node(name));
         guard.push(op);
         func[op].results[0]
     };
@@ -133,6 +142,7 @@ fn assume_scalar(func: &mut Function, input: Value, name: &str, needs_static_sha
     let checked = emit(Kind::Check(message.into()), &[is_scalar, flat]);
     let scalar = emit(Kind::Tfl(Op::Reshape), &[checked, no_axes]);
 
+    // The guard joins the body last, so that it keeps reading the input itself.
     let body = func.body;
     let mut replacements = Replacements::default();
     replacements.insert(input, scalar);

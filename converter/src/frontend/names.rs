@@ -6,7 +6,7 @@ use crate::ir::Name;
 
 /// The names that are taken, each with the last suffix that was tried for it.
 #[derive(Default)]
-pub(super) struct UniqueNames(FxHashMap<Name, usize>);
+pub(crate) struct UniqueNames(FxHashMap<Name, usize>);
 
 impl UniqueNames {
     pub fn excluding(taken: impl Iterator<Item = Name>) -> Self {
@@ -30,7 +30,7 @@ impl UniqueNames {
 }
 
 /// The end of a message about an unknown name: an offer of the nearest, or nothing.
-pub(super) fn suggestion<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> String {
+pub(crate) fn suggestion<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> String {
     const MAX_LENGTH: usize = 300;
     let (wanted, tolerance) = (wanted.to_lowercase(), (wanted.len() / 3).clamp(1, 4));
     let distance = |name: &str| {
@@ -55,7 +55,7 @@ pub(super) fn suggestion<'a>(wanted: &str, names: impl Iterator<Item = &'a str>)
 }
 
 /// Some of the names, for a message.
-pub(super) fn abridged<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
+pub(crate) fn abridged<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
     const SHOWN: usize = 10;
     let mut names = names.into_iter();
     let shown: Vec<String> = names

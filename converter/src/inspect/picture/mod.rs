@@ -9,11 +9,11 @@ mod svg;
 
 use std::collections::BTreeSet;
 
-pub use dot::dot;
-pub use paint::panels;
-pub use svg::svg;
+pub(super) use dot::dot;
+pub(super) use paint::panels;
+pub(super) use svg::svg;
 
-use super::printable;
+use super::words::printable;
 
 /// Longer names lose their start. The tooltip has them whole.
 const MAX_NAME: usize = 34;
@@ -38,7 +38,8 @@ struct Block {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Style {
-    End,
+    /// An input or an output.
+    Signature,
     Carried,
     Outside,
     Weighted,
@@ -53,7 +54,7 @@ impl Style {
     /// The fill and the border.
     fn colours(self) -> (&'static str, &'static str) {
         match self {
-            Self::End => ("#d9f2e0", "#2f8a4c"),
+            Self::Signature => ("#d9f2e0", "#2f8a4c"),
             Self::Carried => ("#ece3fa", "#7a55c2"),
             Self::Outside => ("#ffffff", "#9aa1ab"),
             Self::Weighted => ("#dcebfb", "#3b78bd"),
@@ -67,50 +68,49 @@ impl Style {
 
     /// Whether the block stands for a value, not for an operator.
     fn is_label(self) -> bool {
-        matches!(self, Self::End | Self::Carried | Self::Outside)
+        matches!(self, Self::Signature | Self::Carried | Self::Outside)
     }
 }
 
 impl Block {
-    fn label(style: Style, heading: &str, details: impl IntoIterator<Item = String>) -> Self {
-        let details = details
-            .into_iter()
-            .filter(|line| !line.is_empty())
-            .collect();
-        let (tooltip, heading) = (printable(heading), short(heading));
+    fn label(style: Style, heading: &str, detail: String) -> Self {
+        let details = if detail.is_empty() {
+            Vec::new()
+        } else {
+            vec![detail]
+        };
         Self {
             style,
-            heading,
+            heading: short(heading),
             name: String::new(),
             details,
-            tooltip,
+            tooltip: printable(heading),
             panels: Vec::new(),
         }
     }
 
     /// The lines below the heading, each with whether it is the name.
-    fn lines(&self) -> impl Iterator<Item = (&str, bool)> {
-        let name = (!self.name.is_empty()).then_some((&*self.name, true));
-        name.into_iter()
-            .chain(self.details.iter().map(|line| (&**line, false)))
+    fn lines(&self) -> Vec<(&str, bool)> {
+        let mut lines = Vec::new();
+        if !self.name.is_empty() {
+            lines.push((&*self.name, true));
+        }
+        lines.extend(self.details.iter().map(|line| (&**line, false)));
+        lines
     }
 }
 
 fn short(name: &str) -> String {
     let name = printable(name);
-    let Some((cut, _)) = name
-        .char_indices()
-        .rev()
-        .nth(MAX_NAME)
-        .and(name.char_indices().rev().nth(MAX_NAME - 2))
-    else {
+    let length = name.chars().count();
+    if length <= MAX_NAME {
         return name;
-    };
-    let tail = &name[cut..];
-    format!(
-        "…{}",
-        tail.find('/')
-            .filter(|&slash| slash + 1 < tail.len())
-            .map_or(tail, |slash| &tail[slash..])
-    )
+    }
+
+    // The cut moves on to a slash, if something follows that.
+    let tail: String = name.chars().skip(length - (MAX_NAME - 1)).collect();
+    match tail.find('/') {
+        Some(slash) if slash + 1 < tail.len() => format!("…{}", &tail[slash..]),
+        _ => format!("…{tail}"),
+    }
 }

@@ -54,6 +54,7 @@ pub fn svg(panels: &[Panel]) -> Option<String> {
     let all = side_by_side(panels)?;
     let width = (all.width + 2.0 * PADDING).ceil();
     let height = (all.height + 2.0 * PADDING).ceil();
+
     let mut page = Drawing::default();
     put!(
         page,
@@ -93,7 +94,8 @@ fn side_by_side(panels: &[Panel]) -> Option<Drawing> {
             0.0
         };
         all.place(&part, x, 0.0);
-        (all.width, all.height) = (x + part.width, all.height.max(part.height));
+        all.width = x + part.width;
+        all.height = all.height.max(part.height);
     }
     Some(all)
 }
@@ -102,6 +104,7 @@ fn framed(panel: &Panel) -> Option<Drawing> {
     let graph = graph(panel)?;
     let width = graph.width.max(text_width(&panel.title, TEXT_SIZE)) + 2.0 * PADDING;
     let height = TITLE_HEIGHT + graph.height + PADDING;
+
     let mut frame = Drawing {
         width,
         height,
@@ -130,10 +133,11 @@ fn graph(panel: &Panel) -> Option<Drawing> {
         height: layout.height,
         ..Drawing::default()
     };
-    layout
-        .items
-        .iter()
-        .for_each(|item| arrows_to(&mut graph, &layout, item));
+
+    // Arrows come first, so that blocks cover their ends.
+    for item in &layout.items {
+        arrows_to(&mut graph, &layout, item);
+    }
     for (block, item) in blocks.iter().zip(&layout.items) {
         graph.place(block, item.x - item.width / 2.0, extent(&layout, item).0);
     }
@@ -168,6 +172,7 @@ fn arrows_to(drawing: &mut Drawing, layout: &Layout, target: &Item) {
             room,
         })
         .collect();
+
     for (source, x) in sources.into_iter().zip(spread(&wishes)) {
         let start = anchor(source, x);
         let tip = extent(layout, target).0;
@@ -192,10 +197,12 @@ fn arrows_to(drawing: &mut Drawing, layout: &Layout, target: &Item) {
 
 fn block(block: &Block) -> Option<Drawing> {
     let inside = side_by_side(&block.panels)?;
-    let lines: Vec<(&str, bool)> = block.lines().collect();
+    let lines = block.lines();
     let widths = lines.iter().map(|(line, _)| text_width(line, TEXT_SIZE));
     let header_width = widths.fold(text_width(&block.heading, HEADING_SIZE), f64::max);
     let header_height = LINE_HEIGHT * (1 + lines.len()) as f64 + 11.0;
+
+    // A block with panels has its text at the left, and any other in the middle.
     let (width, height, class, x) = if block.panels.is_empty() {
         let width = header_width + if block.style.is_label() { 26.0 } else { 18.0 };
         (width, header_height, "", width / 2.0)
@@ -207,10 +214,9 @@ fn block(block: &Block) -> Option<Drawing> {
             PADDING,
         )
     };
-    let ((fill, stroke), radius) = (
-        block.style.colours(),
-        if block.style.is_label() { 12 } else { 4 },
-    );
+
+    let (fill, stroke) = block.style.colours();
+    let radius = if block.style.is_label() { 12 } else { 4 };
     let dashes = if block.style == super::Style::Outside {
         " stroke-dasharray=\"3 2\""
     } else {
@@ -226,6 +232,7 @@ fn block(block: &Block) -> Option<Drawing> {
         drawing,
         "<rect width=\"{width:.1}\" height=\"{height:.1}\" rx=\"{radius}\" fill=\"{fill}\" stroke=\"{stroke}\"{dashes}/>"
     );
+
     drawing.text(&format!("h{class}"), x, 16.0, &block.heading);
     for (number, (line, is_name)) in (1..).zip(lines) {
         let class = format!("{}{class}", if is_name { "n" } else { "d" });

@@ -2,45 +2,26 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::report::{Format, Report, Tensor};
-use super::{counted, printable, size_text};
+use super::report::{Report, Tensor};
+use super::words::{counted, printable, size_text};
+use crate::frontend::Format;
 
 const MAX_ROWS: usize = 10;
+const MAX_NODES: usize = 3;
+const ALL_ROWS: usize = usize::MAX;
 const WIDTH: usize = 100;
 
 type Row = Vec<String>;
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let operators: usize = self.operators.iter().map(|entry| entry.count).sum();
-        match (self.format, &self.tflite) {
-            (Format::Tflite, file) => {
-                let size = size_text(file.as_ref().map_or(0, |file| file.bytes));
-                writeln!(f, "A .tflite file of {size}.")?;
-            }
-            (Format::TensorFlow, Some(file)) => {
-                let size = size_text(file.bytes);
-                let operators = counted(file.operators, "operator");
-                writeln!(
-                    f,
-                    "A TensorFlow model. It converts to {size} and {operators}."
-                )?;
-            }
-            (Format::TensorFlow, None) => {
-                writeln!(f, "A TensorFlow model. It cannot be converted as it is.")?
-            }
+        self.headline(f)?;
+        for note in &self.notes {
+            writeln!(f, "note: {}", printable(note))?;
         }
-        self.notes
-            .iter()
-            .try_for_each(|note| writeln!(f, "note: {}", printable(note)))?;
+
         self.signatures(f)?;
-        writeln!(f, "\nOperators: {operators}")?;
-        wrapped(
-            f,
-            self.operators
-                .iter()
-                .map(|entry| format!("{} {}", entry.count, printable(&entry.op))),
-        )?;
+        self.operators(f)?;
         self.unsupported(f)?;
         self.weights(f)?;
         self.loops(f)?;
@@ -49,6 +30,30 @@ impl Display for Report {
 }
 
 impl Report {
+    fn is_file(&self) -> bool {
+        self.format == Format::Tflite
+    }
+
+    fn headline(&self, f: &mut Formatter) -> fmt::Result {
+        let model = match self.format {
+            Format::TensorFlow => "A TensorFlow model",
+            Format::Tflite => "A .tflite file",
+        };
+        let Some(file) = &self.tflite else {
+            return writeln!(f, "{model}. It cannot be converted as it is.");
+        };
+
+        let size = size_text(file.bytes);
+        if self.is_file() {
+            return writeln!(f, "{model} of {size}.");
+        }
+        writeln!(
+            f,
+            "{model}. It converts to {size} and {}.",
+            counted(file.operators, "operator")
+        )
+    }
+
     fn signatures(&self, f: &mut Formatter) -> fmt::Result {
         for alike in self
             .signatures
@@ -58,54 +63,55 @@ impl Report {
                 .iter()
                 .map(|signature| printable(&signature.key))
                 .collect();
-            writeln!(
-                f,
-                "\nSignature{} {}",
-                if keys.len() > 1 { "s" } else { "" },
-                keys.join(", ")
-            )?;
-            let row = |side: &str, end: &Tensor| vec![side.into(), end.name.clone(), type_of(end)];
-            let inputs = alike[0].inputs.iter().map(|end| row("input", end));
-            table(
-                f,
-                2,
-                inputs
-                    .chain(alike[0].outputs.iter().map(|end| row("output", end)))
-                    .collect(),
-                usize::MAX,
-            )?;
+            let plural = if keys.len() > 1 { "s" } else { "" };
+            writeln!(f, "\nSignature{plural} {}", keys.join(", "))?;
+
+            let mut rows = Vec::new();
+            for (side, tensors) in [("input", &alike[0].inputs), ("output", &alike[0].outputs)] {
+                rows.extend(
+                    tensors
+                        .iter()
+                        .map(|tensor| vec![side.into(), tensor.name.clone(), type_of(tensor)]),
+                );
+            }
+            table(f, 2, rows, ALL_ROWS)?;
         }
         Ok(())
     }
 
+    fn operators(&self, f: &mut Formatter) -> fmt::Result {
+        let total: usize = self.operators.iter().map(|entry| entry.count).sum();
+        writeln!(f, "\nOperators: {total}")?;
+        wrapped(
+            f,
+            self.operators
+                .iter()
+                .map(|entry| format!("{} {}", entry.count, printable(&entry.op))),
+        )
+    }
+
     fn unsupported(&self, f: &mut Formatter) -> fmt::Result {
-        if !self.unsupported.is_empty() {
-            writeln!(
-                f,
-                "\n{}",
-                if self.format == Format::Tflite {
-                    "tflrun cannot run it"
-                } else {
-                    "Unsupported"
-                }
-            )?;
+        if self.unsupported.is_empty() {
+            return Ok(());
         }
+
+        writeln!(
+            f,
+            "\n{}",
+            if self.is_file() {
+                "tflrun cannot run it"
+            } else {
+                "Unsupported"
+            }
+        )?;
         for entry in &self.unsupported {
-            entry
-                .reason
-                .lines()
-                .try_for_each(|line| writeln!(f, "  {}", printable(line)))?;
-            table(
-                f,
-                4,
-                entry
-                    .nodes
-                    .iter()
-                    .map(|node| vec![format!("at {node}")])
-                    .collect(),
-                3,
-            )?;
+            for line in entry.reason.lines() {
+                writeln!(f, "  {}", printable(line))?;
+            }
+            let nodes = entry.nodes.iter().map(|node| vec![format!("at {node}")]);
+            table(f, 4, nodes.collect(), MAX_NODES)?;
         }
+
         if self.unsupported.iter().any(|entry| entry.op.is_some()) {
             writeln!(
                 f,
@@ -119,12 +125,14 @@ impl Report {
         if self.weights.is_empty() {
             return Ok(());
         }
+
         let total = size_text(self.weights.iter().map(|weight| weight.bytes).sum());
         writeln!(
             f,
             "\nWeights: {total} in {}",
             counted(self.weights.len(), "tensor")
         )?;
+
         let rows = self.weights.iter().map(|weight| {
             let size = format!("{:>8}", size_text(weight.bytes));
             vec![
@@ -141,6 +149,7 @@ impl Report {
         if !self.loops.is_empty() {
             writeln!(f, "\nLoops: {}", self.loops.len())?;
         }
+
         for entry in &self.loops {
             let indent = 2 + 2 * entry.depth;
             let name = printable(&entry.name);
@@ -151,11 +160,12 @@ impl Report {
                 "",
                 counted(entry.operators, "operator")
             )?;
+
             let rows = entry
                 .carries
                 .iter()
                 .map(|value| vec!["carries".into(), type_of(value), value.name.clone()]);
-            table(f, indent + 2, rows.collect(), usize::MAX)?;
+            table(f, indent + 2, rows.collect(), ALL_ROWS)?;
         }
         Ok(())
     }
@@ -164,7 +174,7 @@ impl Report {
         let Some(file) = &self.tflite else {
             return Ok(());
         };
-        let when = if self.format == Format::Tflite {
+        let when = if self.is_file() {
             ""
         } else {
             " after conversion"
@@ -172,6 +182,7 @@ impl Report {
         if file.dynamic.is_empty() {
             return writeln!(f, "\nDynamic tensors{when}: none");
         }
+
         let count = counted(file.dynamic.len(), "operator");
         writeln!(
             f,
@@ -184,6 +195,7 @@ impl Report {
             ]
         });
         table(f, 2, rows.collect(), MAX_ROWS)?;
+
         let mut inputs = self
             .signatures
             .iter()
@@ -202,23 +214,20 @@ fn type_of(tensor: &Tensor) -> String {
     tensor.r#type.clone().unwrap_or_else(|| "unknown".into())
 }
 
-fn table(f: &mut Formatter, indent: usize, rows: Vec<Row>, limit: usize) -> fmt::Result {
-    let shown: Vec<Row> = rows
-        .iter()
-        .take(limit)
-        .map(|row| row.iter().map(|cell| printable(cell)).collect())
-        .collect();
-    let columns = 0..shown.first().map_or(0, Vec::len);
-    let width = |column: usize| {
-        shown
-            .iter()
-            .map(|row| row[column].chars().count())
-            .max()
-            .unwrap_or(0)
-            .min(WIDTH)
-    };
-    let widths: Vec<usize> = columns.map(width).collect();
-    for row in &shown {
+fn table(f: &mut Formatter, indent: usize, mut rows: Vec<Row>, limit: usize) -> fmt::Result {
+    let left_out = rows.len().saturating_sub(limit);
+    rows.truncate(limit);
+
+    let mut widths = Vec::new();
+    for row in &mut rows {
+        widths.resize(row.len(), 0);
+        for (cell, width) in row.iter_mut().zip(&mut widths) {
+            *cell = printable(cell);
+            *width = cell.chars().count().clamp(*width, WIDTH);
+        }
+    }
+
+    for row in &rows {
         let cells: Vec<String> = row
             .iter()
             .zip(&widths)
@@ -226,26 +235,24 @@ fn table(f: &mut Formatter, indent: usize, rows: Vec<Row>, limit: usize) -> fmt:
             .collect();
         writeln!(f, "{:indent$}{}", "", cells.join("  ").trim_end())?;
     }
-    match rows.len() - shown.len() {
-        0 => Ok(()),
-        rest => writeln!(f, "{:indent$}and {rest} more", ""),
+    if left_out > 0 {
+        writeln!(f, "{:indent$}and {left_out} more", "")?;
     }
+    Ok(())
 }
 
+/// Writes the items with commas between, on as many lines as they need.
 fn wrapped(f: &mut Formatter, items: impl Iterator<Item = String>) -> fmt::Result {
     let mut lines: Vec<String> = Vec::new();
     for item in items {
-        match lines
-            .last_mut()
-            .filter(|line| line.len() + item.len() + 5 <= WIDTH)
-        {
-            Some(line) => *line += &format!(", {item}"),
-            None => lines.push(format!("  {item}")),
+        match lines.last_mut() {
+            Some(line) if line.len() + item.len() + 5 <= WIDTH => *line += &format!(", {item}"),
+            _ => lines.push(format!("  {item}")),
         }
     }
-    if lines.is_empty() {
-        Ok(())
-    } else {
-        writeln!(f, "{}", lines.join(",\n"))
+
+    if !lines.is_empty() {
+        writeln!(f, "{}", lines.join(",\n"))?;
     }
+    Ok(())
 }
