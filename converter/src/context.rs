@@ -1,9 +1,12 @@
 //! What the stages of one conversion share.
 
 use crate::Options;
-use crate::error::{Error, Result};
-use crate::ir::{Module, verify, verify_structure};
+use crate::error::Result;
+use crate::ir::{Function, Module, verify, verify_structure};
 use crate::passes::prune::{Slots, prune};
+
+/// A pass on one function, which wants dead code removed before it runs. If it fails, the function is as good as before.
+pub(crate) type Pass = fn(&mut Function) -> Result<()>;
 
 /// Is shown the name of each stage, and the module after it.
 pub(crate) type Observer<'a> = &'a mut dyn FnMut(&str, &Module);
@@ -84,11 +87,33 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Records that `stage` left `function` as it was.
-    pub fn skip(&mut self, stage: &str, function: &str, reason: &Error) {
-        self.skipped.push(format!(
-            "the pass {stage} gave up on {function:?}: {reason}"
-        ));
+    /// Runs an optimisation on the functions that `is_for` accepts. Where it gives up, the user is told.
+    pub fn try_on_each(
+        &mut self,
+        stage: &str,
+        module: &mut Module,
+        is_for: impl Fn(&Function) -> bool,
+        pass: Pass,
+    ) -> Result<()> {
+        let mut has_run = false;
+        for (name, func) in &mut module.functions {
+            if !is_for(func) {
+                continue;
+            }
+            match pass(func) {
+                Ok(()) => has_run = true,
+                // The pass may learn a shape on which an op would fail, in code that never runs.
+                Err(error) if error.is_about_shapes => self
+                    .skipped
+                    .push(format!("the pass {stage} gave up on {name:?}: {error}")),
+                Err(error) => return Err(error),
+            }
+        }
+
+        if has_run {
+            self.sweep(module);
+        }
+        Ok(())
     }
 
     /// Removes what the last pass left unused.

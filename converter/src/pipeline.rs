@@ -2,16 +2,13 @@
 
 use std::path::Path;
 
-use crate::context::Context;
+use crate::context::{Context, Pass};
 use crate::error::Result;
 use crate::frontend::{self, Format};
 use crate::ir::{Function, Module};
 use crate::passes::dead_variables::drop_unread_variables;
 use crate::passes::{fuse, lists, loops};
 use crate::{Options, Quantization, target};
-
-/// A pass on one function, which wants dead code removed before it runs. If it fails, the function is as good as before.
-type Pass = fn(&mut Function) -> Result<()>;
 
 /// The functions that an optimisation is for.
 #[derive(Clone, Copy)]
@@ -94,21 +91,8 @@ fn optimize(module: &mut Module, cx: &mut Context) -> Result<()> {
     cx.finish("unread", module);
 
     for &(stage, scope, pass) in OPTIMIZATIONS {
-        let mut has_run = false;
-        for (name, func) in &mut module.functions {
-            if !options.optimize || !scope.includes(func, options) {
-                continue;
-            }
-            match pass(func) {
-                Ok(()) => has_run = true,
-                // The pass may learn a shape on which an op would fail, in code that never runs.
-                Err(error) if error.is_about_shapes => cx.skip(stage, name, &error),
-                Err(error) => return Err(error),
-            }
-        }
-
-        if has_run {
-            cx.sweep(module);
+        if options.optimize {
+            cx.try_on_each(stage, module, |func| scope.includes(func, options), pass)?;
         }
         cx.finish(stage, module);
     }

@@ -5,17 +5,15 @@ use tflconv_schema::{DType, Dim, Dims, Op, Shape, TensorType};
 
 use super::join::join_shapes;
 use super::{Builder, Computation, Source};
-use crate::error::{Error, Result, bail, ensure};
-use crate::ir::{Kind, ListOp, ListType, Type, Value, Values};
+use crate::error::{Result, bail, ensure};
+use crate::ir::{Kind, ListOp, ListType, OpData, Type, Value, Values};
 
 impl Builder {
     pub fn list_type(&self, value: Value) -> Result<&ListType> {
-        self[value].ty.list().ok_or_else(|| {
-            Error::new(format!(
-                "an operand is {}, but must be a list",
-                self[value].ty
-            ))
-        })
+        match &self[value].ty {
+            Type::List(list) => Ok(list),
+            other => bail!("an operand is {other}, but must be a list"),
+        }
     }
 
     /// Emits a list op with one result, which does not read a list that may have no element yet.
@@ -34,6 +32,7 @@ impl Builder {
         if let Some(results) = self.computed.get(&key) {
             return Ok(results.clone());
         }
+
         let is_read = matches!(
             op,
             ListOp::Get | ListOp::Stack | ListOp::Gather | ListOp::Concat | ListOp::ElementShape
@@ -41,11 +40,13 @@ impl Builder {
         if is_read && self.is_unwritten(operands[0])? {
             return self.read_unwritten(op, operands, expected);
         }
+
         let types = self.list_result_types(op, operands)?;
         let results = match self.simplify_list(op, operands, &types[0])? {
             Some(value) => smallvec![value],
             None => self.append(Kind::List(op), operands, types),
         };
+
         // Each new list stays apart, since it may be given elements of its own shape.
         if !matches!(op, ListOp::New(_)) {
             self.computed.insert(key, results.clone());
@@ -53,8 +54,7 @@ impl Builder {
         Ok(results)
     }
 
-    /// Whether nothing has been written to the list. In a loop, the answer may hold only for the first
-    /// iteration; the loop then builds its body again.
+    /// Whether nothing has been written to the list. In a loop, the answer may hold only for the first iteration; the loop then builds its body again.
     pub fn is_unwritten(&mut self, list: Value) -> Result<bool> {
         let is_unwritten = self.list_type(list)?.element.is_none();
         self.progress.blind_reads += usize::from(is_unwritten);
@@ -69,21 +69,10 @@ impl Builder {
         expected: &Shape,
     ) -> Result<Values> {
         let dtype = self.list_type(operands[0])?.dtype;
-        let zero = self.int(0);
-        // Not folded, so that what is built on it holds for every size.
-        let some_size = self.emit_verbatim(Op::ADD, &[zero, zero])?[0];
-        let element = match expected {
-            Some(dims) => {
-                let sizes: Vec<Value> = dims
-                    .iter()
-                    .map(|dim| dim.known().map_or(some_size, |size| self.int(size)))
-                    .collect();
-                self.vector(&sizes)?
-            }
-            None => self.iota(some_size)?,
-        };
+        let element = self.some_shape_like(expected)?;
         let length = self.list(ListOp::Length, &operands[..1])?;
         let length = self.vector(&[length])?;
+
         let leading = match op {
             ListOp::ElementShape => return Ok(smallvec![element]),
             ListOp::Get => return Ok(smallvec![self.zeros(dtype, element)?]),
@@ -98,6 +87,23 @@ impl Builder {
         };
         let shape = self.concat(&[leading, element], 0)?;
         Ok(smallvec![self.zeros(dtype, shape)?])
+    }
+
+    /// A vector of sizes that has zeros where `shape` is open.
+    fn some_shape_like(&mut self, shape: &Shape) -> Result<Value> {
+        // Not folded, so that what is built on it holds for every size.
+        let zero = self.int(0);
+        let some_size = self.emit_verbatim(Op::ADD, &[zero, zero])?[0];
+        let Some(dims) = shape else {
+            return self.iota(some_size);
+        };
+
+        let sizes = dims.iter().map(|dim| match dim.known() {
+            Some(size) => self.int(size),
+            None => some_size,
+        });
+        let sizes: Values = sizes.collect();
+        self.vector(&sizes)
     }
 
     /// The length of a list with `count` elements. Lists of one count share a symbol.
@@ -119,7 +125,7 @@ impl Builder {
             *ty == TensorType::new(DType::I32, []),
             "an index or length is {ty}, but must be an i32 scalar"
         );
-        Ok(self.integers(value).map_or(Dim::Unknown, |known| known[0]))
+        Ok(self.integers(value).expect("it is an integer scalar")[0])
     }
 
     /// The type of the rows of `x`, and their number.
@@ -128,101 +134,108 @@ impl Builder {
         let Some((&count, row)) = dims.split_first() else {
             bail!("a scalar has no rows")
         };
+        ensure!(
+            self[x].ty.quant_params().is_none(),
+            "a list cannot hold quantized tensors"
+        );
         Ok((TensorType::new(self.dtype(x)?, row.iter().copied()), count))
     }
 
     fn list_result_types(&mut self, op: ListOp, operands: &[Value]) -> Result<Vec<Type>> {
-        let list = |dtype, length, element| {
-            Ok(vec![Type::List(ListType {
-                dtype,
-                length,
-                element,
-            })])
-        };
-        match op {
-            ListOp::New(dtype) => {
-                let element = operands.get(1).map(|&shape| self.integers(shape));
-                return list(dtype, self.length_of(operands[0])?, element);
-            }
-            ListOp::FromTensor => {
-                let (row, count) = self.rows(operands[0])?;
-                return list(row.dtype, count, Some(row.shape));
-            }
-            ListOp::Split => {
-                let ((row, _), (_, count)) = (self.rows(operands[0])?, self.rows(operands[1])?);
-                return list(
-                    row.dtype,
-                    count,
-                    Some(prefixed(&[Dim::Unknown], &row.shape)),
-                );
-            }
-            _ => {}
-        }
-        let ListType {
-            dtype,
-            length,
-            element,
-        } = self.list_type(operands[0])?.clone();
-        let with = |new: &TensorType| {
-            ensure!(new.dtype == dtype, "a list of {dtype} cannot hold {new}");
-            Ok(Some(element.as_ref().map_or(new.shape.clone(), |old| {
-                join_shapes(old, &new.shape, usize::MAX)
-            })))
-        };
-        let shape = element.clone().flatten();
-        let tensor = |dtype, shape| Type::Tensor(TensorType { dtype, shape });
         if matches!(
             op,
             ListOp::Get | ListOp::Set | ListOp::SetRows | ListOp::Grow
         ) {
             self.index(operands[1])?;
         }
-        Ok(match op {
-            ListOp::Set => return list(dtype, length, with(self.ty(operands[2])?)?),
-            ListOp::SetRows => return list(dtype, length, with(&self.rows(operands[2])?.0)?),
-            ListOp::Push => {
-                return list(dtype, length + Dim::Known(1), with(self.ty(operands[1])?)?);
-            }
-            ListOp::Resize => return list(dtype, self.length_of(operands[1])?, element),
-            ListOp::Grow => {
-                let longer = length
-                    .known()
-                    .zip(self.index(operands[1])?.known())
-                    .map(|(old, new)| old.max(new));
-                return list(dtype, longer.map_or(Dim::Unknown, Dim::Known), element);
-            }
-            ListOp::Length => vec![tensor(DType::I32, Some(smallvec![]))],
-            ListOp::ElementShape => {
-                vec![tensor(
-                    DType::I32,
-                    Some(smallvec![
-                        shape.map_or(Dim::Unknown, |dims| dims.len().into())
-                    ]),
-                )]
-            }
-            ListOp::Get => vec![tensor(dtype, shape)],
-            ListOp::Stack => {
-                let length = operands
-                    .get(1)
-                    .map_or(Ok(length), |&count| self.length_of(count))?;
-                vec![tensor(dtype, prefixed(&[length], &shape))]
-            }
-            ListOp::Gather => vec![tensor(
+
+        let old = |b: &Self| b.list_type(operands[0]).cloned();
+        let list = match op {
+            ListOp::New(dtype) => ListType {
                 dtype,
-                prefixed(&[self.rows(operands[1])?.1], &shape),
-            )],
-            _ => {
-                ensure!(
-                    shape.as_ref().is_none_or(|dims| !dims.is_empty()),
-                    "scalars cannot be concatenated"
-                );
-                let joined =
-                    shape.and_then(|dims| prefixed(&[length * dims[0]], &Some(dims[1..].into())));
+                element: operands.get(1).map(|&shape| self.integers(shape)),
+                length: self.length_of(operands[0])?,
+            },
+            ListOp::FromTensor => {
+                let (row, length) = self.rows(operands[0])?;
+                ListType {
+                    dtype: row.dtype,
+                    length,
+                    element: Some(row.shape),
+                }
+            }
+            ListOp::Split => {
+                let (row, _) = self.rows(operands[0])?;
+                let (_, length) = self.rows(operands[1])?;
+                ListType {
+                    dtype: row.dtype,
+                    length,
+                    element: Some(prefixed(Dim::Unknown, &row.shape)),
+                }
+            }
+            ListOp::Set => holding(old(self)?, self.ty(operands[2])?)?,
+            ListOp::SetRows => holding(old(self)?, &self.rows(operands[2])?.0)?,
+            ListOp::Push => {
+                let list = holding(old(self)?, self.ty(operands[1])?)?;
+                ListType {
+                    length: list.length + Dim::Known(1),
+                    ..list
+                }
+            }
+            ListOp::Resize => ListType {
+                length: self.length_of(operands[1])?,
+                ..old(self)?
+            },
+            ListOp::Grow => {
+                let list = old(self)?;
+                let length = match (list.length, self.index(operands[1])?) {
+                    (Dim::Known(old), Dim::Known(new)) => Dim::Known(old.max(new)),
+                    _ => Dim::Unknown,
+                };
+                ListType { length, ..list }
+            }
+            ListOp::Length
+            | ListOp::ElementShape
+            | ListOp::Get
+            | ListOp::Stack
+            | ListOp::Gather
+            | ListOp::Concat => return self.read_types(op, old(self)?, operands),
+        };
+        Ok(vec![Type::List(list)])
+    }
+
+    fn read_types(&mut self, op: ListOp, list: ListType, operands: &[Value]) -> Result<Vec<Type>> {
+        let ListType {
+            dtype,
+            length,
+            element,
+        } = list;
+        let element = element.flatten();
+        let elements = |shape| Type::Tensor(TensorType { dtype, shape });
+        let integers =
+            |dims: &[Dim]| Type::Tensor(TensorType::new(DType::I32, dims.iter().copied()));
+
+        Ok(match (op, operands, &element) {
+            (ListOp::Length, ..) => vec![integers(&[])],
+            (ListOp::ElementShape, _, Some(dims)) => vec![integers(&[dims.len().into()])],
+            (ListOp::ElementShape, _, None) => vec![integers(&[Dim::Unknown])],
+            (ListOp::Get, ..) => vec![elements(element)],
+            (ListOp::Stack, &[_, count], _) => {
+                vec![elements(prefixed(self.length_of(count)?, &element))]
+            }
+            (ListOp::Stack, ..) => vec![elements(prefixed(length, &element))],
+            (ListOp::Gather, ..) => vec![elements(prefixed(self.rows(operands[1])?.1, &element))],
+            (ListOp::Concat, _, None) => vec![elements(None), integers(&[length])],
+            (ListOp::Concat, _, Some(dims)) => {
+                let Some((&rows, rest)) = dims.split_first() else {
+                    bail!("scalars cannot be concatenated")
+                };
                 vec![
-                    tensor(dtype, joined),
-                    tensor(DType::I32, Some(smallvec![length])),
+                    elements(prefixed(length * rows, &Some(rest.into()))),
+                    integers(&[length]),
                 ]
             }
+            _ => unreachable!("{op:?} gives a list"),
         })
     }
 
@@ -232,76 +245,98 @@ impl Builder {
         operands: &[Value],
         result: &Type,
     ) -> Result<Option<Value>> {
-        let Some(list) = self[operands[0]].ty.list().cloned() else {
-            return Ok(None);
-        };
-        let source = self
-            .producer(operands[0])
-            .map(|op| (self[op].kind.clone(), self[op].operands.clone()));
-        let (source, from) = match source {
-            Some((Kind::List(source), from)) => (Some(source), from),
+        let (source, from) = match self.producer(operands[0]).map(|op| &self[op]) {
+            Some(OpData {
+                kind: Kind::List(source),
+                operands,
+                ..
+            }) => (Some(*source), operands.clone()),
             _ => (None, Values::new()),
         };
-        let uniform = list
-            .element
-            .flatten()
-            .filter(|dims| !dims.contains(&Dim::Unknown));
+        let Some(list) = self[operands[0]].ty.list().cloned() else {
+            let is_round_trip =
+                op == ListOp::FromTensor && source == Some(ListOp::Stack) && from.len() == 1;
+            return Ok(if is_round_trip && self[from[0]].ty == *result {
+                Some(from[0])
+            } else {
+                None
+            });
+        };
+
         let is_whole = |b: &Self, count: Value| {
             b.index(count).is_ok_and(|dim| dim.is_same(list.length))
                 || b.lengths.get(&count) == Some(&list.length)
         };
-        match (op, source) {
-            (ListOp::Length, _) if list.length != Dim::Unknown => self.size(list.length),
-            (ListOp::ElementShape, _) if uniform.is_some() => {
-                self.sizes(&uniform.unwrap_or_default())
+        let keeps_length = result
+            .list()
+            .is_some_and(|new| new.length.is_same(list.length));
+
+        let simpler = match (op, source, list.element.clone().flatten()) {
+            (ListOp::Length, ..) if list.length != Dim::Unknown => self.size(list.length)?,
+            (ListOp::ElementShape, _, Some(dims)) if !dims.contains(&Dim::Unknown) => {
+                self.sizes(&dims)?
             }
-            (ListOp::Get | ListOp::Gather, Some(ListOp::FromTensor)) => {
-                self.gather(from[0], operands[1], 0)
+            (ListOp::Get | ListOp::Gather, Some(ListOp::FromTensor), _) => {
+                self.gather(from[0], operands[1], 0)?
             }
-            (ListOp::Stack, Some(ListOp::FromTensor)) => Ok(from[0]),
-            (ListOp::Get, Some(ListOp::Set)) if from[1] == operands[1] => Ok(from[2]),
-            (ListOp::Resize | ListOp::Grow, _) if is_whole(self, operands[1]) => Ok(operands[0]),
-            (ListOp::Grow, _)
-                if result
-                    .list()
-                    .is_some_and(|grown| grown.length.is_same(list.length)) =>
-            {
-                Ok(operands[0])
-            }
-            (ListOp::SetRows, _)
+            (ListOp::Stack, Some(ListOp::FromTensor), _) => from[0],
+            (ListOp::Get, Some(ListOp::Set), _) if from[1] == operands[1] => from[2],
+            (ListOp::Resize | ListOp::Grow, ..) if is_whole(self, operands[1]) => operands[0],
+            (ListOp::Grow, ..) if keeps_length => operands[0],
+            (ListOp::SetRows, ..)
                 if self.splat_value(operands[1]) == Some(0.0)
                     && self.rows(operands[2])?.1.is_same(list.length) =>
             {
-                self.list(ListOp::FromTensor, &operands[2..])
+                self.list(ListOp::FromTensor, &operands[2..])?
             }
             // TensorFlow 1 reads and fills whole arrays through `range(size)`.
-            (ListOp::Gather, _) if self.counts_up(operands[1], is_whole) => {
-                self.list(ListOp::Stack, &operands[..1])
+            (ListOp::Gather, ..) if self.counts_up(operands[1], is_whole) => {
+                self.list(ListOp::Stack, &operands[..1])?
             }
             _ => return Ok(None),
-        }
-        .map(Some)
+        };
+        Ok(Some(simpler))
     }
 
     /// Whether `indices` is `0, 1, ... n - 1` for an `n` that passes the test.
     pub fn counts_up(&mut self, indices: Value, is_limit: impl Fn(&Self, Value) -> bool) -> bool {
-        let limit = match (self.builtin(indices), self.constant_integers(indices)) {
-            (Some((Op::Range, &[start, limit, step])), _) => (self.splat_value(start) == Some(0.0)
-                && self.splat_value(step) == Some(1.0))
-            .then_some(limit),
-            (_, Some(picks)) => picks
-                .iter()
-                .copied()
-                .eq(0..picks.len() as i64)
-                .then(|| self.int(picks.len() as i64)),
-            _ => None,
+        if let Some((Op::Range, &[start, limit, step])) = self.builtin(indices) {
+            return self.splat_value(start) == Some(0.0)
+                && self.splat_value(step) == Some(1.0)
+                && is_limit(self, limit);
+        }
+
+        let Some(picks) = self.constant_integers(indices) else {
+            return false;
         };
-        limit.is_some_and(|limit| is_limit(self, limit))
+        let count = picks.len() as i64;
+        if !picks.into_iter().eq(0..count) {
+            return false;
+        }
+        let limit = self.int(count);
+        is_limit(self, limit)
     }
 }
 
-fn prefixed(leading: &[Dim], shape: &Shape) -> Shape {
-    shape
-        .as_ref()
-        .map(|dims| leading.iter().chain(dims).copied().collect::<Dims>())
+/// The type of `list` once it holds `element` too.
+fn holding(list: ListType, element: &TensorType) -> Result<ListType> {
+    ensure!(
+        element.dtype == list.dtype,
+        "a list of {} cannot hold {element}",
+        list.dtype
+    );
+    let shape = match &list.element {
+        Some(old) => join_shapes(old, &element.shape, usize::MAX),
+        None => element.shape.clone(),
+    };
+    Ok(ListType {
+        element: Some(shape),
+        ..list
+    })
+}
+
+fn prefixed(first: Dim, shape: &Shape) -> Shape {
+    let mut dims: Dims = shape.clone()?;
+    dims.insert(0, first);
+    Some(dims)
 }

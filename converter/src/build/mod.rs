@@ -241,6 +241,14 @@ impl Builder {
         Ok(self.append(kind, operands, types))
     }
 
+    /// Emits a builtin that only moves the elements of `data`, whether or not those are quantized.
+    pub fn emit_moving(&mut self, op: Op, operands: &[Value], data: Value) -> Result<Value> {
+        match self[data].ty.clone() {
+            ty @ Type::Quantized(..) => Ok(self.emit_quantized(op, operands, &[ty])?[0]),
+            _ => self.emit(op, operands),
+        }
+    }
+
     fn apply_shape_rule(&self, op: &Op, operands: &[Value]) -> Result<ResultTypes> {
         ensure!(
             self.value_count() <= self.max_values,

@@ -79,6 +79,9 @@ impl Format {
             .map_err(|error| Error::new(format!("{error}{advice}")))?;
 
         freeze_unchanged(module)?;
+        if self == Self::Tflite && cx.options.optimize {
+            cx.try_on_each("lower", module, |_| true, tflite::recover_lists)?;
+        }
         dedup_signatures(module);
         cx.finish("lower", module);
         Ok(())

@@ -80,11 +80,9 @@ fn handle(b: &mut Builder, variable: &Resource) -> Result<Value> {
 
 fn read(b: &mut Builder, variable: &Resource) -> Result<Value> {
     let handle = handle(b, variable)?;
-    Ok(b.append(
-        Kind::Tfl(Op::ReadVariable),
-        &[handle],
-        [declared_type(variable).into()],
-    )[0])
+    let ty = variable.value_type().expect("only variables are read");
+    let kind = b.builtin_kind(Op::ReadVariable, &[handle], [&ty].into_iter());
+    Ok(b.append(kind, &[handle], [ty])[0])
 }
 
 /// READ_VARIABLE trusts a fixed declared shape, so a value of another size must fail, not be stored.
@@ -100,11 +98,18 @@ fn assign(b: &mut Builder, variable: &Resource, mut value: Value) -> Result<()> 
         "the variable {:?} is {declared}, but is assigned {found}",
         variable.name
     );
-    if let (Some(dims), Some(_)) = (&declared.shape, declared.sizes()) {
-        value = b.reshape_to(value, dims)?;
+
+    if let (Some(dims), Some(_)) = (&declared.shape, declared.sizes())
+        && *found != declared
+    {
+        let shape = b.sizes(dims)?;
+        value = b.emit_moving(Op::Reshape, &[value, shape], value)?;
     }
-    let handle = handle(b, variable)?;
-    b.emit_all(Op::AssignVariable, &[handle, value]).map(drop)
+
+    let operands = [handle(b, variable)?, value];
+    let kind = b.builtin_kind(Op::AssignVariable, &operands, [].into_iter());
+    b.append(kind, &operands, []);
+    Ok(())
 }
 
 fn initialise(b: &mut Builder, id: ResourceId, resource: &Resource) -> Result<()> {

@@ -4,11 +4,13 @@
 //! import      subgraphs become regions, with every operator and type as the file has it
 //! legalize    Flex operators, variables and tables become TensorFlow's ops, for that front end
 //! resources   what the file's initialiser stores becomes their initial values
+//! lists       after lowering, the writes that TensorFlow's converter spells out become list ops
 //! ```
 
 mod flexbuffer;
 mod import;
 mod legalize;
+mod lists;
 mod resources;
 mod signatures;
 mod tensors;
@@ -22,6 +24,7 @@ use crate::ir::{Kind, Module, OpData};
 
 pub(crate) use import::{File, import};
 pub(crate) use legalize::{is_flex, open_regions};
+pub(super) use lists::recover_lists;
 
 /// Entries of the metadata that refer to tensors and operators by their numbers, which change.
 const STALE_METADATA: [&str; 2] = ["OfflineMemoryAllocation", "model_control_dependencies"];
@@ -40,7 +43,7 @@ pub(super) fn read(path: &Path, cx: &mut Context) -> Result<Module> {
     let options = cx.options;
     let File {
         mut module,
-        tensor_names,
+        mut tensor_names,
         unreached,
         obstacles,
         ..
@@ -56,7 +59,7 @@ pub(super) fn read(path: &Path, cx: &mut Context) -> Result<Module> {
             "the subgraph {name:?} is dropped, as no signature runs it"
         ));
     }
-    let mut tensor_names = tensor_names;
+
     legalize::legalize(&mut module, &mut tensor_names, cx)?;
     cx.finish_untyped("legalize", &module);
 

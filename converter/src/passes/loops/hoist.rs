@@ -3,6 +3,7 @@
 //! A condition always runs. A body may not, so an op leaves it only if it cannot fail or the loop is sure to run.
 
 use rustc_hash::FxHashSet;
+use tflconv_schema::Op;
 
 use crate::analysis::loops::Analysis;
 use crate::analysis::speculation::cannot_fail;
@@ -43,7 +44,12 @@ fn invariant_ops(analysis: &Analysis) -> Vec<OpId> {
                 .iter()
                 .all(|operand| analysis.is_invariant(*operand) || values.contains(operand));
             // A new list stays beside the writes that tell its element shape.
-            let is_movable = op.kind.is_pure() && !matches!(op.kind, Kind::List(ListOp::New(_)));
+            // A delegate folds the DEQUANTIZE of weights only in the subgraph of their reader.
+            let is_movable = op.kind.is_pure()
+                && !matches!(
+                    op.kind,
+                    Kind::List(ListOp::New(_)) | Kind::Quantized(Op::Dequantize)
+                );
             if is_invariant && is_movable && (is_sure_to_run || cannot_fail(func, op)) {
                 values.extend(op.results.iter().copied());
                 ops.push(id);
