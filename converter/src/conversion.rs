@@ -51,13 +51,11 @@ pub fn convert_observed(
             }
             Err(error) => return Err(error),
         };
-        let mut remarks = cx.into_remarks();
+        let remarks = cx.into_remarks();
 
         // Debug builds verify after every stage. A fault that got past here could give wrong numbers.
         ir::verify(&module).map_err(|error| error.within("internal error"))?;
-        let (model, buffers) = export::export(&module)?;
-        let (mut model, mut buffers) =
-            quantize::quantize(model, buffers, options, &mut remarks.notes)?;
+        let (mut model, mut buffers) = export::export(&module)?;
         export::finish(&mut model, &mut buffers, &module)?;
 
         Ok(Conversion {

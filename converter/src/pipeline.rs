@@ -8,7 +8,7 @@ use crate::frontend::{self, Format};
 use crate::ir::{Function, Module};
 use crate::passes::dead_variables::drop_unread_variables;
 use crate::passes::{fuse, lists, loops};
-use crate::{Options, Quantization, target};
+use crate::{Options, Quantization, quantize, target};
 
 /// The functions that an optimisation is for.
 #[derive(Clone, Copy)]
@@ -53,7 +53,7 @@ pub fn stage_names() -> impl Iterator<Item = &'static str> {
         .into_iter()
         .chain(["unread"])
         .chain(optimizations)
-        .chain(["lists", "kernels", "fit"])
+        .chain(["lists", "kernels", "quantize", "fit"])
 }
 
 /// The model at `path`, as a module that is ready for export.
@@ -74,9 +74,13 @@ pub(crate) fn compile(module: &mut Module, cx: &mut Context) -> Result<()> {
     cx.sweep(module);
     cx.finish("lists", module);
 
-    crate::quantize::prepare(module, cx.options)?;
+    quantize::prepare(module, cx.options)?;
     target::fit_kernels(module, cx)?;
     cx.finish("kernels", module);
+
+    // After the target has chosen the ops, and before it adds the copies that depend on their types.
+    quantize::quantize(module, cx)?;
+    cx.finish("quantize", module);
 
     target::fit_subgraphs(module, cx)?;
     cx.finish("fit", module);

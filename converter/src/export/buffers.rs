@@ -19,10 +19,6 @@ pub(crate) struct Buffers {
 }
 
 impl Buffers {
-    pub fn constant(&self, index: usize) -> &Constant {
-        &self.constants[index]
-    }
-
     /// An empty constant needs no buffer.
     pub fn index(&mut self, constant: &Constant) -> Option<usize> {
         if constant.byte_count() == 0 {

@@ -19,6 +19,7 @@ pub(crate) mod text;
 mod types;
 mod value_set;
 mod verify;
+mod verify_quantized;
 
 pub(crate) use budget::FoldBudget;
 pub(crate) use constant::Constant;

@@ -6,6 +6,7 @@ use cranelift_entity::EntitySet;
 use tflconv_schema::shape::Operands;
 use tflconv_schema::{Class, Dim, Dims, Op, TensorType};
 
+use super::verify_quantized::{check_move, check_type};
 use super::{Def, Function, Kind, MAX_NESTING, Module, OpData, OpId, RegionId, Type, Value};
 use crate::error::{OrRefuse, Result, bail, ensure};
 
@@ -68,6 +69,7 @@ impl Verifier<'_> {
                 is_own && self.visible.insert(argument),
                 "{argument} is not an argument of its region"
             );
+            check_type(&func[argument].ty)?;
         }
         for &op in &region.ops {
             self.op(op, depth)
@@ -91,6 +93,9 @@ impl Verifier<'_> {
             values.iter().all(|&value| is_defined(value)),
             "a value is used where it is not defined"
         );
+        for &value in values {
+            check_type(&self.func[value].ty)?;
+        }
         Ok(())
     }
 
@@ -176,6 +181,9 @@ impl Verifier<'_> {
             is_quantized == matches!(op.kind, Kind::Quantized(_)),
             "it is quantized by its types or by its kind, but not both"
         );
+        if is_quantized {
+            check_move(func, builtin, op)?;
+        }
         if *builtin == Op::ReadVariable || builtin.is(Class::ControlFlow) {
             return Ok(());
         }

@@ -26,9 +26,9 @@ pub(super) fn round(weights: &[f32], width: usize, scale_of: impl Fn(usize) -> f
 }
 
 fn add_multiple(sums: &mut [f32], factor: f32, terms: &[f32]) {
-    sums.iter_mut()
-        .zip(terms)
-        .for_each(|(sum, term)| *sum += factor * term);
+    for (sum, term) in sums.iter_mut().zip(terms) {
+        *sum += factor * term;
+    }
 }
 
 /// The lower triangle, row by row.
@@ -36,16 +36,20 @@ fn covariance<'a>(rows: impl ExactSizeIterator<Item = &'a [f32]>, size: usize) -
     let mut matrix: Vec<Vec<f32>> = (1..=size).map(|length| vec![0.0; length]).collect();
     let stride = rows.len().div_ceil(SAMPLED_ROWS);
     for row in rows.step_by(stride) {
-        matrix
-            .iter_mut()
-            .zip(row)
-            .for_each(|(sums, &weight)| add_multiple(sums, weight, row));
+        for (sums, &weight) in matrix.iter_mut().zip(row) {
+            add_multiple(sums, weight, row);
+        }
     }
+
+    // The least float keeps a matrix of zeros positive definite.
     let mean = (0..size).map(|index| matrix[index][index]).sum::<f32>() / size as f32;
-    (0..size).for_each(|index| matrix[index][index] += DAMPING * mean + f32::MIN_POSITIVE);
+    for (index, row) in matrix.iter_mut().enumerate() {
+        row[index] += DAMPING * mean + f32::MIN_POSITIVE;
+    }
     matrix
 }
 
+/// The lower triangle `L` for which `LLᵀ` is the matrix.
 fn cholesky(mut matrix: Vec<Vec<f32>>) -> Vec<Vec<f32>> {
     for row in 0..matrix.len() {
         for column in 0..=row {
@@ -71,9 +75,9 @@ fn round_row(row: &[f32], scale: f32, factor: &[Vec<f32>], levels: &mut [i8]) {
     for column in (0..row.len()).rev() {
         let exact = row[column] / scale;
         // The covariance of huge weights overflows.
-        let shift = Some(terms[column] / factor[column][column])
-            .filter(|shift| shift.is_finite())
-            .unwrap_or(0.0);
+        let shift = terms[column] / factor[column][column];
+        let shift = if shift.is_finite() { shift } else { 0.0 };
+
         let level = (exact - shift).round().clamp(-127.0, 127.0);
         add_multiple(&mut terms, level - exact, &factor[column]);
         levels[column] = level as i8;

@@ -1,9 +1,11 @@
+use expect_test::{Expect, expect};
 use tflconv_runtime::{Interpreter, Tensor, TensorView};
-use tflconv_schema::model::Operator;
+use tflconv_schema::model::{Model, Operator};
+use tflconv_schema::{BufferSource, Op};
 
 use super::*;
-use crate::export::export;
-use crate::{Sample, pipeline};
+use crate::export::{Buffers, export};
+use crate::{Sample, Target, pipeline};
 
 /// Numbers between -1 and 1 that follow no pattern.
 fn noise(count: usize, seed: usize) -> Vec<f32> {
@@ -39,29 +41,51 @@ fn options(quantization: Quantization, shape: &[usize]) -> Options {
 }
 
 struct Converted {
-    draft: Draft,
+    /// The IR after the stage `quantize`.
+    text: String,
+    model: Model,
+    buffers: Buffers,
     notes: String,
 }
 
 fn convert(func: &str, options: &Options) -> Result<Converted> {
-    let text = format!("signature \"serving_default\" = @f(\"x\") -> (\"y\")\n{func}");
+    let source = format!("signature \"serving_default\" = @f(\"x\") -> (\"y\")\n{func}");
     check_options(options)?;
-    let module = pipeline::compile_text(&text, &mut crate::context::Context::new(options))?;
+
+    let mut text = String::new();
+    let mut observer = |stage: &str, module: &Module| {
+        if stage == "quantize" {
+            text = module.to_string();
+        }
+    };
+    let mut cx = Context::new(options).observed_by(&mut observer);
+    let module = pipeline::compile_text(&source, &mut cx)?;
+    let notes = cx.notes.join("\n");
+
     let (model, buffers) = export(&module)?;
-    let mut notes = Vec::new();
-    let (model, buffers) = quantize(model, buffers, options, &mut notes)?;
     Ok(Converted {
-        draft: Draft {
-            store: Store::new(&model, buffers),
-            model,
-        },
-        notes: notes.join("\n"),
+        text,
+        model,
+        buffers,
+        notes,
     })
 }
 
+/// Compares the IR after the stage `quantize`, less its signature, with `expected`.
+fn check(func: &str, options: &Options, expected: Expect) {
+    let text = convert(func, options).unwrap().text;
+    assert_eq!(crate::ir::text::parse(&text).unwrap().to_string(), text);
+    expected.assert_eq(&text[text.find("func").unwrap()..]);
+}
+
 impl Converted {
+    fn load(&self) -> tflconv_runtime::Model {
+        let mut file = Vec::new();
+        tflconv_schema::write(&self.model, &self.buffers, &mut file).unwrap();
+        tflconv_runtime::Model::from_bytes(&file).unwrap()
+    }
     fn run(&self, shape: &[usize], x: &[f32]) -> Vec<f32> {
-        let mut interpreter = Interpreter::new(&self.draft.load().unwrap().0).unwrap();
+        let mut interpreter = Interpreter::new(&self.load()).unwrap();
         interpreter
             .set_input("x", TensorView::new(shape, x).unwrap())
             .unwrap();
@@ -76,7 +100,7 @@ impl Converted {
 
     /// The operand types of each operator of that name.
     fn operand_types(&self, name: &str) -> Vec<Vec<DType>> {
-        let types = self.draft.model.subgraphs.iter().flat_map(|graph| {
+        let types = self.model.subgraphs.iter().flat_map(|graph| {
             let types = |operator: &Operator| {
                 operator
                     .inputs
@@ -147,7 +171,7 @@ fn weights_shrink_in_every_subgraph_and_are_stored_once() {
     );
     assert_eq!(bytes.operand_types("FULLY_CONNECTED"), [[F32, I8]; 3]);
     for (converted, size) in [(halves, 2048), (bytes, 1024)] {
-        let sizes = tflconv_schema::BufferSource::sizes(&converted.draft.store.buffers);
+        let sizes = converted.buffers.sizes();
         assert_eq!(
             sizes
                 .into_iter()
@@ -188,7 +212,7 @@ fn state_is_wide_and_counters_are_untouched() {
         "{}",
         converted.notes
     );
-    let model = &converted.draft.model;
+    let model = &converted.model;
     let body = model.subgraphs.last().unwrap();
     for (&argument, &next) in body.inputs.iter().zip(&body.outputs) {
         assert_eq!(
@@ -281,7 +305,7 @@ fn fake_quant_gives_the_grids_without_samples() {
         ..Options::default()
     };
     let converted = convert(func, &options).unwrap();
-    let graph = &converted.draft.model.subgraphs[0];
+    let graph = &converted.model.subgraphs[0];
     let names: Vec<_> = graph
         .operators
         .iter()
@@ -303,7 +327,7 @@ fn relu6_keeps_its_grid_on_micro() {
         ..options(Quantization::Int8, &[8])
     };
     let converted = convert_within(0.02, func, &[8], &options);
-    let graph = &converted.draft.model.subgraphs[0];
+    let graph = &converted.model.subgraphs[0];
     let relu6 = graph
         .operators
         .iter()
@@ -334,7 +358,7 @@ fn ends_become_integers_on_request() {
         ..options(Quantization::Int8, &[8])
     };
     let converted = convert(func, &options).unwrap();
-    let (model, _) = converted.draft.load().unwrap();
+    let model = converted.load();
     let signature = &model.signatures()[0];
     assert_eq!(
         (&*signature.inputs[0].name, signature.inputs[0].dtype),
@@ -387,7 +411,7 @@ fn bad_samples_are_refused_by_file_and_tensor() {
             Tensor::from_bytes(DType::U8, &[2], &[0; 2]).unwrap(),
         )])),
     ];
-    expect_test::expect![[r#"
+    expect![[r#"
         --quantize int8 needs typical inputs, given with --calibration, or a model with FakeQuant nodes
         calibration sample a.npz: it has no arrays, but "serving_default" takes "x": f32[2]
         calibration sample a.npz: it has the arrays ["z"], but "serving_default" takes "x": f32[2]
@@ -395,4 +419,169 @@ fn bad_samples_are_refused_by_file_and_tensor() {
         calibration sample a.npz: input "x" has a value that is not finite
         calibration sample a.npz: input "x" is u8[2], but the model expects f32[2]"#]]
     .assert_eq(&messages.join("\n"));
+}
+
+#[test]
+fn float16_widens_in_the_region_that_reads() {
+    let func = "func @f(%x: f32[1,128]) { %y = tfl.while(%x)
+        cond(%a) { %low = tfl.less(%a, f32[1,128](9.0)); %go = tfl.reduce_all(%low, i32[2](0, 1)); yield %go }
+        body(%a) { %b = tfl.fully_connected(%a, f32[128,128](0.5)); yield %b }
+        yield %y }";
+    let options = Options {
+        quantization: Quantization::Float16,
+        ..Options::default()
+    };
+    check(
+        func,
+        &options,
+        expect![[r#"
+        func @f(%0: f32[1,128]) {
+          %1: f32[1,128] = tfl.while(%0)
+            cond(%2: f32[1,128]) {
+              %3: bool[1,128] = tfl.less(%2, f32(9.0))
+              %4: bool = tfl.reduce_all(%3, i32[2](0, 1))
+              yield %4
+            }
+            body(%5: f32[1,128]) {
+              %6: f32[128,128] = tfl.dequantize(f16[128,128](0.5))
+              %7: f32[1,128] = tfl.fully_connected(%5, %6)
+              yield %7
+            }
+          yield %1
+        }
+    "#]],
+    );
+}
+
+#[test]
+fn dynamic_weights_are_read_as_bytes_and_tables_widened_by_the_row() {
+    let func = "func @f(%x: i32[3]) { %rows = tfl.gather(f32[16,256](0.25), %x); yield %rows }";
+    let table = format!("f32[2,256]({})", ["127.0, -1.0"; 256].join(", "));
+    let func = func.replace("f32[16,256](0.25)", &table).replace(
+        "yield %rows",
+        "%y = tfl.fully_connected(%rows, f32[2,256](254.0)); yield %y",
+    );
+    let options = Options {
+        quantization: Quantization::Dynamic,
+        ..Options::default()
+    };
+    let text = convert(&func, &options).unwrap().text;
+    let text = text.replace(&["127, -1"; 256].join(", "), "127, -1, ...");
+    expect![[r#"
+        signature "serving_default" = @f("x") -> ("y")
+
+        func @f(%0: i32[3]) {
+          %c0 = i8[2,256]<1.0:0>(127, -1, ...)
+          %1: i8[3,256]<1.0:0> = tfl.gather(%c0, %0)
+          %2: f32[3,256] = tfl.dequantize(%1)
+          %3: f32[3,2] = tfl.fully_connected(%2, i8[2,256]<axis 0, 2.0:0, 2.0:0>(127)) {asymmetric_inputs = true}
+          yield %3
+        }
+    "#]].assert_eq(&text);
+}
+
+/// One sample, of values that give round scales.
+fn int8_options(shape: &[usize], x: &[f32]) -> Options {
+    let calibration = vec![Sample::positional("s", vec![tensor(shape, x)])];
+    Options {
+        quantization: Quantization::Int8,
+        calibration,
+        ..Options::default()
+    }
+}
+
+#[test]
+fn int8_converts_at_the_edges_of_what_has_integer_kernels() {
+    let func = "func @f(%x: f32[1,2]) {
+        %a = tfl.fully_connected(%x, f32[2,2](127.0, 0.0, 0.0, 63.5), f32[2](0.0, 127.5))
+        %b = tfl.sin(%a); %y = tfl.reshape(%b, i32[1](2)); yield %y }";
+    check(
+        func,
+        &int8_options(&[1, 2], &[0.0, 255.0]),
+        expect![[r#"
+        func @f(%0: f32[1,2]) {
+          %1: i8[1,2]<1.0:-128> = tfl.quantize(%0) {to = i8}
+          %2: i8[1,2]<64.0:-128> = tfl.fully_connected(%1, i8[2,2]<axis 0, 1.0:0, 0.5:0>(127, 0, 0, 127), i32[2]<axis 0, 1.0:0, 0.5:0>(0, 255))
+          %3: f32[1,2] = tfl.dequantize(%2)
+          %4: f32[1,2] = tfl.sin(%3)
+          %5: f32[2] = tfl.reshape(%4, i32[1](2))
+          yield %5
+        }
+    "#]],
+    );
+}
+
+#[test]
+fn what_a_loop_only_reads_is_converted_before_it() {
+    let func = "func @f(%x: f32[2]) { %n, %y = tfl.while(i32(0), f32[2](0.0))
+        cond(%k, %sum) { %go = tfl.less(%k, i32(1000)); yield %go }
+        body(%k, %sum) { %l = tfl.add(%k, i32(1)); %next = tfl.add(%sum, %x); yield %l, %next }
+        yield %y }";
+    let options = Options {
+        optimize: false,
+        ..int8_options(&[2], &[-1.0, 3.0])
+    };
+    check(
+        func,
+        &options,
+        expect![[r#"
+        func @f(%0: f32[2]) {
+          %1: i16[2]<0.00018311106:0> = tfl.quantize(%0) {to = i16}
+          %2: i32, %3: i16[2]<0.18311106:0> = tfl.while(i32(0), i16[2]<0.18311106:0>(0))
+            cond(%4: i32, %5: i16[2]<0.18311106:0>) {
+              %6: bool = tfl.less(%4, i32(1000))
+              yield %6
+            }
+            body(%7: i32, %8: i16[2]<0.18311106:0>) {
+              %9: i32 = tfl.add(%7, i32(1))
+              %10: i16[2]<0.18311106:0> = tfl.add(%8, %1)
+              yield %9, %10
+            }
+          %11: f32[2] = tfl.dequantize(%3)
+          yield %11
+        }
+    "#]],
+    );
+}
+
+#[test]
+fn values_that_swap_slots_have_ranges() {
+    let func = "func @f(%x: f32[8]) { %t = tfl.tanh(%x); %u = tfl.abs(%x); %n, %y, %z = tfl.while(i32(0), %t, %u)
+        cond(%k, %a, %b) { %go = tfl.less(%k, i32(5)); yield %go }
+        body(%k, %a, %b) { %l = tfl.add(%k, i32(1)); yield %l, %b, %a }
+        yield %y }";
+    let options = Options {
+        optimize: false,
+        ..options(Quantization::Int8, &[8])
+    };
+    let converted = convert_within(0.02, func, &[8], &options);
+    assert!(!converted.operand_types("WHILE")[0].contains(&DType::F32));
+}
+
+#[test]
+fn what_is_quantized_already_keeps_its_numbers() {
+    let func = "func @f(%x: f32[2]) {
+        %q: u8[2]<0.5:3> = tfl.quantize(%x) {to = u8}; %r: u8[2]<0.25:0> = tfl.relu(%q)
+        %d: f32[2] = tfl.dequantize(%r); %y = tfl.sin(%d); yield %y }";
+    let plain = convert(func, &Options::default()).unwrap();
+    for mode in [
+        Quantization::Float16,
+        Quantization::Dynamic,
+        Quantization::Int8,
+    ] {
+        let converted = convert(func, &options(mode, &[2])).unwrap();
+        assert_eq!(converted.text, plain.text);
+        assert_eq!(converted.run(&[2], &[-1.0, 1.1]), [0.0, 1f32.sin()]);
+    }
+}
+
+#[test]
+fn what_only_a_branch_reads_is_converted_in_it() {
+    let func =
+        "func @f(%x: f32[2]) { %first = tfl.gather(%x, i32(0)); %c = tfl.less(%first, f32(0.0))
+        %y = tfl.if(%c) then() { %t = tfl.tanh(%x); yield %t } else() { %s = tfl.sin(%x); yield %s }
+        yield %y }";
+    let converted = convert(func, &int8_options(&[2], &[-1.0, 3.0])).unwrap();
+    assert!(converted.text.find("tfl.if") < converted.text.find("tfl.quantize"));
+    assert!((converted.run(&[2], &[-1.0, 3.0])[0] - (-1f32).tanh()).abs() < 0.01);
 }

@@ -1,74 +1,24 @@
 //! Constants in smaller types.
 
+use std::sync::Arc;
+
 use half::f16;
-use tflconv_schema::DType;
-use tflconv_schema::model::QuantParams;
+use tflconv_schema::{DType, model};
 
 use super::feedback;
-use super::grid::{Grid, Span};
+use super::params::QuantParams;
+use super::range::Range;
 use crate::ir::Constant;
 
 /// Twice the rounding error of `f16`. More than that is lost only to overflow or underflow.
 const MAX_HALF_ERROR: f64 = 1e-3;
 
 /// A constant that stands for an `f32` one.
+#[derive(Clone)]
 pub(super) struct Stored {
     pub data: Constant,
-    pub quantization: Option<QuantParams>,
     /// The squared error, relative to the true values.
     pub loss: f64,
-}
-
-pub(super) fn floats(data: &Constant) -> Vec<f32> {
-    data.bytes()
-        .as_chunks()
-        .0
-        .iter()
-        .map(|&bytes| f32::from_le_bytes(bytes))
-        .collect()
-}
-
-fn loss(exact: &[f32], rounded: impl Iterator<Item = f32>) -> f64 {
-    let (mut error, mut size) = (0.0, f64::MIN_POSITIVE);
-    for (&exact, rounded) in exact
-        .iter()
-        .zip(rounded)
-        .filter(|(exact, _)| exact.is_finite())
-    {
-        error += f64::from(exact - rounded).powi(2);
-        size += f64::from(exact).powi(2);
-    }
-    error / size
-}
-
-/// `None` if the values are out of the type's range, or are whole numbers, such as positions, that would change.
-pub(super) fn as_halves(data: &Constant) -> Option<Stored> {
-    let exact = floats(data);
-    let halves: Vec<f16> = exact.iter().map(|&value| f16::from_f32(value)).collect();
-    let loss = loss(&exact, halves.iter().map(|half| half.to_f32()));
-    let is_whole = || exact.iter().all(|value| value.fract() == 0.0);
-    if loss.sqrt() > MAX_HALF_ERROR || loss > 0.0 && is_whole() {
-        return None;
-    }
-    let bytes: Vec<u8> = halves.iter().flat_map(|half| half.to_le_bytes()).collect();
-    Some(Stored {
-        data: Constant::from_bytes(DType::F16, data.shape(), bytes).ok()?,
-        quantization: None,
-        loss,
-    })
-}
-
-pub(super) fn on_grid(data: &Constant, grid: Grid) -> Stored {
-    let exact = floats(data);
-    let levels = || exact.iter().map(|&value| grid.encode(value));
-    Stored {
-        data: Constant::from_integers(grid.dtype, data.shape(), levels()),
-        quantization: Some(grid.quantization()),
-        loss: loss(
-            &exact,
-            levels().map(|level| (level - i64::from(grid.zero)) as f32 * grid.scale),
-        ),
-    }
 }
 
 /// How weights become bytes.
@@ -80,103 +30,162 @@ pub(super) struct Layout {
     pub recurs: bool,
 }
 
+/// The elements of an `f32` constant.
+pub(super) fn floats(data: &Constant) -> Vec<f32> {
+    let bytes = data.bytes();
+    let (words, _) = bytes.as_chunks();
+    words.iter().map(|&word| f32::from_le_bytes(word)).collect()
+}
+
+fn loss(exact: &[f32], rounded: impl Iterator<Item = f32>) -> f64 {
+    let mut error = 0.0;
+    let mut size = f64::MIN_POSITIVE;
+    for (&exact, rounded) in exact.iter().zip(rounded) {
+        if exact.is_finite() {
+            error += f64::from(exact - rounded).powi(2);
+            size += f64::from(exact).powi(2);
+        }
+    }
+    error / size
+}
+
+/// `None` if the values are out of the type's range, or are whole numbers, such as positions, that would change.
+pub(super) fn as_halves(data: &Constant) -> Option<Stored> {
+    let exact = floats(data);
+    let halves: Vec<f16> = exact.iter().map(|&value| f16::from_f32(value)).collect();
+
+    let loss = loss(&exact, halves.iter().map(|half| half.to_f32()));
+    let changes_whole_numbers = loss > 0.0 && exact.iter().all(|value| value.fract() == 0.0);
+    if loss.sqrt() > MAX_HALF_ERROR || changes_whole_numbers {
+        return None;
+    }
+
+    let bytes: Vec<u8> = halves.iter().flat_map(|half| half.to_le_bytes()).collect();
+    let data = Constant::from_bytes(DType::F16, data.shape(), bytes).ok()?;
+    Some(Stored { data, loss })
+}
+
+/// The nearest integers under `params`.
+pub(super) fn with_params(data: &Constant, params: QuantParams) -> Stored {
+    // A splat stays one, as it may be far larger than memory.
+    if let Some(element) = data.splat()
+        && !data.shape().is_empty()
+    {
+        let Stored {
+            data: element,
+            loss,
+        } = with_params(&element, params);
+        let data = element
+            .repeated(data.shape())
+            .expect("a constant has that shape");
+        return Stored { data, loss };
+    }
+
+    let exact = floats(data);
+    let levels = || exact.iter().map(|&value| params.encode(value));
+    let stored = Constant::from_integers(params.dtype, data.shape(), levels());
+    Stored {
+        data: stored.with_quant_params(Some(params.recorded())),
+        loss: loss(&exact, levels().map(|level| params.decode(level))),
+    }
+}
+
 /// Symmetric bytes, with scales no smaller than `least_scales` asks. `None` if a value is not finite.
-pub(super) fn as_bytes(
-    data: &Constant,
-    Layout { axis, recurs }: Layout,
-    least_scales: &[f32],
-) -> Option<Stored> {
+pub(super) fn as_bytes(data: &Constant, layout: Layout, least_scales: &[f32]) -> Option<Stored> {
     let exact = floats(data);
     if exact.is_empty() || !exact.iter().all(|value| value.is_finite()) {
         return None;
     }
-    let channels = axis.map_or(1, |axis| data.shape()[axis]);
-    let run: usize = data.shape()[axis.map_or(0, |axis| axis + 1)..]
-        .iter()
-        .product();
-    let scales: Vec<f32> = (0..channels)
-        .map(|channel| {
-            let values = exact
-                .chunks(run)
-                .skip(channel)
-                .step_by(channels)
-                .flatten()
-                .copied();
-            let least = least_scales.iter().skip(channel).step_by(channels);
-            least.fold(best_scale(values), |scale, &least| scale.max(least))
-        })
-        .collect();
+
+    // The elements come in runs, which belong to the channels in turn.
+    let (channels, run) = match layout.axis {
+        Some(axis) => (
+            data.shape()[axis],
+            data.shape()[axis + 1..].iter().product(),
+        ),
+        None => (1, data.count()),
+    };
+    let mut scales = Vec::with_capacity(channels);
+    for channel in 0..channels {
+        let values = exact.chunks(run).skip(channel).step_by(channels).flatten();
+        let least = least_scales.iter().skip(channel).step_by(channels);
+        scales.push(least.copied().fold(best_scale(values.copied()), f32::max));
+    }
     let scale_of_each = || {
         scales
             .iter()
             .cycle()
             .flat_map(|&scale| std::iter::repeat_n(scale, run))
     };
-    let levels: Vec<i8> = if recurs {
+
+    let levels: Vec<i8> = if layout.recurs {
         feedback::round(&exact, data.shape()[1], |row| scales[row % channels])
     } else {
-        exact
+        let steps = exact
             .iter()
             .zip(scale_of_each())
-            .map(|(value, scale)| (value / scale).round() as i8)
-            .collect()
+            .map(|(value, scale)| value / scale);
+        steps.map(|steps| steps.round() as i8).collect()
     };
-    let loss = loss(
-        &exact,
-        levels
-            .iter()
-            .zip(scale_of_each())
-            .map(|(&level, scale)| f32::from(level) * scale),
-    );
+    let rounded = levels
+        .iter()
+        .zip(scale_of_each())
+        .map(|(&level, scale)| f32::from(level) * scale);
+    let loss = loss(&exact, rounded);
+
+    let bytes = Constant::from_bytes(
+        DType::I8,
+        data.shape(),
+        bytemuck::cast_slice(&levels).to_vec(),
+    )
+    .ok()?;
     Some(Stored {
-        data: Constant::from_bytes(
-            DType::I8,
-            data.shape(),
-            bytemuck::cast_slice(&levels).to_vec(),
-        )
-        .ok()?,
-        quantization: Some(QuantParams {
-            zero_points: vec![0; channels],
-            scales,
-            axis: axis.unwrap_or(0),
-        }),
+        data: with_scales(&bytes, scales, layout.axis.unwrap_or(0)),
         loss,
     })
 }
 
-/// Weights that were trained through FakeQuant lie on a grid already, whose ends they need not reach. They keep it.
+/// Weights that were trained through FakeQuant are multiples of a scale already, but need not reach its last level.
+/// They keep that scale.
 fn best_scale(values: impl Iterator<Item = f32> + Clone) -> f32 {
-    let finest = Grid::symmetric(Span::of(values.clone())).scale;
-    let holds_all = |scale: &f32| {
-        values
-            .clone()
-            .all(|value| (value / scale - (value / scale).round()).abs() < 1e-3)
-    };
-    (64..=127)
-        .rev()
-        .map(|levels| finest * (127.0 / levels as f32))
-        .find(holds_all)
-        .unwrap_or(finest)
+    let finest = QuantParams::symmetric(Range::of(values.clone())).scale;
+    for levels in (64..=127).rev() {
+        let scale = finest * (127.0 / levels as f32);
+        let is_multiple = |value: f32| (value / scale - (value / scale).round()).abs() < 1e-3;
+        if values.clone().all(is_multiple) {
+            return scale;
+        }
+    }
+    finest
 }
 
 /// A bias is added to sums of products, so its scales are those of the products.
-pub(super) fn as_bias(data: &Constant, input: Grid, weight_scales: &[f32]) -> Stored {
+pub(super) fn as_bias(data: &Constant, input_scale: f32, weight_scales: &[f32]) -> Constant {
     let scales: Vec<f32> = weight_scales
         .iter()
-        .map(|scale| scale * input.scale)
+        .map(|scale| scale * input_scale)
         .collect();
-    let levels = floats(data).into_iter().zip(scales.iter().cycle());
-    let levels = levels
-        .map(|(value, &scale)| i64::from((f64::from(value) / f64::from(scale)).round() as i32));
-    Stored {
-        data: Constant::from_integers(DType::I32, data.shape(), levels),
-        quantization: Some(QuantParams {
-            zero_points: vec![0; scales.len()],
-            scales,
-            axis: 0,
-        }),
-        loss: 0.0,
-    }
+    let level = |(value, &scale): (f32, &f32)| {
+        i64::from((f64::from(value) / f64::from(scale)).round() as i32)
+    };
+    let levels = floats(data)
+        .into_iter()
+        .zip(scales.iter().cycle())
+        .map(level);
+
+    let stored = Constant::from_integers(DType::I32, data.shape(), levels);
+    with_scales(&stored, scales, 0)
+}
+
+fn with_scales(stored: &Constant, scales: Vec<f32>, axis: usize) -> Constant {
+    // The text form has no axis for a single scale.
+    let axis = if scales.len() > 1 { axis } else { 0 };
+    let zero_points = vec![0; scales.len()];
+    stored.with_quant_params(Some(Arc::new(model::QuantParams {
+        scales,
+        zero_points,
+        axis,
+    })))
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@
 use tflconv_schema::DType::{self, Bool, F32, I8, I16, I32, I64, U8, U16, U32};
 use tflconv_schema::Op;
 
-use crate::target::kernel::OpClass::{self, Arithmetic, Move, Product, Rounding, Search, Steep};
+use crate::target::kernel::OpClass::{self, Arithmetic, Move, Product, Search, Steep};
 use crate::target::kernel::{INT8, INT8_16, Kernel};
 
 /// Beyond this rank, XNNPACK fails on some operators instead of leaving them to the plain kernels.
@@ -65,7 +65,7 @@ pub(super) fn kernel(op: &Op) -> Option<Kernel> {
         Cast { .. } => ANY.rank(XNNPACK_RANK),
         ComplexAbs => ANY.rank(XNNPACK_RANK),
         Dequantize => ANY,
-        FakeQuant { .. } => FUNCTION.quantized(Rounding, &[]),
+        FakeQuant { .. } => FUNCTION,
         Imag => ANY.rank(XNNPACK_RANK),
         Quantize { .. } => ANY,
         Real => ANY.rank(XNNPACK_RANK),

@@ -1,0 +1,155 @@
+//! Matches calibration samples to signatures, and refuses those that would mislead.
+
+use tflconv_runtime::{Interpreter, Signature, Tensor, TensorInfo, plain};
+use tflconv_schema::TensorType;
+
+use super::failure;
+use crate::Sample;
+use crate::error::{Error, Result, bail, ensure};
+
+/// A sample as the inputs of one signature.
+pub(super) struct Run<'a> {
+    sample: &'a str,
+    /// The position among the model's signatures.
+    pub signature: usize,
+    pub inputs: Vec<Tensor>,
+}
+
+impl Run<'_> {
+    /// `adapt` may give another tensor for an input.
+    pub fn invoke(
+        &self,
+        interpreter: &mut Interpreter,
+        signatures: &[Signature],
+        adapt: impl Fn(&Tensor, &TensorInfo) -> Option<Tensor>,
+    ) -> Result<()> {
+        let failed = |error| Error::new(format!("the model fails on {}: {error}", self.sample));
+
+        let signature = &signatures[self.signature];
+        interpreter
+            .select_signature(&signature.key)
+            .map_err(failed)?;
+        for (input, array) in signature.inputs.iter().zip(&self.inputs) {
+            let adapted = adapt(array, input);
+            let array = adapted.as_ref().unwrap_or(array);
+            interpreter
+                .set_input(&input.name, array.view())
+                .map_err(failed)?;
+        }
+        interpreter.invoke().map_err(failed)
+    }
+}
+
+/// `subgraphs` has that of each signature. Signatures that share one are run once.
+pub(super) fn runs<'a>(
+    samples: &'a [Sample],
+    signatures: &[Signature],
+    subgraphs: &[usize],
+) -> Result<Vec<Run<'a>>> {
+    let mut runs = Vec::new();
+    for sample in samples {
+        let own = runs_of(sample, signatures, subgraphs);
+        runs.extend(
+            own.map_err(|error| error.within(format_args!("calibration sample {}", sample.name)))?,
+        );
+    }
+    Ok(runs)
+}
+
+fn runs_of<'a>(
+    sample: &'a Sample,
+    signatures: &[Signature],
+    subgraphs: &[usize],
+) -> Result<Vec<Run<'a>>> {
+    let mut runs: Vec<Run> = Vec::new();
+    for (index, signature) in signatures.iter().enumerate() {
+        if runs
+            .iter()
+            .any(|run| subgraphs[run.signature] == subgraphs[index])
+        {
+            continue;
+        }
+        let Some(arrays) = arrays_for(sample, signature, index == 0) else {
+            continue;
+        };
+
+        let mut inputs = Vec::new();
+        for (array, input) in arrays.into_iter().zip(&signature.inputs) {
+            inputs.push(checked(array, input)?);
+        }
+        runs.push(Run {
+            sample: &sample.name,
+            signature: index,
+            inputs,
+        });
+    }
+
+    // A signature without inputs is served by any sample, and so says nothing for one that has arrays.
+    let is_used = |run: &Run| !run.inputs.is_empty() || sample.arrays.is_empty();
+    if !runs.iter().any(is_used) {
+        return Err(mismatch(sample, signatures));
+    }
+    Ok(runs)
+}
+
+/// The array for each input of `signature`, if the sample has them all.
+fn arrays_for<'a>(
+    sample: &'a Sample,
+    signature: &Signature,
+    is_first: bool,
+) -> Option<Vec<&'a Tensor>> {
+    let Some(keys) = &sample.keys else {
+        let is_meant = is_first || sample.arrays.is_empty();
+        if !is_meant || sample.arrays.len() != signature.inputs.len() {
+            return None;
+        }
+        return Some(sample.arrays.iter().collect());
+    };
+
+    let array =
+        |input: &TensorInfo| Some(&sample.arrays[keys.iter().position(|key| *key == input.name)?]);
+    signature.inputs.iter().map(array).collect()
+}
+
+fn mismatch(sample: &Sample, signatures: &[Signature]) -> Error {
+    let given = match &sample.keys {
+        _ if sample.arrays.is_empty() => "no arrays".into(),
+        Some(keys) => format!("the arrays {keys:?}"),
+        None => format!("{} unnamed arrays", sample.arrays.len()),
+    };
+
+    let mut wanted = Vec::new();
+    for signature in signatures {
+        let inputs: Vec<_> = signature
+            .inputs
+            .iter()
+            .map(|input| format!("{:?}: {input}", input.name))
+            .collect();
+        if !inputs.is_empty() {
+            wanted.push(format!("{:?} takes {}", signature.key, inputs.join(", ")));
+        }
+    }
+    if wanted.is_empty() {
+        wanted.push("the model has no inputs".into());
+    }
+
+    Error::new(format!("it has {given}, but {}", wanted.join("; ")))
+}
+
+/// `array` in the type of `input`.
+fn checked(array: &Tensor, input: &TensorInfo) -> Result<Tensor> {
+    let name = &input.name;
+    if !input.admits(array.shape()) {
+        let found = TensorType::fixed(array.dtype(), array.shape());
+        bail!("input {name:?} is {found}, but the model expects {input}");
+    }
+
+    let array = plain::coerce(array.view(), input).map_err(failure)?;
+    if let Ok(values) = array.view().elements::<f32>() {
+        ensure!(
+            values.iter().all(|value| value.is_finite()),
+            "input {name:?} has a value that is not finite"
+        );
+    }
+    Ok(array)
+}

@@ -1,0 +1,73 @@
+//! How each matrix, filter and table becomes bytes. It goes by the data, so that all readers can share them.
+
+use rustc_hash::FxHashSet;
+use tflconv_schema::{Class, Op, Role};
+
+use crate::ir::{Constant, Function, Kind, Module, OpId};
+use crate::quantize::weights::Layout;
+
+#[derive(Default)]
+pub(in crate::quantize) struct Layouts {
+    /// What GATHER reads. It takes only one scale, so the other readers do with that too.
+    tables: FxHashSet<Constant>,
+    /// The weights of each FULLY_CONNECTED in the body of a loop.
+    recurring: FxHashSet<Constant>,
+}
+
+/// The position of the operand that `op` can take as constant bytes: the weights of a product, or a table.
+pub(in crate::quantize) fn weights_position(op: &Op) -> Option<usize> {
+    match op {
+        Op::Gather { .. } => op.position_of(Role::Data),
+        // Its row has two factors of equal standing, of which kernels want the second in 8 bits.
+        Op::BatchMatMul { .. } => Some(1),
+        _ if op.is(Class::Product) => op.position_of(Role::Weights),
+        _ => None,
+    }
+}
+
+/// Constants that differ only in shape have one buffer.
+fn flat(data: &Constant) -> Constant {
+    data.reshaped(&[data.count()])
+}
+
+fn constant_weights(func: &Function, op: OpId) -> Option<Constant> {
+    let position = weights_position(func[op].kind.as_tfl()?)?;
+    func.constant(func[op].operands[position]).map(flat)
+}
+
+impl Layouts {
+    pub fn of(module: &Module) -> Self {
+        let mut layouts = Self::default();
+        for func in module.functions.values() {
+            for op in func.ops_in(func.body) {
+                if let Kind::Tfl(Op::Gather { .. }) = func[op].kind {
+                    layouts.tables.extend(constant_weights(func, op));
+                }
+
+                let Some(parts) = func.as_loop(op) else {
+                    continue;
+                };
+                for &inner in &parts.body.ops {
+                    if let Kind::Tfl(Op::FullyConnected { .. }) = func[inner].kind {
+                        layouts.recurring.extend(constant_weights(func, inner));
+                    }
+                }
+            }
+        }
+        layouts
+    }
+
+    /// The layout of `weights`, which stand at the [`weights_position`] of `reader`.
+    pub fn for_reader(&self, reader: &Op, weights: &Constant) -> Layout {
+        let key = flat(weights);
+        if self.tables.contains(&key) {
+            return Layout::default();
+        }
+
+        let operand = weights_position(reader).and_then(|position| reader.operand(position));
+        Layout {
+            axis: operand.and_then(|operand| operand.channel_axis),
+            recurs: self.recurring.contains(&key) && weights.shape().len() == 2,
+        }
+    }
+}
