@@ -95,3 +95,24 @@ fn a_variable_written_in_a_loop_lasts_from_run_to_run() {
 fn a_keras_lstm_serves_any_batch_and_length() {
     check("lstm", "saved_model.pb");
 }
+
+/// `cargo codegen` starts each file that it writes with the checksums of the sources.
+#[test]
+fn generated_code_is_fresh() {
+    for folder in ["schema/generated", "converter/generated"] {
+        for file in fs::read_dir(folder).unwrap() {
+            let code = fs::read_to_string(file.unwrap().path()).unwrap();
+            let sources: Vec<_> = code
+                .lines()
+                .filter_map(|line| line.strip_prefix("// Source: ")?.split_once(' '))
+                .collect();
+            assert!(!sources.is_empty(), "a file in {folder} names no source");
+
+            for (source, recorded) in sources {
+                let contents = fs::read_to_string(source).unwrap().replace('\r', "");
+                let checksum = format!("{:08x}", crc32c::crc32c(contents.as_bytes()));
+                assert_eq!(checksum, recorded, "{source} changed: run `cargo codegen`");
+            }
+        }
+    }
+}

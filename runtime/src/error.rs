@@ -80,19 +80,16 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-#[doc(hidden)]
-impl From<ShapeError> for Error {
-    fn from(error: ShapeError) -> Self {
+// These are not `From`, which would make the schema's errors a part of the stable interface.
+impl Error {
+    pub(crate) fn of_shapes(error: ShapeError) -> Self {
         error!(Operator, "{error}")
     }
-}
 
-#[doc(hidden)]
-impl From<FormatError> for Error {
-    fn from(error: FormatError) -> Self {
+    pub(crate) fn of_format(error: FormatError) -> Self {
         match error {
             FormatError::Unsupported(_) => error!(Unsupported, "{error}"),
-            _ => error!(InvalidModel, "{error}"),
+            FormatError::NotTflite | FormatError::Damaged(_) => error!(InvalidModel, "{error}"),
         }
     }
 }

@@ -63,7 +63,8 @@ impl Model {
             Unsupported,
             "big-endian CPUs are not supported"
         );
-        let (mut graph, buffers) = tflconv_schema::read(bytes.get())?;
+        let (mut graph, buffers) =
+            tflconv_schema::read(bytes.get()).map_err(crate::Error::of_format)?;
         let main = graph
             .subgraphs
             .first()

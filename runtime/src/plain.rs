@@ -1,6 +1,6 @@
 //! One operator at a time on the plain kernels, for the converter's constant folding.
 
-use tflconv_schema::{DType, Op, TensorType};
+use tflconv_schema::{DType, Op, Role, TensorType};
 
 use crate::buffer::{Buffer, is_aligned};
 use crate::error::{Result, ensure};
@@ -76,7 +76,8 @@ pub(crate) fn evaluate_on(
     op: &Op,
     operands: &[Option<Operand>],
 ) -> Result<Vec<Tensor>> {
-    ensure!(!kernels::has_state(op), Unsupported, "it has state");
+    let has_state = op.is_random() || op.position_of(Role::State).is_some();
+    ensure!(!has_state, Unsupported, "it has state");
     let declare = |operand: &Option<Operand>| operand.map(|operand| Declared::plain(operand.dtype));
     let prepare = kernels::select(op, &operands.iter().map(declare).collect::<Vec<_>>())?;
 

@@ -12,8 +12,7 @@ const ALWAYS: &str = "ADD QUANTIZE RELU RELU6 RELU_N1_TO_1 TANH";
 const PARTS: &[(&str, &str)] = &[
     ("LOG_SOFTMAX", "EXP"),
     ("SOFTMAX", "EXP"),
-    ("SVDF", "CAST"),
-    ("UNIDIRECTIONAL_SEQUENCE_LSTM", "CAST LOGISTIC"),
+    ("UNIDIRECTIONAL_SEQUENCE_LSTM", "LOGISTIC"),
 ];
 
 const _: () = if let Some(list) = LIST {
@@ -38,6 +37,8 @@ macro_rules! match_linked {
         }
     };
 }
+
+// What follows runs at compile time, where there are no iterators and no `for`.
 
 pub(crate) const fn is_linked(name: &str) -> bool {
     match LIST {
@@ -83,6 +84,7 @@ const fn contains(mut list: &str, name: &str) -> bool {
     false
 }
 
+/// The first name, and the rest of the list.
 const fn split_first(list: &str) -> Option<(&str, &str)> {
     let mut end = 0;
     while end < list.len()

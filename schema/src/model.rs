@@ -4,8 +4,8 @@
 
 use std::hash::{Hash, Hasher};
 
-use crate::builtins::name_of_unsupported;
 use crate::sparsity::Sparsity;
+use crate::unsupported::name_of_unsupported;
 use crate::{DType, Dim, Op, TensorType};
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -11,8 +11,13 @@ macro_rules! operand {
     ($name:ident: $role:ident) => { operand!(@ $name, $role, One, None) };
 }
 
-/// One row reads `Variant(operands) [classes] OPTIONS = NAME(code), shape rule;` where `OPTIONS` is nothing,
-/// `{ fields } in UnionMember(Table)`, or `-> field` for the declared element type of the result.
+/// One row reads `Variant(operands) [classes] OPTIONS = NAME(code), rule, versions { ... };`
+///
+/// - `OPTIONS` is nothing, `{ fields } in UnionMember(Table)`, or `-> field` for the declared
+///   element type of the result.
+/// - `rule` is a function from the operands to the types of the results. It may use the options.
+/// - Each entry of `versions` is a number and the condition under which a file needs it. There, the
+///   name of an operand is a `Declared`. The highest number that applies is written, or else 1.
 macro_rules! builtins {
     ($(
         $(#[$doc:meta])*
@@ -20,7 +25,8 @@ macro_rules! builtins {
         $([$($class:ident),*])?
         $({ $($field:ident: $ty:ty),* $(,)? } in $member:ident($table:ident))?
         $(-> $to:ident)?
-        = $name:ident($code:literal), $rule:expr;
+        = $name:ident($code:literal), $rule:expr,
+        versions { $($version:literal: $is_needed:expr),* $(,)? };
     )*) => {
         /// A builtin operator with its options.
         #[derive(Clone, Debug, PartialEq)]
@@ -88,6 +94,31 @@ macro_rules! builtins {
                 }
             }
 
+            /// The lowest version that takes these operands and options.
+            #[allow(unused, reason = "few operands and options bear on the version")]
+            pub(crate) fn version(&self, operands: &[Option<&crate::model::Tensor>]) -> i32 {
+                let mut declared = (0..).map(|position| Declared::at(operands, position));
+                let mut version = 1;
+                match self.clone() {$(
+                    Self::$variant $({ $($field),* })? $({ $to })? => {
+                        $(let $operand = declared.next().expect("the range has no end");)*
+                        $(if $is_needed {
+                            version = version.max($version);
+                        })*
+                    }
+                )*}
+                version
+            }
+
+            /// The operator's `activation` option, if it has one.
+            pub fn activation(&self) -> Option<Activation> {
+                match self {$(
+                    Self::$variant $({ $($field),* })? $({ $to: _ })? => {
+                        None $($(.or($field.as_activation()))*)?
+                    }
+                )*}
+            }
+
             /// The name and text of each option that does not have its default value.
             pub fn options_text(&self) -> Vec<(&'static str, String)> {
                 let mut options = Vec::new();
@@ -120,13 +151,19 @@ macro_rules! builtins {
                     ),)*
                     _ => return None,
                 };
-                options.iter().all(|option| keys.contains(&option.0)).then_some(op)
+                if options.iter().any(|(key, _)| !keys.contains(key)) {
+                    return None;
+                }
+                Some(op)
             }
 
+            /// The options of the row. [`Op::options_for`] adds those that follow from the operands.
+            #[allow(clippy::needless_update, reason = "most tables have no others")]
             pub(crate) fn to_wire(&self) -> Option<wire::Options> {
                 match self.clone() {
                     $($(Self::$variant { $($field),* } => {
-                        Some(wire::Options::$member(Box::new(wire::$table { $($field),* })))
+                        let table = wire::$table { $($field,)* ..Default::default() };
+                        Some(wire::Options::$member(Box::new(table)))
                     })?)*
                     _ => None,
                 }
@@ -148,7 +185,7 @@ macro_rules! builtins {
             ) -> planus::Result<Option<Self>> {
                 Ok(Some(match code {
                     $($code if linked::$variant => {
-                        $(let wire::$table { $($field),* } = match options {
+                        $(let wire::$table { $($field,)* .. } = match options {
                             Some(wire::OptionsRef::$member(table)) => table.try_into()?,
                             _ => wire::$table::default(),
                         };)?

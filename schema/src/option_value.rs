@@ -2,13 +2,17 @@
 
 use std::hash::{Hash, Hasher};
 
-use crate::{Activation, DType, Padding};
+use crate::{Activation, Combiner, DType, LshKind, Padding};
 
 pub(crate) trait OptionValue: Sized {
     fn to_text(&self) -> String;
     fn from_text(text: &str) -> Option<Self>;
     /// A hash that floats have too.
     fn hash_bits(&self, state: &mut impl Hasher);
+
+    fn as_activation(&self) -> Option<Activation> {
+        None
+    }
 }
 
 macro_rules! displayed {
@@ -29,8 +33,9 @@ macro_rules! displayed {
 displayed!(bool, i32, i64, DType);
 
 macro_rules! named {
-    ($ty:ident { $($variant:ident = $name:literal),* }) => {
+    ($ty:ident { $($variant:ident = $name:literal),* } $($method:item)*) => {
         impl OptionValue for $ty {
+            $($method)*
             fn to_text(&self) -> String {
                 match self { $(Self::$variant => $name),* }.into()
             }
@@ -44,7 +49,16 @@ macro_rules! named {
     };
 }
 named!(Padding { Same = "same", Valid = "valid" });
-named!(Activation { None = "none", Relu = "relu", ReluN1To1 = "relu_n1_to_1", Relu6 = "relu6", Tanh = "tanh" });
+named!(Combiner { Sum = "sum", Mean = "mean", SqrtN = "sqrt_n" });
+named!(LshKind { Unknown = "unknown", Sparse = "sparse", Dense = "dense" });
+named! {
+    Activation {
+        None = "none", Relu = "relu", ReluN1To1 = "relu_n1_to_1", Relu6 = "relu6", Tanh = "tanh"
+    }
+    fn as_activation(&self) -> Option<Activation> {
+        Some(*self)
+    }
+}
 
 impl OptionValue for f32 {
     fn to_text(&self) -> String {
@@ -76,6 +90,8 @@ impl OptionValue for String {
     fn from_text(text: &str) -> Option<Self> {
         let mut parts = text.strip_prefix('"')?.strip_suffix('"')?.split('%');
         let mut bytes = parts.next()?.as_bytes().to_vec();
+
+        // Each later part starts with the two digits of an escape.
         for part in parts {
             let (code, rest) = part.split_at_checked(2)?;
             bytes.push(u8::from_str_radix(code, 16).ok()?);
@@ -91,10 +107,8 @@ impl OptionValue for String {
 
 impl<T: OptionValue> OptionValue for Vec<T> {
     fn to_text(&self) -> String {
-        format!(
-            "[{}]",
-            self.iter().map(T::to_text).collect::<Vec<_>>().join(", ")
-        )
+        let items: Vec<String> = self.iter().map(T::to_text).collect();
+        format!("[{}]", items.join(", "))
     }
 
     fn from_text(text: &str) -> Option<Self> {
@@ -110,6 +124,8 @@ impl<T: OptionValue> OptionValue for Vec<T> {
     }
 
     fn hash_bits(&self, state: &mut impl Hasher) {
-        self.iter().for_each(|item| item.hash_bits(state));
+        for item in self {
+            item.hash_bits(state);
+        }
     }
 }

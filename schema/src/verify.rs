@@ -1,7 +1,7 @@
 //! Checks that bytes are a well-formed FlatBuffer of our schema, of bounded depth and apparent size.
 //!
 //! planus checks bounds as it reads, but has no budget: tables that share offsets could make a small file
-//! list millions of tensors. `flatbuffers` has the budget, and `build.rs` the table that drives it.
+//! list millions of tensors. `flatbuffers` has the budget, and a generated table drives it.
 
 use flatbuffers::{InvalidFlatbuffer, Verifiable, Verifier, VerifierOptions};
 
@@ -17,7 +17,7 @@ enum Field {
     Union(&'static [usize]),
 }
 
-include!(concat!(env!("OUT_DIR"), "/layouts.rs"));
+include!("../generated/layouts.rs");
 
 /// Where in a vtable the field in `slot` is described.
 pub(crate) fn vtable_offset(slot: u16) -> u16 {
@@ -46,21 +46,21 @@ fn table(verifier: &mut Verifier, at: usize, layout: usize) -> Verified {
         let place = visit.deref(vtable_offset(*slot))?;
         if let Field::Union(members) = field {
             // The tag is in `slot`, and the value in the next.
-            let tag = place
-                .map(|at| visit.verifier().get_u8(at))
-                .transpose()?
-                .unwrap_or(0);
-            match (
-                usize::from(tag).checked_sub(1),
-                visit.deref(vtable_offset(slot + 1))?,
-            ) {
-                (Some(member), Some(at)) if member < members.len() => {
-                    self::field(visit.verifier(), at, &Field::Table(members[member]))?;
-                }
-                (Some(_), None) => {
-                    return InvalidFlatbuffer::new_inconsistent_union("tag", "value");
-                }
-                _ => {}
+            let tag = match place {
+                Some(at) => usize::from(visit.verifier().get_u8(at)?),
+                None => 0,
+            };
+            let value = visit.deref(vtable_offset(slot + 1))?;
+            if tag == 0 {
+                continue;
+            }
+
+            let Some(at) = value else {
+                return InvalidFlatbuffer::new_inconsistent_union("tag", "value");
+            };
+            // A member from a newer schema is never read, so it needs no check.
+            if let Some(&member) = members.get(tag - 1) {
+                self::field(visit.verifier(), at, &Field::Table(member))?;
             }
         } else if let Some(at) = place {
             self::field(visit.verifier(), at, field)?;
@@ -74,6 +74,8 @@ fn field(verifier: &mut Verifier, at: usize, field: &Field) -> Verified {
     if let Field::Scalar(size) = field {
         return verifier.range_in_buffer(at, *size);
     }
+
+    // Every other field holds an offset to its contents.
     let at = follow(verifier, at)?;
     match *field {
         Field::Text => <&str>::run_verifier(verifier, at),
@@ -82,10 +84,13 @@ fn field(verifier: &mut Verifier, at: usize, field: &Field) -> Verified {
             let count = verifier.get_uoffset(at)? as usize;
             verifier.range_in_buffer(at + 4, count.saturating_mul(size))
         }
-        Field::Tables(layout) => (0..verifier.get_uoffset(at)? as usize).try_for_each(|index| {
-            let element = follow(verifier, at + 4 + 4 * index)?;
-            table(verifier, element, layout)
-        }),
+        Field::Tables(layout) => {
+            for index in 0..verifier.get_uoffset(at)? as usize {
+                let element = follow(verifier, at + 4 + 4 * index)?;
+                table(verifier, element, layout)?;
+            }
+            Ok(())
+        }
         Field::Scalar(_) | Field::Union(_) => unreachable!("handled by the callers above"),
     }
 }

@@ -9,7 +9,7 @@ use flatbuffers::{Verifier, VerifierOptions};
 
 use crate::model::{Foreign, Model, Operator, Signature, Subgraph, Tensor};
 use crate::verify::vtable_offset;
-use crate::{version, wire};
+use crate::wire;
 
 /// The data of every buffer starts at a multiple of this.
 pub const ALIGNMENT: u64 = 64;
@@ -236,6 +236,11 @@ fn operator(
     tensors: &[Tensor],
     codes: &mut Vec<wire::OperatorCode>,
 ) -> wire::Operator {
+    let operands: Vec<_> = operator
+        .inputs
+        .iter()
+        .map(|input| input.map(|index| &tensors[index]))
+        .collect();
     let (custom_name, version, custom_options) = match operator.foreign.as_deref() {
         Some(Foreign::Custom {
             name,
@@ -243,15 +248,7 @@ fn operator(
             options,
         }) => (Some(name.clone()), *version, Some(options.clone())),
         Some(Foreign::Builtin { .. }) => panic!("a builtin without a row cannot be written"),
-        None => {
-            let inputs: Vec<_> = operator
-                .inputs
-                .iter()
-                .map(|input| input.map(|index| &tensors[index]))
-                .collect();
-            let output = operator.outputs.first().map(|&index| &tensors[index]);
-            (None, version::version(&operator.op, &inputs, output), None)
-        }
+        None => (None, operator.op.version(&operands), None),
     };
     let code = operator.op.code();
     let entry = wire::OperatorCode {
@@ -272,7 +269,7 @@ fn operator(
                 .collect(),
         ),
         outputs: integers(&operator.outputs),
-        options: operator.op.to_wire(),
+        options: operator.op.options_for(&operands),
         intermediates: integers(&operator.intermediates).filter(|tensors| !tensors.is_empty()),
         ..Default::default()
     }

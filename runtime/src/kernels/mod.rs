@@ -4,6 +4,7 @@
 //! [`Prepare`] function. Whenever its operands' shapes are new, that function turns a [`Node`] into a
 //! [`Kernel`]: a closure that holds all strides and scratch space, and only computes.
 
+mod choice;
 pub(crate) mod elementwise;
 #[cfg(feature = "images")]
 mod images;
@@ -40,14 +41,12 @@ use crate::buffer::{cast, cast_mut};
 use crate::error::{Result, error};
 use crate::workers::Workers;
 
+pub(crate) use choice::{Choice, Declared, choose, select};
 pub(crate) use movement::write_row;
 pub(crate) use node::{Node, Operand, Resources};
 pub(crate) use product::mat_mul_transposed;
 #[cfg(feature = "quantized")]
 pub(crate) use quantized::{Conversion, convert};
-pub(crate) use table::{
-    Choice, Declared, check_results, choose, has_state, select, state_operands,
-};
 
 pub(crate) type Prepare = fn(&Node) -> Result<Kernel>;
 pub(crate) type Run = Box<dyn Code>;
@@ -164,6 +163,11 @@ fn position(index: i64, size: usize) -> Result<usize> {
         .ok()
         .filter(|&position| position < size);
     position.ok_or_else(|| error!(Operator, "index {index} is out of range for size {size}"))
+}
+
+/// The position of `axis`, which may count from the end, among `rank` axes.
+fn axis_index(axis: impl Into<i64>, rank: usize) -> Result<usize> {
+    tflconv_schema::shape::axis_index(axis, rank).map_err(crate::Error::of_shapes)
 }
 
 fn count(shape: &[usize]) -> usize {

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use smallvec::SmallVec;
 use tflconv_schema::model::QuantParams;
-use tflconv_schema::shape::{Operands, axis_index};
+use tflconv_schema::shape::Operands;
 use tflconv_schema::{DType, Dim, Dims, Op, TensorType, linked};
 
 use super::number::integer_at;
-use super::{Declared, Integers, Kernel, Prepare, count};
+use super::{Declared, Integers, Kernel, Prepare, axis_index, count};
 use crate::arena::Packed;
 use crate::buffer::{Buffer, cast, cast_mut};
-use crate::error::{Result, ensure, error};
+use crate::error::{Error, Result, ensure, error};
 use crate::simd::Simd;
 use crate::tensor::{Layout, Shape, element_size};
 use crate::weights::Weights;
@@ -116,7 +116,9 @@ impl<'a> Node<'a> {
 
     pub fn infer(&mut self, declared: &[Declared<'a>]) -> Result {
         self.quantization = declared.first().and_then(|result| result.quantization);
-        for (index, result) in self.op.infer(self)?.into_iter().enumerate() {
+        let inferred = self.op.infer(self).map_err(Error::of_shapes)?;
+
+        for (index, result) in inferred.into_iter().enumerate() {
             let dims = result
                 .shape
                 .ok_or_else(|| error!(Operator, "the rank of its result is unknown"))?;
@@ -227,7 +229,7 @@ impl<'a> Node<'a> {
         );
         self.consult_integers(index)
             .into_iter()
-            .map(|axis| Ok(axis_index(axis, self.shape(of).len())?))
+            .map(|axis| axis_index(axis, self.shape(of).len()))
             .collect()
     }
 

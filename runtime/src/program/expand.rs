@@ -9,7 +9,7 @@ use tflconv_schema::{DType, Op};
 use super::check::Kernels;
 use super::{ABSENT, Block, Kind, Method, Node, Origin, Role, ValueId, ValueIds, ValueInfo};
 use crate::error::{Result, ensure, error};
-use crate::kernels::{self, Choice};
+use crate::kernels::Choice;
 
 /// How deep subgraphs may call one another: as deep as the converter nests them.
 const MAX_DEPTH: usize = 200;
@@ -349,7 +349,11 @@ impl<'a> Expander<'a> {
         let graph = &self.model.subgraphs[node.origin.subgraph];
         let operator = &graph.operators[node.origin.index];
         let results = node.results.len();
-        for &operand in kernels::state_operands(&operator.op) {
+        // The kernel writes its state, so that moves from the operands to the results.
+        for operand in operator
+            .op
+            .positions_of(tflconv_schema::Role::State, node.operands.len())
+        {
             let state = std::mem::replace(&mut node.operands[operand], ABSENT);
             let is_own =
                 self.values[state as usize].role == Role::State && !node.operands.contains(&state);

@@ -41,25 +41,22 @@ impl BufferSource for Source {
 }
 
 fn tensor_index(graph: &mut Subgraph, name: &str) -> usize {
-    graph
-        .tensors
-        .iter()
-        .position(|tensor| tensor.name == name)
-        .unwrap_or_else(|| {
-            let (name, (shape, open, has_rank, buffer, quantization, is_variable)) =
-                (name.into(), Default::default());
-            graph.tensors.push(graph::Tensor {
-                name,
-                dtype: DType::I32,
-                shape,
-                open,
-                has_rank,
-                buffer,
-                quantization,
-                is_variable,
-            });
-            graph.tensors.len() - 1
-        })
+    if let Some(index) = graph.tensors.iter().position(|tensor| tensor.name == name) {
+        return index;
+    }
+
+    graph.tensors.push(graph::Tensor {
+        name: name.into(),
+        dtype: DType::I32,
+        shape: Vec::new(),
+        open: Vec::new(),
+        has_rank: false,
+        buffer: None,
+        quantization: None,
+        is_variable: false,
+        encoding: graph::Encoding::Dense,
+    });
+    graph.tensors.len() - 1
 }
 
 fn tensor_indices(graph: &mut Subgraph, names: &str) -> Vec<usize> {

@@ -261,6 +261,24 @@ pub(crate) fn pad(x: Args) -> Inferred {
     )
 }
 
+pub(crate) fn dilate(x: Args) -> Inferred {
+    let dtype = x.matching(2, 0)?.dtype;
+    let mut dims = dims_or_unranked!(x.get(0)?.shape, dtype);
+    let dilations = x.exactly(1, dims.len())?;
+
+    let one = Dim::Known(1);
+    for (size, dilation) in dims.iter_mut().zip(dilations) {
+        require!(
+            dilation.known().is_none_or(|step| step > 0),
+            "a dilation is {dilation}"
+        );
+        if dilation != one {
+            *size = (*size - one) * dilation + one;
+        }
+    }
+    ranked(dtype, dims)
+}
+
 pub(crate) fn space_to_depth(x: Args, block: i32) -> Inferred {
     let ([batch, height, width, depth], block) = (x.dims(0)?, i64::from(block));
     let dims = [

@@ -1,4 +1,4 @@
-//! Rules for matrix products, recurrent layers and transforms.
+//! Rules for matrix products and transforms.
 
 use super::{
     Args, Inferred, Result, agree, axis_index, broadcast, dims_or_unranked, divide, ranked, require,
@@ -68,19 +68,4 @@ pub(crate) fn rfft2d(x: Args) -> Inferred {
             .copied()
             .chain([lengths[0], lengths[1].map(|length| length / 2 + 1)]),
     )
-}
-
-pub(crate) fn svdf(x: Args, rank: i32) -> Inferred {
-    let ([batch, depth], [filters, weights_depth]) = (x.dims(0)?, x.dims(1)?);
-    agree(depth, weights_depth)?;
-    ranked(
-        x.get(0)?.dtype,
-        [batch, bias(x, 3, divide(filters, rank.into())?)?],
-    )
-}
-
-pub(crate) fn sequence_lstm(x: Args) -> Inferred {
-    const OUTPUT_STATE_WEIGHTS: usize = 8;
-    let ([outer, inner, _], [_, width]) = (x.dims(0)?, x.dims(OUTPUT_STATE_WEIGHTS)?);
-    ranked(x.get(0)?.dtype, [outer, inner, width])
 }

@@ -6,9 +6,11 @@
 //! quantized one the declared type counts.
 
 pub(crate) mod elementwise;
+pub(crate) mod features;
 pub(crate) mod indexing;
 pub(crate) mod layout;
 pub(crate) mod linear;
+pub(crate) mod recurrent;
 pub(crate) mod reduction;
 pub mod slicing;
 pub mod window;

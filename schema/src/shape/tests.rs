@@ -90,3 +90,81 @@ fn impossible_sizes_are_refused() {
     let fill = infer(Op::Fill, [vector(&[Known(-2)]), floats(&[])]);
     assert_eq!(fill, "the result f32[-2] is impossible");
 }
+
+/// The types of all results, for operands of fixed sizes.
+fn results(name: &str, options: &[(&str, &str)], shapes: &[&[usize]]) -> String {
+    let operands = shapes
+        .iter()
+        .map(|sizes| (TensorType::fixed(DType::F32, sizes), None));
+    match Op::from_text(name, options)
+        .unwrap()
+        .infer(&Given(operands.collect()))
+    {
+        Ok(types) => types
+            .iter()
+            .map(TensorType::to_string)
+            .collect::<Vec<_>>()
+            .join(" "),
+        Err(error) => error.0,
+    }
+}
+
+#[test]
+fn a_recurrent_layer_is_as_wide_as_its_state() {
+    let forward: [&[usize]; 4] = [&[4, 3], &[4, 4], &[4], &[2, 4]];
+    let backward: [&[usize]; 4] = [&[6, 3], &[6, 6], &[6], &[2, 6]];
+    assert_eq!(
+        results("RNN", &[], &[&[&[2, 3][..]][..], &forward].concat()),
+        "f32[2,4]"
+    );
+
+    let both = [&[&[2, 5, 3][..]][..], &forward, &backward].concat();
+    let name = "BIDIRECTIONAL_SEQUENCE_RNN";
+    assert_eq!(results(name, &[], &both), "f32[2,5,4] f32[2,5,6]");
+    assert_eq!(
+        results(name, &[("merge_outputs", "true")], &both),
+        "f32[2,5,10]"
+    );
+
+    let mut lstm: [&[usize]; 48] = [&[2, 3]; 48];
+    lstm[8] = &[4, 7];
+    lstm[25] = &[4, 9];
+    assert_eq!(results("LSTM", &[], &lstm[..20]), "f32[2,7]");
+    assert_eq!(
+        results("LSTM", &[], &lstm[..22]),
+        "it has 22 operands, but needs 20 or 24"
+    );
+    lstm[0] = &[2, 5, 3];
+    assert_eq!(
+        results("BIDIRECTIONAL_SEQUENCE_LSTM", &[], &lstm),
+        "f32[2,5,7] f32[2,5,9]"
+    );
+}
+
+#[test]
+fn lookups_and_dilations_have_the_sizes_of_litert() {
+    assert_eq!(
+        results("HASHTABLE_LOOKUP", &[], &[&[2], &[5], &[5, 3]]),
+        "f32[2,3] u8[2]"
+    );
+    assert_eq!(
+        results("LSH_PROJECTION", &[("kind", "dense")], &[&[3, 2], &[5]]),
+        "i32[6]"
+    );
+
+    let unused = || floats(&[Known(3)]);
+    let shape = vector(&[Known(2), Known(9)]);
+    let table = floats(&[Known(10), Known(4)]);
+    let lookup = Op::from_text("EMBEDDING_LOOKUP_SPARSE", &[]).unwrap();
+    assert_eq!(
+        infer(lookup, [unused(), unused(), shape, unused(), table]),
+        "f32[2,4]"
+    );
+
+    let operands = [
+        floats(&[Symbol(0), Known(3)]),
+        vector(&[Known(1), Known(2)]),
+        floats(&[]),
+    ];
+    assert_eq!(infer(Op::Dilate, operands), "f32[?0,5]");
+}

@@ -120,6 +120,7 @@ pub(super) fn kernel(op: &Op) -> Option<Kernel> {
         BroadcastTo => WITH_BOOLS.rank(8).quantized(Move, INT8_16),
         Concatenation { .. } => WITH_BOOLS.rank(XNNPACK_RANK).quantized(Move, INT8_16),
         DepthToSpace { .. } => WITH_BYTES.quantized(Move, INT8),
+        Dilate => ANY.rank(6),
         ExpandDims => ANY.quantized(Move, INT8_16),
         Fill => Kernel::of(&[F32, I32, I64, Bool, I8, I16, TEXT]).quantized(Move, INT8_16),
         MirrorPad { .. } => WITH_BYTES.rank(5).quantized(Move, INT8),
@@ -171,8 +172,21 @@ pub(super) fn kernel(op: &Op) -> Option<Kernel> {
         BatchMatMul { .. } => FLOATS.rank(5).quantized(Product, INT8),
         FullyConnected { .. } => FLOATS.quantized(Product, INT8_16),
         Rfft2d => FLOATS,
+
+        // Recurrent layers
+        BidirectionalSequenceLstm { .. } => FLOATS,
+        BidirectionalSequenceRnn { .. } => FLOATS,
+        Lstm { .. } => FLOATS,
+        Rnn { .. } => FLOATS,
         Svdf { .. } => FLOATS,
         UnidirectionalSequenceLstm { .. } => FLOATS,
+        UnidirectionalSequenceRnn { .. } => FLOATS,
+
+        // Features of text
+        EmbeddingLookupSparse { .. } => FLOATS,
+        HashtableLookup => ANY,
+        LshProjection { .. } => ANY,
+        SkipGram { .. } => Kernel::of(&[TEXT]),
 
         // Windows over images
         AveragePool2d { .. } => FLOATS.quantized(Move, INT8_16),

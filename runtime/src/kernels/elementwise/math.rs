@@ -97,13 +97,7 @@ pub(in crate::kernels) fn activation(activation: Activation) -> Option<Op> {
 
 /// The range to which the fused activation of `op` clamps.
 pub(in crate::kernels) fn bounds(op: &Op) -> Result<[f32; 2]> {
-    let fused = match *op {
-        Op::L2Pool2d { activation, .. } | Op::Conv3dTranspose { activation, .. } => {
-            Some(activation)
-        }
-        _ => op.clone().activation_mut().copied(),
-    };
-    match fused {
+    match op.activation() {
         None | Some(Activation::None) => Ok([f32::NEG_INFINITY, f32::INFINITY]),
         Some(Activation::Relu) => Ok([0.0, f32::INFINITY]),
         Some(Activation::ReluN1To1) => Ok([-1.0, 1.0]),

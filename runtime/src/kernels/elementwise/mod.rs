@@ -18,7 +18,6 @@ use crate::simd::Simd;
 
 pub(crate) use formula::{Formula, Variables};
 pub(crate) use function::Function;
-#[cfg(feature = "quantized")]
 pub(super) use function::{Word, unary, wide_map};
 pub(super) use math::{activation, bounds};
 

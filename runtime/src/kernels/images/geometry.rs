@@ -5,7 +5,7 @@ use std::ops::Range;
 use tflconv_schema::shape::window::Window;
 use tflconv_schema::{Dim, Op};
 
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 
 /// One spatial axis.
 #[derive(Clone, Copy, Debug)]
@@ -123,7 +123,7 @@ impl Geometry {
 
 fn window(op: &Op) -> Result<Window<3>> {
     use Op::*;
-    Ok(match *op {
+    let window = match *op {
         Conv2d {
             padding,
             stride_w,
@@ -193,5 +193,6 @@ fn window(op: &Op) -> Result<Window<3>> {
             ..
         } => Window::new(padding, [1, stride_h, stride_w], [1; 3]),
         _ => unreachable!("only windowed operators have a geometry"),
-    }?)
+    };
+    window.map_err(Error::of_shapes)
 }

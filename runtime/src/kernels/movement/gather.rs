@@ -1,10 +1,9 @@
 //! Operators that pick rows or elements by index or by condition.
 
 use tflconv_schema::Op;
-use tflconv_schema::shape::axis_index;
 
 use crate::error::{Result, ensure};
-use crate::kernels::{Integers, Kernel, Node, around, count, walk};
+use crate::kernels::{Integers, Kernel, Node, around, axis_index, count, walk};
 use crate::tensor::Shape;
 
 pub fn gather(node: &Node) -> Result<Kernel> {

@@ -1,11 +1,10 @@
 //! Operators that rearrange, repeat, pad or join tensors.
 
 use tflconv_schema::Op;
-use tflconv_schema::shape::axis_index;
 
 use crate::error::{Result, ensure};
 use crate::kernels::walk::{self, Strides, Walk, broadcast_strides, strides};
-use crate::kernels::{Kernel, Node, around, count};
+use crate::kernels::{Kernel, Node, around, axis_index, count};
 use crate::tensor::Shape;
 
 pub fn reshape(_: &Node) -> Result<Kernel> {

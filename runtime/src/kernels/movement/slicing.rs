@@ -2,13 +2,12 @@
 
 use smallvec::SmallVec;
 use tflconv_schema::Op;
-use tflconv_schema::shape::axis_index;
 use tflconv_schema::shape::slicing::{Masks, Subscript, resolve_range};
 
 use super::layout::strided;
 use crate::error::{Result, ensure};
 use crate::kernels::walk::{Strides, Walk, strides};
-use crate::kernels::{Args, Kernel, Node, count, position};
+use crate::kernels::{Args, Kernel, Node, axis_index, count, position};
 use crate::tensor::{Layout, Shape};
 
 /// The result is read from operand 0 with the strides `from`, at an offset that is found on each run.
@@ -91,7 +90,8 @@ pub fn strided_slice(node: &Node) -> Result<Kernel> {
     let mut from = Strides::new();
     let mut offset = 0;
     let mut picks = SmallVec::<[_; 2]>::new();
-    for term in masks.subscripts(steps.len(), shape.len())? {
+    let terms = masks.subscripts(steps.len(), shape.len());
+    for term in terms.map_err(crate::Error::of_shapes)? {
         let axis = if term == Subscript::NewAxis {
             None
         } else {

@@ -2,24 +2,21 @@
 
 use smallvec::SmallVec;
 use tflconv_schema::DType::{F32, I8, I16, I32, I64, U8};
-use tflconv_schema::Op;
-use tflconv_schema::model::QuantParams;
+use tflconv_schema::{Class, Op, Role};
 
 use crate::error::{Result, ensure};
-use crate::kernels::{Choice, Declared, Prepare, check_results, select, state_operands};
+use crate::kernels::choice::{check_presence, check_results};
+use crate::kernels::{Choice, Declared, Prepare, select};
 
 pub(in crate::kernels) fn choose(
     op: &Op,
     operands: &[Option<Declared>],
     results: &[Declared],
 ) -> Result<Choice> {
-    for tensor in operands
-        .iter()
-        .flatten()
-        .chain(results)
-        .filter(|tensor| tensor.quantization.is_some())
-    {
-        let is_usual = matches!(tensor.dtype, I8 | U8 | I16 | I32 | I64);
+    check_presence(op, operands)?;
+    for tensor in operands.iter().flatten().chain(results) {
+        let is_usual =
+            tensor.quantization.is_none() || matches!(tensor.dtype, I8 | U8 | I16 | I32 | I64);
         ensure!(
             is_usual,
             Unsupported,
@@ -27,102 +24,116 @@ pub(in crate::kernels) fn choose(
             tensor.dtype
         );
     }
-    if let (Op::Quantize { .. } | Op::Dequantize, &[Some(from)], &[to]) = (op, operands, results) {
-        check_results(op, operands, results)?;
-        for Declared {
-            dtype,
-            quantization,
-        } in [from, to]
-        {
-            ensure!(
-                dtype == F32 || quantization.is_some(),
-                InvalidModel,
-                "a tensor of {dtype} has no scale"
-            );
+
+    let choice = match (op, operands, results) {
+        (Op::Quantize { .. } | Op::Dequantize, &[Some(from)], &[to]) => {
+            check_conversion(from, to)?;
+            Choice::Conversion
         }
+        // It means the integers, whatever their scale.
+        (Op::Cast { .. }, &[Some(from)], _) => {
+            Choice::Kernel(select(op, &[Some(Declared::plain(from.dtype))])?)
+        }
+        _ => match integer_kernel(op, operands, results) {
+            Some(prepare) => Choice::Kernel(prepare),
+            None => return float_kernel(op, operands, results).map(Choice::InFloats),
+        },
+    };
+    check_results(op, operands, results)?;
+    Ok(choice)
+}
+
+fn check_conversion(from: Declared, to: Declared) -> Result {
+    for Declared {
+        dtype,
+        quantization,
+    } in [from, to]
+    {
         ensure!(
-            to.dtype == F32 || is_whole(to),
+            dtype == F32 || quantization.is_some(),
+            InvalidModel,
+            "a tensor of {dtype} has no scale"
+        );
+    }
+
+    // Only the way to floats takes a scale for each channel.
+    if to.dtype != F32 {
+        ensure!(
+            is_per_tensor(to),
             Unsupported,
             "its result has several scales"
         );
         ensure!(
-            to.dtype == F32 || from.dtype == F32 || is_whole(from),
+            from.dtype == F32 || is_per_tensor(from),
             Unsupported,
             "it has several scales"
         );
-        return Ok(Choice::Conversion);
     }
-    if let (Op::Cast { .. }, &[Some(from)]) = (op, operands) {
-        // It means the integers, whatever their scale.
-        let prepare = select(op, &[Some(Declared::plain(from.dtype))])?;
-        return check_results(op, operands, results).map(|()| Choice::Kernel(prepare));
-    }
-    if let Some(prepare) = integer_kernel(op, operands, results) {
-        return check_results(op, operands, results).map(|()| Choice::Kernel(prepare));
-    }
+    Ok(())
+}
+
+/// The kernel to run between conversions from and to the quantized tensors.
+fn float_kernel(op: &Op, operands: &[Option<Declared>], results: &[Declared]) -> Result<Prepare> {
     let is_hybrid = results.iter().all(|result| result.dtype == F32);
     // In the oldest hybrid files, `u8` weights hold signed bytes.
-    let is_clear = !is_hybrid || operands.iter().flatten().all(|operand| operand.dtype != U8);
-    let is_narrow = |&result: &Declared| is_whole(result) && matches!(result.dtype, I8 | U8 | I16);
-    let has_usual_results = results
-        .iter()
-        .all(|result| result.quantization.is_none() || is_narrow(result));
-    let is_quantized = |&index: &usize| {
-        operands
-            .get(index)
-            .copied()
-            .flatten()
-            .is_some_and(|x| x.quantization.is_some())
-    };
-    let has_float_state = !state_operands(op).iter().any(is_quantized);
-    let is_supported =
-        acts_on_reals(op, is_hybrid) && is_clear && has_usual_results && has_float_state;
+    let is_ambiguous = is_hybrid && operands.iter().flatten().any(|operand| operand.dtype == U8);
+    let has_usual_results = results.iter().all(|&result| {
+        result.quantization.is_none()
+            || is_per_tensor(result) && matches!(result.dtype, I8 | U8 | I16)
+    });
+    // A state is changed in place, so no conversion can stand between it and the kernel.
+    let has_quantized_state = op
+        .positions_of(Role::State, operands.len())
+        .any(|position| operands[position].is_some_and(|state| state.quantization.is_some()));
     ensure!(
-        is_supported,
+        acts_on_reals(op, is_hybrid) && !is_ambiguous && has_usual_results && !has_quantized_state,
         Unsupported,
         "this quantized form is not supported"
     );
-    let real = |tensor| {
-        if let Declared {
-            quantization: Some(_),
-            ..
-        } = tensor
-        {
-            Declared::plain(F32)
-        } else {
-            tensor
-        }
-    };
-    let operands: SmallVec<[_; 4]> = operands.iter().map(|operand| operand.map(real)).collect();
-    let results: SmallVec<[_; 2]> = results.iter().copied().map(real).collect();
+
+    let operands: SmallVec<[_; 4]> = operands
+        .iter()
+        .map(|operand| operand.map(as_real))
+        .collect();
+    let results: SmallVec<[_; 2]> = results.iter().copied().map(as_real).collect();
     let prepare = select(op, &operands)?;
-    check_results(op, &operands, &results).map(|()| Choice::InFloats(prepare))
+    check_results(op, &operands, &results)?;
+    Ok(prepare)
 }
 
-fn is_whole(tensor: Declared) -> bool {
+fn as_real(tensor: Declared) -> Declared {
+    match tensor.quantization {
+        Some(_) => Declared::plain(F32),
+        None => tensor,
+    }
+}
+
+fn is_per_tensor(tensor: Declared) -> bool {
     tensor
         .quantization
-        .is_some_and(|quantization| quantization.scales.len() == 1)
+        .is_some_and(|params| params.scales.len() == 1)
 }
 
-/// Whether the operator means the real numbers, and not the integers.
+/// Whether the operator means the real numbers, and not the integers. If not, it is refused.
 fn acts_on_reals(op: &Op, is_hybrid: bool) -> bool {
     use Op::*;
+
+    // LiteRT's recurrences on integers round at each step, in ways that floats would not follow.
+    if op.position_of(Role::State).is_some() {
+        return is_hybrid;
+    }
+
     match op {
         ZerosLike | Bucketize { .. } | BitwiseXor | RightShift => false,
-        UnidirectionalSequenceLstm { .. } | Svdf { .. } | EmbeddingLookup => is_hybrid,
-        FullyConnected { .. } | BatchMatMul { .. } => true,
-        Conv2d { .. } | DepthwiseConv2d { .. } | TransposeConv { .. } => true,
-        AveragePool2d { .. } | MaxPool2d { .. } | ResizeBilinear { .. } | SpaceToBatchNd => true,
-        Softmax { .. }
-        | LogSoftmax
-        | L2Normalization { .. }
-        | ArgMax { .. }
-        | ArgMin { .. }
-        | TopKV2 => true,
-        Mean { .. } | Sum { .. } | ReduceProd { .. } | ReduceMax { .. } | ReduceMin { .. } => true,
-        Concatenation { .. } | AddN => true,
-        _ => op.is_elementwise(),
+        // LiteRT has no quantized form of these to agree with.
+        Conv3d { .. } | Conv3dTranspose { .. } | L2Pool2d { .. } => false,
+        EmbeddingLookup => is_hybrid,
+        Softmax { .. } | LogSoftmax | L2Normalization { .. } => true,
+        ArgMax { .. } | ArgMin { .. } | TopKV2 => true,
+        ResizeBilinear { .. } | SpaceToBatchNd | Concatenation { .. } | AddN => true,
+        _ => {
+            op.is_elementwise() || op.is_reduction() || op.is(Class::Product) || op.is(Class::Pools)
+        }
     }
 }
 
@@ -131,35 +142,16 @@ fn integer_kernel(op: &Op, operands: &[Option<Declared>], results: &[Declared]) 
     let (&[Some(input), weights, ..], &[result]) = (operands, results) else {
         return None;
     };
-    let is_bytes = |tensor: Declared| tensor.dtype == I8 && is_whole(tensor);
-    let bias_is = |dtype| {
-        operands
-            .get(2)
-            .copied()
-            .flatten()
-            .is_none_or(|bias| bias.dtype == dtype)
-    };
+
+    let is_bytes = |tensor: Declared| tensor.dtype == I8 && is_per_tensor(tensor);
     let is_integer = is_bytes(input) && is_bytes(result);
     let is_hybrid = input.dtype == F32 && result.dtype == F32;
-    let is_symmetric = weights
-        .filter(|weights| weights.dtype == I8)
-        .and_then(|weights| weights.quantization);
-    let is_symmetric = is_symmetric.is_some_and(
-        |QuantParams {
-             scales,
-             zero_points,
-             axis,
-         }| {
-            let channel_axis = if matches!(op, Op::DepthwiseConv2d { .. }) {
-                3
-            } else {
-                0
-            };
-            (scales.len() == 1 || *axis == channel_axis)
-                && zero_points.iter().all(|&zero| zero == 0)
-        },
-    );
-    let is_product = is_symmetric && (is_integer && bias_is(I32) || is_hybrid && bias_is(F32));
+
+    let bias = operands.get(2).copied().flatten();
+    let bias_is = |dtype| bias.is_none_or(|bias| bias.dtype == dtype);
+    let is_product = weights.is_some_and(|weights| are_symmetric_bytes(op, weights))
+        && (is_integer && bias_is(I32) || is_hybrid && bias_is(F32));
+
     match op {
         Op::FullyConnected {
             shuffled_weights: false,
@@ -175,4 +167,14 @@ fn integer_kernel(op: &Op, operands: &[Option<Declared>], results: &[Declared]) 
         _ if is_integer => crate::kernels::recurrent::integer_kernel(op, operands),
         _ => None,
     }
+}
+
+/// Whether operand 1 is `i8` without zero points, with one scale for all or one for each channel.
+fn are_symmetric_bytes(op: &Op, weights: Declared) -> bool {
+    let (I8, Some(params)) = (weights.dtype, weights.quantization) else {
+        return false;
+    };
+    let channel_axis = op.operand(1).and_then(|operand| operand.channel_axis);
+    let fits_channels = params.scales.len() == 1 || channel_axis == Some(params.axis);
+    fits_channels && params.zero_points.iter().all(|&zero| zero == 0)
 }

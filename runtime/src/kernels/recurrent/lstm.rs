@@ -3,6 +3,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use tflconv_schema::{DType, Op};
 
+use super::activation_function;
 use crate::buffer::{Buffer, cast, cast_mut};
 use crate::error::{Result, ensure};
 use crate::kernels::elementwise::{self, Function};
@@ -78,12 +79,8 @@ pub(super) struct Sizes {
     pub width: usize,
 }
 
-fn activation(op: &Op, node: &Node) -> Result<Box<dyn Function>> {
-    elementwise::function(op, DType::F32, node.resources.simd)
-}
-
 impl Gate {
-    fn new(node: &Node, gate: usize, op: &Op, sizes: Sizes) -> Result<Self> {
+    fn new(node: &Node, gate: usize, activation: Box<dyn Function>, sizes: Sizes) -> Result<Self> {
         let (
             Sizes {
                 steps,
@@ -101,7 +98,7 @@ impl Gate {
             operands,
             from_input: multiplier(steps * batch, operands.input_weights)?,
             from_state: multiplier(side_by_side, operands.state_weights)?,
-            activation: activation(op, node)?,
+            activation,
             inputs: node.scratch::<f32>(units.saturating_mul(steps * batch))?,
             sums: node.scratch::<f32>(side_by_side * units)?,
             values: node.scratch::<f32>(side_by_side * units)?,
@@ -221,23 +218,21 @@ pub fn lstm(node: &Node) -> Result<Kernel> {
         width,
         ..
     } = Sizes::new(node, time_major)?;
-    let squash = elementwise::activation(squash).unwrap_or(Op::Cast { to: DType::F32 });
-    let gate = |gate, op| Gate::new(node, gate, op, sizes);
-    let mut input = node
-        .operand(1)
-        .map(|_| gate(0, &Op::Logistic))
-        .transpose()?;
-    let mut gates = [
-        gate(1, &Op::Logistic)?,
-        gate(2, &squash)?,
-        gate(3, &Op::Logistic)?,
-    ];
+
+    let gate = |gate| {
+        let logistic = elementwise::function(&Op::Logistic, DType::F32, node.resources.simd)?;
+        Gate::new(node, gate, logistic, sizes)
+    };
+    // Without an input gate, a cell admits as much as it forgets.
+    let mut input = node.operand(1).map(|_| gate(0)).transpose()?;
+    let candidate = Gate::new(node, 2, activation_function(node, squash)?, sizes)?;
+    let mut gates = [gate(1)?, candidate, gate(3)?];
     let product = Product::dense(side_by_side, [width, units]);
     let mut projection = node
         .operand(PROJECTION)
         .map(|_| Multiplier::new(node, product, Some(PROJECTION)))
         .transpose()?;
-    let squash = activation(&squash, node)?;
+    let squash = activation_function(node, squash)?;
     let mut scratch = node.scratch::<f32>(side_by_side * units)?;
     let [low, high] = clip(cell_clip);
 

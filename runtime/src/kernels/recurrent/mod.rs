@@ -3,55 +3,64 @@
 #[cfg(feature = "quantized")]
 mod integer_lstm;
 mod lstm;
+mod rnn;
 mod svdf;
 
-use tflconv_schema::{Activation, DType, Op};
+use tflconv_schema::{Activation, DType, Op, Role};
 
-use super::{Declared, Prepare};
+use super::elementwise::{self, Function};
+use super::{Declared, Node, Prepare};
+use crate::error::Result;
 
-pub(super) use {lstm::lstm, svdf::svdf};
+pub(super) use {lstm::lstm, rnn::rnn, svdf::svdf};
 
-/// The kernel for a layer whose input and result are `i8`, if it has a form that there is one for.
+/// A cell's activation, as a function that copies if there is none.
+fn activation_function(node: &Node, activation: Activation) -> Result<Box<dyn Function>> {
+    match elementwise::activation(activation) {
+        Some(op) => elementwise::function(&op, DType::F32, node.resources.simd),
+        None => Ok(elementwise::unary(|x: f32| x)),
+    }
+}
+
+/// The kernel for a layer whose input and result are `i8`, if there is one for its form.
 #[cfg(feature = "quantized")]
 pub(super) fn integer_kernel(op: &Op, operands: &[Option<Declared>]) -> Option<Prepare> {
-    // A digit is the size of a symmetric integer, `b` is any `i8`, and `-` is absent.
-    let (prepare, roles, required): (Prepare, _, &[usize]) = match op {
+    let prepare: Prepare = match op {
         Op::Svdf {
             activation: Activation::Relu,
             ..
-        } => (svdf::integer_svdf, "b1242", &[1, 2, 4]),
+        } => svdf::integer_svdf,
         Op::UnidirectionalSequenceLstm {
             activation: Activation::Tanh,
             diagonal: false,
             ..
-        } => (
-            integer_lstm::lstm,
-            "b11111111222444414b2----",
-            &[2, 3, 4, 6, 7, 8, 18, 19],
-        ),
+        } => integer_lstm::lstm,
         _ => return None,
     };
-    let fits = operands
-        .iter()
-        .zip(roles.bytes())
-        .enumerate()
-        .all(|(index, (operand, role))| {
-            let Some(Declared {
-                dtype,
-                quantization,
-            }) = *operand
-            else {
-                return !required.contains(&index);
-            };
-            let grid = super::quantized::Grid::whole(quantization);
-            match (role, dtype) {
-                (b'4', DType::I32) => true,
-                (b'b', DType::I8) => grid.is_ok(),
-                (b'1', DType::I8) | (b'2', DType::I16) => grid.is_ok_and(|grid| grid.zero == 0),
-                _ => false,
-            }
-        });
-    fits.then_some(prepare)
+
+    for (operand, tensor) in op.operands().iter().zip(operands) {
+        if tensor.is_some_and(|tensor| !fits_integer_kernel(operand, tensor)) {
+            return None;
+        }
+    }
+    Some(prepare)
+}
+
+#[cfg(feature = "quantized")]
+fn fits_integer_kernel(operand: &tflconv_schema::Operand, tensor: Declared) -> bool {
+    let params = super::quantized::Grid::whole(tensor.quantization).ok();
+    let is_symmetric = params.is_some_and(|params| params.zero == 0);
+
+    match operand.name {
+        "x" | "hidden" => tensor.dtype == DType::I8 && params.is_some(),
+        // What accumulates over time has 16 bits, and so have the weights that meet it.
+        "cell" | "peephole_i" | "peephole_f" | "peephole_o" | "state" | "time_weights" => {
+            tensor.dtype == DType::I16 && is_symmetric
+        }
+        "norm_i" | "norm_f" | "norm_c" | "norm_o" => false,
+        _ if operand.role == Role::Bias => tensor.dtype == DType::I32,
+        _ => tensor.dtype == DType::I8 && is_symmetric,
+    }
 }
 
 /// The sum of `weights` times the distances of `x` from `zero`.

@@ -1,11 +1,11 @@
 //! SVDF: each filter remembers its last responses to the input, and a unit weighs those of a few filters.
 
 use bytemuck::Pod;
-use tflconv_schema::{DType, Op};
+use tflconv_schema::Op;
 
 use crate::buffer::cast_mut;
 use crate::error::{Result, ensure};
-use crate::kernels::{Args, Kernel, Node, elementwise};
+use crate::kernels::{Args, Kernel, Node};
 
 const FEATURE_WEIGHTS: usize = 1;
 const TIME_WEIGHTS: usize = 2;
@@ -84,8 +84,7 @@ pub fn svdf(node: &Node) -> Result<Kernel> {
     let &Op::Svdf { activation, .. } = node.op else {
         unreachable!()
     };
-    let activation = elementwise::activation(activation).unwrap_or(Op::Cast { to: DType::F32 });
-    let activation = elementwise::function(&activation, DType::F32, node.resources.simd)?;
+    let activation = super::activation_function(node, activation)?;
     let layer = Layer::new(node)?;
     let mut sums = node.scratch::<f32>(node.results[0].count())?;
     let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();

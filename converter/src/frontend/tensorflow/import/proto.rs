@@ -5,7 +5,10 @@ use bytes::Bytes;
 
 use crate::error::{Error, Result, bail};
 
-include!(concat!(env!("OUT_DIR"), "/tensorflow.rs"));
+include!(concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/generated/tensorflow.rs"
+));
 
 pub(super) fn decode<M: prost::Message + Default>(bytes: &Bytes) -> Result<M> {
     M::decode(bytes.clone()).map_err(|_| Error::new("the file is damaged or cut short"))

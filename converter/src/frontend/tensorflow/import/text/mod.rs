@@ -64,7 +64,10 @@ enum FieldKind {
     DataType,
 }
 
-static MESSAGES: &[Message] = include!(concat!(env!("OUT_DIR"), "/fields.rs"));
+static MESSAGES: &[Message] = include!(concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/generated/tensorflow_fields.rs"
+));
 
 /// The content of a file as UTF-8, if it is text in any of the ways that editors save it.
 pub(super) fn as_text(bytes: &[u8]) -> Option<Cow<'_, [u8]>> {

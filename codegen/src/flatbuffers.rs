@@ -1,51 +1,50 @@
-//! Generates the planus bindings from `tflite.fbs`, and the table of fields that drives the verifier.
+//! Turns `tflite.fbs` into planus bindings, and into the table of fields that drives the verifier.
 
 use std::fmt::Write;
-use std::path::PathBuf;
-use std::{env, fs};
 
 use planus_types::intermediate::{DeclarationKind, Declarations, SimpleType, TypeKind};
 
-fn main() {
-    println!("cargo::rerun-if-changed=tflite.fbs");
-    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    let schema = planus_translation::translate_files(&["tflite.fbs"]).expect("tflite.fbs is valid");
-    let bindings =
-        planus_codegen::generate_rust(&schema, false).expect("planus generates bindings");
-    // The derives would make serde a dependency of every device.
-    let bindings = bindings
-        .replace("::serde::Serialize,", "")
-        .replace("::serde::Deserialize,", "");
-    let bindings = bindings
-        .replace("::serde::Serialize", "")
-        .replace("::serde::Deserialize", "");
-    fs::write(out.join("bindings.rs"), bindings).expect("OUT_DIR is writable");
-    fs::write(out.join("layouts.rs"), layouts(&schema)).expect("OUT_DIR is writable");
+use crate::prune::prune;
+use crate::{Output, Result};
+
+const SOURCE: &str = "schema/tflite.fbs";
+
+pub fn generate() -> Result<Vec<Output>> {
+    let schema = planus_translation::translate_files(&[SOURCE]).ok_or("the schema is invalid")?;
+    let bindings = prune(&planus_codegen::generate_rust(&schema, false)?)?;
+
+    let output = |name: &str, code| Output {
+        path: format!("schema/generated/{name}.rs").into(),
+        sources: vec![SOURCE.into()],
+        code,
+    };
+    Ok(vec![
+        output("bindings", bindings),
+        output("layouts", layouts(&schema)?),
+    ])
 }
 
 /// For each declaration by index: a table's `(slot, Field)` pairs, or nothing for the other kinds.
-fn layouts(schema: &Declarations) -> String {
+fn layouts(schema: &Declarations) -> Result<String> {
     let mut text = String::from("const LAYOUTS: &[&[(u16, Field)]] = &[\n");
     let mut root = 0;
     for (index, path, declaration) in schema.iter_declarations() {
         if path.to_string() == "Model" {
             root = index.0;
         }
-        text += "&[";
+
+        let mut fields = Vec::new();
         if let DeclarationKind::Table(table) = &declaration.kind {
             for field in table.fields.values().filter(|field| !field.deprecated) {
-                write!(
-                    text,
-                    "({}, {}),",
-                    field.vtable_index,
-                    describe(schema, &field.type_.kind)
-                )
-                .unwrap();
+                let kind = describe(schema, &field.type_.kind);
+                fields.push(format!("({}, {kind})", field.vtable_index));
             }
         }
-        text += "],\n";
+        writeln!(text, "    &[{}], // {path}", fields.join(", "))?;
     }
-    text + &format!("];\nconst ROOT: usize = {root};\n")
+
+    writeln!(text, "];\nconst ROOT: usize = {root};")?;
+    Ok(text)
 }
 
 fn describe(schema: &Declarations, kind: &TypeKind) -> String {
@@ -60,7 +59,7 @@ fn describe(schema: &Declarations, kind: &TypeKind) -> String {
         },
         TypeKind::Union(union) => {
             let DeclarationKind::Union(union) = &schema.get_declaration(*union).1.kind else {
-                unreachable!()
+                unreachable!("the type of a union names a union")
             };
             let members = union
                 .variants
@@ -79,6 +78,7 @@ fn width(scalar: &SimpleType) -> u32 {
     match scalar {
         SimpleType::Integer(integer) => integer.byte_size(),
         SimpleType::Float(float) => float.byte_size(),
+        // Every enum of the schema is a byte.
         SimpleType::Bool | SimpleType::Enum(_) => 1,
         SimpleType::Struct(_) => panic!("the verifier has no structs"),
     }
