@@ -116,3 +116,25 @@ fn generated_code_is_fresh() {
         }
     }
 }
+
+#[test]
+fn the_shapes_of_outputs_are_known_before_a_run() {
+    use tflconv_litert_api::{Graph, SignatureTensor};
+
+    for name in ["lstm", "dead_value", "running_average", "collatz_frames"] {
+        let shapes = |file: &str, tensors: &[SignatureTensor]| -> Vec<Vec<usize>> {
+            let arrays = tflconv::arrays::read(&Path::new("models").join(name).join(file)).unwrap();
+            let shape = |tensor: &SignatureTensor| {
+                let (_, array) = arrays.iter().find(|(key, _)| *key == tensor.key).unwrap();
+                array.shape().into()
+            };
+            tensors.iter().map(shape).collect()
+        };
+
+        let model = tflconv_runtime::Model::open(format!("tests/golden/{name}.tflite")).unwrap();
+        let graph = Graph::new(&model);
+        let signature = &graph.signatures()[0];
+        let predicted = graph.output_shapes(signature, &shapes("in1.npz", &signature.inputs));
+        assert_eq!(predicted, shapes("out1.npz", &signature.outputs), "{name}");
+    }
+}

@@ -1,14 +1,11 @@
 //! What `tflconv` tells of a model: the summary of a conversion, `inspect`, and the forecast of shapes.
 
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
 use expect_test::expect;
 use serde_json::{Value, json};
 use tempfile::tempdir;
-use tflconv::arrays;
-use tflconv::runtime::{Model, compat};
 
 const COLLATZ: &str = "models/collatz_frames/model.pbtxt";
 
@@ -219,30 +216,5 @@ fn a_damaged_file_is_described_or_refused() {
         file[position] ^= 1;
         let (code, _, message) = with_file(file, |file| tflconv(&["inspect", file, "--svg"]));
         assert!(code <= 1, "at byte {position}: {message}");
-    }
-}
-
-#[test]
-fn the_shapes_of_outputs_are_known_before_a_run() {
-    for name in ["lstm", "dead_value", "running_average", "collatz_frames"] {
-        let model = Model::open(format!("tests/golden/{name}.tflite")).unwrap();
-        let entry = &compat::entries(&model)[0];
-        let shapes = |file: &str, ends: &[compat::End]| -> Vec<Vec<usize>> {
-            let arrays = arrays::read(&Path::new("models").join(name).join(file)).unwrap();
-            ends.iter()
-                .map(|end| {
-                    arrays
-                        .iter()
-                        .find(|(key, _)| *key == end.key)
-                        .unwrap()
-                        .1
-                        .shape()
-                        .into()
-                })
-                .collect()
-        };
-        let forecast =
-            compat::output_shapes(&model, entry, &shapes("in1.npz", &entry.inputs)).unwrap();
-        assert_eq!(forecast, shapes("out1.npz", &entry.outputs), "{name}");
     }
 }

@@ -89,7 +89,7 @@ fn other_results_and_other_models_are_not_passed() {
     check(
         "models/map_rows/model.pb|tests/golden/lstm.tflite",
         1,
-        &["does not convert to the ends of"],
+        &["does not convert to the inputs and outputs of"],
     );
     check(
         &format!("{LSTM}|-i|a.npz|-i|b.npz|--expect|c.npz"),

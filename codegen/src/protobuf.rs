@@ -1,4 +1,5 @@
-//! Turns `.proto` files into Rust types for the binary form, and a table of fields for the text form.
+//! Turns `.proto` files into Rust types for the binary form, and a table of fields for the text
+//! form.
 
 use std::fmt::Write;
 

@@ -1,7 +1,7 @@
 //! Memory for packed weights, on huge pages where the system has them.
 //!
-//! A model that streams megabytes of weights on each step would otherwise spend a third of its time on
-//! translating addresses.
+//! A model that streams megabytes of weights on each step would otherwise spend a third of its time
+//! on translating addresses.
 #![allow(unsafe_code, reason = "divides a mapping among several owners")]
 
 use std::ops::{Deref, DerefMut, Range};
@@ -41,12 +41,13 @@ impl Arena {
     pub fn allocate(&mut self, size: usize) -> Result<Packed> {
         self.total = self.total.saturating_add(size);
         let is_worthwhile = cfg!(target_os = "linux") && self.total >= FEW_BYTES;
-        match is_worthwhile.then(|| self.cut(size)).flatten() {
-            Some(part) => Ok(Packed::Part(part)),
-            None => Buffer::zeroed(size).map(Packed::Alone),
+        if is_worthwhile && let Some(part) = self.cut(size) {
+            return Ok(Packed::Part(part));
         }
+        Buffer::zeroed(size).map(Packed::Alone)
     }
 
+    /// `None` if the system refuses a new mapping.
     fn cut(&mut self, size: usize) -> Option<Part> {
         let padded = size.checked_next_multiple_of(64)?;
         if self
@@ -57,12 +58,15 @@ impl Arena {
             let mapping = MmapMut::map_anon(padded.max(CHUNK).checked_add(HUGE_PAGE)?).ok()?;
             #[cfg(target_os = "linux")]
             let _ = mapping.advise(memmap2::Advice::HugePage);
+
+            // A huge page needs an aligned address, for which the mapping has one page to spare.
             let range = mapping.as_ptr().addr().wrapping_neg() % HUGE_PAGE..mapping.len();
             self.rest = Some(Part {
                 mapping: Arc::new(mapping.into()),
                 range,
             });
         }
+
         let rest = self.rest.as_mut()?;
         let start = rest.range.start;
         rest.range.start += padded;
@@ -80,7 +84,8 @@ impl Deref for Packed {
     fn deref(&self) -> &[u8] {
         match self {
             Self::Alone(buffer) => buffer,
-            // SAFETY: the range lies in the mapping, which lives as long as the part, and no other part has it.
+            // SAFETY: the range lies in the mapping, which lives as long as the part, and no other
+            // part has it.
             Self::Part(Part { mapping, range }) => unsafe {
                 std::slice::from_raw_parts(mapping.as_ptr().add(range.start), range.len())
             },
@@ -115,10 +120,9 @@ mod tests {
                 part.as_ptr().addr().is_multiple_of(64)
                     && part.iter().take(200).all(|&byte| byte == 0)
             );
-            part.iter_mut()
-                .rev()
-                .take(200)
-                .for_each(|byte| *byte = mark);
+            for byte in part.iter_mut().rev().take(200) {
+                *byte = mark;
+            }
         }
         assert_eq!(parts.each_ref().map(|part| part.len()), sizes);
         assert_eq!(

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use tflconv_schema::DType;
 
 use crate::error::{ErrorKind, Result, ensure, error};
-use crate::machine::{Machine, Observer};
+use crate::machine::Machine;
 use crate::model::{Model, Signature};
 use crate::profile::Profile;
 use crate::simd::{InstructionSet, Simd};
@@ -21,7 +21,8 @@ use crate::workers::Workers;
 pub struct Options {
     /// The threads that share large operators. With 0 or 1, all runs on the calling thread.
     pub threads: usize,
-    /// The most bytes for tensors and working space. The default is 4 GiB more than the file's size.
+    /// The most bytes for tensors and working space. The default is 4 GiB more than the file's
+    /// size.
     pub memory_limit: Option<usize>,
     /// The default is the fastest that the CPU has.
     pub instruction_set: Option<InstructionSet>,
@@ -48,9 +49,15 @@ pub struct Interpreter {
 pub struct Canceller(pub(crate) Arc<AtomicBool>);
 
 impl Canceller {
-    /// Makes the present invocation fail soon, or the next one if this one finishes first or none is running.
+    /// Makes the present invocation fail soon, or the next one if this one finishes first or none
+    /// is running.
     pub fn cancel(&self) {
         self.0.store(true, Relaxed);
+    }
+
+    /// Takes back a cancellation that no invocation has seen.
+    pub fn withdraw(&self) {
+        self.0.store(false, Relaxed);
     }
 }
 
@@ -60,7 +67,8 @@ impl Interpreter {
         Self::with_options(model, &Options::default())
     }
 
-    /// An interpreter of the signature `serving_default`, or of the first if there is none of that name.
+    /// An interpreter of the signature `serving_default`, or of the first if there is none of that
+    /// name.
     pub fn with_options(model: &Model, options: &Options) -> Result<Self> {
         let set = options
             .instruction_set
@@ -72,39 +80,38 @@ impl Interpreter {
             Unsupported,
             "this CPU or this build lacks {set:?}"
         );
+
         let default_limit = model.0.file().len().saturating_add(u32::MAX as usize);
-        let mut machine = Machine::new(
-            &model.0,
-            simd,
-            options.memory_limit.unwrap_or(default_limit),
-        )?;
-        machine.timings = options
-            .profile
-            .then(|| vec![Default::default(); model.0.program.steps.len()]);
+        let memory_limit = options.memory_limit.unwrap_or(default_limit);
+        let mut machine = Machine::new(&model.0, simd, memory_limit)?;
+        if options.profile {
+            machine.timings = Some(vec![Default::default(); model.0.program.steps.len()]);
+        }
         let mut workers = Workers::default();
         workers.set_count(options.threads)?;
-        let signature = model.default_signature();
-        let string_outputs = Vec::new();
+
         Ok(Self {
             model: model.clone(),
             machine,
             workers,
             timeout: None,
-            signature,
+            signature: model.default_signature(),
             finished: None,
-            string_outputs,
+            string_outputs: Vec::new(),
         })
     }
 
-    /// An interpreter on the plain kernels, for calibration. It calls `observer` with a subgraph's index, a
-    /// tensor's index and the tensor, whenever an operator writes one or a subgraph is given one as an input.
-    /// Strings and resources are not shown.
-    #[doc(hidden)]
-    pub fn observed(model: &Model, observer: Observer) -> Result<Self> {
+    /// An interpreter on the plain kernels that shows its tensors, as for calibration.
+    ///
+    /// It calls `observer` whenever an operator writes a tensor, or a subgraph is given one as an
+    /// input. Strings and resources are not shown. This needs the feature `tooling`.
+    #[cfg(any(test, feature = "tooling"))]
+    pub fn observed(model: &Model, observer: crate::Observer) -> Result<Self> {
         let options = Options {
             instruction_set: Some(InstructionSet::Plain),
             ..Options::default()
         };
+
         let mut interpreter = Self::with_options(&model.observed()?, &options)?;
         interpreter.machine.observer = Some(observer);
         Ok(interpreter)
@@ -115,44 +122,42 @@ impl Interpreter {
         &self.model.signatures()[self.signature]
     }
 
-    /// Switches to another signature. All signatures share the variables, and each keeps its own inputs.
+    /// Switches to another signature. All signatures share the variables, and each keeps its own
+    /// inputs.
     pub fn select_signature(&mut self, key: &str) -> Result {
-        self.signature = find(
-            "signature",
-            key,
-            self.model
-                .signatures()
-                .iter()
-                .map(|signature| &signature.key),
-        )?;
+        let keys = self
+            .model
+            .signatures()
+            .iter()
+            .map(|signature| &signature.key);
+        self.signature = find("signature", key, keys)?;
         Ok(())
     }
 
     /// Copies an input, which then holds for all invocations until it is set again.
     ///
-    /// Its type and rank must be those declared. As in LiteRT, its sizes may differ even from fixed ones,
-    /// for as long as the operators accept them; [`TensorInfo::admits`](crate::TensorInfo::admits) is strict.
+    /// Its type and rank must be those declared. As in LiteRT, its sizes may differ even from fixed
+    /// ones, for as long as the operators accept them;
+    /// [`TensorInfo::admits`](crate::TensorInfo::admits) is strict.
     pub fn set_input(&mut self, name: &str, tensor: TensorView) -> Result {
         let inputs = &self.signature().inputs;
         let position = find("input", name, inputs.iter().map(|input| &input.name))?;
+
         let wanted = &inputs[position];
-        if wanted.dtype != tensor.dtype
-            || wanted
-                .shape
-                .as_ref()
-                .is_some_and(|sizes| sizes.len() != tensor.shape.len())
-        {
+        let has_rank = wanted
+            .shape
+            .as_ref()
+            .is_none_or(|sizes| sizes.len() == tensor.shape.len());
+        if wanted.dtype != tensor.dtype || !has_rank {
             let found = Layout::new(tensor.dtype, tensor.shape)?;
             return Err(error!(
                 InvalidInput,
                 "input {name:?} is {found}, but the model expects {wanted}"
             ));
         }
-        self.machine.set(
-            &self.model.0,
-            self.model.0.program.entries[self.signature].inputs[position],
-            tensor,
-        )
+
+        let id = self.model.0.program.entries[self.signature].inputs[position];
+        self.machine.set(&self.model.0, id, tensor)
     }
 
     /// Computes the outputs from the inputs.
@@ -162,6 +167,7 @@ impl Interpreter {
         let workers = &mut self.workers;
         let entry = &model.program.entries[self.signature];
         let signature = &self.model.signatures()[self.signature];
+
         self.finished = None;
         for (&id, input) in entry.inputs.iter().zip(&signature.inputs) {
             ensure!(
@@ -171,45 +177,47 @@ impl Interpreter {
                 input.name
             );
         }
+
         workers.revive()?;
         workers.deadline = self
             .timeout
             .and_then(|timeout| Instant::now().checked_add(timeout));
-        workers
-            .enter(&mut || machine.run(model, entry, workers))
-            .inspect_err(|error| {
-                if error.kind() == ErrorKind::Cancelled {
-                    workers.cancelled.store(false, Relaxed);
-                }
-            })?;
+        if let Err(error) = workers.enter(&mut || machine.run(model, entry, workers)) {
+            // A cancellation stops one invocation only.
+            if error.kind() == ErrorKind::Cancelled {
+                workers.cancelled.store(false, Relaxed);
+            }
+            return Err(error);
+        }
+
+        // The machine holds strings as ids, so a view needs a packed copy.
         self.string_outputs.clear();
         for (&id, output) in entry.outputs.iter().zip(&signature.outputs) {
-            self.string_outputs.push(
-                (output.dtype == DType::String)
-                    .then(|| machine.get_strings(model, id))
-                    .transpose()?,
-            );
+            self.string_outputs.push(match output.dtype {
+                DType::String => Some(machine.get_strings(model, id)?),
+                _ => None,
+            });
         }
+
         self.finished = Some(self.signature);
         Ok(())
     }
 
     /// An output of the last invocation, which must have succeeded, and been of this signature.
     pub fn output(&self, name: &str) -> Result<TensorView<'_>> {
-        let position = find(
-            "output",
-            name,
-            self.signature().outputs.iter().map(|output| &output.name),
-        )?;
+        let outputs = &self.signature().outputs;
+        let position = find("output", name, outputs.iter().map(|output| &output.name))?;
         ensure!(
             self.finished == Some(self.signature),
             InvalidInput,
             "output {name:?} has not been computed"
         );
+
         let id = self.model.0.program.entries[self.signature].outputs[position];
-        Ok(self.string_outputs[position]
-            .as_ref()
-            .map_or_else(|| self.machine.get(&self.model.0, id), Tensor::view))
+        match &self.string_outputs[position] {
+            Some(strings) => Ok(strings.view()),
+            None => Ok(self.machine.get(&self.model.0, id)),
+        }
     }
 
     /// Puts variables, hash tables, recurrent state and seeded random numbers back to their start.

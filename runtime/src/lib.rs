@@ -18,14 +18,15 @@
 
 mod arena;
 mod buffer;
-#[doc(hidden)]
+
+#[cfg(feature = "tooling")]
 pub mod compat;
 mod error;
 mod interpreter;
 mod kernels;
 mod machine;
 mod model;
-#[doc(hidden)]
+#[cfg(any(test, feature = "tooling"))]
 pub mod plain;
 mod profile;
 mod program;
@@ -43,6 +44,8 @@ mod workers;
 
 pub use error::{Error, ErrorKind};
 pub use interpreter::{Canceller, Interpreter, Options};
+#[cfg(any(test, feature = "tooling"))]
+pub use machine::Observer;
 pub use model::{Model, Signature, TensorInfo};
 pub use profile::Profile;
 pub use simd::InstructionSet;

@@ -32,13 +32,11 @@ impl Loaded {
 }
 
 impl Model {
-    /// Maps a file into memory. The file must not change while the model or an interpreter of it lives;
-    /// where that cannot be promised, read it and use [`Model::from_bytes`].
+    /// Maps a file into memory. The file must not change while the model or an interpreter of it
+    /// lives; where that cannot be promised, read it and use [`Model::from_bytes`].
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::load(
-            Bytes::map(path.as_ref()).map_err(|error| error!(Io, "{error}"))?,
-            false,
-        )
+        let bytes = Bytes::map(path.as_ref()).map_err(|error| error!(Io, "{error}"))?;
+        Self::load(bytes, false)
     }
 
     /// Copies the contents of a file.
@@ -46,13 +44,19 @@ impl Model {
         Self::load(Bytes::Copied(Buffer::copy_of(bytes)?), false)
     }
 
-    /// Uses the contents of a file in place, such as those of `include_bytes!`. Each interpreter copies the
-    /// weights that are not aligned for their type.
+    /// Uses the contents of a file in place, such as those of `include_bytes!`. Each interpreter
+    /// copies the weights that are not aligned for their type.
     pub fn from_static(bytes: &'static [u8]) -> Result<Self> {
         Self::load(Bytes::Static(bytes), false)
     }
 
+    /// The contents of the file.
+    pub fn bytes(&self) -> &[u8] {
+        self.0.file()
+    }
+
     /// A copy whose program shows every tensor to an observer.
+    #[cfg(any(test, feature = "tooling"))]
     pub(crate) fn observed(&self) -> Result<Self> {
         Self::load(Bytes::Copied(Buffer::copy_of(self.0.file())?), true)
     }
@@ -63,6 +67,7 @@ impl Model {
             Unsupported,
             "big-endian CPUs are not supported"
         );
+
         let (mut graph, buffers) =
             tflconv_schema::read(bytes.get()).map_err(crate::Error::of_format)?;
         let main = graph
@@ -70,22 +75,9 @@ impl Model {
             .first()
             .ok_or_else(|| error!(InvalidModel, "the file has no subgraph"))?;
         if graph.signatures.is_empty() {
-            let named = |tensors: &[usize]| {
-                tensors
-                    .iter()
-                    .map(|&at| (main.tensors[at].name.clone(), at))
-                    .collect()
-            };
-            let key = DEFAULT_KEY.into();
-            let inputs = named(&main.inputs);
-            let outputs = named(&main.outputs);
-            graph.signatures.push(graph::Signature {
-                key,
-                subgraph: 0,
-                inputs,
-                outputs,
-            });
+            graph.signatures.push(implied_signature(main));
         }
+
         let program = Program::compile(&graph, &buffers, bytes.get(), is_observed)?;
         let signatures = graph
             .signatures
@@ -101,8 +93,8 @@ impl Model {
         })))
     }
 
-    /// The entry points. A file that declares none gets `serving_default`, which runs its first subgraph and
-    /// names its inputs and outputs after their tensors.
+    /// The entry points. A file that declares none gets `serving_default`, which runs its first
+    /// subgraph and names its inputs and outputs after their tensors.
     pub fn signatures(&self) -> &[Signature] {
         &self.0.signatures
     }
@@ -117,6 +109,17 @@ impl Model {
 }
 
 const DEFAULT_KEY: &str = "serving_default";
+
+/// The signature of a file that declares none.
+fn implied_signature(main: &graph::Subgraph) -> graph::Signature {
+    let named = |&index: &usize| (main.tensors[index].name.clone(), index);
+    graph::Signature {
+        key: DEFAULT_KEY.into(),
+        subgraph: 0,
+        inputs: main.inputs.iter().map(named).collect(),
+        outputs: main.outputs.iter().map(named).collect(),
+    }
+}
 
 impl fmt::Debug for Model {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -141,20 +144,20 @@ pub struct Signature {
 impl Signature {
     fn new(signature: &graph::Signature, model: &graph::Model) -> Self {
         let tensors = &model.subgraphs[signature.subgraph].tensors;
-        let describe = |ends: &[(String, usize)]| {
-            let mut names = std::collections::HashSet::new();
-            let ends = ends.iter().enumerate().map(|(position, (name, tensor))| {
-                let is_usable = !name.is_empty() && names.insert(name);
-                TensorInfo::new(
-                    if is_usable {
-                        name.clone()
-                    } else {
-                        format!("{name}#{position}")
-                    },
-                    &tensors[*tensor],
-                )
-            });
-            ends.collect()
+        let describe = |named: &[(String, usize)]| {
+            let mut seen = std::collections::HashSet::new();
+            let mut infos = Vec::new();
+            for (position, (name, index)) in named.iter().enumerate() {
+                // Tensors are set and read by name, so each needs one of its own.
+                let is_usable = !name.is_empty() && seen.insert(name);
+                let name = if is_usable {
+                    name.clone()
+                } else {
+                    format!("{name}#{position}")
+                };
+                infos.push(TensorInfo::new(name, &tensors[*index]));
+            }
+            infos
         };
         Self {
             key: signature.key.clone(),
@@ -180,18 +183,24 @@ pub struct TensorInfo {
 
 impl TensorInfo {
     fn new(name: String, tensor: &graph::Tensor) -> Self {
-        let size = |(axis, &size)| (tensor.open.get(axis) != Some(&true)).then_some(size);
-        let shape = (tensor.has_rank || !tensor.shape.is_empty())
-            .then(|| tensor.shape.iter().enumerate().map(size).collect());
-        let quantization = crate::program::declared(tensor)
-            .quantization
-            .filter(|pairs| pairs.scales.len() == 1);
-        let quantization = quantization.map(|pair| {
-            (
-                pair.scales[0],
-                pair.zero_points.first().copied().unwrap_or(0),
-            )
-        });
+        let size = |(axis, &size)| match tensor.open.get(axis) {
+            Some(true) => None,
+            _ => Some(size),
+        };
+        // Old files never set `has_rank`, so there a scalar looks like a tensor of unknown rank.
+        let shape = if tensor.has_rank || !tensor.shape.is_empty() {
+            Some(tensor.shape.iter().enumerate().map(size).collect())
+        } else {
+            None
+        };
+
+        let quantization = match crate::program::declared(tensor).quantization {
+            Some(params) if params.scales.len() == 1 => Some((
+                params.scales[0],
+                params.zero_points.first().copied().unwrap_or(0),
+            )),
+            _ => None,
+        };
         Self {
             name,
             dtype: tensor.dtype,
@@ -202,28 +211,23 @@ impl TensorInfo {
 
     /// Whether a tensor of this shape is what the file declares.
     pub fn admits(&self, shape: &[usize]) -> bool {
-        self.shape.as_ref().is_none_or(|sizes| {
-            sizes.len() == shape.len()
-                && sizes
-                    .iter()
-                    .zip(shape)
-                    .all(|(size, found)| size.is_none_or(|size| size == *found))
-        })
+        let Some(declared) = &self.shape else {
+            return true;
+        };
+        let fits = |(size, &found): (&Option<usize>, _)| size.is_none_or(|size| size == found);
+        declared.len() == shape.len() && declared.iter().zip(shape).all(fits)
     }
 }
 
 impl fmt::Display for TensorInfo {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let dims = |sizes: &Vec<Option<usize>>| {
-            sizes
-                .iter()
-                .map(|size| size.map_or(Dim::Unknown, Dim::from))
-                .collect()
+        let Some(sizes) = &self.shape else {
+            return TensorType::unranked(self.dtype).fmt(f);
         };
-        TensorType {
-            dtype: self.dtype,
-            shape: self.shape.as_ref().map(dims),
-        }
-        .fmt(f)
+        let dims = sizes.iter().map(|size| match *size {
+            Some(size) => size.into(),
+            None => Dim::Unknown,
+        });
+        TensorType::new(self.dtype, dims).fmt(f)
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::machine::Timing;
 use crate::model::Loaded;
-use crate::program::{Action, Method};
+use crate::program::{Action, Method, Step};
 
 /// Time by kind of operator and by loop. It displays as two tables, whose form may change.
 #[derive(Clone, Debug)]
@@ -20,40 +20,11 @@ impl Profile {
     pub(crate) fn new(model: &Loaded, timings: &[Timing]) -> Self {
         let mut operators = BTreeMap::<&str, Timing>::new();
         for (step, timing) in model.program.steps.iter().zip(timings) {
-            let name = match (&step.action, step.origin) {
-                (
-                    Action::Apply {
-                        method: Method::Fused(_),
-                        ..
-                    },
-                    _,
-                ) => "(fused elementwise)",
-                #[cfg(feature = "quantized")]
-                (
-                    Action::Apply {
-                        method: Method::Convert,
-                        ..
-                    },
-                    _,
-                ) => "(quantize, dequantize)",
-                (
-                    Action::Apply {
-                        method: Method::WriteRow,
-                        ..
-                    },
-                    _,
-                ) => "(list write)",
-                (Action::Apply { .. } | Action::Access, Some(origin)) => {
-                    origin.op(&model.graph).name()
-                }
-                _ => "(control flow)",
-            };
-            let sum = operators.entry(name).or_default();
-            *sum = Timing {
-                runs: sum.runs + timing.runs,
-                time: sum.time + timing.time,
-            };
+            let sum = operators.entry(row_name(step, model)).or_default();
+            sum.runs += timing.runs;
+            sum.time += timing.time;
         }
+
         let time = |timings: &[Timing]| timings.iter().map(|timing| timing.time).sum();
         let loops = model.program.loops.iter().map(|each| {
             let timing = Timing {
@@ -62,6 +33,7 @@ impl Profile {
             };
             (each.origin.describe(&model.graph).to_string(), timing)
         });
+
         let operators = operators
             .into_iter()
             .map(|(name, timing)| (name.to_owned(), timing));
@@ -73,6 +45,25 @@ impl Profile {
     }
 }
 
+fn row_name(step: &Step, model: &Loaded) -> &'static str {
+    let operator = || match step.origin {
+        Some(origin) => origin.op(&model.graph).name(),
+        None => "(control flow)",
+    };
+    match &step.action {
+        Action::Apply { method, .. } => match method {
+            Method::Builtin(_) | Method::MatMulTransposed => operator(),
+            Method::Fused(_) => "(fused elementwise)",
+            #[cfg(feature = "quantized")]
+            Method::Convert => "(quantize, dequantize)",
+            Method::WriteRow => "(list write)",
+        },
+        Action::Access => operator(),
+        Action::Jump { .. } | Action::Branch { .. } | Action::Observe(_) => "(control flow)",
+    }
+}
+
+/// The rows that ran, the slowest first.
 fn ranked(mut rows: Vec<(String, Timing)>) -> Vec<(String, Timing)> {
     rows.retain(|(_, timing)| timing.runs > 0);
     rows.sort_by_key(|(_, timing)| std::cmp::Reverse(timing.time));
@@ -91,6 +82,7 @@ impl fmt::Display for Profile {
                 "{:>10} {:>6} {unit:>11} {:>10}  {title}",
                 "ms", "%", "ns each"
             )?;
+
             for (name, Timing { runs, time }) in rows {
                 let milliseconds = time.as_secs_f64() * 1e3;
                 let share = 100.0 * time.div_duration_f64(self.total);

@@ -1,4 +1,5 @@
-//! Strings as ids. No operator makes a new string, so kernels can move and compare them as integers.
+//! Strings as ids. No operator makes a new string, so kernels can move and compare them as
+//! integers.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -23,27 +24,35 @@ impl Strings {
     pub fn intern(&mut self, tensor: TensorView) -> Result<Buffer> {
         let texts = tensor.strings()?;
         let mut ids = Buffer::zeroed(texts.len() * size_of::<u64>())?;
-        for (id, text) in cast_mut(&mut ids)
-            .iter_mut()
-            .zip(texts)
-            .filter(|(_, text)| !text.is_empty())
-        {
-            *id = self.ids.get(text).copied().unwrap_or_else(|| {
-                let text = Arc::<[u8]>::from(text);
-                self.last_id += 1;
-                self.ids.insert(text.clone(), self.last_id);
-                self.texts.insert(self.last_id, text);
-                self.last_id
-            });
+        for (id, text) in cast_mut(&mut ids).iter_mut().zip(texts) {
+            *id = self.id_of(text);
         }
         Ok(ids)
     }
 
+    fn id_of(&mut self, text: &[u8]) -> u64 {
+        if text.is_empty() {
+            return 0;
+        }
+        if let Some(&id) = self.ids.get(text) {
+            return id;
+        }
+
+        let text = Arc::<[u8]>::from(text);
+        self.last_id += 1;
+        self.ids.insert(text.clone(), self.last_id);
+        self.texts.insert(self.last_id, text);
+        self.last_id
+    }
+
     /// The tensor that `ids` stand for, if it takes at most `limit` bytes.
     pub fn resolve(&self, shape: &[usize], ids: &[u8], limit: usize) -> Result<Tensor> {
-        let texts = cast::<u64>(ids)
-            .iter()
-            .map(|id| self.texts.get(id).map_or(&[][..], |text| text));
+        let texts = cast::<u64>(ids).iter().map(|id| match self.texts.get(id) {
+            Some(text) => &text[..],
+            None => &[],
+        });
+
+        // A few ids can stand for many copies of a long string.
         let size = texts.clone().fold(0usize, |size, text| {
             size.saturating_add(text.len() + size_of::<&[u8]>())
         });

@@ -35,6 +35,7 @@ impl Layout {
             "a tensor {} is too large",
             TensorType::fixed(dtype, shape)
         );
+
         Ok(Self {
             dtype,
             shape: Shape::from_slice(shape),
@@ -82,10 +83,13 @@ pub struct TensorView<'a> {
 impl<'a> TensorView<'a> {
     /// Borrows `elements`, which must be as many as `shape` says.
     pub fn new<T: Element>(shape: &'a [usize], elements: &'a [T]) -> Result<Self> {
-        Self::checked(T::DTYPE, shape, bytemuck::cast_slice(elements))
+        Self::from_bytes(T::DTYPE, shape, bytemuck::cast_slice(elements))
     }
 
-    pub(crate) fn checked(dtype: DType, shape: &'a [usize], bytes: &'a [u8]) -> Result<Self> {
+    /// Borrows little-endian elements of any type, or strings that are packed as in a file.
+    ///
+    /// The bytes need no alignment to be passed as an input.
+    pub fn from_bytes(dtype: DType, shape: &'a [usize], bytes: &'a [u8]) -> Result<Self> {
         let layout = Layout::new(dtype, shape)?;
         let fits = match dtype {
             DType::String => {
@@ -99,6 +103,7 @@ impl<'a> TensorView<'a> {
             "{} bytes do not make a tensor {layout}",
             bytes.len()
         );
+
         Ok(Self {
             dtype,
             shape,
@@ -130,15 +135,27 @@ impl<'a> TensorView<'a> {
             self.dtype,
             T::DTYPE
         );
+        let is_usable = self.bytes.is_empty() || self.bytes.as_ptr().cast::<T>().is_aligned();
+        ensure!(
+            is_usable,
+            InvalidInput,
+            "the bytes are not aligned for {}",
+            self.dtype
+        );
         Ok(cast(self.bytes))
     }
 
     /// The elements, which must be strings.
     pub fn strings(self) -> Result<Vec<&'a [u8]>> {
-        let strings = (self.dtype == DType::String)
-            .then(|| strings::unpack(self.bytes))
-            .flatten();
-        strings.ok_or_else(|| error!(InvalidInput, "the tensor holds {}, not strings", self.dtype))
+        if self.dtype == DType::String
+            && let Some(strings) = strings::unpack(self.bytes)
+        {
+            return Ok(strings);
+        }
+        Err(error!(
+            InvalidInput,
+            "the tensor holds {}, not strings", self.dtype
+        ))
     }
 }
 
@@ -157,7 +174,7 @@ pub struct Tensor {
 impl Tensor {
     /// Copies little-endian elements, which must be as many as `shape` says.
     pub fn from_bytes(dtype: DType, shape: &[usize], bytes: &[u8]) -> Result<Self> {
-        TensorView::checked(dtype, shape, bytes)?;
+        TensorView::from_bytes(dtype, shape, bytes)?;
         Ok(Self {
             layout: Layout::new(dtype, shape)?,
             bytes: Buffer::copy_of(bytes)?,
@@ -199,5 +216,23 @@ impl Tensor {
 impl fmt::Debug for Tensor {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.view().fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn misaligned_bytes_make_a_view_but_no_elements() {
+        let buffer = Buffer::copy_of(&[1, 0, 0, 0, 0]).unwrap();
+        let view = |start: usize| {
+            TensorView::from_bytes(DType::I32, &[], &buffer[start..start + 4]).unwrap()
+        };
+        assert_eq!(view(0).elements::<i32>().unwrap(), [1]);
+        assert_eq!(
+            view(1).elements::<i32>().unwrap_err().to_string(),
+            "the bytes are not aligned for i32"
+        );
     }
 }

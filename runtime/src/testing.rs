@@ -41,11 +41,7 @@ pub fn tensor(text: &str) -> Tensor {
 }
 
 pub fn operand(tensor: &Tensor) -> Option<Operand<'_>> {
-    Some(Operand {
-        dtype: tensor.dtype(),
-        shape: tensor.shape(),
-        bytes: tensor.bytes(),
-    })
+    Some(tensor.view().into())
 }
 
 /// Evaluates on the plain kernels. Operands are separated by `;`, and `-` is absent.

@@ -1,6 +1,7 @@
 //! A pool whose threads stay awake through an invocation.
 //!
-//! Left to itself, a thread sleeps after some microseconds without work, and waking it takes as long as a small layer.
+//! Left to itself, a thread sleeps after some microseconds without work, and waking it takes as
+//! long as a small layer.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
@@ -39,7 +40,8 @@ impl Threads {
         self.pool.as_ref().expect("it is not being dropped")
     }
 
-    /// Whether the threads were left behind by a fork, so that work given to them would wait forever.
+    /// Whether the threads were left behind by a fork, so that work given to them would wait
+    /// forever.
     pub fn are_lost(&self) -> bool {
         self.process != std::process::id()
     }
@@ -48,13 +50,16 @@ impl Threads {
         self.pool().current_num_threads()
     }
 
-    /// Runs a whole invocation. Entering the pool takes microseconds, so a model with large kernels does it
-    /// once rather than for each, and a model without never does.
+    /// Runs a whole invocation. Entering the pool takes microseconds, so a model with large kernels
+    /// does it once rather than for each, and a model without never does.
     pub fn enter(&self, run: &mut (dyn FnMut() -> Result + Send)) -> Result {
         if !self.is_used.swap(false, Relaxed) {
             return run();
         }
-        let (run, is_done) = (Mutex::new(run), AtomicBool::new(false));
+
+        // Thread 0 runs the steps, and the others stand by for the work that it shares.
+        let run = Mutex::new(run);
+        let is_done = AtomicBool::new(false);
         let outcomes = self.pool().broadcast(|thread| {
             if thread.index() > 0 {
                 help_until(&is_done);
@@ -89,7 +94,9 @@ fn halve<T: Send>(first: usize, out: &mut [T], length: usize, work: Work<T>) -> 
     if half == 0 {
         return work(first, out);
     }
-    let ((left, right), is_done) = (out.split_at_mut(half * length), AtomicBool::new(false));
+
+    let (left, right) = out.split_at_mut(half * length);
+    let is_done = AtomicBool::new(false);
     let (left, right) = rayon_core::join(
         || halve(first, left, length, work).inspect(|()| help_until(&is_done)),
         || {

@@ -25,7 +25,8 @@ impl Bytes {
         if !path.metadata()?.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        // SAFETY: the mapping is read-only, and `Model::open` tells its caller to keep the file as it is.
+        // SAFETY: the mapping is read-only, and `Model::open` tells its caller to keep the file as
+        // it is.
         unsafe { Mmap::map(&File::open(path)?) }.map(Self::Mapped)
     }
 
@@ -46,7 +47,8 @@ impl Bytes {
             && map.as_ptr_range().contains(&part.as_ptr())
         {
             let offset = part.as_ptr().addr() - map.as_ptr().addr();
-            // SAFETY: the pages of a read-only file mapping come back from the file, unchanged, when read.
+            // SAFETY: the pages of a read-only file mapping come back from the file, unchanged,
+            // when read.
             _ = unsafe {
                 map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, offset, part.len())
             };
@@ -78,7 +80,8 @@ impl Weights {
         self.bytes.get()
     }
 
-    /// What `pack` made of `source` when `key` was first asked for, in as many zeros as `admit` allowed.
+    /// What `pack` made of `source` when `key` was first asked for, in as many zeros as `admit`
+    /// allowed.
     pub fn packed(
         &self,
         key: Vec<usize>,
@@ -90,6 +93,8 @@ impl Weights {
         if let Some(packed) = cache.entries.get(&key) {
             return Ok(packed.clone());
         }
+
+        // The lock is held meanwhile, so that two interpreters never pack the same weights.
         let mut packed = cache.arena.allocate(admit()?)?;
         pack(&mut packed);
         self.bytes.page_out(source);

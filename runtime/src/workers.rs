@@ -58,6 +58,9 @@ impl Workers {
             work(0, out);
             return Ok(());
         }
+
+        // Several parts for each thread even out their speeds, and a bound on each keeps the
+        // deadline.
         let most_rows = (out.len() / width).div_ceil(4 * self.count());
         let rows = most_rows.min((LARGE_WORK << 7).div_ceil(cost));
         self.for_parts(out, rows * width, &|part, out| work(part * rows, out))
@@ -83,14 +86,19 @@ impl Workers {
         length: usize,
         work: &(dyn Fn(usize, &mut [T]) -> Result + Sync),
     ) -> Result {
-        let checked = |index, part: &mut [T]| self.poll().and_then(|()| work(index, part));
+        let checked = |index, part: &mut [T]| {
+            self.poll()?;
+            work(index, part)
+        };
         #[cfg(feature = "threads")]
         if let Some(threads) = &self.threads {
             return threads.share(out, length, &checked);
         }
-        out.chunks_mut(length)
-            .enumerate()
-            .try_for_each(|(index, part)| checked(index, part))
+
+        for (index, part) in out.chunks_mut(length).enumerate() {
+            checked(index, part)?;
+        }
+        Ok(())
     }
 }
 
@@ -114,11 +122,18 @@ impl Rows {
 #[cfg(feature = "threads")]
 impl Workers {
     pub fn count(&self) -> usize {
-        self.threads.as_ref().map_or(1, Threads::count)
+        match &self.threads {
+            Some(threads) => threads.count(),
+            None => 1,
+        }
     }
 
     pub fn set_count(&mut self, threads: usize) -> Result {
-        self.threads = (threads > 1).then(|| Threads::new(threads)).transpose()?;
+        self.threads = if threads > 1 {
+            Some(Threads::new(threads)?)
+        } else {
+            None
+        };
         Ok(())
     }
 

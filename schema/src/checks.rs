@@ -1,5 +1,5 @@
-//! The message of a check. The format has no place for one, so it is the name of the tensor that the failing
-//! operator would have written.
+//! The message of a check. The format has no place for one, so it is the name of the tensor that
+//! the failing operator would have written.
 
 const PREFIX: &str = "check(";
 

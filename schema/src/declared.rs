@@ -105,8 +105,8 @@ impl Op {
             wire::Options::Conv2d(table) => table.bias_type = bias_type(0, 2),
             wire::Options::FullyConnected(table) => table.bias_type = bias_type(0, 2),
             wire::Options::TransposeConv(table) => table.bias_type = bias_type(2, 3),
-            // By default, 16-bit scales that are all powers of two select a kernel that only shifts,
-            // and that refuses most ratios between them. The general kernel takes them all.
+            // By default, 16-bit scales that are all powers of two select a kernel that only
+            // shifts, and that refuses most ratios between them. The general kernel takes them all.
             wire::Options::Add(table) | wire::Options::Sub(table) => {
                 let may_shift = |x: Declared| x.is(DType::I16) && x.has_power_of_two_scale();
                 table.power_of_two = !(may_shift(at(0)) && may_shift(at(1)));

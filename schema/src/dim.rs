@@ -13,7 +13,8 @@ use crate::DType;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dim {
     Known(i64),
-    /// A size that is known only at run time. It is not negative, and equal symbols are equal sizes.
+    /// A size that is known only at run time. It is not negative, and equal symbols are equal
+    /// sizes.
     Symbol(u32),
     Unknown,
 }
@@ -43,17 +44,19 @@ impl Dim {
 
     /// Applies `f` to a known value; anything else becomes unknown.
     pub fn map(self, f: impl FnOnce(i64) -> i64) -> Self {
-        self.known()
-            .map_or(Self::Unknown, |value| Self::Known(f(value)))
+        match self {
+            Self::Known(value) => Self::Known(f(value)),
+            Self::Symbol(_) | Self::Unknown => Self::Unknown,
+        }
     }
 
     /// The quotient rounded up. `divisor` is positive.
     pub fn div_ceil(self, divisor: i64) -> Self {
+        // A symbol survives only this.
         if divisor == 1 {
-            self
-        } else {
-            self.map(|size| size.saturating_add(divisor - 1).div_euclid(divisor))
+            return self;
         }
+        self.map(|size| size.saturating_add(divisor - 1).div_euclid(divisor))
     }
 
     pub fn product(dims: &[Self]) -> Self {
@@ -161,7 +164,10 @@ impl TensorType {
     }
 
     pub fn element_count(&self) -> Dim {
-        self.shape.as_deref().map_or(Dim::Unknown, Dim::product)
+        match &self.shape {
+            Some(dims) => Dim::product(dims),
+            None => Dim::Unknown,
+        }
     }
 }
 
@@ -174,7 +180,9 @@ impl fmt::Display for TensorType {
             Some([]) => Ok(()),
             Some([first, rest @ ..]) => {
                 write!(f, "[{first}")?;
-                rest.iter().try_for_each(|dim| write!(f, ",{dim}"))?;
+                for dim in rest {
+                    write!(f, ",{dim}")?;
+                }
                 f.write_str("]")
             }
         }

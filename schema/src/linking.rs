@@ -1,8 +1,10 @@
-//! Leaves out of a build the operators that the environment variable `TFLCONV_OPERATORS` does not list.
+//! Leaves out of a build the operators that the environment variable `TFLCONV_OPERATORS` does not
+//! list.
 
 use crate::Op;
 
-/// Names such as `FULLY_CONNECTED`, with commas or white space between. Without a list, all operators are linked.
+/// Names such as `FULLY_CONNECTED`, with commas or white space between. Without a list, all
+/// operators are linked.
 const LIST: Option<&str> = option_env!("TFLCONV_OPERATORS");
 
 /// What fused activations, long sums and conversions are made of.

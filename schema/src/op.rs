@@ -157,7 +157,8 @@ macro_rules! builtins {
                 Some(op)
             }
 
-            /// The options of the row. [`Op::options_for`] adds those that follow from the operands.
+            /// The options of the row. [`Op::options_for`] adds those that follow from the
+            /// operands.
             #[allow(clippy::needless_update, reason = "most tables have no others")]
             pub(crate) fn to_wire(&self) -> Option<wire::Options> {
                 match self.clone() {
@@ -177,7 +178,8 @@ macro_rules! builtins {
                 }
             }
 
-            /// `None` if no linked row has this code. Absent options, or another operator's, read as the defaults.
+            /// `None` if no linked row has this code. Absent options, or another operator's, read
+            /// as the defaults.
             pub(crate) fn from_wire(
                 code: i32,
                 options: Option<wire::OptionsRef>,

@@ -3,7 +3,8 @@
 use crate::{Activation, Class, Op};
 
 impl Op {
-    /// Whether each result element depends only on the operand elements at its (broadcast) position.
+    /// Whether each result element depends only on the operand elements at its (broadcast)
+    /// position.
     pub fn is_elementwise(&self) -> bool {
         self.is(Class::Elementwise) || self.is_broadcasting()
     }

@@ -1,7 +1,9 @@
-//! Checks that bytes are a well-formed FlatBuffer of our schema, of bounded depth and apparent size.
+//! Checks that bytes are a well-formed FlatBuffer of our schema, of bounded depth and apparent
+//! size.
 //!
-//! planus checks bounds as it reads, but has no budget: tables that share offsets could make a small file
-//! list millions of tensors. `flatbuffers` has the budget, and a generated table drives it.
+//! planus checks bounds as it reads, but has no budget: tables that share offsets could make a
+//! small file list millions of tensors. `flatbuffers` has the budget, and a generated table drives
+//! it.
 
 use flatbuffers::{InvalidFlatbuffer, Verifiable, Verifier, VerifierOptions};
 

@@ -1,10 +1,11 @@
-//! `TfLiteInterpreter`. Its own tensors are those of the signature that leads to the first subgraph.
+//! `TfLiteInterpreter`. Its own tensors are those of the signature that leads to the first
+//! subgraph.
 
 use std::ffi::{c_char, c_int};
 use std::ptr;
 use std::rc::Rc;
 
-use tflconv_runtime::{Model, compat};
+use tflconv_runtime::Model;
 
 use crate::options::Options;
 use crate::report::{Failure, Status};
@@ -29,11 +30,12 @@ extern "C" fn TfLiteInterpreterCreate(
     let create = || {
         let model = model.ok_or_else(|| Failure::new("the model is null"))?;
         let engine = Rc::new(Engine::new(model, options)?);
-        let entries = compat::entries(model);
-        let primary = compat::primary(&entries)?;
-        let runners = entries
+
+        let signatures = engine.graph.signatures();
+        let primary = tflconv_litert_api::primary(&signatures).map_err(Failure::new)?;
+        let runners = signatures
             .into_iter()
-            .map(|entry| Runner::new(&engine, entry))
+            .map(|signature| Runner::new(&engine, signature))
             .collect();
         Ok(Box::new(Interpreter { runners, primary }))
     };

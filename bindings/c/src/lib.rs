@@ -1,8 +1,9 @@
-//! The core of TFLite's C API, on tflconv's interpreter. `include/tflconv.h` has the contract of each function.
+//! The core of TFLite's C API, on tflconv's interpreter. `include/tflconv.h` has the contract of
+//! each function.
 //!
-//! A pointer that C passes is an `Option` of a reference or a box here, so null is harmless. Each input and
-//! output has a buffer of its own, which an invocation copies from or to: its address then stays as it is
-//! however the interpreter moves its memory.
+//! A pointer that C passes is an `Option` of a reference or a box here, so null is harmless. Each
+//! input and output has a buffer of its own, which an invocation copies from or to: its address
+//! then stays as it is however the interpreter moves its memory.
 #![allow(unsafe_code, reason = "exported names, and pointers from C")]
 #![allow(non_snake_case, reason = "the names are TFLite's")]
 

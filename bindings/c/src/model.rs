@@ -20,19 +20,15 @@ unsafe extern "C" fn TfLiteModelCreateWithErrorReporter(
     callback: Callback,
     user_data: *mut c_void,
 ) -> Option<Box<Model>> {
-    create(
-        Reporter {
-            callback,
-            user_data,
-        },
-        data.is_null(),
-        || {
-            // SAFETY: the caller keeps the bytes unchanged for as long as the model and its interpreters live.
-            Ok(Model::from_static(unsafe {
-                std::slice::from_raw_parts(data, size)
-            })?)
-        },
-    )
+    let reporter = Reporter {
+        callback,
+        user_data,
+    };
+    create(reporter, data.is_null(), || {
+        // SAFETY: the caller keeps the bytes unchanged while the model and its interpreters live.
+        let bytes = unsafe { std::slice::from_raw_parts(data, size) };
+        Ok(Model::from_static(bytes)?)
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -47,18 +43,15 @@ unsafe extern "C" fn TfLiteModelCreateFromFileWithErrorReporter(
     callback: Callback,
     user_data: *mut c_void,
 ) -> Option<Box<Model>> {
-    create(
-        Reporter {
-            callback,
-            user_data,
-        },
-        path.is_null(),
-        || {
-            // SAFETY: the caller passes a C string.
-            let path = as_path(unsafe { CStr::from_ptr(path) })?;
-            Model::open(path).map_err(|error| Failure::new(format!("{}: {error}", path.display())))
-        },
-    )
+    let reporter = Reporter {
+        callback,
+        user_data,
+    };
+    create(reporter, path.is_null(), || {
+        // SAFETY: the caller passes a C string.
+        let path = as_path(unsafe { CStr::from_ptr(path) })?;
+        Model::open(path).map_err(|error| Failure::new(format!("{}: {error}", path.display())))
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -69,16 +62,13 @@ fn create(
     is_null: bool,
     load: impl FnOnce() -> Result<Model>,
 ) -> Option<Box<Model>> {
-    reporter
-        .guard(|| {
-            if is_null {
-                Err(Failure::new("the model is null"))
-            } else {
-                load()
-            }
-        })
-        .ok()
-        .map(Box::new)
+    let model = reporter.guard(|| {
+        if is_null {
+            return Err(Failure::new("the model is null"));
+        }
+        load()
+    });
+    model.ok().map(Box::new)
 }
 
 #[cfg(unix)]

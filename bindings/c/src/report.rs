@@ -58,13 +58,13 @@ pub struct Reporter {
 impl Reporter {
     /// Runs `work`, and reports its failure or panic.
     pub fn guard<T>(self, work: impl FnOnce() -> Result<T>) -> std::result::Result<T, Status> {
-        let outcome = catch_unwind(AssertUnwindSafe(work));
-        outcome
-            .unwrap_or_else(|_| Err(Failure::new("tflconv has a bug, and panicked")))
-            .map_err(|failure| {
-                self.report(&failure.message);
-                failure.status
-            })
+        let failure = match catch_unwind(AssertUnwindSafe(work)) {
+            Ok(Ok(value)) => return Ok(value),
+            Ok(Err(failure)) => failure,
+            Err(_) => Failure::new("tflconv has a bug, and panicked"),
+        };
+        self.report(&failure.message);
+        Err(failure.status)
     }
 
     pub fn status(self, work: impl FnOnce() -> Result) -> Status {
@@ -76,12 +76,13 @@ impl Reporter {
             _ = writeln!(std::io::stderr(), "ERROR: {message}");
             return;
         };
-        // Stable Rust cannot make a `va_list`, so the whole message is the format, and needs no arguments.
+        // Stable Rust cannot make a `va_list`, so the whole message is the format, and needs no
+        // arguments.
         let format =
             CString::new(message.replace('%', "%%").replace('\0', "?")).unwrap_or_default();
         let mut no_arguments = [0u64; 4];
-        // SAFETY: the caller promised a function of this type. It may copy the list, which is as large as any
-        // platform's, but the format gives it no reason to take anything from it.
+        // SAFETY: the caller promised a function of this type. It may copy the list, which is as
+        // large as any platform's, but the format gives it no reason to take anything from it.
         unsafe {
             callback(
                 self.user_data,

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Mutex;
 use std::{ptr, slice};
 
-use tflconv_runtime::compat::{End, Entry, output_shapes};
+use tflconv_litert_api::{Graph, Signature, SignatureTensor};
 use tflconv_runtime::{Canceller, Model};
 
 use crate::options::Options;
@@ -15,14 +15,16 @@ use crate::tensor::{Tensor, c_string};
 
 /// What the signatures of one interpreter share.
 pub struct Engine {
-    pub model: Model,
+    pub graph: Graph,
     pub interpreter: RefCell<tflconv_runtime::Interpreter>,
     pub reporter: Reporter,
-    /// `None` unless the options enable cancellation. It is the only part that another thread touches.
+    /// `None` unless the options enable cancellation. It is the only part that another thread
+    /// touches.
     cancellation: Option<(Canceller, Mutex<Phase>)>,
 }
 
-/// TFLite cancels only an invocation that is under way, whereas a `Canceller` would also stop the next.
+/// TFLite cancels only an invocation that is under way, whereas a `Canceller` would also stop the
+/// next.
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
     Idle,
@@ -35,11 +37,14 @@ impl Engine {
         let mut settings = tflconv_runtime::Options::default();
         settings.threads = options.threads;
         let interpreter = tflconv_runtime::Interpreter::with_options(model, &settings)?;
-        let cancellation = options
-            .is_cancellable
-            .then(|| (interpreter.canceller(), Mutex::new(Phase::Idle)));
+
+        let cancellation = if options.is_cancellable {
+            Some((interpreter.canceller(), Mutex::new(Phase::Idle)))
+        } else {
+            None
+        };
         Ok(Self {
-            model: model.clone(),
+            graph: Graph::new(model),
             interpreter: interpreter.into(),
             reporter: options.reporter,
             cancellation,
@@ -63,15 +68,17 @@ impl Engine {
         let Some((canceller, phase)) = &self.cancellation else {
             return Ok(interpreter.invoke()?);
         };
-        let enter = |next| {
-            phase.lock().map_or(Phase::Idle, |mut phase| {
-                std::mem::replace(&mut *phase, next)
-            })
+
+        // Returns the phase that ends.
+        let enter = |next| match phase.lock() {
+            Ok(mut phase) => std::mem::replace(&mut *phase, next),
+            Err(_) => Phase::Idle,
         };
         enter(Phase::Running);
         let outcome = interpreter.invoke();
         if enter(Phase::Idle) == Phase::Cancelled {
-            tflconv_runtime::compat::withdraw(canceller);
+            // It may have come too late for this invocation, and must not stop the next.
+            canceller.withdraw();
         }
         Ok(outcome?)
     }
@@ -80,7 +87,7 @@ impl Engine {
 /// The interpreter owns its runners, and hands out pointers to them.
 pub struct Runner {
     pub engine: Rc<Engine>,
-    entry: Entry,
+    signature: Signature,
     pub key: CString,
     pub inputs: Vec<Tensor>,
     pub outputs: Vec<Tensor>,
@@ -88,21 +95,19 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn new(engine: &Rc<Engine>, entry: Entry) -> Self {
-        let tensors = |ends: &[End]| {
-            ends.iter()
-                .map(|end| Tensor::new(end, engine.reporter))
+    pub fn new(engine: &Rc<Engine>, signature: Signature) -> Self {
+        let tensors = |declared: &[SignatureTensor]| {
+            declared
+                .iter()
+                .map(|tensor| Tensor::new(tensor, engine.reporter))
                 .collect()
         };
-        let key = c_string(&entry.key);
-        let inputs = tensors(&entry.inputs);
-        let outputs = tensors(&entry.outputs);
         Self {
             engine: engine.clone(),
-            entry,
-            key,
-            inputs,
-            outputs,
+            key: c_string(&signature.key),
+            inputs: tensors(&signature.inputs),
+            outputs: tensors(&signature.outputs),
+            signature,
             is_allocated: false.into(),
         }
     }
@@ -119,12 +124,15 @@ impl Runner {
                 Ok(rank) if !dims.is_null() => unsafe { slice::from_raw_parts(dims, rank) },
                 _ => return Err(Failure::new("the shape is null, or its rank is negative")),
             };
+
             let shape: Option<Vec<usize>> = dims.iter().map(|&size| size.try_into().ok()).collect();
-            if input.resize(
-                &shape.ok_or_else(|| {
-                    Failure::new(format!("the shape {dims:?} has a negative size"))
-                })?,
-            )? {
+            let Some(shape) = shape else {
+                return Err(Failure::new(format!(
+                    "the shape {dims:?} has a negative size"
+                )));
+            };
+
+            if input.resize(&shape)? {
                 self.is_allocated.set(false);
             }
             Ok(())
@@ -133,21 +141,23 @@ impl Runner {
 
     pub fn allocate(&self) -> Status {
         self.engine.reporter.status(|| {
-            if !self.is_allocated.get() {
-                let shapes: Vec<_> = self.inputs.iter().map(Tensor::shape).collect();
-                for (output, shape) in self.outputs.iter().zip(output_shapes(
-                    &self.engine.model,
-                    &self.entry,
-                    &shapes,
-                )?) {
-                    output.resize(&shape)?;
-                }
-                self.inputs
-                    .iter()
-                    .chain(&self.outputs)
-                    .try_for_each(Tensor::allocate)?;
-                self.is_allocated.set(true);
+            if self.is_allocated.get() {
+                return Ok(());
             }
+
+            let input_shapes: Vec<_> = self.inputs.iter().map(Tensor::shape).collect();
+            let output_shapes = self
+                .engine
+                .graph
+                .output_shapes(&self.signature, &input_shapes);
+            for (output, shape) in self.outputs.iter().zip(output_shapes) {
+                output.resize(&shape)?;
+            }
+
+            for tensor in self.inputs.iter().chain(&self.outputs) {
+                tensor.allocate()?;
+            }
+            self.is_allocated.set(true);
             Ok(())
         })
     }
@@ -159,15 +169,18 @@ impl Runner {
                     "the tensors have no memory: call AllocateTensors",
                 ));
             }
+
             let interpreter = &mut *self.engine.interpreter.borrow_mut();
-            interpreter.select_signature(&self.entry.key)?;
+            interpreter.select_signature(&self.signature.key)?;
             for input in &self.inputs {
-                input.read(|contents| Ok(interpreter.set_input(&input.end.key, contents)?))?;
+                input.read(|contents| Ok(interpreter.set_input(&input.declared.key, contents)?))?;
             }
+
             self.engine.invoke(interpreter)?;
-            self.outputs
-                .iter()
-                .try_for_each(|output| output.store(interpreter.output(&output.end.key)?))
+            for output in &self.outputs {
+                output.store(interpreter.output(&output.declared.key)?)?;
+            }
+            Ok(())
         })
     }
 }
@@ -178,8 +191,12 @@ impl Runner {
 ///
 /// `name` is null or a C string.
 pub unsafe fn find<T>(items: &[T], key: fn(&T) -> &CString, name: *const c_char) -> Option<&T> {
+    if name.is_null() {
+        return None;
+    }
+
     // SAFETY: the caller's promise.
-    let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) })?;
+    let name = unsafe { CStr::from_ptr(name) };
     items.iter().find(|item| key(item).as_c_str() == name)
 }
 

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::ptr::{self, NonNull};
 
-use tflconv_runtime::compat::End;
+use tflconv_litert_api::SignatureTensor;
 use tflconv_runtime::{DType, TensorView};
 
 use crate::report::{Failure, Reporter, Result, Status};
@@ -20,8 +20,8 @@ pub struct Quantization {
     zero_point: i32,
 }
 
-/// The API hides these fields, but many programs include TFLite's `common.h` and read them. So they are laid
-/// out as there.
+/// The API hides these fields, but many programs include TFLite's `common.h` and read them. So they
+/// are laid out as there.
 #[repr(C)]
 struct Header {
     type_code: c_int,
@@ -46,7 +46,7 @@ struct Header {
 #[repr(C)]
 pub struct Tensor {
     header: Header,
-    pub end: End,
+    pub declared: SignatureTensor,
     pub key: CString,
     reporter: Reporter,
     /// What the header points to. A list of sizes starts with its length.
@@ -66,38 +66,51 @@ fn with_length(sizes: impl ExactSizeIterator<Item = c_int>) -> Vec<c_int> {
 
 /// `TfLiteType`, which is numbered otherwise than the types in a file.
 fn type_code(dtype: DType) -> c_int {
-    use DType::*;
-    let order = [
-        F32, I32, U8, I64, String, Bool, I16, C64, I8, F16, F64, C128, U64, Resource, Variant, U32,
-        U16, I4, Bf16,
-    ];
-    order
-        .iter()
-        .position(|&known| known == dtype)
-        .map_or(0, |position| position as c_int + 1)
+    match dtype {
+        DType::F32 => 1,
+        DType::I32 => 2,
+        DType::U8 => 3,
+        DType::I64 => 4,
+        DType::String => 5,
+        DType::Bool => 6,
+        DType::I16 => 7,
+        DType::C64 => 8,
+        DType::I8 => 9,
+        DType::F16 => 10,
+        DType::F64 => 11,
+        DType::C128 => 12,
+        DType::U64 => 13,
+        DType::Resource => 14,
+        DType::Variant => 15,
+        DType::U32 => 16,
+        DType::U16 => 17,
+        DType::I4 => 18,
+        DType::Bf16 => 19,
+    }
 }
 
 impl Tensor {
-    pub fn new(end: &End, reporter: Reporter) -> Self {
+    pub fn new(declared: &SignatureTensor, reporter: Reporter) -> Self {
         const ARENA: c_int = 2;
-        let name = c_string(&end.tensor.name);
-        let signature = with_length(end.shape_signature().into_iter());
-        let dims = with_length(end.tensor.shape.iter().map(|&size| size as c_int));
-        let pair = end
-            .tensor
-            .quantization
-            .as_ref()
-            .filter(|pairs| pairs.scales.len() == 1);
+        let name = c_string(&declared.tensor.name);
+        let signature = with_length(declared.shape_signature().into_iter());
+        let dims = with_length(declared.tensor.shape.iter().map(|&size| size as c_int));
+        let quantization = match &declared.tensor.quantization {
+            Some(params) if params.scales.len() == 1 => Quantization {
+                scale: params.scales[0],
+                zero_point: *params.zero_points.first().unwrap_or(&0) as i32,
+            },
+            _ => Quantization::default(),
+        };
+
+        // The pointers lead into the heap, so they outlast the moves below.
         let header = Header {
-            type_code: type_code(end.dtype()),
+            type_code: type_code(declared.dtype()),
             data: Cell::default(),
             dims: dims.as_ptr().into(),
-            quantization: pair.map_or_else(Quantization::default, |pair| Quantization {
-                scale: pair.scales[0],
-                zero_point: pair.zero_points.first().map_or(0, |&zero| zero as i32),
-            }),
+            quantization,
             allocation_type: ARENA,
-            size: size_of_tensor(end.dtype(), &end.tensor.shape)
+            size: size_of_tensor(declared.dtype(), &declared.tensor.shape)
                 .unwrap_or(0)
                 .into(),
             allocation: ptr::null(),
@@ -110,18 +123,16 @@ impl Tensor {
             sparsity: ptr::null(),
             dims_signature: signature.as_ptr(),
         };
-        let key = c_string(&end.key);
-        let dims = dims.into();
-        let storage = RefCell::default();
+
         Self {
             header,
-            end: end.clone(),
-            key,
+            declared: declared.clone(),
+            key: c_string(&declared.key),
             reporter,
             _name: name,
             _dims_signature: signature,
-            dims,
-            storage,
+            dims: dims.into(),
+            storage: RefCell::default(),
         }
     }
 
@@ -132,7 +143,8 @@ impl Tensor {
             .collect()
     }
 
-    /// Gives the tensor a shape, and tells whether that is a new one. If so, it needs [`Tensor::allocate`].
+    /// Gives the tensor a shape, and tells whether that is a new one. If so, it needs
+    /// [`Tensor::allocate`].
     pub fn resize(&self, shape: &[usize]) -> Result<bool> {
         if self.dims.borrow()[1..]
             .iter()
@@ -141,12 +153,14 @@ impl Tensor {
         {
             return Ok(false);
         }
-        let size = size_of_tensor(self.end.dtype(), shape).ok_or_else(|| {
+
+        let size = size_of_tensor(self.declared.dtype(), shape).ok_or_else(|| {
             Failure::new(format!(
                 "the shape {shape:?} is too large for {:?}",
-                self.end.key
+                self.declared.key
             ))
         })?;
+
         let dims = with_length(shape.iter().map(|&size| size as c_int));
         self.header.dims.set(dims.as_ptr());
         self.dims.replace(dims);
@@ -171,6 +185,7 @@ impl Tensor {
             larger.resize(padded, 0);
             *storage = larger;
         }
+
         let start = storage.as_mut_ptr();
         self.header
             .data
@@ -181,21 +196,19 @@ impl Tensor {
 
     /// The buffer, which is empty before it is allocated.
     fn buffer(&self) -> NonNull<[u8]> {
-        let data = NonNull::new(self.header.data.get());
-        NonNull::slice_from_raw_parts(
-            data.unwrap_or(NonNull::dangling()),
-            data.map_or(0, |_| self.header.size.get()),
-        )
+        match NonNull::new(self.header.data.get()) {
+            Some(data) => NonNull::slice_from_raw_parts(data, self.header.size.get()),
+            None => NonNull::slice_from_raw_parts(NonNull::dangling(), 0),
+        }
     }
 
     pub fn read<T>(&self, reader: impl FnOnce(TensorView) -> Result<T>) -> Result<T> {
         // SAFETY: the buffer lies in `storage`, and C does not write to it during a call.
         let bytes = unsafe { self.buffer().as_ref() };
-        let view = |shape| tflconv_runtime::compat::view(self.end.dtype(), shape, bytes);
-        reader(
-            view(&self.shape())
-                .map_err(|error| Failure::new(format!("{:?}: {error}", self.end.key)))?,
-        )
+        match TensorView::from_bytes(self.declared.dtype(), &self.shape(), bytes) {
+            Ok(view) => reader(view),
+            Err(error) => Err(Failure::new(format!("{:?}: {error}", self.declared.key))),
+        }
     }
 
     pub fn store(&self, contents: TensorView) -> Result {
@@ -208,21 +221,20 @@ impl Tensor {
 
     /// The start of the buffer, if it can be copied from or to `size` bytes at `other`.
     fn counterpart(&self, other: *const u8, size: usize) -> Result<*mut u8> {
-        let key = &self.end.key;
+        let key = &self.declared.key;
         let data = self.header.data.get();
         let own_size = self.header.size.get();
-        match () {
-            () if data.is_null() => Err(Failure::new(format!(
-                "{key:?} has no memory: call AllocateTensors"
-            ))),
-            () if size != own_size => Err(Failure::new(format!(
-                "{key:?} has {own_size} bytes, not {size}"
-            ))),
-            () if other.is_null() && size > 0 => {
-                Err(Failure::new(format!("the buffer for {key:?} is null")))
-            }
-            () => Ok(data),
-        }
+
+        let problem = if data.is_null() {
+            format!("{key:?} has no memory: call AllocateTensors")
+        } else if size != own_size {
+            format!("{key:?} has {own_size} bytes, not {size}")
+        } else if other.is_null() && size > 0 {
+            format!("the buffer for {key:?} is null")
+        } else {
+            return Ok(data);
+        };
+        Err(Failure::new(problem))
     }
 }
 
@@ -282,7 +294,7 @@ unsafe extern "C" fn TfLiteTensorCopyFromBuffer(
         return Status::Error;
     };
     tensor.reporter.status(|| {
-        if tensor.end.dtype() == DType::String {
+        if tensor.declared.dtype() == DType::String {
             tensor.reserve(size)?;
         }
         let to = tensor.counterpart(from, size)?;

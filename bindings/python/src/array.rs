@@ -6,7 +6,7 @@ use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyByteArray, PyList};
-use tflconv::runtime::{DType, Error, ErrorKind, Tensor, TensorView, compat};
+use tflconv::runtime::{DType, Error, ErrorKind, Tensor, TensorView};
 
 #[derive(FromPyObject)]
 pub struct Incoming(String, Vec<usize>, Contents);
@@ -26,7 +26,7 @@ impl Incoming {
             .parse()
             .map_err(|()| PyValueError::new_err(format!("{name} is no tensor type")))?;
         let outcome = match contents {
-            Contents::Bytes(bytes) => compat::view(dtype, shape, bytes).and_then(use_it),
+            Contents::Bytes(bytes) => TensorView::from_bytes(dtype, shape, bytes).and_then(use_it),
             Contents::Strings(strings) => {
                 Tensor::from_strings(shape, strings).and_then(|x| use_it(x.view()))
             }

@@ -39,17 +39,14 @@ pub struct Settings {
 type Run = (Option<Vec<String>>, Vec<Incoming>);
 
 fn choose<T: Copy>(keyword: &str, given: &str, choices: &[(&str, T)]) -> PyResult<T> {
-    let found = choices
-        .iter()
-        .find(|(name, _)| *name == given)
-        .map(|&(_, choice)| choice);
-    let names = || choices.iter().map(|(name, _)| name).collect::<Vec<_>>();
-    found.ok_or_else(|| {
-        PyValueError::new_err(format!(
-            "{keyword} is {given:?}, but must be one of {:?}",
-            names()
-        ))
-    })
+    if let Some(&(_, choice)) = choices.iter().find(|(name, _)| *name == given) {
+        return Ok(choice);
+    }
+
+    let names: Vec<_> = choices.iter().map(|(name, _)| name).collect();
+    Err(PyValueError::new_err(format!(
+        "{keyword} is {given:?}, but must be one of {names:?}"
+    )))
 }
 
 impl Settings {
@@ -65,22 +62,24 @@ impl Settings {
             ("int8", EndType::Int8),
             ("uint8", EndType::Uint8),
         ];
+        let targets = [("litert", Target::LiteRt), ("micro", Target::Micro)];
+
         let mut options = Options::default();
-        (options.inputs, options.outputs, options.input_shapes) =
-            (self.inputs, self.outputs, self.input_shapes);
-        (options.signatures, options.tags, options.checkpoint) =
-            (self.signatures, self.tags, self.checkpoint);
-        (options.inline, options.prune, options.optimize) =
-            (self.inline, self.prune, self.optimize);
+        options.inputs = self.inputs;
+        options.outputs = self.outputs;
+        options.input_shapes = self.input_shapes;
+        options.signatures = self.signatures;
+        options.tags = self.tags;
+        options.checkpoint = self.checkpoint;
+
+        options.inline = self.inline;
+        options.prune = self.prune;
+        options.optimize = self.optimize;
         options.checks = self.checks;
         options.quantization = choose("quantize", &self.quantize, &modes)?;
         options.input_type = choose("the input type", &self.input_type, &types)?;
         options.output_type = choose("the output type", &self.output_type, &types)?;
-        options.target = choose(
-            "target",
-            &self.target,
-            &[("litert", Target::LiteRt), ("micro", Target::Micro)],
-        )?;
+        options.target = choose("target", &self.target, &targets)?;
         Ok(options)
     }
 }
@@ -107,6 +106,7 @@ pub fn convert<'py>(
     for (number, run) in calibration.try_iter()?.enumerate() {
         options.calibration.push(sample(number, run?.extract()?)?);
     }
+
     let (file, notes) = py.detach(|| {
         let conversion = tflconv::convert(model, &options)
             .map_err(|error| ConverterError::new_err(error.to_string()))?;

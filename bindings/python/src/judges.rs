@@ -37,8 +37,12 @@ fn offer(answer: Bound<PyAny>) -> PyResult<Offer> {
 
 impl Judges for PythonJudges<'_> {
     fn for_source(&self, source: &Source, timeout: Duration) -> Outcome<Offer> {
-        let names =
-            |ends: &[TensorInfo]| ends.iter().map(|end| end.name.clone()).collect::<Vec<_>>();
+        let names = |infos: &[TensorInfo]| {
+            infos
+                .iter()
+                .map(|info| info.name.clone())
+                .collect::<Vec<_>>()
+        };
         let mut signatures = Vec::new();
         for signature in source.signatures {
             signatures.push((

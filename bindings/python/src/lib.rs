@@ -1,4 +1,6 @@
-//! `tflconv._native`: the least that the Python package needs from Rust. `_native.pyi` has its types.
+//! `tflconv._native`: the least that the Python package needs from Rust. `_native.pyi` has its
+//! types.
+#![cfg(feature = "extension")]
 
 mod array;
 mod convert;

@@ -1,18 +1,19 @@
-//! A model and its interpreter. The tensors that LiteRT's interface shows are kept on the Python side.
+//! A model and its interpreter. The tensors that LiteRT's interface shows are kept on the Python
+//! side.
 
 use std::sync::{Mutex, PoisonError};
 
-use pyo3::exceptions::PyIndexError;
+use pyo3::exceptions::{PyIndexError, PyValueError};
 use pyo3::prelude::*;
-use tflconv::runtime::compat::{self, End, Entry};
 use tflconv::runtime::{Interpreter, Model, Options};
+use tflconv_litert_api::{Graph, Signature, SignatureTensor};
 
 use crate::array::{Incoming, Outgoing, exception, outgoing};
 
 #[pyclass(module = "tflconv._native")]
 pub struct Session {
-    model: Model,
-    entries: Vec<Entry>,
+    graph: Graph,
+    signatures: Vec<Signature>,
     /// Never locked: Python's objects must be `Sync`, and PyO3 already refuses a second thread.
     interpreter: Mutex<Interpreter>,
 }
@@ -31,32 +32,30 @@ struct Details {
     axis: usize,
 }
 
-fn details(entry: &Entry, ends: &[End]) -> Vec<Details> {
-    let describe = |end: &End| {
-        let pairs = end
-            .tensor
-            .quantization
-            .clone()
-            .map(|pairs| (pairs.scales, pairs.zero_points, pairs.axis));
-        let (scales, zero_points, axis) = pairs.unwrap_or_default();
-        Details {
-            key: end.key.clone(),
-            name: end.tensor.name.clone(),
-            subgraph: entry.subgraph,
-            index: end.index,
-            dtype: end.dtype().to_string(),
-            shape: end.tensor.shape.clone(),
-            shape_signature: end.shape_signature(),
+impl Details {
+    fn new(subgraph: usize, declared: &SignatureTensor) -> Self {
+        let (scales, zero_points, axis) = match declared.tensor.quantization.clone() {
+            Some(params) => (params.scales, params.zero_points, params.axis),
+            None => (Vec::new(), Vec::new(), 0),
+        };
+
+        Self {
+            key: declared.key.clone(),
+            name: declared.tensor.name.clone(),
+            subgraph,
+            index: declared.index,
+            dtype: declared.dtype().to_string(),
+            shape: declared.tensor.shape.clone(),
+            shape_signature: declared.shape_signature(),
             scales,
             zero_points,
             axis,
         }
-    };
-    ends.iter().map(describe).collect()
+    }
 }
 
-fn entry(entries: &[Entry], position: usize) -> PyResult<&Entry> {
-    entries
+fn signature_at(signatures: &[Signature], position: usize) -> PyResult<&Signature> {
+    signatures
         .get(position)
         .ok_or_else(|| PyIndexError::new_err("there is no such signature"))
 }
@@ -70,9 +69,11 @@ impl Session {
             let mut options = Options::default();
             options.threads = threads;
             let interpreter = Interpreter::with_options(&model, &options)?.into();
+
+            let graph = Graph::new(&model);
             Ok(Self {
-                entries: compat::entries(&model),
-                model,
+                signatures: graph.signatures(),
+                graph,
                 interpreter,
             })
         };
@@ -80,20 +81,26 @@ impl Session {
     }
 
     fn signatures(&self) -> Vec<(&str, Vec<Details>, Vec<Details>)> {
-        self.entries
-            .iter()
-            .map(|entry| {
-                (
-                    &*entry.key,
-                    details(entry, &entry.inputs),
-                    details(entry, &entry.outputs),
-                )
-            })
-            .collect()
+        let mut described = Vec::new();
+        for Signature {
+            key,
+            subgraph,
+            inputs,
+            outputs,
+        } in &self.signatures
+        {
+            let details = |tensor| Details::new(*subgraph, tensor);
+            described.push((
+                key.as_str(),
+                inputs.iter().map(details).collect(),
+                outputs.iter().map(details).collect(),
+            ));
+        }
+        described
     }
 
     fn primary(&self) -> PyResult<usize> {
-        compat::primary(&self.entries).map_err(exception)
+        tflconv_litert_api::primary(&self.signatures).map_err(PyValueError::new_err)
     }
 
     fn output_shapes(
@@ -101,8 +108,11 @@ impl Session {
         signature: usize,
         input_shapes: Vec<Vec<usize>>,
     ) -> PyResult<Vec<Vec<usize>>> {
-        compat::output_shapes(&self.model, entry(&self.entries, signature)?, &input_shapes)
-            .map_err(exception)
+        let signature = signature_at(&self.signatures, signature)?;
+        if input_shapes.len() != signature.inputs.len() {
+            return Err(PyValueError::new_err("each input needs a shape"));
+        }
+        Ok(self.graph.output_shapes(signature, &input_shapes))
     }
 
     fn run<'py>(
@@ -111,25 +121,28 @@ impl Session {
         signature: usize,
         inputs: Vec<Incoming>,
     ) -> PyResult<Vec<Outgoing<'py>>> {
-        let entry = entry(&self.entries, signature)?;
+        let signature = signature_at(&self.signatures, signature)?;
         let interpreter = self
             .interpreter
             .get_mut()
             .unwrap_or_else(PoisonError::into_inner);
+
         py.detach(|| {
             interpreter
-                .select_signature(&entry.key)
+                .select_signature(&signature.key)
                 .map_err(exception)?;
-            for (end, input) in entry.inputs.iter().zip(&inputs) {
-                input.with_view(|view| interpreter.set_input(&end.key, view))?;
+            for (input, array) in signature.inputs.iter().zip(&inputs) {
+                array.with_view(|view| interpreter.set_input(&input.key, view))?;
             }
             interpreter.invoke().map_err(exception)
         })?;
-        entry
-            .outputs
-            .iter()
-            .map(|end| outgoing(py, interpreter.output(&end.key).map_err(exception)?))
-            .collect()
+
+        let mut outputs = Vec::new();
+        for output in &signature.outputs {
+            let tensor = interpreter.output(&output.key).map_err(exception)?;
+            outputs.push(outgoing(py, tensor)?);
+        }
+        Ok(outputs)
     }
 
     fn reset(&mut self) -> PyResult<()> {

@@ -46,6 +46,7 @@ def pack(value: ArrayLike) -> Packed:
     array = np.asarray(value)
     if holds_strings(array.dtype):
         return "string", array.shape, [_encoded(text) for text in array.flat]
+
     name = array.dtype.name
     native = array.astype(array.dtype.newbyteorder("="), copy=False)
     return _OUR_NAMES.get(name, name), array.shape, native.tobytes()

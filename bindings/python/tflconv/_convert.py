@@ -64,6 +64,7 @@ def convert(
         "output_type": output_type,
         "target": target,
     }
+
     file, notes = _native.convert(model, settings, map(_packed, calibration))
     for note in notes:
         _LOG.warning("%s", note)

@@ -109,6 +109,7 @@ class TFLiteConverter:
         options = self._options | self._quantization()
         if not callable(self._source):
             return convert(self._source, **options)
+
         with tempfile.TemporaryDirectory(prefix="tflconv") as folder:
             self._source(folder)
             return convert(folder, **options)
@@ -117,33 +118,40 @@ class TFLiteConverter:
         for name in ("inference_type", "quantized_input_stats", "default_ranges_stats", "post_training_quantize"):
             if getattr(self, name, None):
                 raise ValueError(f"{name} is not supported: set optimizations and representative_dataset")
-        ends = {
+
+        types = {
             "input_type": _type_name(self.inference_input_type),
             "output_type": _type_name(self.inference_output_type),
         }
-        has_integer_ends = set(ends.values()) != {"float32"}
-        mode = self._mode(has_integer_ends)
-        if has_integer_ends and mode != "int8":
+        has_integer_io = set(types.values()) != {"float32"}
+        mode = self._mode(has_integer_io)
+        if has_integer_io and mode != "int8":
             raise ValueError("the inference types must be float32, unless the model is quantized to int8")
-        return {"quantize": mode, "calibration": self._samples() if mode else (), **ends}
+        return {"quantize": mode, "calibration": self._samples() if mode else (), **types}
 
-    def _mode(self, has_integer_ends: bool) -> Mode | None:
+    def _mode(self, has_integer_io: bool) -> Mode | None:
         optimizations = _members(Optimize, self.optimizations)
         ops = _members(OpsSet, self.target_spec.supported_ops) - {OpsSet.SELECT_TF_OPS}
         types = {_type_name(dtype) for dtype in self.target_spec.supported_types or ()}
         if unknown := types - {"float32", "float16", "int8"}:
             raise ValueError(f"supported_types may have float32, float16 and int8, but not {sorted(unknown)}")
+
         if ops == {OpsSet.TFLITE_BUILTINS_INT8}:
             return "int8"
         if not optimizations:
             return None
         if "float16" in types and "int8" not in types:
             return "float16"
-        return "int8" if self.representative_dataset or has_integer_ends or "int8" in types else "dynamic"
+        if self.representative_dataset or has_integer_io or "int8" in types:
+            return "int8"
+        return "dynamic"
 
     def _samples(self) -> Iterator[Sample]:
         generate: Any = getattr(self.representative_dataset, "input_gen", self.representative_dataset)
-        for sample in generate() if generate else ():
+        if not generate:
+            return
+
+        for sample in generate():
             has_key = isinstance(sample, tuple) and len(sample) == 2 and isinstance(sample[1], dict)
             yield sample[1] if has_key else sample
 

@@ -18,12 +18,12 @@ from ._convert import Path
 class _Tensor:
     """An input or an output, and its contents once it is allocated. Signatures of one subgraph share it."""
 
-    def __init__(self, end: _native._End) -> None:
-        self.end = end
-        self.key = end["key"]
-        self.dtype = numpy_type(end["dtype"])
+    def __init__(self, info: _native._TensorInfo) -> None:
+        self.info = info
+        self.key = info["key"]
+        self.dtype = numpy_type(info["dtype"])
         self.holds_strings = holds_strings(self.dtype)
-        self.shape = tuple(end["shape"])
+        self.shape = tuple(info["shape"])
         self.array: Array | None = None
 
     def resize(self, shape: Iterable[int]) -> None:
@@ -45,23 +45,25 @@ class _Tensor:
 
     def accept(self, value: ArrayLike, key: str) -> Array:
         array = np.asarray(value)
-        if not (holds_strings(array.dtype) if self.holds_strings else array.dtype == self.dtype):
+        # NumPy has several types for strings, and any of them will do.
+        fits = holds_strings(array.dtype) if self.holds_strings else array.dtype == self.dtype
+        if not fits:
             raise ValueError(f"input {key!r} is {array.dtype}, but the model expects {self.dtype.name}")
         return array
 
     def details(self) -> dict[str, Any]:
-        scales, zero_points = self.end["scales"], self.end["zero_points"]
+        scales, zero_points = self.info["scales"], self.info["zero_points"]
         return {
-            "name": self.end["name"],
-            "index": self.end["index"],
+            "name": self.info["name"],
+            "index": self.info["index"],
             "shape": np.array(self.shape, np.int32),
-            "shape_signature": np.array(self.end["shape_signature"], np.int32),
+            "shape_signature": np.array(self.info["shape_signature"], np.int32),
             "dtype": self.dtype.type,
             "quantization": (scales[0], zero_points[0]) if len(scales) == len(zero_points) == 1 else (0.0, 0),
             "quantization_parameters": {
                 "scales": np.array(scales, np.float32),
                 "zero_points": np.array(zero_points, np.int32),
-                "quantized_dimension": self.end["axis"],
+                "quantized_dimension": self.info["axis"],
             },
             "sparsity_parameters": {},
         }
@@ -119,6 +121,7 @@ class Interpreter:
         """Load and check a file, given its path or its contents. There are no delegates."""
         if experimental_delegates:
             raise ValueError("this interpreter has no delegates")
+
         if model_path is not None and model_content is None:
             try:
                 # Not mapped: scripts often write the file anew while an old interpreter is still about.
@@ -127,6 +130,7 @@ class Interpreter:
                 raise ValueError(f"cannot read {model_path}: {error.strerror}") from error
         elif model_path is not None or model_content is None:
             raise ValueError("give either model_path or model_content")
+
         self._session = _native.Session(bytes(model_content), max(num_threads or 1, 1))
         self._signatures = self._session.signatures()
         self._tensors: dict[tuple[int, int], _Tensor] = {}
@@ -134,8 +138,10 @@ class Interpreter:
             SignatureRunner(self._session, position, self._share(inputs), self._share(outputs))
             for position, (_, inputs, outputs) in enumerate(self._signatures)
         ]
+
         self._main = self._runners[self._session.primary()]
-        self._inputs, self._outputs = list(self._main._inputs.values()), list(self._main._outputs.values())
+        self._inputs = list(self._main._inputs.values())
+        self._outputs = list(self._main._outputs.values())
 
     def get_input_details(self) -> list[dict[str, Any]]:
         """The name, index, shape, type and quantization of each input."""
@@ -147,10 +153,12 @@ class Interpreter:
 
     def resize_tensor_input(self, input_index: int, tensor_size: Iterable[int], strict: bool = False) -> None:
         """Give an input a new shape; then call `allocate_tensors`. With `strict`, only open sizes may change."""
-        tensor, shape = self._input(input_index), tuple(operator.index(size) for size in tensor_size)
+        tensor = self._input(input_index)
+        shape = tuple(operator.index(size) for size in tensor_size)
         if not all(0 <= size < 2**31 for size in shape):
             raise ValueError(f"{shape} is not a shape")
-        declared = tensor.end["shape_signature"]
+
+        declared = tensor.info["shape_signature"]
         fits = len(shape) == len(declared) and all(a in (-1, b) for a, b in zip(declared, shape, strict=True))
         if strict and not fits:
             raise RuntimeError(f"input {tensor.key!r} is declared as {declared}, and cannot become {list(shape)}")
@@ -198,7 +206,7 @@ class Interpreter:
     def get_signature_list(self) -> dict[str, dict[str, list[str]]]:
         """The names of the inputs and outputs of each signature."""
         return {
-            key: {"inputs": sorted(end["key"] for end in inputs), "outputs": sorted(end["key"] for end in outputs)}
+            key: {"inputs": sorted(info["key"] for info in inputs), "outputs": sorted(info["key"] for info in outputs)}
             for key, inputs, outputs in self._signatures
         }
 
@@ -210,8 +218,12 @@ class Interpreter:
             raise ValueError(f"there is no signature {key!r}; the model has {keys}")
         return self._runners[keys.index(key)]
 
-    def _share(self, ends: list[_native._End]) -> dict[str, _Tensor]:
-        return {end["key"]: self._tensors.setdefault((end["subgraph"], end["index"]), _Tensor(end)) for end in ends}
+    def _share(self, infos: list[_native._TensorInfo]) -> dict[str, _Tensor]:
+        tensors = {}
+        for info in infos:
+            place = (info["subgraph"], info["index"])
+            tensors[info["key"]] = self._tensors.setdefault(place, _Tensor(info))
+        return tensors
 
     def _tensor(self, index: int, subgraph: int = 0) -> _Tensor:
         if (subgraph, index) not in self._tensors:

@@ -11,6 +11,7 @@ def signatures_of(functions: Sequence[Any]) -> dict[str, Any]:
         raise ValueError("expected a list of concrete functions: call get_concrete_function on each tf.function")
     if len(functions) == 1:
         return {DEFAULT_KEY: functions[0]}
+
     signatures = {function.graph.name: function for function in functions}
     if len(signatures) < len(functions):
         raise ValueError("the functions must have different names, as those become the keys of the signatures")

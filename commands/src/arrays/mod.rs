@@ -34,7 +34,8 @@ pub enum Error {
 
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
-/// The name that `numpy.savez` gives an array without one, and that we give the array of a `.npy` file.
+/// The name that `numpy.savez` gives an array without one, and that we give the array of a `.npy`
+/// file.
 const UNNAMED: &str = "arr_0";
 
 /// The arrays in a `.npz` file, or the one in a `.npy` file.
@@ -51,6 +52,7 @@ fn parse(bytes: &[u8]) -> Result<Vec<(String, Tensor)>> {
             "it is neither a .npz nor a .npy file".into(),
         ));
     }
+
     let archive = ZipArchive::from_slice(bytes)?;
     let mut entries = archive.entries();
     let mut arrays = Vec::new();
@@ -72,6 +74,7 @@ fn parse(bytes: &[u8]) -> Result<Vec<(String, Tensor)>> {
                 )));
             }
         };
+
         let mut contents = entry.verifying_reader(contents);
         let array = npy::read(&mut contents)
             .map_err(|error| Error::Refused(format!("array {name:?}: {error}")))?;
@@ -96,31 +99,35 @@ fn archive(out: impl Write, arrays: &[(&str, TensorView)]) -> Result {
     archive.finish()
 }
 
-/// The signature's inputs in order, taken from `arrays` by name and converted to the declared types.
+/// The signature's inputs in order, taken from `arrays` by name and converted to the declared
+/// types.
 ///
 /// A single array without a name serves a single input. Arrays that are no input are ignored.
 pub fn inputs_for(signature: &Signature, mut arrays: Vec<(String, Tensor)>) -> Result<Vec<Tensor>> {
     name_only_array(&mut arrays, &signature.inputs);
     let given: Vec<_> = arrays.iter().map(|(name, _)| name.clone()).collect();
-    let inputs =
-        signature.inputs.iter().map(|input| {
-            let position = arrays.iter().position(|(name, _)| *name == input.name).ok_or_else(|| {
-            let (name, wanted) = (&input.name, expectation(signature));
-            Error::Refused(format!(
-                "input {name:?} is missing: the model expects {wanted}, and was given {given:?}"
-            ))
-        })?;
-            Ok(coerce(arrays.swap_remove(position).1.view(), input)?)
-        });
-    inputs.collect()
+
+    let mut inputs = Vec::new();
+    for input in &signature.inputs {
+        let Some(position) = arrays.iter().position(|(name, _)| *name == input.name) else {
+            return Err(Error::Refused(format!(
+                "input {:?} is missing: the model expects {}, and was given {given:?}",
+                input.name,
+                expectation(signature)
+            )));
+        };
+        let (_, array) = arrays.swap_remove(position);
+        inputs.push(coerce(array.view(), input)?);
+    }
+    Ok(inputs)
 }
 
 /// Lets a single array without a name stand for a single input or output.
-pub fn name_only_array(arrays: &mut [(String, Tensor)], ends: &[TensorInfo]) {
-    if let ([end], [(name, _)]) = (ends, arrays)
+pub fn name_only_array(arrays: &mut [(String, Tensor)], tensors: &[TensorInfo]) {
+    if let ([only], [(name, _)]) = (tensors, arrays)
         && name == UNNAMED
     {
-        name.clone_from(&end.name);
+        name.clone_from(&only.name);
     }
 }
 
@@ -139,12 +146,6 @@ pub fn cast(array: TensorView, to: DType) -> Result<Tensor> {
 }
 
 fn apply(op: &Op, operands: &[TensorView]) -> Result<Tensor> {
-    let operands = operands.iter().map(|x| {
-        Some(Operand {
-            dtype: x.dtype(),
-            shape: x.shape(),
-            bytes: x.bytes(),
-        })
-    });
-    Ok(evaluate(op, &operands.collect::<Vec<_>>())?.remove(0))
+    let operands: Vec<_> = operands.iter().map(|&x| Some(Operand::from(x))).collect();
+    Ok(evaluate(op, &operands)?.remove(0))
 }

@@ -64,10 +64,13 @@ impl Header {
             Some([2 | 3, _]) => 4,
             _ => return Err(refused("it is not in a known version of the .npy format")),
         };
+
         let length = take(input, length_size)?
             .iter()
             .rev()
             .fold(0, |length, &byte| length << 8 | usize::from(byte));
+
+        // Writers differ in their quotes and spaces.
         let text = String::from_utf8_lossy(&take(input, length)?)
             .replace('"', "'")
             .replace(' ', "");
@@ -78,6 +81,7 @@ impl Header {
         let between = |start: &str, end: char| Some(text.split_once(start)?.1.split_once(end)?.0);
         let (order, code) = between("'descr':'", '\'')?.split_at_checked(1)?;
         let sizes = between("'shape':(", ')')?.split_terminator(',');
+
         let is_big_endian = match order {
             ">" => true,
             "<" | "|" | "=" => false,
@@ -109,7 +113,9 @@ impl Header {
     fn elements(&self, input: &mut dyn Read, size: usize, word: usize) -> Result<Vec<u8>> {
         let mut bytes = take(input, self.count().saturating_mul(size))?;
         if self.is_big_endian {
-            bytes.chunks_exact_mut(word).for_each(<[u8]>::reverse);
+            for word in bytes.chunks_exact_mut(word) {
+                word.reverse();
+            }
         }
         Ok(bytes)
     }
@@ -125,40 +131,46 @@ impl Header {
         if self.count() > MAX_STRINGS {
             return Err(refused("it exceeds the limit of 2^24 strings"));
         }
+
         let unit = if is_unicode { 4 } else { 1 };
         let bytes = self.elements(input, width.saturating_mul(unit), unit)?;
-        let strings = (0..self.count()).map(|index| {
-            let mut text = bytes[index * width * unit..][..width * unit].to_vec();
-            if is_unicode {
-                let characters = text
-                    .as_chunks()
-                    .0
-                    .iter()
-                    .map(|&code| char::from_u32(u32::from_le_bytes(code)));
-                text = characters
-                    .collect::<Option<String>>()
-                    .ok_or_else(|| refused("a string is not Unicode"))?
-                    .into();
+
+        let size = width.saturating_mul(unit);
+        let mut strings = Vec::new();
+        for index in 0..self.count() {
+            let padded = &bytes[index * size..][..size];
+            let mut text = if is_unicode {
+                utf8_of(padded)?
+            } else {
+                padded.to_vec()
+            };
+            while text.last() == Some(&0) {
+                text.pop();
             }
-            text.truncate(
-                text.iter()
-                    .rposition(|&byte| byte != 0)
-                    .map_or(0, |last| last + 1),
-            );
-            Ok(text)
-        });
-        Ok(Tensor::from_strings(
-            &self.shape,
-            &strings.collect::<Result<Vec<_>>>()?,
-        )?)
+            strings.push(text);
+        }
+        Ok(Tensor::from_strings(&self.shape, &strings)?)
     }
+}
+
+fn utf8_of(utf32: &[u8]) -> Result<Vec<u8>> {
+    let codes = utf32.as_chunks().0.iter();
+    let text: Option<String> = codes
+        .map(|&code| char::from_u32(u32::from_le_bytes(code)))
+        .collect();
+    Ok(text
+        .ok_or_else(|| refused("a string is not Unicode"))?
+        .into())
 }
 
 pub fn read(input: &mut dyn Read) -> Result<Tensor> {
     let mut header = Header::read(input)?;
+
+    // Such an array is read as its own transpose, and turned around at the end.
     if header.is_column_major {
         header.shape.reverse();
     }
+
     let code = &header.code;
     let array = if let Some(&(_, dtype)) = CODES.iter().find(|(known, _)| known == code) {
         let size = dtype.size().expect("numbers have a size");
@@ -175,6 +187,7 @@ pub fn read(input: &mut dyn Read) -> Result<Tensor> {
             "its type {code:?} is not a number, a boolean or a string"
         )));
     };
+
     if !header.is_column_major {
         return Ok(array);
     }
@@ -197,6 +210,7 @@ pub fn encode(array: TensorView<'_>) -> Result<(Vec<u8>, Cow<'_, [u8]>)> {
             cast(array, DType::F32)?.bytes().to_vec().into(),
         ));
     };
+
     let width = strings.iter().map(|text| text.len()).fold(1, usize::max);
     let mut padded = Vec::new();
     padded
@@ -212,6 +226,8 @@ fn header(code: &str, shape: &[usize]) -> Vec<u8> {
     const PREFIX: usize = MAGIC.len() + 4;
     let sizes: String = shape.iter().map(|size| format!("{size},")).collect();
     let text = format!("{{'descr': '<{code}', 'fortran_order': False, 'shape': ({sizes})}}");
+
+    // The format wants the elements to start at a multiple of 64.
     let length = (PREFIX + text.len() + 1).next_multiple_of(64) - PREFIX;
     [
         MAGIC,

@@ -9,8 +9,9 @@ const MAX_ELEMENTS: usize = 1 << 26;
 
 /// An array for each input, in order. Equal seeds give equal arrays.
 ///
-/// Floats lie between -1 and 1. Integers are often counts or indices, so they lie between 0 and the seed's
-/// size, which is 1 to 5. All open dimensions get that size, since some of them may have to agree.
+/// Floats lie between -1 and 1. Integers are often counts or indices, so they lie between 0 and the
+/// seed's size, which is 1 to 5. All open dimensions get that size, since some of them may have to
+/// agree.
 pub fn sample(signature: &Signature, seed: u64) -> Result<Vec<Tensor>> {
     let mut rng = Rng::with_seed(seed);
     let size = [3, 1, 5, 2][seed as usize % 4];
@@ -37,12 +38,14 @@ fn array(input: &TensorInfo, open_size: usize, rng: &mut Rng) -> Result<Tensor> 
             input.name
         )));
     }
+
     if input.dtype == DType::String {
         let words: Vec<_> = (0..count)
             .map(|_| ["", "a", "the", "0"][rng.usize(..4)])
             .collect();
         return Ok(Tensor::from_strings(&shape, &words)?);
     }
+
     let number = |_| match input.dtype {
         DType::Bool => rng.u8(..2).into(),
         DType::U8 => rng.u8(..).into(),

@@ -1,6 +1,7 @@
 //! Writes a zip archive without compression.
 //!
-//! `rawzip` cannot mark a name as UTF-8 without also cutting it at a colon, which tensor names often have.
+//! `rawzip` cannot mark a name as UTF-8 without also cutting it at a colon, which tensor names
+//! often have.
 
 use std::io::Write;
 
@@ -36,9 +37,12 @@ impl<W: Write> StoredZip<W> {
     /// Adds a file whose contents are `parts`, one after the other.
     pub fn add(&mut self, name: &str, parts: &[&[u8]]) -> Result {
         let mut checksum = flate2::Crc::new();
-        parts.iter().for_each(|part| checksum.update(part));
+        for part in parts.iter() {
+            checksum.update(part);
+        }
         let size = parts.iter().map(|part| part.len()).sum();
-        // The fields that the entry and the directory share. The zeros are the method, the time and the extras.
+        // The fields that the entry and the directory share. The zeros are the method, the time and
+        // the extras.
         let description = [
             [VERSION_NEEDED, NAME_IS_UTF8, 0, 0, DATE]
                 .map(u16::to_le_bytes)
@@ -49,6 +53,8 @@ impl<W: Write> StoredZip<W> {
             [field(name.len())?, 0].map(u16::to_le_bytes).as_flattened(),
         ]
         .concat();
+
+        // The directory's zeros are the length of a comment, the disk and the attributes.
         let version = VERSION_NEEDED.to_le_bytes();
         let offset = field::<u32>(self.offset)?.to_le_bytes();
         self.directory.extend(
@@ -62,15 +68,19 @@ impl<W: Write> StoredZip<W> {
             ]
             .concat(),
         );
+
         let header = [b"PK\x03\x04", &description[..], name.as_bytes()].concat();
         self.out.write_all(&header)?;
-        parts.iter().try_for_each(|part| self.out.write_all(part))?;
+        for part in parts {
+            self.out.write_all(part)?;
+        }
         self.offset += header.len() + size;
         self.entries += 1;
         Ok(())
     }
 
     pub fn finish(mut self) -> Result {
+        // The zeros are the numbers of disks, and the length of a comment.
         let counts = [0, 0, field(self.entries)?, field(self.entries)?].map(u16::to_le_bytes);
         let extent = [field(self.directory.len())?, field(self.offset)?].map(u32::to_le_bytes);
         self.directory.extend(
@@ -82,6 +92,7 @@ impl<W: Write> StoredZip<W> {
             ]
             .concat(),
         );
+
         self.out.write_all(&self.directory)?;
         Ok(self.out.flush()?)
     }

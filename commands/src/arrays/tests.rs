@@ -30,7 +30,9 @@ fn signature(dtype: DType) -> Signature {
             Ok(())
         }
     }
-    let (name, shape, open) = ("x".into(), vec![1], vec![true]);
+    let name = "x".into();
+    let shape = vec![1];
+    let open = vec![true];
     let x = graph::Tensor {
         name,
         dtype,

@@ -16,8 +16,8 @@ use tflconv_schema::TensorType;
 
 /// Runs a .tflite file.
 ///
-/// The nth --signature, -i and -o make the nth run. All runs share one interpreter, so that variables keep
-/// their values.
+/// The nth --signature, -i and -o make the nth run. All runs share one interpreter, so that
+/// variables keep their values.
 #[derive(Parser)]
 #[command(name = "tflrun", version, arg_required_else_help = true)]
 #[command(after_help = "\
@@ -56,13 +56,10 @@ pub(super) fn command() -> clap::Command {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text
-        .parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration
-        .filter(|duration| !duration.is_zero())
-        .ok_or("expected a positive number")
+    match text.parse().map(Duration::try_from_secs_f64) {
+        Ok(Ok(duration)) if !duration.is_zero() => Ok(duration),
+        _ => Err("expected a positive number"),
+    }
 }
 
 /// A message for the user.
@@ -74,17 +71,14 @@ fn about<E: Display>(path: &Path) -> impl Fn(E) -> String {
 
 pub fn main(arguments: Vec<OsString>) -> u8 {
     let arguments = Arguments::parse_from(arguments);
-    let runs = [
-        arguments.signatures.len(),
-        arguments.inputs.len(),
-        arguments.outputs.len(),
-    ]
-    .into_iter()
-    .fold(1, usize::max);
+    let signatures = arguments.signatures.len();
+    let inputs = arguments.inputs.len();
+    let outputs = arguments.outputs.len();
+    let runs = signatures.max(inputs).max(outputs).max(1);
+
     let is_complete = |count: usize| count == 0 || count == runs;
-    if !(is_complete(arguments.inputs.len()) && is_complete(arguments.outputs.len()))
-        || !(is_complete(arguments.signatures.len()) || arguments.signatures.len() == 1)
-    {
+    let has_signatures = is_complete(signatures) || signatures == 1;
+    if !(has_signatures && is_complete(inputs) && is_complete(outputs)) {
         let message = format!(
             "there are {runs} runs: give --signature, -i and -o for each of them, or not at all"
         );
@@ -92,6 +86,7 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
             .error(WrongNumberOfValues, message)
             .exit();
     }
+
     match arguments.execute(runs) {
         Ok(()) => 0,
         Err(message) => {
@@ -106,40 +101,55 @@ fn instruction_set() -> Outcome<Option<InstructionSet>> {
     let Some(wanted) = std::env::var_os("TFLRUN_ISA") else {
         return Ok(None);
     };
-    let names: Vec<_> = InstructionSet::available()
-        .map(|set| format!("{set:?}").to_lowercase())
-        .collect();
-    let found = InstructionSet::available()
-        .zip(&names)
-        .find(|(_, name)| wanted == name.as_str());
-    found
-        .map(|(set, _)| Some(set))
-        .ok_or_else(|| format!("TFLRUN_ISA is {wanted:?}, but this CPU has {names:?}"))
+
+    let mut names = Vec::new();
+    for set in InstructionSet::available() {
+        let name = format!("{set:?}").to_lowercase();
+        if wanted == name.as_str() {
+            return Ok(Some(set));
+        }
+        names.push(name);
+    }
+    Err(format!(
+        "TFLRUN_ISA is {wanted:?}, but this CPU has {names:?}"
+    ))
 }
 
 impl Arguments {
-    fn execute(&self, runs: usize) -> Outcome {
+    fn refuse_overwriting(&self) -> Outcome {
         let sources: Vec<_> = self
             .inputs
             .iter()
             .chain([&self.file])
             .filter_map(|path| path.canonicalize().ok())
             .collect();
-        if let Some(output) = self.outputs.iter().find(|path| {
-            path.canonicalize()
+
+        for output in &self.outputs {
+            if output
+                .canonicalize()
                 .is_ok_and(|path| sources.contains(&path))
-        }) {
-            return Err(about(output)(
-                "it is an input too, and would be overwritten",
-            ));
+            {
+                return Err(about(output)(
+                    "it is an input too, and would be overwritten",
+                ));
+            }
         }
+        Ok(())
+    }
+
+    fn execute(&self, runs: usize) -> Outcome {
+        self.refuse_overwriting()?;
+
         let mut options = Options::default();
-        (options.threads, options.profile) = (self.threads.into(), self.profile);
+        options.threads = self.threads.into();
+        options.profile = self.profile;
         options.instruction_set = instruction_set()?;
+
         let model = Model::open(&self.file).map_err(about(&self.file))?;
         let mut interpreter =
             Interpreter::with_options(&model, &options).map_err(about(&self.file))?;
         interpreter.set_timeout(self.timeout);
+
         for run in 0..runs {
             self.invoke(&mut interpreter, run)?;
             self.report(&interpreter, run)?;
@@ -156,6 +166,7 @@ impl Arguments {
                 .select_signature(key)
                 .map_err(about(&self.file))?;
         }
+
         let signature = interpreter.signature().clone();
         let inputs = match self.inputs.get(run) {
             Some(path) => arrays::read(path)
@@ -169,6 +180,8 @@ impl Arguments {
                 ));
             }
         };
+
+        // Other sizes than the declared ones often work. If they do not, they are the likely cause.
         let mut misfits = String::new();
         for (info, tensor) in signature.inputs.iter().zip(inputs) {
             interpreter
@@ -182,31 +195,30 @@ impl Arguments {
                 );
             }
         }
-        (0..self.repeat)
-            .try_for_each(|_| interpreter.invoke())
-            .map_err(|error| {
+
+        for _ in 0..self.repeat {
+            if let Err(error) = interpreter.invoke() {
                 let likely_cause = if error.kind() == ErrorKind::Operator {
                     &misfits
                 } else {
                     ""
                 };
-                about(&self.file)(error) + likely_cause
-            })
+                return Err(about(&self.file)(error) + likely_cause);
+            }
+        }
+        Ok(())
     }
 
     fn report(&self, interpreter: &Interpreter, run: usize) -> Outcome {
-        let names = interpreter
-            .signature()
-            .outputs
-            .iter()
-            .map(|output| &*output.name);
-        let outputs: Result<Vec<_>, _> = names
-            .map(|name| interpreter.output(name).map(|tensor| (name, tensor)))
-            .collect();
-        let outputs = outputs.map_err(about(&self.file))?;
+        let mut outputs = Vec::new();
+        for info in &interpreter.signature().outputs {
+            let tensor = interpreter.output(&info.name).map_err(about(&self.file))?;
+            outputs.push((info.name.as_str(), tensor));
+        }
         if let Some(path) = self.outputs.get(run) {
             return arrays::write(path, &outputs).map_err(about(path));
         }
+
         for (name, tensor) in outputs {
             let text = print::abridged(tensor).map_err(about(&self.file))?;
             match writeln!(io::stdout(), "{}: {tensor:?} = {text}", name.escape_debug()) {

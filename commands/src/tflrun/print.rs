@@ -13,6 +13,7 @@ pub fn abridged(tensor: TensorView) -> Result<String> {
             |number| format!("{number:?}"),
         ))
     }
+
     let text = match tensor.dtype() {
         DType::String => list(&tensor.strings()?, |text| {
             format!("{:?}", String::from_utf8_lossy(text))
@@ -31,6 +32,7 @@ pub fn abridged(tensor: TensorView) -> Result<String> {
         dtype if dtype.is_float() => numbers::<f32>(tensor)?,
         _ => numbers::<i64>(tensor)?,
     };
+
     Ok(if tensor.shape().is_empty() {
         text
     } else {

@@ -141,7 +141,8 @@ pub(super) fn check_results(
     );
 
     for (index, (wanted, found)) in inferred.iter().zip(results).enumerate() {
-        let (wanted, found) = (wanted.dtype, found.dtype);
+        let wanted = wanted.dtype;
+        let found = found.dtype;
         // These have no option for the type of their indices, so the declaration decides.
         let is_free_index = matches!((op, index), (Op::Multinomial { .. }, 0) | (Op::TopKV2, 1));
         let fits = wanted == found || is_free_index && (found.is_index() || found == DType::I16);

@@ -1,8 +1,9 @@
 //! The kernels, by family.
 //!
-//! An operator becomes runnable in two stages. At load, [`choose`] checks its declared types and picks a
-//! [`Prepare`] function. Whenever its operands' shapes are new, that function turns a [`Node`] into a
-//! [`Kernel`]: a closure that holds all strides and scratch space, and only computes.
+//! An operator becomes runnable in two stages. At load, [`choose`] checks its declared types and
+//! picks a [`Prepare`] function. Whenever its operands' shapes are new, that function turns a
+//! [`Node`] into a [`Kernel`]: a closure that holds all strides and scratch space, and only
+//! computes.
 
 mod choice;
 pub(crate) mod elementwise;
@@ -90,12 +91,14 @@ impl Kernel {
         Ok(Self::Compute(Box::new(run)))
     }
 
+    /// A kernel that changes a copy of operand 0, or that operand itself if nothing else needs it.
     fn updating(mut run: impl FnMut(Args, &mut [u8]) -> Result + Send + 'static) -> Result<Self> {
         Ok(Self::Update(Box::new(
             move |x: Args, y: &mut [&mut [u8]]| run(x, y[0]),
         )))
     }
 
+    /// The result is the bytes of operand 0 from `offset` on.
     fn view(offset: usize) -> Result<Self> {
         Ok(Self::Parts {
             operand: 0,
@@ -150,19 +153,23 @@ impl Integers {
 
     /// The row-major position in `shape` of a point, where each point has an element for each axis.
     fn flat_position(self, x: Args, point: usize, shape: &[usize]) -> Result<usize> {
-        let mut axes = shape.iter().zip(point * shape.len()..);
-        axes.try_fold(0, |flat, (&size, index)| {
-            Ok(flat * size + self.position(x, index, size)?)
-        })
+        let mut flat = 0;
+        for (&size, index) in shape.iter().zip(point * shape.len()..) {
+            flat = flat * size + self.position(x, index, size)?;
+        }
+        Ok(flat)
     }
 }
 
 #[inline]
 fn position(index: i64, size: usize) -> Result<usize> {
-    let position = usize::try_from(index)
-        .ok()
-        .filter(|&position| position < size);
-    position.ok_or_else(|| error!(Operator, "index {index} is out of range for size {size}"))
+    match usize::try_from(index) {
+        Ok(position) if position < size => Ok(position),
+        _ => Err(error!(
+            Operator,
+            "index {index} is out of range for size {size}"
+        )),
+    }
 }
 
 /// The position of `axis`, which may count from the end, among `rank` axes.

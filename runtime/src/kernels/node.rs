@@ -79,7 +79,8 @@ pub(crate) struct Node<'a> {
     /// That of each state, and then of each intermediate tensor.
     pub internals: SmallVec<[Option<&'a QuantParams>; 0]>,
     pub resources: &'a Resources<'a>,
-    /// A bit for each operand whose data went into the kernel, which is stale once that data changes.
+    /// A bit for each operand whose data went into the kernel, which is stale once that data
+    /// changes.
     pub consulted: Cell<u32>,
     /// The bytes of scratch space that the kernel holds.
     pub claimed: Cell<usize>,
@@ -91,23 +92,25 @@ impl<'a> Node<'a> {
         operands: &'a [Option<Operand<'a>>],
         resources: &'a Resources<'a>,
     ) -> Self {
-        let (results, states, internals, consulted, claimed) = Default::default();
         Self {
             op,
             operands,
-            results,
-            states,
+            results: SmallVec::new(),
+            states: SmallVec::new(),
             quantization: None,
-            internals,
+            internals: SmallVec::new(),
             resources,
-            consulted,
-            claimed,
+            consulted: Cell::new(0),
+            claimed: Cell::new(0),
         }
     }
 
-    /// Works out the results' layouts, and makes the kernel. Declared element types count, where given.
+    /// Works out the results' layouts, and makes the kernel. Declared element types count, where
+    /// given.
     pub fn prepare(&mut self, prepare: Prepare, declared: &[Declared<'a>]) -> Result<Kernel> {
         self.infer(declared)?;
+
+        // Kernels may divide by the sizes of their results, so none is made for empty ones.
         if self.results.iter().all(|result| result.count() == 0) {
             return Kernel::of_many(|_, _| Ok(()));
         }
@@ -122,18 +125,20 @@ impl<'a> Node<'a> {
             let dims = result
                 .shape
                 .ok_or_else(|| error!(Operator, "the rank of its result is unknown"))?;
-            let size = |dim: &Dim| {
-                dim.known()
-                    .map_or_else(|| self.size_from_data(), |size| Ok(size as usize))
+            let mut shape = Shape::new();
+            for dim in dims {
+                shape.push(match dim.known() {
+                    Some(size) => size as usize,
+                    None => self.size_from_data()?,
+                });
+            }
+
+            // A rule gives the element type of a float model, which a quantized one overrides.
+            let dtype = match declared.get(index) {
+                Some(declared) => declared.dtype,
+                None => result.dtype,
             };
-            let shape = dims.iter().map(size).collect::<Result<Shape>>()?;
-            let layout = Layout::new(
-                declared
-                    .get(index)
-                    .map_or(result.dtype, |result| result.dtype),
-                &shape,
-            )?;
-            self.results.push(layout);
+            self.results.push(Layout::new(dtype, &shape)?);
         }
         Ok(())
     }
@@ -154,7 +159,10 @@ impl<'a> Node<'a> {
 
     /// The shape of an operand, or none if it is absent.
     pub(super) fn shape(&self, index: usize) -> &'a [usize] {
-        self.operand(index).map_or(&[], |operand| operand.shape)
+        match self.operand(index) {
+            Some(operand) => operand.shape,
+            None => &[],
+        }
     }
 
     /// The shape of an operand whose rank the shape rule has checked.
@@ -163,8 +171,10 @@ impl<'a> Node<'a> {
     }
 
     pub(super) fn count(&self, index: usize) -> usize {
-        self.operand(index)
-            .map_or(0, |operand| count(operand.shape))
+        match self.operand(index) {
+            Some(operand) => count(operand.shape),
+            None => 0,
+        }
     }
 
     pub(super) fn dtype(&self, index: usize) -> DType {
@@ -174,8 +184,10 @@ impl<'a> Node<'a> {
     }
 
     #[cfg(feature = "quantized")]
-    pub(super) fn grid(&self, index: usize) -> Result<super::quantized::Grid> {
-        super::quantized::Grid::whole(self.operand(index).and_then(|operand| operand.quantization))
+    pub(super) fn scaling(&self, index: usize) -> Result<super::quantized::Scaling> {
+        super::quantized::Scaling::per_tensor(
+            self.operand(index).and_then(|operand| operand.quantization),
+        )
     }
 
     /// The scale of each of the `channels` of a quantized operand, over and over.
@@ -185,10 +197,10 @@ impl<'a> Node<'a> {
         index: usize,
         channels: usize,
     ) -> Result<impl Iterator<Item = f32> + 'a> {
-        let scales = self
-            .operand(index)
-            .and_then(|x| x.quantization)
-            .map_or(&[][..], |x| &x.scales);
+        let scales: &[f32] = match self.operand(index).and_then(|x| x.quantization) {
+            Some(params) => &params.scales,
+            None => &[],
+        };
         ensure!(
             [1, channels].contains(&scales.len()),
             Operator,
@@ -209,12 +221,15 @@ impl<'a> Node<'a> {
     /// The present data of an operand. The kernel is prepared again when that changes.
     pub(super) fn consult<T: Pod>(&self, index: usize) -> &'a [T] {
         self.consulted.set(self.consulted.get() | 1 << index);
-        self.operand(index)
-            .map_or(&[], |operand| cast(operand.bytes))
+        match self.operand(index) {
+            Some(operand) => cast(operand.bytes),
+            None => &[],
+        }
     }
 
     pub(super) fn consult_integers(&self, index: usize) -> SmallVec<[i64; 8]> {
-        let (dtype, bytes) = (self.dtype(index), self.consult(index));
+        let dtype = self.dtype(index);
+        let bytes = self.consult(index);
         (0..self.count(index))
             .map(|at| integer_at(dtype, bytes, at))
             .collect()
@@ -275,7 +290,8 @@ impl<'a> Node<'a> {
             .is_some_and(|operand| operand.constant.is_some())
     }
 
-    /// What `pack` makes of an operand in `count` zeros. That of a constant is made once for the model.
+    /// What `pack` makes of an operand in `count` zeros. That of a constant is made once for the
+    /// model.
     ///
     /// `arrangement` tells apart the ways in which one constant is packed.
     pub(super) fn packed<T: Pod>(
@@ -288,6 +304,7 @@ impl<'a> Node<'a> {
         let source = self.consult::<u8>(index);
         let constant = self.operand(index).and_then(|x| x.constant);
         let pack = |target: &mut [u8]| pack(cast(source), cast_mut(target));
+
         if let Some((weights, constant)) = self.resources.weights.zip(constant) {
             return weights.packed(
                 [&[constant], arrangement].concat(),
@@ -296,6 +313,7 @@ impl<'a> Node<'a> {
                 &pack,
             );
         }
+
         let mut packed = self.scratch::<T>(count)?;
         pack(&mut packed);
         Ok(Arc::new(Packed::Alone(packed)))

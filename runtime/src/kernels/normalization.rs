@@ -19,13 +19,15 @@ fn sum(row: &[f32], term: impl Fn(f32) -> f32) -> f32 {
 
 /// SOFTMAX and LOG_SOFTMAX.
 pub fn softmax(node: &Node) -> Result<Kernel> {
-    let (width, simd) = (width(node), node.resources.simd);
+    let width = width(node);
+    let simd = node.resources.simd;
     let (beta, is_log) = if let Op::Softmax { beta } = *node.op {
         (beta, false)
     } else {
         (1.0, true)
     };
     let exp = elementwise::function(&Op::Exp, node.dtype(0), simd)?;
+
     Kernel::of(move |x, y: &mut [f32]| {
         let input = x.get::<f32>(0);
         x.workers.for_rows(y, Rows::new(width, 16), &|first, y| {
@@ -38,6 +40,7 @@ pub fn softmax(node: &Node) -> Result<Kernel> {
                         .chunks_exact(width)
                         .zip(y.chunks_exact_mut(width))
                     {
+                        // Taking away the greatest element keeps the exponentials from overflowing.
                         let max = fold_row(
                             x,
                             f32::NEG_INFINITY,
@@ -46,19 +49,23 @@ pub fn softmax(node: &Node) -> Result<Kernel> {
                         );
                         for (x, y) in x.chunks(scratch.len()).zip(y.chunks_mut(scratch.len())) {
                             let shifted = &mut scratch[..x.len()];
-                            shifted
-                                .iter_mut()
-                                .zip(x)
-                                .for_each(|(shifted, x)| *shifted = (x - max) * beta);
+                            for (shifted, x) in shifted.iter_mut().zip(x) {
+                                *shifted = (x - max) * beta;
+                            }
                             exp.apply([cast_slice(shifted), &[], &[]], cast_slice_mut(y))
                                 .expect("EXP is total");
                         }
+
                         let total = fold_row(y, 0.0, |y| y, f32::add);
                         if is_log {
                             let log = libm::logf(total);
-                            y.iter_mut().zip(x).for_each(|(y, x)| *y = x - max - log);
+                            for (y, x) in y.iter_mut().zip(x) {
+                                *y = x - max - log;
+                            }
                         } else {
-                            y.iter_mut().for_each(|y| *y *= 1.0 / total);
+                            for y in y.iter_mut() {
+                                *y *= 1.0 / total;
+                            }
                         }
                     }
                 },
@@ -70,6 +77,7 @@ pub fn softmax(node: &Node) -> Result<Kernel> {
 pub fn l2_normalization(node: &Node) -> Result<Kernel> {
     const LEAST_NORM: f32 = 1e-6;
     let width = width(node);
+
     Kernel::of(move |x, y: &mut [f32]| {
         for (x, y) in x
             .get::<f32>(0)
@@ -77,7 +85,9 @@ pub fn l2_normalization(node: &Node) -> Result<Kernel> {
             .zip(y.chunks_exact_mut(width))
         {
             let norm = Number::max(sum(x, |x| x * x).sqrt(), LEAST_NORM);
-            y.iter_mut().zip(x).for_each(|(y, x)| *y = x / norm);
+            for (y, x) in y.iter_mut().zip(x) {
+                *y = x / norm;
+            }
         }
         Ok(())
     })
@@ -93,8 +103,11 @@ pub fn local_response_normalization(node: &Node) -> Result<Kernel> {
     else {
         unreachable!()
     };
+
     ensure!(radius >= 0, Operator, "the radius {radius} is negative");
-    let (width, radius) = (width(node), radius as usize);
+    let width = width(node);
+    let radius = radius as usize;
+
     Kernel::of(move |x, y: &mut [f32]| {
         let input = x.get::<f32>(0);
         x.workers

@@ -59,7 +59,8 @@ pub(super) trait Number: Pod + PartialOrd + Send + Sync {
         if raised > high { high } else { raised }
     }
 
-    /// Whether a remainder and its divisor have opposite signs, so that the quotient was rounded up.
+    /// Whether a remainder and its divisor have opposite signs, so that the quotient was rounded
+    /// up.
     #[inline(always)]
     fn opposes(self, divisor: Self) -> bool {
         self != Self::ZERO && (self < Self::ZERO) != (divisor < Self::ZERO)
@@ -95,18 +96,41 @@ macro_rules! integers {
                 mul(self, other) -> Self = self.wrapping_mul(other);
                 neg(self) -> Self = self.wrapping_neg();
                 abs(self) -> Self = if self < Self::ZERO { self.wrapping_neg() } else { self };
-                div(self, other) -> Option<Self> = (other != 0).then(|| self.wrapping_div(other));
-                floor_div(self, other) -> Option<Self> = (other != 0).then(|| {
-                    self.wrapping_div(other) - Self::from(self.wrapping_rem(other).opposes(other))
-                });
-                floor_mod(self, other) -> Option<Self> = (other != 0).then(|| {
-                    let remainder = self.wrapping_rem(other);
-                    if remainder.opposes(other) { remainder + other } else { remainder }
-                });
-                pow(self, exponent) -> Option<Self> = u64::try_from(exponent).ok().map(|exponent| {
-                    let bits = (0..u64::BITS - exponent.leading_zeros()).rev().map(|bit| exponent >> bit & 1);
-                    bits.fold(1, |power: Self, bit| power.mul(power).mul(if bit == 1 { self } else { 1 }))
-                });
+                }
+
+            #[inline(always)]
+            fn div(self, other: Self) -> Option<Self> {
+                if other == 0 { None } else { Some(self.wrapping_div(other)) }
+            }
+
+            #[inline(always)]
+            fn floor_div(self, other: Self) -> Option<Self> {
+                let quotient = Number::div(self, other)?;
+                let was_rounded_up = self.wrapping_rem(other).opposes(other);
+                Some(quotient - Self::from(was_rounded_up))
+            }
+
+            #[inline(always)]
+            fn floor_mod(self, other: Self) -> Option<Self> {
+                if other == 0 {
+                    return None;
+                }
+                let remainder = self.wrapping_rem(other);
+                Some(if remainder.opposes(other) { remainder + other } else { remainder })
+            }
+
+            // `wrapping_pow` takes only 32 bits of exponent.
+            #[inline(always)]
+            fn pow(self, exponent: Self) -> Option<Self> {
+                let exponent = u64::try_from(exponent).ok()?;
+                let mut power: Self = 1;
+                for bit in (0..u64::BITS - exponent.leading_zeros()).rev() {
+                    power = power.mul(power);
+                    if exponent >> bit & 1 == 1 {
+                        power = power.mul(self);
+                    }
+                }
+                Some(power)
             }
         }
     )*};
@@ -146,7 +170,8 @@ macro_rules! floats {
 }
 floats!(f32, f64);
 
-/// Evaluates `$body` with `$T` as the Rust type of a numeric `$dtype`. Booleans are `u8`, strings `i64`.
+/// Evaluates `$body` with `$T` as the Rust type of a numeric `$dtype`. Booleans are `u8`, strings
+/// `i64`.
 macro_rules! with_number {
     ($dtype:expr, $T:ident => $body:expr) => {
         $crate::kernels::number::with_types!($dtype, $T => $body,
@@ -214,6 +239,7 @@ pub(super) fn fold_row<T: Copy, A: Copy>(
 ) -> A {
     const LANES: usize = 32;
     let (blocks, rest) = x.as_chunks::<LANES>();
+
     let mut lanes = [start; LANES];
     if !blocks.is_empty() {
         for block in blocks {
@@ -221,11 +247,13 @@ pub(super) fn fold_row<T: Copy, A: Copy>(
                 lanes[lane] = f(lanes[lane], widen(block[lane]));
             }
         }
+
         for half in [16, 8, 4, 2, 1] {
             for lane in 0..half {
                 lanes[lane] = f(lanes[lane], lanes[lane + half]);
             }
         }
     }
+
     rest.iter().fold(lanes[0], |total, &x| f(total, widen(x)))
 }

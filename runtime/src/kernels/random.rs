@@ -1,4 +1,5 @@
-//! Random numbers from Philox 4x32-10, so that a seeded operator gives the numbers that LiteRT gives.
+//! Random numbers from Philox 4x32-10, so that a seeded operator gives the numbers that LiteRT
+//! gives.
 
 use std::hash::{BuildHasher, RandomState};
 
@@ -18,18 +19,13 @@ struct Philox {
 
 impl Philox {
     fn new(op: &Op) -> Self {
-        let (Op::RandomUniform { seed, seed2 }
-        | Op::RandomStandardNormal { seed, seed2 }
-        | Op::Multinomial { seed, seed2 }) = *op
-        else {
-            unreachable!()
-        };
-        match (seed, seed2) {
-            (0, 0) => Self {
+        match op.seeds().expect("a random operator has seeds") {
+            // The standard library's hasher is seeded by the system, and differs each time.
+            [0, 0] => Self {
                 key: RandomState::new().hash_one(0),
                 stream: RandomState::new().hash_one(1),
             },
-            _ => Self {
+            [seed, seed2] => Self {
                 key: seed as u64,
                 stream: seed2 as u64,
             },
@@ -38,13 +34,14 @@ impl Philox {
 
     fn block(self, position: u64) -> [u32; 4] {
         let halves = |word: u64| [word as u32, (word >> 32) as u32];
-        let ([mut a, mut b], [mut c, mut d], mut key) =
-            (halves(position), halves(self.stream), halves(self.key));
+        let [mut a, mut b] = halves(position);
+        let [mut c, mut d] = halves(self.stream);
+        let mut key = halves(self.key);
+
+        // The multipliers and the steps of the key are those that define Philox.
         for _ in 0..10 {
-            let ([low_a, high_a], [low_c, high_c]) = (
-                halves(u64::from(a) * 0xD251_1F53),
-                halves(u64::from(c) * 0xCD9E_8D57),
-            );
+            let [low_a, high_a] = halves(u64::from(a) * 0xD251_1F53);
+            let [low_c, high_c] = halves(u64::from(c) * 0xCD9E_8D57);
             [a, b, c, d] = [high_c ^ b ^ key[0], low_c, high_a ^ d ^ key[1], low_a];
             key = [
                 key[0].wrapping_add(0x9E37_79B9),
@@ -61,6 +58,7 @@ fn advance(state: &mut [u8], blocks: u64) -> u64 {
     std::mem::replace(position, position.wrapping_add(blocks))
 }
 
+/// Random bits under the exponent of 1 give a number from 1 to 2.
 fn uniform(bits: u32) -> f32 {
     f32::from_bits(1f32.to_bits() | bits & 0x7F_FFFF) - 1.0
 }
@@ -77,6 +75,7 @@ pub fn sample(node: &Node) -> Result<Kernel> {
     let philox = Philox::new(node.op);
     let is_uniform = matches!(node.op, Op::RandomUniform { .. });
     let blocks = node.results[0].count().div_ceil(4) as u64;
+
     Kernel::of_many(move |_, y| {
         let first = advance(y[1], blocks);
         for (y, block) in cast_mut::<f32>(y[0]).chunks_mut(4).zip(0..) {
@@ -93,11 +92,13 @@ pub fn sample(node: &Node) -> Result<Kernel> {
 }
 
 pub fn multinomial(node: &Node) -> Result<Kernel> {
-    let ([batch, classes], samples) = (node.dims(0), node.result()[1]);
+    let [batch, classes] = node.dims(0);
+    let samples = node.result()[1];
     ensure!(classes > 0, Operator, "there are no classes to draw from");
     let philox = Philox::new(node.op);
     let size = node.element_size();
     let mut scratch = node.scratch::<f64>(classes)?;
+
     Kernel::of_many(move |x, y| {
         // TensorFlow reserves far more numbers than it draws.
         let first = advance(
@@ -110,6 +111,7 @@ pub fn multinomial(node: &Node) -> Result<Kernel> {
                 .copied()
                 .filter(|logit| logit.is_finite())
                 .fold(f32::MIN, f32::max);
+
             let cumulative = cast_mut::<f64>(&mut scratch);
             let mut total = 0.0;
             for (sum, &logit) in cumulative.iter_mut().zip(logits) {
@@ -120,6 +122,8 @@ pub fn multinomial(node: &Node) -> Result<Kernel> {
                 };
                 *sum = total;
             }
+
+            // A block of four words makes two doubles, each a point among the running sums.
             for draw in row * samples..(row + 1) * samples {
                 let [high, low] = philox
                     .block(first.wrapping_add(draw as u64 / 2))

@@ -22,10 +22,12 @@ impl Loops {
         let shape = node.shape(0);
         let mut kept = Shape::from_slice(node.shape(0));
         if !shape.is_empty() {
-            node.consult_axes(1, 0)?
-                .into_iter()
-                .for_each(|axis| kept[axis] = 1);
+            for axis in node.consult_axes(1, 0)? {
+                kept[axis] = 1;
+            }
         }
+
+        // The result is broadcast to the input, so a reduced axis has the stride 0 in it.
         let mut outer = walk::axes(
             shape,
             &strides(shape, 1),
@@ -62,7 +64,9 @@ impl Loops {
     fn fold<T: Copy, A: Copy>(&self, x: &[T], y: &mut [A], start: A, f: fn(A, T) -> A) {
         let row = |x: &[T], y: &mut A| *y = x.iter().copied().fold(*y, f);
         self.run(x, y, start, &row, &|x, y| {
-            y.iter_mut().zip(x).for_each(|(y, &x)| *y = f(*y, x))
+            for (y, &x) in y.iter_mut().zip(x) {
+                *y = f(*y, x);
+            }
         });
     }
 
@@ -78,6 +82,7 @@ impl Loops {
                 ),
             )
         };
+
         self.run(x, y, start, &row, &|x, y| {
             widened(
                 self.simd,
@@ -92,13 +97,15 @@ impl Loops {
     }
 }
 
+/// The result for no elements, and how each element joins it.
 fn fold_of<T: Number>(op: &Op) -> (T, fn(T, T) -> T) {
     match op {
         Op::Sum { .. } => (T::ZERO, T::add),
         Op::ReduceProd { .. } => (T::ONE, T::mul),
         Op::ReduceMax { .. } | Op::ReduceAny { .. } => (T::LOWEST, T::max),
         Op::ReduceAll { .. } => (T::ONE, T::min),
-        _ => (T::HIGHEST, T::min),
+        Op::ReduceMin { .. } => (T::HIGHEST, T::min),
+        _ => unreachable!("the table sends no other operator here"),
     }
 }
 
@@ -113,6 +120,7 @@ pub fn reduce(node: &Node) -> Result<Kernel> {
             Ok(())
         })
     }
+
     let loops = Loops::new(node)?;
     match (node.op, node.dtype(0)) {
         (Op::Sum { .. }, DType::F32) => on_floats(loops, 0.0, f32::add),
@@ -132,17 +140,23 @@ pub fn mean(node: &Node) -> Result<Kernel> {
     let loops = Loops::new(node)?;
     let results = node.results[0].count();
     let count = (node.count(0) / results) as i64;
+
     if node.dtype(0) == DType::F32 {
         return Kernel::of(move |x, y| {
             loops.fold_floats(x.get(0), y, 0.0, f32::add);
-            y.iter_mut().for_each(|y| *y /= count as f32);
+            for y in y.iter_mut() {
+                *y /= count as f32;
+            }
             Ok(())
         });
     }
+
     if node.dtype(0) == DType::F64 {
         return Kernel::of(move |x, y| {
             loops.fold(x.get(0), y, 0.0, f64::add);
-            y.iter_mut().for_each(|y| *y /= count as f64);
+            for y in y.iter_mut() {
+                *y /= count as f64;
+            }
             Ok(())
         });
     }
@@ -151,7 +165,9 @@ pub fn mean(node: &Node) -> Result<Kernel> {
     with_integer!(node.dtype(0), T => Kernel::of(move |x, y: &mut [T]| {
         let sums = cast_mut::<i64>(&mut sums);
         loops.fold(x.get(0), sums, 0, |sum: i64, x: T| sum.wrapping_add(i128::from(x) as i64));
-        y.iter_mut().zip(sums).for_each(|(y, sum)| *y = T::from_i64(sum.checked_div(count).unwrap_or(0)));
+        for (y, sum) in y.iter_mut().zip(sums) {
+            *y = T::from_i64(sum.checked_div(count).unwrap_or(0));
+        }
         Ok(())
     }))
 }
@@ -163,12 +179,14 @@ pub fn extreme_index(node: &Node) -> Result<Kernel> {
     let index_size = node.element_size();
     let is_max = matches!(node.op, Op::ArgMax { .. });
     let results = node.results[0].count();
+
     with_number!(node.dtype(0), T => Kernel::of(move |x, y: &mut [u8]| {
         for result in 0..results {
             let line = &x.get::<T>(0)[result / inner * size * inner + result % inner..];
             let mut best = (0, if is_max { T::LOWEST } else { T::HIGHEST });
             for (index, &element) in line.iter().step_by(inner).take(size).enumerate() {
-                if if is_max { element > best.1 } else { element < best.1 } {
+                let is_better = if is_max { element > best.1 } else { element < best.1 };
+                if is_better {
                     best = (index, element);
                 }
             }
@@ -184,15 +202,19 @@ pub fn cumsum(node: &Node) -> Result<Kernel> {
     };
     let [_, size, inner] = around(node.shape(0), node.consult_axis(1, 0)?);
     let row = move |step: usize| inner * if reverse { size - 1 - step } else { step };
+
     with_number!(node.dtype(0), T => Kernel::of(move |x, y: &mut [T]| {
         for (x, y) in x.get::<T>(0).chunks_exact(size * inner).zip(y.chunks_exact_mut(size * inner)) {
             for at in 0..inner {
                 y[row(0) + at] = if exclusive { T::ZERO } else { x[row(0) + at] };
             }
             for step in 1..size {
-                let (from, to) = (row(step - 1), row(step));
+                let from = row(step - 1);
+                let to = row(step);
                 let added = if exclusive { from } else { to };
-                (0..inner).for_each(|at| y[to + at] = y[from + at].add(x[added + at]));
+                for at in 0..inner {
+                    y[to + at] = y[from + at].add(x[added + at]);
+                }
             }
         }
         Ok(())

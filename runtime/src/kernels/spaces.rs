@@ -14,9 +14,9 @@ pub(super) struct Spaces<const N: usize> {
 
 impl<const N: usize> Spaces<N> {
     pub fn new(node: &Node, sizes: [usize; N]) -> Result<Self> {
-        sizes
-            .iter()
-            .try_for_each(|&size| node.claim::<u8>(size).map(drop))?;
+        for size in sizes {
+            node.claim::<u8>(size)?;
+        }
         Ok(Self {
             sizes,
             spare: Mutex::default(),
@@ -27,7 +27,10 @@ impl<const N: usize> Spaces<N> {
     pub fn lend<R>(&self, work: impl FnOnce([&mut [u8]; N]) -> R) -> Result<R> {
         let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
         let used = spare().pop();
-        let mut buffers = used.map_or_else(|| self.allocate(), Ok)?;
+        let mut buffers = match used {
+            Some(buffers) => buffers,
+            None => self.allocate()?,
+        };
         let outcome = work(buffers.each_mut().map(|buffer| &mut **buffer));
         spare().push(buffers);
         Ok(outcome)

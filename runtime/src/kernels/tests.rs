@@ -1,4 +1,5 @@
-//! The plain kernels against known values. A line reads `OPERATOR: operands => results`, or `=> !message`.
+//! The plain kernels against known values. A line reads `OPERATOR: operands => results`, or `=>
+//! !message`.
 
 use crate::testing::{assert_close, run, tensor};
 

@@ -1,4 +1,5 @@
-//! Each instruction set that this CPU has against the plain kernels, at sizes around the vector widths.
+//! Each instruction set that this CPU has against the plain kernels, at sizes around the vector
+//! widths.
 
 use super::Resources;
 use crate::plain::evaluate_on;
@@ -42,9 +43,9 @@ fn functions_agree_on_ordinary_and_special_values() {
         "EXP LOG TANH LOGISTIC GELU SQRT RSQRT FLOOR CEIL ROUND RELU6 HARD_SWISH ABS SIN COS ELU";
     for name in names.split(' ').chain(["GELU approximate=true"]) {
         agree(name, special);
-        SIZES
-            .iter()
-            .for_each(|size| agree(name, &format!("f32[{size}]")));
+        for size in SIZES.iter() {
+            agree(name, &format!("f32[{size}]"));
+        }
     }
     for name in [
         "ADD",

@@ -79,6 +79,8 @@ pub(super) fn axes(shape: &[usize], from: &[isize], to: &[isize]) -> Axes {
             _ => axes.push(Axis { count, from, to }),
         }
     }
+
+    // One loop of no rounds, so that nothing is visited.
     if shape.contains(&0) {
         axes = Axes::from_elem(
             Axis {
@@ -99,8 +101,11 @@ pub(super) fn for_each_offset(
 ) {
     match axes {
         [] => visit(start.0, start.1),
-        [axis, inner @ ..] => (0..axis.count)
-            .for_each(|step| for_each_offset(inner, axis.advance(start, step), visit)),
+        [axis, inner @ ..] => {
+            for step in 0..axis.count {
+                for_each_offset(inner, axis.advance(start, step), visit);
+            }
+        }
     }
 }
 
@@ -117,6 +122,8 @@ pub(super) struct Walk {
 impl Walk {
     pub fn new(shape: &[usize], from: &[isize], to: &[isize], element_size: usize) -> Self {
         let mut outer = axes(shape, from, to);
+
+        // An innermost loop that is dense on both sides is one longer run.
         let unit = element_size as isize;
         let mut run = element_size;
         if let Some(&last) = outer
@@ -126,17 +133,21 @@ impl Walk {
             run *= last.count;
             outer.pop();
         }
+
         let inner = outer.pop().unwrap_or(Axis::ONCE);
-        // Pairing the loop that writes in order with the one that reads in order uses whole cache lines.
+        // Pairing the loop that writes in order with the one that reads in order uses whole cache
+        // lines.
         let partner = outer
             .iter()
             .position(|axis| axis.from == run as isize)
             .or(outer.len().checked_sub(1));
+        let partner = match partner {
+            Some(index) => outer.remove(index),
+            None => Axis::ONCE,
+        };
+
         Self {
-            plane: [
-                partner.map_or(Axis::ONCE, |index| outer.remove(index)),
-                inner,
-            ],
+            plane: [partner, inner],
             outer,
             run,
             element_size,
@@ -163,6 +174,7 @@ impl Walk {
         if self.is_contiguous() {
             return target[to..][..self.run].copy_from_slice(&source[from..][..self.run]);
         }
+
         let plane = match self.run {
             1 => Self::copy_plane::<1>,
             2 => Self::copy_plane::<2>,
@@ -186,11 +198,9 @@ impl Walk {
     }
 
     fn transpose_plane(&self, source: &[u8], target: &mut [u8], (from, to): (usize, usize)) {
-        let ([rows, columns], source, target) = (
-            self.plane,
-            cast(&source[from..]),
-            cast_mut(&mut target[to..]),
-        );
+        let [rows, columns] = self.plane;
+        let source = cast(&source[from..]);
+        let target = cast_mut(&mut target[to..]);
         transpose(
             source,
             columns.from as usize / 4,
@@ -200,7 +210,8 @@ impl Walk {
         );
     }
 
-    /// `RUN` is the length of a run if that is a common one, which then is a single move, or else 0.
+    /// `RUN` is the length of a run if that is a common one, which then is a single move, or else
+    /// 0.
     fn copy_plane<const RUN: usize>(
         &self,
         source: &[u8],
@@ -208,12 +219,16 @@ impl Walk {
         start: (usize, usize),
     ) {
         const TILE: usize = 32;
-        let ([rows, columns], run) = (self.plane, if RUN == 0 { self.run } else { RUN });
+        let [rows, columns] = self.plane;
+        let run = if RUN == 0 { self.run } else { RUN };
+
+        // A transposing copy goes in bands, so that the lines that it reads stay in the cache.
         let tile = if rows.from == run as isize {
             TILE
         } else {
             columns.count
         };
+
         let mut first = 0;
         while first < columns.count {
             let width = tile.min(columns.count - first);
@@ -238,8 +253,10 @@ pub(super) fn transpose(
     [rows, columns]: [usize; 2],
 ) {
     const SIDE: usize = 4;
-    /// Columns that are done for all rows before the next, so that the lines written stay in the cache.
+    /// Columns that are done for all rows before the next, so that the lines written stay in the
+    /// cache.
     const BAND: usize = 64;
+
     let whole_rows = rows / SIDE * SIDE;
     let whole_columns = columns / SIDE * SIDE;
     for band in (0..whole_columns).step_by(BAND) {
@@ -259,8 +276,11 @@ pub(super) fn transpose(
             }
         }
     }
+
+    // The edges that whole squares leave over.
     for row in 0..rows {
-        for column in if row < whole_rows { whole_columns } else { 0 }..columns {
+        let first = if row < whole_rows { whole_columns } else { 0 };
+        for column in first..columns {
             target[column * to + row] = source[row * from + column];
         }
     }
@@ -275,8 +295,10 @@ pub(super) fn fill(target: &mut [u8], element: &[u8]) {
             cast_mut::<u32>(target).fill(bytemuck::pod_read_unaligned(element));
         }
         _ if element.iter().all(|&byte| byte == 0) => target.fill(0),
-        size => target
-            .chunks_exact_mut(size)
-            .for_each(|slot| slot.copy_from_slice(element)),
+        size => {
+            for slot in target.chunks_exact_mut(size) {
+                slot.copy_from_slice(element);
+            }
+        }
     }
 }

@@ -8,7 +8,7 @@ use super::{Context, LEAST_WORK, Machine, Plan, Scalar, WORK_PER_POLL};
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::kernels::{self, Args, Kernel, Node, Operand, Resources, Run};
-use crate::program::{ABSENT, Action, Method, Role, Step, ValueId, declared};
+use crate::program::{ABSENT, Action, Method, Step, Storage, ValueId, declared};
 use crate::tensor::Layout;
 
 /// Kernels with this many operands or fewer get them in an array.
@@ -31,22 +31,27 @@ impl Machine {
         if plan.kernel.is_some() && plan.consulted.iter().all(holds) {
             return self.execute(context, step, index);
         }
-        if !plan.is_done {
-            self.prepare(context, step, index)?;
-            let is_derived = |&result: &ValueId| {
-                context.model.program.values[result as usize].role == Role::Derived
-            };
-            let outcome = match &self.plans[index].scalar {
-                Some(scalar) => scalar.run(&mut self.memory),
-                None => self.execute(context, step, index),
-            };
-            if step.results.iter().all(is_derived) {
-                self.forget(index);
-                self.plans[index].is_done = outcome.is_ok();
-            }
-            outcome?;
+        if plan.is_done {
+            return Ok(());
         }
-        Ok(())
+
+        self.prepare(context, step, index)?;
+        let outcome = match &self.plans[index].scalar {
+            Some(scalar) => scalar.run(&mut self.memory),
+            None => self.execute(context, step, index),
+        };
+
+        // Constants are computed once, and then need their kernel no more.
+        let values = &context.model.program.values;
+        if step
+            .results
+            .iter()
+            .all(|&result| values[result as usize].storage == Storage::Derived)
+        {
+            self.forget(index);
+            self.plans[index].is_done = outcome.is_ok();
+        }
+        outcome
     }
 
     fn forget(&mut self, index: usize) {
@@ -64,6 +69,7 @@ impl Machine {
         for (&result, layout) in step.results.iter().zip(results) {
             self.reshape(context.model, result, layout);
         }
+
         let sizes = step
             .operands
             .iter()
@@ -72,43 +78,77 @@ impl Machine {
         let work = sizes
             .fold(LEAST_WORK, usize::saturating_add)
             .min(WORK_PER_POLL);
+
         self.memory.pool.used += plan.scratch_size;
         self.plans[index] = Plan { work, ..plan };
         Ok(())
     }
 
-    fn plan(
+    /// A value as a kernel sees it while it is prepared.
+    fn operand<'a>(
+        &'a self,
+        Context { model, file, .. }: Context<'a>,
+        id: ValueId,
+    ) -> Option<Operand<'a>> {
+        if id == ABSENT {
+            return None;
+        }
+
+        let info = &model.program.values[id as usize];
+        // Tensors that share a buffer share its packed form. Other constants are numbered after the
+        // buffers.
+        let constant = match info.storage {
+            Storage::Stored(Some(buffer)) => Some(buffer),
+            _ if info.is_constant() => Some(model.buffers.len() + id as usize),
+            _ => None,
+        };
+        Some(Operand {
+            dtype: info.dtype,
+            shape: &self.memory[id].layout.shape,
+            bytes: self.memory.bytes(id, file),
+            quantization: info.declared(&model.graph).quantization,
+            constant,
+        })
+    }
+
+    /// Copies of the operands whose data went into a kernel, to tell later whether it still holds.
+    fn copy_consulted(
         &self,
-        Context { model, file, .. }: Context,
+        context: Context,
         step: &Step,
-    ) -> Result<(Plan, SmallVec<[Layout; 1]>)> {
+        mask: u32,
+    ) -> Result<Vec<(ValueId, Buffer)>> {
+        let mut copies = Vec::new();
+        for (&id, bit) in step.operands.iter().zip(0..u32::BITS) {
+            let may_change = !context.model.program.values[id as usize].is_constant();
+            if mask >> bit & 1 == 1 && may_change {
+                copies.push((id, Buffer::copy_of(self.memory.bytes(id, context.file))?));
+            }
+        }
+        Ok(copies)
+    }
+
+    /// The plan for the present operands, and the layouts of the results.
+    fn plan(&self, context: Context, step: &Step) -> Result<(Plan, SmallVec<[Layout; 1]>)> {
+        let model = context.model;
         let (Action::Apply { method, states, .. }, Some(origin)) = (&step.action, step.origin)
         else {
             unreachable!()
         };
-        let info = |id: ValueId| &model.program.values[id as usize];
-        let declare = |&id: &ValueId| info(id).declared(&model.graph);
-        let operand = |&id: &ValueId| {
-            (id != ABSENT).then(|| Operand {
-                dtype: info(id).dtype,
-                shape: &self.memory[id].layout.shape,
-                bytes: self.memory.bytes(id, file),
-                quantization: declare(&id).quantization,
-                constant: match info(id).role {
-                    Role::Stored(Some(buffer)) => Some(buffer),
-                    _ => info(id)
-                        .is_constant()
-                        .then(|| model.buffers.len() + id as usize),
-                },
-            })
-        };
-        let operands: SmallVec<[_; FEW]> = step.operands.iter().map(operand).collect();
+        let declare = |&id: &ValueId| model.program.values[id as usize].declared(&model.graph);
+
+        let operands: SmallVec<[_; FEW]> = step
+            .operands
+            .iter()
+            .map(|&id| self.operand(context, id))
+            .collect();
         let (results, states) = step.results.split_at(step.results.len() - states);
         let resources = Resources {
             weights: Some(&model.weights),
             available: self.memory.pool.available(),
             ..Resources::new(self.simd)
         };
+
         let mut node = Node::new(origin.op(&model.graph), &operands, &resources);
         node.states = states
             .iter()
@@ -123,6 +163,7 @@ impl Machine {
                 .chain(intermediates.map(|&at| declared(&graph.tensors[at])));
             node.internals = tensors.map(|tensor| tensor.quantization).collect();
         }
+
         let kernel = match method {
             Method::Builtin(prepare) => node.prepare(
                 *prepare,
@@ -137,17 +178,12 @@ impl Machine {
             }
             _ => unreachable!("a method comes from a linked operator"),
         }?;
-        let consulted = step
-            .operands
-            .iter()
-            .zip(0..u32::BITS)
-            .filter(|&(&id, bit)| node.consulted.get() >> bit & 1 == 1 && !info(id).is_constant());
-        let copies =
-            consulted.map(|(&id, _)| Ok((id, Buffer::copy_of(self.memory.bytes(id, file))?)));
-        let consulted = copies.collect::<Result<Vec<_>>>()?;
+
+        let consulted = self.copy_consulted(context, step, node.consulted.get())?;
         let scratch_size = consulted
             .iter()
             .fold(node.claimed.get(), |size, (_, copy)| size + copy.len());
+
         let mut plan = Plan {
             consulted,
             scratch_size,
@@ -176,26 +212,24 @@ impl Machine {
         else {
             unreachable!()
         };
-        let (
-            Self {
-                memory,
-                plans,
-                loans,
-                operand_list,
-                result_list,
-                ..
-            },
-            file,
-        ) = (&mut *self, context.file);
+        let Self {
+            memory,
+            plans,
+            loans,
+            operand_list,
+            result_list,
+            ..
+        } = self;
+        let file = context.file;
         let plan = &mut plans[index];
         let operands = &step.operands[..];
         let results = &step.results[..];
+
         let few_operands = |memory: &Memory, run: &mut dyn FnMut(Args) -> Result| {
             let mut bytes: [&[u8]; FEW] = [&[]; FEW];
-            bytes
-                .iter_mut()
-                .zip(operands)
-                .for_each(|(bytes, &operand)| *bytes = memory.bytes(operand, file));
+            for (bytes, &operand) in bytes.iter_mut().zip(operands) {
+                *bytes = memory.bytes(operand, file);
+            }
             run(Args::new(&bytes, context.workers))
         };
         let one_result = |memory: &mut Memory, run: &mut Run, mut loan: Loan| {
@@ -203,7 +237,9 @@ impl Machine {
             memory.restore(results[0], loan);
             outcome
         };
+
         match plan.kernel.as_mut().expect("the step was prepared") {
+            // The usual case needs no lists.
             Kernel::Compute(run) if results.len() == 1 && operands.len() <= FEW => {
                 let loan = memory.lend_fresh(results[0])?;
                 one_result(memory, run, loan)?;
@@ -218,21 +254,26 @@ impl Machine {
                     };
                     loan.map(|loan| loans.push(loan))
                 });
+
                 if outcome.is_ok() {
                     let mut x = recycle(std::mem::take(operand_list));
                     let mut y = recycle(std::mem::take(result_list));
                     x.extend(operands.iter().map(|&operand| memory.bytes(operand, file)));
                     y.extend(loans.iter_mut().map(Loan::bytes));
                     outcome = run.call(Args::new(&x, context.workers), &mut y);
-                    (*operand_list, *result_list) = (recycle(x), recycle(y));
+                    *operand_list = recycle(x);
+                    *result_list = recycle(y);
                 }
-                results
-                    .iter()
-                    .zip(loans.drain(..))
-                    .for_each(|(&result, loan)| memory.restore(result, loan));
+
+                // What was lent goes back even after a failure.
+                for (&result, loan) in results.iter().zip(loans.drain(..)) {
+                    memory.restore(result, loan);
+                }
                 outcome?;
             }
             Kernel::Update(run) => {
+                // An operand that dies here hands its block over, and is then changed without a
+                // copy.
                 let is_last =
                     step.dead.contains(&operands[0]) && !operands[1..].contains(&operands[0]);
                 memory.assign(operands[0], results[0], is_last);
@@ -251,6 +292,7 @@ impl Machine {
                 memory.view(operands[0], offset, results[0], shares_parts, file)?;
             }
         }
+
         let work = plan.work;
         self.release_dead(step);
         self.charge(work, context)

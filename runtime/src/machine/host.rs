@@ -7,7 +7,7 @@ use super::{Machine, Plan};
 use crate::buffer::{cast, is_aligned};
 use crate::error::{ErrorKind, Result};
 use crate::model::Loaded;
-use crate::program::{Origin, Role, Step, ValueId, declared, legacy_shape};
+use crate::program::{Origin, Step, Storage, ValueId, declared, legacy_shape};
 use crate::simd::Simd;
 use crate::strings::Strings;
 use crate::tensor::{Layout, Tensor, TensorView, element_size};
@@ -29,7 +29,11 @@ impl Machine {
             operand_list: Vec::new(),
             result_list: Vec::new(),
         };
-        (1..program.values.len() as ValueId).try_for_each(|id| machine.load_constant(model, id))?;
+
+        // Value 0 stands for an absent operand.
+        for id in 1..program.values.len() as ValueId {
+            machine.load_constant(model, id)?;
+        }
         machine.reset(model)?;
         Ok(machine)
     }
@@ -37,14 +41,16 @@ impl Machine {
     fn load_constant(&mut self, model: &Loaded, id: ValueId) -> Result {
         let info = &model.program.values[id as usize];
         let file = model.file();
-        match (info.role, info.tensor(&model.graph)) {
-            (Role::Stored(buffer), Some(tensor)) => {
+        match (info.storage, info.tensor(&model.graph)) {
+            (Storage::Stored(buffer), Some(tensor)) => {
                 self.reshape(model, id, Layout::new(info.dtype, &tensor.shape)?);
                 let Some(range) = buffer.map(|buffer| model.buffers[buffer].clone()) else {
                     return Ok(());
                 };
+
+                // Weights are read where they lie in the file, unless their form forbids it.
                 if info.dtype == DType::String {
-                    let strings = TensorView::checked(info.dtype, &tensor.shape, &file[range]);
+                    let strings = TensorView::from_bytes(info.dtype, &tensor.shape, &file[range]);
                     self.set(
                         model,
                         id,
@@ -56,12 +62,12 @@ impl Machine {
                     self.memory.store(id, &file[range][..self.memory[id].size])
                 }
             }
-            (Role::Word(word), _) => {
+            (Storage::Word(word), _) => {
                 self.reshape(model, id, Layout::new(info.dtype, &[])?);
                 self.memory[id].word = word.into();
                 Ok(())
             }
-            (Role::LegacyShape(origin), _) => {
+            (Storage::LegacyShape(origin), _) => {
                 let graph = &model.graph.subgraphs[origin.subgraph];
                 let sizes = legacy_shape(graph, &graph.operators[origin.index]).unwrap_or_default();
                 self.set(model, id, TensorView::new(&[sizes.len()], sizes)?)
@@ -73,25 +79,34 @@ impl Machine {
     /// Puts variables, tables and the state of operators back as they were at the start.
     pub fn reset(&mut self, model: &Loaded) -> Result {
         for (id, info) in (0..).zip(&model.program.values) {
-            if matches!(info.role, Role::Variable | Role::Table) {
+            if matches!(info.storage, Storage::Variable | Storage::Table) {
                 self.memory.release(id);
                 self.is_assigned[id as usize] = false;
-            } else if info.role == Role::State {
-                let tensor = info.tensor(&model.graph);
-                let zero_point =
-                    tensor.and_then(|tensor| declared(tensor).quantization?.zero_points.first());
-                let zero = zero_point
-                    .filter(|_| element_size(info.dtype) == 1)
-                    .map_or(0, |&zero| zero as u8);
-                self.reshape(
-                    model,
-                    id,
-                    Layout::new(info.dtype, tensor.map_or(&[], |tensor| &tensor.shape))?,
-                );
-                self.memory.write(id, |_, bytes| bytes.fill(zero))?;
+            } else if info.storage == Storage::State {
+                self.clear_state(model, id)?;
             }
         }
         Ok(())
+    }
+
+    /// Fills a state with what stands for zero.
+    fn clear_state(&mut self, model: &Loaded, id: ValueId) -> Result {
+        let info = &model.program.values[id as usize];
+        // A state without a tensor is a scalar, such as the position in a random stream.
+        let mut shape: &[usize] = &[];
+        let mut zero = 0;
+        if let Some(tensor) = info.tensor(&model.graph) {
+            shape = &tensor.shape;
+            if element_size(info.dtype) == 1
+                && let Some(params) = declared(tensor).quantization
+                && let Some(&zero_point) = params.zero_points.first()
+            {
+                zero = zero_point as u8;
+            }
+        }
+
+        self.reshape(model, id, Layout::new(info.dtype, shape)?);
+        self.memory.write(id, |_, bytes| bytes.fill(zero))
     }
 
     /// Copies `tensor`, which has the value's element type.
@@ -100,6 +115,7 @@ impl Machine {
         if self.memory[id].layout.shape[..] != *tensor.shape {
             self.reshape(model, id, Layout::new(tensor.dtype, tensor.shape)?);
         }
+
         if tensor.dtype == DType::String {
             self.drop_unused_strings(model);
             self.memory.store(id, &self.strings.intern(tensor)?)?;
@@ -125,6 +141,8 @@ impl Machine {
                     .flat_map(|(id, _)| cast::<u64>(self.memory.bytes(id, model.file())))
                     .copied(),
             );
+
+            // Doubling keeps the cost of these sweeps proportional to the strings that come in.
             self.string_limit = 2 * self.strings.len() + self.memory.values.len();
         }
     }

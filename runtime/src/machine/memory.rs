@@ -1,8 +1,8 @@
 //! The contents of all values.
 //!
-//! A value of up to 8 bytes is a word. A larger one is a range of the file, or of a block that it may share
-//! with others. Sharing makes reshapes, slices and loop-carried moves free; a block is written only while it
-//! has one user.
+//! A value of up to 8 bytes is a word. A larger one is a range of the file, or of a block that it
+//! may share with others. Sharing makes reshapes, slices and loop-carried moves free; a block is
+//! written only while it has one user.
 
 use smallvec::smallvec;
 use tflconv_schema::DType;
@@ -156,6 +156,7 @@ impl Memory {
             self[to].word = self[from].word;
             return;
         }
+
         let place = self[from].place;
         if is_last {
             self[from].place = Place::Word;
@@ -165,7 +166,8 @@ impl Memory {
         self.put(to, place);
     }
 
-    /// Makes `to` the bytes of `from` from `start` on. Without `may_share`, only a whole value is shared.
+    /// Makes `to` the bytes of `from` from `start` on. Without `may_share`, only a whole value is
+    /// shared.
     #[inline]
     pub fn view(
         &mut self,
@@ -230,6 +232,7 @@ impl Memory {
                 let block = self
                     .pool
                     .acquire(size, &mut self.values[id as usize].class)?;
+
                 let mut copy = std::mem::take(&mut self.pool.blocks[block as usize].buffer);
                 copy.part_mut(0, size).copy_from_slice(self.bytes(id, file));
                 self.pool.blocks[block as usize].buffer = copy;

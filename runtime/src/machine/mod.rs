@@ -15,7 +15,7 @@ use crate::error::{Result, ensure};
 use crate::kernels::Kernel;
 use crate::kernels::elementwise::Function;
 use crate::model::Loaded;
-use crate::program::{Action, Entry, Move, Role, Step, ValueId};
+use crate::program::{Action, Entry, Move, Step, Storage, ValueId};
 use crate::simd::Simd;
 use crate::strings::Strings;
 use crate::tensor::{Layout, TensorView};
@@ -68,7 +68,7 @@ pub(crate) struct Timing {
 }
 
 /// Is given the index of a subgraph, the index of a tensor in it, and the tensor.
-pub(crate) type Observer = Box<dyn FnMut(usize, usize, TensorView) + Send>;
+pub type Observer = Box<dyn FnMut(usize, usize, TensorView) + Send>;
 
 pub(crate) struct Machine {
     memory: Memory,
@@ -104,35 +104,47 @@ impl Machine {
             file: model.file(),
             workers,
         };
-        entry
-            .outputs
-            .iter()
-            .for_each(|&output| self.memory.release(output));
+
+        // The last run's outputs give their memory to this one.
+        for &output in &entry.outputs {
+            self.memory.release(output);
+        }
+
         let mut at = entry.steps.start;
         let outcome = workers.poll().and_then(|()| match self.timings {
             None => self.steps::<false>(context, &mut at, entry.steps.end),
             Some(_) => self.steps::<true>(context, &mut at, entry.steps.end),
         });
-        outcome.map_err(|error| {
-            let values = (0..).zip(&model.program.values);
-            values
-                .filter(|(_, info)| info.role == Role::Temporary)
-                .for_each(|(id, _)| self.memory.release(id));
-            match model.program.steps[at].origin {
-                Some(origin) => origin.explain(error, &model.graph),
-                None => error,
+        outcome.map_err(|error| self.abandon(model, at, error))
+    }
+
+    /// Cleans up after the step `at` failed, and says where that was.
+    #[cold]
+    fn abandon(&mut self, model: &Loaded, at: usize, error: crate::Error) -> crate::Error {
+        // The steps that would have released these will not run.
+        for (id, info) in (0..).zip(&model.program.values) {
+            if info.storage == Storage::Temporary {
+                self.memory.release(id);
             }
-        })
+        }
+
+        match model.program.steps[at].origin {
+            Some(origin) => origin.explain(error, &model.graph),
+            None => error,
+        }
     }
 
     /// Runs until `end`. After a failure, `at` is the step that failed.
     fn steps<const TIMED: bool>(&mut self, context: Context, at: &mut usize, end: usize) -> Result {
         let steps = &context.model.program.steps[..end];
-        let (mut index, mut clock) = (*at, TIMED.then(Instant::now));
+        let mut index = *at;
+        let mut clock = if TIMED { Some(Instant::now()) } else { None };
+
         while let Some(step) = steps.get(index) {
             let next = self
                 .step(context, step, index)
                 .inspect_err(|_| *at = index)?;
+
             if TIMED && let (Some(timings), Some(before)) = (&mut self.timings, &mut clock) {
                 let now = Instant::now();
                 timings[index].runs += 1;
@@ -149,6 +161,7 @@ impl Machine {
         if let Some(scalar) = &self.plans[index].scalar {
             return scalar.run(&mut self.memory).map(|()| index + 1);
         }
+
         match &step.action {
             Action::Apply { .. } => self.apply(context, step, index)?,
             Action::Access => self.access(context, step)?,
@@ -158,6 +171,8 @@ impl Machine {
                     self.assign(context.model, from, to, is_last);
                 }
                 self.release_dead(step);
+
+                // Steps on words charge nothing, so the jump back pays for the whole iteration.
                 if *next <= index {
                     self.charge(LEAST_WORK * (1 + index - next), context)?;
                 }
@@ -182,6 +197,7 @@ impl Machine {
         Ok(index + 1)
     }
 
+    /// Counts work, and looks at the deadline once enough has been done.
     #[inline(always)]
     fn charge(&mut self, work: usize, context: Context) -> Result {
         self.work += work;
@@ -194,9 +210,9 @@ impl Machine {
 
     #[inline(always)]
     fn release_dead(&mut self, step: &Step) {
-        step.dead
-            .iter()
-            .for_each(|&value| self.memory.release(value));
+        for &value in &step.dead {
+            self.memory.release(value);
+        }
     }
 
     /// Gives `to` the shape and contents of `from`.
@@ -221,9 +237,12 @@ impl Machine {
     fn reshape(&mut self, model: &Loaded, id: ValueId, layout: Layout) {
         if self.memory[id].layout != layout {
             self.memory.set_layout(id, layout);
+
+            // Their kernels hold strides for the old shape.
             for &reader in &model.program.readers[id as usize] {
                 let plan = &mut self.plans[reader as usize];
-                (plan.scalar, plan.kernel) = (None, None);
+                plan.scalar = None;
+                plan.kernel = None;
             }
         }
     }

@@ -21,7 +21,8 @@ pub(super) struct Block {
 #[derive(Default)]
 pub(super) struct Pool {
     pub blocks: Vec<Block>,
-    /// For each size class, the blocks without a user. The last one is likeliest to be in the cache.
+    /// For each size class, the blocks without a user. The last one is likeliest to be in the
+    /// cache.
     free: Vec<Vec<BlockId>>,
     /// Blocks whose memory was given back.
     hollow: Vec<BlockId>,
@@ -34,6 +35,8 @@ pub(super) struct Pool {
 #[inline]
 fn classify(size: usize) -> (u32, usize) {
     let last = size.max(SMALLEST) - 1;
+
+    // The top bits of the size pick the step, as the mantissa of a small float would.
     let shift = last.ilog2() - STEP_BITS;
     let steps = (last >> shift) + 1;
     ((shift << STEP_BITS) + steps as u32, steps << shift)
@@ -53,7 +56,8 @@ impl Pool {
 
     /// A block of at least `size` bytes, with whatever it held before.
     ///
-    /// `class` starts as 0, and remembers what was given, so that each run asks for the same blocks.
+    /// `class` starts as 0, and remembers what was given, so that each run asks for the same
+    /// blocks.
     #[inline]
     pub fn acquire(&mut self, size: usize, class: &mut u32) -> Result<BlockId> {
         let id = match self.free.get_mut(*class as usize).and_then(Vec::pop) {
@@ -61,11 +65,13 @@ impl Pool {
             None => self.find(size)?,
         };
         let block = &mut self.blocks[id as usize];
-        (block.users, *class) = (1, block.class);
+        block.users = 1;
+        *class = block.class;
         Ok(id)
     }
 
-    /// A large tensor takes a larger block rather than a new one, since fewer blocks stay in the cache.
+    /// A large tensor takes a larger block rather than a new one, since fewer blocks stay in the
+    /// cache.
     #[cold]
     fn find(&mut self, size: usize) -> Result<BlockId> {
         let (class, capacity) = classify(size);
@@ -80,19 +86,24 @@ impl Pool {
             .skip(class as usize)
             .take(classes)
             .find_map(Vec::pop);
-        free.map_or_else(|| self.allocate(class, capacity), Ok)
+        match free {
+            Some(id) => Ok(id),
+            None => self.allocate(class, capacity),
+        }
     }
 
     fn allocate(&mut self, class: u32, capacity: usize) -> Result<BlockId> {
         if capacity > self.available() {
             self.trim();
         }
+
         let limit = self.limit;
         ensure!(
             capacity <= self.available(),
             OutOfMemory,
             "{capacity} more bytes exceed the memory limit of {limit}"
         );
+
         let block = Block {
             buffer: Buffer::zeroed(capacity)?,
             users: 0,
@@ -101,6 +112,7 @@ impl Pool {
         self.used += capacity;
         self.free
             .resize_with(self.free.len().max(class as usize + 1), Vec::new);
+
         if let Some(id) = self.hollow.pop() {
             self.blocks[id as usize] = block;
             return Ok(id);
@@ -144,8 +156,8 @@ mod tests {
     #[test]
     fn a_class_has_one_capacity_that_wastes_at_most_a_quarter() {
         for size in SMALLEST..5000 {
-            let ((class, capacity), (next_class, next_capacity)) =
-                (classify(size), classify(size + 1));
+            let (class, capacity) = classify(size);
+            let (next_class, next_capacity) = classify(size + 1);
             assert!((size..=size + size / 4).contains(&capacity));
             assert_eq!(class.cmp(&next_class), capacity.cmp(&next_capacity));
         }

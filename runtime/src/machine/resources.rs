@@ -5,7 +5,7 @@ use tflconv_schema::{DType, Op, linked};
 use super::{Context, Machine};
 use crate::buffer::{cast, cast_mut};
 use crate::error::{Result, ensure, error};
-use crate::program::{Role, Step, ValueId};
+use crate::program::{Step, Storage, ValueId};
 use crate::tensor::Layout;
 
 impl Machine {
@@ -16,16 +16,18 @@ impl Machine {
             .origin
             .expect("an access is an operator")
             .op(&model.graph);
-        let role = if matches!(op, Op::ReadVariable | Op::AssignVariable) {
-            Role::Variable
+
+        let storage = if matches!(op, Op::ReadVariable | Op::AssignVariable) {
+            Storage::Variable
         } else {
-            Role::Table
+            Storage::Table
         };
         ensure!(
-            model.program.values[handle as usize].role == role,
+            model.program.values[handle as usize].storage == storage,
             Operator,
             "its handle names another kind of thing"
         );
+
         let is_assigned = self.is_assigned[handle as usize];
         match (op, &step.operands[1..], &step.results[..]) {
             (Op::AssignVariable, &[value], _) => self.assign(model, value, handle, false),
@@ -56,6 +58,7 @@ impl Machine {
             }
             _ => unreachable!("the operands were checked at load"),
         }
+
         self.is_assigned[handle as usize] = true;
         self.release_dead(step);
         Ok(())
@@ -84,6 +87,7 @@ impl Machine {
             Operator,
             "keys and values differ in number"
         );
+
         let [key_list, value_list] =
             [keys, values].map(|id| cast::<u64>(self.memory.bytes(id, file)));
         let mut pairs: Vec<[u64; 2]> = key_list
@@ -93,6 +97,7 @@ impl Machine {
             .collect();
         pairs.sort_by_key(|pair| pair[0]);
         pairs.dedup_by_key(|pair| pair[0]);
+
         for (column, (target, source)) in
             [(table, keys), (table + 1, values)].into_iter().enumerate()
         {
@@ -102,10 +107,9 @@ impl Machine {
                 Layout::new(self.memory[source].layout.dtype, &[pairs.len()])?,
             );
             self.memory.write(target, |_, y| {
-                cast_mut(y)
-                    .iter_mut()
-                    .zip(&pairs)
-                    .for_each(|(y, pair)| *y = pair[column])
+                for (y, pair) in cast_mut(y).iter_mut().zip(&pairs) {
+                    *y = pair[column];
+                }
             })?;
         }
         Ok(())
@@ -119,25 +123,28 @@ impl Machine {
         default: ValueId,
         found: ValueId,
     ) -> Result {
-        self.check_type(table, keys)
-            .and(self.check_type(table + 1, found))?;
+        self.check_type(table, keys)?;
+        self.check_type(table + 1, found)?;
         ensure!(
             self.memory[default].layout.count() == 1,
             Operator,
             "its default must be one element"
         );
+
         let layout = Layout {
             dtype: self.memory[found].layout.dtype,
             shape: self.memory[keys].layout.shape.clone(),
         };
         self.reshape(context.model, found, layout);
+
         self.memory.write(found, |memory, y| {
             let [known, values, keys] =
                 [table, table + 1, keys].map(|id| cast::<u64>(memory.bytes(id, context.file)));
             for (y, key) in cast_mut(y).iter_mut().zip(keys) {
-                *y = known
-                    .binary_search(key)
-                    .map_or(memory[default].word, |at| values[at]);
+                *y = match known.binary_search(key) {
+                    Ok(position) => values[position],
+                    Err(_) => memory[default].word,
+                };
             }
         })
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 use tflconv_schema::model::{Model, Operator, QuantParams, Subgraph, Tensor};
-use tflconv_schema::{DType, Op};
+use tflconv_schema::{Class, DType, Op};
 
 use super::{Origin, declared};
 use crate::error::{Error, ErrorKind, Result, ensure, error};
@@ -15,89 +15,113 @@ use crate::tensor::Layout;
 pub(super) type Kernels = Vec<Vec<Option<Choice>>>;
 
 pub(super) fn check(model: &Model, buffers: &[Range<usize>]) -> Result<Kernels> {
-    let invalid = |error: Error| match error.kind() {
-        ErrorKind::Unsupported => error,
-        _ => error.with_kind(ErrorKind::InvalidModel),
-    };
-    let subgraphs = model.subgraphs.iter().enumerate().map(|(subgraph, graph)| {
-        for tensor in &graph.tensors {
-            check_tensor(tensor, buffers)
-                .map_err(|error| error.within(&format_args!("tensor {:?}", tensor.name)))?;
-        }
-        let operators = graph.operators.iter().enumerate().map(|(index, operator)| {
-            check_operator(model, graph, operator)
-                .map_err(|error| error.within(&Origin { subgraph, index }.describe(model)))
-        });
-        operators.collect()
-    });
-    subgraphs.collect::<Result<_>>().map_err(invalid)
+    let subgraphs = (0..model.subgraphs.len()).map(|index| check_subgraph(model, index, buffers));
+    subgraphs
+        .collect::<Result<_>>()
+        .map_err(|error| match error.kind() {
+            ErrorKind::Unsupported => error,
+            // At load, whatever a shape rule or a size refuses is the file's fault.
+            _ => error.with_kind(ErrorKind::InvalidModel),
+        })
 }
 
-fn check_tensor(tensor: &Tensor, buffers: &[Range<usize>]) -> Result {
+fn check_subgraph(
+    model: &Model,
+    subgraph: usize,
+    buffers: &[Range<usize>],
+) -> Result<Vec<Option<Choice>>> {
+    let graph = &model.subgraphs[subgraph];
+    for tensor in &graph.tensors {
+        check_data(tensor, buffers)
+            .and_then(|()| check_quantization(tensor))
+            .map_err(|error| error.within(&format_args!("tensor {:?}", tensor.name)))?;
+    }
+
+    let mut kernels = Vec::with_capacity(graph.operators.len());
+    for (index, operator) in graph.operators.iter().enumerate() {
+        let origin = Origin { subgraph, index };
+        let kernel = check_operator(model, graph, operator);
+        kernels.push(kernel.map_err(|error| error.within(&origin.describe(model)))?);
+    }
+    Ok(kernels)
+}
+
+/// Only constants and states are bound by their declared shape.
+fn check_data(tensor: &Tensor, buffers: &[Range<usize>]) -> Result {
     let dtype = tensor.dtype;
     let has_data = tensor.buffer.is_some();
-    if has_data || tensor.is_variable {
-        let layout = Layout::new(dtype, &tensor.shape)?;
-        ensure!(
-            !(has_data && tensor.is_variable),
-            InvalidModel,
-            "it is both a constant and a variable"
-        );
-        ensure!(
-            dtype.size().is_some() || dtype == DType::String,
-            Unsupported,
-            "{dtype} data is not supported"
-        );
-        if let Some(size) = tensor
-            .buffer
-            .map(|buffer| buffers[buffer].len())
-            .filter(|_| dtype != DType::String)
-        {
-            ensure!(
-                size >= layout.byte_count(),
-                InvalidModel,
-                "{size} bytes are too few for {layout}"
-            );
-        }
+    if !has_data && !tensor.is_variable {
+        return Ok(());
     }
-    if let Some(QuantParams {
+
+    let layout = Layout::new(dtype, &tensor.shape)?;
+    ensure!(
+        !(has_data && tensor.is_variable),
+        InvalidModel,
+        "it is both a constant and a variable"
+    );
+    ensure!(
+        dtype.size().is_some() || dtype == DType::String,
+        Unsupported,
+        "{dtype} data is not supported"
+    );
+
+    // Strings are checked when they are unpacked.
+    if let Some(buffer) = tensor.buffer
+        && dtype != DType::String
+    {
+        let size = buffers[buffer].len();
+        ensure!(
+            size >= layout.byte_count(),
+            InvalidModel,
+            "{size} bytes are too few for {layout}"
+        );
+    }
+    Ok(())
+}
+
+fn check_quantization(tensor: &Tensor) -> Result {
+    let Some(QuantParams {
         scales,
         zero_points,
         axis,
     }) = declared(tensor).quantization
-    {
-        let is_usable = |scale: &f32| scale.is_finite() && *scale >= 0.0;
-        ensure!(
-            scales.iter().all(is_usable),
-            InvalidModel,
-            "a scale is negative or not finite"
-        );
-        ensure!(
-            [0, 1, scales.len()].contains(&zero_points.len()),
-            InvalidModel,
-            "its zero points are not one for each scale"
-        );
-        let stored = match dtype {
-            DType::I8 => -128..=127,
-            DType::U8 => 0..=255,
-            _ => -32768..=32767,
-        };
-        let fits = |zero| stored.contains(zero);
-        ensure!(
-            zero_points.iter().all(fits),
-            InvalidModel,
-            "a zero point is out of range"
-        );
-        // Some converters give a bias the axis of its weights.
-        let size = tensor
-            .shape
-            .get(if tensor.shape.len() == 1 { 0 } else { *axis });
-        ensure!(
-            scales.len() == 1 || size == Some(&scales.len()),
-            InvalidModel,
-            "its scales do not fit axis {axis}"
-        );
-    }
+    else {
+        return Ok(());
+    };
+
+    let is_usable = |scale: &f32| scale.is_finite() && *scale >= 0.0;
+    ensure!(
+        scales.iter().all(is_usable),
+        InvalidModel,
+        "a scale is negative or not finite"
+    );
+
+    ensure!(
+        [0, 1, scales.len()].contains(&zero_points.len()),
+        InvalidModel,
+        "its zero points are not one for each scale"
+    );
+    let stored = match tensor.dtype {
+        DType::I8 => -128..=127,
+        DType::U8 => 0..=255,
+        _ => -32768..=32767,
+    };
+    ensure!(
+        zero_points.iter().all(|zero| stored.contains(zero)),
+        InvalidModel,
+        "a zero point is out of range"
+    );
+
+    // Some converters give a bias the axis of its weights.
+    let size = tensor
+        .shape
+        .get(if tensor.shape.len() == 1 { 0 } else { *axis });
+    ensure!(
+        scales.len() == 1 || size == Some(&scales.len()),
+        InvalidModel,
+        "its scales do not fit axis {axis}"
+    );
     Ok(())
 }
 
@@ -111,7 +135,6 @@ fn dtypes(graph: &Subgraph, tensors: &[usize]) -> DTypes {
 }
 
 fn check_operator(model: &Model, graph: &Subgraph, operator: &Operator) -> Result<Option<Choice>> {
-    use DType::{Bool, I64, Resource};
     let op = &operator.op;
     ensure!(
         op.takes(operator.inputs.len()),
@@ -119,6 +142,10 @@ fn check_operator(model: &Model, graph: &Subgraph, operator: &Operator) -> Resul
         "{} operands are the wrong number",
         operator.inputs.len()
     );
+    if !op.is(Class::ControlFlow) && !op.is(Class::Resource) {
+        return select_kernel(graph, operator).map(Some);
+    }
+
     let present: DTypes = operator
         .inputs
         .iter()
@@ -126,28 +153,48 @@ fn check_operator(model: &Model, graph: &Subgraph, operator: &Operator) -> Resul
         .map(|&tensor| graph.tensors[tensor].dtype)
         .collect();
     let results = dtypes(graph, &operator.outputs);
-    let is_key = |dtype: &DType| matches!(dtype, I64 | DType::String);
+    let fits = if op.is(Class::ControlFlow) {
+        fits_control_flow(model, op, &present, &results)?
+    } else {
+        fits_resource(op, &present, &results)
+    };
+
+    ensure!(
+        fits && present.len() == operator.inputs.len(),
+        InvalidModel,
+        "its operands or results have the wrong types"
+    );
+    Ok(None)
+}
+
+fn fits_control_flow(
+    model: &Model,
+    op: &Op,
+    operands: &[DType],
+    results: &[DType],
+) -> Result<bool> {
     let calls = |callee: i32, arguments: &[DType], results: &[DType]| {
-        let callee = usize::try_from(callee)
-            .ok()
-            .and_then(|callee| model.subgraphs.get(callee));
-        let callee = callee
-            .ok_or_else(|| error!(InvalidModel, "it calls a subgraph that does not exist"))?;
+        let Some(callee) = model.subgraphs.get(callee as usize) else {
+            return Err(error!(
+                InvalidModel,
+                "it calls a subgraph that does not exist"
+            ));
+        };
         Ok::<_, Error>(
             dtypes(callee, &callee.inputs)[..] == *arguments
                 && dtypes(callee, &callee.outputs)[..] == *results,
         )
     };
-    let fits = match (op, &present[..], &results[..]) {
+
+    Ok(match (op, operands) {
         (
             &Op::While {
                 cond_subgraph,
                 body_subgraph,
             },
             carried,
-            results,
         ) => {
-            calls(cond_subgraph, carried, &[Bool])?
+            calls(cond_subgraph, carried, &[DType::Bool])?
                 && calls(body_subgraph, carried, carried)?
                 && carried == results
         }
@@ -156,39 +203,30 @@ fn check_operator(model: &Model, graph: &Subgraph, operator: &Operator) -> Resul
                 then_subgraph,
                 else_subgraph,
             },
-            [Bool, arguments @ ..],
-            results,
+            [DType::Bool, arguments @ ..],
         ) => calls(then_subgraph, arguments, results)? && calls(else_subgraph, arguments, results)?,
-        (&Op::CallOnce { subgraph }, [], []) => calls(subgraph, &[], &[])?,
-        (Op::VarHandle { .. } | Op::Hashtable { .. }, [], [Resource])
-        | (Op::HashtableSize, [Resource], [I64]) => true,
+        (&Op::CallOnce { subgraph }, []) => results.is_empty() && calls(subgraph, &[], &[])?,
+        _ => false,
+    })
+}
+
+fn fits_resource(op: &Op, operands: &[DType], results: &[DType]) -> bool {
+    use DType::{I64, Resource};
+
+    // A table holds words, and strings are words inside the interpreter.
+    let is_word = |dtype: &DType| matches!(dtype, I64 | DType::String);
+    match (op, operands, results) {
+        (Op::VarHandle { .. } | Op::Hashtable { .. }, [], [Resource]) => true,
         (Op::ReadVariable, [Resource], [value]) | (Op::AssignVariable, [Resource, value], []) => {
             *value != Resource
         }
-        (Op::HashtableImport, [Resource, keys, values], []) => is_key(keys) && is_key(values),
+        (Op::HashtableSize, [Resource], [I64]) => true,
+        (Op::HashtableImport, [Resource, keys, values], []) => is_word(keys) && is_word(values),
         (Op::HashtableFind, [Resource, keys, default], [values]) => {
-            is_key(keys) && is_key(values) && default == values
+            is_word(keys) && is_word(values) && default == values
         }
-        (
-            Op::If { .. }
-            | Op::CallOnce { .. }
-            | Op::VarHandle { .. }
-            | Op::ReadVariable
-            | Op::AssignVariable,
-            ..,
-        )
-        | (
-            Op::Hashtable { .. } | Op::HashtableSize | Op::HashtableImport | Op::HashtableFind,
-            ..,
-        ) => false,
-        _ => return select_kernel(graph, operator).map(Some),
-    };
-    ensure!(
-        fits && present.len() == operator.inputs.len(),
-        InvalidModel,
-        "its operands or results have the wrong types"
-    );
-    Ok(None)
+        _ => false,
+    }
 }
 
 fn select_kernel(graph: &Subgraph, operator: &Operator) -> Result<Choice> {
@@ -199,6 +237,7 @@ fn select_kernel(graph: &Subgraph, operator: &Operator) -> Result<Choice> {
         .map(|tensor| tensor.as_ref().map(declare))
         .collect();
     let results: SmallVec<[_; 2]> = operator.outputs.iter().map(declare).collect();
+
     if super::expand::legacy_shape(graph, operator).is_some() {
         operands.truncate(1);
         operands.push(Some(kernels::Declared::plain(DType::I32)));

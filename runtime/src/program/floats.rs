@@ -8,38 +8,40 @@ use smallvec::smallvec;
 use tflconv_schema::DType;
 use tflconv_schema::model::Model;
 
-use super::{Kind, Method, Node, Origin, Role, ValueId, ValueInfo};
+use super::{Kind, Method, Origin, Statement, Storage, ValueId, ValueInfo};
 
-/// Replaces the quantized values of `node` with floats. Returns the conversions before it and after it.
+/// Replaces the quantized values of `statement` with floats. Returns the conversions before it and
+/// after it.
 pub(super) fn surround(
-    node: &mut Node,
+    statement: &mut Statement,
     model: &Model,
     values: &mut Vec<ValueInfo>,
-) -> [Vec<Node>; 2] {
+) -> [Vec<Statement>; 2] {
     let mut twin = |value: &mut ValueId| {
         let info = values[*value as usize];
         info.declared(model).quantization?;
-        let role = if info.is_constant() {
-            Role::Derived
+
+        let storage = if info.is_constant() {
+            Storage::Derived
         } else {
-            Role::Temporary
+            Storage::Temporary
         };
         values.push(ValueInfo {
             dtype: DType::F32,
-            role,
+            storage,
             ..info
         });
-        Some((
-            std::mem::replace(value, values.len() as ValueId - 1),
-            *value,
-        ))
+
+        let stored = std::mem::replace(value, values.len() as ValueId - 1);
+        Some((stored, *value))
     };
-    let origin = node.origin;
-    let before = node.operands.iter_mut().filter_map(&mut twin);
+
+    let origin = statement.origin;
+    let before = statement.operands.iter_mut().filter_map(&mut twin);
     let before = before
         .map(|(stored, real)| conversion(stored, real, origin))
         .collect();
-    let after = node.results.iter_mut().filter_map(&mut twin);
+    let after = statement.results.iter_mut().filter_map(&mut twin);
     [
         before,
         after
@@ -48,12 +50,12 @@ pub(super) fn surround(
     ]
 }
 
-fn conversion(from: ValueId, to: ValueId, origin: Origin) -> Node {
+fn conversion(from: ValueId, to: ValueId, origin: Origin) -> Statement {
     let kind = Kind::Apply {
         method: Method::Convert,
         states: 0,
     };
-    Node {
+    Statement {
         kind,
         operands: smallvec![from],
         results: smallvec![to],

@@ -4,15 +4,15 @@
 //! i = LOGISTIC(a); g = TANH(b); c = MUL(i, g); h = TANH(c)   =>   c, h = fused(a, b)
 //! ```
 //!
-//! A group gathers operators until another operator needs one of its results. Declared shapes only guide
-//! this: a formula is right for any shapes that its operands turn out to have.
+//! A group gathers operators until another operator needs one of its results. Declared shapes only
+//! guide this: a formula is right for any shapes that its operands turn out to have.
 
 use std::collections::HashMap;
 
 use tflconv_schema::Op;
 use tflconv_schema::model::{Model, Tensor};
 
-use super::{Block, Kind, Method, Node, Role, ValueId, ValueIds, ValueInfo};
+use super::{Block, Kind, Method, Statement, Storage, ValueId, ValueIds, ValueInfo};
 use crate::kernels::elementwise::{Formula, Variables};
 
 /// The most operators in a group, whose registers should fit the first-level cache.
@@ -21,97 +21,115 @@ const MAX_GROUP: usize = 64;
 pub(super) fn fuse(block: &mut Block, model: &Model, values: &[ValueInfo]) {
     let mut uses = HashMap::<ValueId, usize>::new();
     for &value in block
-        .nodes
+        .statements
         .iter()
-        .flat_map(|node| &node.operands)
+        .flat_map(|statement| &statement.operands)
         .chain(&block.yields)
     {
         *uses.entry(value).or_default() += 1;
     }
-    let (mut group, mut group_shape) = (Vec::<Node>::new(), None);
-    for node in std::mem::take(&mut block.nodes) {
-        let shape = fusible_result(&node, model, values).map(|tensor| &tensor.shape);
+
+    let mut group = Vec::<Statement>::new();
+    let mut group_shape = None;
+    for statement in std::mem::take(&mut block.statements) {
+        let shape = fusible_result(&statement, model, values).map(|tensor| &tensor.shape);
         let may_wait = match shape {
             Some(_) => shape == group_shape && group.len() < MAX_GROUP,
             // A group that waited for an update would keep it from being done in place.
             None => {
                 let reads_group = group
                     .iter()
-                    .any(|member| node.operands.contains(&member.results[0]));
-                matches!(node.kind, Kind::Apply { states: 0, .. })
-                    && !node.updates(model)
+                    .any(|member| statement.operands.contains(&member.results[0]));
+                matches!(statement.kind, Kind::Apply { states: 0, .. })
+                    && !statement.updates(model)
                     && !reads_group
             }
         };
+
         if !may_wait {
-            block.nodes.extend(join(&mut group, model, values, &uses));
+            block
+                .statements
+                .extend(join(&mut group, model, values, &uses));
         }
         if shape.is_some() {
-            group.push(node);
+            group.push(statement);
             group_shape = shape;
         } else {
-            block.nodes.push(node);
+            block.statements.push(statement);
         }
     }
-    block.nodes.extend(join(&mut group, model, values, &uses));
+    block
+        .statements
+        .extend(join(&mut group, model, values, &uses));
 }
 
 /// Scalars are left out, since they have a faster path of their own.
-fn fusible_result<'a>(node: &Node, model: &'a Model, values: &[ValueInfo]) -> Option<&'a Tensor> {
-    let result = &values[*node.results.first()? as usize];
+fn fusible_result<'a>(
+    statement: &Statement,
+    model: &'a Model,
+    values: &[ValueInfo],
+) -> Option<&'a Tensor> {
+    let result = &values[*statement.results.first()? as usize];
     let tensor = result.tensor(model)?;
     let is_scalar = tensor.shape.iter().all(|&size| size == 1) && tensor.open.is_empty();
-    let is_function = node
+
+    let is_function = statement
         .builtin(model)
         .is_some_and(|op| op.is_elementwise() && *op != Op::ZerosLike);
     #[cfg(feature = "quantized")]
-    let is_function = is_function || conversion(node, model, values).is_some();
-    (is_function && result.role == Role::Temporary && !is_scalar).then_some(tensor)
+    let is_function = is_function || conversion(statement, model, values).is_some();
+
+    if is_function && result.storage == Storage::Temporary && !is_scalar {
+        Some(tensor)
+    } else {
+        None
+    }
 }
 
 #[cfg(feature = "quantized")]
 fn conversion(
-    node: &Node,
+    statement: &Statement,
     model: &Model,
     values: &[ValueInfo],
 ) -> Option<crate::kernels::Conversion> {
     let Kind::Apply {
         method: Method::Convert,
         ..
-    } = node.kind
+    } = statement.kind
     else {
         return None;
     };
-    let [from, to] =
-        [node.operands[0], node.results[0]].map(|value| values[value as usize].declared(model));
+    let [from, to] = [statement.operands[0], statement.results[0]]
+        .map(|value| values[value as usize].declared(model));
     crate::kernels::Conversion::new(from, to)
 }
 
-/// Adds the term of `node`, and returns its variable.
+/// Adds the term of `statement`, and returns its variable.
 fn push(
     formula: &mut Formula,
-    node: &Node,
+    statement: &Statement,
     arguments: Variables,
     model: &Model,
     values: &[ValueInfo],
 ) -> usize {
     #[cfg(feature = "quantized")]
-    if let Some(conversion) = conversion(node, model, values) {
+    if let Some(conversion) = conversion(statement, model, values) {
         return formula.convert(conversion, arguments[0]);
     }
-    formula.push(node.origin.op(model), arguments)
+    formula.push(statement.origin.op(model), arguments)
 }
 
-/// Empties `group` into one node.
+/// Empties `group` into one statement.
 fn join(
-    group: &mut Vec<Node>,
+    group: &mut Vec<Statement>,
     model: &Model,
     values: &[ValueInfo],
     uses: &HashMap<ValueId, usize>,
-) -> Option<Node> {
+) -> Option<Statement> {
     if group.len() < 2 {
         return group.pop();
     }
+
     let read = || group.iter().flat_map(|member| &member.operands);
     let mut operands = ValueIds::new();
     for operand in read() {
@@ -119,6 +137,7 @@ fn join(
             operands.push(*operand);
         }
     }
+
     let mut variables: HashMap<ValueId, usize> = operands.iter().copied().zip(0..).collect();
     let mut formula = Formula::new(operands.len());
     let mut results = ValueIds::new();
@@ -127,18 +146,22 @@ fn join(
         let arguments = member.operands.iter().map(|operand| variables[operand]);
         let variable = push(&mut formula, member, arguments.collect(), model, values);
         variables.insert(result, variable);
-        if uses.get(&result) != Some(&read().filter(|&&operand| operand == result).count()) {
+
+        // What only the group reads never leaves its registers.
+        let uses_inside = read().filter(|&&operand| operand == result).count();
+        if uses.get(&result) != Some(&uses_inside) {
             formula.results.push(variable);
             results.push(result);
         }
     }
+
     let kind = Kind::Apply {
         method: Method::Fused(Box::new(formula)),
         states: 0,
     };
     let origin = group[0].origin;
     group.clear();
-    Some(Node {
+    Some(Statement {
         kind,
         operands,
         results,

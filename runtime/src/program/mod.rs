@@ -1,8 +1,9 @@
 //! A model as one flat list of steps, made once at load and shared by all interpreters.
 //!
-//! `check` makes sure that the file means something. `expand` copies each subgraph into the place that calls
-//! it, so that a loop's invariants and results are the caller's own values. `simplify` and `fuse` rewrite
-//! the resulting blocks, and `schedule` lays them out with jumps and finds where each value dies.
+//! `check` makes sure that the file means something. `expand` copies each subgraph into the place
+//! that calls it, so that a loop's invariants and results are the caller's own values. `simplify`
+//! and `fuse` rewrite the resulting blocks, and `schedule` lays them out with jumps and finds where
+//! each value dies.
 
 mod check;
 mod expand;
@@ -41,7 +42,7 @@ pub(crate) struct Origin {
 
 /// Where a value comes from, and how long it lasts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum Storage {
     /// Lives from the step that writes it to the last that reads it.
     Temporary,
     /// A constant in the file's buffer of this index, or one without elements.
@@ -65,7 +66,7 @@ pub(crate) enum Role {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ValueInfo {
     pub dtype: DType,
-    pub role: Role,
+    pub storage: Storage,
     /// The tensor that declares it, if one does.
     pub origin: Option<Origin>,
 }
@@ -73,17 +74,19 @@ pub(crate) struct ValueInfo {
 impl ValueInfo {
     pub fn is_constant(&self) -> bool {
         matches!(
-            self.role,
-            Role::Stored(_) | Role::Word(_) | Role::LegacyShape(_) | Role::Derived
+            self.storage,
+            Storage::Stored(_) | Storage::Word(_) | Storage::LegacyShape(_) | Storage::Derived
         )
     }
 
     /// A float has no quantization, even if it stands for a tensor that has.
     pub fn declared<'a>(&self, model: &'a Model) -> Declared<'a> {
-        let tensor = self.tensor(model).filter(|_| !self.dtype.is_float());
-        Declared {
-            dtype: self.dtype,
-            quantization: tensor.and_then(|tensor| tensor.quantization.as_ref()),
+        match self.tensor(model) {
+            Some(tensor) if !self.dtype.is_float() => Declared {
+                dtype: self.dtype,
+                quantization: tensor.quantization.as_ref(),
+            },
+            _ => Declared::plain(self.dtype),
         }
     }
 
@@ -95,12 +98,12 @@ impl ValueInfo {
 
 /// Scales on a float tensor are statistics that old converters left behind.
 pub(crate) fn declared(tensor: &Tensor) -> Declared<'_> {
+    if tensor.dtype.is_float() {
+        return Declared::plain(tensor.dtype);
+    }
     Declared {
         dtype: tensor.dtype,
-        quantization: tensor
-            .quantization
-            .as_ref()
-            .filter(|_| !tensor.dtype.is_float()),
+        quantization: tensor.quantization.as_ref(),
     }
 }
 
@@ -124,8 +127,8 @@ pub(crate) struct Move {
 }
 
 pub(crate) enum Action {
-    /// Runs a kernel. The last `states` results keep their contents. Without `shares_parts`, a part of an
-    /// operand is copied, since a view would keep the whole from being updated in place.
+    /// Runs a kernel. The last `states` results keep their contents. Without `shares_parts`, a part
+    /// of an operand is copied, since a view would keep the whole from being updated in place.
     Apply {
         method: Method,
         states: usize,
@@ -179,7 +182,8 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    /// If `is_observed`, a step reads each tensor as soon as it is written, so that no rewrite hides one.
+    /// If `is_observed`, a step reads each tensor as soon as it is written, so that no rewrite
+    /// hides one.
     pub fn compile(
         model: &Model,
         buffers: &[Range<usize>],
@@ -188,10 +192,12 @@ impl Program {
     ) -> Result<Self> {
         let kernels = check::check(model, buffers)?;
         let (values, mut blocks) = expand::expand(model, &kernels, is_observed)?;
+
         let mut program = Self {
             values,
             ..Self::default()
         };
+
         let simplifier = simplify::Simplifier {
             model,
             buffers,
@@ -204,6 +210,7 @@ impl Program {
                 fuse::fuse(block, model, &program.values);
             });
         }
+
         schedule::schedule(&mut program, model, blocks);
         Ok(program)
     }
@@ -213,11 +220,11 @@ impl Program {
 #[derive(Default)]
 struct Block {
     arguments: ValueIds,
-    nodes: Vec<Node>,
+    statements: Vec<Statement>,
     yields: ValueIds,
 }
 
-struct Node {
+struct Statement {
     kind: Kind,
     operands: ValueIds,
     results: ValueIds,
@@ -230,11 +237,12 @@ enum Kind {
         states: usize,
     },
     Access,
-    /// The node's origin is a tensor, not an operator.
+    /// The statement's origin is a tensor, not an operator.
     Observe,
     /// Gives each result its operand's contents.
     Copy,
-    /// The results are the carried values themselves. The operands are their first values, then the invariants.
+    /// The results are the carried values themselves. The operands are their first values, then the
+    /// invariants.
     While {
         condition: Block,
         body: Block,
@@ -246,12 +254,12 @@ enum Kind {
 impl Block {
     /// Calls `change` on each block, the inner ones first.
     fn rewrite(&mut self, change: &mut dyn FnMut(&mut Block)) {
-        for node in &mut self.nodes {
+        for statement in &mut self.statements {
             if let Kind::While {
                 condition: first,
                 body: second,
             }
-            | Kind::If([first, second]) = &mut node.kind
+            | Kind::If([first, second]) = &mut statement.kind
             {
                 first.rewrite(change);
                 second.rewrite(change);
@@ -261,20 +269,19 @@ impl Block {
     }
 }
 
-impl Node {
-    /// The builtin that this node runs as it stands in the file, if that has no state.
+impl Statement {
+    /// The builtin that this statement runs as it stands in the file, if that has no state.
     fn builtin<'a>(&self, model: &'a Model) -> Option<&'a Op> {
-        matches!(
-            self.kind,
+        match self.kind {
             Kind::Apply {
                 method: Method::Builtin(_),
-                states: 0
-            }
-        )
-        .then(|| self.origin.op(model))
+                states: 0,
+            } => Some(self.origin.op(model)),
+            _ => None,
+        }
     }
 
-    /// Whether the node would rather take the memory of operand 0 than copy it.
+    /// Whether the statement would rather take the memory of operand 0 than copy it.
     fn updates(&self, model: &Model) -> bool {
         matches!(
             self.kind,
@@ -294,7 +301,8 @@ impl Origin {
         &model.subgraphs[self.subgraph].operators[self.index].op
     }
 
-    /// Says which operator failed with `error`, or gives the author's message if it stands for a check.
+    /// Says which operator failed with `error`, or gives the author's message if it stands for a
+    /// check.
     #[cold]
     pub fn explain(self, error: Error, model: &Model) -> Error {
         match checks::message(self.result_name(model)) {

@@ -9,12 +9,12 @@
 //! end:
 //! ```
 
-use tflconv_schema::Op;
+use tflconv_schema::Role;
 use tflconv_schema::model::Model;
 
 use super::{
-    Action, Block, Entry, Kind, Loop, Move, Node, Origin, Program, Role, Step, ValueId, ValueIds,
-    ValueInfo,
+    Action, Block, Entry, Kind, Loop, Move, Origin, Program, Statement, Step, Storage, ValueId,
+    ValueIds, ValueInfo,
 };
 
 pub(super) fn schedule(program: &mut Program, model: &Model, blocks: Vec<Block>) {
@@ -25,8 +25,11 @@ pub(super) fn schedule(program: &mut Program, model: &Model, blocks: Vec<Block>)
         is_owned: vec![false; count],
         may_be_updated: vec![false; count],
     };
-    blocks.into_iter().for_each(|block| scheduler.entry(block));
+    for block in blocks {
+        scheduler.entry(block);
+    }
 
+    // A kernel depends on the shapes of its states as well as those of its operands.
     program.readers = vec![ValueIds::new(); program.values.len()];
     for (index, step) in (0..).zip(&program.steps) {
         if let Action::Apply { states, .. } = step.action {
@@ -34,7 +37,9 @@ pub(super) fn schedule(program: &mut Program, model: &Model, blocks: Vec<Block>)
                 .operands
                 .iter()
                 .chain(&step.results[step.results.len() - states..]);
-            read.for_each(|&value| program.readers[value as usize].push(index));
+            for &value in read {
+                program.readers[value as usize].push(index);
+            }
         }
     }
 }
@@ -64,15 +69,18 @@ impl Scheduler<'_> {
     fn entry(&mut self, block: Block) {
         let start = self.here();
         let inputs = block.arguments.clone();
+
+        // An output is a value of its own, which outlives the run.
         let values = &mut self.program.values;
         let outputs = block.yields.iter().map(|&yielded| {
             values.push(ValueInfo {
-                role: Role::Boundary,
+                storage: Storage::Boundary,
                 ..values[yielded as usize]
             });
             values.len() as ValueId - 1
         });
         let outputs: ValueIds = outputs.collect();
+
         let yields = self.block(block, None);
         self.moves(&yields, &outputs, None);
         self.program.entries.push(Entry {
@@ -91,57 +99,70 @@ impl Scheduler<'_> {
         uses
     }
 
-    /// Emits the nodes of a block, and returns its yields.
+    /// Emits the statements of a block, and returns its yields.
     fn block(&mut self, block: Block, origin: Option<Origin>) -> Uses {
         for &value in block
-            .nodes
+            .statements
             .iter()
-            .flat_map(|node| &node.results)
+            .flat_map(|statement| &statement.results)
             .chain(&block.arguments)
         {
             self.is_owned[value as usize] =
-                self.program.values[value as usize].role == Role::Temporary;
+                self.program.values[value as usize].storage == Storage::Temporary;
         }
+
+        // Backward, to find where each value dies and which may be updated in place.
         let yields = self.uses(&block.yields);
-        let mut lifetimes = Vec::with_capacity(block.nodes.len());
-        for node in block.nodes.iter().rev() {
-            let unread: ValueIds = dying(&self.uses(&node.results)).collect();
-            lifetimes.push((self.uses(&node.operands), unread));
-            let updated = match node.kind {
-                Kind::Apply { .. } => &node.operands[..usize::from(node.updates(self.model))],
-                Kind::While { .. } => &node.operands[..node.results.len()],
-                _ => &node.operands,
+        let mut lifetimes = Vec::with_capacity(block.statements.len());
+        for statement in block.statements.iter().rev() {
+            let unread: ValueIds = dying(&self.uses(&statement.results)).collect();
+            lifetimes.push((self.uses(&statement.operands), unread));
+
+            let updated = match statement.kind {
+                Kind::Apply { .. } => {
+                    &statement.operands[..usize::from(statement.updates(self.model))]
+                }
+                Kind::While { .. } => &statement.operands[..statement.results.len()],
+                _ => &statement.operands,
             };
             let results = if updated.is_empty() {
                 &[][..]
             } else {
-                &node.results
+                &statement.results
             };
-            updated
-                .iter()
-                .chain(results)
-                .for_each(|&value| self.may_be_updated[value as usize] = true);
+            for &value in updated.iter().chain(results) {
+                self.may_be_updated[value as usize] = true;
+            }
         }
+
+        // Then forward, to emit the steps.
         let unread = dying(&self.uses(&block.arguments)).collect();
         self.release(unread, origin);
-        for (node, (operands, unread)) in block.nodes.into_iter().zip(lifetimes.into_iter().rev()) {
-            self.node(node, &operands, unread);
+        for (statement, (operands, unread)) in block
+            .statements
+            .into_iter()
+            .zip(lifetimes.into_iter().rev())
+        {
+            self.statement(statement, &operands, unread);
         }
         yields
     }
 
-    fn node(&mut self, node: Node, uses: &[(ValueId, bool)], mut dead: ValueIds) {
-        let origin = (!matches!(node.kind, Kind::Observe)).then_some(node.origin);
-        let action = match node.kind {
+    fn statement(&mut self, statement: Statement, uses: &[(ValueId, bool)], mut dead: ValueIds) {
+        let origin = match statement.kind {
+            Kind::Observe => None,
+            _ => Some(statement.origin),
+        };
+        let action = match statement.kind {
             Kind::Apply { method, states } => {
-                let op = node.origin.op(self.model);
-                let viewed = node
-                    .operands
-                    .get(usize::from(matches!(op, Op::Split { .. })));
+                let op = statement.origin.op(self.model);
+                // A view of a part would hold the whole block, and force a later update to copy it.
+                let data = op.position_of(Role::Data).unwrap_or(0);
+                let viewed = statement.operands.get(data);
                 let shares_parts =
                     viewed.is_none_or(|&operand| !self.may_be_updated[operand as usize]);
                 if op.is_reshape() && !shares_parts {
-                    self.may_be_updated[node.results[0] as usize] = true;
+                    self.may_be_updated[statement.results[0] as usize] = true;
                 }
                 Action::Apply {
                     method,
@@ -150,35 +171,37 @@ impl Scheduler<'_> {
                 }
             }
             Kind::Access => Action::Access,
-            Kind::Observe => Action::Observe(node.origin),
+            Kind::Observe => Action::Observe(statement.origin),
             Kind::Copy => {
-                self.moves(uses, &node.results, origin);
+                self.moves(uses, &statement.results, origin);
                 return self.release(dead, origin);
             }
             Kind::While { condition, body } => {
-                let (first_values, invariants) = uses.split_at(node.results.len());
-                self.moves(first_values, &node.results, origin);
-                self.repeat(condition, body, node.origin);
+                let (first_values, invariants) = uses.split_at(statement.results.len());
+                self.moves(first_values, &statement.results, origin);
+                self.emit_while(condition, body, statement.origin);
                 dead.extend(dying(invariants));
                 return self.release(dead, origin);
             }
             Kind::If(branches) => {
-                self.choose(branches, uses, &node.results, origin);
+                self.emit_if(branches, uses, &statement.results, origin);
                 return self.release(dead, origin);
             }
         };
+
         dead.extend(dying(uses));
         self.program.steps.push(Step {
             action,
-            operands: node.operands,
-            results: node.results,
+            operands: statement.operands,
+            results: statement.results,
             dead,
             origin,
         });
     }
 
-    fn repeat(&mut self, condition: Block, body: Block, origin: Origin) {
-        let (top, carried) = (self.here(), body.arguments.clone());
+    fn emit_while(&mut self, condition: Block, body: Block, origin: Origin) {
+        let top = self.here();
+        let carried = body.arguments.clone();
         let condition = self.block(condition, Some(origin))[0].0;
         let exit = self.control(
             Action::Branch {
@@ -187,17 +210,19 @@ impl Scheduler<'_> {
             },
             Some(origin),
         );
+
         let yields = self.block(body, Some(origin));
         let back = self.moves(&yields, &carried, Some(origin));
         self.aim(back, top);
         self.aim(exit, self.here());
+
         self.program.loops.push(Loop {
             origin,
             steps: top..self.here(),
         });
     }
 
-    fn choose(
+    fn emit_if(
         &mut self,
         branches: [Block; 2],
         uses: &[(ValueId, bool)],
@@ -212,11 +237,11 @@ impl Scheduler<'_> {
             },
             origin,
         );
+
         for branch in branches {
-            branch
-                .arguments
-                .iter()
-                .for_each(|&argument| self.may_be_updated[argument as usize] = true);
+            for &argument in &branch.arguments {
+                self.may_be_updated[argument as usize] = true;
+            }
             self.moves(&uses[1..], &branch.arguments, origin);
             let yields = self.block(branch, origin);
             let end = self.moves(&yields, results, origin);
@@ -224,18 +249,19 @@ impl Scheduler<'_> {
         }
     }
 
+    /// Emits a step without operands or results, and returns its index.
     fn control(&mut self, action: Action, origin: Option<Origin>) -> usize {
-        let (operands, results, dead) = Default::default();
         self.program.steps.push(Step {
             action,
-            operands,
-            results,
-            dead,
+            operands: ValueIds::new(),
+            results: ValueIds::new(),
+            dead: ValueIds::new(),
             origin,
         });
         self.here() - 1
     }
 
+    /// Emits a jump to the next step that does these moves, and returns its index.
     fn moves(&mut self, from: &[(ValueId, bool)], to: &[ValueId], origin: Option<Origin>) -> usize {
         let moves = from
             .iter()
@@ -258,6 +284,7 @@ impl Scheduler<'_> {
         }
     }
 
+    /// Sets where a jump or a branch leads, which is not known when it is emitted.
     fn aim(&mut self, step: usize, target: usize) {
         if let Action::Jump { next: to, .. } | Action::Branch { otherwise: to, .. } =
             &mut self.program.steps[step].action

@@ -5,7 +5,8 @@
 //! BATCH_MATMUL(a, TRANSPOSE(b, order))  =>  mat_mul_transposed(a, b, order)
 //! ```
 //!
-//! The first is how TensorFlow's converter writes a list, and the second how attention reads its cache.
+//! The first is how TensorFlow's converter writes a list, and the second how attention reads its
+//! cache.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -14,7 +15,7 @@ use smallvec::smallvec;
 use tflconv_schema::model::Model;
 use tflconv_schema::{DType, Op, linked};
 
-use super::{Block, Kind, Method, Node, Role, ValueId, ValueIds, ValueInfo};
+use super::{Block, Kind, Method, Statement, Storage, ValueId, ValueIds, ValueInfo};
 
 pub(super) struct Simplifier<'a> {
     pub model: &'a Model,
@@ -35,55 +36,63 @@ impl Simplifier<'_> {
     }
 
     fn replace_patterns(&self, block: &mut Block) {
-        let sources = block.nodes.iter().filter_map(|node| {
+        let sources = block.statements.iter().filter_map(|statement| {
             Some((
-                *node.results.first()?,
-                (node.builtin(self.model)?, &node.operands[..]),
+                *statement.results.first()?,
+                (statement.builtin(self.model)?, &statement.operands[..]),
             ))
         });
         // A state is overwritten, so a read of it cannot move to a later step.
-        let is_state = |&value: &ValueId| self.values[value as usize].role == Role::State;
+        let is_state = |&value: &ValueId| self.values[value as usize].storage == Storage::State;
         let sources: Sources = sources
             .filter(|(_, (_, operands))| !operands.iter().any(is_state))
             .collect();
-        let replace = |node| {
-            self.list_write(node, &sources)
-                .or_else(|| self.transposed_factor(node, &sources))
+
+        let replace = |statement| {
+            self.list_write(statement, &sources)
+                .or_else(|| self.transposed_factor(statement, &sources))
         };
-        let replacements: Vec<_> = block.nodes.iter().map(replace).collect();
-        for (node, replacement) in block.nodes.iter_mut().zip(replacements) {
+        let replacements: Vec<_> = block.statements.iter().map(replace).collect();
+        for (statement, replacement) in block.statements.iter_mut().zip(replacements) {
             if let Some((method, operands)) = replacement {
-                (node.kind, node.operands) = (Kind::Apply { method, states: 0 }, operands);
+                statement.kind = Kind::Apply { method, states: 0 };
+                statement.operands = operands;
             }
         }
     }
 
     fn drop_unread(&self, block: &mut Block) {
         let mut read: HashSet<ValueId> = block.yields.iter().copied().collect();
-        block.nodes.reverse();
-        block.nodes.retain(|node| {
+
+        // Backward, so that one sweep drops whole chains.
+        block.statements.reverse();
+        block.statements.retain(|statement| {
             // A derived constant may be captured by a branch, which does not list it.
             let is_read = |result: &ValueId| {
                 read.contains(result) || self.values[*result as usize].is_constant()
             };
-            let is_needed = node.builtin(self.model).is_none() || node.results.iter().any(is_read);
+            let is_needed =
+                statement.builtin(self.model).is_none() || statement.results.iter().any(is_read);
             if is_needed {
-                read.extend(&node.operands);
+                read.extend(&statement.operands);
             }
             is_needed
         });
-        block.nodes.reverse();
+        block.statements.reverse();
     }
 
     /// Whether `value` is a stored constant, all of whose elements are the 32-bit `element`.
     fn is_all(&self, value: ValueId, element: i32) -> bool {
         let info = &self.values[value as usize];
-        let (Role::Stored(buffer), DType::I32) = (info.role, info.dtype) else {
+        let (Storage::Stored(buffer), DType::I32) = (info.storage, info.dtype) else {
             return false;
         };
-        let words = buffer.map_or(&[][..], |buffer| {
-            self.file[self.buffers[buffer].clone()].as_chunks().0
-        });
+        let words = match buffer {
+            Some(buffer) => self.file[self.buffers[buffer].clone()].as_chunks().0,
+            None => &[],
+        };
+
+        // Longer ones are no sizes, and would only be slow to compare.
         words.len() <= 32
             && words
                 .iter()
@@ -96,15 +105,15 @@ impl Simplifier<'_> {
             (Op::Concatenation { .. }, &[head, tail]) if self.is_all(tail, rest) => head,
             _ => vector,
         };
-        sources
-            .get(&head)
-            .filter(|(op, _)| op.is_reshape())
-            .map(|(_, operands)| operands[0])
+        match *sources.get(&head)? {
+            (op, operands) if op.is_reshape() => Some(operands[0]),
+            _ => None,
+        }
     }
 
-    fn list_write(&self, node: &Node, sources: &Sources) -> Option<(Method, ValueIds)> {
+    fn list_write(&self, statement: &Statement, sources: &Sources) -> Option<(Method, ValueIds)> {
         let (Op::Concatenation { axis: 0, .. }, &[before, row, after]) =
-            (node.builtin(self.model)?, &node.operands[..])
+            (statement.builtin(self.model)?, &statement.operands[..])
         else {
             return None;
         };
@@ -113,21 +122,34 @@ impl Simplifier<'_> {
         else {
             return None;
         };
+
         let index = self.leading(sizes, -1, sources)?;
         let next = self.leading(begin, 0, sources)?;
-        let follows = matches!(*sources.get(&next)?, (op, &[i, one]) if *op == Op::ADD && i == index && self.is_all(one, 1));
+        let follows = match *sources.get(&next)? {
+            (op, &[i, one]) => *op == Op::ADD && i == index && self.is_all(one, 1),
+            _ => false,
+        };
         let declared = self.values[row as usize].tensor(self.model)?;
         let is_one_row = declared.shape.first() == Some(&1) && declared.open.first() != Some(&true);
+
         let is_write = list == same_list
             && self.is_all(zeros, 0)
             && self.is_all(rest, -1)
             && follows
             && is_one_row;
-        is_write.then(|| (Method::WriteRow, smallvec![list, row, index]))
+        if !is_write {
+            return None;
+        }
+        Some((Method::WriteRow, smallvec![list, row, index]))
     }
 
-    fn transposed_factor(&self, node: &Node, sources: &Sources) -> Option<(Method, ValueIds)> {
-        let (Op::BatchMatMul { .. }, &[a, b]) = (node.builtin(self.model)?, &node.operands[..])
+    fn transposed_factor(
+        &self,
+        statement: &Statement,
+        sources: &Sources,
+    ) -> Option<(Method, ValueIds)> {
+        let (Op::BatchMatMul { .. }, &[a, b]) =
+            (statement.builtin(self.model)?, &statement.operands[..])
         else {
             return None;
         };
@@ -136,7 +158,9 @@ impl Simplifier<'_> {
         };
         // A constant is transposed and packed once anyway.
         let info = &self.values[b as usize];
-        (info.dtype == DType::F32 && !info.is_constant())
-            .then(|| (Method::MatMulTransposed, smallvec![a, source, order]))
+        if info.dtype != DType::F32 || info.is_constant() {
+            return None;
+        }
+        Some((Method::MatMulTransposed, smallvec![a, source, order]))
     }
 }

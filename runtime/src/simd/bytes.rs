@@ -1,7 +1,7 @@
 //! Loads and stores of one byte for each lane of 32 bits.
 //!
-//! The number of lanes tells the instruction set, whose `Isa` proves that the CPU has it. That, and slicing the bytes
-//! first, makes each `unsafe` below sound.
+//! The number of lanes tells the instruction set, whose `Isa` proves that the CPU has it. That, and
+//! slicing the bytes first, makes each `unsafe` below sound.
 #![allow(
     unsafe_code,
     reason = "`rten_simd` has no such instructions, and compilers find them only at times"
@@ -39,10 +39,9 @@ pub(crate) fn load_bytes<I: Isa>(isa: I, source: &[i8]) -> I::I32 {
         },
         _ => {
             let mut lanes = [0; MOST_LANES];
-            lanes
-                .iter_mut()
-                .zip(source)
-                .for_each(|(lane, &byte)| *lane = byte.into());
+            for (lane, &byte) in lanes.iter_mut().zip(source) {
+                *lane = byte.into();
+            }
             isa.i32().load(&lanes)
         }
     }
@@ -69,9 +68,10 @@ pub(crate) fn store_bytes<I: Isa>(isa: I, vector: I::I32, target: &mut [i8]) {
             );
             _mm_storel_epi64(target.as_mut_ptr().cast(), _mm_packs_epi16(halves, halves));
         },
-        _ => target
-            .iter_mut()
-            .zip(vector.to_array())
-            .for_each(|(byte, lane)| *byte = lane as i8),
+        _ => {
+            for (byte, lane) in target.iter_mut().zip(vector.to_array()) {
+                *byte = lane as i8;
+            }
+        }
     }
 }

@@ -41,7 +41,8 @@ impl Word {
 
 /// Adds to each lane the products of one word with as many weights of that lane.
 ///
-/// A value of such a type proves that the CPU has its instructions, which makes each `unsafe` below sound.
+/// A value of such a type proves that the CPU has its instructions, which makes each `unsafe` below
+/// sound.
 pub(crate) trait Dot: Copy {
     const WORD: Word;
     type Isa: Isa;
@@ -144,8 +145,9 @@ dots! {
     |bytes| _mm256_cvtepi8_epi16(_mm_loadu_si128(bytes.cast())),
     |sums, word, weights| _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_set1_epi32(word), weights));
 
-    // Signs move to the weights, which keeps that instruction in range. A weight's complement stands in for its
-    // negative, since negating would compete with the multiplications for the same two pipes of AMD's cores.
+    // Signs move to the weights, which keeps that instruction in range. A weight's complement
+    // stands in for its negative, since negating would compete with the multiplications for the
+    // same two pipes of AMD's cores.
     #[cfg(target_arch = "x86_64")] Avx2Signs(isa::Avx2Isa) with "avx2,fma,f16c": Surplus, __m256i = [i32; 8];
     |bytes| _mm256_loadu_si256(bytes.cast()),
     |sums, word, weights| {
@@ -200,7 +202,8 @@ fn signed_dot(mut sums: int32x4_t, a: int32x4_t, b: int32x4_t) -> int32x4_t {
 }
 
 impl Dots {
-    /// The best for a single row, which has no others to share the cost of widening the weights with.
+    /// The best for a single row, which has no others to share the cost of widening the weights
+    /// with.
     pub fn for_one_row(self) -> Self {
         match self {
             #[cfg(target_arch = "x86_64")]
@@ -233,8 +236,8 @@ impl Dots {
         };
         #[cfg(target_arch = "aarch64")]
         let all = {
-            let (Simd::Neon(isa), has_dot) =
-                (simd, std::arch::is_aarch64_feature_detected!("dotprod"));
+            let Simd::Neon(isa) = simd;
+            let has_dot = std::arch::is_aarch64_feature_detected!("dotprod");
             [
                 Some(Self::Neon(Neon(isa))),
                 has_dot.then_some(Self::NeonDot(NeonDot(isa))),

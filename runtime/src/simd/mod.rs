@@ -1,4 +1,5 @@
-//! Vector code: written once against `rten_simd`, compiled for each instruction set, picked at run time.
+//! Vector code: written once against `rten_simd`, compiled for each instruction set, picked at run
+//! time.
 
 #[cfg(feature = "quantized")]
 mod bytes;
@@ -126,7 +127,8 @@ impl Simd {
 
 /// Runs a plain loop, which the compiler may widen to 256 bits on x86. The bits stay the same.
 ///
-/// Such loops wait for memory, so a third copy for AVX-512 would only add size. Mark the closure `#[inline(always)]`.
+/// Such loops wait for memory, so a third copy for AVX-512 would only add size. Mark the closure
+/// `#[inline(always)]`.
 #[inline(always)]
 #[allow(
     unsafe_code,

@@ -24,7 +24,10 @@ pub(crate) fn store_part<I: Isa>(isa: I, vector: I::F32, target: &mut [f32]) {
     if target.len() >= f.len() {
         return f.store(vector, target);
     }
-    let (lanes, mut done) = (vector.to_array(), 0);
+
+    // The bits of the length say which pieces to copy, and each is a single move.
+    let lanes = vector.to_array();
+    let mut done = 0;
     for piece in [8, 4, 2, 1] {
         if piece < f.len() && target.len() & piece != 0 {
             target[done..][..piece].copy_from_slice(&lanes.as_ref()[done..][..piece]);
@@ -46,14 +49,17 @@ pub(crate) fn sum_lanes<I: Isa>(isa: I, vector: I::F32) -> f32 {
     let mut lanes = [0.0; MOST_LANES];
     isa.f32().store(vector, &mut lanes);
     for half in [8, 4, 2, 1] {
-        for lane in 0..if half < isa.f32().len() { half } else { 0 } {
-            lanes[lane] += lanes[lane + half];
+        if half < isa.f32().len() {
+            for lane in 0..half {
+                lanes[lane] += lanes[lane + half];
+            }
         }
     }
     lanes[0]
 }
 
-/// A loop of up to 8 rounds, written out so that its vectors stay in registers even in a build for size.
+/// A loop of up to 8 rounds, written out so that its vectors stay in registers even in a build for
+/// size.
 macro_rules! unroll {
     (for $index:ident in 0..$count:ident $body:block) => {
         const { assert!($count <= 8) };

@@ -31,9 +31,9 @@ fn steady_allocations(text: &str, inputs: &[(&str, Tensor)]) -> usize {
     let output = model.signature().outputs[0].name.clone();
     let mut round = || {
         let before = ALLOCATIONS.get();
-        inputs
-            .iter()
-            .for_each(|(name, input)| model.set_input(name, input.view()).unwrap());
+        for (name, input) in inputs.iter() {
+            model.set_input(name, input.view()).unwrap();
+        }
         model.invoke().unwrap();
         model.output(&output).unwrap();
         ALLOCATIONS.get() - before
@@ -78,5 +78,7 @@ fn a_list_is_written_in_place() {
     let mut scan = Interpreter::with_options(&model, &options).unwrap();
     scan.set_input("xs", noise(&[1024, 4], 0).view()).unwrap();
     scan.set_input("n", tensor("i32 1024").view()).unwrap();
-    (0..2).for_each(|_| scan.invoke().unwrap());
+    for _ in 0..2 {
+        scan.invoke().unwrap();
+    }
 }

@@ -109,7 +109,9 @@ fn threads_share_a_model_and_an_operator_without_changing_a_bit() {
         interpreter
             .set_input("x", crate::testing::noise(&[rows, 900], 1).view())
             .unwrap();
-        (0..2).for_each(|_| interpreter.invoke().unwrap());
+        for _ in 0..2 {
+            interpreter.invoke().unwrap();
+        }
         interpreter.output("y").unwrap().bytes().to_vec()
     };
     for rows in [1, 50] {

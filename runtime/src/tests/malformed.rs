@@ -123,9 +123,9 @@ fn no_damage_to_a_file_panics() {
     let mut random = Random(0);
     let survivors = (0..5000).filter(|_| {
         let mut damaged = file.clone();
-        (0..=random.below(3)).for_each(|_| {
-            damaged[random.below(file.len())] = [0, 1, 2, 3, 127, 255][random.below(6)]
-        });
+        for _ in 0..=random.below(3) {
+            damaged[random.below(file.len())] = [0, 1, 2, 3, 127, 255][random.below(6)];
+        }
         runs(&damaged, "f32[2,4] 2 4 6 8 1 0 1 0; i32 2")
     });
     assert!((1..5000).contains(&survivors.count()));
@@ -192,7 +192,8 @@ fn random_options(random: &mut Random, name: &str) -> String {
 #[test]
 fn no_operator_panics_on_operands_that_do_not_fit() {
     let rounds = std::env::var("KERNEL_ROUNDS").map_or(1000, |rounds| rounds.parse().unwrap());
-    let (mut random, mut successes) = (Random(rounds as u64), 0);
+    let mut random = Random(rounds as u64);
+    let mut successes = 0;
     for name in Op::NAMES
         .iter()
         .flat_map(|name| std::iter::repeat_n(name, rounds))
@@ -227,7 +228,8 @@ fn no_operator_panics_on_operands_that_do_not_fit() {
 
 #[test]
 fn no_quantized_product_panics_on_operands_that_do_not_fit() {
-    let (mut random, mut successes) = (Random(1), 0);
+    let mut random = Random(1);
+    let mut successes = 0;
     let forms = [
         ("FULLY_CONNECTED", 2),
         ("CONV_2D", 4),

@@ -1,9 +1,9 @@
 //! Whole models, written as text.
 //!
-//! `graph a b -> c` starts a subgraph. `name: f32[2]` declares a tensor, which is a constant if elements
-//! follow, and the state of an operator if `state` does. `c = ADD activation=relu (a b)` is an operator, whose
-//! results have the type of its last operand unless they are declared. Loop arguments default to `i32`.
-//! `i8[2]@0.5,-3` has a scale and a zero point.
+//! `graph a b -> c` starts a subgraph. `name: f32[2]` declares a tensor, which is a constant if
+//! elements follow, and the state of an operator if `state` does. `c = ADD activation=relu (a b)`
+//! is an operator, whose results have the type of its last operand unless they are declared. Loop
+//! arguments default to `i32`. `i8[2]@0.5,-3` has a scale and a zero point.
 
 mod allocation;
 mod control_flow;
@@ -94,10 +94,8 @@ impl Source {
     }
 
     fn declare(&mut self, names: &str, declaration: &str) {
-        let (graph, (head, rest)) = (
-            self.graph.subgraphs.last_mut().unwrap(),
-            declaration.split_once(' ').unwrap_or((declaration, "")),
-        );
+        let graph = self.graph.subgraphs.last_mut().unwrap();
+        let (head, rest) = declaration.split_once(' ').unwrap_or((declaration, ""));
         let (head, grid) = head
             .split_once('@')
             .map_or((head, None), |(head, grid)| (head, grid.split_once(',')));

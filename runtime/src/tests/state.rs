@@ -70,3 +70,40 @@ fn a_fused_lstm_keeps_its_state_between_invocations() {
     check(&mut model, "f32[1,1,1] 1", "f32[1,1,1] 0.369606");
     check(&mut model, "f32[1,1,1] 0", "f32[1,1,1] 0.290813");
 }
+
+/// The numbers are LiteRT's.
+#[test]
+fn a_fused_rnn_runs_either_layout_and_keeps_its_state() {
+    let model = |options: &str| {
+        start(&format!(
+            "graph x -> y
+             x: f32[2,2,1]; y: f32[2,2,2]; h: f32[2,2] state
+             w: f32[2,1] 1 -2; r: f32[2,2] 0.5 0.25 -1 0.75; b: f32[2] 0.125 0.5
+             y = UNIDIRECTIONAL_SEQUENCE_RNN {options} (x w r b h)"
+        ))
+    };
+    let x = "f32[2,2,1] 1 -0.5 0.25 0";
+
+    let mut batch_major = model("activation=tanh");
+    check(
+        &mut batch_major,
+        x,
+        "f32[2,2,2] 0.809301 -0.905148 -0.194141 0.0118371 0.358357 0 0.295132 0.140703",
+    );
+    check(
+        &mut batch_major,
+        x,
+        "f32[2,2,2] 0.774265 -0.860944 -0.200356 0.0798569 0.5063 -0.187365 0.319696 -0.145778",
+    );
+    check(
+        &mut model("time_major=true"),
+        x,
+        "f32[2,2,2] 1.125 -1.5 -0.375 1.5 0.5625 -2.25 0.3125 2",
+    );
+
+    let error = invoke(&mut batch_major, "f32[3,1,1] 1 2 3").unwrap_err();
+    assert!(
+        error.to_string().contains("does not fit a batch of 3"),
+        "{error}"
+    );
+}

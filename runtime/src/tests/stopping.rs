@@ -67,8 +67,10 @@ fn an_error_leaves_the_threads_and_they_work_again() {
 fn a_kernel_whose_work_far_exceeds_its_operands_stops_midway() {
     let workers = Workers::default();
     crate::Canceller(workers.cancelled.clone()).cancel();
-    let (image, size) = (noise(&[1, 2, 2, 1], 0), tensor("i32[2] 300 300"));
-    let (column, row) = (noise(&[1000, 1], 0), noise(&[1, 1000], 1));
+    let image = noise(&[1, 2, 2, 1], 0);
+    let size = tensor("i32[2] 300 300");
+    let column = noise(&[1000, 1], 0);
+    let row = noise(&[1, 1000], 1);
     let calls = [
         ("RESIZE_BILINEAR", [&image, &size]),
         ("RESIZE_NEAREST_NEIGHBOR", [&image, &size]),

@@ -11,10 +11,10 @@ pub fn broadcast(a: &Shape, b: &Shape) -> Result<Shape> {
         return Ok(None);
     };
     let rank = a.len().max(b.len());
-    let at = |dims: &Dims, axis: usize| {
-        (axis + dims.len())
-            .checked_sub(rank)
-            .map_or(Dim::Known(1), |i| dims[i])
+    // Shapes line up at their ends, and the shorter one is padded with ones.
+    let at = |dims: &Dims, axis: usize| match (axis + dims.len()).checked_sub(rank) {
+        Some(index) => dims[index],
+        None => Dim::Known(1),
     };
     let dims = (0..rank).map(|axis| match (at(a, axis), at(b, axis)) {
         (Dim::Known(1), dim) | (dim, Dim::Known(1)) => Ok(dim),
@@ -41,14 +41,12 @@ pub(crate) fn convert(x: Args, to: DType) -> Inferred {
 pub(crate) fn complex_part(x: Args) -> Inferred {
     let input = x.get(0)?;
     require!(input.dtype.is_complex(), "{input} is not complex");
-    one(
-        if input.dtype == DType::C64 {
-            DType::F32
-        } else {
-            DType::F64
-        },
-        input.shape,
-    )
+    let part = if input.dtype == DType::C64 {
+        DType::F32
+    } else {
+        DType::F64
+    };
+    one(part, input.shape)
 }
 
 /// A narrower type adds an innermost axis, and a wider one consumes it.
@@ -60,6 +58,7 @@ pub(crate) fn bitcast(x: Args, to: DType) -> Inferred {
             input.dtype
         )));
     };
+
     let mut dims = dims_or_unranked!(input.shape, to);
     if from_size > to_size {
         dims.push((from_size / to_size).into());
@@ -87,10 +86,11 @@ pub(crate) fn comparison(x: Args) -> Inferred {
 /// All operands have one type and shape.
 pub(crate) fn alike(x: Args) -> Inferred {
     let first = x.get(0)?;
-    let shape = (1..x.count()).try_fold(first.shape, |shape, index| {
-        agree_shapes(shape, x.matching(index, 0)?.shape)
-    });
-    one(first.dtype, shape?)
+    let mut shape = first.shape;
+    for index in 1..x.count() {
+        shape = agree_shapes(shape, x.matching(index, 0)?.shape)?;
+    }
+    one(first.dtype, shape)
 }
 
 fn condition(x: Args) -> Result<Shape> {
@@ -104,19 +104,16 @@ fn condition(x: Args) -> Result<Shape> {
 
 pub(crate) fn select(x: Args) -> Inferred {
     let otherwise = x.matching(2, 1)?;
-    one(
-        otherwise.dtype,
-        broadcast(
-            &condition(x)?,
-            &broadcast(&x.get(1)?.shape, &otherwise.shape)?,
-        )?,
-    )
+    let condition = condition(x)?;
+    let choices = broadcast(&x.get(1)?.shape, &otherwise.shape)?;
+    one(otherwise.dtype, broadcast(&condition, &choices)?)
 }
 
 pub(crate) fn select_rows(x: Args) -> Inferred {
     let condition = condition(x)?;
     let chosen = x.get(1)?;
     let otherwise = x.matching(2, 1)?;
+
     let single = |shape: &Shape| {
         shape
             .as_deref()
@@ -126,6 +123,7 @@ pub(crate) fn select_rows(x: Args) -> Inferred {
     if single(&condition) && single(&chosen.shape) && single(&otherwise.shape) {
         return one(chosen.dtype, chosen.shape);
     }
+
     let shape = agree_shapes(chosen.shape, otherwise.shape)?;
     match (condition.as_deref(), shape.as_deref()) {
         (Some([]), _) => {}

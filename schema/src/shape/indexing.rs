@@ -18,6 +18,7 @@ pub(crate) fn gather(x: Args, axis: i32, batch_dims: i32) -> Inferred {
     let input = x.get(0)?;
     let (mut dims, picks) = dims_or_unranked!(input.shape.zip(indices(x, 1)?), input.dtype);
     let axis = axis_index(axis, dims.len())?;
+
     let batch = if batch_dims < 0 {
         axis_index(batch_dims, picks.len())?
     } else {
@@ -30,19 +31,17 @@ pub(crate) fn gather(x: Args, axis: i32, batch_dims: i32) -> Inferred {
     for index in 0..batch {
         dims[index] = agree(dims[index], picks[index])?;
     }
-    ranked(
-        input.dtype,
-        dims[..axis]
-            .iter()
-            .chain(&picks[batch..])
-            .chain(&dims[axis + 1..])
-            .copied(),
-    )
+
+    // The axis gives way to those of the indices, less the batch, which the input has already.
+    dims.remove(axis);
+    dims.insert_from_slice(axis, &picks[batch..]);
+    ranked(input.dtype, dims)
 }
 
 pub(crate) fn gather_nd(x: Args) -> Inferred {
     let input = x.get(0)?;
     let (dims, mut picks) = dims_or_unranked!(input.shape.zip(indices(x, 1)?), input.dtype);
+
     let depth = picks.remove(axis_index(-1, picks.len())?);
     let depth = dims_or_unranked!(depth.known(), input.dtype) as usize;
     require!(
@@ -86,13 +85,7 @@ pub(crate) fn one_hot(x: Args, axis: i32) -> Inferred {
 }
 
 pub(crate) fn coordinates(x: Args) -> Inferred {
-    ranked(
-        DType::I64,
-        [
-            Dim::Unknown,
-            x.get(0)?.rank().map_or(Dim::Unknown, Dim::from),
-        ],
-    )
+    ranked(DType::I64, [Dim::Unknown, super::rank_of(&x.get(0)?)])
 }
 
 pub(crate) fn unique(x: Args, index_type: DType) -> Inferred {
@@ -125,13 +118,18 @@ pub(crate) fn matrix_diag(x: Args) -> Inferred {
 }
 
 pub(crate) fn suppression(x: Args, with_scores: bool) -> Inferred {
-    let ([boxes, corners], [scores], limit) = (x.dims(0)?, x.dims(1)?, x.scalar(2)?);
+    let [boxes, corners] = x.dims(0)?;
+    let [scores] = x.dims(1)?;
+    let limit = x.scalar(2)?;
     agree(boxes, scores)?;
     agree(corners, Dim::Known(4))?;
-    let scores = with_scores.then(|| TensorType::new(DType::F32, [limit]));
-    let picks = TensorType::new(DType::I32, [limit]);
-    let count = TensorType::new(DType::I32, []);
-    Ok([picks].into_iter().chain(scores).chain([count]).collect())
+
+    let mut results: super::ResultTypes = smallvec![TensorType::new(DType::I32, [limit])];
+    if with_scores {
+        results.push(TensorType::new(DType::F32, [limit]));
+    }
+    results.push(TensorType::new(DType::I32, []));
+    Ok(results)
 }
 
 pub(crate) fn multinomial(x: Args) -> Inferred {

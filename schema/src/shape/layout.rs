@@ -8,10 +8,7 @@ use crate::{DType, Dim, Dims, TensorType};
 
 pub(crate) fn shape(x: Args, index_type: DType) -> Inferred {
     require!(index_type.is_index(), "a shape cannot be {index_type}");
-    ranked(
-        index_type,
-        [x.get(0)?.rank().map_or(Dim::Unknown, Dim::from)],
-    )
+    ranked(index_type, [super::rank_of(&x.get(0)?)])
 }
 
 pub(crate) fn rank(_: Args) -> Inferred {
@@ -33,10 +30,12 @@ pub(crate) fn range(x: Args) -> Inferred {
     if !dtype.is_integer() {
         return ranked(dtype, [Dim::Unknown]);
     }
+
     let start = x.scalar(0)?;
     let limit = x.scalar(1)?;
     let step = x.scalar(2)?;
     require!(step != Dim::Known(0), "the step is zero");
+
     let length = match step.known() {
         Some(step) if step > 0 => (limit - start).div_ceil(step),
         Some(step) => (start - limit).div_ceil(step.saturating_neg()),
@@ -50,6 +49,7 @@ pub(crate) fn reshape(x: Args) -> Inferred {
     let mut dims = dims_or_unranked!(x.integers(1)?, input.dtype);
     let inferred = dims.iter().filter(|&&dim| dim == Dim::Known(-1)).count();
     require!(inferred <= 1, "the shape has more than one -1");
+
     let mut missing =
         (0..dims.len()).filter(|&axis| matches!(dims[axis], Dim::Known(-1) | Dim::Unknown));
     match (missing.next(), missing.next()) {
@@ -62,24 +62,30 @@ pub(crate) fn reshape(x: Args) -> Inferred {
             };
             dims.insert(axis, size);
         }
-        _ => dims
-            .iter_mut()
-            .filter(|dim| **dim == Dim::Known(-1))
-            .for_each(|dim| *dim = Dim::Unknown),
+        // With two sizes missing, neither follows from the number of elements.
+        _ => {
+            for dim in &mut dims {
+                if *dim == Dim::Known(-1) {
+                    *dim = Dim::Unknown;
+                }
+            }
+        }
     }
     ranked(input.dtype, dims)
 }
 
 /// The size that, with `others`, holds as many elements as `all`.
 ///
-/// Where `others` has a zero, a -1 is inferred from the sizes that are not zero, as in TensorFlow. A size
-/// that is given at run time could then be anything.
+/// Where `others` has a zero, a -1 is inferred from the sizes that are not zero, as in TensorFlow.
+/// A size that is given at run time could then be anything.
 fn quotient(all: &[Dim], others: &[Dim], is_inferred: bool) -> Result<Dim> {
-    let (mut all, mut rest) = (Dims::from(all), Dims::new());
+    let mut all = Dims::from(all);
+    let mut rest = Dims::new();
     let has_zero = others.contains(&Dim::Known(0));
     if !is_inferred && (has_zero || others.iter().any(|dim| dim.known().is_none())) {
         return Ok(Dim::Unknown);
     }
+
     if has_zero {
         require!(
             Dim::product(&all).known().is_none_or(|count| count == 0),
@@ -87,6 +93,8 @@ fn quotient(all: &[Dim], others: &[Dim], is_inferred: bool) -> Result<Dim> {
         );
         all.retain(|dim| *dim != Dim::Known(0));
     }
+
+    // Symbols that both sides have cancel.
     for &dim in others.iter().filter(|&&dim| dim != Dim::Known(0)) {
         match all
             .iter()
@@ -99,6 +107,8 @@ fn quotient(all: &[Dim], others: &[Dim], is_inferred: bool) -> Result<Dim> {
     let Some(divisor) = Dim::product(&rest).known() else {
         return Ok(Dim::Unknown);
     };
+
+    // Known sizes that do not divide are no fault if an open one can make up for it.
     let (known, open): (Dims, Dims) = all.into_iter().partition(|dim| dim.known().is_some());
     match divide(Dim::product(&known), divisor) {
         Ok(factor) => Ok(factor * Dim::product(&open)),
@@ -111,19 +121,19 @@ pub(crate) fn squeeze(x: Args, axes: &[i32]) -> Inferred {
     let input = x.get(0)?;
     let dims = dims_or_unranked!(input.shape, input.dtype);
     if axes.is_empty() {
-        let is_fixed = dims.iter().all(|dim| dim.known().is_some());
-        return one(
+        // An open size may turn out to be 1, which leaves the rank open too.
+        if dims.iter().any(|dim| dim.known().is_none()) {
+            return one(input.dtype, None);
+        }
+        return ranked(
             input.dtype,
-            is_fixed.then(|| {
-                dims.into_iter()
-                    .filter(|&dim| dim != Dim::Known(1))
-                    .collect()
-            }),
+            dims.into_iter().filter(|&dim| dim != Dim::Known(1)),
         );
     }
     for &axis in axes {
         agree(dims[axis_index(axis, dims.len())?], Dim::Known(1))?;
     }
+
     let is_kept = |index: &usize| {
         axes.iter()
             .all(|&axis| axis_index(axis, dims.len()) != Ok(*index))
@@ -152,19 +162,21 @@ pub(crate) fn transpose(x: Args) -> Inferred {
             x.integers(1)?.map(|order| unknown(order.len())),
         );
     };
+
     let mut result = Dims::new();
     let mut used = smallvec::SmallVec::<[usize; 8]>::new();
     for axis in x.exactly(1, dims.len())? {
-        let index = axis
-            .known()
-            .map(|axis| axis_index(axis, dims.len()))
-            .transpose()?;
+        let Some(known) = axis.known() else {
+            result.push(Dim::Unknown);
+            continue;
+        };
+        let index = axis_index(known, dims.len())?;
         require!(
-            index.is_none_or(|index| !used.contains(&index)),
+            !used.contains(&index),
             "axis {axis} is in the permutation twice"
         );
-        used.extend(index);
-        result.push(index.map_or(Dim::Unknown, |index| dims[index]));
+        used.push(index);
+        result.push(dims[index]);
     }
     ranked(input.dtype, result)
 }
@@ -172,6 +184,7 @@ pub(crate) fn transpose(x: Args) -> Inferred {
 pub(crate) fn broadcast_to(x: Args) -> Inferred {
     let input = x.get(0)?;
     let mut target = dims_or_unranked!(x.integers(1)?, input.dtype);
+
     if let Some(dims) = &input.shape {
         require!(
             dims.len() <= target.len(),
@@ -188,17 +201,21 @@ pub(crate) fn broadcast_to(x: Args) -> Inferred {
 }
 
 pub(crate) fn broadcast_args(x: Args) -> Inferred {
-    let ([a], [b]) = (x.dims(0)?, x.dims(1)?);
-    let length = a
-        .known()
-        .zip(b.known())
-        .map_or(Dim::Unknown, |(a, b)| Dim::Known(a.max(b)));
+    let [a] = x.dims(0)?;
+    let [b] = x.dims(1)?;
+    let length = match (a, b) {
+        (Dim::Known(a), Dim::Known(b)) => Dim::Known(a.max(b)),
+        _ => Dim::Unknown,
+    };
     broadcast(&x.integers(0)?, &x.integers(1)?)?;
     ranked(x.matching(1, 0)?.dtype, [length])
 }
 
 pub(crate) fn concatenation(x: Args, axis: i32) -> Inferred {
-    let (mut shape, mut total) = (None, Dim::Known(0));
+    let mut shape = None;
+    let mut total = Dim::Known(0);
+
+    // Each part's size on the axis is taken out, so that the rest can be compared.
     for index in 0..x.count() {
         let mut part = x.matching(index, 0)?.shape;
         let mut size = Dim::Unknown;
@@ -206,8 +223,10 @@ pub(crate) fn concatenation(x: Args, axis: i32) -> Inferred {
             let axis = axis_index(axis, dims.len())?;
             std::mem::swap(&mut size, &mut dims[axis]);
         }
-        (shape, total) = (agree_shapes(shape, part)?, total + size);
+        shape = agree_shapes(shape, part)?;
+        total = total + size;
     }
+
     if let Some(dims) = &mut shape {
         let axis = axis_index(axis, dims.len())?;
         dims[axis] = total;
@@ -221,6 +240,7 @@ pub(crate) fn pack(x: Args, count: i32, axis: i32) -> Inferred {
         "it has {} operands, but declares {count}",
         x.count()
     );
+
     let TensorType { dtype, shape } = super::elementwise::alike(x)?.remove(0);
     let mut dims = dims_or_unranked!(shape, dtype);
     dims.insert(axis_index(axis, dims.len() + 1)?, x.count().into());
@@ -280,7 +300,8 @@ pub(crate) fn dilate(x: Args) -> Inferred {
 }
 
 pub(crate) fn space_to_depth(x: Args, block: i32) -> Inferred {
-    let ([batch, height, width, depth], block) = (x.dims(0)?, i64::from(block));
+    let [batch, height, width, depth] = x.dims(0)?;
+    let block = i64::from(block);
     let dims = [
         batch,
         divide(height, block)?,
@@ -291,7 +312,8 @@ pub(crate) fn space_to_depth(x: Args, block: i32) -> Inferred {
 }
 
 pub(crate) fn depth_to_space(x: Args, block: i32) -> Inferred {
-    let ([batch, height, width, depth], block) = (x.dims(0)?, i64::from(block));
+    let [batch, height, width, depth] = x.dims(0)?;
+    let block = i64::from(block);
     require!(block > 0, "the block size is {block}");
     let dims = [
         batch,
@@ -316,11 +338,14 @@ pub(crate) fn batch_to_space(x: Args) -> Inferred {
 }
 
 fn divide_by_dim(size: Dim, parts: Dim) -> Result<Dim> {
-    parts
-        .known()
-        .map_or(Ok(Dim::Unknown), |parts| divide(size, parts))
+    match parts.known() {
+        Some(parts) => divide(size, parts),
+        None => Ok(Dim::Unknown),
+    }
 }
 
+/// For each axis that has a block, `batch(size, block)` is the new batch size, and
+/// `space(size, block, margins)` the new size of that axis.
 fn rearrange_blocks(
     x: Args,
     batch: impl Fn(Dim, Dim) -> Result<Dim>,
@@ -337,6 +362,7 @@ fn rearrange_blocks(
         blocks.len(),
         dims.len()
     );
+
     let margins = not_negative(x.exactly(2, 2 * blocks.len())?)?;
     for (axis, (&block, margin)) in blocks.iter().zip(margins.chunks(2)).enumerate() {
         require!(

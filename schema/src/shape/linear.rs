@@ -7,18 +7,24 @@ use crate::{DType, Dim, Dims};
 
 /// Checks that the optional operand `index` has one element for each of `channels`.
 pub(super) fn bias(x: Args, index: usize, channels: Dim) -> Result<Dim> {
-    x.optional(index)
-        .map_or(Ok(channels), |bias| agree(channels, bias.element_count()))
+    match x.optional(index) {
+        Some(bias) => agree(channels, bias.element_count()),
+        None => Ok(channels),
+    }
 }
 
 pub(crate) fn fully_connected(x: Args, keep_dims: bool) -> Inferred {
-    let (input, [units, depth]) = (x.get(0)?, x.dims(1)?);
+    let input = x.get(0)?;
+    let [units, depth] = x.dims(1)?;
     let units = bias(x, 2, units)?;
+
     if keep_dims {
         let mut dims = dims_or_unranked!(input.shape, input.dtype);
         agree(dims.remove(axis_index(-1, dims.len())?), depth)?;
         return ranked(input.dtype, dims.into_iter().chain([units]));
     }
+
+    // The input is cut into rows of `depth`, whatever its own shape.
     let rows = match (input.shape.as_deref(), depth.known()) {
         (Some([rows @ .., last]), _) if last.is_same(depth) => Dim::product(rows),
         (_, Some(depth)) if input.element_count().known().is_some() => {
@@ -30,8 +36,10 @@ pub(crate) fn fully_connected(x: Args, keep_dims: bool) -> Inferred {
 }
 
 pub(crate) fn batch_mat_mul(x: Args, adj_x: bool, adj_y: bool) -> Inferred {
-    let (left, right) = (x.get(0)?, x.get(1)?);
+    let left = x.get(0)?;
+    let right = x.get(1)?;
     let (left_dims, right_dims) = dims_or_unranked!(left.shape.zip(right.shape), left.dtype);
+
     let split = |dims: &[Dim], adjoint: bool| {
         require!(
             dims.len() >= 2,
@@ -45,27 +53,23 @@ pub(crate) fn batch_mat_mul(x: Args, adj_x: bool, adj_y: bool) -> Inferred {
             matrix[usize::from(!adjoint)],
         ))
     };
+
     let (left_batch, rows, left_depth) = split(&left_dims, adj_x)?;
     let (right_batch, right_depth, columns) = split(&right_dims, adj_y)?;
     agree(left_depth, right_depth)?;
-    ranked(
-        left.dtype,
-        broadcast(&left_batch, &right_batch)?
-            .into_iter()
-            .flatten()
-            .chain([rows, columns]),
-    )
+
+    let mut dims = broadcast(&left_batch, &right_batch)?.unwrap_or_default();
+    dims.extend([rows, columns]);
+    ranked(left.dtype, dims)
 }
 
 pub(crate) fn rfft2d(x: Args) -> Inferred {
-    let dims = dims_or_unranked!(x.get(0)?.shape, DType::C64);
+    let mut dims = dims_or_unranked!(x.get(0)?.shape, DType::C64);
     let batch = axis_index(-2, dims.len())?;
     let lengths = x.exactly(1, 2)?;
-    ranked(
-        DType::C64,
-        dims[..batch]
-            .iter()
-            .copied()
-            .chain([lengths[0], lengths[1].map(|length| length / 2 + 1)]),
-    )
+
+    // The spectrum of real numbers is symmetric, so half of the last axis is left out.
+    dims[batch] = lengths[0];
+    dims[batch + 1] = lengths[1].map(|length| length / 2 + 1);
+    ranked(DType::C64, dims)
 }

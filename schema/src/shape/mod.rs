@@ -1,9 +1,9 @@
-//! The shape rule of each builtin. The converter applies it to partly known operands, and the interpreter
-//! to known ones.
+//! The shape rule of each builtin. The converter applies it to partly known operands, and the
+//! interpreter to known ones.
 //!
-//! A rule refuses operands that certainly do not fit. A size that depends on the data, as for WHERE, comes
-//! out unknown even from known operands. A result has the element type that it has in a float model; in a
-//! quantized one the declared type counts.
+//! A rule refuses operands that certainly do not fit. A size that depends on the data, as for
+//! WHERE, comes out unknown even from known operands. A result has the element type that it has in
+//! a float model; in a quantized one the declared type counts.
 
 pub(crate) mod elementwise;
 pub(crate) mod features;
@@ -65,7 +65,10 @@ impl Op {
             "{} operands are the wrong number",
             operands.count()
         );
+
         let results = self.apply_rule(Args(operands))?;
+
+        // A file stores sizes in 32 bits.
         for result in &results {
             let dims = result.shape.as_deref().unwrap_or_default();
             let fits = |dim: &Dim| {
@@ -120,7 +123,8 @@ impl Args<'_> {
 
     /// An operand that must have the element type of operand `like`.
     fn matching(self, index: usize, like: usize) -> Result<TensorType> {
-        let (found, wanted) = (self.get(index)?, self.get(like)?);
+        let found = self.get(index)?;
+        let wanted = self.get(like)?;
         require!(
             found.dtype == wanted.dtype,
             "the operands {wanted} and {found} differ in type"
@@ -146,6 +150,7 @@ impl Args<'_> {
             found.dtype.is_integer(),
             "operand {index} is {found}, but must hold integers"
         );
+
         let Some(count) = found.element_count().known() else {
             return Ok(None);
         };
@@ -153,9 +158,11 @@ impl Args<'_> {
             count <= MAX_RESULTS,
             "operand {index} is {found}, which is too long"
         );
-        Ok(Some(self.0.integers(index).unwrap_or_else(
-            || smallvec![Dim::Unknown; count as usize],
-        )))
+
+        let unknown_elements = || unknown(count as usize);
+        Ok(Some(
+            self.0.integers(index).unwrap_or_else(unknown_elements),
+        ))
     }
 
     /// The elements of an integer operand that must have `count` of them.
@@ -176,7 +183,7 @@ impl Args<'_> {
     }
 }
 
-/// The most results that one operator may have.
+/// The most results that one operator may have, and so the most sizes that an operand may list.
 const MAX_RESULTS: i64 = 1 << 16;
 
 fn one(dtype: DType, shape: Shape) -> Inferred {
@@ -185,6 +192,19 @@ fn one(dtype: DType, shape: Shape) -> Inferred {
 
 fn ranked(dtype: DType, dims: impl IntoIterator<Item = Dim>) -> Inferred {
     Ok(smallvec![TensorType::new(dtype, dims)])
+}
+
+/// The rank of a tensor, as the size of a vector with an element for each axis.
+fn rank_of(tensor: &TensorType) -> Dim {
+    match tensor.rank() {
+        Some(rank) => rank.into(),
+        None => Dim::Unknown,
+    }
+}
+
+/// Whether `part` is certainly more than `whole`.
+fn exceeds(part: Dim, whole: Dim) -> bool {
+    matches!((part, whole), (Dim::Known(part), Dim::Known(whole)) if part > whole)
 }
 
 fn unknown(rank: usize) -> Dims {
@@ -213,6 +233,7 @@ fn agree_shapes(a: Shape, b: Shape) -> Result<Shape> {
         a.len(),
         b.len()
     );
+
     a.iter()
         .zip(b)
         .map(|(&a, &b)| agree(a, b))

@@ -22,41 +22,42 @@ fn over_axes(x: Args, dtype: DType, keep_dims: bool) -> Inferred {
         return ranked(dtype, dims);
     }
     let axes = x.integers(1)?;
-    let Some(known) = axes
+    let known: Option<Vec<i64>> = axes
         .as_ref()
-        .filter(|axes| axes.iter().all(|axis| axis.known().is_some()))
-    else {
+        .and_then(|axes| axes.iter().map(|axis| axis.known()).collect());
+    let Some(known) = known else {
         // Axes may repeat, so their count gives the rank only if there is one.
-        let rank = if keep_dims {
-            Some(dims.len())
-        } else {
-            axes.filter(|axes| axes.len() == 1).map(|_| dims.len() - 1)
+        return match axes.as_deref() {
+            _ if keep_dims => ranked(dtype, unknown(dims.len())),
+            Some([_]) => ranked(dtype, unknown(dims.len() - 1)),
+            _ => one(dtype, None),
         };
-        return one(dtype, rank.map(unknown));
     };
-    let mut reduced = 0u64;
+
     require!(dims.len() <= 64, "rank {} is too high", dims.len());
-    for axis in known.iter().filter_map(|axis| axis.known()) {
+    let mut reduced = 0u64;
+    for axis in known {
         reduced |= 1 << axis_index(axis, dims.len())?;
     }
-    let result = dims
-        .iter()
-        .enumerate()
-        .filter_map(|(axis, &dim)| match reduced >> axis & 1 {
-            0 => Some(dim),
-            _ => keep_dims.then_some(Dim::Known(1)),
-        });
+
+    let mut result = crate::Dims::new();
+    for (axis, &dim) in dims.iter().enumerate() {
+        if reduced >> axis & 1 == 0 {
+            result.push(dim);
+        } else if keep_dims {
+            result.push(Dim::Known(1));
+        }
+    }
     ranked(dtype, result)
 }
 
 pub(crate) fn top_k(x: Args) -> Inferred {
-    let (TensorType { dtype, mut shape }, k) = (x.get(0)?, x.scalar(1)?);
+    let TensorType { dtype, mut shape } = x.get(0)?;
+    let k = x.scalar(1)?;
     if let Some(dims) = &mut shape {
         let last = axis_index(-1, dims.len())?;
         require!(
-            k.known()
-                .zip(dims[last].known())
-                .is_none_or(|(k, size)| k <= size),
+            !super::exceeds(k, dims[last]),
             "k = {k} exceeds {}",
             dims[last]
         );

@@ -8,7 +8,8 @@ use super::{
 };
 use crate::{Dim, Dims, Op, TensorType};
 
-/// The options of a strided slice. Bit `i` of a mask is about entry `i` of the begin, end and strides.
+/// The options of a strided slice. Bit `i` of a mask is about entry `i` of the begin, end and
+/// strides.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Masks {
     pub begin: i32,
@@ -49,50 +50,37 @@ impl Masks {
         else {
             return None;
         };
-        let begin = begin_mask;
-        let end = end_mask;
-        let ellipsis = ellipsis_mask;
-        let new_axis = new_axis_mask;
+
         Some(Self {
-            begin,
-            end,
-            ellipsis,
-            new_axis,
+            begin: begin_mask,
+            end: end_mask,
+            ellipsis: ellipsis_mask,
+            new_axis: new_axis_mask,
             shrink: shrink_mask,
             offset,
         })
     }
 
     pub fn to_op(self) -> Op {
-        let Self {
-            begin,
-            end,
-            ellipsis,
-            new_axis,
-            shrink,
-            offset,
-        } = self;
-        let begin_mask = begin;
-        let end_mask = end;
-        let ellipsis_mask = ellipsis;
-        let new_axis_mask = new_axis;
         Op::StridedSlice {
-            begin_mask,
-            end_mask,
-            ellipsis_mask,
-            new_axis_mask,
-            shrink_mask: shrink,
-            offset,
+            begin_mask: self.begin,
+            end_mask: self.end,
+            ellipsis_mask: self.ellipsis,
+            new_axis_mask: self.new_axis,
+            shrink_mask: self.shrink,
+            offset: self.offset,
         }
     }
 
-    /// Spells out a subscript of `entries` entries: one term for each of `rank` axes, and the new axes.
+    /// Spells out a subscript of `entries` entries: one term for each of `rank` axes, and the new
+    /// axes.
     pub fn subscripts(self, entries: usize, rank: usize) -> Result<SmallVec<[Subscript; 8]>> {
         require!(
             entries <= 32,
             "a subscript of {entries} entries is too long"
         );
         let has = |mask: i32, entry: usize| mask >> entry & 1 == 1;
+
         let consumed = (0..entries)
             .filter(|&entry| !has(self.ellipsis | self.new_axis, entry))
             .count();
@@ -104,6 +92,8 @@ impl Masks {
             self.ellipsis.count_ones() <= 1,
             "the subscript has several ellipses"
         );
+
+        // The axes without an entry go to the ellipsis, or else to the end.
         let mut implied = rank - consumed;
         let mut terms = SmallVec::new();
         for entry in 0..entries {
@@ -131,6 +121,7 @@ impl Masks {
 
 /// The first index and the length of `begin:end:stride` on an axis of `size`. `stride` is not zero.
 pub fn resolve_range(size: i64, begin: Option<i64>, end: Option<i64>, stride: i64) -> (i64, i64) {
+    // A backward range ends just before index 0.
     let (low, high) = if stride > 0 {
         (0, size)
     } else {
@@ -138,6 +129,7 @@ pub fn resolve_range(size: i64, begin: Option<i64>, end: Option<i64>, stride: i6
     };
     let clamp = |index: i64| (if index < 0 { index + size } else { index }).clamp(low, high);
     let (from, to) = if stride > 0 { (low, high) } else { (high, low) };
+
     let first = begin.map_or(from, clamp);
     let end = end.map_or(to, clamp);
     let span = ((end - first) * stride.signum()).max(0);
@@ -148,6 +140,7 @@ pub(crate) fn strided_slice(x: Args, masks: Masks) -> Inferred {
     let input = x.get(0)?;
     let dims = dims_or_unranked!(input.shape, input.dtype);
     let strides = dims_or_unranked!(x.integers(3)?, input.dtype);
+
     let bound = |operand: usize, entry: usize| {
         x.exactly(operand, strides.len())
             .map(|values| values[entry])
@@ -156,6 +149,7 @@ pub(crate) fn strided_slice(x: Args, masks: Masks) -> Inferred {
         agree(x.get(operand)?.element_count(), strides.len().into())?;
     }
     require!(!strides.contains(&Dim::Known(0)), "a stride is zero");
+
     let mut sizes = dims.iter().copied();
     let mut result = Dims::new();
     for term in masks.subscripts(strides.len(), dims.len())? {
@@ -163,6 +157,7 @@ pub(crate) fn strided_slice(x: Args, masks: Masks) -> Inferred {
             result.push(Dim::Known(1));
             continue;
         }
+
         let size = sizes.next().expect("there is a term for each axis");
         match term {
             Subscript::Index { .. } => {
@@ -176,28 +171,35 @@ pub(crate) fn strided_slice(x: Args, masks: Masks) -> Inferred {
                 has_begin,
                 has_end,
             } => {
-                let begin = has_begin.then(|| bound(1, entry)).transpose()?;
-                let end = has_end.then(|| bound(2, entry)).transpose()?;
-                let end = if masks.offset && has_end {
-                    Some(bound(1, entry)? + bound(2, entry)?)
+                let begin = if has_begin {
+                    Some(bound(1, entry)?)
                 } else {
-                    end
+                    None
+                };
+                let end = match (has_end, masks.offset) {
+                    (false, _) => None,
+                    (true, false) => Some(bound(2, entry)?),
+                    (true, true) => Some(bound(1, entry)? + bound(2, entry)?),
                 };
                 result.push(range_length(size, begin, end, strides[entry]));
             }
-            _ => result.push(size),
+            Subscript::All | Subscript::NewAxis => result.push(size),
         }
     }
     ranked(input.dtype, result)
 }
 
 fn range_length(size: Dim, begin: Option<Dim>, end: Option<Dim>, stride: Dim) -> Dim {
-    let known = |bound: Option<Dim>| bound.map_or(Some(None), |bound| bound.known().map(Some));
-    if let (Some(size), Some(begin), Some(end), Some(stride)) =
-        (size.known(), known(begin), known(end), stride.known())
-    {
+    let has_open_bound = [begin, end]
+        .iter()
+        .flatten()
+        .any(|bound| bound.known().is_none());
+    if let (Dim::Known(size), Dim::Known(stride), false) = (size, stride, has_open_bound) {
+        let [begin, end] = [begin, end].map(|bound| bound.and_then(Dim::known));
         return Dim::Known(resolve_range(size, begin, end, stride).1);
     }
+
+    // An open size survives a range over the whole axis, in either direction.
     match (begin, stride) {
         (None | Some(Dim::Known(0)), Dim::Known(1)) if end.is_none_or(|end| end.is_same(size)) => {
             size
@@ -216,6 +218,7 @@ pub(crate) fn slice(x: Args) -> Inferred {
         input.dtype
     );
     agree(x.get(1)?.element_count(), dims.len().into())?;
+
     let mut sizes = x.exactly(2, dims.len())?;
     for (axis, size) in sizes.iter_mut().enumerate() {
         if *size == Dim::Known(-1) {
@@ -228,23 +231,22 @@ pub(crate) fn slice(x: Args) -> Inferred {
 
 fn fits(part: Dim, whole: Dim) -> Result<()> {
     require!(
-        part.known()
-            .zip(whole.known())
-            .is_none_or(|(part, whole)| part <= whole),
+        !super::exceeds(part, whole),
         "{part} exceeds the size {whole}"
     );
     Ok(())
 }
 
 pub(crate) fn update_slice(x: Args) -> Inferred {
-    let (input, update) = (x.get(0)?, x.matching(1, 0)?);
+    let input = x.get(0)?;
+    let update = x.matching(1, 0)?;
     require!(x.get(2)?.dtype.is_index(), "the start must hold integers");
     if let (Some(whole), Some(part)) = (&input.shape, &update.shape) {
         require!(whole.len() == part.len(), "{update} cannot update {input}");
         agree(x.dims::<1>(2)?[0], whole.len().into())?;
-        part.iter()
-            .zip(whole)
-            .try_for_each(|(&part, &whole)| fits(part, whole))?;
+        for (&part, &whole) in part.iter().zip(whole) {
+            fits(part, whole)?;
+        }
     }
     one(input.dtype, input.shape)
 }
@@ -269,6 +271,7 @@ fn parts(
             smallvec![TensorType { dtype: input.dtype, shape: input.rank().map(unknown) }; count],
         );
     };
+
     let axis = axis_index(axis, dims.len())?;
     let part = |size| {
         TensorType::new(
@@ -294,6 +297,7 @@ pub(crate) fn split_sizes(x: Args, count: i32) -> Inferred {
             .iter()
             .filter(|&&size| size != Dim::Known(-1))
             .fold(Dim::Known(0), |sum, &size| sum + size);
+
         match sizes.iter_mut().find(|size| **size == Dim::Known(-1)) {
             Some(rest) => *rest = whole - given,
             None => _ = agree(whole, given)?,
@@ -303,7 +307,8 @@ pub(crate) fn split_sizes(x: Args, count: i32) -> Inferred {
 }
 
 pub(crate) fn unpack(x: Args, count: i32, axis: i32) -> Inferred {
-    let (mut part, count) = (x.get(0)?, result_count(count)?);
+    let mut part = x.get(0)?;
+    let count = result_count(count)?;
     if let Some(dims) = &mut part.shape {
         agree(dims.remove(axis_index(axis, dims.len())?), count.into())?;
     }

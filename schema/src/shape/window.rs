@@ -48,7 +48,8 @@ impl<const N: usize> Window<N> {
 
     /// The padding before and after an axis of `size`. An odd element goes after.
     pub fn margins(&self, axis: usize, size: i64, taps: i64) -> (i64, i64) {
-        let (size, taps) = (Dim::Known(size), Dim::Known(taps));
+        let size = Dim::Known(size);
+        let taps = Dim::Known(taps);
         let last_start =
             (self.positions(axis, size, taps) - Dim::Known(1)) * Dim::Known(self.strides[axis]);
         let total = (last_start + self.span(axis, taps) - size)
@@ -87,7 +88,10 @@ pub(crate) fn pool(x: Args, window: Window<2>, taps: [i32; 2]) -> Inferred {
 }
 
 pub(crate) fn conv(x: Args, window: Window<2>) -> Inferred {
-    let ([.., depth], [channels, height, width, group_depth]) = (x.dims::<4>(0)?, x.dims(1)?);
+    let [.., depth] = x.dims::<4>(0)?;
+    let [channels, height, width, group_depth] = x.dims(1)?;
+
+    // The input's channels, and then the result's, must fall into whole groups.
     if let Some(group_depth) = group_depth.known()
         && let Some(groups) = divide(depth, group_depth)?.known()
     {
@@ -97,19 +101,20 @@ pub(crate) fn conv(x: Args, window: Window<2>) -> Inferred {
 }
 
 pub(crate) fn depthwise(x: Args, window: Window<2>) -> Inferred {
-    let ([.., depth], [one, height, width, channels]) = (x.dims::<4>(0)?, x.dims(1)?);
+    let [.., depth] = x.dims::<4>(0)?;
+    let [one, height, width, channels] = x.dims(1)?;
     agree(one, Dim::Known(1))?;
-    depth
-        .known()
-        .map(|depth| divide(channels, depth))
-        .transpose()?;
+    if let Some(depth) = depth.known() {
+        divide(channels, depth)?;
+    }
     image(x, window, [height, width], bias(x, 2, channels)?)
 }
 
 pub(crate) fn conv3d(x: Args, window: Window<3>) -> Inferred {
-    let ([batch, sizes @ .., depth], [taps @ .., filter_depth, channels]) =
-        (x.dims::<5>(0)?, x.dims::<5>(1)?);
+    let [batch, sizes @ .., depth] = x.dims::<5>(0)?;
+    let [taps @ .., filter_depth, channels] = x.dims::<5>(1)?;
     agree(depth, filter_depth)?;
+
     let positions = (0..3).map(|axis| window.positions(axis, sizes[axis], taps[axis]));
     ranked(
         x.get(0)?.dtype,
@@ -122,13 +127,15 @@ pub(crate) fn conv3d(x: Args, window: Window<3>) -> Inferred {
 
 /// A transposed convolution of `rank`, whose filter has the result's channels on `channel_axis`.
 pub(crate) fn transposed(x: Args, rank: usize, channel_axis: usize) -> Inferred {
-    let (mut dims, input) = (x.exactly(0, rank)?, x.get(2)?);
+    let mut dims = x.exactly(0, rank)?;
+    let input = x.get(2)?;
     let [filter, sizes] =
         [x.get(1)?.shape, input.shape].map(|shape| shape.unwrap_or_else(|| unknown(rank)));
     require!(
         filter.len() == rank && sizes.len() == rank,
         "the input and the filter need rank {rank}"
     );
+
     agree(sizes[rank - 1], filter[rank - 1])?;
     dims[0] = agree(sizes[0], dims[0])?;
     dims[rank - 1] = bias(x, 3, agree(dims[rank - 1], filter[channel_axis])?)?;
@@ -136,6 +143,7 @@ pub(crate) fn transposed(x: Args, rank: usize, channel_axis: usize) -> Inferred 
 }
 
 pub(crate) fn resize(x: Args) -> Inferred {
-    let ([batch, _, _, channels], size) = (x.dims(0)?, x.exactly(1, 2)?);
+    let [batch, _, _, channels] = x.dims(0)?;
+    let size = x.exactly(1, 2)?;
     ranked(x.get(0)?.dtype, [batch, size[0], size[1], channels])
 }

@@ -16,7 +16,7 @@ class _File:
         if self._runners:
             return self._runners[key](**inputs)
 
-        # A file of an older converter has no signature, and its ends go by the names of their tensors.
+        # A file of an older converter has no signature, so tensors go by their own names.
         interpreter = self._interpreter
         indices = {details["name"]: details["index"] for details in interpreter.get_input_details()}
         for name, array in inputs.items():
@@ -26,7 +26,7 @@ class _File:
         for name, array in inputs.items():
             interpreter.set_tensor(indices[name], array)
         interpreter.invoke()
-        return {end["name"]: interpreter.get_tensor(end["index"]) for end in interpreter.get_output_details()}
+        return {info["name"]: interpreter.get_tensor(info["index"]) for info in interpreter.get_output_details()}
 
 
 RUNTIME = Runtime("LiteRT", "ai_edge_litert", _File)

@@ -13,7 +13,7 @@ Subject = TypeVar("Subject")
 
 @dataclass
 class Signature:
-    """One of the converted file. An end is named by its key in the source's signature, or else by its tensor."""
+    """One of the converted file. A tensor is named by its key in the source's signature, or else as in the graph."""
 
     key: str
     inputs: list[str]

@@ -100,15 +100,15 @@ class _Session:
             else:
                 self._load_graph(source, meta)
 
-        self._ends = {}
+        self._tensors = {}
         for signature in source.signatures:
             own = meta.signature_def[signature.key]
             inputs = {name: self._tensor(name, own.inputs) for name in signature.inputs}
             outputs = {name: self._tensor(name, own.outputs) for name in signature.outputs}
-            self._ends[signature.key] = inputs, outputs
+            self._tensors[signature.key] = inputs, outputs
 
     def run(self, key: str, inputs: Arrays) -> Arrays:
-        fed, fetched = self._ends[key]
+        fed, fetched = self._tensors[key]
         results = self._session.run(fetched, {fed[name]: array for name, array in inputs.items()})
         return {name: np.asarray(result) for name, result in results.items()}
 

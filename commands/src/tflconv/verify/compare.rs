@@ -53,7 +53,10 @@ impl fmt::Display for Comparison {
                     0 => f.write_str("agrees")?,
                     _ => write!(f, "DIFFERS in {differing} of {count}")?,
                 }
-                largest_error.map_or(Ok(()), |error| write!(f, ", largest error {error:.1e}"))
+                if let Some(error) = largest_error {
+                    write!(f, ", largest error {error:.1e}")?;
+                }
+                Ok(())
             }
         }
     }
@@ -71,6 +74,7 @@ pub fn compare(
         _ if dtype.is_integer() || dtype == DType::Bool => DType::I64,
         _ => dtype,
     };
+
     let wide = kind(found.dtype());
     if wide != kind(expected.dtype()) || found.shape() != expected.shape() {
         return Ok(Comparison::OtherType(TensorType::fixed(
@@ -78,6 +82,7 @@ pub fn compare(
             expected.shape(),
         )));
     }
+
     if wide == DType::String {
         let found = found.strings()?;
         let expected = expected.strings()?;
@@ -92,6 +97,8 @@ pub fn compare(
             largest_error: None,
         });
     }
+
+    // Each of the wide types is made of 64-bit words, a complex number of two.
     let found = cast(found, wide)?;
     let expected = cast(expected, wide)?;
     let words = found
@@ -100,7 +107,9 @@ pub fn compare(
         .0
         .iter()
         .zip(expected.bytes().as_chunks::<8>().0);
-    let (mut differing, mut largest_error) = (0, 0.0f64);
+
+    let mut differing = 0;
+    let mut largest_error = 0.0f64;
     for (&found, &expected) in words.clone() {
         let (error, allowed) = match wide {
             DType::I64 => (
@@ -115,9 +124,15 @@ pub fn compare(
                 )
             }
         };
-        differing += usize::from(!(error == 0.0 || (error.is_finite() && error <= allowed)));
+
+        // Where an infinity or a NaN is expected, `allowed` is one too, and says nothing.
+        let agrees = error == 0.0 || (error.is_finite() && error <= allowed);
+        if !agrees {
+            differing += 1;
+        }
         largest_error = largest_error.max(error);
     }
+
     Ok(Comparison::Elements {
         differing,
         count: words.len(),
@@ -158,7 +173,8 @@ mod tests {
 
     #[test]
     fn floats_may_round_but_infinities_and_nans_must_match() {
-        let (inf, nan) = (f32::INFINITY, f32::NAN);
+        let inf = f32::INFINITY;
+        let nan = f32::NAN;
         assert_eq!(
             verdict(&[100.5, inf, nan], &[100.0, inf, nan]),
             "agrees, largest error 5.0e-1"

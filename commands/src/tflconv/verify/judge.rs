@@ -1,7 +1,8 @@
 //! The runtimes that `verify` asks for results, and how a caller supplies its own.
 //!
-//! A fault that both sides share cannot show, so the best judges are not ours: the source's framework, and stock
-//! LiteRT. This crate links neither. The Python package finds them, and lends them through [`Judges`].
+//! A fault that both sides share cannot show, so the best judges are not ours: the source's
+//! framework, and stock LiteRT. This crate links neither. The Python package finds them, and lends
+//! them through [`Judges`].
 
 use std::error::Error;
 use std::path::Path;
@@ -28,7 +29,8 @@ pub struct Source<'a> {
     pub path: &'a Path,
     pub tags: &'a [String],
     pub checkpoint: Option<&'a Path>,
-    /// Those of the converted file. An end is named by its key in the source's signature, or else by its tensor.
+    /// Those of the converted file. A tensor is named by its key in the source's signature, or else
+    /// as in the graph.
     pub signatures: &'a [Signature],
 }
 
@@ -43,7 +45,8 @@ pub trait Judges {
     /// The framework that the source was made for.
     fn for_source(&self, source: &Source, timeout: Duration) -> Outcome<Offer>;
 
-    /// Stock LiteRT. If that is there and cannot load the file, the file is at fault, and this is an error.
+    /// Stock LiteRT. If that is there and cannot load the file, the file is at fault, and this is
+    /// an error.
     fn for_file(&self, file: &Path, timeout: Duration) -> Outcome<Offer>;
 }
 

@@ -1,4 +1,5 @@
-//! `tflconv verify`: runs a file and its source on the same inputs, each in the best judge that there is.
+//! `tflconv verify`: runs a file and its source on the same inputs, each in the best judge that
+//! there is.
 
 mod compare;
 pub mod judge;
@@ -82,7 +83,10 @@ pub fn run(arguments: Arguments, judges: &dyn Judges) -> Outcome {
         .model
         .metadata()
         .map_err(about(&arguments.model))?;
-    let runs = arguments.runs(&file)?;
+    let mut runs = arguments.given_runs(&file)?;
+    if runs.is_empty() {
+        runs = arguments.made_up_runs(&file)?;
+    }
 
     let mut reference = None;
     if arguments.expect.is_empty() {
@@ -92,15 +96,12 @@ pub fn run(arguments: Arguments, judges: &dyn Judges) -> Outcome {
     print_quietly("\n");
 
     let mut tally = Tally::default();
-    for (
-        index,
-        Run {
+    for (index, run) in runs.into_iter().enumerate() {
+        let Run {
             signature,
             title,
             inputs,
-        },
-    ) in runs.into_iter().enumerate()
-    {
+        } = run;
         print_quietly(&format!("{:?} on {title}\n", signature.key));
         let inputs: Tensors = signature
             .inputs
@@ -108,6 +109,7 @@ pub fn run(arguments: Arguments, judges: &dyn Judges) -> Outcome {
             .map(|input| input.name.clone())
             .zip(inputs)
             .collect();
+
         let expected = match &mut reference {
             Some(reference) => reference.judge.run(&signature.key, &inputs),
             None => Ok(saved_outputs(&arguments.expect[index], signature)?),
@@ -115,6 +117,7 @@ pub fn run(arguments: Arguments, judges: &dyn Judges) -> Outcome {
         let found = quantized::run(&mut *tested.judge, signature, inputs);
         tally.add(found, expected, arguments.tolerance)?;
     }
+
     arguments.conclude(&tally, reference.as_ref(), &tested)
 }
 
@@ -196,7 +199,7 @@ impl Arguments {
         Side::choose("source", offer, || {
             OwnJudge::for_source(&source, timeout).map_err(|error| {
                 format!(
-                    "the model does not convert to the ends of {}: {error}",
+                    "the model does not convert to the inputs and outputs of {}: {error}",
                     self.file.display()
                 )
                 .into()
@@ -220,7 +223,7 @@ impl Arguments {
         }
     }
 
-    fn runs<'a>(&self, file: &'a Model) -> Outcome<Vec<Run<'a>>> {
+    fn given_runs<'a>(&self, file: &'a Model) -> Outcome<Vec<Run<'a>>> {
         let mut runs = Vec::new();
         for index in 0..self.inputs.len().max(self.expect.len()) {
             let signature =
@@ -240,10 +243,10 @@ impl Arguments {
                 inputs,
             });
         }
-        if !runs.is_empty() {
-            return Ok(runs);
-        }
+        Ok(runs)
+    }
 
+    fn made_up_runs<'a>(&self, file: &'a Model) -> Outcome<Vec<Run<'a>>> {
         let mut signatures: Vec<&Signature> = file.signatures().iter().collect();
         if !self.signatures.is_empty() {
             signatures = self
@@ -254,6 +257,7 @@ impl Arguments {
         }
 
         // The signatures take turns, so that each sees the state that the others leave.
+        let mut runs = Vec::new();
         for sample in 0..SAMPLES {
             for &signature in &signatures {
                 let seed = u64::from(self.seed) * SAMPLES + sample;
@@ -288,6 +292,7 @@ impl Arguments {
             )
             .into());
         }
+
         if agreeing == 0 {
             let advice = if self.inputs.is_empty() {
                 "; give inputs that the model accepts with -i"
@@ -312,7 +317,8 @@ impl Arguments {
         }
         unproved.push("other inputs".into());
 
-        let (tolerance, unproved) = (self.tolerance, unproved.join("; "));
+        let tolerance = self.tolerance;
+        let unproved = unproved.join("; ");
         print_quietly(&format!(
             "\nShown: {agreeing} results agree with {standard}, within {tolerance}.\nNot shown: {unproved}.\n"
         ));

@@ -68,7 +68,7 @@ impl Judge for OwnJudge {
     }
 }
 
-/// The source, converted to the same ends as the file.
+/// The source, converted to the same inputs and outputs as the file.
 fn plain_conversion(source: &Source) -> Outcome<Model> {
     let mut options = Options::default();
     options.optimize = false;
@@ -97,10 +97,13 @@ fn plain_conversion(source: &Source) -> Outcome<Model> {
             .flat_map(|signature| &signature.inputs)
     };
     for input in inputs() {
-        if inputs().all(|other| other.name != input.name || other.shape == input.shape) {
+        // A shape applies to every input of its name, so the signatures must agree on it.
+        let is_agreed =
+            inputs().all(|other| other.name != input.name || other.shape == input.shape);
+        if is_agreed && let Some(shape) = &input.shape {
             options
                 .input_shapes
-                .extend(input.shape.clone().map(|shape| (input.name.clone(), shape)));
+                .push((input.name.clone(), shape.clone()));
         }
     }
 

@@ -1,4 +1,4 @@
-//! Runs a file on real numbers, whether or not its ends are quantized.
+//! Runs a file on real numbers, whether or not its inputs and outputs are quantized.
 
 use tflconv_runtime::{DType, Signature, Tensor, TensorInfo, TensorView};
 
@@ -38,7 +38,10 @@ pub fn run(judge: &mut dyn Judge, signature: &Signature, mut inputs: Tensors) ->
 
 /// The scale and the zero point.
 fn quantization(info: &TensorInfo) -> Option<(f32, f32)> {
-    let (scale, zero_point) = info.quantization.filter(|_| info.dtype.is_integer())?;
+    if !info.dtype.is_integer() {
+        return None;
+    }
+    let (scale, zero_point) = info.quantization?;
     Some((scale, zero_point as f32))
 }
 
@@ -49,6 +52,7 @@ fn quantize(array: TensorView, dtype: DType, (scale, zero_point): (f32, f32)) ->
     } else {
         -levels / 2.0
     };
+
     let store = |x: &f32| ((x / scale).round() + zero_point).clamp(lowest, lowest + levels - 1.0);
     let stored: Vec<f32> = array.elements()?.iter().map(store).collect();
     Ok(cast(TensorView::new(array.shape(), &stored)?, dtype)?)

@@ -1,4 +1,5 @@
-//! The activations of recurrent cells and transformers, in few vector operations. Coefficients are minimax fits.
+//! The activations of recurrent cells and transformers, in few vector operations. Coefficients are
+//! minimax fits.
 
 use rten_simd::ops::{BitOps, FloatOps, IntOps, NumOps};
 use rten_simd::{Isa, Simd, SimdUnaryOp};
@@ -28,6 +29,8 @@ fn split_exp<I: Isa>(isa: I, x: I::F32) -> (I::F32, I::F32) {
     let f = isa.f32();
     let rounded = f.mul_add(x, f.splat(std::f32::consts::LOG2_E), f.splat(ROUNDER));
     let exponent = f.sub(rounded, f.splat(ROUNDER));
+
+    // What is left of `x` once the multiple of ln 2 is taken away.
     let t = f.mul_add(
         exponent,
         f.splat(-LN_2[1]),
@@ -44,6 +47,8 @@ fn split_exp<I: Isa>(isa: I, x: I::F32) -> (I::F32, I::F32) {
             0.499_999_97,
         ],
     );
+
+    // Shifting the rounded integer into the exponent gives the power of two.
     (
         isa.i32()
             .shift_left::<23>(rounded.reinterpret_cast())
@@ -73,6 +78,8 @@ impl SimdUnaryOp<f32> for Tanh {
         const SATURATION: f32 = 7.998_811_7;
 
         let f = isa.f32();
+
+        // Doubling the argument from there on makes the quotient round to 1.
         let factor = f.select(
             f.splat(4.0),
             f.splat(2.0),
@@ -112,6 +119,8 @@ impl SimdUnaryOp<f32> for Gelu {
             1.0,
         ];
         let f = isa.f32();
+
+        // `x` times the normal distribution, which is 1/2 plus an odd rational function.
         let near = f.min(f.splat(REACH), x);
         let square = f.mul(near, near);
         let ratio = f.div(polynomial(isa, square, ODD), polynomial(isa, square, EVEN));

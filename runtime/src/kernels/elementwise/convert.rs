@@ -123,7 +123,9 @@ impl Function for AnyCast {
         let pairs = x[0]
             .chunks_exact(self.sizes[0])
             .zip(y.chunks_exact_mut(self.sizes[1]));
-        pairs.for_each(|(x, y)| (self.write)((self.read)(x), y));
+        for (x, y) in pairs {
+            (self.write)((self.read)(x), y);
+        }
         Ok(())
     }
 

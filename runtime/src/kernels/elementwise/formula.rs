@@ -46,6 +46,8 @@ impl Formula {
             let add = |sum, &next| self.push(&Op::ADD, Variables::from_slice(&[sum, next]));
             return arguments[1..].iter().fold(arguments[0], add);
         }
+
+        // A fused activation becomes a term of its own.
         let fused = op
             .activation_mut()
             .and_then(|fused| activation(std::mem::replace(fused, Activation::None)));
@@ -55,10 +57,12 @@ impl Formula {
             #[cfg(feature = "quantized")]
             conversion: None,
         });
+
         let result = self.operands + self.terms.len() - 1;
-        fused.map_or(result, |op| {
-            self.push(&op, Variables::from_slice(&[result]))
-        })
+        match fused {
+            Some(op) => self.push(&op, Variables::from_slice(&[result])),
+            None => result,
+        }
     }
 
     /// Adds a conversion, and returns the variable of its result.
@@ -95,6 +99,7 @@ impl Formula {
             dtype: x.dtype,
             shape: x.shape.into(),
         }));
+
         for Term { op, arguments, .. } in &self.terms {
             let operand = |&variable: &usize| {
                 Some(Operand::plain(
@@ -112,6 +117,7 @@ impl Formula {
                     error
                 }
             })?;
+
             let layout = term.results.remove(0);
             drop(term);
             drop(operands);
@@ -135,7 +141,12 @@ impl Formula {
                 passes.push(Pass::new(self, layouts, shape, node)?);
             }
         }
-        Kernel::of_many(move |x, y| passes.iter_mut().try_for_each(|pass| pass.run(x, y)))
+        Kernel::of_many(move |x, y| {
+            for pass in &mut passes {
+                pass.run(x, y)?;
+            }
+            Ok(())
+        })
     }
 }
 

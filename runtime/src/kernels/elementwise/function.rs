@@ -46,6 +46,7 @@ impl<T: Pod, U: Pod, F: Fn(T) -> U + Send + Sync, const WIDE: bool> Function for
                 *y = f(x);
             }
         }
+
         let simd = if WIDE { self.1 } else { None };
         widened(
             simd,
@@ -116,6 +117,7 @@ impl<T: Number, U: Pod, F: Fn(T, T) -> Option<U> + Send + Sync> Function for Bin
             }
             Some(())
         }
+
         let simd = if T::IS_HOT { self.simd } else { None };
         widened(
             simd,
@@ -155,8 +157,8 @@ pub(super) fn partial<T: Number, U: Pod>(
     shared_binary(failure, Box::new(move |[a, b]: [T; 2]| f(a, b)))
 }
 
-/// A closure behind a pointer, so that one loop serves all functions of a rare type. `dyn Fn` would bring two more
-/// methods for each, and there are hundreds.
+/// A closure behind a pointer, so that one loop serves all functions of a rare type. `dyn Fn` would
+/// bring two more methods for each, and there are hundreds.
 trait Call<X, Y>: Send + Sync {
     fn call(&self, x: X) -> Y;
 }
@@ -205,7 +207,8 @@ impl<T: Pod> Function for Select<T> {
         let y = &mut cast_mut::<T>(y)[..count];
         for at in 0..count {
             // Both are loaded first, so that the compiler blends vectors rather than branching.
-            let (a, b) = (a[at], b[at]);
+            let a = a[at];
+            let b = b[at];
             y[at] = std::hint::select_unpredictable(conditions[at] == 0, b, a);
         }
         Ok(())

@@ -73,12 +73,14 @@ fn fake_quant(min: f32, max: f32, bits: i32, narrow_range: bool) -> Result<Box<d
         Operator,
         "{bits} bits cannot span {min} to {max}"
     );
+
     let first = f32::from(u8::from(narrow_range));
     let last = ((1 << bits) - 1) as f32;
     let scale = (max - min) / (last - first);
     let zero = (first - min / scale).clamp(first, last).round();
     let low = (first - zero) * scale;
     let high = (last - zero) * scale;
+
     Ok(unary(move |x: f32| {
         ((x.max(low).min(high) - low) * (1.0 / scale) + 0.5).floor() * scale + low
     }))

@@ -1,5 +1,5 @@
-//! Elementwise operators. A [`Function`] maps rows of equal length; a [`Formula`] of one or more of them
-//! does the broadcasting, and runs them all on one tile before it moves to the next.
+//! Elementwise operators. A [`Function`] maps rows of equal length; a [`Formula`] of one or more of
+//! them does the broadcasting, and runs them all on one tile before it moves to the next.
 
 mod activations;
 mod arithmetic;
@@ -23,12 +23,13 @@ pub(super) use math::{activation, bounds};
 
 /// The function of `op` on elements of `dtype`, without its fused activation.
 pub(super) fn function(op: &Op, dtype: DType, simd: Option<Simd>) -> Result<Box<dyn Function>> {
-    if let Some(function) = simd
-        .filter(|_| dtype == DType::F32)
-        .and_then(|simd| vector::function(op, simd))
+    if dtype == DType::F32
+        && let Some(simd) = simd
+        && let Some(function) = vector::function(op, simd)
     {
         return Ok(function);
     }
+
     match_linked! { op;
         Cast { to } => convert::cast(dtype, *to),
         Dequantize => convert::cast(dtype, DType::F32),

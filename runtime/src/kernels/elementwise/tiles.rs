@@ -44,7 +44,8 @@ struct Broadcast {
     is_constant: bool,
 }
 
-/// Computes the results that have one shape. Each term is computed at that shape, even if its own is smaller.
+/// Computes the results that have one shape. Each term is computed at that shape, even if its own
+/// is smaller.
 pub(super) struct Pass {
     tiling: Tiling,
     scratch: Buffer,
@@ -55,6 +56,25 @@ struct Tiling {
     count: usize,
     broadcasts: Vec<Broadcast>,
     instructions: Vec<Instruction>,
+}
+
+/// The last term that needs each variable, or `None` if a pass with these results can skip it.
+fn last_uses(formula: &Formula, is_result: impl Fn(usize) -> bool) -> Vec<Option<usize>> {
+    let count = formula.operands + formula.terms.len();
+    let mut last_use = vec![None; count];
+    for variable in (0..count).filter(|&variable| is_result(variable)) {
+        last_use[variable] = Some(usize::MAX);
+    }
+
+    // Going backward, the first use that is met is the last one.
+    for (variable, term) in (formula.operands..count).zip(&formula.terms).rev() {
+        if last_use[variable].is_some() {
+            for &argument in &term.arguments {
+                last_use[argument].get_or_insert(variable);
+            }
+        }
+    }
+    last_use
 }
 
 impl Pass {
@@ -71,17 +91,7 @@ impl Pass {
                 .iter()
                 .position(|&result| result == variable && layouts[result].shape[..] == *shape)
         };
-        // The last term that needs each variable; none for those that this pass can skip.
-        let mut last_use: Vec<_> = (0..layouts.len())
-            .map(|at| result_of(at).map(|_| usize::MAX))
-            .collect();
-        for (variable, term) in (formula.operands..layouts.len()).zip(&formula.terms).rev() {
-            if last_use[variable].is_some() {
-                term.arguments
-                    .iter()
-                    .for_each(|&argument| _ = last_use[argument].get_or_insert(variable));
-            }
-        }
+        let mut last_use = last_uses(formula, |variable| result_of(variable).is_some());
 
         let sizes: Vec<_> = layouts
             .iter()
@@ -89,13 +99,16 @@ impl Pass {
             .collect();
         let register_size =
             (count.min(TILE) * sizes.iter().max().unwrap_or(&1)).next_multiple_of(64);
-        let (mut scratch_size, mut free) = (0, Vec::new());
+        let mut scratch_size = 0;
+        let mut free = Vec::new();
         let mut allocate = |free: &mut Vec<usize>| {
             free.pop().unwrap_or_else(|| {
                 scratch_size += register_size;
                 scratch_size - register_size
             })
         };
+
+        // Operands are read in place, unless they must be repeated to the shape of the pass.
         let mut tiles: Vec<_> = sizes
             .iter()
             .enumerate()
@@ -115,19 +128,21 @@ impl Pass {
             if last_use[variable].is_none() {
                 continue;
             }
+
             tiles[variable] = match result_of(variable) {
                 Some(result) => Tile::Result(result, sizes[variable]),
                 None => Tile::Register(allocate(&mut free), sizes[variable]),
             };
             instructions.push(Instruction {
                 function: term.function(layouts, node.resources.simd)?,
-                sources: [0, 1, 2].map(|at| {
-                    term.arguments
-                        .get(at)
-                        .map_or(Tile::None, |&source| tiles[source])
+                sources: [0, 1, 2].map(|at| match term.arguments.get(at) {
+                    Some(&source) => tiles[source],
+                    None => Tile::None,
                 }),
                 target: tiles[variable],
             });
+
+            // A register is free once the last term that reads it has been placed.
             for &argument in term.arguments.iter().filter(|&&at| at >= formula.operands) {
                 if let Tile::Register(register, _) = tiles[argument]
                     && last_use[argument]
@@ -138,6 +153,7 @@ impl Pass {
                 }
             }
         }
+
         Ok(Self {
             tiling: Tiling {
                 count,
@@ -156,6 +172,8 @@ impl Pass {
         } = self;
         let may_share =
             tiling.count >= 2 * PART && scratch.len() <= PART_SCRATCH && x.workers.count() > 1;
+
+        // Each thread has its registers on its own stack.
         if may_share && let [y] = y {
             let size = y.len() / tiling.count;
             return x.workers.try_parts(y, PART * size, &|part, y| {
@@ -164,18 +182,15 @@ impl Pass {
                 tiling.run(x, bytemuck::cast_slice_mut(scratch), &mut [y], range, false)
             });
         }
-        tiling.run(
-            x,
-            scratch,
-            y,
-            0..tiling.count,
-            std::mem::replace(&mut self.has_run, true),
-        )
+
+        let has_run = std::mem::replace(&mut self.has_run, true);
+        tiling.run(x, scratch, y, 0..tiling.count, has_run)
     }
 }
 
 impl Tiling {
-    /// `y` holds only `range` of each result. With `has_run`, `scratch` is as an earlier run left it.
+    /// `y` holds only `range` of each result. With `has_run`, `scratch` is as an earlier run left
+    /// it.
     fn run(
         &self,
         x: Args,
@@ -189,9 +204,12 @@ impl Tiling {
             done: 0,
             length: 0,
         };
+
         while span.start < range.end {
             span.length = TILE.min(range.end - span.start);
             for broadcast in &self.broadcasts {
+                // A register that is the same for all tiles is filled once, and a constant one once
+                // for good.
                 let is_ready =
                     broadcast.is_periodic && (span.done > 0 || broadcast.is_constant && has_run);
                 if !is_ready {
@@ -200,11 +218,13 @@ impl Tiling {
                     broadcast.fill(x.bytes(broadcast.operand), span.start, register);
                 }
             }
+
             for instruction in &self.instructions {
                 instruction.run(x, scratch, y, span)?;
             }
             x.workers.poll_seldom(span.done / TILE)?;
-            (span.start, span.done) = (span.start + TILE, span.done + TILE);
+            span.start += TILE;
+            span.done += TILE;
         }
         Ok(())
     }
@@ -229,15 +249,12 @@ struct Readable<'a> {
 
 impl<'a> Readable<'a> {
     #[inline(always)]
-    fn get(
-        &self,
-        tile: Tile,
-        Span {
+    fn get(&self, tile: Tile, span: Span) -> &'a [u8] {
+        let Span {
             start,
             done,
             length,
-        }: Span,
-    ) -> &'a [u8] {
+        } = span;
         match tile {
             Tile::None => &[],
             Tile::Operand(index, size) => &self.x.bytes(index)[start * size..][..length * size],
@@ -272,6 +289,7 @@ impl Instruction {
                 )
             }
             Tile::Result(index, size) => {
+                // It is taken out of `y` meanwhile, so that the other results can be read.
                 let result = std::mem::take(&mut y[index]);
                 let target = &mut result[span.done * size..][..span.length * size];
                 let outcome = self.apply(
@@ -311,6 +329,7 @@ impl Broadcast {
         let from = broadcast_strides(node.shape(operand), shape.len(), 1);
         let mut outer = walk::axes(shape, &from, &strides(shape, 1));
         let inner = outer.pop().unwrap_or(Axis::ONCE);
+
         let repeats_row =
             outer.iter().all(|axis| axis.from == 0) && TILE.is_multiple_of(inner.count);
         let is_periodic = count(shape) <= TILE || node.count(operand) == 1 || repeats_row;
@@ -331,19 +350,17 @@ impl Broadcast {
         if source.len() == self.size {
             return walk::fill(register, source);
         }
+
         let mut row = start / self.inner.count;
         let mut column = start % self.inner.count;
         while !register.is_empty() {
-            let (first, _) = self
-                .outer
-                .iter()
-                .rev()
-                .fold((0, row), |(offset, rest), axis| {
-                    (
-                        offset + rest % axis.count * axis.from as usize,
-                        rest / axis.count,
-                    )
-                });
+            // The row's number has a digit for each outer axis.
+            let mut first = 0;
+            let mut rest = row;
+            for axis in self.outer.iter().rev() {
+                first += rest % axis.count * axis.from as usize;
+                rest /= axis.count;
+            }
             let part;
             (part, register) =
                 register.split_at_mut(register.len().min((self.inner.count - column) * self.size));
@@ -352,7 +369,8 @@ impl Broadcast {
             } else {
                 part.copy_from_slice(&source[(first + column) * self.size..][..part.len()]);
             }
-            (row, column) = (row + 1, 0);
+            row += 1;
+            column = 0;
         }
     }
 }

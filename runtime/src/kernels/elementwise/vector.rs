@@ -38,6 +38,8 @@ struct Power {
 impl Function for Power {
     fn apply(&self, x: [&[u8]; 3], y: &mut [u8]) -> Result {
         let exponents = cast::<f32>(x[1]);
+
+        // Without an early exit, the comparison is vectorized.
         let is_all = |wanted: f32| {
             exponents
                 .iter()
@@ -78,7 +80,8 @@ impl<F: SimdUnaryOp<f32>> SimdOp for Map<'_, F> {
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
-        let (Self(function, x, y), f) = (self, isa.f32());
+        let Self(function, x, y) = self;
+        let f = isa.f32();
         // Two at a time, since each is one long chain of dependent operations.
         let mut x = x.chunks_exact(2 * f.len());
         let mut y = y.chunks_exact_mut(2 * f.len());
@@ -88,6 +91,7 @@ impl<F: SimdUnaryOp<f32>> SimdOp for Map<'_, F> {
             f.store(first, y);
             f.store(second, &mut y[f.len()..]);
         }
+
         for (x, y) in x
             .remainder()
             .chunks(f.len())

@@ -28,7 +28,10 @@ pub fn convolution(node: &Node) -> Result<Kernel> {
     let convolution = Convolution::new(node)?;
     let is_depthwise =
         matches!(node.op, Op::DepthwiseConv2d { .. }) && convolution.depth == convolution.channels;
-    match node.resources.simd.filter(|_| node.count(0) > 0) {
+
+    match node.resources.simd {
+        // The vector kernels divide by sizes of the input.
+        _ if node.count(0) == 0 => convolution.plain(),
         Some(simd) if is_depthwise => convolution.depthwise(node, simd),
         Some(simd) if convolution.suits_winograd(node) => convolution.winograd(node, simd),
         Some(simd) if !convolution.is_mostly_padding() => convolution.as_product(node, simd),
@@ -43,6 +46,7 @@ impl Convolution {
         let result = node.result();
         let depth = input[input.len() - 1];
         let channels = result[result.len() - 1];
+
         let (taps, group_depth, filter_strides) = match node.op {
             Op::Conv2d { .. } => (
                 &filter[1..3],
@@ -50,8 +54,10 @@ impl Convolution {
                 [node.count(1) / channels, filter[3], 1],
             ),
             Op::DepthwiseConv2d { .. } => (&filter[1..3], 1, [1, channels, 0]),
-            _ => (&filter[..3], depth, [1, depth * channels, channels]),
+            Op::Conv3d { .. } => (&filter[..3], depth, [1, depth * channels, channels]),
+            _ => unreachable!("the table sends no other operator here"),
         };
+
         let geometry = Geometry::new(node.op, input, result, taps)?;
         Ok(Self {
             geometry,
@@ -75,8 +81,10 @@ impl Convolution {
         let [channel_stride, tap_stride, depth_stride] = self.filter_strides;
         let group_channels = channels / depth.checked_div(group_depth).unwrap_or(1);
         let rows = Rows::new(channels, geometry.taps().saturating_mul(group_depth));
+
         Kernel::of(move |x, y: &mut [f32]| {
-            let (input, filter) = (x.get::<f32>(0), x.get::<f32>(1));
+            let input = x.get::<f32>(0);
+            let filter = x.get::<f32>(1);
             x.workers.for_rows(y, rows, &|first, y| {
                 for (pixel, y) in (first..).zip(y.chunks_exact_mut(channels)) {
                     y.fill(0.0);
@@ -87,8 +95,9 @@ impl Convolution {
                                     [source * depth + channel / group_channels * group_depth..];
                                 let weights =
                                     &filter[channel * channel_stride + tap * tap_stride..];
-                                (0..group_depth)
-                                    .for_each(|k| *y += group[k] * weights[k * depth_stride]);
+                                for k in 0..group_depth {
+                                    *y += group[k] * weights[k * depth_stride];
+                                }
                             }
                         });
                     }
@@ -103,7 +112,8 @@ impl Convolution {
     }
 }
 
-/// TRANSPOSE_CONV and CONV_3D_TRANSPOSE: each input pixel is a product, added to the pixels of its window.
+/// TRANSPOSE_CONV and CONV_3D_TRANSPOSE: each input pixel is a product, added to the pixels of its
+/// window.
 pub fn transposed_convolution(node: &Node) -> Result<Kernel> {
     /// Input pixels that are multiplied at once.
     const BLOCK: usize = 48;
@@ -113,6 +123,8 @@ pub fn transposed_convolution(node: &Node) -> Result<Kernel> {
     let result = node.result();
     let depth = input[input.len() - 1];
     let channels = result[result.len() - 1];
+
+    // The windows are those of the forward convolution, from the result to the input.
     let is_flat = filter.len() == 4;
     let geometry = Geometry::new(
         node.op,
@@ -127,11 +139,13 @@ pub fn transposed_convolution(node: &Node) -> Result<Kernel> {
     } else {
         (1, channels)
     };
+
     let pixels = node.count(2).checked_div(depth).unwrap_or(0);
     let multiplier =
         |rows: usize| Multiplier::new(node, Product::dense(rows.max(1), [columns, depth]), Some(1));
     let mut multipliers = [multiplier(pixels % BLOCK)?, multiplier(BLOCK)?];
     let mut scratch = node.scratch::<f32>(columns.saturating_mul(BLOCK))?;
+
     Kernel::of(move |x, y: &mut [f32]| {
         y.fill(0.0);
         for first in (0..pixels).step_by(BLOCK) {
@@ -145,17 +159,18 @@ pub fn transposed_convolution(node: &Node) -> Result<Kernel> {
                 products,
                 x.workers,
             )?;
+
             for (pixel, products) in (first..).zip(products.chunks_exact(columns)) {
                 geometry.for_each_tap(pixel, |tap, target| {
                     let terms = products[tap * tap_stride..].iter().step_by(channel_stride);
-                    y[target * channels..][..channels]
-                        .iter_mut()
-                        .zip(terms)
-                        .for_each(|(y, term)| *y += term);
+                    for (y, term) in y[target * channels..][..channels].iter_mut().zip(terms) {
+                        *y += term;
+                    }
                 });
             }
             x.workers.poll()?;
         }
+
         Finish {
             bias: x.get(3),
             bounds,

@@ -27,17 +27,22 @@ impl Convolution {
         let [_, h, w] = self.geometry.0;
         let width = w.positions * self.channels;
         let zeros = node.scratch::<f32>(w.size * self.channels)?;
+
         Kernel::of(move |x, y: &mut [f32]| {
             let input = x.get::<f32>(0);
             let filter = x.get(1);
-            let (bias, zeros) = (x.get(2), cast(&zeros));
+            let bias = x.get(2);
+            let zeros = cast(&zeros);
             x.workers.for_rows(
                 y,
                 Rows::new(width, 4 * self.geometry.taps()),
                 &|first, y| {
                     for (line, y) in (first..).zip(y.chunks_exact_mut(width)) {
                         let image = &input[line / h.positions * h.size * w.size * self.channels..];
-                        let (row_mask, row) = (usize::MAX, line % h.positions);
+
+                        // The whole image is there, not a ring of its rows.
+                        let row_mask = usize::MAX;
+                        let row = line % h.positions;
                         Line {
                             convolution: &self,
                             image,
@@ -80,9 +85,9 @@ impl<'a> Line<'a> {
         match simd {
             Some(simd) if convolution.suits_sliding(simd) => {
                 let mut rows = [self.zeros; 3];
-                convolution.geometry.0[1]
-                    .inside(self.row)
-                    .for_each(|tap| rows[tap] = self.input(tap));
+                for tap in convolution.geometry.0[1].inside(self.row) {
+                    rows[tap] = self.input(tap);
+                }
                 let format = Floats {
                     bounds: convolution.bounds,
                 };
@@ -109,7 +114,9 @@ impl<'a> Line<'a> {
     }
 
     fn plain(self, y: &mut [f32]) {
-        let ([_, h, w], channels) = (self.convolution.geometry.0, self.convolution.channels);
+        let [_, h, w] = self.convolution.geometry.0;
+        let channels = self.convolution.channels;
+
         y.fill(0.0);
         for (pixel, y) in y.chunks_exact_mut(channels).enumerate() {
             for (tap_y, tap_x) in h
@@ -118,12 +125,12 @@ impl<'a> Line<'a> {
             {
                 let input = &self.input(tap_y)[w.index(pixel, tap_x) * channels..];
                 let weights = &self.filter[(tap_y * w.taps + tap_x) * channels..];
-                y.iter_mut()
-                    .zip(input)
-                    .zip(weights)
-                    .for_each(|((y, x), weight)| *y += x * weight);
+                for ((y, x), weight) in y.iter_mut().zip(input).zip(weights) {
+                    *y += x * weight;
+                }
             }
         }
+
         Finish {
             bias: self.bias,
             bounds: self.convolution.bounds,
@@ -147,8 +154,11 @@ impl SimdOp for Tiled<'_> {
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
-        let (Self(line, y), lanes) = (self, isa.f32().len());
-        let ([_, h, w], channels) = (line.convolution.geometry.0, line.convolution.channels);
+        let Self(line, y) = self;
+        let lanes = isa.f32().len();
+        let [_, h, w] = line.convolution.geometry.0;
+        let channels = line.convolution.channels;
+
         let mut pixel = 0;
         while pixel < w.positions {
             let patch = Patch {
@@ -156,9 +166,13 @@ impl SimdOp for Tiled<'_> {
                 columns: w.inside(pixel),
                 pixel,
             };
+
+            // Away from the edges, neighbours have the same taps and are done together. A pixel
+            // that is alone takes more channels instead.
             let is_run =
                 pixel + PIXELS <= w.positions && w.inside(pixel + PIXELS - 1) == patch.columns;
-            let (y, mut channel) = (&mut y[pixel * channels..], 0);
+            let y = &mut y[pixel * channels..];
+            let mut channel = 0;
             if is_run {
                 while channel + 2 * lanes <= channels {
                     channel += line.tile::<I, PIXELS, 2>(isa, &patch, channel, 2 * lanes, y);
@@ -202,11 +216,10 @@ impl Line<'_> {
         count: usize,
         y: &mut [f32],
     ) -> usize {
-        let (f, [_, _, w], channels) = (
-            isa.f32(),
-            self.convolution.geometry.0,
-            self.convolution.channels,
-        );
+        let f = isa.f32();
+        let [_, _, w] = self.convolution.geometry.0;
+        let channels = self.convolution.channels;
+
         let mut sums = [[f.zero(); V]; P];
         if !self.bias.is_empty() {
             for v in 0..V {
@@ -214,6 +227,7 @@ impl Line<'_> {
             }
             sums = [sums[0]; P];
         }
+
         let step = w.stride * channels;
         for tap_y in patch.rows.clone() {
             let input = &self.input(tap_y)[channel..];
@@ -231,6 +245,7 @@ impl Line<'_> {
                 }
             }
         }
+
         let [low, high] = self.convolution.bounds;
         for p in 0..P {
             let y = &mut y[p * channels + channel..][..count];

@@ -49,15 +49,15 @@ impl Geometry {
     /// `input` and `output` are whole shapes, and `taps` the spatial sizes of the window.
     pub fn new(op: &Op, input: &[usize], output: &[usize], taps: &[usize]) -> Result<Self> {
         let window = window(op)?;
-        let spatial = |sizes: &[usize], axis: usize| {
-            (axis + sizes.len())
-                .checked_sub(3)
-                .map_or(1, |at| sizes[at])
+        let spatial = |sizes: &[usize], axis: usize| match (axis + sizes.len()).checked_sub(3) {
+            Some(at) => sizes[at],
+            None => 1,
         };
         let slide = |axis: usize| {
             let [size, positions] =
                 [input, output].map(|shape| spatial(&shape[1..shape.len() - 1], axis));
             let taps = spatial(taps, axis);
+
             let fits = taps > 0
                 && window.positions(axis, size.into(), taps.into()) == Dim::from(positions);
             ensure!(
@@ -65,6 +65,7 @@ impl Geometry {
                 Operator,
                 "a window of {taps} does not make {positions} positions of {size}"
             );
+
             let [stride, dilation] =
                 [window.strides[axis], window.dilations[axis]].map(|step| step as usize);
             ensure!(
@@ -72,6 +73,7 @@ impl Geometry {
                 Operator,
                 "the window is too wide"
             );
+
             let margin = window.margins(axis, size as i64, taps as i64).0 as usize;
             Ok(Slide {
                 size,
@@ -106,7 +108,8 @@ impl Geometry {
     /// Calls `visit(tap, input pixel)` for each tap of an output pixel that is not in the padding.
     #[inline(always)]
     pub fn for_each_tap(&self, pixel: usize, mut visit: impl FnMut(usize, usize)) {
-        let ([d, h, w], [image, z, y, x]) = (self.0, self.locate(pixel));
+        let [d, h, w] = self.0;
+        let [image, z, y, x] = self.locate(pixel);
         for tap_z in d.inside(z) {
             for tap_y in h.inside(y) {
                 let row = (image * d.size + d.index(z, tap_z)) * h.size + h.index(y, tap_y);

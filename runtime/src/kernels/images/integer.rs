@@ -6,19 +6,22 @@ use crate::kernels::product::integer::{Gather, Source, product, runs};
 use crate::kernels::{Kernel, Node};
 
 pub fn integer_convolution(node: &Node) -> Result<Kernel> {
-    let ([batch, _, _, depth], [_, height, width, group_depth]) = (node.dims(0), node.dims(1));
+    let [batch, _, _, depth] = node.dims(0);
+    let [_, height, width, group_depth] = node.dims(1);
     let geometry = Geometry::new(node.op, node.shape(0), node.result(), &[height, width])?;
     ensure!(
         depth > 0 && group_depth > 0,
         Operator,
         "its input has no channels"
     );
-    let ([_, h, w], groups) = (geometry.0, depth / group_depth);
-    let gather: Option<Gather> = if geometry
+    let [_, h, w] = geometry.0;
+    let groups = depth / group_depth;
+
+    let is_pointwise = geometry
         .0
         .iter()
-        .all(|slide| slide.taps == 1 && slide.stride == 1)
-    {
+        .all(|slide| slide.taps == 1 && slide.stride == 1);
+    let gather: Option<Gather> = if is_pointwise {
         None
     } else if groups == 1 && w.dilation == 1 {
         Some(Box::new(move |input, zero, first, windows| {
@@ -65,12 +68,16 @@ fn gather_spans(
     first: usize,
     windows: &mut [i8],
 ) {
-    /// Copying this many bytes is one instruction, so a shorter span takes them, and the next writes over the rest.
+    /// Copying this many bytes is one instruction, so a shorter span takes them, and the next
+    /// writes over the rest.
     const SHORT: usize = 16;
     let [_, h, w] = geometry.0;
-    let (span, mut at) = (w.taps * depth, 0);
+    let span = w.taps * depth;
+    let mut at = 0;
+
     for (line, pixels) in runs(first..first + windows.len() / (h.taps * span), w.positions) {
-        let (image, y) = (line / h.positions, line % h.positions);
+        let image = line / h.positions;
+        let y = line % h.positions;
         let rows = h.inside(y);
         for x in pixels.map(|pixel| pixel - line * w.positions) {
             let columns = w.inside(x);
@@ -81,6 +88,7 @@ fn gather_spans(
                     target[..span].fill(zero);
                     continue;
                 }
+
                 let pixel = (image * h.size + h.index(y, tap)) * w.size + w.index(x, columns.start);
                 let source = &input[pixel * depth..];
                 if columns.len() < w.taps {

@@ -1,4 +1,5 @@
-//! DEPTHWISE_CONV_2D on bytes. Floats hold its sums exactly, and multiply faster than wide integers do.
+//! DEPTHWISE_CONV_2D on bytes. Floats hold its sums exactly, and multiply faster than wide integers
+//! do.
 
 use rten_simd::Isa;
 use rten_simd::ops::{BitOps, NumOps, ToFloat};
@@ -9,7 +10,7 @@ use super::sliding::{Format, Sliding};
 use crate::buffer::{cast, cast_mut};
 use crate::error::{Result, ensure};
 use crate::kernels::elementwise::bounds;
-use crate::kernels::quantized::{BYTES, Grid, Rounding};
+use crate::kernels::quantized::{BYTES, Rounding, Scaling};
 use crate::kernels::spaces::Spaces;
 use crate::kernels::{Kernel, Node};
 use crate::simd::{Simd, load_bytes, widened};
@@ -35,12 +36,14 @@ pub fn integer_depthwise(node: &Node) -> Result<Kernel> {
         depth, channels, ..
     } = convolution;
     ensure!(depth > 0, Operator, "its input has no channels");
-    let input = node.grid(0)?;
-    let result = Grid::whole(node.quantization)?;
+
+    let input = node.scaling(0)?;
+    let result = Scaling::per_tensor(node.quantization)?;
     node.claim::<f32>(node.count(1) + 2 * channels)?;
     let scales = node
         .scales(1, channels)?
         .take(channels * 256usize.div_ceil(channels));
+
     let depthwise = Depthwise {
         convolution,
         filter: node
@@ -59,6 +62,7 @@ pub fn integer_depthwise(node: &Node) -> Result<Kernel> {
             .collect(),
         rounding: Rounding::new(result, BYTES).of_steps(bounds(node.op)?),
     };
+
     match node.resources.simd {
         Some(simd) if depth == channels && convolution.suits_sliding(simd) => {
             sliding(depthwise, node, simd)
@@ -69,21 +73,20 @@ pub fn integer_depthwise(node: &Node) -> Result<Kernel> {
 
 /// The bytes become floats as they are loaded. The bias takes the zero point away.
 fn sliding(mut depthwise: Depthwise, node: &Node, simd: Simd) -> Result<Kernel> {
-    let ([_, h, w], channels) = (
-        depthwise.convolution.geometry.0,
-        depthwise.convolution.channels,
-    );
+    let [_, h, w] = depthwise.convolution.geometry.0;
+    let channels = depthwise.convolution.channels;
     depthwise.bias.resize(channels, 0.0);
     for weights in depthwise.filter.chunks_exact(channels) {
-        depthwise
-            .bias
-            .iter_mut()
-            .zip(weights)
-            .for_each(|(bias, weight)| *bias -= depthwise.zero as f32 * weight);
+        for (bias, weight) in depthwise.bias.iter_mut().zip(weights) {
+            *bias -= depthwise.zero as f32 * weight;
+        }
     }
-    let (wide, width) = (w.size * channels, w.positions * channels);
+
+    let wide = w.size * channels;
+    let width = w.positions * channels;
     node.claim::<i8>(wide)?;
     let padding = vec![depthwise.zero as i8; wide];
+
     Kernel::of(move |x, y: &mut [i8]| {
         let Depthwise {
             ref convolution,
@@ -103,7 +106,8 @@ fn sliding(mut depthwise: Depthwise, node: &Node, simd: Simd) -> Result<Kernel> 
             Rows::new(width, 4 * convolution.geometry.taps()),
             &|first, y| {
                 for (line, y) in (first..).zip(y.chunks_exact_mut(width)) {
-                    let (image, row) = (line / h.positions, line % h.positions);
+                    let image = line / h.positions;
+                    let row = line % h.positions;
                     let mut rows = [&padding[..]; 3];
                     for tap in h.inside(row) {
                         rows[tap] =
@@ -164,13 +168,13 @@ fn by_floats(depthwise: Depthwise, node: &Node) -> Result<Kernel> {
         scales,
         rounding,
     } = depthwise;
-    let (
-        [_, h, w],
-        Convolution {
-            depth, channels, ..
-        },
-    ) = (convolution.geometry.0, convolution);
+    let [_, h, w] = convolution.geometry.0;
+    let Convolution {
+        depth, channels, ..
+    } = convolution;
     let simd = node.resources.simd;
+
+    // A power of two, so that a mask finds a row's place.
     let ring = ((h.taps - 1) * h.dilation + 1)
         .min(h.size)
         .next_power_of_two();
@@ -179,21 +183,27 @@ fn by_floats(depthwise: Depthwise, node: &Node) -> Result<Kernel> {
     let spaces = Spaces::new(node, [wide.saturating_mul(4 * ring), 4 * width])?;
     let zeros = node.scratch::<f32>(wide)?;
     let cost = width.saturating_mul(convolution.geometry.taps());
+
     Kernel::of(move |x, y: &mut [i8]| {
         let is_large = (y.len() / width).saturating_mul(cost) >= LARGE_WORK;
         let lines = (y.len() / width).div_ceil(if is_large { x.workers.count() } else { 1 });
         let lines = lines.min((LARGE_WORK << 7).div_ceil(cost));
+
         let part = |part: usize, y: &mut [i8]| {
             spaces.lend(|[rows, sums]| {
                 let rows = cast_mut::<f32>(rows);
                 let sums = cast_mut::<f32>(sums);
                 let mut next = 0;
                 for (line, y) in (part * lines..).zip(y.chunks_exact_mut(width)) {
-                    let (image, row) = (line / h.positions, line % h.positions);
+                    let image = line / h.positions;
+                    let row = line % h.positions;
                     let first = (row * h.stride).saturating_sub(h.margin);
                     let end =
                         (row * h.stride + (h.taps - 1) * h.dilation + 1).saturating_sub(h.margin);
-                    for index in if row == 0 { first } else { first.max(next) }..end.min(h.size) {
+
+                    // Within an image, the ring still has the rows that the last line read.
+                    let first_new = if row == 0 { first } else { first.max(next) };
+                    for index in first_new..end.min(h.size) {
                         let bytes = &x.get(0)[(image * h.size + index) * w.size * depth..]
                             [..w.size * depth];
                         widened(
@@ -203,7 +213,10 @@ fn by_floats(depthwise: Depthwise, node: &Node) -> Result<Kernel> {
                         );
                     }
                     next = end;
-                    let (image, row_mask, zeros) = (&*rows, ring - 1, cast(&zeros));
+
+                    let image = &*rows;
+                    let row_mask = ring - 1;
+                    let zeros = cast(&zeros);
                     Line {
                         convolution: &convolution,
                         image,
@@ -214,6 +227,7 @@ fn by_floats(depthwise: Depthwise, node: &Node) -> Result<Kernel> {
                         row,
                     }
                     .compute(simd, sums);
+
                     widened(
                         simd,
                         #[inline(always)]
@@ -228,6 +242,7 @@ fn by_floats(depthwise: Depthwise, node: &Node) -> Result<Kernel> {
                 }
             })
         };
+
         if is_large {
             x.workers.try_parts(y, lines * width, &part)
         } else {
@@ -245,10 +260,12 @@ fn widen(bytes: &[i8], zero: i32, floats: &mut [f32]) {
             *y = float(byte);
         }
     } else {
-        floats
+        for (y, &byte) in floats
             .chunks_exact_mut(floats.len() / bytes.len())
             .zip(bytes)
-            .for_each(|(y, &byte)| y.fill(float(byte)));
+        {
+            y.fill(float(byte));
+        }
     }
 }
 

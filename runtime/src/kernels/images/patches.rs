@@ -36,12 +36,14 @@ impl Convolution {
     /// The margins are never written, and so stay zero.
     fn pad(self, input: &[f32], padded: &mut [f32], workers: &Workers) -> Result {
         let [d, h, w] = self.geometry.0;
-        let (width, length) = (w.padded() * self.depth, w.size * self.depth);
+        let width = w.padded() * self.depth;
+        let length = w.size * self.depth;
         let inside = |slide: Slide, index: usize| {
             (index % slide.padded())
                 .checked_sub(slide.margin)
                 .filter(|&index| index < slide.size)
         };
+
         workers.for_rows(padded, Rows::new(width, COPY_COST), &|first, lines| {
             for (line, target) in (first..).zip(lines.chunks_exact_mut(width)) {
                 let plane = line / h.padded();
@@ -63,11 +65,9 @@ impl Convolution {
             bounds,
             ..
         } = self;
-        let ([d, h, w], batch, pixels) = (
-            geometry.0,
-            node.shape(0)[0],
-            node.results[0].count() / channels,
-        );
+        let [d, h, w] = geometry.0;
+        let batch = node.shape(0)[0];
+        let pixels = node.results[0].count() / channels;
         let offset = |image: usize, [z, y, x]: [usize; 3]| {
             (((image * d.padded() + z) * h.padded() + y) * w.padded() + x) * depth
         };
@@ -75,10 +75,13 @@ impl Convolution {
         let padded_shape = [batch, d.padded(), h.padded(), w.padded(), depth];
         let is_padded = geometry.0.iter().any(|slide| slide.padded() > slide.size);
         let padded_count = padded_shape.into_iter().fold(1, usize::saturating_mul);
-        let mut padded = is_padded
-            .then(|| node.scratch::<f32>(padded_count))
-            .transpose()?;
+        let mut padded = if is_padded {
+            Some(node.scratch::<f32>(padded_count)?)
+        } else {
+            None
+        };
 
+        // Where each window starts. Those of single pixels are evenly apart, and need no list.
         let is_pointwise = geometry
             .0
             .iter()
@@ -118,11 +121,15 @@ impl Convolution {
             strides,
         };
         let mut panels = Panels::new(node, simd, pixels, arrangement, Some(1))?;
+
         Kernel::of(move |x, y| {
-            if let Some(padded) = &mut padded {
-                self.pad(x.get(0), cast_mut(padded), x.workers)?;
-            }
-            let elements = padded.as_ref().map_or(x.get(0), |padded| cast(padded));
+            let elements = match &mut padded {
+                Some(padded) => {
+                    self.pad(x.get(0), cast_mut(padded), x.workers)?;
+                    cast(padded)
+                }
+                None => x.get(0),
+            };
             let left = Left {
                 elements,
                 starts: cast(&starts),

@@ -43,6 +43,8 @@ pub fn pool(node: &Node) -> Result<Kernel> {
     }
 }
 
+/// `fold(so far, element)` gathers a window from `start` on, and `finish(gathered, count)` gives
+/// its result.
 fn pooling(
     node: &Node,
     window: [i32; 2],
@@ -56,7 +58,10 @@ fn pooling(
         node.result(),
         &window.map(|taps| taps as usize),
     )?;
-    let (channels, [low, high], simd) = (node.result()[3], bounds(node.op)?, node.resources.simd);
+    let channels = node.result()[3];
+    let [low, high] = bounds(node.op)?;
+    let simd = node.resources.simd;
+
     Kernel::of(move |x, y: &mut [f32]| {
         let input = x.get::<f32>(0);
         x.workers
@@ -72,15 +77,16 @@ fn pooling(
                                 pixel,
                                 #[inline(always)]
                                 |_, source| {
-                                    y.iter_mut()
-                                        .zip(&input[source * channels..])
-                                        .for_each(|(y, &x)| *y = fold(*y, x));
+                                    for (y, &x) in y.iter_mut().zip(&input[source * channels..]) {
+                                        *y = fold(*y, x);
+                                    }
                                     count += 1;
                                 },
                             );
-                            y.iter_mut().for_each(|y| {
-                                *y = Number::clamp(finish(*y, count as f32), low, high)
-                            });
+
+                            for y in y.iter_mut() {
+                                *y = Number::clamp(finish(*y, count as f32), low, high);
+                            }
                         }
                     },
                 );

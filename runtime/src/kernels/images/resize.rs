@@ -34,9 +34,12 @@ impl Scale {
             Operator,
             "an empty image cannot be resized"
         );
+
         Ok([1, 2].map(|axis| {
             let size = node.shape(0)[axis];
             let positions = node.result()[axis];
+
+            // With aligned corners, it is the gaps between the pixels that are scaled.
             let inset = usize::from(align_corners && positions > 1);
             let ratio = (size - inset) as f32 / (positions - inset) as f32;
             Self {
@@ -51,12 +54,12 @@ impl Scale {
 
     fn nearest(self, position: usize) -> usize {
         let exact = (position as f32 + self.shift) * self.ratio;
-        (if self.align_corners {
+        let rounded = if self.align_corners {
             exact.round()
         } else {
             exact
-        } as usize)
-            .min(self.last)
+        };
+        (rounded as usize).min(self.last)
     }
 
     /// The two neighbours, and the weight of the second.
@@ -70,7 +73,9 @@ impl Scale {
 }
 
 pub fn resize_nearest(node: &Node) -> Result<Kernel> {
-    let ([rows, columns], width) = (Scale::both(node)?, node.result()[3] * node.element_size());
+    let [rows, columns] = Scale::both(node)?;
+    let width = node.result()[3] * node.element_size();
+
     Kernel::of(move |x, y: &mut [u8]| {
         for (line, y) in y.chunks_exact_mut(columns.positions * width).enumerate() {
             let row = line / rows.positions * (rows.last + 1) + rows.nearest(line % rows.positions);
@@ -87,12 +92,14 @@ pub fn resize_nearest(node: &Node) -> Result<Kernel> {
 }
 
 pub fn resize_bilinear(node: &Node) -> Result<Kernel> {
-    let ([rows, columns], channels) = (Scale::both(node)?, node.result()[3]);
+    let [rows, columns] = Scale::both(node)?;
+    let channels = node.result()[3];
     let mix = |from: f32, to: f32, weight: f32| from + (to - from) * weight;
+
     Kernel::of(move |x, y: &mut [f32]| {
         for (line, y) in y.chunks_exact_mut(columns.positions * channels).enumerate() {
-            let (image, (near_rows, down)) =
-                (line / rows.positions, rows.between(line % rows.positions));
+            let image = line / rows.positions;
+            let (near_rows, down) = rows.between(line % rows.positions);
             for (column, y) in y.chunks_exact_mut(channels).enumerate() {
                 x.workers.poll_seldom(line * columns.positions + column)?;
                 let (near_columns, across) = columns.between(column);
@@ -101,6 +108,7 @@ pub fn resize_bilinear(node: &Node) -> Result<Kernel> {
                     near_columns
                         .map(|column| &x.get::<f32>(0)[(first + column) * channels..][..channels])
                 });
+
                 for (at, y) in y.iter_mut().enumerate() {
                     *y = mix(
                         mix(top[0][at], top[1][at], across),

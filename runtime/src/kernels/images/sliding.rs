@@ -1,5 +1,5 @@
-//! Depthwise convolution by the usual window of 3 by 3. Its weights stay in registers, and each input is loaded once
-//! for a row of the result.
+//! Depthwise convolution by the usual window of 3 by 3. Its weights stay in registers, and each
+//! input is loaded once for a row of the result.
 #![allow(
     clippy::needless_range_loop,
     reason = "loops over constant ranges unroll into registers"
@@ -62,7 +62,8 @@ impl Convolution {
 pub(super) struct Sliding<'a, F: Format> {
     pub convolution: &'a Convolution,
     pub format: F,
-    /// The rows under the window, with as many channels as the result. Those outside the image hold padding.
+    /// The rows under the window, with as many channels as the result. Those outside the image hold
+    /// padding.
     pub rows: [&'a [F::Element]; 3],
     pub filter: &'a [f32],
     pub bias: &'a [f32],
@@ -74,18 +75,17 @@ impl<F: Format> SimdOp for Sliding<'_, F> {
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
-        let (
-            Self {
-                convolution,
-                format,
-                rows,
-                filter,
-                bias,
-                y,
-            },
-            f,
-        ) = (self, isa.f32());
-        let ([_, _, w], channels) = (convolution.geometry.0, convolution.channels);
+        let Self {
+            convolution,
+            format,
+            rows,
+            filter,
+            bias,
+            y,
+        } = self;
+        let f = isa.f32();
+        let [_, _, w] = convolution.geometry.0;
+        let channels = convolution.channels;
         // Rows that are known to be equally long share one check of bounds.
         let rows = [
             rows[0],
@@ -93,7 +93,8 @@ impl<F: Format> SimdOp for Sliding<'_, F> {
             &rows[2][..rows[0].len()],
         ];
         let mut coming = [rows[2], y].map(|line| line.as_ptr_range().end.cast::<f32>());
-        // The CPU cannot guess from these strides that the next line goes on where this one ends. Bytes need less.
+        // The CPU cannot guess from these strides that the next line goes on where this one ends.
+        // Bytes need less.
         let mut fetch = |vectors: usize| {
             if size_of::<F::Element>() == size_of::<f32>() {
                 for v in (0..vectors * f.len()).step_by(16) {
@@ -106,6 +107,7 @@ impl<F: Format> SimdOp for Sliding<'_, F> {
                 ];
             }
         };
+
         for block in 0..channels.div_ceil(f.len()) {
             // The last block overlaps the one before, rather than being short.
             let channel = (block * f.len()).min(channels - f.len());
@@ -114,10 +116,13 @@ impl<F: Format> SimdOp for Sliding<'_, F> {
             } else {
                 f.load(&bias[channel..])
             };
+
+            // By column, since the window moves a column at a time.
             let mut weights = [[f.zero(); 3]; 3];
             for tap in 0..9 {
                 weights[tap % 3][tap / 3] = f.load(&filter[tap * channels + channel..]);
             }
+
             let store = format.storer(isa, channel);
             let offset = channel.wrapping_sub(w.margin * channels);
             let mut columns = Columns {
@@ -128,6 +133,8 @@ impl<F: Format> SimdOp for Sliding<'_, F> {
             };
             let mut sum = weigh(isa, columns.next(isa), weights[0], bias);
             let pixels = y[channel..].chunks_mut(channels);
+
+            // A column is in three windows, so the sums of the next two are always under way.
             if w.stride == 1 {
                 let second = columns.next(isa);
                 let mut following = weigh(isa, second, weights[0], bias);
@@ -142,6 +149,7 @@ impl<F: Format> SimdOp for Sliding<'_, F> {
                     );
                 }
             } else {
+                // With a stride of 2, the last column of one window is the first of the next.
                 for y in pixels {
                     fetch(4);
                     sum = weigh(isa, columns.next(isa), weights[1], sum);
@@ -168,6 +176,8 @@ impl<F: Format> Columns<'_, F> {
         let f = isa.f32();
         let mut column = [f.splat(self.format.padding()); 3];
         let range = self.offset..self.offset.wrapping_add(f.len());
+
+        // In the margin before, the offset has wrapped around, and so is out of range too.
         if self.rows[0].get(range.clone()).is_some() {
             for r in 0..3 {
                 column[r] = self.format.load(isa, &self.rows[r][range.clone()]);

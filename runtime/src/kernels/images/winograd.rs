@@ -1,6 +1,8 @@
-//! A 3 by 3 convolution by Winograd's method, which takes 16 products for a tile of 2 by 2 pixels, not 36.
+//! A 3 by 3 convolution by Winograd's method, which takes 16 products for a tile of 2 by 2 pixels,
+//! not 36.
 //!
-//! Along one axis, inputs `a b c d` and weights `u v w` give the results `p + q + r` and `q - r - s`, where
+//! Along one axis, inputs `a b c d` and weights `u v w` give the results `p + q + r` and `q - r -
+//! s`, where
 //!
 //! ```text
 //! p = (a - c) u    q = (b + c) (u + v + w) / 2    r = (c - b) (u - v + w) / 2    s = (b - d) w
@@ -34,17 +36,18 @@ impl Convolution {
             .iter()
             .all(|slide| [slide.taps, slide.stride, slide.dilation] == [3, 1, 1]);
         let is_flat = node.shape(0).len() == 4 && d.taps == 1 && self.group_depth == self.depth;
+
+        // Below this, the transforms cost more than the products that they save.
         let is_large = self.depth.min(self.channels) >= 32 && h.positions * w.positions >= 3 * BAND;
         is_usual && is_flat && is_large && node.is_constant(1)
     }
 
     pub(super) fn winograd(self, node: &Node, simd: Simd) -> Result<Kernel> {
-        let (
-            [_, h, w],
-            Self {
-                depth, channels, ..
-            },
-        ) = (self.geometry.0, self);
+        let [_, h, w] = self.geometry.0;
+        let Self {
+            depth, channels, ..
+        } = self;
+
         let [down, across] = [h, w].map(|slide| slide.positions.div_ceil(2));
         let band_rows = down.div_ceil((down * across / BAND).max(1));
         // The padding keeps the rows of the left factor out of one another's cache sets.
@@ -55,6 +58,7 @@ impl Convolution {
             node,
             [stride, columns].map(|row| row.saturating_mul(4 * tiles)),
         )?;
+
         let arrangement = Arrangement {
             columns,
             groups: TERMS,
@@ -68,52 +72,56 @@ impl Convolution {
         let zeros = node.scratch::<f32>(depth.max(channels))?;
 
         Kernel::of(move |x, y: &mut [f32]| {
-            let (zeros, line) = (cast(&zeros), w.positions * channels);
+            let zeros = cast(&zeros);
+            let line = w.positions * channels;
             let bias = if x.bytes(2).is_empty() {
                 zeros
             } else {
                 x.get(2)
             };
             let images = x.get(0).chunks_exact(h.size * w.size * depth);
-            images
-                .zip(y.chunks_exact_mut(h.positions * line))
-                .try_for_each(|(image, y)| {
-                    x.workers.try_parts(y, 2 * band_rows * line, &|band, y| {
-                        spaces.lend(|[terms, products]| {
-                            let tiles = y.len().div_ceil(2 * line) * across;
-                            let terms = &mut cast_mut(terms)[..tiles * stride];
-                            let products = &mut cast_mut(products)[..tiles * columns];
-                            simd.run(Spread {
-                                convolution: &self,
-                                image,
-                                zeros,
-                                first_row: 2 * band * band_rows,
-                                terms,
-                            });
-                            let left = Left {
-                                elements: terms,
-                                starts: &[],
-                                stride,
-                                segments: &[0],
-                                length: depth,
-                            };
-                            panels.multiply_packed(
-                                left,
-                                tiles,
-                                Finish::adding(&[]),
-                                products,
-                                x.workers,
-                            )?;
-                            simd.run(Collect {
-                                convolution: &self,
-                                products,
-                                bias,
-                                y,
-                            });
-                            Ok(())
-                        })?
-                    })
-                })
+
+            for (image, y) in images.zip(y.chunks_exact_mut(h.positions * line)) {
+                x.workers.try_parts(y, 2 * band_rows * line, &|band, y| {
+                    spaces.lend(|[terms, products]| {
+                        let tiles = y.len().div_ceil(2 * line) * across;
+                        let terms = &mut cast_mut(terms)[..tiles * stride];
+                        let products = &mut cast_mut(products)[..tiles * columns];
+
+                        simd.run(Spread {
+                            convolution: &self,
+                            image,
+                            zeros,
+                            first_row: 2 * band * band_rows,
+                            terms,
+                        });
+
+                        let left = Left {
+                            elements: terms,
+                            starts: &[],
+                            stride,
+                            segments: &[0],
+                            length: depth,
+                        };
+                        panels.multiply_packed(
+                            left,
+                            tiles,
+                            Finish::adding(&[]),
+                            products,
+                            x.workers,
+                        )?;
+
+                        simd.run(Collect {
+                            convolution: &self,
+                            products,
+                            bias,
+                            y,
+                        });
+                        Ok(())
+                    })?
+                })?;
+            }
+            Ok(())
         })
     }
 }
@@ -126,6 +134,7 @@ fn spread_filter(filter: &[f32], depth: usize) -> Vec<f32> {
         [0.5, -0.5, 0.5],
         [0.0, 0.0, 1.0],
     ];
+
     let mut spread = vec![0.0; filter.len() / 9 * TERMS];
     for (term, matrix) in spread.chunks_exact_mut(filter.len() / 9).enumerate() {
         for (y, taps) in matrix
@@ -135,9 +144,9 @@ fn spread_filter(filter: &[f32], depth: usize) -> Vec<f32> {
             for (tap, weights) in taps.chunks_exact(depth).enumerate() {
                 let share = SHARES[term / 4][tap / 3] * SHARES[term % 4][tap % 3];
                 if share != 0.0 {
-                    y.iter_mut()
-                        .zip(weights)
-                        .for_each(|(y, weight)| *y += share * weight);
+                    for (y, weight) in y.iter_mut().zip(weights) {
+                        *y += share * weight;
+                    }
                 }
             }
         }
@@ -145,7 +154,8 @@ fn spread_filter(filter: &[f32], depth: usize) -> Vec<f32> {
     spread
 }
 
-/// Where the vectors of `count` channels start. The last overlaps the one before, rather than being short.
+/// Where the vectors of `count` channels start. The last overlaps the one before, rather than being
+/// short.
 #[inline(always)]
 fn blocks(count: usize, lanes: usize) -> impl Iterator<Item = usize> {
     (0..count.div_ceil(lanes)).map(move |block| (block * lanes).min(count - lanes))
@@ -170,17 +180,17 @@ impl SimdOp for Spread<'_> {
             let f = isa.f32();
             [f.sub(a, c), f.add(b, c), f.sub(c, b), f.sub(b, d)]
         }
-        let (f, [_, h, w], depth) = (
-            isa.f32(),
-            self.convolution.geometry.0,
-            self.convolution.depth,
-        );
+
+        let f = isa.f32();
+        let [_, h, w] = self.convolution.geometry.0;
+        let depth = self.convolution.depth;
         let across = w.positions.div_ceil(2);
         for (tile, terms) in self
             .terms
             .chunks_exact_mut(TERMS * depth + MOST_LANES)
             .enumerate()
         {
+            // A pixel in the padding reads zeros.
             let mut pixels = [&self.zeros[..depth]; TERMS];
             for at in 0..TERMS {
                 let y = h.index(self.first_row + tile / across * 2, at / 4);
@@ -189,6 +199,8 @@ impl SimdOp for Spread<'_> {
                     pixels[at] = &self.image[(y * w.size + x) * depth..][..depth];
                 }
             }
+
+            // The transform is applied along the rows, and then along the columns.
             for channel in blocks(depth, f.len()) {
                 let mut rows = [[f.zero(); 4]; 4];
                 for r in 0..4 {
@@ -226,22 +238,23 @@ impl SimdOp for Collect<'_> {
             let f = isa.f32();
             [f.add(f.add(p, q), r), f.sub(f.sub(q, r), s)]
         }
-        let (
-            f,
-            &Convolution {
-                geometry,
-                channels,
-                bounds,
-                ..
-            },
-        ) = (isa.f32(), self.convolution);
+
+        let f = isa.f32();
+        let &Convolution {
+            geometry,
+            channels,
+            bounds,
+            ..
+        } = self.convolution;
         let width = geometry.0[2].positions;
         let bounds = [f.splat(bounds[0]), f.splat(bounds[1])];
+
         for (tile, products) in self.products.chunks_exact(TERMS * channels).enumerate() {
             let y = tile / width.div_ceil(2) * 2;
             let x = tile % width.div_ceil(2) * 2;
             let pixels = &mut self.y[(y * width + x) * channels..];
             let is_inside = [true, x + 1 < width];
+
             for channel in blocks(channels, f.len()) {
                 let mut rows = [[f.zero(); 2]; 4];
                 let bias = f.load(&self.bias[channel..]);
@@ -252,6 +265,8 @@ impl SimdOp for Collect<'_> {
                     }
                     rows[r] = collect(isa, row);
                 }
+
+                // With an odd size, the last tiles reach beyond the result.
                 for c in 0..2 {
                     let column = collect(isa, [rows[0][c], rows[1][c], rows[2][c], rows[3][c]]);
                     for r in 0..2 {

@@ -26,11 +26,12 @@ pub(super) fn size_from_data(node: &Node) -> Result<usize> {
                     .first_occurrences(node.consult(0), cast_mut(&mut scratch)),
             )
         }
-        _ => {
-            let last = node
-                .count(1)
-                .checked_sub(1)
-                .map_or(-1, |at| integer_at(node.dtype(1), node.consult(1), at));
+        Op::SegmentSum => {
+            // The ids are sorted, so the last is the greatest.
+            let last = match node.count(1) {
+                0 => -1,
+                count => integer_at(node.dtype(1), node.consult(1), count - 1),
+            };
             ensure!(
                 (-1..i32::MAX.into()).contains(&last),
                 Operator,
@@ -38,5 +39,6 @@ pub(super) fn size_from_data(node: &Node) -> Result<usize> {
             );
             Ok((last + 1) as usize)
         }
+        _ => unreachable!("the shape rules of the others leave no size open"),
     }
 }

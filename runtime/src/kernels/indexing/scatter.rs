@@ -21,10 +21,9 @@ fn combine_rows<T: Number>(
         y.fill(start);
         for (index, row) in x.get::<T>(rows).chunks_exact(width).enumerate() {
             if let Some(target) = target(x, index)? {
-                y[target * width..]
-                    .iter_mut()
-                    .zip(row)
-                    .for_each(|(y, &x)| *y = combine(*y, x));
+                for (y, &x) in y[target * width..].iter_mut().zip(row) {
+                    *y = combine(*y, x);
+                }
             }
         }
         Ok(())
@@ -33,6 +32,8 @@ fn combine_rows<T: Number>(
 
 pub fn scatter_nd(node: &Node) -> Result<Kernel> {
     let (depth, points) = node.shape(0).split_last().unwrap_or((&usize::MAX, &[]));
+
+    // The result's first `depth` axes are indexed, and the others make a row of the updates.
     let parts = node.result().split_at_checked(*depth);
     let parts = parts.filter(|(_, row)| points.iter().chain(*row).eq(node.shape(1)));
     let Some((indexed, row)) = parts else {
@@ -41,10 +42,12 @@ pub fn scatter_nd(node: &Node) -> Result<Kernel> {
             "the indices and updates do not fit the result"
         ));
     };
+
     let indexed = Shape::from_slice(indexed);
     let indices = node.indices(0);
     let target =
         Box::new(move |x: Args, point| indices.flat_position(x, point, &indexed).map(Some));
+
     with_number!(node.dtype(1), T => {
         let combine = if node.dtype(1) == DType::Bool { <T as Number>::max } else { T::add };
         combine_rows(1, count(row), (T::ZERO, combine), target)
@@ -62,18 +65,22 @@ pub fn segments(node: &Node) -> Result<Kernel> {
         "{} ids do not fit the rows",
         ids.count
     );
+
     let is_sorted = *node.op == Op::SegmentSum;
     let target = Box::new(move |x: Args, row| {
-        (is_sorted || ids.at(x, row) >= 0)
-            .then(|| ids.position(x, row, segments))
-            .transpose()
+        if !is_sorted && ids.at(x, row) < 0 {
+            return Ok(None);
+        }
+        ids.position(x, row, segments).map(Some)
     });
+
     with_number!(node.dtype(0), T => {
         let fold: (T, fn(T, T) -> T) = match node.op {
             Op::UnsortedSegmentProd => (T::ONE, T::mul),
             Op::UnsortedSegmentMax => (T::MIN, Number::max),
             Op::UnsortedSegmentMin => (T::MAX, Number::min),
-            _ => (T::ZERO, T::add),
+            Op::SegmentSum | Op::UnsortedSegmentSum => (T::ZERO, T::add),
+            _ => unreachable!("the table sends no other operator here"),
         };
         combine_rows(0, width, fold, target)
     })
@@ -84,6 +91,7 @@ pub fn sparse_to_dense(node: &Node) -> Result<Kernel> {
     let indices = node.indices(0);
     let size = node.element_size();
     let points = node.shape(0).first().copied().unwrap_or(1);
+
     let has_one_value = node.shape(2).is_empty();
     let fits = indices.count == points * shape.len() && (has_one_value || node.count(2) == points);
     ensure!(
@@ -91,6 +99,7 @@ pub fn sparse_to_dense(node: &Node) -> Result<Kernel> {
         Operator,
         "the indices, values and default do not fit the result"
     );
+
     Kernel::of(move |x, y: &mut [u8]| {
         walk::fill(y, x.bytes(3));
         for point in 0..points.min(indices.count.max(1)) {

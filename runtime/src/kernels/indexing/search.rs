@@ -16,15 +16,16 @@ fn compare<T: Number>(a: T, b: T) -> Ordering {
         .unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()))
 }
 
-/// Fills `order` with the positions, of which the `count` least come first and in order. Ties go by position.
+/// Fills `order` with the positions, of which the `count` least come first and in order. Ties go by
+/// position.
 ///
 /// The comparison is dynamic so that one copy of the sorting code serves all types.
 fn rank(order: &mut [usize], count: usize, compare: &dyn Fn(usize, usize) -> Ordering) {
     let stable = |a: &usize, b: &usize| compare(*a, *b).then(a.cmp(b));
-    order
-        .iter_mut()
-        .enumerate()
-        .for_each(|(position, slot)| *slot = position);
+    for (position, slot) in order.iter_mut().enumerate() {
+        *slot = position;
+    }
+
     if count < order.len() {
         order.select_nth_unstable_by(count, stable);
     }
@@ -67,31 +68,39 @@ impl Order {
         y[to * self.size..][..self.size].copy_from_slice(&x[from * self.size..][..self.size]);
     }
 
-    /// Counts the distinct elements. `scratch` has two slots for each element; its second half gets the position
-    /// at which each first occurs.
+    /// Counts the distinct elements. `scratch` has two slots for each element; its second half gets
+    /// the position at which each first occurs.
     pub fn first_occurrences(self, x: &[u8], scratch: &mut [usize]) -> usize {
         let count = x.len() / self.size;
         let (order, firsts) = scratch.split_at_mut(count);
         rank(order, count, &|a, b| (self.compare)(x, a, b));
-        let groups = order.chunk_by(|&a, &b| (self.are_equal)(x, a, b));
-        groups
-            .inspect(|group| {
-                group
-                    .iter()
-                    .for_each(|&position| firsts[position] = group[0])
-            })
-            .count()
+
+        // Ties went by position, so each group starts with its first occurrence.
+        let mut distinct = 0;
+        for group in order.chunk_by(|&a, &b| (self.are_equal)(x, a, b)) {
+            for &position in group {
+                firsts[position] = group[0];
+            }
+            distinct += 1;
+        }
+        distinct
     }
 }
 
 pub fn unique(node: &Node) -> Result<Kernel> {
-    let (count, order) = (node.count(0), Order::of(node.dtype(0))?);
+    let count = node.count(0);
+    let order = Order::of(node.dtype(0))?;
     let index_size = element_size(node.results[1].dtype);
     let mut scratch = node.scratch::<[usize; 2]>(count)?;
+
     Kernel::of_many(move |x, y| {
-        let (x, scratch) = (x.bytes(0), cast_mut(&mut scratch));
+        let x = x.bytes(0);
+        let scratch = cast_mut(&mut scratch);
         order.first_occurrences(x, scratch);
-        let ((ids, firsts), mut distinct) = (scratch.split_at_mut(count), 0);
+
+        // The sorted order is needed no more, so its half of the space takes the ids.
+        let (ids, firsts) = scratch.split_at_mut(count);
+        let mut distinct = 0;
         for (position, &first) in firsts.iter().enumerate() {
             if first == position {
                 ids[position] = distinct;
@@ -109,6 +118,7 @@ pub fn top_k(node: &Node) -> Result<Kernel> {
     let order = Order::of(node.dtype(0))?;
     let mut scratch = node.scratch::<usize>(width)?;
     let index_size = element_size(node.results[1].dtype);
+
     Kernel::of_many(move |x, y| {
         for (row, x) in x.bytes(0).chunks_exact(width * order.size).enumerate() {
             rank(cast_mut(&mut scratch), k, &|a, b| (order.compare)(x, b, a));

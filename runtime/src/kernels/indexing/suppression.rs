@@ -8,7 +8,8 @@ use crate::kernels::{Kernel, Node};
 fn overlap(a: [f32; 4], b: [f32; 4]) -> f32 {
     let sorted = |[y0, x0, y1, x1]: [f32; 4]| [y0.min(y1), x0.min(x1), y0.max(y1), x0.max(x1)];
     let area = |[y0, x0, y1, x1]: [f32; 4]| (y1 - y0).max(0.0) * (x1 - x0).max(0.0);
-    let (a, b) = (sorted(a), sorted(b));
+    let a = sorted(a);
+    let b = sorted(b);
     let shared = area([
         a[0].max(b[0]),
         a[1].max(b[1]),
@@ -28,15 +29,21 @@ pub fn suppression(node: &Node) -> Result<Kernel> {
         Operator,
         "its thresholds must be scalars"
     );
+
     let limit = node.result()[0];
     let mut scratch = node.scratch::<f32>(node.count(1))?;
+
     Kernel::of_many(move |x, y| {
         let boxes = x.get::<[f32; 4]>(0);
         let scores = cast_mut::<f32>(&mut scratch);
         let [most_overlap, least_score, sigma] =
             [3, 4, 5].map(|at| x.get(at).first().copied().unwrap_or(0.0f32));
+
         scores.copy_from_slice(x.get(1));
-        y.iter_mut().for_each(|y| y.fill(0));
+        for y in y.iter_mut() {
+            y.fill(0);
+        }
+
         let mut count = 0;
         while count < limit {
             let candidates = scores
@@ -49,10 +56,13 @@ pub fn suppression(node: &Node) -> Result<Kernel> {
             else {
                 break;
             };
+
             cast_mut(y[0])[count] = pick as i32;
             if let [_, picked_scores, _] = y {
                 cast_mut(picked_scores)[count] = score;
             }
+
+            // NaN exceeds no threshold, so it takes a box out for good.
             scores[pick] = f32::NAN;
             for (score, &other) in scores
                 .iter_mut()
@@ -67,6 +77,7 @@ pub fn suppression(node: &Node) -> Result<Kernel> {
                     _ => {}
                 }
             }
+
             count += 1;
             x.workers.poll()?;
         }

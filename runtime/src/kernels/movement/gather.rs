@@ -39,11 +39,14 @@ fn gather_rows(
     let [tables, rows, width] = around(node.shape(operand), axis);
     let width = width * node.element_size();
     let picks = indices.count / batches;
+
+    // A single row, as a loop reads from a list, is a view.
     if operand == 0 && tables == 1 && picks == 1 {
         return Ok(Kernel::Window(Box::new(move |x| {
             Ok(indices.position(x, 0, rows)? * width)
         })));
     }
+
     Kernel::of(move |x, y: &mut [u8]| {
         for (table, y) in y.chunks_exact_mut(picks * width).enumerate() {
             let source = &x.bytes(operand)[table * rows * width..];
@@ -65,6 +68,7 @@ pub fn gather_nd(node: &Node) -> Result<Kernel> {
     let indexed = Shape::from_slice(indexed);
     let indices = node.indices(1);
     let width = count(rest) * node.element_size();
+
     Kernel::of(move |x, y: &mut [u8]| {
         for (point, y) in y.chunks_exact_mut(width).enumerate() {
             y.copy_from_slice(
@@ -80,18 +84,20 @@ pub fn one_hot(node: &Node) -> Result<Kernel> {
         unreachable!()
     };
     let [_, depth, inner] = around(node.result(), axis_index(axis, node.result().len())?);
-    let (indices, size) = (node.indices(0), node.element_size());
+    let indices = node.indices(0);
+    let size = node.element_size();
     ensure!(
         node.count(2) == 1 && node.count(3) == 1,
         Operator,
         "on and off must be scalars"
     );
+
     Kernel::of(move |x, y: &mut [u8]| {
         walk::fill(y, x.bytes(3));
         for at in 0..indices.count {
-            if let Some(hot) = usize::try_from(indices.at(x, at))
-                .ok()
-                .filter(|&hot| hot < depth)
+            // An index out of range leaves its line off, as in TensorFlow.
+            if let Ok(hot) = usize::try_from(indices.at(x, at))
+                && hot < depth
             {
                 y[((at / inner * depth + hot) * inner + at % inner) * size..][..size]
                     .copy_from_slice(x.bytes(2));

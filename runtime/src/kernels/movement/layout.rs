@@ -49,7 +49,10 @@ pub fn transpose(node: &Node) -> Result<Kernel> {
 }
 
 pub fn space_to_depth(node: &Node) -> Result<Kernel> {
-    let ([batch, height, width, depth], result) = (node.dims(0), node.result());
+    let [batch, height, width, depth] = node.dims(0);
+    let result = node.result();
+
+    // Height and width each split into a block's position and a position in the block.
     let shape = [
         batch,
         result[1],
@@ -62,7 +65,8 @@ pub fn space_to_depth(node: &Node) -> Result<Kernel> {
 }
 
 pub fn depth_to_space(node: &Node) -> Result<Kernel> {
-    let ([batch, height, width, _], result) = (node.dims(0), node.result());
+    let [batch, height, width, _] = node.dims(0);
+    let result = node.result();
     let block = result[1] / height;
     permuted(
         node,
@@ -78,6 +82,8 @@ pub fn broadcast_to(node: &Node) -> Result<Kernel> {
 
 pub fn tile(node: &Node) -> Result<Kernel> {
     let sizes = node.shape(0).iter().zip(node.result());
+
+    // Each axis gets an outer one for its copies, with the stride 0.
     let shape: Shape = sizes
         .flat_map(|(&size, &tiled)| [tiled / size, size])
         .collect();
@@ -91,6 +97,8 @@ pub fn tile(node: &Node) -> Result<Kernel> {
 pub fn reverse(node: &Node) -> Result<Kernel> {
     let shape = node.shape(0);
     let reversed = node.consult_axes(1, 0)?;
+
+    // A reversed axis is read from its last element, with a negative stride.
     let mut from = strides(shape, node.element_size());
     let mut offset = 0;
     for axis in (0..shape.len()).filter(|axis| reversed.contains(axis)) {
@@ -108,10 +116,12 @@ pub fn join(node: &Node) -> Result<Kernel> {
     if node.operands.len() == 1 {
         return Kernel::view(0);
     }
+
     let rows = count(&node.result()[..axis_index(axis, node.result().len())?]);
     let width = |operand| node.count(operand) / rows * node.element_size();
     let parts = (0..node.operands.len()).map(|operand| (operand, width(operand)));
     let parts: Vec<_> = parts.filter(|&(_, width)| width > 0).collect();
+
     Kernel::of(move |x, mut y: &mut [u8]| {
         for row in 0..rows {
             for &(operand, width) in &parts {
@@ -132,11 +142,14 @@ pub fn pad(node: &Node) -> Result<Kernel> {
         .map(|(margin, &step)| margin as usize * step as usize)
         .sum();
     let walk = Walk::scattering(node.shape(0), &to, node.element_size());
+
+    // Without a value to pad with, it is the integer that stands for zero.
     let zero = node
         .quantization
         .and_then(|quantization| quantization.zero_points.first());
-    let zero = zero.map_or(0, |&zero| i128::from(zero)).to_le_bytes();
+    let zero = i128::from(*zero.unwrap_or(&0)).to_le_bytes();
     let size = node.element_size();
+
     Kernel::of(move |x, y: &mut [u8]| {
         walk::fill(
             y,
@@ -152,6 +165,7 @@ pub fn pad(node: &Node) -> Result<Kernel> {
 }
 
 pub fn mirror_pad(node: &Node) -> Result<Kernel> {
+    // The symmetric form repeats the element at the edge.
     let edge = i64::from(matches!(node.op, Op::MirrorPad { symmetric: true }));
     let shape = Shape::from_slice(node.shape(0));
     let margins = node.consult_integers(1);
@@ -165,10 +179,12 @@ pub fn mirror_pad(node: &Node) -> Result<Kernel> {
             "a margin of {margin} cannot mirror {size} elements"
         );
     }
-    let padded_rank = margins
-        .iter()
-        .rposition(|&margin| margin != 0)
-        .map_or(0, |last| last / 2 + 1);
+
+    // The axes after the last padded one are copied whole.
+    let padded_rank = match margins.iter().rposition(|&margin| margin != 0) {
+        Some(last) => last / 2 + 1,
+        None => 0,
+    };
     remapped(node, padded_rank, move |point| {
         for (axis, index) in point.iter_mut().enumerate() {
             let inside = *index - margins[2 * axis];
@@ -187,6 +203,7 @@ pub fn space_to_batch(node: &Node) -> Result<Kernel> {
     let blocks = node.consult_integers(1);
     let margins = node.consult_integers(2);
     remapped(node, blocks.len() + 1, move |point| {
+        // The result's batch index has the position within the block above the input's.
         let mut phase = point[0] / batch;
         point[0] %= batch;
         for (axis, &block) in blocks.iter().enumerate().rev() {
@@ -201,6 +218,7 @@ pub fn batch_to_space(node: &Node) -> Result<Kernel> {
     let blocks = node.consult_integers(1);
     let crops = node.consult_integers(2);
     remapped(node, blocks.len() + 1, move |point| {
+        // The inverse of `space_to_batch`.
         let mut phase = 0;
         for (axis, &block) in blocks.iter().enumerate() {
             let uncropped = point[axis + 1] + crops[2 * axis];
@@ -210,8 +228,8 @@ pub fn batch_to_space(node: &Node) -> Result<Kernel> {
     })
 }
 
-/// `source` turns a point on the first `rank` axes of the result into the point of operand 0 that it copies.
-/// A point outside the operand gives zeros.
+/// `source` turns a point on the first `rank` axes of the result into the point of operand 0 that
+/// it copies. A point outside the operand gives zeros.
 fn remapped(
     node: &Node,
     rank: usize,
@@ -221,27 +239,33 @@ fn remapped(
     let result = Shape::from_slice(&node.result()[..rank]);
     let width = count(&node.result()[rank..]) * node.element_size();
     let mut point = vec![0; rank];
+
     Kernel::of(move |x, y: &mut [u8]| {
         for (mut rest, y) in y.chunks_exact_mut(width).enumerate() {
             for (index, &size) in point.iter_mut().zip(&result).rev() {
                 (*index, rest) = ((rest % size) as i64, rest / size);
             }
             source(&mut point);
-            let row = point
-                .iter()
-                .zip(&shape)
-                .try_fold(0, |row, (&index, &size)| {
-                    (0..size as i64)
-                        .contains(&index)
-                        .then(|| row * size + index as usize)
-                });
-            match row {
+            match row_of(&point, &shape) {
                 Some(row) => y.copy_from_slice(&x.bytes(0)[row * width..][..width]),
                 None => y.fill(0),
             }
         }
         Ok(())
     })
+}
+
+/// The row-major position of `point`, if it lies inside `shape`.
+#[inline]
+fn row_of(point: &[i64], shape: &[usize]) -> Option<usize> {
+    let mut row = 0;
+    for (&index, &size) in point.iter().zip(shape) {
+        if !(0..size as i64).contains(&index) {
+            return None;
+        }
+        row = row * size + index as usize;
+    }
+    Some(row)
 }
 
 pub fn reverse_sequence(node: &Node) -> Result<Kernel> {
@@ -252,11 +276,13 @@ pub fn reverse_sequence(node: &Node) -> Result<Kernel> {
     else {
         unreachable!()
     };
-    let (shape, lengths) = (node.shape(0), node.indices(1));
+    let shape = node.shape(0);
+    let lengths = node.indices(1);
     let sequence_axis = axis_index(sequence_axis, shape.len())?;
     let batch_axis = axis_index(batch_axis, shape.len())?;
-    let ([_, steps, step_size], [_, batch, entry_size]) =
-        (around(shape, sequence_axis), around(shape, batch_axis));
+    let [_, steps, step_size] = around(shape, sequence_axis);
+    let [_, batch, entry_size] = around(shape, batch_axis);
+
     ensure!(
         sequence_axis != batch_axis,
         Operator,
@@ -268,10 +294,13 @@ pub fn reverse_sequence(node: &Node) -> Result<Kernel> {
         "{} lengths do not fit a batch of {batch}",
         lengths.count
     );
+
+    // What lies inside both axes moves as a whole.
     let row_size = step_size.min(entry_size);
     let step_rows = step_size / row_size;
     let entry_rows = entry_size / row_size;
     let width = row_size * node.element_size();
+
     Kernel::of(move |x, y: &mut [u8]| {
         for (row, y) in y.chunks_exact_mut(width).enumerate() {
             let step = row / step_rows % steps;
@@ -306,7 +335,8 @@ pub fn matrix_set_diag(node: &Node) -> Result<Kernel> {
 
 /// Copies `operand` onto the diagonals of the result.
 fn diagonal(node: &Node, operand: usize) -> Result<Walk> {
-    let (result, size) = (node.result(), node.element_size());
+    let result = node.result();
+    let size = node.element_size();
     let [matrices, rows, columns] = around(result, axis_index(-2, result.len())?);
     let shape = [matrices, rows.min(columns)];
     ensure!(
@@ -314,6 +344,7 @@ fn diagonal(node: &Node, operand: usize) -> Result<Walk> {
         Operator,
         "the diagonal does not fit the matrices"
     );
+
     Ok(Walk::scattering(
         &shape,
         &[rows * columns, columns + 1].map(|step| (step * size) as isize),

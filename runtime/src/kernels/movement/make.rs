@@ -19,31 +19,25 @@ pub fn rank(node: &Node) -> Result<Kernel> {
 pub fn broadcast_args(node: &Node) -> Result<Kernel> {
     let a = node.consult_integers(0);
     let b = node.consult_integers(1);
-    let from_end =
-        |sizes: &[i64], back: usize| sizes.len().checked_sub(back + 1).map_or(1, |at| sizes[at]);
-    let size = |back| {
-        if from_end(&a, back) == 1 {
-            from_end(&b, back)
-        } else {
-            from_end(&a, back)
+
+    // The shapes line up at their ends, and the shape rule has checked that they fit.
+    let mut sizes = Shape::from_elem(1, node.result()[0]);
+    for shape in [a, b] {
+        for (size, &given) in sizes.iter_mut().rev().zip(shape.iter().rev()) {
+            if *size == 1 {
+                *size = given as usize;
+            }
         }
-    };
-    integers(
-        (0..node.result()[0])
-            .rev()
-            .map(|back| size(back) as usize)
-            .collect(),
-        node,
-    )
+    }
+    integers(sizes, node)
 }
 
 fn integers(values: Shape, node: &Node) -> Result<Kernel> {
     let size = node.element_size();
     Kernel::of(move |_, y| {
-        values
-            .iter()
-            .enumerate()
-            .for_each(|(index, &value)| store_integer(y, size, index, value));
+        for (index, &value) in values.iter().enumerate() {
+            store_integer(y, size, index, value);
+        }
         Ok(())
     })
 }
@@ -64,8 +58,11 @@ pub fn zeros(_: &Node) -> Result<Kernel> {
 
 pub fn range(node: &Node) -> Result<Kernel> {
     with_number!(node.dtype(0), T => Kernel::of(|x, y: &mut [T]| {
-        let (start, step) = (x.get::<T>(0)[0], x.get::<T>(2)[0]);
-        y.iter_mut().zip(0..).for_each(|(y, index)| *y = start.add(step.mul(T::from_i64(index))));
+        let start = x.get::<T>(0)[0];
+        let step = x.get::<T>(2)[0];
+        for (y, index) in y.iter_mut().zip(0..) {
+            *y = start.add(step.mul(T::from_i64(index)));
+        }
         Ok(())
     }))
 }
@@ -77,6 +74,8 @@ pub fn range_length(node: &Node) -> Result<usize> {
         Operator,
         "its bounds must be scalars"
     );
+
+    // In the operands' own precision, which decides whether a last element fits.
     let bounds = [0, 1, 2].map(|index| node.consult::<u8>(index));
     let length = if node.dtype(0) == DType::F32 {
         let [start, limit, step] = bounds.map(|bytes| cast::<f32>(bytes)[0]);
@@ -85,6 +84,7 @@ pub fn range_length(node: &Node) -> Result<usize> {
         let [start, limit, step] = bounds.map(|bytes| cast::<f64>(bytes)[0]);
         (limit - start) / step
     };
+
     ensure!(
         (0.0..=f64::from(i32::MAX)).contains(&length),
         Operator,

@@ -1,4 +1,5 @@
-//! Operators that read or write a box inside a tensor. A box that is one run of bytes is read as a view.
+//! Operators that read or write a box inside a tensor. A box that is one run of bytes is read as a
+//! view.
 
 use smallvec::SmallVec;
 use tflconv_schema::Op;
@@ -10,12 +11,14 @@ use crate::kernels::walk::{Strides, Walk, strides};
 use crate::kernels::{Args, Kernel, Node, axis_index, count, position};
 use crate::tensor::{Layout, Shape};
 
-/// The result is read from operand 0 with the strides `from`, at an offset that is found on each run.
+/// The result is read from operand 0 with the strides `from`, at an offset that is found on each
+/// run.
 fn moving_box(
     node: &Node,
     from: &[isize],
     locate: impl Fn(Args) -> Result<usize> + Send + 'static,
 ) -> Result<Kernel> {
+    // A box that never moves is located once.
     if (1..node.operands.len()).all(|index| node.is_constant(index)) {
         let bytes: SmallVec<[_; 4]> = node
             .operands
@@ -30,6 +33,7 @@ fn moving_box(
             locate(Args::new(&bytes, &Default::default()))?,
         );
     }
+
     let walk = Walk::gathering(node.result(), from, node.element_size());
     if walk.is_contiguous() {
         return Ok(Kernel::Window(Box::new(locate)));
@@ -51,20 +55,20 @@ pub fn slice(node: &Node) -> Result<Kernel> {
     let from = strides(node.shape(0), node.element_size());
     let begin = node.indices(1);
     let leeway = leeway(node.shape(0), node.result(), &from);
+
     moving_box(node, &from, move |x| {
-        leeway
-            .iter()
-            .enumerate()
-            .try_fold(0, |offset, (axis, &(last, stride))| {
-                let start = begin.at(x, axis);
-                let fits = (0..=last as i64).contains(&start);
-                ensure!(
-                    fits,
-                    Operator,
-                    "the start {start} on axis {axis} is out of range: the last is {last}"
-                );
-                Ok(offset + start as usize * stride)
-            })
+        let mut offset = 0;
+        for (axis, &(last, stride)) in leeway.iter().enumerate() {
+            let start = begin.at(x, axis);
+            let fits = (0..=last as i64).contains(&start);
+            ensure!(
+                fits,
+                Operator,
+                "the start {start} on axis {axis} is out of range: the last is {last}"
+            );
+            offset += start as usize * stride;
+        }
+        Ok(offset)
     })
 }
 
@@ -73,6 +77,7 @@ pub fn update_slice(node: &Node) -> Result<Kernel> {
     let start = node.indices(2);
     let walk = Walk::scattering(node.shape(1), &to, node.element_size());
     let leeway = leeway(node.result(), node.shape(1), &to);
+
     Kernel::updating(move |x, y| {
         let offsets = leeway.iter().enumerate().filter(|(_, (last, _))| *last > 0);
         let offsets = offsets
@@ -86,10 +91,12 @@ pub fn strided_slice(node: &Node) -> Result<Kernel> {
     let masks = Masks::of(node.op).expect("the operator is a strided slice");
     let shape = node.shape(0);
     let steps = node.consult_integers(3);
+
     let mut axes = shape.iter().zip(strides(shape, node.element_size()));
     let mut from = Strides::new();
     let mut offset = 0;
     let mut picks = SmallVec::<[_; 2]>::new();
+
     let terms = masks.subscripts(steps.len(), shape.len());
     for term in terms.map_err(crate::Error::of_shapes)? {
         let axis = if term == Subscript::NewAxis {
@@ -108,10 +115,17 @@ pub fn strided_slice(node: &Node) -> Result<Kernel> {
             Subscript::Range {
                 entry, has_begin, ..
             } => {
-                let begin = has_begin.then(|| node.consult_integers(1)[entry]);
-                offset += resolve_range(size as i64, begin, None, steps[entry]).0 as usize
-                    * stride as usize;
-                from.push(if node.result()[from.len()] > 1 {
+                let begin = if has_begin {
+                    Some(node.consult_integers(1)[entry])
+                } else {
+                    None
+                };
+                let (first, _) = resolve_range(size as i64, begin, None, steps[entry]);
+                offset += first as usize * stride as usize;
+
+                // A step that is never taken may be large enough to overflow.
+                let is_taken = node.result()[from.len()] > 1;
+                from.push(if is_taken {
                     stride * steps[entry] as isize
                 } else {
                     0
@@ -119,16 +133,18 @@ pub fn strided_slice(node: &Node) -> Result<Kernel> {
             }
         }
     }
+
     let begin = node.indices(1);
     moving_box(node, &from, move |x| {
-        picks
-            .iter()
-            .try_fold(offset, |offset, &(entry, size, stride)| {
-                let index = begin.at(x, entry);
-                let wraps = (-(size as i64)..0).contains(&index);
-                Ok(offset
-                    + position(if wraps { index + size as i64 } else { index }, size)? * stride)
-            })
+        let mut offset = offset;
+        for &(entry, size, stride) in &picks {
+            let mut index = begin.at(x, entry);
+            if (-(size as i64)..0).contains(&index) {
+                index += size as i64;
+            }
+            offset += position(index, size)? * stride;
+        }
+        Ok(offset)
     })
 }
 
@@ -137,14 +153,18 @@ pub fn split(node: &Node) -> Result<Kernel> {
     let (operand, axis) = match *node.op {
         Op::Unpack { axis, .. } => (0, axis_index(axis, node.shape(0).len())?),
         Op::Split { .. } => (1, node.consult_axis(0, 1)?),
-        _ => (0, node.consult_axis(2, 0)?),
+        Op::SplitV { .. } => (0, node.consult_axis(2, 0)?),
+        _ => unreachable!("the table sends no other operator here"),
     };
+
     let rows = count(&node.shape(operand)[..axis]);
     let widths: Shape = node
         .results
         .iter()
         .map(|result| result.byte_count() / rows)
         .collect();
+
+    // Each part is one run of bytes, and so can be a view.
     if rows == 1 {
         let offsets = widths
             .iter()
@@ -154,6 +174,7 @@ pub fn split(node: &Node) -> Result<Kernel> {
             offsets: offsets.collect(),
         });
     }
+
     Kernel::of_many(move |x, y| {
         let mut rest = x.bytes(operand);
         for row in 0..rows {
@@ -167,11 +188,13 @@ pub fn split(node: &Node) -> Result<Kernel> {
     })
 }
 
-/// `(list, row, index)`, which is no builtin: the list with one row replaced. Sets the node's result.
+/// `(list, row, index)`, which is no builtin: the list with one row replaced. Sets the node's
+/// result.
 pub(crate) fn write_row(node: &mut Node) -> Result<Kernel> {
     let list = node.shape(0);
     let row = node.shape(1);
     let index = node.indices(2);
+
     let fits = list.len() == row.len()
         && row.first() == Some(&1)
         && list[1..] == row[1..]
@@ -181,6 +204,7 @@ pub(crate) fn write_row(node: &mut Node) -> Result<Kernel> {
         Operator,
         "a row of shape {row:?} does not fit a list of shape {list:?}"
     );
+
     node.results.push(Layout::new(node.dtype(0), list)?);
     let rows = list[0];
     Kernel::updating(move |x, y| {

@@ -20,6 +20,8 @@ pub(super) fn multiply(simd: Simd, product: Product, a: &[f32], b: &[f32], y: &m
         b_strides: [depth_stride, column_stride],
         ..
     } = product;
+
+    // With a single column the roles swap, and `b` is the vector that all rows meet.
     if columns == 1 && depth_stride == 1 {
         return simd.run(Dots {
             vector: &b[..depth],
@@ -28,6 +30,7 @@ pub(super) fn multiply(simd: Simd, product: Product, a: &[f32], b: &[f32], y: &m
             y,
         });
     }
+
     for (vector, y) in a.chunks_exact(depth).zip(y.chunks_exact_mut(columns)) {
         if depth_stride == 1 {
             simd.run(Dots {
@@ -60,6 +63,7 @@ impl SimdOp for Dots<'_> {
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
+        // Four rows at a time share each load of the vector.
         let (blocks, rest) = self.y.as_chunks_mut::<4>();
         for (index, y) in blocks.iter_mut().enumerate() {
             dots(
@@ -91,10 +95,12 @@ fn dots<I: Isa, const N: usize>(
     y: &mut [f32; N],
 ) {
     let f = isa.f32();
-    let (mut sums, mut rows) = ([f.zero(); N], [vector; N]);
+    let mut sums = [f.zero(); N];
+    let mut rows = [vector; N];
     for (index, row) in rows.iter_mut().enumerate() {
         *row = &matrix[index * stride..][..vector.len()];
     }
+
     let mut at = 0;
     while at + f.len() <= vector.len() {
         for (sum, row) in sums.iter_mut().zip(rows) {
@@ -102,6 +108,8 @@ fn dots<I: Isa, const N: usize>(
         }
         at += f.len();
     }
+
+    // The last elements, which do not fill a vector, and then the sum across the lanes.
     for ((y, mut sum), row) in y.iter_mut().zip(sums).zip(rows) {
         if at < vector.len() {
             sum = f.mul_add(
@@ -128,15 +136,15 @@ impl SimdOp for Combination<'_> {
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
         const VECTORS: usize = 4;
-        let (
-            Self {
-                vector,
-                mut matrix,
-                stride,
-                y,
-            },
-            f,
-        ) = (self, isa.f32());
+        let Self {
+            vector,
+            mut matrix,
+            stride,
+            y,
+        } = self;
+        let f = isa.f32();
+
+        // Several sums at a time, so that each need not wait for its own last addition.
         let mut blocks = y.chunks_exact_mut(VECTORS * f.len());
         for y in &mut blocks {
             let mut sums = [f.zero(); VECTORS];
@@ -151,6 +159,7 @@ impl SimdOp for Combination<'_> {
             }
             matrix = &matrix[y.len()..];
         }
+
         for y in blocks.into_remainder().chunks_mut(f.len()) {
             let mut sum = f.zero();
             for (k, &weight) in vector.iter().enumerate() {

@@ -64,7 +64,8 @@ impl<'a> Finish<'a> {
 }
 
 pub fn fully_connected(node: &Node) -> Result<Kernel> {
-    let (weights, bounds) = (node.dims(1), bounds(node.op)?);
+    let weights = node.dims(1);
+    let bounds = bounds(node.op)?;
     let product = Product::dense(node.results[0].count() / weights[0], weights);
     let mut multiplier = Multiplier::new(node, product, Some(1))?;
     Kernel::of(move |x, y| {
@@ -85,11 +86,14 @@ pub fn batch_mat_mul(node: &Node) -> Result<Kernel> {
     strided_mat_mul(node, &strides(node.shape(1), 1))
 }
 
-/// `(a, b, permutation)`: BATCH_MATMUL of `a` and the transpose of `b`, which is never made. Sets the result.
+/// `(a, b, permutation)`: BATCH_MATMUL of `a` and the transpose of `b`, which is never made. Sets
+/// the result.
 pub(crate) fn mat_mul_transposed(node: &mut Node) -> Result<Kernel> {
     let operands = [node.operands[1], node.operands[2]];
     let mut transpose = Node::new(&Op::Transpose, &operands, node.resources);
     transpose.infer(&[])?;
+
+    // Permuting the strides of `b` has the effect of transposing it.
     let stored = strides(node.shape(1), 1);
     let b_strides: Strides = node
         .consult_axes(2, 1)?
@@ -103,13 +107,15 @@ pub(crate) fn mat_mul_transposed(node: &mut Node) -> Result<Kernel> {
     ];
     let mut product = Node::new(node.op, &operands, node.resources);
     product.infer(&[])?;
+
     let is_empty = product.results[0].count() == 0;
     let kernel = if is_empty {
         Kernel::of_many(|_, _| Ok(()))
     } else {
         strided_mat_mul(&product, &b_strides)
     };
-    (node.results, node.claimed) = (product.results, product.claimed);
+    node.results = product.results;
+    node.claimed = product.claimed;
     kernel
 }
 
@@ -119,11 +125,10 @@ fn strided_mat_mul(node: &Node, b_strides: &[isize]) -> Result<Kernel> {
     };
     let split =
         |shape| <[usize]>::split_last_chunk::<2>(shape).expect("the shape rule demands matrices");
-    let ((a_batch, a), (b_batch, _), (batch, &[rows, columns])) = (
-        split(node.shape(0)),
-        split(node.shape(1)),
-        split(node.result()),
-    );
+    let (a_batch, a) = split(node.shape(0));
+    let (b_batch, _) = split(node.shape(1));
+    let (batch, &[rows, columns]) = split(node.result());
+
     let depth = a[usize::from(!adj_x)];
     let matrix_strides =
         [adj_y, !adj_y].map(|is_last| b_strides[b_batch.len() + usize::from(is_last)] as usize);
@@ -134,6 +139,7 @@ fn strided_mat_mul(node: &Node, b_strides: &[isize]) -> Result<Kernel> {
         a_transposed: adj_x,
         b_strides: matrix_strides,
     };
+
     let a_strides = broadcast_strides(a_batch, batch.len(), rows * depth);
     let mut pairs = walk::axes(
         batch,
@@ -145,35 +151,42 @@ fn strided_mat_mul(node: &Node, b_strides: &[isize]) -> Result<Kernel> {
         product.rows *= stack.count;
         pairs.pop();
     }
+
     if node.dtype(0) == DType::F32 {
-        let mut multiplier = Multiplier::new(
-            node,
-            product,
-            (node.count(1) == depth * columns).then_some(1),
-        )?;
+        // A single matrix can be packed once for all pairs.
+        let weights = if node.count(1) == depth * columns {
+            Some(1)
+        } else {
+            None
+        };
+        let mut multiplier = Multiplier::new(node, product, weights)?;
         return Kernel::of(move |x, y| {
             each_pair(product, &pairs, x, y, |a, b, y| {
                 multiplier.run(a, b, Finish::adding(&[]), y, x.workers)
             })
         });
     }
+
     with_types!(node.dtype(0), T => Kernel::of(move |x, y: &mut [T]| {
         each_pair(product, &pairs, x, y, |a, b, y| product.plain(a, b, y, x.workers))
     }), [I32: i32], [F64: f64, I64: i64])
 }
 
+/// Calls `multiply(a, b, y)` for each matrix of the result, until one call fails.
 fn each_pair<T: bytemuck::Pod>(
-    Product {
-        rows,
-        depth,
-        columns,
-        ..
-    }: Product,
+    product: Product,
     pairs: &Axes,
     x: Args,
     y: &mut [T],
     mut multiply: impl FnMut(&[T], &[T], &mut [T]) -> Result,
 ) -> Result {
+    let Product {
+        rows,
+        depth,
+        columns,
+        ..
+    } = product;
+
     let mut results = y.chunks_exact_mut(rows * columns).enumerate();
     let mut outcome = Ok(());
     for_each_offset(pairs, (0, 0), &mut |a, b| {

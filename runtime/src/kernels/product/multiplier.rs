@@ -33,16 +33,20 @@ impl Multiplier {
             a_transposed,
             b_strides: [depth_stride, column_stride],
         } = product;
-        let Some(simd) = node.resources.simd.filter(|_| depth > 0) else {
+        let (Some(simd), 1..) = (node.resources.simd, depth) else {
             return Ok(Self {
                 product,
                 method: Method::Plain,
                 turned: None,
             });
         };
+
         let is_constant = weights.is_some_and(|index| node.is_constant(index));
-        let is_direct =
-            (rows <= 2 && !is_constant || columns == 1 && depth >= 32) && product.is_direct();
+        let has_few_rows = rows <= 2 && !is_constant;
+        // A panel would be all padding but for one lane.
+        let is_long_column = columns == 1 && depth >= 32;
+        let is_direct = (has_few_rows || is_long_column) && product.is_direct();
+
         let method = if is_direct {
             Method::Direct(simd)
         } else {
@@ -61,15 +65,16 @@ impl Multiplier {
                 weights,
             )?)
         };
-        let turned = (a_transposed && rows > 1).then(|| {
+
+        let mut turned = None;
+        if a_transposed && rows > 1 {
             let walk = Walk::gathering(&[rows, depth], &[4, 4 * rows as isize], size_of::<f32>());
-            node.scratch::<f32>(rows * depth)
-                .map(|scratch| (walk, scratch))
-        });
+            turned = Some((walk, node.scratch::<f32>(rows * depth)?));
+        }
         Ok(Self {
             product,
             method,
-            turned: turned.transpose()?,
+            turned,
         })
     }
 
@@ -82,10 +87,13 @@ impl Multiplier {
         y: &mut [f32],
         workers: &Workers,
     ) -> Result {
-        let a = self.turned.as_mut().map_or(a, |(walk, scratch)| {
-            walk.copy(bytemuck::cast_slice(a), 0, scratch, 0);
-            cast_mut::<f32>(scratch)
-        });
+        let a = match &mut self.turned {
+            Some((walk, scratch)) => {
+                walk.copy(bytemuck::cast_slice(a), 0, scratch, 0);
+                cast_mut::<f32>(scratch)
+            }
+            None => a,
+        };
         let depth = self.product.depth;
         match &mut self.method {
             Method::Packed(panels) => {
@@ -96,6 +104,9 @@ impl Multiplier {
                     segments: &[0],
                     length: depth,
                 };
+
+                // The tiles add one row of biases themselves. A whole matrix of them is added
+                // afterwards.
                 if finish.bias.len() <= self.product.columns {
                     return panels.multiply(left, b, finish, y, workers);
                 }

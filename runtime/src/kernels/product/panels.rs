@@ -1,4 +1,5 @@
-//! The right factor of a product, cut into panels of a few vectors' width, each stored row after row.
+//! The right factor of a product, cut into panels of a few vectors' width, each stored row after
+//! row.
 
 use std::sync::Arc;
 
@@ -12,7 +13,8 @@ use crate::kernels::walk::transpose;
 use crate::simd::Simd;
 use crate::workers::{LARGE_WORK, Workers};
 
-/// The floats of the left factor and the result that a block of rows should keep in the second-level cache.
+/// The floats of the left factor and the result that a block of rows should keep in the
+/// second-level cache.
 const BLOCK_FLOATS: usize = 48 << 10;
 
 /// The multiplications in a block, after which the deadline is looked at.
@@ -22,7 +24,8 @@ const BLOCK_WORK: usize = 1 << 30;
 #[derive(Clone, Copy)]
 pub(in crate::kernels) struct Arrangement {
     pub columns: usize,
-    /// The columns fall into groups, of which each meets the next `depth` elements of the left factor.
+    /// The columns fall into groups, of which each meets the next `depth` elements of the left
+    /// factor.
     pub groups: usize,
     pub taps: usize,
     pub depth: usize,
@@ -65,10 +68,12 @@ impl Arrangement {
         let mut panels = Vec::new();
         let mut offset = 0usize;
         let group_columns = self.columns / self.groups;
+
         for group in 0..self.groups {
             let mut first_column = group * group_columns;
             let end = (group + 1) * group_columns;
             while first_column < end {
+                // The kernels exist for widths that are powers of two.
                 let vectors = 1 << (end - first_column).div_ceil(lanes).min(widest).ilog2();
                 let columns = (end - first_column).min(vectors * lanes);
                 panels.push(Panel {
@@ -94,6 +99,9 @@ impl Arrangement {
             let taps = packed[panel.offset..].chunks_exact_mut(self.depth * width);
             for (tap, target) in taps.take(self.taps).enumerate() {
                 let source = &source[panel.first_column * column_stride + tap * tap_stride..];
+
+                // The usual layouts are a copy and a transpose, which are much faster than the
+                // general case.
                 if column_stride == 1 {
                     for (k, row) in target.chunks_exact_mut(width).enumerate() {
                         row[..panel.columns]
@@ -109,8 +117,9 @@ impl Arrangement {
                     );
                 } else {
                     for (k, row) in target.chunks_exact_mut(width).enumerate() {
-                        (0..panel.columns)
-                            .for_each(|at| row[at] = source[at * column_stride + k * depth_stride]);
+                        for at in 0..panel.columns {
+                            row[at] = source[at * column_stride + k * depth_stride];
+                        }
                     }
                 }
             }
@@ -160,6 +169,8 @@ impl Panels {
         derive: Option<Derive>,
     ) -> Result<Self> {
         let lanes = simd.lanes();
+
+        // A single row has few sums, and so registers to spare for wider panels.
         let is_one_segment = rows == 1 && arrangement.taps == 1;
         let widest = if is_one_segment {
             8
@@ -168,6 +179,8 @@ impl Panels {
         };
         node.claim::<Panel>(arrangement.columns / lanes + arrangement.groups)?;
         let (panels, size) = arrangement.cut(lanes, widest);
+
+        // The key has all that the packed form depends on.
         let Arrangement {
             columns,
             groups,
@@ -191,6 +204,7 @@ impl Panels {
             let derived = derive.map(|derive| derive(source));
             arrangement.pack(&panels, lanes, derived.as_deref().unwrap_or(source), packed);
         };
+
         let storage = match constant {
             Some(index) => Storage::Constant(node.packed(index, &key, size, &pack)?),
             None => Storage::Scratch(node.scratch::<f32>(size)?),
@@ -220,6 +234,7 @@ impl Panels {
             self.arrangement
                 .pack(&self.panels, self.lanes, right, cast_mut(scratch));
         }
+
         self.is_backward = !self.is_backward;
         self.multiply_packed(left, self.rows, finish, y, workers)
     }
@@ -251,6 +266,7 @@ impl Panels {
             depth,
             ..
         } = arrangement;
+
         let whole = Block {
             left,
             packed,
@@ -262,11 +278,14 @@ impl Panels {
             columns,
             is_backward: self.is_backward,
         };
+
         let is_large = y.len().saturating_mul(taps * depth) >= LARGE_WORK;
         if !is_large || rows == 1 && (workers.count() == 1 || groups > 1) {
             whole.compute(simd, y);
             return Ok(());
         }
+
+        // One row cannot be divided, so the threads share the panels.
         if rows == 1 {
             let share = columns.div_ceil(panels[0].columns * workers.count());
             return workers.for_parts(y, share * panels[0].columns, &|part, y| {
@@ -281,6 +300,9 @@ impl Panels {
                 .compute(simd, y);
             });
         }
+
+        // Otherwise they share blocks of rows, each of which stays in the cache while all panels
+        // pass.
         let cached_rows = (BLOCK_FLOATS / (depth * groups + columns.min(256))).max(10 * TILE_ROWS);
         let most_rows = cached_rows.min(BLOCK_WORK.div_ceil(packed.len()));
         let blocks = rows.div_ceil(most_rows).next_multiple_of(workers.count());
@@ -289,6 +311,7 @@ impl Panels {
         let whole_tiles = even.next_multiple_of(TILE_ROWS);
         let is_fair = workers.count() == 1 || 32 * (whole_tiles - even) < even;
         let block_rows = if is_fair { whole_tiles } else { even };
+
         workers.for_parts(y, block_rows * columns, &|block, y| {
             Block {
                 first_row: block * block_rows,

@@ -30,19 +30,22 @@ impl Product {
                         a[row * depth + k]
                     }
                 };
+
                 y.fill(T::ZERO);
+
+                // Whichever loop reads `b` in order goes inside.
                 if column_stride == 1 {
                     for k in 0..depth {
                         let a = a(k);
-                        y.iter_mut()
-                            .zip(&b[k * depth_stride..])
-                            .for_each(|(y, &b)| *y = y.add(a.mul(b)));
+                        for (y, &b) in y.iter_mut().zip(&b[k * depth_stride..]) {
+                            *y = y.add(a.mul(b));
+                        }
                     }
                 } else {
                     for (column, y) in y.iter_mut().enumerate() {
-                        (0..depth).for_each(|k| {
-                            *y = y.add(a(k).mul(b[column * column_stride + k * depth_stride]))
-                        });
+                        for k in 0..depth {
+                            *y = y.add(a(k).mul(b[column * column_stride + k * depth_stride]));
+                        }
                     }
                 }
             }
@@ -54,12 +57,14 @@ impl Finish<'_> {
     pub fn apply(self, y: &mut [f32]) {
         if !self.bias.is_empty() {
             for row in y.chunks_mut(self.bias.len()) {
-                row.iter_mut()
-                    .zip(self.bias)
-                    .for_each(|(y, bias)| *y += bias);
+                for (y, bias) in row.iter_mut().zip(self.bias) {
+                    *y += bias;
+                }
             }
         }
-        y.iter_mut()
-            .for_each(|y| *y = Number::clamp(*y, self.bounds[0], self.bounds[1]));
+
+        for y in y.iter_mut() {
+            *y = Number::clamp(*y, self.bounds[0], self.bounds[1]);
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! A product of one row, as in each step of a recurrence. It is as fast as the cache can deliver the weights.
+//! A product of one row, as in each step of a recurrence. It is as fast as the cache can deliver
+//! the weights.
 #![allow(
     clippy::needless_range_loop,
     reason = "loops over constant ranges unroll into registers"
@@ -44,11 +45,15 @@ fn multiply<I: Isa, const V: usize>(
     [panel, next]: [&Panel; 2],
     y: &mut [f32],
 ) {
-    let (f, left) = (isa.f32(), &block.left);
-    let (width, mut sums) = (V * f.len(), [f.zero(); V]);
+    let f = isa.f32();
+    let left = &block.left;
+    let width = V * f.len();
+    let mut sums = [f.zero(); V];
+
     let row = &left.elements[left.start(block.first_row) + left.segments[0] + panel.left_offset..]
         [..left.length];
     let weights = &block.packed[panel.offset..][..row.len() * width];
+
     if !block.finish.bias.is_empty() {
         for v in 0..V {
             sums[v] = load_part(isa, &block.finish.bias[panel.first_column + v * f.len()..]);
@@ -74,10 +79,13 @@ fn multiply<I: Isa, const V: usize>(
             ahead = ahead.wrapping_add(width);
         }
     }
+
     let bounds = [
         f.splat(block.finish.bounds[0]),
         f.splat(block.finish.bounds[1]),
     ];
+
+    // Only the last vector can reach beyond the columns.
     for v in 0..V - 1 {
         f.store(clamp(isa, sums[v], bounds), &mut y[v * f.len()..]);
     }

@@ -14,7 +14,8 @@ use crate::simd::{MOST_LANES, Simd, clamp, load_part, unroll};
 
 pub(super) const TILE_ROWS: usize = 6;
 
-/// The most vectors across a panel for which the sums of a tile fit the registers. AVX2 has 16, the others 32.
+/// The most vectors across a panel for which the sums of a tile fit the registers. AVX2 has 16, the
+/// others 32.
 pub(super) fn widest_panel(lanes: usize, rows: usize) -> usize {
     if rows > 2 && lanes == 8 { 2 } else { 4 }
 }
@@ -75,11 +76,15 @@ impl Block<'_> {
 
     fn compute_tiles(&self, simd: Simd, y: &mut [f32]) {
         for index in 0..self.panels.len() {
-            let (panel, mut row) = (self.panel(index), 0);
+            let panel = self.panel(index);
+            let mut row = 0;
+
+            // Covers the rows up to `$end` with as many tiles of this height as fit.
             macro_rules! strip {
                 ($rows:literal until $end:expr) => {
                     if $end - row >= $rows {
-                        let (block, end) = (self, $end);
+                        let block = self;
+                        let end = $end;
                         row = match panel.vectors {
                             1 => simd.run(Strip::<$rows, 1> {
                                 block,
@@ -106,7 +111,8 @@ impl Block<'_> {
                     }
                 };
             }
-            // Fewer than four rows cannot hide the latency, so a rest of one or two takes from the last tile.
+            // Fewer than four rows cannot hide the latency, so a rest of one or two takes from the
+            // last tile.
             let spare = if let 1 | 2 = self.rows % TILE_ROWS {
                 3
             } else {
@@ -143,15 +149,20 @@ impl<const R: usize, const V: usize> SimdOp for Strip<'_, R, V> {
             end,
             y,
         } = self;
+
+        // The condition is a constant, so no code is made for such a tile.
         if widest_panel(isa.f32().len(), R) < V {
             unreachable!("this tile would not fit the registers");
         }
-        let (f, mut biases) = (isa.f32(), [isa.f32().zero(); V]);
+
+        let f = isa.f32();
+        let mut biases = [isa.f32().zero(); V];
         if !block.finish.bias.is_empty() {
             for v in 0..V {
                 biases[v] = load_part(isa, &block.finish.bias[panel.first_column + v * f.len()..]);
             }
         }
+
         while row + R <= end {
             let y = &mut y[row * block.columns + panel.first_column - block.first_column..];
             // With a short depth, stores that miss the cache would take longer than the sums.
@@ -160,6 +171,7 @@ impl<const R: usize, const V: usize> SimdOp for Strip<'_, R, V> {
                     f.prefetch(y.as_ptr().wrapping_add((R + r) * block.columns + v));
                 }
             }
+
             let mut sums = block.accumulate::<I, R, V>(isa, panel, row, biases);
             let bounds = [
                 f.splat(block.finish.bounds[0]),
@@ -170,6 +182,8 @@ impl<const R: usize, const V: usize> SimdOp for Strip<'_, R, V> {
                     sums[r][v] = clamp(isa, sums[r][v], bounds);
                 }
             }
+
+            // A panel with padding goes by way of a buffer, so that the stores stay whole vectors.
             if panel.columns == V * f.len() {
                 store(isa, sums, y, block.columns);
             } else {
@@ -200,29 +214,30 @@ impl Block<'_> {
         row: usize,
         biases: [I::F32; V],
     ) -> [[I::F32; V]; R] {
-        let (
-            f,
-            Left {
-                elements,
-                starts,
-                stride,
-                segments,
-                length,
-            },
-        ) = (isa.f32(), self.left);
+        let f = isa.f32();
+        let Left {
+            elements,
+            starts,
+            stride,
+            segments,
+            length,
+        } = self.left;
         let width = V * f.len();
         let first_row = self.first_row + row;
         let mut sums = [biases; R];
+
         let starts: [usize; R] = match starts.get(first_row..).and_then(<[usize]>::first_chunk) {
             Some(starts) => *starts,
             None => std::array::from_fn(|r| (first_row + r) * stride),
         };
         let mut weights = &self.packed[panel.offset..];
-        // The first four tiles each fetch a quarter of the next panel, which hides the wait for memory.
+        // The first four tiles each fetch a quarter of the next panel, which hides the wait for
+        // memory.
         let size = segments.len() * length * width;
         let mut ahead = weights
             .as_ptr()
             .wrapping_add(size + (row / R).min(3) * size / 4);
+
         for &segment in segments {
             let elements = &elements[segment + panel.left_offset..];
             let mut rows = [&[][..]; R];
@@ -231,6 +246,9 @@ impl Block<'_> {
             }
             let these;
             (these, weights) = weights.split_at(length * width);
+
+            // Each step in depth loads a row of the panel once, and uses it for all rows of the
+            // tile.
             for (k, weights) in (0..length).zip(these.chunks_exact(width)) {
                 let mut vectors = [f.zero(); V];
                 unroll!(for v in 0..V {

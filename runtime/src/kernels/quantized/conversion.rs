@@ -4,7 +4,7 @@ use bytemuck::cast_slice_mut;
 use tflconv_schema::{DType, Op};
 
 use super::fixed_point::Factor;
-use super::{Grid, Rounding};
+use super::{Rounding, Scaling};
 use crate::buffer::cast;
 use crate::error::{Result, ensure};
 use crate::kernels::elementwise::{Formula, Function, Word, unary, wide_map};
@@ -19,11 +19,11 @@ macro_rules! with_stored {
     };
 }
 
-/// An elementwise change from one grid to another, where floats have the unit grid.
+/// An elementwise change from one scaling to another, where floats have the unit one.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Conversion {
     dtypes: [DType; 2],
-    grids: [Grid; 2],
+    scalings: [Scaling; 2],
 }
 
 impl Conversion {
@@ -31,7 +31,7 @@ impl Conversion {
     pub fn new(from: Declared, to: Declared) -> Option<Self> {
         Some(Self {
             dtypes: [from.dtype, to.dtype],
-            grids: [Grid::of(from)?, Grid::of(to)?],
+            scalings: [Scaling::of(from)?, Scaling::of(to)?],
         })
     }
 
@@ -45,7 +45,7 @@ impl Conversion {
         reason = "`i32` is one of the stored types"
     )]
     pub fn function(&self, simd: Option<Simd>) -> Result<Box<dyn Function>> {
-        let [from, to] = self.grids;
+        let [from, to] = self.scalings;
         match self.dtypes {
             [DType::I64, DType::F32] => Ok(unary(move |x: i64| x as f32 * from.scale)),
             [dtype, DType::F32] => with_stored!(dtype, T => {
@@ -65,6 +65,7 @@ impl Conversion {
                         .apply(x.wrapping_sub(from.zero))
                         .saturating_add(to.zero)
                 };
+
                 let stages = [
                     with_stored!(source, T => Ok(wide_map(simd, |x: T| i32::from(x))))?,
                     wide_map(simd, rescale),
@@ -88,7 +89,9 @@ struct Requantize {
 impl Function for Requantize {
     fn apply(&self, x: [&[u8]; 3], y: &mut [u8]) -> Result {
         const PART: usize = 256;
-        let (mut wide, mut rescaled) = ([0i32; PART], [0i32; PART]);
+        let mut wide = [0i32; PART];
+        let mut rescaled = [0i32; PART];
+
         for (x, y) in x[0]
             .chunks(PART * self.sizes[0])
             .zip(y.chunks_mut(PART * self.sizes[1]))
@@ -105,9 +108,10 @@ impl Function for Requantize {
 
     fn apply_once(&self, a: Word, _: Word, _: Word, y: &mut Word) -> Result {
         *y = a;
-        self.stages
-            .iter()
-            .try_for_each(|stage| stage.apply_once(*y, 0, 0, y))
+        for stage in &self.stages {
+            stage.apply_once(*y, 0, 0, y)?;
+        }
+        Ok(())
     }
 }
 
@@ -118,12 +122,15 @@ pub(crate) fn convert(node: &mut Node, result: Declared) -> Result<Kernel> {
         dtype: operand.dtype,
         quantization: operand.quantization,
     };
+
     if let Some(conversion) = Conversion::new(source, result) {
         let mut formula = Formula::new(1);
         let converted = formula.convert(conversion, 0);
         formula.results.push(converted);
         return formula.prepare(node);
     }
+
+    // What remains is dequantizing with a scale for each channel.
     let quantization = source
         .quantization
         .expect("only an operand has several scales");
@@ -139,15 +146,18 @@ pub(crate) fn convert(node: &mut Node, result: Declared) -> Result<Kernel> {
         Operator,
         "the scales do not fit axis {axis}"
     );
+
     node.results.push(Layout::new(DType::F32, operand.shape)?);
-    let grids: Vec<_> = (0..channels)
-        .map(|channel| Grid::of_channel(quantization, channel))
+    let scalings: Vec<_> = (0..channels)
+        .map(|channel| Scaling::of_channel(quantization, channel))
         .collect();
     let run = around(operand.shape, axis)[2].max(1);
     with_types!(operand.dtype, T => Kernel::of(move |x, y: &mut [f32]| {
         let runs = cast::<T>(x.bytes(0)).chunks(run).zip(y.chunks_mut(run));
-        for ((x, y), grid) in runs.zip(grids.iter().cycle()) {
-            y.iter_mut().zip(x).for_each(|(y, &x)| *y = (x as f32 - grid.zero as f32) * grid.scale);
+        for ((x, y), scaling) in runs.zip(scalings.iter().cycle()) {
+            for (y, &x) in y.iter_mut().zip(x) {
+                *y = (x as f32 - scaling.zero as f32) * scaling.scale;
+            }
         }
         Ok(())
     }), [I8: i8, U8: u8, I16: i16, I32: i32, I64: i64], [])

@@ -30,6 +30,8 @@ impl Factor {
         let (fraction, exponent) = libm::frexp(real);
         let (fraction, exponent) = match (fraction * 2f64.powi(31)).round() as i64 {
             _ if exponent < -31 => (0, 0),
+
+            // The fraction rounded up to 1, which it cannot hold.
             0x8000_0000 => (1 << 30, exponent + 1),
             fraction => (fraction as i32, exponent),
         };
@@ -71,7 +73,8 @@ fn decay(x: i32, point: u32) -> i32 {
     if x == 0 {
         return ONE;
     }
-    // The whole quarters of `x` are factors from the table, and the rest is a Taylor series around -1/8.
+    // The whole quarters of `x` are factors from the table, and the rest is a Taylor series around
+    // -1/8.
     let quarters = (x - 1) >> (point - 2);
     let t = fraction(0.125) - ((x - (quarters << (point - 2))) << (15 - point));
     let square = times(t, t);
@@ -81,6 +84,7 @@ fn decay(x: i32, point: u32) -> i32 {
     );
     let centre = fraction(0.882_496_902_584_595);
     let rest = (centre + times(centre, t + shift_down(higher + square, 1))).min(ONE);
+
     let powers = POWERS
         .iter()
         .enumerate()

@@ -1,7 +1,7 @@
 //! Integers that stand for real numbers.
 //!
-//! Only the products, the recurrent layers and data movement have kernels for them. Every other operator
-//! runs its float kernel between conversions, which fuse with elementwise neighbours.
+//! Only the products, the recurrent layers and data movement have kernels for them. Every other
+//! operator runs its float kernel between conversions, which fuse with elementwise neighbours.
 
 mod choice;
 mod conversion;
@@ -21,12 +21,12 @@ pub(crate) use conversion::{Conversion, convert};
 
 /// `real = scale * (stored - zero)`
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Grid {
+pub(super) struct Scaling {
     pub scale: f32,
     pub zero: i32,
 }
 
-impl Grid {
+impl Scaling {
     pub const UNIT: Self = Self {
         scale: 1.0,
         zero: 0,
@@ -39,33 +39,32 @@ impl Grid {
             zero_points,
             ..
         } = quantization;
-        let zero = zero_points
+        let zero = *zero_points
             .get(channel)
             .or(zero_points.first())
-            .map_or(0, |&zero| zero as i32);
+            .unwrap_or(&0) as i32;
         Self {
             scale: *scales.get(channel).unwrap_or(&scales[0]),
             zero,
         }
     }
 
-    /// The grid of a tensor that must have exactly one.
-    pub fn whole(quantization: Option<&QuantParams>) -> Result<Self> {
-        let whole = quantization.filter(|quantization| quantization.scales.len() == 1);
-        let grid = whole.map(|quantization| Self::of_channel(quantization, 0));
-        grid.ok_or_else(|| {
-            error!(
+    /// The scaling of a tensor that must have exactly one.
+    pub fn per_tensor(quantization: Option<&QuantParams>) -> Result<Self> {
+        match quantization {
+            Some(params) if params.scales.len() == 1 => Ok(Self::of_channel(params, 0)),
+            _ => Err(error!(
                 Unsupported,
                 "a tensor lacks the single scale that the kernel needs"
-            )
-        })
+            )),
+        }
     }
 
     fn of(tensor: Declared) -> Option<Self> {
         if tensor.dtype == DType::F32 {
             Some(Self::UNIT)
         } else {
-            Self::whole(tensor.quantization).ok()
+            Self::per_tensor(tensor.quantization).ok()
         }
     }
 }
@@ -73,7 +72,8 @@ impl Grid {
 /// Floats of this size have no fraction, and their low bits count up by one.
 const ROUNDER: f32 = (3 << 22) as f32;
 
-/// Takes a real number to the nearest point of a grid of up to 16 bits, in a way that compilers vectorize.
+/// Takes a real number to the nearest point of a grid of up to 16 bits, in a way that compilers
+/// vectorize.
 #[derive(Clone, Copy)]
 pub(super) struct Rounding {
     factor: f32,
@@ -84,16 +84,17 @@ pub(super) struct Rounding {
 
 impl Rounding {
     /// `stored` are the least and the greatest integer.
-    pub fn new(grid: Grid, stored: [i32; 2]) -> Self {
-        let bounds = stored.map(|bound| bound as f32 - grid.zero as f32);
+    pub fn new(scaling: Scaling, stored: [i32; 2]) -> Self {
+        let bounds = stored.map(|bound| bound as f32 - scaling.zero as f32);
         Self {
-            factor: 1.0 / grid.scale,
+            factor: 1.0 / scaling.scale,
             bounds,
-            zero: grid.zero,
+            zero: scaling.zero,
         }
     }
 
-    /// For numbers that are counted in steps already, and that an activation clamps to the real `bounds`.
+    /// For numbers that are counted in steps already, and that an activation clamps to the real
+    /// `bounds`.
     pub fn of_steps(self, bounds: [f32; 2]) -> Self {
         let [low, high] = bounds.map(|bound| (bound * self.factor).round());
         Self {
@@ -106,9 +107,12 @@ impl Rounding {
     /// Halves go to the even neighbour, and NaN to the least.
     #[inline(always)]
     pub fn apply(self, real: f32) -> i32 {
-        let (steps, [low, high]) = (real * self.factor, self.bounds);
+        let steps = real * self.factor;
+        let [low, high] = self.bounds;
         let raised = if steps > low { steps } else { low };
         let clamped = if raised < high { raised } else { high };
+
+        // After the addition, the low bits are the rounded number. A cast would not be vectorized.
         ((clamped + ROUNDER).to_bits() as i32)
             .wrapping_add(self.zero.wrapping_sub(ROUNDER.to_bits() as i32))
     }
@@ -116,7 +120,9 @@ impl Rounding {
     /// The same for a vector that is counted in steps already.
     #[inline(always)]
     pub fn store_steps<I: Isa>(self, isa: I, steps: I::F32, stored: &mut [i8]) {
-        let (f, i, [low, high]) = (isa.f32(), isa.i32(), self.bounds);
+        let f = isa.f32();
+        let i = isa.i32();
+        let [low, high] = self.bounds;
         let clamped = f.min(f.max(steps, f.splat(low)), f.splat(high));
         let rounded = f.add(clamped, f.splat(ROUNDER)).reinterpret_cast();
         store_bytes(

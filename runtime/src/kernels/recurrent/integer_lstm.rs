@@ -1,4 +1,5 @@
-//! The fused LSTM on bytes, with a 16-bit cell. Its variants are coupled gates, peepholes and projection.
+//! The fused LSTM on bytes, with a 16-bit cell. Its variants are coupled gates, peepholes and
+//! projection.
 
 use tflconv_schema::Op;
 
@@ -7,7 +8,7 @@ use super::lstm::{GateOperands, PROJECTION, PROJECTION_BIAS, Sizes};
 use crate::buffer::cast_mut;
 use crate::error::{Result, ensure};
 use crate::kernels::quantized::fixed_point::{Factor, ONE, logistic, saturate, shift_down, tanh};
-use crate::kernels::quantized::{BYTES, Grid};
+use crate::kernels::quantized::{BYTES, Scaling};
 use crate::kernels::{Args, Kernel, Node};
 use crate::simd::widened;
 
@@ -23,8 +24,8 @@ struct Weights {
 }
 
 impl Weights {
-    fn new(node: &Node, operand: usize, from: Grid, to: f32) -> Result<Self> {
-        let factor = Factor::new((node.grid(operand)?.scale * from.scale / to).into());
+    fn new(node: &Node, operand: usize, from: Scaling, to: f32) -> Result<Self> {
+        let factor = Factor::new((node.scaling(operand)?.scale * from.scale / to).into());
         Ok(Self {
             operand,
             factor,
@@ -50,12 +51,12 @@ struct Gate {
 }
 
 impl Gate {
-    fn new(node: &Node, gate: usize, sizes: Sizes, [state, cell]: [Grid; 2]) -> Result<Self> {
+    fn new(node: &Node, gate: usize, sizes: Sizes, [state, cell]: [Scaling; 2]) -> Result<Self> {
         let operands = GateOperands::new(node, gate, sizes)?;
         let weights =
             |operand, from| Weights::new(node, operand, from, 1.0 / (1 << GATE_POINT) as f32);
         Ok(Self {
-            from_input: weights(operands.input_weights, node.grid(0)?)?,
+            from_input: weights(operands.input_weights, node.scaling(0)?)?,
             from_state: weights(operands.state_weights, state)?,
             from_cell: node
                 .operand(operands.peephole)
@@ -71,23 +72,21 @@ impl Gate {
         let add = |sum: i16, term: i32| saturate(term.saturating_add(sum.into()));
         let sum = saturate(self.from_input.times(x, unit, input, self.bias));
         let sum = add(sum, self.from_state.times(x, unit, state, usize::MAX));
-        self.from_cell.map_or(
-            sum,
-            |Weights {
-                 operand, factor, ..
-             }| {
-                add(
-                    sum,
-                    factor.apply(i32::from(x.get::<i16>(operand)[unit]) * i32::from(cell)),
-                )
-            },
-        )
+        let Some(Weights {
+            operand, factor, ..
+        }) = self.from_cell
+        else {
+            return sum;
+        };
+
+        let peephole = x.get::<i16>(operand)[unit];
+        add(sum, factor.apply(i32::from(peephole) * i32::from(cell)))
     }
 }
 
 /// The range of stored values for a clip option, where 0 means none.
-fn clip(limit: f32, grid: Grid, [least, greatest]: [i32; 2]) -> [i32; 2] {
-    let steps = ((limit / grid.scale) as i32).min(greatest);
+fn clip(limit: f32, scaling: Scaling, [least, greatest]: [i32; 2]) -> [i32; 2] {
+    let steps = ((limit / scaling.scale) as i32).min(greatest);
     if steps > 0 {
         [-steps, steps]
     } else {
@@ -113,15 +112,20 @@ pub fn lstm(node: &Node) -> Result<Kernel> {
         width,
         ..
     } = Sizes::new(node, time_major)?;
+
+    // After the two states come an intermediate tensor for each gate, which is not needed, and one
+    // for the hidden values.
     let &[state, cell, _, _, _, _, hidden] = &node.internals[..] else {
         return Err(crate::error::error!(
             Unsupported,
             "it needs five intermediate tensors"
         ));
     };
-    let state = Grid::whole(state)?;
-    let cell = Grid::whole(cell)?;
-    let hidden = Grid::whole(hidden)?;
+    let state = Scaling::per_tensor(state)?;
+    let cell = Scaling::per_tensor(cell)?;
+    let hidden = Scaling::per_tensor(hidden)?;
+
+    // The cell is a fixed-point number with so many binary places.
     let point = -libm::log2f(cell.scale).round() as u32;
     let is_power =
         (9..=15).contains(&point) && (cell.scale * (1 << point) as f32 - 1.0).abs() < 1e-3;
@@ -139,9 +143,15 @@ pub fn lstm(node: &Node) -> Result<Kernel> {
         .map(|_| Weights::new(node, PROJECTION, hidden, state.scale));
     let projection = projection.transpose()?;
     let simd = node.resources.simd;
+
+    // It takes a product of two 15-bit fractions. LiteRT rounds the factor to `f32`.
     let to_hidden = Factor::new((2f64.powi(-30) / f64::from(hidden.scale)) as f32 as f64);
     let [low, high] = clip(cell_clip, cell, [i16::MIN.into(), ONE]);
-    let projected = clip(projection_clip, Grid::whole(node.quantization)?, BYTES);
+    let projected = clip(
+        projection_clip,
+        Scaling::per_tensor(node.quantization)?,
+        BYTES,
+    );
     let mut scratch = node.scratch::<i8>(units)?;
 
     Kernel::of_many(move |x, y| {
@@ -154,6 +164,7 @@ pub fn lstm(node: &Node) -> Result<Kernel> {
             let vectors = [&x.get(0)[row * depth..][..depth], &*last];
             let cells = &mut cast_mut::<i16>(cells)[entry * units..];
             let outputs = cast_mut(&mut scratch);
+
             widened(
                 simd,
                 #[inline(always)]
@@ -165,25 +176,28 @@ pub fn lstm(node: &Node) -> Result<Kernel> {
                             None => ONE - kept,
                         };
                         let new = i32::from(tanh(candidate.sum(x, unit, vectors, 0), GATE_POINT));
+
                         let sum = shift_down(kept * i32::from(*cell), 15)
                             + shift_down(admitted * new, 30 - point);
                         *cell = sum.clamp(low, high) as i16;
+
                         let shown = i32::from(logistic(output_gate.sum(x, unit, vectors, *cell)));
                         let steps = to_hidden.apply(shown * i32::from(tanh(*cell, point)));
                         *output = steps.saturating_add(hidden.zero).clamp(BYTES[0], BYTES[1]) as i8;
                     }
                 },
             );
+
             for (at, result) in result.iter_mut().enumerate() {
-                *result = projection.map_or_else(
-                    || outputs[at],
-                    |weights| {
+                *result = match projection {
+                    Some(weights) => {
                         let steps = weights.times(x, at, outputs, PROJECTION_BIAS);
                         steps
                             .saturating_add(state.zero)
                             .clamp(projected[0], projected[1]) as i8
-                    },
-                );
+                    }
+                    None => outputs[at],
+                };
             }
             last.copy_from_slice(result);
             x.workers.poll_seldom(row)?;

@@ -1,4 +1,5 @@
-//! The fused LSTM on floats, with its variants: coupled gates, peepholes, projection, layer normalization.
+//! The fused LSTM on floats, with its variants: coupled gates, peepholes, projection, layer
+//! normalization.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use tflconv_schema::{DType, Op};
@@ -26,18 +27,18 @@ pub(super) struct GateOperands {
 
 impl GateOperands {
     /// The gates come in the order input, forget, candidate, output. The candidate has no peephole.
-    pub fn new(
-        node: &Node,
-        gate: usize,
-        Sizes {
+    pub fn new(node: &Node, gate: usize, sizes: Sizes) -> Result<Self> {
+        let Sizes {
             depth,
             units,
             width,
             ..
-        }: Sizes,
-    ) -> Result<Self> {
+        } = sizes;
+        // The operands come in groups with one for each gate. No operand has the position
+        // `usize::MAX`.
         let peephole = [9, 10, usize::MAX, 11][gate];
         let [input_weights, state_weights, bias, norm] = [1, 5, 12, 20].map(|first| first + gate);
+
         let is_vector = |index| node.operand(index).is_none() || node.count(index) == units;
         let fits = node.shape(input_weights) == [units, depth]
             && node.shape(state_weights) == [units, width]
@@ -47,6 +48,7 @@ impl GateOperands {
             Operator,
             "the weights of gate {gate} do not fit {units} units"
         );
+
         Ok(Self {
             input_weights,
             state_weights,
@@ -81,16 +83,15 @@ pub(super) struct Sizes {
 
 impl Gate {
     fn new(node: &Node, gate: usize, activation: Box<dyn Function>, sizes: Sizes) -> Result<Self> {
-        let (
-            Sizes {
-                steps,
-                batch,
-                side_by_side,
-                units,
-                ..
-            },
-            operands,
-        ) = (sizes, GateOperands::new(node, gate, sizes)?);
+        let Sizes {
+            steps,
+            batch,
+            side_by_side,
+            units,
+            ..
+        } = sizes;
+        let operands = GateOperands::new(node, gate, sizes)?;
+
         let multiplier = |rows, index| {
             Multiplier::new(node, Product::dense(rows, node.dims(index)), Some(index))
         };
@@ -129,15 +130,18 @@ impl Gate {
             sums,
             x.workers,
         )?;
+
         let peephole = x.get::<f32>(self.operands.peephole);
         let norm = x.get::<f32>(self.operands.norm);
         for ((sum, cell), weight) in sums.iter_mut().zip(cell).zip(peephole.iter().cycle()) {
             *sum += cell * weight;
         }
         if !norm.is_empty() {
-            sums.chunks_exact_mut(norm.len())
-                .for_each(|row| normalize(row, norm, x.get(self.operands.bias)));
+            for row in sums.chunks_exact_mut(norm.len()) {
+                normalize(row, norm, x.get(self.operands.bias));
+            }
         }
+
         self.activation
             .apply([&self.sums, &[], &[]], &mut self.values)?;
         Ok(cast(&self.values))
@@ -148,9 +152,9 @@ fn normalize(row: &mut [f32], scales: &[f32], bias: &[f32]) {
     let mean = row.iter().sum::<f32>() / row.len() as f32;
     let variance = row.iter().map(|x| (x - mean) * (x - mean)).sum::<f32>() / row.len() as f32;
     let deviation = (variance + 1e-8).sqrt();
-    row.iter_mut()
-        .zip(scales)
-        .for_each(|(x, scale)| *x = (*x - mean) / deviation * scale);
+    for (x, scale) in row.iter_mut().zip(scales) {
+        *x = (*x - mean) / deviation * scale;
+    }
     Finish::adding(bias).apply(row);
 }
 
@@ -165,12 +169,14 @@ fn clip(limit: f32) -> [f32; 2] {
 
 impl Sizes {
     pub fn new(node: &Node, time_major: bool) -> Result<Self> {
-        let ([outer, inner, depth], [units, width]) = (node.dims(0), node.dims(8));
+        let [outer, inner, depth] = node.dims(0);
+        let [units, width] = node.dims(8);
         let (steps, batch) = if time_major {
             (outer, inner)
         } else {
             (inner, outer)
         };
+
         let counts = node.states.iter().map(|state| state.count());
         let holds_batch = counts.eq([width, units].map(|size| batch.saturating_mul(size)));
         ensure!(
@@ -178,6 +184,7 @@ impl Sizes {
             Operator,
             "its state does not fit a batch of {batch}"
         );
+
         let projects = match node.operand(PROJECTION) {
             Some(weights) => {
                 weights.shape == [width, units] && [0, width].contains(&node.count(PROJECTION_BIAS))
@@ -189,6 +196,7 @@ impl Sizes {
             Operator,
             "its projection does not map {units} units to {width}"
         );
+
         Ok(Self {
             steps,
             batch,
@@ -228,10 +236,10 @@ pub fn lstm(node: &Node) -> Result<Kernel> {
     let candidate = Gate::new(node, 2, activation_function(node, squash)?, sizes)?;
     let mut gates = [gate(1)?, candidate, gate(3)?];
     let product = Product::dense(side_by_side, [width, units]);
-    let mut projection = node
-        .operand(PROJECTION)
-        .map(|_| Multiplier::new(node, product, Some(PROJECTION)))
-        .transpose()?;
+    let mut projection = match node.operand(PROJECTION) {
+        Some(_) => Some(Multiplier::new(node, product, Some(PROJECTION))?),
+        None => None,
+    };
     let squash = activation_function(node, squash)?;
     let mut scratch = node.scratch::<f32>(side_by_side * units)?;
     let [low, high] = clip(cell_clip);
@@ -240,33 +248,40 @@ pub fn lstm(node: &Node) -> Result<Kernel> {
         let [results, states, cells] = y else {
             unreachable!("there are two states")
         };
-        input
-            .iter_mut()
-            .chain(&mut gates)
-            .try_for_each(|gate| gate.project_inputs(x))?;
-        let ([forget, candidate, output], hidden) = (&mut gates, cast_mut::<f32>(&mut scratch));
+        for gate in input.iter_mut().chain(&mut gates) {
+            gate.project_inputs(x)?;
+        }
+        let [forget, candidate, output] = &mut gates;
+        let hidden = cast_mut::<f32>(&mut scratch);
         for (step, result) in cast_mut::<f32>(results)
             .chunks_exact_mut(side_by_side * width)
             .enumerate()
         {
+            // Side by side, `step` stays below `steps`, and all of the state is used at once.
             let state = &mut cast_mut::<f32>(states)[step / steps * width..][..result.len()];
             let cell = &mut cast_mut::<f32>(cells)[step / steps * units..][..hidden.len()];
             let first = step * hidden.len();
-            let admitted = input
-                .as_mut()
-                .map(|gate| gate.open(x, first, state, cell))
-                .transpose()?;
+
+            let admitted = match &mut input {
+                Some(gate) => Some(gate.open(x, first, state, cell)?),
+                None => None,
+            };
             let kept = forget.open(x, first, state, cell)?;
             let new = candidate.open(x, first, state, cell)?;
+
             for (at, cell) in cell.iter_mut().enumerate() {
-                let admitted = admitted.map_or(1.0 - kept[at], |gate| gate[at]);
+                let admitted = match admitted {
+                    Some(gate) => gate[at],
+                    None => 1.0 - kept[at],
+                };
                 *cell = Number::clamp(*cell * kept[at] + admitted * new[at], low, high);
             }
+
             squash.apply([cast_slice(cell), &[], &[]], cast_slice_mut(hidden))?;
-            hidden
-                .iter_mut()
-                .zip(output.open(x, first, state, cell)?)
-                .for_each(|(hidden, gate)| *hidden *= gate);
+            for (hidden, gate) in hidden.iter_mut().zip(output.open(x, first, state, cell)?) {
+                *hidden *= gate;
+            }
+
             let finish = Finish {
                 bias: x.get(PROJECTION_BIAS),
                 bounds: clip(projection_clip),

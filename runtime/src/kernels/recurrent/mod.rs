@@ -48,7 +48,7 @@ pub(super) fn integer_kernel(op: &Op, operands: &[Option<Declared>]) -> Option<P
 
 #[cfg(feature = "quantized")]
 fn fits_integer_kernel(operand: &tflconv_schema::Operand, tensor: Declared) -> bool {
-    let params = super::quantized::Grid::whole(tensor.quantization).ok();
+    let params = super::quantized::Scaling::per_tensor(tensor.quantization).ok();
     let is_symmetric = params.is_some_and(|params| params.zero == 0);
 
     match operand.name {

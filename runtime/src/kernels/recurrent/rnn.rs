@@ -4,7 +4,7 @@ use bytemuck::cast_slice_mut;
 use tflconv_schema::Op;
 
 use super::activation_function;
-use crate::buffer::{cast, cast_mut};
+use crate::buffer::cast_mut;
 use crate::error::{Result, ensure};
 use crate::kernels::product::{Finish, Multiplier, Product};
 use crate::kernels::{Kernel, Node};
@@ -68,7 +68,7 @@ pub fn rnn(node: &Node) -> Result<Kernel> {
                 cast_mut(&mut sums),
                 x.workers,
             )?;
-            activation.apply([cast(&sums), &[], &[]], cast_slice_mut(result))?;
+            activation.apply([&sums, &[], &[]], cast_slice_mut(result))?;
             state.copy_from_slice(result);
             x.workers.poll_seldom(step)?;
         }

@@ -1,4 +1,5 @@
-//! SVDF: each filter remembers its last responses to the input, and a unit weighs those of a few filters.
+//! SVDF: each filter remembers its last responses to the input, and a unit weighs those of a few
+//! filters.
 
 use bytemuck::Pod;
 use tflconv_schema::Op;
@@ -21,7 +22,8 @@ struct Layer {
 
 impl Layer {
     fn new(node: &Node) -> Result<Self> {
-        let ([batch, _], [filters, depth]) = (node.dims(0), node.dims(FEATURE_WEIGHTS));
+        let [batch, _] = node.dims(0);
+        let [filters, depth] = node.dims(FEATURE_WEIGHTS);
         let memory = node.shape(TIME_WEIGHTS).last().copied().unwrap_or(0);
         let fits =
             node.shape(TIME_WEIGHTS) == [filters, memory] && memory > 0 && depth > 0 && filters > 0;
@@ -30,6 +32,7 @@ impl Layer {
             Operator,
             "its time weights do not fit {filters} filters"
         );
+
         let holds_batch = node.states[0].count() == batch.saturating_mul(filters * memory);
         ensure!(
             holds_batch,
@@ -44,7 +47,8 @@ impl Layer {
         })
     }
 
-    /// `respond(weights, input)` is what a filter remembers, and `weigh(unit, weights, memories)` a result.
+    /// `respond(weights, input)` is what a filter remembers, and `weigh(unit, weights, memories)` a
+    /// result.
     fn run<T: Pod, S: Pod>(
         self,
         x: Args,
@@ -58,15 +62,19 @@ impl Layer {
             memory,
             units,
         } = self;
+
         let span = filters / units * memory;
         let states = cast_mut::<S>(state).chunks_exact_mut(filters * memory);
         let entries = x.get::<T>(0).chunks_exact(depth).zip(states);
         for ((input, state), results) in entries.zip(cast_mut(results).chunks_exact_mut(units)) {
+            // Each filter's oldest memory moves into the last slot of the filter before, and is
+            // overwritten there.
             state.copy_within(1.., 0);
             let features = x.get(FEATURE_WEIGHTS).chunks_exact(depth);
             for (memories, weights) in state.chunks_exact_mut(memory).zip(features) {
                 memories[memory - 1] = respond(weights, input);
             }
+
             for (unit, result) in results.iter_mut().enumerate() {
                 *result = weigh(
                     unit,
@@ -88,6 +96,7 @@ pub fn svdf(node: &Node) -> Result<Kernel> {
     let layer = Layer::new(node)?;
     let mut sums = node.scratch::<f32>(node.results[0].count())?;
     let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
+
     Kernel::of_many(move |x, y| {
         let bias = |unit: usize| x.get(BIAS).get(unit).copied().unwrap_or(0.0);
         layer.run(x, [&mut sums, y[1]], dot, |unit, weights, memories| {
@@ -101,16 +110,19 @@ pub fn svdf(node: &Node) -> Result<Kernel> {
 #[cfg(feature = "quantized")]
 pub fn integer_svdf(node: &Node) -> Result<Kernel> {
     use super::dot;
-    use crate::kernels::quantized::Grid;
+    use crate::kernels::quantized::Scaling;
     use crate::kernels::quantized::fixed_point::{Factor, saturate};
 
-    let (layer, input) = (Layer::new(node)?, node.grid(0)?);
-    let state = Grid::whole(node.internals[0])?;
-    let result = Grid::whole(node.quantization)?;
+    let layer = Layer::new(node)?;
+    let input = node.scaling(0)?;
+    let state = Scaling::per_tensor(node.internals[0])?;
+    let result = Scaling::per_tensor(node.quantization)?;
+
     let to_state =
-        Factor::new((input.scale * node.grid(FEATURE_WEIGHTS)?.scale / state.scale).into());
+        Factor::new((input.scale * node.scaling(FEATURE_WEIGHTS)?.scale / state.scale).into());
     let to_result =
-        Factor::new((state.scale * node.grid(TIME_WEIGHTS)?.scale / result.scale).into());
+        Factor::new((state.scale * node.scaling(TIME_WEIGHTS)?.scale / result.scale).into());
+
     Kernel::of_many(move |x, y| {
         let [results, state] = y else {
             unreachable!("there is one state")

@@ -10,7 +10,7 @@ use crate::buffer::{cast, cast_mut};
 use crate::error::Result;
 use crate::kernels::elementwise::bounds;
 use crate::kernels::number::Number;
-use crate::kernels::quantized::{BYTES, Grid, Rounding};
+use crate::kernels::quantized::{BYTES, Rounding, Scaling};
 use crate::kernels::{Args, Node};
 use crate::simd::{MOST_LANES, Word};
 
@@ -21,25 +21,26 @@ pub(super) struct Rows<'a> {
     pub width: usize,
     pub first: usize,
     pub count: usize,
-    pub grids: &'a [Grid],
-    pub rows_per_grid: usize,
+    pub scalings: &'a [Scaling],
+    pub rows_per_scaling: usize,
     pub is_backward: bool,
 }
 
 impl Rows<'_> {
     #[inline(always)]
-    pub fn grid(&self, row: usize) -> Grid {
+    pub fn scaling(&self, row: usize) -> Scaling {
         let row = self.first + row;
-        self.grids[if self.rows_per_grid == 1 {
+        self.scalings[if self.rows_per_scaling == 1 {
             row
         } else {
-            row / self.rows_per_grid
+            row / self.rows_per_scaling
         }]
     }
 }
 
-/// With bytes for input, a product is `(sum + offset) * scale`, in steps of the result. With floats, it is
-/// `(sum - zero * offset) * (scale * step) + bias` within the bounds, by the zero and the step of its row.
+/// With bytes for input, a product is `(sum + offset) * scale`, in steps of the result. With
+/// floats, it is `(sum - zero * offset) * (scale * step) + bias` within the bounds, by the zero and
+/// the step of its row.
 pub(super) struct Matrix {
     pub columns: usize,
     pub groups: usize,
@@ -63,10 +64,12 @@ impl Matrix {
         let columns = node.shape(1)[0];
         let depth = weights.len() / columns;
         let rows = node.results[0].count() / columns;
+
         let padded = columns + MOST_LANES;
         node.claim::<[f32; 3]>(padded)?;
         let mut offsets = vec![0; padded];
         let mut scales = vec![0.0; padded];
+
         for (column, scale) in (0..columns).zip(node.scales(1, columns)?) {
             let terms = weights[column * depth..][..depth]
                 .iter()
@@ -75,17 +78,18 @@ impl Matrix {
             scales[column] = scale;
         }
 
-        let tiling = node.resources.dots.filter(|_| depth > 0);
-        let tiling = tiling.map(|dots| {
-            if rows == 1 && groups == 1 {
+        let mut tiling = None;
+        if let Some(dots) = node.resources.dots
+            && depth > 0
+        {
+            let dots = if rows == 1 && groups == 1 {
                 dots.for_one_row()
             } else {
                 dots
-            }
-        });
-        let tiling = tiling
-            .map(|dots| Tiling::new(node, dots, rows, [columns, groups, depth]))
-            .transpose()?;
+            };
+            tiling = Some(Tiling::new(node, dots, rows, [columns, groups, depth])?);
+        }
+
         let output = if node.dtype(0) == DType::F32 {
             let mut biases = node.consult::<f32>(2).to_vec();
             biases.resize(padded, 0.0);
@@ -94,11 +98,15 @@ impl Matrix {
                 bounds: bounds(node.op)?,
             }
         } else {
-            let input = node.grid(0)?;
-            let result = Grid::whole(node.quantization)?;
-            let zero = input
-                .zero
-                .wrapping_add(tiling.as_ref().map_or(0, |tiling| raise(tiling.word)));
+            let input = node.scaling(0)?;
+            let result = Scaling::per_tensor(node.quantization)?;
+
+            // The input's zero point adds a known amount to each column's sum, which joins the
+            // bias.
+            let mut zero = input.zero;
+            if let Some(tiling) = &tiling {
+                zero = zero.wrapping_add(raise(tiling.word));
+            }
             let biases = node.consult::<i32>(2).iter().chain(std::iter::repeat(&0));
             for ((offset, scale), bias) in offsets.iter_mut().zip(&mut scales).zip(biases) {
                 *offset = bias.wrapping_sub(zero.wrapping_mul(*offset));
@@ -107,7 +115,8 @@ impl Matrix {
             Output::Bytes(Rounding::new(result, BYTES).of_steps(bounds(node.op)?))
         };
 
-        let tiled = tiling.map(|tiling| {
+        let mut tiled = None;
+        if let Some(tiling) = tiling {
             let key = [
                 tiling.word.depth(),
                 tiling.lanes,
@@ -118,9 +127,9 @@ impl Matrix {
             ];
             let packed = node.packed(1, &key, tiling.size, &|weights, packed| {
                 tiling.pack(weights, depth, packed)
-            });
-            packed.map(|packed| (tiling, packed))
-        });
+            })?;
+            tiled = Some((tiling, packed));
+        }
         Ok(Self {
             columns,
             groups,
@@ -128,7 +137,7 @@ impl Matrix {
             offsets,
             scales,
             output,
-            tiled: tiled.transpose()?,
+            tiled,
         })
     }
 
@@ -148,7 +157,7 @@ impl Matrix {
             ..
         } = *self;
         for row in 0..rows.count {
-            let grid = rows.grid(row);
+            let scaling = rows.scaling(row);
             for column in 0..columns {
                 let left = &rows.elements[row * rows.width + column / (columns / groups) * depth..]
                     [..depth];
@@ -157,6 +166,7 @@ impl Matrix {
                     .zip(&weights[column * depth..])
                     .map(|(&a, &b)| i32::from(a) * i32::from(b));
                 let sum = terms.fold(0, i32::wrapping_add);
+
                 let offset = self.offsets[column];
                 let scale = self.scales[column];
                 let at = row * columns + column;
@@ -168,8 +178,8 @@ impl Matrix {
                         biases,
                         bounds: [low, high],
                     } => {
-                        let sum = sum.wrapping_sub(grid.zero.wrapping_mul(offset));
-                        let real = sum as f32 * (scale * grid.scale) + biases[column];
+                        let sum = sum.wrapping_sub(scaling.zero.wrapping_mul(offset));
+                        let real = sum as f32 * (scale * scaling.scale) + biases[column];
                         cast_mut(y)[at] = Number::clamp(real, *low, *high);
                     }
                 }

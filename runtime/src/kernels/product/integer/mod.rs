@@ -1,4 +1,5 @@
-//! Products with weights of one byte. The left factor is bytes too, or floats that are rounded on each run.
+//! Products with weights of one byte. The left factor is bytes too, or floats that are rounded on
+//! each run.
 //!
 //! The sums are exact, and all instruction sets scale them alike, so each gives the same bits.
 
@@ -15,7 +16,7 @@ use super::tiles::TILE_ROWS;
 use crate::buffer::{cast, cast_mut};
 use crate::error::Result;
 use crate::kernels::number::Number;
-use crate::kernels::quantized::{BYTES, Grid, Rounding};
+use crate::kernels::quantized::{BYTES, Rounding, Scaling};
 use crate::kernels::spaces::Spaces;
 use crate::kernels::{Args, Kernel, Node};
 use crate::simd::{Simd, widened};
@@ -26,7 +27,8 @@ use matrix::{Matrix, Rows};
 /// The working space that a block of rows should not exceed, to stay near the first-level cache.
 const BLOCK_BYTES: usize = 32 << 10;
 
-/// `gather(input, zero point, first, target)` makes rows of the left factor, which are all of one entry.
+/// `gather(input, zero point, first, target)` makes rows of the left factor, which are all of one
+/// entry.
 pub(in crate::kernels) type Gather = Box<dyn Fn(&[i8], i8, usize, &mut [i8]) + Send + Sync>;
 
 /// How the input becomes the left factor.
@@ -50,25 +52,31 @@ pub fn fully_connected(node: &Node) -> Result<Kernel> {
     )
 }
 
-/// The operands are the input, weights with a row for each column of the result, and a bias or none.
+/// The operands are the input, weights with a row for each column of the result, and a bias or
+/// none.
 pub(in crate::kernels) fn product(node: &Node, source: Source) -> Result<Kernel> {
     let matrix = Matrix::new(node, source.groups)?;
     let rows = node.results[0].count() / matrix.columns;
     let width = source.groups * matrix.depth;
     let is_hybrid = node.dtype(0) == DType::F32;
     let row_bytes = matrix.columns * element_size(node.dtype(0));
+
+    // Blocks of even size, in whole tiles.
     let block_rows = (BLOCK_BYTES / (2 * width + row_bytes)).max(10 * TILE_ROWS);
     let block_rows = rows
         .div_ceil(rows.div_ceil(block_rows))
         .next_multiple_of(TILE_ROWS)
         .min(rows);
+
+    // A staged element takes up to two bytes, and the last word may reach past the last row.
     let space = [usize::from(source.gather.is_some()) * width, 2 * width];
     let space = space.map(|row| {
         row.saturating_mul(block_rows)
             .saturating_add(size_of::<u64>())
     });
+
     let simd = node.resources.simd;
-    let rows_per_grid = if is_hybrid {
+    let rows_per_scaling = if is_hybrid {
         rows / source.entries
     } else {
         rows
@@ -81,53 +89,56 @@ pub(in crate::kernels) fn product(node: &Node, source: Source) -> Result<Kernel>
         width,
         row_bytes,
         block_rows,
-        rows_per_grid,
+        rows_per_scaling,
         spaces,
         is_backward: false,
     };
 
     if !is_hybrid {
-        let grids = [node.grid(0)?];
-        return Kernel::of(move |x, y| blocks.run(x, x.get(0), &grids, y));
+        let scalings = [node.scaling(0)?];
+        return Kernel::of(move |x, y| blocks.run(x, x.get(0), &scalings, y));
     }
-    node.claim::<Grid>(source.entries)?;
+
+    // Floats are first rounded to bytes, each entry with a scale of its own.
+    node.claim::<Scaling>(source.entries)?;
     let mut bytes = node.scratch::<i8>(node.count(0))?;
-    let mut grids = vec![Grid::UNIT; source.entries];
+    let mut scalings = vec![Scaling::UNIT; source.entries];
     let entry = (node.count(0) / source.entries).max(1);
     Kernel::of(move |x, y| {
         let entries = x
             .get(0)
             .chunks(entry)
             .zip(cast_mut(&mut bytes).chunks_mut(entry));
-        grids
-            .iter_mut()
-            .zip(entries)
-            .for_each(|(grid, (reals, bytes))| *grid = quantize(simd, reals, bytes));
-        blocks.run(x, cast(&bytes), &grids, y)
+        for (scaling, (reals, bytes)) in scalings.iter_mut().zip(entries) {
+            *scaling = quantize(simd, reals, bytes);
+        }
+        blocks.run(x, cast(&bytes), &scalings, y)
     })
 }
 
 /// Rounds to the grid that spans `reals` and zero. A NaN among them spreads to the scale.
-fn quantize(simd: Option<Simd>, reals: &[f32], bytes: &mut [i8]) -> Grid {
+fn quantize(simd: Option<Simd>, reals: &[f32], bytes: &mut [i8]) -> Scaling {
     widened(
         simd,
         #[inline(always)]
         || {
-            // As integers, the bits of the floats of one sign are in order of magnitude, with NaN last.
+            // As integers, the bits of the floats of one sign are in order of magnitude, with NaN
+            // last.
             let (low, high) = reals.iter().fold((1u32 << 31, 0i32), |(low, high), real| {
                 (
                     Ord::max(low, real.to_bits()),
                     Ord::max(high, real.to_bits().cast_signed()),
                 )
             });
+
             let [low, high] = [low, high.cast_unsigned()].map(f32::from_bits);
             let scale = Number::max((high - low) / 255.0, f32::MIN_POSITIVE);
-            let grid = Grid {
+            let scaling = Scaling {
                 scale,
                 zero: BYTES[0] + (0.5 - low / scale) as i32,
             };
-            Rounding::new(grid, BYTES).to_bytes(reals, bytes);
-            grid
+            Rounding::new(scaling, BYTES).to_bytes(reals, bytes);
+            scaling
         },
     )
 }
@@ -154,7 +165,7 @@ struct Blocks {
     /// The bytes in a row of the result.
     row_bytes: usize,
     block_rows: usize,
-    rows_per_grid: usize,
+    rows_per_scaling: usize,
     /// For the gathered rows, and for the same as words.
     spaces: Spaces<2>,
     /// Flips with each run, so that a loop first meets the weights that it left in the cache.
@@ -162,17 +173,18 @@ struct Blocks {
 }
 
 impl Blocks {
-    fn run(&mut self, x: Args, input: &[i8], grids: &[Grid], y: &mut [u8]) -> Result {
+    fn run(&mut self, x: Args, input: &[i8], scalings: &[Scaling], y: &mut [u8]) -> Result {
         self.is_backward = !self.is_backward;
         let Self {
             ref matrix,
             width,
             row_bytes,
             block_rows,
-            rows_per_grid,
+            rows_per_scaling,
             is_backward,
             ..
         } = *self;
+
         let block = |index: usize, y: &mut [u8]| {
             let first = index * block_rows;
             let count = y.len() / row_bytes;
@@ -180,35 +192,37 @@ impl Blocks {
                 let elements = match &self.gather {
                     Some(gather) => {
                         let gathered = cast_mut(&mut gathered[..count * width]);
-                        for (entry, rows) in runs(first..first + count, rows_per_grid) {
+                        for (entry, rows) in runs(first..first + count, rows_per_scaling) {
                             let target =
                                 &mut gathered[(rows.start - first) * width..][..rows.len() * width];
-                            gather(input, grids[entry].zero as i8, rows.start, target);
+                            gather(input, scalings[entry].zero as i8, rows.start, target);
                         }
                         gathered
                     }
                     None => &input[first * width..][..count * width],
                 };
+
                 let rows = Rows {
                     elements,
                     width,
                     first,
                     count,
-                    grids,
-                    rows_per_grid,
+                    scalings,
+                    rows_per_scaling,
                     is_backward,
                 };
                 matrix.multiply(x, rows, staged, y);
             })
         };
+
         let length = block_rows * row_bytes;
-        if (y.len() / row_bytes * matrix.columns).saturating_mul(matrix.depth) >= LARGE_WORK
-            && y.len() > length
-        {
+        let work = (y.len() / row_bytes * matrix.columns).saturating_mul(matrix.depth);
+        if work >= LARGE_WORK && y.len() > length {
             return x.workers.try_parts(y, length, &block);
         }
-        y.chunks_mut(length)
-            .enumerate()
-            .try_for_each(|(index, y)| block(index, y))
+        for (index, y) in y.chunks_mut(length).enumerate() {
+            block(index, y)?;
+        }
+        Ok(())
     }
 }

@@ -1,4 +1,5 @@
-//! Each kind of dot product that this CPU has against the plain kernel, which it must match to the bit.
+//! Each kind of dot product that this CPU has against the plain kernel, which it must match to the
+//! bit.
 
 use tflconv_schema::DType;
 use tflconv_schema::model::QuantParams;
@@ -16,7 +17,8 @@ fn run(op_text: &str, operands: [Operand; 3], result: Declared, resources: &Reso
             quantization: x.quantization,
         })
     });
-    let (op, present) = (op(op_text), operands.map(Some));
+    let op = op(op_text);
+    let present = operands.map(Some);
     let Choice::Kernel(prepare) = choose(&op, &declared, &[result]).unwrap() else {
         panic!("runs in floats")
     };
@@ -59,7 +61,7 @@ fn agree(op_text: &str, input: &[usize], weights: &[usize]) {
     } else {
         0
     };
-    let (columns, grid) = (&weights[axis..=axis], |scales, zero| QuantParams {
+    let (columns, scaling) = (&weights[axis..=axis], |scales, zero| QuantParams {
         scales,
         zero_points: vec![zero],
         axis,
@@ -67,9 +69,13 @@ fn agree(op_text: &str, input: &[usize], weights: &[usize]) {
     let scales = (0..columns[0])
         .map(|column| 1e-3 + column as f32 * 1e-5)
         .collect();
-    let grids = [grid(vec![0.02], -7), grid(scales, 0), grid(vec![0.05], 3)];
+    let scalings = [
+        scaling(vec![0.02], -7),
+        scaling(scales, 0),
+        scaling(vec![0.05], 3),
+    ];
     let quantized = |shape, bytes, at: usize| Operand {
-        quantization: Some(&grids[at]),
+        quantization: Some(&scalings[at]),
         ..Operand::plain(DType::I8, shape, bytes)
     };
     let floats = noise(input, 0);
@@ -87,7 +93,7 @@ fn agree(op_text: &str, input: &[usize], weights: &[usize]) {
             ],
             Declared {
                 dtype: DType::I8,
-                quantization: Some(&grids[2]),
+                quantization: Some(&scalings[2]),
             },
         ),
         (

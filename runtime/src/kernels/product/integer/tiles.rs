@@ -15,7 +15,8 @@ use crate::kernels::product::panels::{Arrangement, Panel};
 use crate::kernels::product::tiles::{copy_rows, store, widest_panel};
 use crate::simd::{Dot, DotOp, Dots, MOST_LANES, Word, clamp, unroll};
 
-/// Weights are cut into panels. For each word of a row, a panel has the weights of each column side by side.
+/// Weights are cut into panels. For each word of a row, a panel has the weights of each column side
+/// by side.
 pub(super) struct Tiling {
     dots: Dots,
     pub word: Word,
@@ -36,6 +37,7 @@ impl Tiling {
         let (word, lanes) = dots.layout();
         let widest = widest_panel(lanes, rows);
         node.claim::<Panel>(columns / lanes + groups)?;
+
         let padded = depth.next_multiple_of(word.depth());
         let arrangement = Arrangement {
             columns,
@@ -45,9 +47,11 @@ impl Tiling {
             strides: [0; 3],
         };
         let (mut panels, size) = arrangement.cut(lanes, widest);
-        panels
-            .iter_mut()
-            .for_each(|panel| panel.left_offset = panel.left_offset / padded * depth);
+
+        // The rows of the left factor are not padded, so its groups lie closer together.
+        for panel in panels.iter_mut() {
+            panel.left_offset = panel.left_offset / padded * depth;
+        }
         Ok(Self {
             dots,
             word,
@@ -61,16 +65,16 @@ impl Tiling {
     /// The padding stays zero, so a word may reach past the end of its row.
     pub fn pack(&self, weights: &[i8], depth: usize, packed: &mut [i8]) {
         fn scatter<const N: usize>(row: &[i8], packed: &mut [i8], width: usize) {
-            let ((words, rest), packed) = (row.as_chunks::<N>(), packed.as_chunks_mut::<N>().0);
-            packed
-                .iter_mut()
-                .step_by(width)
-                .zip(words)
-                .for_each(|(packed, word)| *packed = *word);
+            let (words, rest) = row.as_chunks::<N>();
+            let packed = packed.as_chunks_mut::<N>().0;
+            for (packed, word) in packed.iter_mut().step_by(width).zip(words) {
+                *packed = *word;
+            }
             if !rest.is_empty() {
                 packed[words.len() * width][..rest.len()].copy_from_slice(rest);
             }
         }
+
         let scatter = if self.word == Word::Pair {
             scatter::<2>
         } else {
@@ -109,6 +113,7 @@ pub(super) fn multiply(
         staged,
         surplus,
     };
+
     for index in 0..panels.len() {
         let panel = &panels[if rows.is_backward {
             panels.len() - 1 - index
@@ -116,6 +121,7 @@ pub(super) fn multiply(
             index
         }];
         let mut row = 0;
+
         macro_rules! strip {
             ($rows:literal by $($vectors:literal)|*) => {
                 if rows.count - row >= $rows {
@@ -132,7 +138,8 @@ pub(super) fn multiply(
     }
 }
 
-/// Puts bytes into the form of words. Returns by how much the sums of a single row will be too large.
+/// Puts bytes into the form of words. Returns by how much the sums of a single row will be too
+/// large.
 struct Stage<'a>(&'a [i8], &'a mut [u8]);
 
 impl DotOp for Stage<'_> {
@@ -153,6 +160,7 @@ impl DotOp for Stage<'_> {
                 *staged = (i32::from(byte) + raise(D::WORD)) as u8;
             }
         }
+
         if D::WORD != Word::Surplus {
             return 0;
         }
@@ -185,36 +193,40 @@ impl<const R: usize, const V: usize> DotOp for Strip<'_, R, V> {
 
     #[inline(always)]
     fn eval<D: Dot>(self, dot: D) -> usize {
-        let (
-            Self {
-                block,
-                panel,
-                mut row,
-                y,
-            },
-            isa,
-        ) = (self, dot.isa());
-        let (
-            f,
-            i,
-            &Matrix {
-                columns,
-                ref output,
-                ..
-            },
-        ) = (isa.f32(), isa.i32(), block.matrix);
-        let (first, lanes) = (panel.first_column, f.len());
+        let Self {
+            block,
+            panel,
+            mut row,
+            y,
+        } = self;
+        let isa = dot.isa();
+        let f = isa.f32();
+        let i = isa.i32();
+        let &Matrix {
+            columns,
+            ref output,
+            ..
+        } = block.matrix;
+        let first = panel.first_column;
+        let lanes = f.len();
+
+        // The condition is a constant, so no code is made for such a tile.
         if widest_panel(lanes, R) < V {
             unreachable!("this tile would not fit the registers");
         }
+
         let width = V * lanes;
         let offsets = &block.matrix.offsets[first..][..width];
         let scales = &block.matrix.scales[first..][..width];
+
         while row + R <= block.rows.count {
             let sums = block.accumulate::<D, R, V>(dot, panel, row);
             match *output {
                 Output::Bytes(rounding) => {
                     let y = &mut cast_mut(y)[row * columns + first..];
+
+                    // A panel with padding goes by way of a buffer, so that the stores stay whole
+                    // vectors.
                     let mut whole = [[[0; MOST_LANES]; V]; R];
                     let whole = &mut whole.as_flattened_mut().as_flattened_mut()[..R * width];
                     let is_whole = panel.columns == width;
@@ -223,6 +235,7 @@ impl<const R: usize, const V: usize> DotOp for Strip<'_, R, V> {
                     } else {
                         (&mut *whole, width)
                     };
+
                     unroll!(for r in 0..R {
                         let target = &mut target[r * stride..][..width];
                         unroll!(for v in 0..V {
@@ -239,11 +252,12 @@ impl<const R: usize, const V: usize> DotOp for Strip<'_, R, V> {
                     let y = &mut cast_mut(y)[row * columns + first..];
                     let biases = &biases[first..][..width];
                     let bounds = [f.splat(bounds[0]), f.splat(bounds[1])];
+
                     let mut products = [[f.zero(); V]; R];
                     unroll!(for r in 0..R {
-                        let grid = block.rows.grid(row + r);
-                        let zero = i.splat(grid.zero + raise(D::WORD));
-                        let step = f.splat(grid.scale);
+                        let scaling = block.rows.scaling(row + r);
+                        let zero = i.splat(scaling.zero + raise(D::WORD));
+                        let step = f.splat(scaling.scale);
                         for v in 0..V {
                             let sum = i.sub(
                                 dot.sums(sums[r][v]),
@@ -255,6 +269,7 @@ impl<const R: usize, const V: usize> DotOp for Strip<'_, R, V> {
                                 clamp(isa, f.add(real, f.load(&biases[v * lanes..])), bounds);
                         }
                     });
+
                     if panel.columns == width {
                         store(isa, products, y, columns);
                     } else {
@@ -282,11 +297,13 @@ impl Block<'_> {
         let words = self.matrix.depth.div_ceil(D::WORD.depth());
         let element_size = 4 / D::WORD.depth();
         let vector_size = dot.isa().i32().len() * D::WORD.depth();
+
         let mut rows = [&[][..]; R];
         for r in 0..R {
             let start = ((row + r) * self.rows.width + panel.left_offset) * element_size;
             rows[r] = &self.staged[start..].as_chunks::<4>().0[..words];
         }
+
         let mut sums = [[dot.splat(self.surplus.wrapping_neg()); V]; R];
         let weights =
             self.packed[panel.offset..][..words * V * vector_size].chunks_exact(V * vector_size);
