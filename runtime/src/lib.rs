@@ -19,8 +19,6 @@
 mod arena;
 mod buffer;
 
-#[cfg(feature = "tooling")]
-pub mod compat;
 mod error;
 mod interpreter;
 mod kernels;

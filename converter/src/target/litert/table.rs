@@ -120,7 +120,7 @@ pub(super) fn kernel(op: &Op) -> Option<Kernel> {
         BroadcastTo => WITH_BOOLS.rank(8).quantized(Move, INT8_16),
         Concatenation { .. } => WITH_BOOLS.rank(XNNPACK_RANK).quantized(Move, INT8_16),
         DepthToSpace { .. } => WITH_BYTES.quantized(Move, INT8),
-        Dilate => ANY.rank(6),
+        Dilate => ANY,
         ExpandDims => ANY.quantized(Move, INT8_16),
         Fill => Kernel::of(&[F32, I32, I64, Bool, I8, I16, TEXT]).quantized(Move, INT8_16),
         MirrorPad { .. } => WITH_BYTES.rank(5).quantized(Move, INT8),
