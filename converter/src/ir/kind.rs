@@ -23,8 +23,8 @@ pub(crate) enum Kind {
     While,
     /// `tfl.if`. The first operand picks the first region if true. Both regions take any further operands.
     If,
-    /// The call that `legalize` puts in a region. Calls in the source are `tf.PartitionedCall`. At export,
-    /// the only calls left are those of the initialiser, which runs once.
+    /// A call of a function of the module. At export, the only calls left are those of the initialiser, which
+    /// runs once.
     Call(Name),
     List(ListOp),
     State(StateOp, ResourceId),

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::error::{Result, bail, ensure};
 use crate::ir::{
-    Attr, Copier, Function, Kind, MAX_NESTING, Module, Name, OpData, RegionId, Values,
+    Copier, Function, Kind, MAX_NESTING, Module, Name, OpData, OpId, RegionId, Values,
 };
 
 /// How deeply calls, loops and branches may nest together.
@@ -19,7 +19,7 @@ const MAX_DEPTH: usize = 4 * MAX_NESTING;
 const ALLOWANCE: usize = 1 << 19;
 const GROWTH: usize = 8;
 
-/// What happens to the call that `legalize` put in each region. All other calls are always inlined.
+/// What happens to a call that is the only op of a loop's or a branch's region. All others are always inlined.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum RegionCalls {
     Inline,
@@ -29,52 +29,41 @@ pub(crate) enum RegionCalls {
 }
 
 pub(crate) fn inline(module: &mut Module, region_calls: RegionCalls) -> Result<()> {
-    let mut pending: Vec<Name> = module
-        .signatures
-        .iter()
-        .map(|signature| signature.function.clone())
-        .collect();
-    let has_calls = |func: &Function| {
-        func.ops_in(func.body)
-            .into_iter()
-            .any(|op| callee(&func[op].kind).is_some())
-    };
+    let mut pending = Vec::new();
+    for signature in &module.signatures {
+        pending.push(signature.function.clone());
+    }
+
+    // Copying a large function that has no calls would only cost time.
     if !module.functions.values().any(has_calls) {
         module.functions.retain(|name, _| pending.contains(name));
         return Ok(());
     }
     check_size(module, &pending)?;
+
     let mut functions = BTreeMap::new();
     while let Some(name) = pending.pop() {
         if functions.contains_key(&name) {
             continue;
         }
-        let source = &module.functions[&name];
-        let mut inliner = Inliner {
+
+        let inliner = Inliner {
             module,
             region_calls,
             target: Function::default(),
             kept: &mut pending,
         };
-        let mut copier = Copier::new(source);
-        let body = inliner.target.body;
-        copier.arguments(&mut inliner.target, source.body, body);
-        inliner.target[body].yields = inliner.copy(&mut copier, source.body, body)?.into_vec();
-        functions.insert(name, inliner.target);
+        let func = inliner.function(&module.functions[&name])?;
+        functions.insert(name, func);
     }
     module.functions = functions;
     Ok(())
 }
 
-fn callee(kind: &Kind) -> Option<&Name> {
-    match kind {
-        Kind::Call(name) => Some(name),
-        Kind::Tf(op) if &*op.name == "PartitionedCall" => match op.attr("f") {
-            Some(Attr::Function(name)) => Some(name),
-            _ => None,
-        },
-        _ => None,
-    }
+fn has_calls(func: &Function) -> bool {
+    func.ops_in(func.body)
+        .into_iter()
+        .any(|op| matches!(func[op].kind, Kind::Call(_)))
 }
 
 struct Inliner<'a> {
@@ -86,57 +75,87 @@ struct Inliner<'a> {
 }
 
 impl Inliner<'_> {
+    fn function(mut self, source: &Function) -> Result<Function> {
+        let mut copier = Copier::new(source);
+        let body = self.target.body;
+        copier.arguments(&mut self.target, source.body, body);
+        self.target[body].yields = self.copy(&mut copier, source.body, body)?.into_vec();
+        Ok(self.target)
+    }
+
     /// Appends the ops of `from` to `to`, and returns what stands for its yields.
     fn copy(&mut self, copier: &mut Copier, from: RegionId, to: RegionId) -> Result<Values> {
         let source = copier.source;
+        let is_single_op = from != source.body && source[from].ops.len() == 1;
+        let policy = if is_single_op {
+            self.region_calls
+        } else {
+            RegionCalls::Inline
+        };
+
         for &id in &source[from].ops {
             let op = &source[id];
-            let policy = if matches!(op.kind, Kind::Call(_)) {
-                self.region_calls
-            } else {
-                RegionCalls::Inline
-            };
-            let Some(name) = callee(&op.kind).filter(|_| policy != RegionCalls::Keep) else {
-                self.kept.extend(callee(&op.kind).cloned());
-                let new = copier.op(&mut self.target, to, id);
-                for (&from, to) in op.regions.iter().zip(self.target[new].regions.clone()) {
-                    self.target[to].yields = self.copy(copier, from, to)?.into_vec();
-                }
+            let Kind::Call(callee) = &op.kind else {
+                self.copy_op(copier, id, to)?;
                 continue;
             };
-            let func = &self.module.functions[name];
-            let body = &func[func.body];
-            let fits =
-                body.args.len() == op.operands.len() && body.yields.len() >= op.results.len();
-            ensure!(
-                fits,
-                "{}: its inputs and outputs do not match those of the function {name:?}",
-                op.origin
-            );
-            if policy == RegionCalls::Seal {
-                self.target[to].sealed_as = Some(name.clone());
+
+            match policy {
+                RegionCalls::Inline => self.inline_call(copier, op, callee, to)?,
+                RegionCalls::Keep => {
+                    self.kept.push(callee.clone());
+                    self.copy_op(copier, id, to)?;
+                }
+                RegionCalls::Seal => {
+                    self.target[to].sealed_as = Some(callee.clone());
+                    self.inline_call(copier, op, callee, to)?;
+                }
             }
-            let mut inner = Copier::new(func);
-            inner.define(&body.args, &copier.values(&mut self.target, &op.operands));
-            let results = self.copy(&mut inner, func.body, to)?;
-            copier.define(&op.results, &results);
         }
         Ok(copier.values(&mut self.target, &source[from].yields))
+    }
+
+    fn copy_op(&mut self, copier: &mut Copier, id: OpId, to: RegionId) -> Result<()> {
+        let new = copier.op(&mut self.target, to, id);
+        let new_regions = self.target[new].regions.clone();
+        for (&from, to) in copier.source[id].regions.iter().zip(new_regions) {
+            self.target[to].yields = self.copy(copier, from, to)?.into_vec();
+        }
+        Ok(())
+    }
+
+    fn inline_call(
+        &mut self,
+        copier: &mut Copier,
+        call: &OpData,
+        name: &Name,
+        to: RegionId,
+    ) -> Result<()> {
+        let callee = &self.module.functions[name];
+        let body = &callee[callee.body];
+        ensure!(
+            body.args.len() == call.operands.len() && body.yields.len() >= call.results.len(),
+            "{}: its inputs and outputs do not match those of the function {name:?}",
+            call.origin
+        );
+
+        let mut inner = Copier::new(callee);
+        inner.define(&body.args, &copier.values(&mut self.target, &call.operands));
+        let results = self.copy(&mut inner, callee.body, to)?;
+        copier.define(&call.results, &results);
+        Ok(())
     }
 }
 
 /// Refuses at once what would take too much stack or memory to inline.
 fn check_size(module: &Module, entries: &[Name]) -> Result<()> {
-    let own: usize = module
-        .functions
-        .values()
-        .flat_map(|func| {
-            func.ops_in(func.body)
-                .into_iter()
-                .map(|op| weight(&func[op]))
-        })
-        .sum();
-    let limit = ALLOWANCE + GROWTH * own;
+    let mut limit = ALLOWANCE;
+    for func in module.functions.values() {
+        for op in func.ops_in(func.body) {
+            limit += GROWTH * weight(&func[op]);
+        }
+    }
+
     let mut extents = FxHashMap::default();
     let mut total: usize = 0;
     for name in entries {
@@ -171,30 +190,30 @@ fn extent<'a>(
     let Some(func) = module.functions.get(name) else {
         bail!("the function {name:?} is called but not defined")
     };
+
     let total = match known.get(&**name) {
         Some(None) => bail!("recursion is not supported: the function {name:?} calls itself"),
         Some(Some(extent)) => *extent,
+        // This is refused below, before measuring any deeper can exhaust the stack.
         None if depth > MAX_DEPTH => Extent::default(),
         None => {
             known.insert(name, None);
             let mut total = Extent::default();
             for op in func.ops_in(func.body) {
-                let inner = callee(&func[op].kind)
-                    .map(|name| extent(module, name, depth + 1, known))
-                    .transpose()?;
-                let inner = inner.unwrap_or_default();
-                total = Extent {
-                    ops: total
-                        .ops
-                        .saturating_add(inner.ops)
-                        .saturating_add(weight(&func[op])),
-                    depth: total.depth.max(inner.depth + 1),
+                let inner = match &func[op].kind {
+                    Kind::Call(callee) => extent(module, callee, depth + 1, known)?,
+                    _ => Extent::default(),
                 };
+                total.ops = total
+                    .ops
+                    .saturating_add(inner.ops.saturating_add(weight(&func[op])));
+                total.depth = total.depth.max(inner.depth + 1);
             }
             known.insert(name, Some(total));
             total
         }
     };
+
     ensure!(
         depth + total.depth <= MAX_DEPTH,
         "calls, loops and branches nest more than {MAX_DEPTH} deep at {name:?}"
@@ -217,7 +236,7 @@ mod tests {
             body(%b) { %next = call @step(%b); yield %next }
           yield %r }
         func @test(%x) { %go = tf.Less(%x, f32(9.0)); yield %go }
-        func @step(%x) { %y = tf.PartitionedCall(%x) {f = @square}; %z = tf.PartitionedCall(%y) {f = @square}; yield %z }
+        func @step(%x) { %y = call @square(%x); %z = call @square(%y); yield %z }
         func @square(%x) { %y = tf.Mul(%x, %x); yield %y }"#;
 
     #[test]

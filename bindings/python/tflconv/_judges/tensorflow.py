@@ -3,6 +3,7 @@
 The model is loaded by TensorFlow's own means, and nothing is asked of the converter, whose faults are to show.
 """
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -57,8 +58,7 @@ def _parse(content: bytes, message: Any) -> bool:
         if b"\x12" in content[:4096]:
             message.ParseFromString(content)
         else:
-            encoding = "utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-            text_format.Parse(content.decode(encoding), message)
+            text_format.Parse(content.decode(json.detect_encoding(content)), message)
     except (DecodeError, text_format.ParseError, UnicodeError):
         return False
     return True

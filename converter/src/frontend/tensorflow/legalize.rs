@@ -6,18 +6,21 @@
 //!                                                 body(%2) { %3 = call @b(%2); yield %3 }
 //! ```
 //!
-//! `tf.If` becomes `tfl.if` likewise, and `tf.Case` a balanced tree of them.
+//! `tf.If` becomes `tfl.if` likewise, `tf.Case` a balanced tree of them, and `tf.PartitionedCall` a `call`.
 
+use smallvec::smallvec;
 use tflconv_schema::{DType, Op};
 
 use crate::error::{Result, bail, ensure};
 use crate::ir::{
     Attr, Constant, Function, Kind, Module, Name, OpId, Origin, RegionId, SourceOp, Type, Value,
+    Values,
 };
 
 pub(crate) fn legalize(module: &mut Module) -> Result<()> {
     for func in module.functions.values_mut() {
         for region in func.regions_in(func.body) {
+            // A `Case` needs new ops before it, so the region is filled anew.
             for op in std::mem::take(&mut func[region].ops) {
                 legalize_op(func, region, op).map_err(|error| error.within(&func[op].origin))?;
                 func[region].ops.push(op);
@@ -31,56 +34,74 @@ fn legalize_op(func: &mut Function, region: RegionId, op: OpId) -> Result<()> {
     let Kind::Tf(tf) = func[op].kind.clone() else {
         return Ok(());
     };
-    match tf.name.strip_prefix("Stateless").unwrap_or(&tf.name) {
-        "While" => {
-            let slots = func[op].operands.len();
-            ensure!(
-                func[op].results.len() == slots,
-                "a loop needs as many outputs as inputs"
-            );
-            for (name, result_count) in [("cond", 1), ("body", slots)] {
-                let inner = func.add_region();
-                let arguments: Vec<Value> = (0..slots)
-                    .map(|_| func.add_argument(inner, Type::Unknown))
-                    .collect();
-                let call = Call {
-                    arguments: &arguments,
-                    result_count,
-                    origin: func[op].origin.clone(),
-                };
-                call.fill(func, inner, function(&tf, name)?);
-                func[op].regions.push(inner);
-            }
-            func[op].kind = Kind::While;
+
+    match &*tf.name {
+        "PartitionedCall" => func[op].kind = Kind::Call(function(&tf, "f")?.clone()),
+        "While" | "StatelessWhile" => legalize_while(func, op, &tf)?,
+        "If" | "StatelessIf" => {
+            let (condition, call) = Call::of_branch(func, op)?;
+            let branches = [function(&tf, "then_branch")?, function(&tf, "else_branch")?];
+            make_if(func, op, condition, |func, inner, side| {
+                call.fill(func, inner, branches[side])
+            });
         }
-        kind @ ("If" | "Case") => {
-            let operands = func[op].operands.clone();
-            let Some((&selector, arguments)) = operands.split_first() else {
-                bail!("a branch needs a condition")
-            };
-            let call = Call {
-                arguments,
-                result_count: func[op].results.len(),
-                origin: func[op].origin.clone(),
-            };
-            if kind == "If" {
-                let branches = [function(&tf, "then_branch")?, function(&tf, "else_branch")?];
-                call.make_branch(func, op, selector, |func, inner, side| {
-                    call.fill(func, inner, branches[side])
-                });
-            } else {
-                let branches = functions(&tf, "branches")?;
-                // An index out of range picks the last branch; one that is too high gets there by itself.
-                let zero = int(func, 0);
-                let last = int(func, branches.len() - 1);
-                let is_negative = call.emit(func, region, Op::Less, &[selector, zero]);
-                let index = call.emit(func, region, Op::SelectV2, &[is_negative, last, selector]);
-                call.make_case(func, region, op, index, 0, &branches);
-            }
-        }
+        "Case" | "StatelessCase" => legalize_case(func, region, op, &tf)?,
         _ => {}
     }
     Ok(())
+}
+
+fn legalize_while(func: &mut Function, op: OpId, tf: &SourceOp) -> Result<()> {
+    let slots = func[op].operands.len();
+    ensure!(
+        func[op].results.len() == slots,
+        "a loop needs as many outputs as inputs"
+    );
+
+    for (attr, result_count) in [("cond", 1), ("body", slots)] {
+        let inner = func.add_region();
+        let arguments = (0..slots).map(|_| func.add_argument(inner, Type::Unknown));
+        let call = Call {
+            arguments: arguments.collect(),
+            result_count,
+            origin: func[op].origin.clone(),
+        };
+        call.fill(func, inner, function(tf, attr)?);
+        func[op].regions.push(inner);
+    }
+    func[op].kind = Kind::While;
+    Ok(())
+}
+
+fn legalize_case(func: &mut Function, region: RegionId, op: OpId, tf: &SourceOp) -> Result<()> {
+    let (selector, call) = Call::of_branch(func, op)?;
+    let branches = functions(tf, "branches")?;
+
+    // An index out of range picks the last branch; one that is too high gets there by itself.
+    let zero = int(func, 0);
+    let last = int(func, branches.len() - 1);
+    let is_negative = call.emit(func, region, Op::Less, &[selector, zero]);
+    let index = call.emit(func, region, Op::SelectV2, &[is_negative, last, selector]);
+
+    call.make_case(func, region, op, index, 0, &branches);
+    Ok(())
+}
+
+/// Turns `op` into a `tfl.if`. `fill` is given each new region, and 0 for `then` or 1 for `else`.
+fn make_if(
+    func: &mut Function,
+    op: OpId,
+    condition: Value,
+    fill: impl Fn(&mut Function, RegionId, usize),
+) {
+    func[op].kind = Kind::If;
+    func[op].operands = smallvec![condition];
+
+    for side in 0..2 {
+        let inner = func.add_region();
+        fill(func, inner, side);
+        func[op].regions.push(inner);
+    }
 }
 
 fn function<'a>(op: &'a SourceOp, attr: &str) -> Result<&'a Name> {
@@ -91,25 +112,17 @@ fn function<'a>(op: &'a SourceOp, attr: &str) -> Result<&'a Name> {
 }
 
 fn functions<'a>(op: &'a SourceOp, attr: &str) -> Result<Vec<&'a Name>> {
-    let items = if let Some(Attr::List(items)) = op.attr(attr) {
-        &items[..]
-    } else {
-        &[]
-    };
-    let names: Vec<_> = items
-        .iter()
-        .filter_map(|item| {
-            if let Attr::Function(name) = item {
-                Some(name)
-            } else {
-                None
-            }
-        })
-        .collect();
-    ensure!(
-        !names.is_empty() && names.len() == items.len(),
-        "the attribute {attr} names no functions"
-    );
+    let mut names = Vec::new();
+    if let Some(Attr::List(items)) = op.attr(attr) {
+        for item in items {
+            let Attr::Function(name) = item else {
+                bail!("the attribute {attr} names no functions")
+            };
+            names.push(name);
+        }
+    }
+
+    ensure!(!names.is_empty(), "the attribute {attr} names no functions");
     Ok(names)
 }
 
@@ -118,32 +131,36 @@ fn int(func: &mut Function, value: usize) -> Value {
 }
 
 /// What all regions of one op pass to their functions and get back.
-struct Call<'a> {
-    arguments: &'a [Value],
+struct Call {
+    arguments: Values,
     result_count: usize,
     origin: Origin,
 }
 
-impl Call<'_> {
+impl Call {
+    /// The first operand of an `If` or `Case`, and the call that its branches make with the others.
+    fn of_branch(func: &Function, op: OpId) -> Result<(Value, Self)> {
+        let Some((&selector, arguments)) = func[op].operands.split_first() else {
+            bail!("a branch needs a condition")
+        };
+        let call = Self {
+            arguments: arguments.into(),
+            result_count: func[op].results.len(),
+            origin: func[op].origin.clone(),
+        };
+        Ok((selector, call))
+    }
+
     fn emit(&self, func: &mut Function, region: RegionId, op: Op, operands: &[Value]) -> Value {
-        let op = func.append(
-            region,
-            Kind::Tfl(op),
-            operands,
-            [Type::Unknown],
-            self.origin.clone(),
-        );
+        let origin = self.origin.clone();
+        let op = func.append(region, Kind::Tfl(op), operands, [Type::Unknown], origin);
         func[op].results[0]
     }
 
     /// Makes an op whose results `region` yields.
     fn yielded(&self, func: &mut Function, region: RegionId, kind: Kind) -> OpId {
-        let op = func.new_op(
-            kind,
-            self.arguments,
-            vec![Type::Unknown; self.result_count],
-            self.origin.clone(),
-        );
+        let types = vec![Type::Unknown; self.result_count];
+        let op = func.new_op(kind, &self.arguments, types, self.origin.clone());
         func[region].yields = func[op].results.to_vec();
         op
     }
@@ -151,21 +168,6 @@ impl Call<'_> {
     fn fill(&self, func: &mut Function, region: RegionId, callee: &Name) {
         let call = self.yielded(func, region, Kind::Call(callee.clone()));
         func[region].ops.push(call);
-    }
-
-    fn make_branch(
-        &self,
-        func: &mut Function,
-        op: OpId,
-        condition: Value,
-        fill: impl Fn(&mut Function, RegionId, usize),
-    ) {
-        (func[op].kind, func[op].operands) = (Kind::If, [condition].into_iter().collect());
-        for side in 0..2 {
-            let inner = func.add_region();
-            fill(func, inner, side);
-            func[op].regions.push(inner);
-        }
     }
 
     /// Makes `op`, which will be the next in `region`, choose among `branches`, numbered from `first`.
@@ -178,6 +180,7 @@ impl Call<'_> {
         first: usize,
         branches: &[&Name],
     ) {
+        // A single branch stands on both sides.
         let middle = branches.len() / 2;
         let halves = [
             (first, &branches[..middle.max(1)]),
@@ -185,7 +188,8 @@ impl Call<'_> {
         ];
         let bound = int(func, first + middle);
         let is_low = self.emit(func, region, Op::Less, &[index, bound]);
-        self.make_branch(func, op, is_low, |func, inner, side| match halves[side] {
+
+        make_if(func, op, is_low, |func, inner, side| match halves[side] {
             (_, [only]) => self.fill(func, inner, only),
             (first, half) => {
                 let nested = self.yielded(func, inner, Kind::If);

@@ -111,11 +111,13 @@ fn file_in_folder(folder: &Path) -> Result<PathBuf> {
 
 fn read(file: &Path, bytes: Bytes, tags: &[String]) -> Result<Source> {
     let foreign = |bytes: &[u8]| Error::new(describe_foreign(bytes));
-    let binary = match text::as_text(&bytes) {
+    let binary = match text::as_text(&bytes)? {
         // Its first word is also a field of a graph.
-        Some(text) if text.starts_with(LFS_POINTER) => return Err(foreign(&text)),
-        Some(text) => text::to_binary(&text)
-            .ok_or_else(|| foreign(&text))??
+        Some(text) if text.as_bytes().starts_with(LFS_POINTER) => {
+            return Err(foreign(text.as_bytes()));
+        }
+        Some(text) => text::to_binary(text.as_bytes())
+            .ok_or_else(|| foreign(text.as_bytes()))??
             .into(),
         None => bytes.clone(),
     };
@@ -251,7 +253,8 @@ fn describe_foreign(bytes: &[u8]) -> &'static str {
     ) {
         // The first field is a version in both formats, and that of a SavedModel is 1.
         "this is an ONNX model; tflconv reads TensorFlow models only, so convert it to a SavedModel first"
-    } else if matches!(bytes, [0x0a, ..] | [0x08, 1, 0x12, ..]) && text::as_text(bytes).is_none() {
+    } else if matches!(bytes, [0x0a, ..] | [0x08, 1, 0x12, ..]) && text::as_text(bytes) == Ok(None)
+    {
         "the file is damaged or cut short"
     } else {
         "this is not a GraphDef, MetaGraphDef or SavedModel"

@@ -82,10 +82,10 @@ fn split_shard(name: &str) -> Option<(&str, usize)> {
 /// that a downloaded model cannot put other files of this machine into the result.
 fn latest(folder: &Path, notes: &mut Vec<String>) -> Result<PathBuf> {
     let content = source::map_companion(&folder.join("checkpoint"))?;
-    let Some(content) = text::as_text(&content) else {
+    let Some(content) = text::as_text(&content)? else {
         bail!("it is not text")
     };
-    let state: CheckpointState = decode(&text::checkpoint_state(&content)?.into())?;
+    let state: CheckpointState = decode(&text::checkpoint_state(content.as_bytes())?.into())?;
     let name = match split_shard(&state.model_checkpoint_path) {
         Some((prefix, _)) => prefix,
         None => &state.model_checkpoint_path,

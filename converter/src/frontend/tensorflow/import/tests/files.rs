@@ -38,7 +38,6 @@ fn text_reads_the_same_however_an_editor_saves_it() {
     let encodings = [
         utf16(&windows, u16::to_le_bytes),
         utf16(&windows, u16::to_be_bytes),
-        utf16(SYNTAX, u16::to_le_bytes),
         SYNTAX.replace('\n', "\r").into_bytes(),
         windows.into_bytes(),
     ];
@@ -48,6 +47,13 @@ fn text_reads_the_same_however_an_editor_saves_it() {
             import(SYNTAX, &Options::default())
         );
     }
+}
+
+#[test]
+fn text_in_another_encoding_is_refused_and_not_altered() {
+    let latin1 = b"node {\n name: 'caf\xe9' op: 'Placeholder' }";
+    let message = import(latin1, &Options::default());
+    assert!(message.contains("line 2 is not valid UTF-8"), "{message}");
 }
 
 #[test]

@@ -6,11 +6,12 @@ mod lexer;
 
 use std::borrow::Cow;
 
+use encoding_rs::UTF_8;
 use prost::encoding::{WireType, encode_key, encode_varint};
 
 use self::lexer::Lexer;
 use super::dtype;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result, bail, ensure};
 
 const MAX_DEPTH: usize = 100;
 
@@ -69,25 +70,28 @@ static MESSAGES: &[Message] = include!(concat!(
     "/generated/tensorflow_fields.rs"
 ));
 
-/// The content of a file as UTF-8, if it is text in any of the ways that editors save it.
-pub(super) fn as_text(bytes: &[u8]) -> Option<Cow<'_, [u8]>> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
-        Cow::Owned(String::from_utf16_lossy(&units).into_bytes())
-    };
-    let text = match bytes {
-        [0xef, 0xbb, 0xbf, rest @ ..] => Cow::Borrowed(rest),
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..0x80, 0, 1..0x80, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..0x80, 0, 1..0x80, ..] => utf16(bytes, u16::from_be_bytes),
-        _ => Cow::Borrowed(bytes),
-    };
-    // Every binary node has the control code 0x12 between its name and its op.
-    text.iter()
-        .take(4096)
-        .all(|byte| matches!(byte, b'\t'..=b'\r' | b' '..))
-        .then_some(text)
+/// The content of a file, or `None` if it is binary. A byte order mark selects UTF-16.
+pub(super) fn as_text(bytes: &[u8]) -> Result<Option<Cow<'_, str>>> {
+    // Every binary node has the control code 0x12 between its name and its op. Weights need not be decoded.
+    let (start, ..) = UTF_8.decode(&bytes[..bytes.len().min(4096)]);
+    if start.contains(|c: char| c < ' ' && !('\t'..='\r').contains(&c)) {
+        return Ok(None);
+    }
+
+    // A replacement character inside a string would change a constant.
+    let (text, encoding, is_malformed) = UTF_8.decode(bytes);
+    if is_malformed {
+        let before = text
+            .split(char::REPLACEMENT_CHARACTER)
+            .next()
+            .unwrap_or_default();
+        let line = before.split('\n').count();
+        bail!(
+            "line {line} is not valid {}; save the file as UTF-8",
+            encoding.name()
+        );
+    }
+    Ok(Some(text))
 }
 
 /// The binary form of a GraphDef, MetaGraphDef or SavedModel. `None` if the text starts like none of them.
