@@ -12,7 +12,7 @@ use super::proto::attr_value::Value;
 use super::proto::{AttrValue, ListValue, NodeDef, decode};
 use super::tensor::{self, PaddingBudget};
 use super::{dtype, effects, legacy};
-use crate::error::{Error, Result, bail, ensure};
+use crate::error::{Result, bail, ensure};
 use crate::ir::{Attr, Name, Resource, ResourceId, ResourceKind, SourceOp};
 
 /// Ops whose outputs are their first inputs, once printing is left out.
@@ -53,6 +53,14 @@ const ANONYMOUS: &str = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
 /// The last version of the format in which an empty shape meant an unknown one.
 const LAST_WITHOUT_SCALAR_SHAPES: i32 = 21;
 
+/// Nodes that agree in all of this mean the same resource.
+#[derive(PartialEq, Eq, Hash)]
+struct ResourceKey {
+    is_table: bool,
+    container: String,
+    shared_name: String,
+}
+
 #[derive(Default)]
 pub(super) struct Decoder {
     pub producer: i32,
@@ -62,7 +70,7 @@ pub(super) struct Decoder {
     pub dropped: FxHashMap<(Option<Name>, Name), &'static str>,
     /// The types of each table's keys and values.
     pub table_types: FxHashMap<ResourceId, [DType; 2]>,
-    shared_resources: FxHashMap<(bool, String, String), ResourceId>,
+    shared_resources: FxHashMap<ResourceKey, ResourceId>,
     resource_names: UniqueNames,
     /// By their encoding, so that equal ops are decoded and held once.
     ops: FxHashMap<Vec<u8>, Arc<SourceOp>>,
@@ -77,102 +85,89 @@ impl Decoder {
 
     fn try_op(&mut self, node: &NodeDef, name: &Name, scope: Option<&Name>) -> Result<Op> {
         let op_name = &*String::from_utf8_lossy(&node.op);
-        if let Some(kind) = ["Print", "PrintV2"]
-            .into_iter()
-            .find(|kind| *kind == op_name)
-        {
-            self.dropped
-                .insert((scope.cloned(), name.clone()), kind.trim_end_matches("V2"));
+        if matches!(op_name, "Print" | "PrintV2") {
+            self.dropped.insert((scope.cloned(), name.clone()), "Print");
         }
-        let (op, least_inputs) = match op_name {
-            "Const" | "HostConst" => {
-                let Some(Value::Tensor(value)) = node.attr("value") else {
-                    bail!("a Const has no value")
-                };
-                if let Some(declared) = node.type_attr("dtype") {
-                    let [declared, found] = [declared, value.dtype].map(dtype::name);
-                    ensure!(
-                        declared == found,
-                        "a Const of type {declared} holds {found}"
-                    );
-                }
-                (Op::constant(tensor::constant(&value, &mut self.budget)?), 0)
-            }
-            "Placeholder" | "PlaceholderV2" => (Op::Placeholder, 0),
-            "VarHandleOp" => (Op::Handle(self.variable(node, name, scope)?), 0),
-            "Variable" | "VariableV2" => (Op::Reference(self.variable(node, name, scope)?), 0),
+
+        let op = match op_name {
+            "Const" | "HostConst" => self.constant(node)?,
+            "Placeholder" | "PlaceholderV2" => Op::Placeholder,
+            "VarHandleOp" => Op::Handle(self.variable(node, name, scope)?),
+            "Variable" | "VariableV2" => Op::Reference(self.variable(node, name, scope)?),
             "HashTable" | "HashTableV2" | "MutableHashTable" | "MutableHashTableV2" => {
-                let types = [
-                    required_type(node, "key_dtype")?,
-                    required_type(node, "value_dtype")?,
-                ];
-                let table = self.resource(
-                    node,
-                    name,
-                    scope,
-                    ResourceKind::Table {
-                        value_type: types[1],
-                        entries: None,
-                    },
-                )?;
-                self.table_types.insert(table, types);
-                (Op::Handle(table), 0)
+                Op::Handle(self.table(node, name, scope)?)
             }
             "Enter" | "RefEnter" => {
-                let frame = node.text_attr("frame_name")?;
+                let frame: Name = node.text_attr("frame_name")?.into();
                 ensure!(!frame.is_empty(), "the attribute frame_name is missing");
-                (
-                    Op::Enter {
-                        frame: frame.into(),
-                        is_constant: node.bool_attr("is_constant")?,
-                    },
-                    1,
-                )
+                let is_constant = node.bool_attr("is_constant")?;
+                Op::Enter { frame, is_constant }
             }
-            "Exit" | "RefExit" => (Op::Exit, 1),
-            "NextIteration" | "RefNextIteration" => (Op::NextIteration, 1),
-            "LoopCond" => (Op::LoopCond, 1),
-            "Switch" | "RefSwitch" => (Op::Switch(Selector::Bool), 2),
+            "Exit" | "RefExit" => Op::Exit,
+            "NextIteration" | "RefNextIteration" => Op::NextIteration,
+            "LoopCond" => Op::LoopCond,
+            "Switch" | "RefSwitch" => Op::Switch(Selector::Bool),
             "_SwitchN" => match node.attr("num_outs") {
-                Some(Value::I(ways @ 1..=0xffff)) => (Op::Switch(Selector::Index(ways as u32)), 2),
+                Some(Value::I(ways @ 1..=0xffff)) => Op::Switch(Selector::Index(ways as u32)),
                 _ => bail!("a _SwitchN needs between 1 and 65535 outputs"),
             },
-            "Merge" | "RefMerge" => (Op::Merge, 1),
-            "ControlTrigger" => (Op::Trigger, 0),
-            _ if FORWARDING.contains(&op_name) => (Op::Forward, 1),
-            _ if WITHOUT_CONSEQUENCE.contains(&op_name) => (Op::Inert, 0),
-            _ => (Op::Tf(self.tf_op(op_name, node)), 0),
+            "Merge" | "RefMerge" => Op::Merge,
+            "ControlTrigger" => Op::Trigger,
+            _ if FORWARDING.contains(&op_name) => Op::Forward,
+            _ if WITHOUT_CONSEQUENCE.contains(&op_name) => Op::Inert,
+            _ => Op::Tf(self.tf_op(op_name, node)),
         };
-        let inputs = node
-            .input
-            .iter()
-            .filter(|input| !input.starts_with(b"^"))
-            .count();
-        ensure!(inputs >= least_inputs, "{op_name} has too few inputs");
+
+        // The rewrites of the graph index these inputs without asking.
+        let least_inputs = match op {
+            Op::Switch(_) => 2,
+            Op::Enter { .. }
+            | Op::Exit
+            | Op::NextIteration
+            | Op::LoopCond
+            | Op::Merge
+            | Op::Forward => 1,
+            _ => 0,
+        };
+        let data_inputs = node.input.iter().filter(|input| !input.starts_with(b"^"));
+        ensure!(
+            data_inputs.count() >= least_inputs,
+            "{op_name} has too few inputs"
+        );
         Ok(op)
     }
 
+    fn constant(&mut self, node: &NodeDef) -> Result<Op> {
+        let Some(Value::Tensor(value)) = node.attr("value") else {
+            bail!("a Const has no value")
+        };
+        if let Some(declared) = node.type_attr("dtype") {
+            let [declared, found] = [declared, value.dtype].map(dtype::name);
+            ensure!(
+                declared == found,
+                "a Const of type {declared} holds {found}"
+            );
+        }
+        Ok(Op::constant(tensor::constant(&value, &mut self.budget)?))
+    }
+
     fn tf_op(&mut self, name: &str, node: &NodeDef) -> Arc<SourceOp> {
-        let mut entries: Vec<_> = node
-            .attr
-            .iter()
-            .rev()
-            .filter(|entry| !entry.key.starts_with(b"_"))
-            .collect();
+        // As in any map, the last entry counts. Keys with an underscore are notes of TensorFlow's own.
+        let mut entries: Vec<_> = node.attr.iter().rev().collect();
+        entries.retain(|entry| !entry.key.starts_with(b"_"));
         entries.sort_by_key(|entry| &entry.key);
         entries.dedup_by_key(|entry| &entry.key);
+
         let mut encoding = Vec::with_capacity(128);
-        for part in entries
-            .iter()
-            .flat_map(|entry| [&entry.key, &entry.value])
-            .chain([&node.op])
-        {
+        let parts = entries.iter().flat_map(|entry| [&entry.key, &entry.value]);
+        for part in parts.chain([&node.op]) {
             encoding.extend(part.len().to_le_bytes());
             encoding.extend_from_slice(part);
         }
         if let Some(op) = self.ops.get(&encoding) {
             return op.clone();
         }
+
         let mut attrs = Vec::with_capacity(entries.len());
         for entry in entries {
             // Refusing the whole node here would lose its effect, which no result shows.
@@ -182,6 +177,7 @@ impl Decoder {
             };
             attrs.push((String::from_utf8_lossy(&entry.key).into(), attr));
         }
+
         let name = legacy::present_name(name);
         let mut op = SourceOp {
             name: name.into(),
@@ -194,17 +190,22 @@ impl Decoder {
         op
     }
 
+    /// What cannot be represented becomes opaque, which is an error only if a lowering meets it.
     fn attr(&mut self, value: Option<Value>) -> Attr {
         match value {
             Some(Value::S(text)) => Attr::Text(text),
             Some(Value::I(value)) => Attr::Int(value),
             Some(Value::F(value)) => Attr::Float(value),
             Some(Value::B(value)) => Attr::Bool(value),
-            Some(Value::Type(code)) => dtype::from_code(code)
-                .map_or_else(|_| Attr::Opaque(dtype::name(code).into()), Attr::Type),
+            Some(Value::Type(code)) => match dtype::from_code(code) {
+                Ok(dtype) => Attr::Type(dtype),
+                Err(_) => Attr::Opaque(dtype::name(code).into()),
+            },
             Some(Value::Shape(shape)) => Attr::Shape(Box::new(tensor::shape(&shape))),
-            Some(Value::Tensor(value)) => tensor::constant(&value, &mut self.budget)
-                .map_or_else(|error| Attr::Opaque(error.to_string().into()), Attr::Tensor),
+            Some(Value::Tensor(value)) => match tensor::constant(&value, &mut self.budget) {
+                Ok(constant) => Attr::Tensor(constant),
+                Err(error) => Attr::Opaque(error.to_string().into()),
+            },
             Some(Value::Func(function)) => Attr::Function(function.name.into()),
             Some(Value::Placeholder(name)) => Attr::Opaque(format!("the parameter ${name}").into()),
             Some(Value::List(list)) => {
@@ -220,9 +221,14 @@ impl Decoder {
         let Value::Shape(shape) = node.attr("shape")? else {
             return None;
         };
-        let is_ambiguous = node.op == "Variable"
+        let dims = tensor::shape(&shape)?;
+
+        let empty_means_unknown = node.op == "Variable"
             || (node.op == "Placeholder" && self.producer <= LAST_WITHOUT_SCALAR_SHAPES);
-        tensor::shape(&shape).filter(|dims| !(is_ambiguous && dims.is_empty()))
+        if dims.is_empty() && empty_means_unknown {
+            return None;
+        }
+        Some(dims)
     }
 
     fn variable(
@@ -235,14 +241,24 @@ impl Decoder {
             dtype: required_type(node, "dtype")?,
             shape: self.declared_shape(node),
         };
-        self.resource(
-            node,
-            name,
-            scope,
-            ResourceKind::Variable { ty, initial: None },
-        )
+        let kind = ResourceKind::Variable { ty, initial: None };
+        self.resource(node, name, scope, kind)
     }
 
+    fn table(&mut self, node: &NodeDef, name: &Name, scope: Option<&Name>) -> Result<ResourceId> {
+        let key_type = required_type(node, "key_dtype")?;
+        let value_type = required_type(node, "value_dtype")?;
+        let kind = ResourceKind::Table {
+            value_type,
+            entries: None,
+        };
+
+        let table = self.resource(node, name, scope, kind)?;
+        self.table_types.insert(table, [key_type, value_type]);
+        Ok(table)
+    }
+
+    /// The resource that the node names, which is made as `kind` when it is first seen.
     fn resource(
         &mut self,
         node: &NodeDef,
@@ -252,29 +268,30 @@ impl Decoder {
     ) -> Result<ResourceId> {
         let mut shared_name = node.text_attr("shared_name")?;
         if shared_name.is_empty() || shared_name == ANONYMOUS {
-            shared_name = scope.map_or_else(|| name.to_string(), |scope| format!("{scope}/{name}"));
+            shared_name = match scope {
+                Some(scope) => format!("{scope}/{name}"),
+                None => name.to_string(),
+            };
         }
-        let key = (
-            matches!(kind, ResourceKind::Table { .. }),
-            node.text_attr("container")?,
+
+        let key = ResourceKey {
+            is_table: matches!(kind, ResourceKind::Table { .. }),
+            container: node.text_attr("container")?,
             shared_name,
-        );
-        let id = self
-            .shared_resources
-            .entry(key)
-            .or_insert_with_key(|(_, _, shared_name)| {
-                let name = self.resource_names.claim(shared_name);
-                self.resources.push(Resource { name, kind })
-            });
+        };
+        let id = self.shared_resources.entry(key).or_insert_with_key(|key| {
+            let name = self.resource_names.claim(&key.shared_name);
+            self.resources.push(Resource { name, kind })
+        });
         Ok(*id)
     }
 }
 
 fn required_type(node: &NodeDef, key: &str) -> Result<DType> {
-    dtype::from_code(
-        node.type_attr(key)
-            .ok_or_else(|| Error::new(format!("the attribute {key} is missing")))?,
-    )
+    let Some(code) = node.type_attr(key) else {
+        bail!("the attribute {key} is missing")
+    };
+    dtype::from_code(code)
 }
 
 /// The items of a list, which are all in one of its fields.

@@ -2,7 +2,7 @@
 
 use tflconv_schema::DType;
 
-use crate::error::{Error, Result};
+use crate::error::{Result, bail};
 
 /// By their number in a file. A quantized type is the plain integer of its width.
 const TYPES: [(&str, Option<DType>); 34] = [
@@ -46,40 +46,38 @@ const TYPES: [(&str, Option<DType>); 34] = [
 const REFERENCE: i32 = 100;
 
 fn entry(code: i32) -> Option<(&'static str, Option<DType>)> {
-    TYPES
-        .get(
-            usize::try_from(if code > REFERENCE {
-                code - REFERENCE
-            } else {
-                code
-            })
-            .ok()?,
-        )
-        .copied()
+    let plain = if code > REFERENCE {
+        code - REFERENCE
+    } else {
+        code
+    };
+    TYPES.get(usize::try_from(plain).ok()?).copied()
 }
 
 pub(super) fn from_code(code: i32) -> Result<DType> {
-    let dtype = entry(code).and_then(|(_, dtype)| dtype);
-    dtype.ok_or_else(|| Error::new(format!("the type {} is not supported", name(code))))
+    match entry(code) {
+        Some((_, Some(dtype))) => Ok(dtype),
+        _ => bail!("the type {} is not supported", name(code)),
+    }
 }
 
 pub(super) fn name(code: i32) -> String {
-    entry(code).map_or_else(
-        || format!("number {code}"),
-        |(name, _)| format!("DT_{name}"),
-    )
+    match entry(code) {
+        Some((name, _)) => format!("DT_{name}"),
+        None => format!("number {code}"),
+    }
 }
 
 /// The number of a name such as `DT_FLOAT_REF`. Types of later releases are `DT_INVALID`.
 pub(super) fn code(name: &str) -> Option<i32> {
     let name = name.strip_prefix("DT_")?;
-    let (name, offset) = name
-        .strip_suffix("_REF")
-        .map_or((name, 0), |name| (name, REFERENCE));
-    Some(
-        TYPES
-            .iter()
-            .position(|entry| entry.0 == name)
-            .map_or(0, |index| index as i32 + offset),
-    )
+    let (name, offset) = match name.strip_suffix("_REF") {
+        Some(plain) => (plain, REFERENCE),
+        None => (name, 0),
+    };
+
+    match TYPES.iter().position(|(known, _)| *known == name) {
+        Some(index) => Some(index as i32 + offset),
+        None => Some(0),
+    }
 }

@@ -97,20 +97,15 @@ pub(super) fn callees(op: &SourceOp) -> impl Iterator<Item = &Name> {
         "Case" | "StatelessCase" => &["branches"],
         _ => &[],
     };
+
     let attrs = keys.iter().filter_map(|key| op.attr(key));
-    let attrs = attrs.flat_map(|attr| {
-        if let Attr::List(items) = attr {
-            items
-        } else {
-            std::slice::from_ref(attr)
-        }
+    let items = attrs.flat_map(|attr| match attr {
+        Attr::List(items) => items,
+        single => std::slice::from_ref(single),
     });
-    attrs.filter_map(|attr| {
-        if let Attr::Function(name) = attr {
-            Some(name)
-        } else {
-            None
-        }
+    items.filter_map(|item| match item {
+        Attr::Function(name) => Some(name),
+        _ => None,
     })
 }
 
@@ -120,6 +115,7 @@ pub(super) fn mark_unfamiliar_writers(graph: &mut Graph) {
     for id in graph.ids() {
         let mut sources = graph[id].inputs.iter().map(|&port| aliases.source(port));
         let takes_handle = sources.any(|port| declares_handle(&graph[port.node].op, port.index));
+
         if let Op::Tf(op) = &mut graph[id].op
             && takes_handle
             && !op.has_effect
@@ -144,15 +140,10 @@ pub(super) fn mark_possible_effects(graph: &mut Graph) {
 
 /// Makes targets of the nodes that may have an effect, themselves or in a callee, and that nothing waits for.
 pub(super) fn await_all(graph: &mut Graph) {
-    let roots = graph
-        .results
-        .iter()
-        .map(|port| port.node)
-        .chain(graph.targets.iter().copied());
-    let awaited = graph.ancestors(roots, |_| false);
-
-    for id in graph.ids().filter(|&id| !awaited.contains(id)) {
-        if let Op::Tf(op) = &graph[id].op
+    let awaited = graph.ancestors(graph.roots(), |_| false);
+    for id in graph.ids() {
+        if !awaited.contains(id)
+            && let Op::Tf(op) = &graph[id].op
             && (!is_harmless(op) || callees(op).next().is_some())
         {
             graph.targets.push(id);
@@ -174,11 +165,10 @@ fn is_familiar(op: &SourceOp) -> bool {
 
 fn declares_handle(op: &Op, index: u32) -> bool {
     match op {
-        Op::Handle(_)
-        | Op::Argument {
-            is_handle: true, ..
-        } => true,
-        Op::Tf(op) => match op.attr("Tout").or_else(|| op.attr("T")) {
+        Op::Handle(_) => true,
+        Op::Argument { is_handle, .. } => *is_handle,
+        // Calls, loops and branches list the types of their outputs.
+        Op::Tf(op) => match op.attr("Tout").or(op.attr("T")) {
             Some(Attr::List(types)) => {
                 types.get(index as usize) == Some(&Attr::Type(DType::Resource))
             }

@@ -37,41 +37,36 @@ pub(super) fn import(
     wanted: Effects,
 ) -> Result<Imported> {
     let mut outlined = Outlined::new(UniqueNames::excluding(reader.function_names()));
-    let mut functions = BTreeMap::new();
     let mut dropped = BTreeSet::new();
-    let mut names = Vec::new();
+    let mut root_names = Vec::new();
     for (name, graph) in roots {
         let name = outlined.names.claim(name);
-        outlined
-            .functions
-            .push((name.clone(), prepare(graph, reader, wanted, &mut dropped)?));
-        names.push(name);
+        let graph = prepare(graph, reader, wanted, &mut dropped)?;
+        outlined.functions.push((name.clone(), graph));
+        root_names.push(name);
     }
+
+    // Each graph adds to the work both the functions that it calls, and those made of its loops and branches.
+    let mut functions = BTreeMap::new();
     let mut reached = BTreeSet::new();
     let mut skipped_outputs = 0;
     while let Some((name, graph)) = outlined.functions.pop() {
         let ops = graph.nodes.values().filter_map(|node| node.op.as_tf());
         for callee in ops.flat_map(effects::callees) {
             if reader.has_function(callee) && reached.insert(callee.clone()) {
-                let graph = reader.function(callee)?;
-                outlined.functions.push((
-                    callee.clone(),
-                    prepare(graph, reader, wanted, &mut dropped)?,
-                ));
+                let graph = prepare(reader.function(callee)?, reader, wanted, &mut dropped)?;
+                outlined.functions.push((callee.clone(), graph));
             }
         }
-        functions.insert(
-            name,
-            emit::function(
-                &control::structure(graph, &mut outlined)?,
-                &mut skipped_outputs,
-            )?,
-        );
+
+        let graph = control::structure(graph, &mut outlined)?;
+        functions.insert(name, emit::function(&graph, &mut skipped_outputs)?);
     }
-    let writers = link::link(&mut functions, &names, &outlined.repeated)?;
+
+    let writers = link::link(&mut functions, &root_names, &outlined.repeated)?;
     Ok(Imported {
         functions,
-        roots: names,
+        roots: root_names,
         writers,
         dropped,
     })
@@ -86,28 +81,20 @@ fn prepare(
 ) -> Result<Graph> {
     let mut graph = graph.sorted()?;
     check_control_inputs(&graph)?;
-    if wanted != Effects::All {
-        for node in graph
-            .nodes
-            .values_mut()
-            .filter(|node| node.op.as_tf().is_some_and(SourceOp::is_check))
-        {
+
+    for node in graph.nodes.values_mut() {
+        if wanted != Effects::All && node.op.as_tf().is_some_and(SourceOp::is_check) {
             node.op = Op::Forward;
         }
+        // The decoder saw all printing, but only what is needed deserves a note.
+        if matches!(node.op, Op::Inert | Op::Forward) {
+            let key = (graph.scope.clone(), node.name.clone());
+            dropped.extend(reader.decoder.dropped.get(&key));
+        }
     }
-    for node in graph
-        .nodes
-        .values()
-        .filter(|node| matches!(node.op, Op::Inert | Op::Forward))
-    {
-        dropped.extend(
-            reader
-                .decoder
-                .dropped
-                .get(&(graph.scope.clone(), node.name.clone())),
-        );
-    }
-    let mut graph = references::to_resources(legacy::upgrade(graph)?)?;
+
+    let graph = legacy::upgrade(graph)?;
+    let mut graph = references::to_resources(graph)?;
     effects::mark_unfamiliar_writers(&mut graph);
     if wanted != Effects::OnResources {
         effects::mark_possible_effects(&mut graph);
@@ -128,6 +115,7 @@ fn check_control_inputs(graph: &Graph) -> Result<()> {
             );
         }
     }
+
     if let Some(&target) = graph.targets.iter().find(is_missing) {
         bail!(
             "{} has to run, but is not in the graph",

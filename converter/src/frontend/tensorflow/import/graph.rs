@@ -81,11 +81,11 @@ pub(super) enum Selector {
 }
 
 impl Selector {
+    /// How many outputs the Switch has.
     pub fn ways(self) -> usize {
-        if let Self::Index(ways) = self {
-            ways as usize
-        } else {
-            2
+        match self {
+            Self::Index(ways) => ways as usize,
+            Self::Bool | Self::Fixed(_) => 2,
         }
     }
 }
@@ -104,10 +104,25 @@ impl Op {
     }
 
     pub fn as_tf(&self) -> Option<&SourceOp> {
-        if let Self::Tf(op) = self {
-            Some(op)
-        } else {
-            None
+        match self {
+            Self::Tf(op) => Some(op),
+            _ => None,
+        }
+    }
+
+    /// The name of a TensorFlow op. Empty for the ops that the importer understands.
+    pub fn tf_name(&self) -> &str {
+        match self {
+            Self::Tf(op) => &op.name,
+            _ => "",
+        }
+    }
+
+    /// The argument of a function that takes a tensor.
+    pub fn argument(index: usize) -> Self {
+        Self::Argument {
+            index,
+            is_handle: false,
         }
     }
 }
@@ -138,11 +153,13 @@ impl Node {
             .chain(self.controls.iter().copied())
     }
 
-    fn renumber(&mut self, new: impl Fn(NodeId) -> NodeId) {
-        self.inputs
-            .iter_mut()
-            .for_each(|port| port.node = new(port.node));
-        self.controls.iter_mut().for_each(|node| *node = new(*node));
+    fn renumber(&mut self, new: &SecondaryMap<NodeId, NodeId>) {
+        for port in &mut self.inputs {
+            port.node = new[port.node];
+        }
+        for control in &mut self.controls {
+            *control = new[*control];
+        }
     }
 }
 
@@ -178,6 +195,18 @@ impl Graph {
         self.nodes.values().any(|node| wanted(&node.op))
     }
 
+    /// The nodes that must run: those of the results, and the targets.
+    pub fn roots(&self) -> impl Iterator<Item = NodeId> {
+        let results = self.results.iter().map(|port| port.node);
+        results.chain(self.targets.iter().copied())
+    }
+
+    /// Each use of a tensor, as an input or as a result.
+    pub fn used_ports(&self) -> impl Iterator<Item = Port> {
+        let inputs = self.nodes.values().flat_map(|node| &node.inputs);
+        inputs.chain(&self.results).copied()
+    }
+
     /// What `roots` wait for, directly or not, without looking behind the inputs that `is_cut` accepts.
     pub fn ancestors(
         &self,
@@ -187,20 +216,16 @@ impl Graph {
         let mut found = EntitySet::new();
         let mut pending: Vec<NodeId> = roots.into_iter().collect();
         while let Some(id) = pending.pop() {
-            if found.insert(id) {
-                pending.extend(
-                    self[id]
-                        .inputs
-                        .iter()
-                        .filter(|&&port| !is_cut(port))
-                        .map(|port| port.node),
-                );
-                pending.extend(
-                    self[id]
-                        .controls
-                        .iter()
-                        .filter(|source| !is_cut(source.port(0))),
-                );
+            if !found.insert(id) {
+                continue;
+            }
+
+            // Feeding a node's first output also meets the control edges from it.
+            let controls = self[id].controls.iter().map(|source| source.port(0));
+            for port in self[id].inputs.iter().copied().chain(controls) {
+                if !is_cut(port) {
+                    pending.push(port.node);
+                }
             }
         }
         found
@@ -215,28 +240,26 @@ impl Graph {
 
     /// Only the needed nodes, each after its sources (back edges aside) and otherwise in their present order.
     pub fn sorted(mut self) -> Result<Self> {
-        let order = self.order_of(
-            self.results
-                .iter()
-                .map(|port| port.node)
-                .chain(self.targets.iter().copied()),
-        )?;
+        let order = self.order_of(self.roots())?;
         let mut new = SecondaryMap::<NodeId, NodeId>::new();
-        order
-            .iter()
-            .enumerate()
-            .for_each(|(index, &id)| new[id] = NodeId(index as u32));
+        for (index, &id) in order.iter().enumerate() {
+            new[id] = NodeId(index as u32);
+        }
+
         let vacant = Node::new(&"".into(), Op::Dead, []);
         let mut nodes = PrimaryMap::with_capacity(order.len());
         for id in order {
             let mut node = std::mem::replace(&mut self[id], vacant.clone());
-            node.renumber(|id| new[id]);
+            node.renumber(&new);
             nodes.push(node);
         }
-        self.results
-            .iter_mut()
-            .for_each(|port| port.node = new[port.node]);
-        self.targets.iter_mut().for_each(|node| *node = new[*node]);
+
+        for port in &mut self.results {
+            port.node = new[port.node];
+        }
+        for target in &mut self.targets {
+            *target = new[*target];
+        }
         Ok(Self { nodes, ..self })
     }
 
@@ -246,13 +269,18 @@ impl Graph {
         let mut started = EntitySet::new();
         let mut placed = EntitySet::new();
         let mut order = Vec::new();
+
+        // A depth-first walk without recursion: a node stays on the stack until all above it are placed.
         let mut pending: Vec<NodeId> = self.ids().rev().filter(|&id| needed.contains(id)).collect();
         while let Some(&id) = pending.last() {
             if !started.insert(id) {
                 pending.pop();
-                order.extend(placed.insert(id).then_some(id));
+                if placed.insert(id) {
+                    order.push(id);
+                }
                 continue;
             }
+
             for source in self[id].sources().rev() {
                 if placed.contains(source) || self.is_back_edge(source, id) {
                     continue;

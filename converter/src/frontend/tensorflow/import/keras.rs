@@ -5,7 +5,7 @@ use serde_json::{Deserializer, Value};
 use super::names::UniqueNames;
 use super::proto::{KerasMetadata, decode};
 use super::source::{self, Source};
-use crate::error::{Error, Result};
+use crate::error::{Result, bail};
 use crate::ir::Name;
 
 /// The names of a functional model's outputs, in the author's order. Empty for any other source.
@@ -18,9 +18,7 @@ pub(super) fn output_names(source: &Source) -> Result<Vec<Name>> {
         return Ok(Vec::new());
     };
     let Some(Ok(outputs)) = Deserializer::from_str(rest).into_iter::<Value>().next() else {
-        return Err(Error::new(
-            "the list of the Keras model's outputs is damaged",
-        ));
+        bail!("the list of the Keras model's outputs is damaged")
     };
 
     let mut layers = Vec::new();
@@ -38,23 +36,19 @@ fn description(source: &Source) -> Result<String> {
     };
 
     let path = source.folder.join("keras_metadata.pb");
-    if !path.exists() {
+    let json = if path.exists() {
+        let bytes = source::map_companion(&path)?;
+        let file: KerasMetadata = decode(&bytes).map_err(|error| error.within(path.display()))?;
+        let root = file.nodes.into_iter().find(|node| node.node_path == "root");
+        root.unwrap_or_default().metadata
+    } else {
         let root = objects
             .nodes
             .first()
-            .and_then(|root| root.user_object.clone())
-            .unwrap_or_default();
-        return Ok(String::from_utf8_lossy(&root.metadata).into_owned());
-    }
-
-    let metadata: KerasMetadata =
-        decode(&source::map_companion(&path)?).map_err(|error| error.within(path.display()))?;
-    let root = metadata
-        .nodes
-        .into_iter()
-        .find(|node| node.node_path == "root")
-        .unwrap_or_default();
-    Ok(String::from_utf8_lossy(&root.metadata).into_owned())
+            .and_then(|root| root.user_object.clone());
+        root.unwrap_or_default().metadata
+    };
+    Ok(String::from_utf8_lossy(&json).into_owned())
 }
 
 /// An output is `[layer, node, tensor]`. Outputs nest in lists, tuples and dictionaries, which go by their keys.

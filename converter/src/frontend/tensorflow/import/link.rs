@@ -10,7 +10,7 @@ use cranelift_entity::EntitySet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effects::{self, callees};
-use crate::error::{Result, bail, ensure};
+use crate::error::{Result, ensure};
 use crate::ir::{Function, Name, OpId, Origin, SourceOp, Type};
 
 type Functions = BTreeMap<Name, Function>;
@@ -43,19 +43,19 @@ pub(super) fn link(
         let summary = sweep(func, &summaries);
         summaries.insert(name, summary);
     }
+
     for (op, origin) in repeated {
         ensure!(
             (!op.has_effect || op.is_check()) && can_repeat(op, &summaries),
             "{origin}: its result is needed in two separate parts of a loop or branch, and it cannot run twice"
         );
     }
+
+    // Sweeping may have dropped the last call of a function.
     let reached: FxHashSet<Name> = callees_first(functions, roots)?.into_iter().collect();
     functions.retain(|name, _| reached.contains(name));
-    Ok(functions
-        .keys()
-        .filter(|name| summaries[*name].has_effect)
-        .cloned()
-        .collect())
+    let writers = functions.keys().filter(|name| summaries[*name].has_effect);
+    Ok(writers.cloned().collect())
 }
 
 /// The functions that `roots` reach, each after all that it calls.
@@ -63,31 +63,32 @@ pub(super) fn callees_first(functions: &Functions, roots: &[Name]) -> Result<Vec
     let mut started = FxHashSet::default();
     let mut finished = FxHashSet::default();
     let mut order = Vec::new();
+
+    // A depth-first walk without recursion: a function stays on the stack until all above it are finished.
     let mut pending: Vec<&Name> = roots.iter().collect();
     while let Some(&name) = pending.last() {
         if !started.insert(name) {
             pending.pop();
-            order.extend(finished.insert(name).then(|| name.clone()));
+            if finished.insert(name) {
+                order.push(name.clone());
+            }
             continue;
         }
+
         let func = &functions[name];
-        for op in func[func.body].ops.iter().map(|&op| &func[op]) {
-            for callee in op
-                .kind
-                .as_tf()
-                .into_iter()
-                .flat_map(callees)
-                .filter(|callee| !finished.contains(callee))
-            {
+        for &op in &func[func.body].ops {
+            let Some(tf) = func[op].kind.as_tf() else {
+                continue;
+            };
+            let origin = &func[op].origin;
+            for callee in callees(tf).filter(|callee| !finished.contains(callee)) {
                 ensure!(
                     functions.contains_key(callee),
-                    "{}: the function {callee:?} is not in the file",
-                    op.origin
+                    "{origin}: the function {callee:?} is not in the file"
                 );
                 ensure!(
                     !started.contains(callee),
-                    "{}: recursion is not supported, and {callee:?} calls itself",
-                    op.origin
+                    "{origin}: recursion is not supported, and {callee:?} calls itself"
                 );
                 pending.push(callee);
             }
@@ -104,84 +105,81 @@ fn fit_call(func: &mut Function, id: OpId, summaries: &Summaries) -> Result<()> 
     let Some(last) = callees(op).last() else {
         return Ok(());
     };
+
     let is_loop = op.name.ends_with("While");
-    let is_call = &*op.name == "PartitionedCall";
-    let Some(arguments) = func[id]
-        .operands
-        .len()
-        .checked_sub(usize::from(!is_loop && !is_call))
-    else {
-        bail!("a branch needs a condition")
-    };
+    let is_branch = !is_loop && &*op.name != "PartitionedCall";
+    let mut arguments = func[id].operands.len();
+    if is_branch {
+        ensure!(arguments > 0, "a branch needs a condition");
+        arguments -= 1;
+    }
     let results = if is_loop {
         arguments
     } else {
         summaries[last].results
     };
+
     for (index, callee) in callees(op).enumerate() {
-        let has = summaries[callee];
-        let results = if is_loop && index == 0 { 1 } else { results };
+        let found = summaries[callee];
+        let is_condition = is_loop && index == 0;
+        let expected = if is_condition { 1 } else { results };
         ensure!(
-            has.arguments == arguments,
+            found.arguments == arguments,
             "{callee:?} takes {} arguments, not {arguments}",
-            has.arguments
+            found.arguments
         );
         ensure!(
-            has.results == results,
-            "{callee:?} has {} results, not {results}",
-            has.results
+            found.results == expected,
+            "{callee:?} has {} results, not {expected}",
+            found.results
         );
     }
-    ensure!(
-        func[id].results.len() <= results,
-        "it has no output {}",
-        func[id].results.len() - 1
-    );
-    for _ in func[id].results.len()..results {
+
+    let used = func[id].results.len();
+    ensure!(used <= results, "it has no output {}", used - 1);
+    for _ in used..results {
         func.add_result(id, Type::Unknown);
     }
     Ok(())
 }
 
-/// A loop that repeats its pushes makes its stack anew as well.
+/// Whether running the op twice gives what running it once does.
 fn can_repeat(op: &SourceOp, summaries: &Summaries) -> bool {
-    (!op.has_effect || op.is_check() || op.name.starts_with("Stack"))
-        && !effects::is_random(op)
-        && callees(op).all(|callee| {
-            summaries
-                .get(callee)
-                .is_none_or(|summary| summary.can_repeat)
-        })
+    // A loop that repeats its pushes makes its stack anew as well.
+    let is_idempotent = !op.has_effect || op.is_check() || op.name.starts_with("Stack");
+    let mut summaries = callees(op).filter_map(|callee| summaries.get(callee));
+    is_idempotent && !effects::is_random(op) && summaries.all(|summary| summary.can_repeat)
 }
 
+/// Drops the ops that neither have an effect nor reach a result, and sums up the rest.
 fn sweep(func: &mut Function, summaries: &Summaries) -> Summary {
     let body = func.body;
-    let arguments = func[body].args.len();
-    let results = func[body].yields.len();
     let mut summary = Summary {
-        arguments,
-        results,
+        arguments: func[body].args.len(),
+        results: func[body].yields.len(),
         has_effect: false,
         can_repeat: true,
     };
     let mut used = EntitySet::new();
     used.extend(func[body].yields.iter().copied());
-    let mut ops = std::mem::take(&mut func[body].ops);
-    ops.reverse();
-    ops.retain(|&op| {
+
+    let mut kept = Vec::new();
+    for &op in func[body].ops.iter().rev() {
         let tf = func[op].kind.as_tf();
         let has_effect = tf.is_some_and(|op| {
             op.has_effect || callees(op).any(|callee| summaries[callee].has_effect)
         });
-        let is_needed = has_effect || func[op].results.iter().any(|&result| used.contains(result));
-        if is_needed {
-            used.extend(func[op].operands.iter().copied());
-            summary.has_effect |= has_effect;
-            summary.can_repeat &= tf.is_none_or(|op| can_repeat(op, summaries));
+        if !has_effect && !func[op].results.iter().any(|&result| used.contains(result)) {
+            continue;
         }
-        is_needed
-    });
-    ops.reverse();
-    func[body].ops = ops;
+
+        used.extend(func[op].operands.iter().copied());
+        summary.has_effect |= has_effect;
+        summary.can_repeat &= tf.is_none_or(|op| can_repeat(op, summaries));
+        kept.push(op);
+    }
+
+    kept.reverse();
+    func[body].ops = kept;
     summary
 }

@@ -3,7 +3,7 @@
 //! ```text
 //! source, text       the file, as a MetaGraphDef
 //! reader, decode     its nodes, as a `Graph`, with what `registry` knows of their ops
-//! ends               the inputs and outputs of each signature, and the graph between them
+//! signature          the inputs and outputs of each signature, and the graph between them
 //! functions          for that graph and each function that it reaches:
 //!   legacy             old ops become new ones
 //!   references         reference variables become resources
@@ -46,11 +46,12 @@ use tflconv_schema::TensorType;
 use self::functions::Effects;
 use self::graph::Port;
 use self::reader::{FileGraph, Reader};
+use self::signature::GraphSignature;
 use self::source::Source;
 use crate::Options;
 use crate::error::Result;
 use crate::frontend::names;
-use crate::ir::{Function, Module, Name, Signature};
+use crate::ir::{Module, Name, Signature};
 
 pub(crate) use flex::{FlexNode, FlexReader};
 pub(crate) use source::map;
@@ -62,16 +63,17 @@ pub(crate) fn import(path: &Path, options: &Options, notes: &mut Vec<String>) ->
     if let Some(given) = &options.checkpoint {
         source.replace_checkpoint(given, notes)?;
     }
+
     let graph = source.meta.graph_def.take().unwrap_or_default();
     let (reader, file) = Reader::new(graph).map_err(|error| error.within(path.display()))?;
-    Importer {
+    let importer = Importer {
         options,
         notes,
         source,
         reader,
         file,
-    }
-    .module()
+    };
+    importer.module()
 }
 
 struct Importer<'a> {
@@ -84,66 +86,16 @@ struct Importer<'a> {
 
 impl Importer<'_> {
     fn module(mut self) -> Result<Module> {
-        let entries = self.entries()?;
-        let types = entries
-            .iter()
-            .map(|entry| self.input_types(entry))
-            .collect::<Result<Vec<_>>>()?;
-        let roots = entries.iter().map(|entry| {
-            let feeds = signature::arguments(signature::ports(&entry.inputs));
-            let name = if entries.len() == 1 {
-                "main"
-            } else {
-                &entry.key
-            };
-            (
-                name,
-                signature::cut(
-                    &self.file.graph,
-                    feeds,
-                    &signature::ports(&entry.outputs),
-                    &entry.targets,
-                ),
-            )
-        });
-        let effects = if self.options.checks {
-            Effects::All
-        } else {
-            Effects::AllButChecks
-        };
-        let imported = functions::import(&mut self.reader, roots.collect(), effects)?;
-        self.notes.extend(
-            imported
-                .dropped
-                .iter()
-                .map(|kind| format!("{kind} nodes are dropped")),
-        );
-
-        let mut module = Module {
-            functions: imported.functions,
-            ..Module::default()
-        };
-        for ((entry, function), types) in entries.into_iter().zip(imported.roots).zip(types) {
-            set_argument_types(
-                module.functions.get_mut(&function).expect("roots are kept"),
-                types,
-            );
-            let [inputs, outputs] = [entry.inputs, entry.outputs]
-                .map(|ends| ends.into_iter().map(|end| end.name).collect());
-            module.signatures.push(Signature {
-                key: entry.key,
-                function,
-                inputs,
-                outputs,
-            });
-        }
-        if !self.has_custom_ends() && !self.source.meta.signature_def.is_empty() {
+        let signatures = self.signatures()?;
+        let mut module = self.functions_of(signatures)?;
+        if !self.is_cut() && !self.source.meta.signature_def.is_empty() {
             signature::restore_authors_order(&mut module, &self.source)?;
         }
+
         self.add_resources(&mut module)?;
         if self.options.checkpoint.is_some() && module.resources.is_empty() {
-            self.notes
-                .push("the outputs use no variable, so nothing is read from --checkpoint".into());
+            let note = "the outputs use no variable, so nothing is read from --checkpoint";
+            self.notes.push(note.into());
         }
 
         module.sources = self.source.files;
@@ -153,50 +105,93 @@ impl Importer<'_> {
         Ok(module)
     }
 
-    /// A module that computes one tensor of the graph, to be asked about its type.
-    fn probe(&mut self, inputs: &[Port], types: Vec<TensorType>, result: Port) -> Result<Module> {
-        let graph = signature::cut(
-            &self.file.graph,
-            signature::arguments(inputs.iter().copied()),
-            &[result],
-            &[],
-        );
-        let mut imported = functions::import(
-            &mut self.reader,
-            vec![("main", graph)],
-            Effects::OnResources,
-        )?;
-        let function = imported.roots.remove(0);
-        set_argument_types(
-            imported
-                .functions
-                .get_mut(&function)
-                .expect("roots are kept"),
-            types,
-        );
-        let signatures = vec![anonymous_signature(function, inputs.len(), 1)];
+    /// A module with a function for each signature, and all that those call, but without resources.
+    fn functions_of(&mut self, signatures: Vec<GraphSignature>) -> Result<Module> {
+        let mut input_types = Vec::new();
+        let mut roots = Vec::new();
+        for found in &signatures {
+            input_types.push(self.input_types(found)?);
+
+            let name = if signatures.len() == 1 {
+                "main"
+            } else {
+                &found.key
+            };
+            let feeds = signature::arguments(&signature::ports(&found.inputs));
+            let results = signature::ports(&found.outputs);
+            roots.push((
+                name,
+                signature::cut(&self.file.graph, feeds, &results, &found.targets),
+            ));
+        }
+
+        let effects = if self.options.checks {
+            Effects::All
+        } else {
+            Effects::AllButChecks
+        };
+        let imported = functions::import(&mut self.reader, roots, effects)?;
+        for kind in imported.dropped {
+            self.notes.push(format!("{kind} nodes are dropped"));
+        }
+
         let mut module = Module {
             functions: imported.functions,
-            signatures,
             ..Module::default()
         };
+        for ((found, function), types) in
+            signatures.into_iter().zip(imported.roots).zip(input_types)
+        {
+            set_argument_types(&mut module, &function, types);
+            module.signatures.push(Signature {
+                key: found.key,
+                function,
+                inputs: found.inputs.into_iter().map(|input| input.name).collect(),
+                outputs: found
+                    .outputs
+                    .into_iter()
+                    .map(|output| output.name)
+                    .collect(),
+            });
+        }
+        Ok(module)
+    }
+
+    /// A module that computes one tensor of the graph, to be asked about its type.
+    fn probe(&mut self, inputs: &[Port], types: Vec<TensorType>, result: Port) -> Result<Module> {
+        let feeds = signature::arguments(inputs);
+        let roots = vec![(
+            "main",
+            signature::cut(&self.file.graph, feeds, &[result], &[]),
+        )];
+        let mut imported = functions::import(&mut self.reader, roots, Effects::OnResources)?;
+        let function = imported.roots.remove(0);
+
+        let mut module = Module {
+            functions: imported.functions,
+            ..Module::default()
+        };
+        set_argument_types(&mut module, &function, types);
+        module
+            .signatures
+            .push(anonymous_signature(function, inputs.len(), 1));
         self.add_resources(&mut module)?;
         Ok(module)
     }
 }
 
 fn anonymous_signature(function: Name, inputs: usize, outputs: usize) -> Signature {
-    let [inputs, outputs] =
-        [inputs, outputs].map(|count| (0..count).map(|index| index.to_string()).collect());
+    let numbered = |count: usize| (0..count).map(|index| index.to_string()).collect();
     Signature {
         key: function.to_string(),
         function,
-        inputs,
-        outputs,
+        inputs: numbered(inputs),
+        outputs: numbered(outputs),
     }
 }
 
-fn set_argument_types(func: &mut Function, types: Vec<TensorType>) {
+fn set_argument_types(module: &mut Module, root: &Name, types: Vec<TensorType>) {
+    let func = module.functions.get_mut(root).expect("roots are kept");
     for (argument, ty) in func[func.body].args.clone().into_iter().zip(types) {
         func[argument].ty = ty.into();
     }

@@ -44,32 +44,31 @@ impl NodeDef {
     }
 
     pub(super) fn type_attr(&self, key: &str) -> Option<i32> {
-        if let attr_value::Value::Type(code) = self.attr(key)? {
-            Some(code)
-        } else {
-            None
+        match self.attr(key)? {
+            attr_value::Value::Type(code) => Some(code),
+            _ => None,
         }
     }
 
+    /// Empty if the node lacks it.
     pub(super) fn list_attr(&self, key: &str) -> ListValue {
-        if let Some(attr_value::Value::List(list)) = self.attr(key) {
-            list
-        } else {
-            ListValue::default()
+        match self.attr(key) {
+            Some(attr_value::Value::List(list)) => list,
+            _ => ListValue::default(),
         }
     }
 }
 
 impl MetaGraphDef {
     pub(super) fn collection(&self, key: &str) -> Option<&CollectionDef> {
-        self.collection_def
-            .iter()
-            .rfind(|entry| entry.key == key)?
-            .value
-            .as_ref()
+        let entry = self.collection_def.iter().rfind(|entry| entry.key == key)?;
+        entry.value.as_ref()
     }
 
     pub(super) fn tags(&self) -> &[String] {
-        self.meta_info_def.as_ref().map_or(&[], |info| &info.tags)
+        match &self.meta_info_def {
+            Some(info) => &info.tags,
+            None => &[],
+        }
     }
 }

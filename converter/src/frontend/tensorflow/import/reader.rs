@@ -50,24 +50,25 @@ impl FileGraph {
 
     /// The node as the file has it, with the attributes that its [`Op`] leaves out.
     pub fn definition(&self, node: NodeId) -> NodeDef {
-        self.definitions
-            .get(node.index())
-            .and_then(|bytes| decode(bytes).ok())
-            .unwrap_or_default()
+        match self.definitions.get(node.index()) {
+            Some(bytes) => decode(bytes).unwrap_or_default(),
+            None => NodeDef::default(),
+        }
     }
 }
 
+/// The node and the output of `node:index`. Without an index, that is the first output.
 fn split_index(name: &str) -> (&str, usize) {
-    let split = name
-        .rsplit_once(':')
-        .and_then(|(node, index)| Some((node, index.parse().ok()?)));
-    split
-        .filter(|(_, index)| *index < MAX_OUTPUTS)
-        .unwrap_or((name, 0))
+    if let Some((node, index)) = name.rsplit_once(':')
+        && let Ok(index @ ..MAX_OUTPUTS) = index.parse()
+    {
+        return (node, index);
+    }
+    (name, 0)
 }
 
 fn text(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    String::from_utf8_lossy(bytes)
 }
 
 /// A graph whose inputs are being resolved.
@@ -91,16 +92,9 @@ impl Reader {
             None => definition.version,
         };
 
-        for function in definition
-            .library
-            .into_iter()
-            .flat_map(|library| library.function)
-        {
-            let name: Name = decode::<FunctionHeader>(&function)?
-                .signature
-                .unwrap_or_default()
-                .name
-                .into();
+        for function in definition.library.unwrap_or_default().function {
+            let header: FunctionHeader = decode(&function)?;
+            let name: Name = header.signature.unwrap_or_default().name.into();
             let earlier = reader.functions.insert(name.clone(), function.clone());
             if earlier.is_some_and(|earlier| earlier != function) {
                 reader.ambiguous.insert(name);
@@ -109,14 +103,12 @@ impl Reader {
 
         let mut unlinked = Unlinked::default();
         reader.add_nodes(&mut unlinked, &definition.node)?;
-        Ok((
-            reader,
-            FileGraph {
-                graph: unlinked.graph,
-                names: unlinked.names,
-                definitions: definition.node,
-            },
-        ))
+        let file = FileGraph {
+            graph: unlinked.graph,
+            names: unlinked.names,
+            definitions: definition.node,
+        };
+        Ok((reader, file))
     }
 
     pub fn has_function(&self, name: &str) -> bool {
@@ -141,27 +133,20 @@ impl Reader {
 
     fn read_function(&mut self, name: &Name, function: FunctionDef) -> Result<Graph> {
         let signature = function.signature.unwrap_or_default();
-        let graph = Graph {
-            scope: Some(name.clone()),
-            argument_count: signature.input_arg.len(),
-            ..Graph::default()
-        };
-        let mut unlinked = Unlinked {
-            graph,
-            ..Unlinked::default()
-        };
+        let mut unlinked = Unlinked::default();
+        unlinked.graph.scope = Some(name.clone());
+        unlinked.graph.argument_count = signature.input_arg.len();
+
         for (index, argument) in signature.input_arg.iter().enumerate() {
+            let name: Name = argument.name.as_str().into();
             let is_handle = dtype::from_code(argument.r#type) == Ok(DType::Resource);
-            let node = unlinked.graph.add(
-                &argument.name.as_str().into(),
-                Op::Argument { index, is_handle },
-                [],
-            );
-            unlinked
-                .arguments
-                .insert(unlinked.graph[node].name.clone(), node);
+            let node = unlinked
+                .graph
+                .add(&name, Op::Argument { index, is_handle }, []);
+            unlinked.arguments.insert(name, node);
         }
         self.add_nodes(&mut unlinked, &function.node_def)?;
+
         let returned: FxHashMap<&str, &str> = function
             .ret
             .iter()
@@ -187,49 +172,49 @@ impl Reader {
     }
 
     fn add_nodes(&mut self, unlinked: &mut Unlinked, definitions: &[Bytes]) -> Result<()> {
-        let first = unlinked.graph.nodes.len();
         unlinked.graph.nodes.reserve_exact(definitions.len());
         unlinked.names.reserve(definitions.len());
-        let mut inputs = Vec::new();
-        let mut counts = Vec::with_capacity(definitions.len());
+
+        // An input may name a later node, so all nodes are added before any is linked.
+        let mut edges = Vec::new();
         for definition in definitions {
             let node: NodeDef = decode(definition)?;
-            let name: Name = text(&node.name).into();
-            let op = match self.functions.get_key_value(&*text(&node.op)) {
-                Some((callee, _)) => {
-                    unlinked
-                        .direct_calls
-                        .insert(unlinked.graph.nodes.next_key(), callee.clone());
-                    self.called_directly.insert(callee.clone());
-                    Op::tf("PartitionedCall", [("f", Attr::Function(callee.clone()))])
-                }
-                None => self.decoder.op(&node, &name, unlinked.graph.scope.as_ref()),
-            };
-            let id = unlinked.graph.add(&name, op, []);
-            if unlinked.graph.scope.is_some() {
-                unlinked.definitions[id] = registry::find(&text(&node.op));
-            }
-            ensure!(
-                unlinked.names.insert(name.clone(), id).is_none(),
-                "two nodes are named {name:?}"
-            );
-            counts.push(node.input.len());
-            inputs.extend(node.input);
+            let id = self.add_node(unlinked, &node)?;
+            edges.extend(node.input.into_iter().map(|input| (id, input)));
         }
-        let mut inputs = inputs.into_iter();
-        for (index, count) in counts.into_iter().enumerate() {
-            let id = NodeId::new(first + index);
-            for input in inputs.by_ref().take(count) {
-                if let Some(source) = input.strip_prefix(b"^") {
-                    let source = unlinked.control(&text(source));
-                    unlinked.graph[id].controls.push(source);
-                } else {
-                    let source = self.port(unlinked, &text(&input));
-                    unlinked.graph[id].inputs.push(source);
-                }
+
+        for (id, input) in edges {
+            if let Some(source) = input.strip_prefix(b"^") {
+                let source = unlinked.control(&text(source));
+                unlinked.graph[id].controls.push(source);
+            } else {
+                let source = self.port(unlinked, &text(&input));
+                unlinked.graph[id].inputs.push(source);
             }
         }
         Ok(())
+    }
+
+    fn add_node(&mut self, unlinked: &mut Unlinked, node: &NodeDef) -> Result<NodeId> {
+        let id = unlinked.graph.nodes.next_key();
+        let name: Name = text(&node.name).into();
+        let op_name = text(&node.op);
+        let is_new = unlinked.names.insert(name.clone(), id).is_none();
+        ensure!(is_new, "two nodes are named {name:?}");
+
+        let op = if let Some((callee, _)) = self.functions.get_key_value(&*op_name) {
+            unlinked.direct_calls.insert(id, callee.clone());
+            self.called_directly.insert(callee.clone());
+            Op::tf("PartitionedCall", [("f", Attr::Function(callee.clone()))])
+        } else {
+            self.decoder.op(node, &name, unlinked.graph.scope.as_ref())
+        };
+
+        // Only the inputs in a function refer to outputs by name.
+        if unlinked.graph.scope.is_some() {
+            unlinked.definitions[id] = registry::find(&op_name);
+        }
+        Ok(unlinked.graph.add(&name, op, []))
     }
 
     fn port(&mut self, unlinked: &mut Unlinked, name: &str) -> Port {
@@ -237,67 +222,62 @@ impl Reader {
             .unwrap_or_else(|| unlinked.missing(name).port(0))
     }
 
+    /// A name is an argument, `node` or `node:index`, or in a function also `node:output:index`.
     fn find_port(&mut self, unlinked: &Unlinked, name: &str) -> Option<Port> {
         if let Some(argument) = unlinked.arguments.get(name) {
             return Some(argument.port(0));
         }
-        let (rest, index) = split_index(name);
-        let Some((node, output)) = rest
-            .split_once(':')
-            .filter(|_| unlinked.graph.scope.is_some())
-        else {
-            return Some(
-                unlinked
-                    .names
-                    .get(rest)
-                    .or_else(|| unlinked.arguments.get(rest))?
-                    .port(index),
-            );
-        };
-        let node = *unlinked.names.get(node)?;
 
+        let (rest, index) = split_index(name);
+        if unlinked.graph.scope.is_some()
+            && let Some((node, output)) = rest.split_once(':')
+        {
+            let node = *unlinked.names.get(node)?;
+            return Some(node.port(self.position(unlinked, node, output, index)?));
+        }
+        Some(unlinked.node(rest)?.port(index))
+    }
+
+    /// Where `output:index` stands among all outputs of a node in a function.
+    fn position(
+        &mut self,
+        unlinked: &Unlinked,
+        node: NodeId,
+        output: &str,
+        index: usize,
+    ) -> Option<usize> {
         if let Some(callee) = unlinked.direct_calls.get(&node) {
-            let position = self
-                .signature(callee)?
-                .output_arg
-                .iter()
-                .position(|arg| arg.name == output)?;
             // Each result of a function is a single tensor.
-            return if index == 0 {
-                Some(node.port(position))
-            } else {
-                None
-            };
+            if index > 0 {
+                return None;
+            }
+            let results = &self.signature(callee)?.output_arg;
+            return results.iter().position(|result| result.name == output);
         }
 
         match unlinked.definitions[node] {
-            Some(definition) => {
-                Some(node.port(definition.position(&unlinked.graph[node].op, output, index)?))
-            }
+            Some(definition) => definition.position(&unlinked.graph[node].op, output, index),
             // Such an op has no lowering either, so whatever reads it is refused under the op's name.
-            None => Some(node.port(index)),
+            None => Some(index),
         }
     }
 
-    fn signature(&mut self, function: &Name) -> Option<&OpDef> {
-        if !self.signatures.contains_key(function) {
-            let signature = decode::<FunctionDef>(self.functions.get(function)?)
-                .ok()?
-                .signature?;
-            self.signatures.insert(function.clone(), signature);
+    fn signature(&mut self, name: &Name) -> Option<&OpDef> {
+        if !self.signatures.contains_key(name) {
+            let function: FunctionDef = decode(self.functions.get(name)?).ok()?;
+            self.signatures.insert(name.clone(), function.signature?);
         }
-        self.signatures.get(function)
+        self.signatures.get(name)
     }
 }
 
 impl Unlinked {
+    fn node(&self, name: &str) -> Option<NodeId> {
+        self.names.get(name).or(self.arguments.get(name)).copied()
+    }
+
     fn control(&mut self, name: &str) -> NodeId {
-        let found = self
-            .names
-            .get(name)
-            .or_else(|| self.arguments.get(name))
-            .copied();
-        found.unwrap_or_else(|| self.missing(name))
+        self.node(name).unwrap_or_else(|| self.missing(name))
     }
 
     /// Graphs that were edited by hand often have loose ends in parts that nothing needs.

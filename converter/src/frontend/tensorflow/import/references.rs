@@ -14,7 +14,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use tflconv_schema::DType;
 
-use super::graph::{Graph, NodeId, Op, Port};
+use super::graph::{Graph, Node, NodeId, Op, Port};
 use crate::error::{Result, ensure};
 use crate::ir::{Constant, ResourceId, SourceOp};
 
@@ -22,59 +22,21 @@ pub(super) fn to_resources(mut graph: Graph) -> Result<Graph> {
     if !graph.contains(|op| matches!(op, Op::Reference(_))) {
         return Ok(graph);
     }
+
     let variables = Variables::of(&graph);
     let dummy = Op::constant(Constant::zero(DType::Bool)?);
-    let mut predicates = FxHashMap::default();
+    let mut predicates = Predicates::default();
     for id in graph.ids() {
         let access = graph[id].op.as_tf().and_then(resource_form);
-        let target = graph[id]
-            .inputs
-            .first()
-            .and_then(|&port| variables.at(&graph, port));
-        let passed = if variables.0[id].is_empty() {
-            0
-        } else {
-            passed_count(&graph, id)
-        };
-        for index in passed.max(usize::from(access.is_some()))..graph[id].inputs.len() {
-            let port = graph[id].inputs[index];
-            if variables.at(&graph, port).is_none() {
-                continue;
-            }
-            graph[id].inputs[index] = match graph[id].op {
-                Op::Switch(_) if index == 1 => *predicates
-                    .entry(predicate_source(&graph, id))
-                    .or_insert_with_key(|(port, after)| variables.read(&mut graph, *port, after)),
-                Op::Merge => variables.read(&mut graph, port, &[]),
-                _ => {
-                    let after: Vec<NodeId> = graph[id].sources().collect();
-                    variables.read(&mut graph, port, &after)
-                }
-            };
-        }
+        variables.read_inputs(&mut graph, id, access.is_some(), &mut predicates);
+
         if let Op::Reference(_) = graph[id].op {
             graph[id].op = dummy.clone();
         } else if let Some(access) = access {
-            let Some(variable) = target else {
-                ensure!(
-                    !access.has_effect,
-                    "{} assigns to something that is not a variable",
-                    graph.origin(id)
-                );
-                continue;
-            };
-            let has_effect = access.has_effect;
-            let reference = graph[id].inputs[0];
-            graph[id].inputs[0] = handle(&mut graph, variable, reference);
-            graph[id].op = Op::Tf(access.into());
-            if has_effect && !variables.0[id].is_empty() {
-                let write = graph.nodes.push(graph[id].clone());
-                let node = &mut graph[id];
-                (node.op, node.inputs, node.controls) =
-                    (dummy.clone(), Default::default(), [write][..].into());
-            }
+            variables.rewrite_access(&mut graph, id, access, &dummy)?;
         }
     }
+
     for index in 0..graph.results.len() {
         let port = graph.results[index];
         graph.results[index] = variables.read(&mut graph, port, &[]);
@@ -82,34 +44,31 @@ pub(super) fn to_resources(mut graph: Graph) -> Result<Graph> {
     graph.sorted()
 }
 
+/// The reads that Switches ask, by their [`predicate_source`].
+type Predicates = FxHashMap<(Port, Vec<NodeId>), Port>;
+
 /// The op that does to a handle what `op` does to the reference that is its first input.
 fn resource_form(op: &SourceOp) -> Option<SourceOp> {
     let name = match &*op.name {
         name @ ("Assign" | "AssignAdd" | "AssignSub") => format!("{name}VariableOp"),
         "IsVariableInitialized" => "VarIsInitializedOp".into(),
-        name @ ("StridedSliceAssign" | "CountUpTo") => format!("Resource{name}"),
-        name if name != "ScatterNd" && !name.contains("NonAliasing") && writes_in_place(name) => {
-            format!("Resource{name}")
-        }
+        name if writes_in_place(name) => format!("Resource{name}"),
         _ => return None,
     };
+
+    // Most resource ops call the variable's type `dtype`, where their older forms have `T`.
     let keeps_type = ["ResourceScatterNd", "ResourceStrided", "ResourceCount"]
         .iter()
         .any(|start| name.starts_with(start));
-    let attrs = op
-        .attrs
-        .iter()
-        .filter(|(key, _)| !matches!(&**key, "use_locking" | "validate_shape"));
-    let attrs = attrs.map(|(key, attr)| {
-        (
-            if &**key == "T" && !keeps_type {
-                "dtype"
-            } else {
-                &**key
-            },
-            attr.clone(),
-        )
-    });
+    let mut attrs = Vec::new();
+    for (key, attr) in &op.attrs {
+        match &**key {
+            "use_locking" | "validate_shape" => {}
+            "T" if !keeps_type => attrs.push(("dtype", attr.clone())),
+            key => attrs.push((key, attr.clone())),
+        }
+    }
+
     Some(SourceOp {
         has_effect: name != "VarIsInitializedOp",
         ..SourceOp::new(&name, attrs)
@@ -117,18 +76,18 @@ fn resource_form(op: &SourceOp) -> Option<SourceOp> {
 }
 
 fn writes_in_place(name: &str) -> bool {
-    ["Scatter", "Apply", "SparseApply"]
-        .iter()
-        .any(|prefix| name.starts_with(prefix))
+    match name {
+        "StridedSliceAssign" | "CountUpTo" => true,
+        "ScatterNd" | "ScatterNdNonAliasingAdd" => false,
+        _ => ["Scatter", "Apply", "SparseApply"]
+            .iter()
+            .any(|prefix| name.starts_with(prefix)),
+    }
 }
 
-/// How many inputs a node that yields a reference passes on, and so does not read.
-fn passed_count(graph: &Graph, id: NodeId) -> usize {
-    if matches!(graph[id].op, Op::Forward | Op::Merge) {
-        graph[id].inputs.len()
-    } else {
-        1
-    }
+/// Whether the op's output is the reference that it wrote to.
+fn yields_reference(op: &SourceOp) -> bool {
+    &*op.name != "CountUpTo" && resource_form(op).is_some_and(|op| op.has_effect)
 }
 
 /// The reference that a Switch asks, and what that waits for. Switches that agree in both must share one
@@ -140,6 +99,7 @@ fn predicate_source(graph: &Graph, switch: NodeId) -> (Port, Vec<NodeId>) {
         after.extend(&graph[port.node].controls);
         port = input;
     }
+
     after.sort_unstable();
     after.dedup();
     (port, after)
@@ -160,58 +120,62 @@ struct Variables(SecondaryMap<NodeId, Vec<Option<ResourceId>>>);
 impl Variables {
     fn of(graph: &Graph) -> Self {
         // A loop value is taken for a reference until its next value turns out to be something else.
-        let mut values = SecondaryMap::<NodeId, bool>::new();
+        let mut is_value = SecondaryMap::<NodeId, bool>::new();
         loop {
-            let found = Self::propagate(graph, &values);
+            let found = Self::propagate(graph, &is_value);
             let mut is_settled = true;
-            for (id, node) in graph
-                .nodes
-                .iter()
-                .filter(|(_, node)| matches!(node.op, Op::Merge))
-            {
+
+            for (id, node) in &graph.nodes {
+                if !matches!(node.op, Op::Merge) || is_value[id] {
+                    continue;
+                }
                 let variable = found.at(graph, node.inputs[0]);
-                if !values[id]
-                    && node
-                        .inputs
-                        .iter()
-                        .any(|&port| found.at(graph, port) != variable)
+                if node
+                    .inputs
+                    .iter()
+                    .all(|&port| found.at(graph, port) == variable)
                 {
-                    (values[id], is_settled) = (true, false);
-                    for port in &node.inputs {
-                        values[port.node] |=
-                            matches!(graph[port.node].op, Op::Enter { .. } | Op::NextIteration);
+                    continue;
+                }
+
+                // The variable is then read where it enters the loop, or the next iteration.
+                is_settled = false;
+                is_value[id] = true;
+                for port in &node.inputs {
+                    if matches!(graph[port.node].op, Op::Enter { .. } | Op::NextIteration) {
+                        is_value[port.node] = true;
                     }
                 }
             }
+
             if is_settled {
                 return found;
             }
         }
     }
 
-    fn propagate(graph: &Graph, values: &SecondaryMap<NodeId, bool>) -> Self {
+    fn propagate(graph: &Graph, is_value: &SecondaryMap<NodeId, bool>) -> Self {
         let mut found = Self(SecondaryMap::new());
         for (id, node) in &graph.nodes {
+            if is_value[id] {
+                continue;
+            }
+
             let forward = node
                 .inputs
                 .iter()
                 .filter(|port| !graph.is_back_edge(port.node, id));
             let mut inputs = forward.map(|&port| found.at(graph, port));
             let outputs = match &node.op {
-                _ if values[id] => continue,
                 Op::Reference(variable) => vec![Some(*variable)],
                 Op::Forward => inputs.collect(),
                 Op::Merge | Op::Switch(_) | Op::Enter { .. } | Op::Exit | Op::NextIteration => {
                     vec![inputs.next().flatten()]
                 }
-                Op::Tf(op)
-                    if &*op.name != "CountUpTo"
-                        && resource_form(op).is_some_and(|op| op.has_effect) =>
-                {
-                    vec![inputs.next().flatten()]
-                }
+                Op::Tf(op) if yields_reference(op) => vec![inputs.next().flatten()],
                 _ => continue,
             };
+
             if outputs.iter().any(Option::is_some) {
                 found.0[id] = outputs;
             }
@@ -220,12 +184,79 @@ impl Variables {
     }
 
     fn at(&self, graph: &Graph, port: Port) -> Option<ResourceId> {
-        let index = if let Op::Switch(_) = graph[port.node].op {
-            0
-        } else {
-            port.index as usize
+        // All outputs of a Switch are its one input.
+        let index = match graph[port.node].op {
+            Op::Switch(_) => 0,
+            _ => port.index as usize,
         };
         *self.0[port.node].get(index)?
+    }
+
+    /// Puts a read before each input that is a reference and that the node computes with.
+    fn read_inputs(
+        &self,
+        graph: &mut Graph,
+        id: NodeId,
+        is_access: bool,
+        predicates: &mut Predicates,
+    ) {
+        // The references that a node passes on or accesses come first, and are not read.
+        let passes_on = !self.0[id].is_empty();
+        let first_read = match graph[id].op {
+            Op::Forward | Op::Merge if passes_on => return,
+            _ if passes_on || is_access => 1,
+            _ => 0,
+        };
+
+        for index in first_read..graph[id].inputs.len() {
+            let port = graph[id].inputs[index];
+            if self.at(graph, port).is_none() {
+                continue;
+            }
+
+            graph[id].inputs[index] = match graph[id].op {
+                Op::Switch(_) if index == 1 => *predicates
+                    .entry(predicate_source(graph, id))
+                    .or_insert_with_key(|(port, after)| self.read(graph, *port, after)),
+                // The other inputs of a Merge are dead, so the read must not wait for them.
+                Op::Merge => self.read(graph, port, &[]),
+                _ => {
+                    let after: Vec<NodeId> = graph[id].sources().collect();
+                    self.read(graph, port, &after)
+                }
+            };
+        }
+    }
+
+    /// Turns the node `id`, which takes a reference, into `access` on a handle.
+    fn rewrite_access(
+        &self,
+        graph: &mut Graph,
+        id: NodeId,
+        access: SourceOp,
+        dummy: &Op,
+    ) -> Result<()> {
+        let first = graph[id].inputs.first();
+        let Some(variable) = first.and_then(|&port| self.at(graph, port)) else {
+            ensure!(
+                !access.has_effect,
+                "{} assigns to something that is not a variable",
+                graph.origin(id)
+            );
+            return Ok(());
+        };
+
+        let reference = graph[id].inputs[0];
+        graph[id].inputs[0] = handle(graph, variable, reference);
+        graph[id].op = Op::Tf(access.into());
+
+        // The new op has no output, so those who took the reference get a dummy that waits for the write.
+        if !self.0[id].is_empty() {
+            let write = graph.nodes.push(graph[id].clone());
+            graph[id] = Node::new(&graph[id].name, dummy.clone(), []);
+            graph[id].controls.push(write);
+        }
+        Ok(())
     }
 
     /// `port` as a value, read when the nodes in `after` are done.
@@ -233,6 +264,7 @@ impl Variables {
         let Some(variable) = self.at(graph, port) else {
             return port;
         };
+
         let handle = handle(graph, variable, port);
         let name = graph[port.node].name.clone();
         let read = graph.add(&name, Op::tf("ReadVariableOp", []), [handle]);

@@ -25,10 +25,10 @@ pub(super) struct Definition {
 
 static DEFINITIONS: LazyLock<FxHashMap<&str, Definition>> = LazyLock::new(|| {
     let mut definitions = FxHashMap::default();
-    for line in include_str!("registry.txt")
-        .lines()
-        .filter(|line| !line.starts_with('#'))
-    {
+    for line in include_str!("registry.txt").lines() {
+        if line.starts_with('#') {
+            continue;
+        }
         let (name, outputs) = line.split_once(' ').unwrap_or((line, ""));
         let definition = Definition {
             may_have_effect: name.ends_with('!'),

@@ -14,6 +14,14 @@ use crate::error::{Error, Result, bail, ensure};
 /// How the file starts that Git LFS leaves in place of a large one.
 pub(super) const LFS_POINTER: &[u8] = b"version https://git-lfs";
 
+/// What belongs to a SavedModel besides its graph and its variables.
+const SAVED_MODEL_COMPANIONS: [&str; 4] = [
+    "assets",
+    "assets.extra",
+    "fingerprint.pb",
+    "keras_metadata.pb",
+];
+
 /// A graph with whatever its file says about it. A plain GraphDef says nothing.
 pub(super) struct Source {
     pub meta: MetaGraphDef,
@@ -46,11 +54,13 @@ pub(crate) fn map(path: &Path) -> Result<Bytes> {
     let failure =
         |error: std::io::Error| Error::new(format!("cannot read {}: {error}", path.display()));
     let mut file = File::open(path).map_err(failure)?;
+
     // SAFETY: the mapping is only read. That the file must not change meanwhile is a documented condition.
     #[allow(unsafe_code, reason = "weights are used where they lie")]
     if let Ok(mapping) = unsafe { Mmap::map(&file) } {
         return Ok(Bytes::from_owner(mapping));
     }
+
     // A pipe cannot be mapped. No message is longer than this.
     let mut content = Vec::new();
     file.by_ref()
@@ -70,16 +80,19 @@ pub(super) fn map_companion(path: &Path) -> Result<Bytes> {
     map(path)
 }
 
+/// The folders and the file in a path that a model holds, which may come from any operating system.
+pub(super) fn path_parts(path: &str) -> Vec<&str> {
+    let parts = path.split(['/', '\\']);
+    parts.filter(|part| !matches!(*part, "" | ".")).collect()
+}
+
 pub(super) fn open(path: &Path, tags: &[String]) -> Result<Source> {
-    let file = if path.is_dir() {
-        file_in_folder(path)?
+    let (file, bytes) = if path.is_dir() {
+        let file = file_in_folder(path)?;
+        let bytes = map_companion(&file)?;
+        (file, bytes)
     } else {
-        path.to_owned()
-    };
-    let bytes = if path.is_dir() {
-        map_companion(&file)?
-    } else {
-        map(&file)?
+        (path.to_owned(), map(path)?)
     };
     read(&file, bytes, tags).map_err(|error| error.within(file.display()))
 }
@@ -94,6 +107,7 @@ fn file_in_folder(folder: &Path) -> Result<PathBuf> {
     if let Some(file) = first_of(&["saved_model.pb", "saved_model.pbtxt"]) {
         return Ok(file);
     }
+
     let advice = if first_of(&["saved_model.cpb"]).is_some() {
         "; the chunked form saved_model.cpb is not supported"
     } else if first_of(&["checkpoint"]).is_some() {
@@ -110,100 +124,97 @@ fn file_in_folder(folder: &Path) -> Result<PathBuf> {
 }
 
 fn read(file: &Path, bytes: Bytes, tags: &[String]) -> Result<Source> {
-    let foreign = |bytes: &[u8]| Error::new(describe_foreign(bytes));
-    let binary = match text::as_text(&bytes)? {
-        // Its first word is also a field of a graph.
-        Some(text) if text.as_bytes().starts_with(LFS_POINTER) => {
-            return Err(foreign(text.as_bytes()));
-        }
-        Some(text) => text::to_binary(text.as_bytes())
-            .ok_or_else(|| foreign(text.as_bytes()))??
-            .into(),
-        None => bytes.clone(),
+    let binary = as_binary(bytes)?;
+    let mut source = Source {
+        meta: MetaGraphDef::default(),
+        folder: file.parent().unwrap_or(Path::new("")).to_owned(),
+        checkpoint: None,
+        files: vec![file.to_owned()],
     };
-    let folder = file.parent().unwrap_or(Path::new("")).to_owned();
-    let has_graph = |meta: &MetaGraphDef| meta.graph_def.as_ref().is_some_and(has_nodes);
-    let mut is_saved_model = false;
-    let (meta, checkpoint) = if let Some(graph) = decode(&binary).ok().filter(has_nodes) {
-        (
-            MetaGraphDef {
-                graph_def: Some(graph),
-                ..Default::default()
-            },
-            None,
-        )
-    } else if let Some(model) = decode(&binary)
-        .ok()
-        .filter(|m: &SavedModel| m.meta_graphs.iter().any(has_graph))
+
+    // A message does not say what it is, so each kind is tried.
+    if let Ok(graph) = decode(&binary)
+        && has_nodes(&graph)
     {
-        is_saved_model = true;
-        (
-            choose_graph(model, tags)?,
-            Some(folder.join("variables").join("variables")),
-        )
-    } else if let Some(meta) = decode(&binary).ok().filter(has_graph) {
-        (
-            meta,
-            Some(file.with_extension("")).filter(|prefix| prefix != file),
-        )
+        source.meta.graph_def = Some(graph);
+    } else if let Ok(model) = decode::<SavedModel>(&binary)
+        && model.meta_graphs.iter().any(has_graph)
+    {
+        source.meta = choose_graph(model, tags)?;
+        source.checkpoint = Some(source.folder.join("variables").join("variables"));
+        for name in SAVED_MODEL_COMPANIONS {
+            source.files.push(source.folder.join(name));
+        }
+    } else if let Ok(meta) = decode(&binary)
+        && has_graph(&meta)
+    {
+        source.meta = meta;
+        // `NAME.meta` lies beside the checkpoint `NAME`.
+        if file.extension().is_some() {
+            source.checkpoint = Some(file.with_extension(""));
+        }
     } else {
-        return Err(foreign(&binary));
-    };
+        bail!("{}", describe_foreign(&binary));
+    }
+
     ensure!(
-        is_saved_model || tags.iter().all(|tag| meta.tags().contains(tag)),
+        tags.iter().all(|tag| source.meta.tags().contains(tag)),
         "--tags picks a graph of a SavedModel, and this file has a single graph without those tags"
     );
+    Ok(source)
+}
 
-    let companions = [
-        "assets",
-        "assets.extra",
-        "fingerprint.pb",
-        "keras_metadata.pb",
-    ];
-    let companions = companions
-        .iter()
-        .filter(|_| is_saved_model)
-        .map(|name| folder.join(name));
-    let files = [file.to_owned()].into_iter().chain(companions).collect();
-    Ok(Source {
-        meta,
-        folder,
-        checkpoint,
-        files,
-    })
+/// The content of a file in protobuf's binary format, to which text is translated.
+fn as_binary(bytes: Bytes) -> Result<Bytes> {
+    let Some(text) = text::as_text(&bytes)? else {
+        return Ok(bytes);
+    };
+
+    // The first word of a pointer is also a field of a graph.
+    let text = text.as_bytes();
+    if !text.starts_with(LFS_POINTER)
+        && let Some(binary) = text::to_binary(text)?
+    {
+        return Ok(binary.into());
+    }
+    bail!("{}", describe_foreign(text))
+}
+
+fn has_graph(meta: &MetaGraphDef) -> bool {
+    meta.graph_def.as_ref().is_some_and(has_nodes)
 }
 
 /// Other messages may decode as a GraphDef too, but not with a node whose op is a word.
 fn has_nodes(graph: &GraphDef) -> bool {
-    let first = graph
-        .node
-        .first()
-        .and_then(|node| decode::<NodeDef>(node).ok());
-    first.is_some_and(|node| !node.op.is_empty() && node.op.iter().all(|byte| *byte > b' '))
+    let Some(Ok(first)) = graph.node.first().map(decode::<NodeDef>) else {
+        return false;
+    };
+    !first.op.is_empty() && first.op.iter().all(|byte| *byte > b' ')
 }
 
 fn choose_graph(model: SavedModel, tags: &[String]) -> Result<MetaGraphDef> {
     let mut graphs = model.meta_graphs;
+    if tags.is_empty() && graphs.len() == 1 {
+        return Ok(graphs.remove(0));
+    }
+
     let wanted = if tags.is_empty() {
         &["serve".to_owned()]
     } else {
         tags
     };
-    let has_tags = |meta: &MetaGraphDef| {
+    let has_those_tags = |meta: &MetaGraphDef| {
         wanted.iter().all(|tag| meta.tags().contains(tag))
             && meta.tags().iter().all(|tag| wanted.contains(tag))
     };
-    let found = graphs.iter().position(has_tags);
-    ensure!(
-        found.is_some() || (tags.is_empty() && graphs.len() == 1),
-        "no graph has the tags {:?}; give --tags one of {:?}",
-        wanted.join(","),
-        graphs
-            .iter()
-            .map(|meta| meta.tags().join(","))
-            .collect::<Vec<_>>()
-    );
-    Ok(graphs.swap_remove(found.unwrap_or(0)))
+    let Some(found) = graphs.iter().position(has_those_tags) else {
+        let offered: Vec<String> = graphs.iter().map(|meta| meta.tags().join(",")).collect();
+        bail!(
+            "no graph has the tags {:?}; give --tags one of {offered:?}",
+            wanted.join(",")
+        )
+    };
+    Ok(graphs.swap_remove(found))
 }
 
 /// What a file is, given that it is no graph, and what to do about it.
@@ -215,6 +226,7 @@ fn describe_foreign(bytes: &[u8]) -> &'static str {
             .windows(word.len())
             .any(|found| found == word)
     };
+
     if start.is_empty() {
         "the file is empty"
     } else if starts_with(&[LFS_POINTER]) {

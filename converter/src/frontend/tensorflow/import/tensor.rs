@@ -10,27 +10,36 @@ use crate::error::{Error, Result, bail, ensure};
 use crate::ir::Constant;
 
 pub(super) fn shape(proto: &TensorShapeProto) -> Shape {
-    let dims = proto.dim.iter().map(|dim| {
-        if dim.size < 0 {
-            Dim::Unknown
-        } else {
-            Dim::Known(dim.size)
-        }
-    });
-    (!proto.unknown_rank).then(|| dims.collect())
+    if proto.unknown_rank {
+        return None;
+    }
+    Some(proto.dim.iter().map(|own| dim(own.size)).collect())
+}
+
+/// A negative size stands for an open one.
+pub(super) fn dim(size: i64) -> Dim {
+    if size < 0 {
+        Dim::Unknown
+    } else {
+        Dim::Known(size)
+    }
 }
 
 /// The shape of stored data, which is a scalar if there is none.
 pub(super) fn sizes(proto: Option<&TensorShapeProto>) -> Result<Vec<usize>> {
-    ensure!(
-        proto.is_none_or(|shape| !shape.unknown_rank),
-        "a stored tensor has no rank"
-    );
-    let dims = proto.iter().flat_map(|shape| &shape.dim);
-    dims.map(|dim| {
-        usize::try_from(dim.size).map_err(|_| Error::new("a stored tensor has a negative size"))
-    })
-    .collect()
+    let Some(shape) = proto else {
+        return Ok(Vec::new());
+    };
+    ensure!(!shape.unknown_rank, "a stored tensor has no rank");
+
+    let mut sizes = Vec::new();
+    for dim in &shape.dim {
+        let Ok(size) = usize::try_from(dim.size) else {
+            bail!("a stored tensor has a negative size")
+        };
+        sizes.push(size);
+    }
+    Ok(sizes)
 }
 
 /// The number of elements, or the largest number if that overflows.
@@ -80,16 +89,20 @@ pub(super) fn with_sizes(
     if !proto.tensor_content.is_empty() {
         return from_raw(dtype, sizes, proto.tensor_content.clone());
     }
+
     let mut bytes = listed_values(proto, dtype, size);
     ensure!(
         bytes.len().is_multiple_of(size),
         "a complex constant has an odd number of parts"
     );
+
+    // A single value is repeated without taking memory.
     let listed = bytes.len() / size;
     if listed <= 1 {
         bytes.resize(size, 0);
         return Constant::from_bytes(dtype, &[], bytes)?.repeated(sizes);
     }
+
     budget.spend(count.saturating_sub(listed), size)?;
     for _ in listed..count {
         bytes.extend_from_within(bytes.len() - size..);
@@ -106,53 +119,32 @@ pub(super) fn from_raw(dtype: DType, sizes: &[usize], mut bytes: Bytes) -> Resul
     Constant::from_bytes(dtype, sizes, bytes)
 }
 
+/// The values of the list that belongs to `dtype`, as they lie in memory.
 fn listed_values(proto: &TensorProto, dtype: DType, size: usize) -> Vec<u8> {
+    // Types of up to 32 bits share lists of `int32`, in whose low bytes they stand.
     let narrowed = |values: &[i32]| {
         values
             .iter()
             .flat_map(|x| x.to_le_bytes().into_iter().take(size))
             .collect()
     };
+
     match dtype {
-        DType::F32 => proto
-            .float_val
-            .iter()
-            .flat_map(|x| x.to_le_bytes())
-            .collect(),
-        DType::C64 => proto
-            .scomplex_val
-            .iter()
-            .flat_map(|x| x.to_le_bytes())
-            .collect(),
-        DType::F64 => proto
-            .double_val
-            .iter()
-            .flat_map(|x| x.to_le_bytes())
-            .collect(),
-        DType::C128 => proto
-            .dcomplex_val
-            .iter()
-            .flat_map(|x| x.to_le_bytes())
-            .collect(),
-        DType::I64 => proto
-            .int64_val
-            .iter()
-            .flat_map(|x| x.to_le_bytes())
-            .collect(),
-        DType::U32 => proto
-            .uint32_val
-            .iter()
-            .flat_map(|x| x.to_le_bytes())
-            .collect(),
-        DType::U64 => proto
-            .uint64_val
-            .iter()
-            .flat_map(|x| x.to_le_bytes())
-            .collect(),
-        DType::Bool => proto.bool_val.iter().map(|&x| x.into()).collect(),
+        DType::F32 => joined(&proto.float_val, f32::to_le_bytes),
+        DType::C64 => joined(&proto.scomplex_val, f32::to_le_bytes),
+        DType::F64 => joined(&proto.double_val, f64::to_le_bytes),
+        DType::C128 => joined(&proto.dcomplex_val, f64::to_le_bytes),
+        DType::I64 => joined(&proto.int64_val, i64::to_le_bytes),
+        DType::U32 => joined(&proto.uint32_val, u32::to_le_bytes),
+        DType::U64 => joined(&proto.uint64_val, u64::to_le_bytes),
+        DType::Bool => joined(&proto.bool_val, |x| [x.into()]),
         DType::F16 | DType::Bf16 => narrowed(&proto.half_val),
         _ => narrowed(&proto.int_val),
     }
+}
+
+fn joined<T: Copy, const N: usize>(values: &[T], bytes: impl Fn(T) -> [u8; N]) -> Vec<u8> {
+    values.iter().copied().flat_map(bytes).collect()
 }
 
 fn strings(proto: &TensorProto, sizes: &[usize], budget: &mut PaddingBudget) -> Result<Constant> {
@@ -162,6 +154,7 @@ fn strings(proto: &TensorProto, sizes: &[usize], budget: &mut PaddingBudget) -> 
         let lengths = string_lengths(&mut rest, count)?;
         return Constant::from_strings(sizes, &split_strings(rest, &lengths)?);
     }
+
     let mut items: Vec<&[u8]> = proto.string_val.iter().map(|item| &item[..]).collect();
     let last = items.last().copied().unwrap_or_default();
     budget.spend(
@@ -185,12 +178,10 @@ pub(super) fn string_lengths(bytes: &mut &[u8], count: usize) -> Result<Vec<u32>
 }
 
 pub(super) fn split_strings<'a>(mut contents: &'a [u8], lengths: &[u32]) -> Result<Vec<&'a [u8]>> {
-    lengths
-        .iter()
-        .map(|&length| {
-            contents
-                .split_off(..length as usize)
-                .ok_or_else(malformed_strings)
-        })
-        .collect()
+    let mut strings = Vec::new();
+    for &length in lengths {
+        let string = contents.split_off(..length as usize);
+        strings.push(string.ok_or_else(malformed_strings)?);
+    }
+    Ok(strings)
 }

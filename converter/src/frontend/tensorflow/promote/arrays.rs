@@ -5,9 +5,9 @@
 use std::collections::BTreeSet;
 
 use smallvec::smallvec;
-use tflconv_schema::{DType, Dim};
+use tflconv_schema::DType;
 
-use super::{Cell, Promoter, cell_of};
+use super::{Cell, Promoter};
 use crate::error::{Result, bail};
 use crate::ir::{Attr, Constant, Function, Kind, ListOp, OpId, SourceOp, Type, Value, Values};
 
@@ -46,8 +46,10 @@ pub(super) fn cell_made_by(func: &Function, op: OpId) -> Option<Cell> {
         ("TensorArrayV3" | "StackV2", _) => Some(Cell::Local(op)),
         (GRADIENT, Some(Attr::Text(source))) => {
             let array = func.producer(*func[op].operands.first()?)?;
-            (&*func[array].kind.as_tf()?.name == "TensorArrayV3")
-                .then(|| Cell::Gradient(array, source.to_vec()))
+            if &*func[array].kind.as_tf()?.name != "TensorArrayV3" {
+                return None;
+            }
+            Some(Cell::Gradient(array, source.to_vec()))
         }
         _ => None,
     }
@@ -55,16 +57,38 @@ pub(super) fn cell_made_by(func: &Function, op: OpId) -> Option<Cell> {
 
 /// The gradient arrays that a function asks for. They are made together with their arrays.
 pub(super) fn gradients(func: &Function) -> BTreeSet<Cell> {
-    let cells = func
-        .ops_in(func.body)
-        .into_iter()
-        .filter_map(|op| cell_of(func, *func[op].results.first()?));
-    cells
-        .filter(|cell| matches!(cell, Cell::Gradient(..)))
-        .collect()
+    let mut gradients = BTreeSet::new();
+    for op in func.ops_in(func.body) {
+        if !func[op].results.is_empty()
+            && let Some(cell @ Cell::Gradient(..)) = cell_made_by(func, op)
+        {
+            gradients.insert(cell);
+        }
+    }
+    gradients
 }
 
-impl Promoter<'_> {
+/// An array or a stack, as an op on it finds it.
+struct Array<'a> {
+    cell: Cell,
+    /// The op that made it.
+    maker: &'a SourceOp,
+    list: Value,
+    element_shape: Value,
+}
+
+impl Array<'_> {
+    fn grows(&self) -> bool {
+        self.maker.attr("dynamic_size") == Some(&Attr::Bool(true))
+    }
+
+    /// Writes to a gradient add up, where others replace.
+    fn is_gradient(&self) -> bool {
+        matches!(self.cell, Cell::Gradient(..))
+    }
+}
+
+impl<'a> Promoter<'a> {
     pub(super) fn array_op(
         &mut self,
         id: OpId,
@@ -74,130 +98,143 @@ impl Promoter<'_> {
         let flow = self.constant(Constant::from_floats(DType::F32, &[], [0.0]));
         if let ("TensorArrayV3" | "StackV2", &[size]) = (&*op.name, operands) {
             self.create(id, op, size)?;
-            return Ok(smallvec![self.handle()[0], flow]);
+            return Ok(smallvec![self.handle(), flow]);
         }
+
+        let array = self.array(id)?;
+        let operands = &operands[1..];
+        match (&*op.name, operands) {
+            (GRADIENT, _) => {
+                self.grow_gradient(id, &array)?;
+                Ok(smallvec![self.handle(), flow])
+            }
+            ("StackPushV2", &[item]) => {
+                let pushed = self.tf("TensorListPushBack", &[array.list, item]);
+                self.state.insert(array.cell, pushed);
+                Ok(smallvec![item])
+            }
+            ("StackPopV2", []) => {
+                let pop = SourceOp::new("TensorListPopBack", []);
+                let popped = self.tf_pair(pop, &[array.list, array.element_shape]);
+                self.state.insert(array.cell, popped[0]);
+                Ok(smallvec![popped[1]])
+            }
+            _ if writes(op) => {
+                let written = self.write_array(op, &array, operands)?;
+                self.state.insert(array.cell, written);
+                Ok(smallvec![flow])
+            }
+            _ => self.read_array(op, &array, operands),
+        }
+    }
+
+    /// The array whose handle is the first operand of `id`.
+    fn array(&mut self, id: OpId) -> Result<Array<'a>> {
         let cell = self.cell(id)?;
         let (Cell::Local(maker) | Cell::Gradient(maker, _)) = cell else {
             bail!("its handle is not that of an array")
         };
-        let made = self.copier.source[maker]
-            .kind
-            .as_tf()
-            .expect("a TensorFlow op makes each array");
-        let list = self.read(&cell)?;
-        let shape = self.element_shape(made);
-        let grows = made.attr("dynamic_size") == Some(&Attr::Bool(true));
-        let is_gradient = matches!(cell, Cell::Gradient(..));
-        let two = [Type::Unknown, Type::Unknown];
-        let (new, results) = match (&*op.name, &operands[1..]) {
+        let maker = self.copier.source[maker].kind.as_tf();
+        let maker = maker.expect("a TensorFlow op makes each array");
+
+        Ok(Array {
+            list: self.read(&cell)?,
+            element_shape: self.element_shape(maker),
+            cell,
+            maker,
+        })
+    }
+
+    fn read_array(&mut self, op: &SourceOp, array: &Array, operands: &[Value]) -> Result<Values> {
+        let Array {
+            list,
+            mut element_shape,
+            ..
+        } = *array;
+        let result = match (&*op.name, operands) {
             ("TensorArrayCloseV3" | "StackCloseV2", _) => return Ok(smallvec![]),
-            ("TensorArraySizeV3", _) => {
-                return Ok(smallvec![self.tf("TensorListLength", &[list], [])]);
+            ("TensorArraySizeV3", _) => self.tf("TensorListLength", &[list]),
+            ("TensorArrayReadV3", &[at, _flow]) => {
+                self.tf("TensorListGetItem", &[list, at, element_shape])
             }
-            ("TensorArrayReadV3", &[at, _]) => {
-                return Ok(smallvec![self.tf(
-                    "TensorListGetItem",
-                    &[list, at, shape],
-                    []
-                )]);
-            }
-            ("TensorArrayGatherV3", &[indices, _]) => {
-                let shape = if op.attr("element_shape").is_some() {
-                    self.element_shape(op)
-                } else {
-                    shape
-                };
-                return Ok(smallvec![self.tf(
-                    "TensorListGather",
-                    &[list, indices, shape],
-                    []
-                )]);
+            ("TensorArrayGatherV3", &[indices, _flow]) => {
+                if op.attr("element_shape").is_some() {
+                    element_shape = self.element_shape(op);
+                }
+                self.tf("TensorListGather", &[list, indices, element_shape])
             }
             ("TensorArrayConcatV3", _) => {
-                let shape = made
-                    .attr("element_shape")
-                    .map(|shape| ("element_shape", shape.clone()));
-                return Ok(self.emit(
-                    Kind::tf(SourceOp::new("TensorListConcat", shape)),
-                    &[list],
-                    two,
-                ));
-            }
-            (GRADIENT, _) => {
-                let Some(gradient) = cell_made_by(self.copier.source, id) else {
-                    bail!("higher derivatives are not supported")
-                };
-                if grows {
-                    let operands = [
-                        self.read(&gradient)?,
-                        self.tf("TensorListLength", &[list], []),
-                    ];
-                    let grown = self.emit(Kind::List(ListOp::Grow), &operands, [Type::Unknown])[0];
-                    self.state.insert(gradient, grown);
-                }
-                return Ok(smallvec![self.handle()[0], flow]);
-            }
-            ("TensorArrayWriteV3", &[at, mut item, _]) => {
-                if is_gradient {
-                    let shape = self.tf("Shape", &[item], []);
-                    let earlier = self.tf("TensorListGetItem", &[list, at, shape], []);
-                    item = self.tf("AddV2", &[earlier, item], []);
-                }
-                (
-                    self.tf(
-                        "TensorListSetItem",
-                        &[list, at, item],
-                        [("resize_if_index_out_of_bounds", Attr::Bool(grows))],
-                    ),
-                    flow,
-                )
-            }
-            ("TensorArrayScatterV3", &[indices, rows, _]) => {
-                let base = if is_gradient {
-                    self.tf("ZerosLike", &[list], [])
-                } else {
-                    list
-                };
-                let written = self.tf(
-                    "TensorListScatterIntoExistingList",
-                    &[base, rows, indices],
-                    [],
-                );
-                (
-                    if is_gradient {
-                        self.tf("AddN", &[list, written], [])
-                    } else {
-                        written
-                    },
-                    flow,
-                )
-            }
-            ("TensorArraySplitV3", &[x, lengths, _]) => {
-                let written = self.tf("TensorListSplit", &[x, shape, lengths], []);
-                (
-                    if is_gradient {
-                        self.tf("AddN", &[list, written], [])
-                    } else {
-                        written
-                    },
-                    flow,
-                )
-            }
-            ("StackPushV2", &[item]) => (self.tf("TensorListPushBack", &[list, item], []), item),
-            ("StackPopV2", []) => {
-                let popped = self.emit(
-                    Kind::tf(SourceOp::new("TensorListPopBack", [])),
-                    &[list, shape],
-                    two,
-                );
-                (popped[0], popped[1])
+                let shape = array.maker.attr("element_shape");
+                let attrs = shape.map(|shape| ("element_shape", shape.clone()));
+                return Ok(self.tf_pair(SourceOp::new("TensorListConcat", attrs), &[list]));
             }
             _ => bail!("it has the wrong number of inputs"),
         };
-        self.state.insert(cell, new);
-        Ok(smallvec![results])
+        Ok(smallvec![result])
     }
 
+    /// The list after the write.
+    fn write_array(&mut self, op: &SourceOp, array: &Array, operands: &[Value]) -> Result<Value> {
+        let list = array.list;
+        let written = match (&*op.name, operands) {
+            ("TensorArrayWriteV3", &[at, item, _flow]) => {
+                return Ok(self.write_item(array, at, item));
+            }
+            ("TensorArrayScatterV3", &[indices, rows, _flow]) => {
+                let base = if array.is_gradient() {
+                    self.tf("ZerosLike", &[list])
+                } else {
+                    list
+                };
+                self.tf("TensorListScatterIntoExistingList", &[base, rows, indices])
+            }
+            ("TensorArraySplitV3", &[x, lengths, _flow]) => {
+                self.tf("TensorListSplit", &[x, array.element_shape, lengths])
+            }
+            _ => bail!("it has the wrong number of inputs"),
+        };
+
+        if array.is_gradient() {
+            return Ok(self.tf("AddN", &[list, written]));
+        }
+        Ok(written)
+    }
+
+    fn write_item(&mut self, array: &Array, at: Value, mut item: Value) -> Value {
+        if array.is_gradient() {
+            // An element that was never written reads as zeros of this shape.
+            let shape = self.tf("Shape", &[item]);
+            let earlier = self.tf("TensorListGetItem", &[array.list, at, shape]);
+            item = self.tf("AddV2", &[earlier, item]);
+        }
+
+        let attrs = [("resize_if_index_out_of_bounds", Attr::Bool(array.grows()))];
+        self.tf_with("TensorListSetItem", &[array.list, at, item], attrs)
+    }
+
+    /// The gradients that the op `id` asks for are as long as their array is by now.
+    fn grow_gradient(&mut self, id: OpId, array: &Array) -> Result<()> {
+        let Some(gradient) = cell_made_by(self.copier.source, id) else {
+            bail!("higher derivatives are not supported")
+        };
+
+        if array.grows() {
+            let operands = [
+                self.read(&gradient)?,
+                self.tf("TensorListLength", &[array.list]),
+            ];
+            let grown = self.emit(Kind::List(ListOp::Grow), &operands, [Type::Unknown])[0];
+            self.state.insert(gradient, grown);
+        }
+        Ok(())
+    }
+
+    /// Emits a TensorFlow op with two results.
+    fn tf_pair(&mut self, op: SourceOp, operands: &[Value]) -> Values {
+        self.emit(Kind::tf(op), operands, [Type::Unknown, Type::Unknown])
+    }
+
+    /// Makes the list of a new array or stack, and those of its gradients.
     fn create(&mut self, id: OpId, op: &SourceOp, size: Value) -> Result<()> {
         let Some(dtype) = op.attr("dtype").or(op.attr("elem_type")) else {
             bail!("it has no element type")
@@ -208,20 +245,17 @@ impl Promoter<'_> {
         } else {
             size
         };
-        let gradients = self.gradients.range(Cell::Gradient(id, Vec::new())..);
-        let gradients =
-            gradients.take_while(|cell| matches!(cell, Cell::Gradient(array, _) if *array == id));
-        for cell in [Cell::Local(id)]
-            .into_iter()
-            .chain(gradients.cloned())
-            .collect::<Vec<_>>()
-        {
+
+        // The gradients of one array are neighbours in the set, and none has a name before the empty one.
+        let from_own = self.gradients.range(Cell::Gradient(id, Vec::new())..);
+        let is_own = |cell: &&Cell| matches!(cell, Cell::Gradient(array, _) if *array == id);
+        let mut cells = vec![Cell::Local(id)];
+        cells.extend(from_own.take_while(is_own).cloned());
+
+        for cell in cells {
             let shape = self.element_shape(op);
-            let list = self.tf(
-                "TensorListReserve",
-                &[shape, length],
-                [("element_dtype", dtype.clone())],
-            );
+            let attrs = [("element_dtype", dtype.clone())];
+            let list = self.tf_with("TensorListReserve", &[shape, length], attrs);
             self.state.insert(cell, list);
         }
         Ok(())
@@ -229,16 +263,12 @@ impl Promoter<'_> {
 
     /// The attribute `element_shape` in the form that list ops take.
     fn element_shape(&mut self, op: &SourceOp) -> Value {
-        let Some(Attr::Shape(shape)) = op.attr("element_shape") else {
-            return self.int(-1);
-        };
-        let Some(dims) = &**shape else {
-            return self.int(-1);
-        };
-        self.constant(Constant::from_integers(
-            DType::I32,
-            &[dims.len()],
-            dims.iter().map(|&dim| Dim::known(dim).unwrap_or(-1)),
-        ))
+        if let Some(Attr::Shape(shape)) = op.attr("element_shape")
+            && let Some(dims) = &**shape
+        {
+            let sizes = dims.iter().map(|dim| dim.known().unwrap_or(-1));
+            return self.constant(Constant::from_integers(DType::I32, &[dims.len()], sizes));
+        }
+        self.int(-1)
     }
 }

@@ -20,7 +20,7 @@ const MAX_MESSAGE: usize = 400;
 
 impl Promoter<'_> {
     pub(super) fn start_checks(&mut self) {
-        let token = self.constant(Constant::from_integers(DType::Bool, &[], [1]));
+        let token = self.scalar(DType::Bool, 1);
         self.state.insert(Cell::Checks, token);
     }
 
@@ -35,11 +35,8 @@ impl Promoter<'_> {
         message.truncate(message.floor_char_boundary(MAX_MESSAGE));
 
         let before = self.read(&Cell::Checks)?;
-        let after = self.tf(
-            &op.name,
-            &[tested, before],
-            [("message", Attr::Text(message.into()))],
-        );
+        let attrs = [("message", Attr::Text(message.into()))];
+        let after = self.tf_with(&op.name, &[tested, before], attrs);
         self.state.insert(Cell::Checks, after);
 
         // CheckNumerics passes its operand on, and Assert has no result to take it.
@@ -55,11 +52,10 @@ impl Promoter<'_> {
                 None => words.push("...".into()),
             }
         }
-        words
-            .join(" ")
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
+
+        // A message is one line.
+        let text = words.join(" ");
+        text.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
     /// `value`, once all checks so far have passed.

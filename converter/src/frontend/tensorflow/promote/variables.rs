@@ -5,7 +5,7 @@ use tflconv_schema::DType;
 
 use super::{Cell, Promoter};
 use crate::error::{Result, bail, ensure};
-use crate::ir::{Attr, Constant, Kind, OpId, ResourceKind, SourceOp, StateOp, Type, Value, Values};
+use crate::ir::{Attr, Kind, OpId, ResourceKind, SourceOp, StateOp, Type, Value, Values};
 
 const READERS: [&str; 10] = [
     "ReadVariableOp",
@@ -34,21 +34,28 @@ pub(super) fn handles(op: &SourceOp) -> bool {
     writes(op) || READERS.contains(&&*op.name)
 }
 
-/// For a scatter into a variable: whether its indices are coordinates, and how it combines values.
-fn scatter_kind(op: &SourceOp) -> Option<(bool, &str)> {
+/// What the name of a scatter into a variable says.
+struct ScatterKind<'a> {
+    /// Whether its indices are coordinates, and not numbers of rows.
+    has_coordinates: bool,
+    combination: &'a str,
+}
+fn scatter_kind(op: &SourceOp) -> Option<ScatterKind<'_>> {
     let rest = op.name.strip_prefix("ResourceScatter")?;
     let combination = rest.strip_prefix("Nd").unwrap_or(rest);
-    matches!(combination, "Update" | "Add" | "Sub" | "Min" | "Max")
-        .then_some((combination != rest, combination))
+    match combination {
+        "Update" | "Add" | "Sub" | "Min" | "Max" => Some(ScatterKind {
+            has_coordinates: combination != rest,
+            combination,
+        }),
+        _ => None,
+    }
 }
 
 /// The attributes that the pure op needs too.
 fn pure_attrs(op: &SourceOp) -> impl Iterator<Item = (&str, Attr)> {
-    let attrs = op
-        .attrs
-        .iter()
-        .filter(|(name, _)| !matches!(&**name, "use_locking" | "validate_indices"));
-    attrs.map(|(name, attr)| (&**name, attr.clone()))
+    let attrs = op.attrs.iter().map(|(name, attr)| (&**name, attr.clone()));
+    attrs.filter(|(name, _)| !matches!(*name, "use_locking" | "validate_indices"))
 }
 
 impl Promoter<'_> {
@@ -62,73 +69,75 @@ impl Promoter<'_> {
         if op.name.starts_with("LookupTable") {
             return self.table_op(cell, op, &operands[1..]);
         }
-        let (old, rest) = (self.read(&cell)?, &operands[1..]);
-        let with_old: Values = [old].iter().chain(rest).copied().collect();
-        let new = match (&*op.name, rest) {
-            ("ReadVariableOp", []) => return Ok(smallvec![old]),
-            ("DisableCopyOnRead", []) => return Ok(smallvec![]),
-            ("VarIsInitializedOp", []) => {
-                let is_refused = self
-                    .target
-                    .producer(old)
-                    .is_some_and(|op| matches!(self.target[op].kind, Kind::Refused(_)));
-                return Ok(smallvec![self.constant(Constant::from_integers(
-                    DType::Bool,
-                    &[],
-                    [(!is_refused).into()]
-                ))]);
+
+        // The pure ops take the value where these take the handle.
+        let mut operands = Values::from(operands);
+        operands[0] = self.read(&cell)?;
+        if !writes(op) {
+            return self.read_variable(op, &operands);
+        }
+
+        let new = self.write_variable(op, &operands)?;
+        self.state.insert(cell, new);
+        Ok(smallvec![])
+    }
+
+    fn read_variable(&mut self, op: &SourceOp, operands: &[Value]) -> Result<Values> {
+        let result = match (&*op.name, operands) {
+            ("DisableCopyOnRead", [_]) => return Ok(smallvec![]),
+            ("ReadVariableOp", &[value]) => value,
+            ("VarIsInitializedOp", &[value]) => {
+                // A variable without a value starts out as a refusal.
+                let producer = self.target.producer(value);
+                let is_refused =
+                    producer.is_some_and(|op| matches!(self.target[op].kind, Kind::Refused(_)));
+                self.scalar(DType::Bool, i64::from(!is_refused))
             }
-            ("VariableShape", []) => {
-                return Ok(smallvec![self.tf("Shape", &[old], pure_attrs(op))]);
-            }
-            ("ResourceGatherNd", [_]) => {
-                return Ok(smallvec![self.tf("GatherNd", &with_old, pure_attrs(op))]);
-            }
-            ("ResourceGather", &[indices]) => {
-                let batch_dims = if let Some(Attr::Int(count)) = op.attr("batch_dims") {
-                    *count
-                } else {
-                    0
+            ("VariableShape", [_]) => self.tf_with("Shape", operands, pure_attrs(op)),
+            ("ResourceGatherNd", [_, _]) => self.tf_with("GatherNd", operands, pure_attrs(op)),
+            ("ResourceGather", &[value, indices]) => {
+                // This op has no axis. It gathers on the first one after the batch.
+                let batch_dims = match op.attr("batch_dims") {
+                    Some(&Attr::Int(count)) => count,
+                    _ => 0,
                 };
                 ensure!(
                     batch_dims >= 0,
                     "batch_dims = {batch_dims} is not supported"
                 );
                 let axis = self.int(batch_dims);
-                return Ok(smallvec![self.tf(
-                    "GatherV2",
-                    &[old, indices, axis],
-                    pure_attrs(op)
-                )]);
-            }
-            ("AssignVariableOp", &[value]) => value,
-            ("AssignAddVariableOp", [_]) => self.tf("AddV2", &with_old, []),
-            ("AssignSubVariableOp", [_]) => self.tf("Sub", &with_old, []),
-            ("ResourceStridedSliceAssign", _) => {
-                self.tf("TensorStridedSliceUpdate", &with_old, pure_attrs(op))
-            }
-            (_, &[mut indices, mut updates]) if writes(op) => {
-                let Some((has_coordinates, combination)) = scatter_kind(op) else {
-                    bail!("it has too many inputs")
-                };
-                if !has_coordinates {
-                    // The indices pick rows, and one scalar may update them all.
-                    let (first, last) = (self.int(0), self.int(-1));
-                    let rows = self.tf("GatherV2", &[old, indices, first], []);
-                    let shape = self.tf("Shape", &[rows], []);
-                    updates = self.tf("BroadcastTo", &[updates, shape], []);
-                    indices = self.tf("ExpandDims", &[indices, last], []);
-                }
-                self.tf(
-                    &format!("TensorScatter{combination}"),
-                    &[old, indices, updates],
-                    pure_attrs(op),
-                )
+                self.tf_with("GatherV2", &[value, indices, axis], pure_attrs(op))
             }
             _ => bail!("it has the wrong number of inputs"),
         };
-        self.state.insert(cell, new);
-        Ok(smallvec![])
+        Ok(smallvec![result])
+    }
+
+    /// The value after the write.
+    fn write_variable(&mut self, op: &SourceOp, operands: &[Value]) -> Result<Value> {
+        if let (Some(kind), &[old, mut indices, mut updates]) = (scatter_kind(op), operands) {
+            if !kind.has_coordinates {
+                // The indices pick rows, and one scalar may update them all.
+                let first_axis = self.int(0);
+                let last_axis = self.int(-1);
+                let rows = self.tf("GatherV2", &[old, indices, first_axis]);
+                let shape = self.tf("Shape", &[rows]);
+                updates = self.tf("BroadcastTo", &[updates, shape]);
+                indices = self.tf("ExpandDims", &[indices, last_axis]);
+            }
+            let name = format!("TensorScatter{}", kind.combination);
+            return Ok(self.tf_with(&name, &[old, indices, updates], pure_attrs(op)));
+        }
+
+        Ok(match (&*op.name, operands) {
+            ("AssignVariableOp", &[_, value]) => value,
+            ("AssignAddVariableOp", [_, _]) => self.tf("AddV2", operands),
+            ("AssignSubVariableOp", [_, _]) => self.tf("Sub", operands),
+            ("ResourceStridedSliceAssign", _) => {
+                self.tf_with("TensorStridedSliceUpdate", operands, pure_attrs(op))
+            }
+            _ => bail!("it has the wrong number of inputs"),
+        })
     }
 
     fn table_op(&mut self, cell: Cell, op: &SourceOp, operands: &[Value]) -> Result<Values> {
@@ -143,14 +152,10 @@ impl Promoter<'_> {
         else {
             bail!("the table {:?} is never filled", table.name)
         };
-        Ok(if op.name.starts_with("LookupTableSize") {
-            smallvec![self.constant(Constant::from_integers(
-                DType::I64,
-                &[],
-                [keys.count() as i64]
-            ))]
-        } else {
-            self.emit(Kind::State(StateOp::Lookup, id), operands, [Type::Unknown])
-        })
+
+        if op.name.starts_with("LookupTableSize") {
+            return Ok(smallvec![self.scalar(DType::I64, keys.count() as i64)]);
+        }
+        Ok(self.emit(Kind::State(StateOp::Lookup, id), operands, [Type::Unknown]))
     }
 }

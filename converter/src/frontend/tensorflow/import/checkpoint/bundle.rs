@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use tflconv_schema::DType;
 
 use super::locate::with_suffix;
-use super::{Table, damaged, masked, open_table, slices};
+use super::{Table, damaged, header, masked, open_table, slices};
 use crate::error::{Result, bail, ensure};
 use crate::frontend::tensorflow::import::proto::{BundleEntryProto, BundleHeaderProto, decode};
 use crate::frontend::tensorflow::import::{dtype, source, tensor};
@@ -26,10 +26,7 @@ impl Bundle {
         let path = with_suffix(prefix, ".index");
         let entries = open_table(&path)?;
 
-        let header = entries
-            .get(&b""[..])
-            .and_then(|header| decode::<BundleHeaderProto>(header).ok());
-        let Some(header) = header else {
+        let Some(header) = header::<BundleHeaderProto>(&entries) else {
             return Err(damaged(&path));
         };
         ensure!(
@@ -53,6 +50,8 @@ impl Bundle {
         let dtype = dtype::from_code(entry.dtype)?;
         let shape = tensor::sizes(entry.shape.as_ref())?;
         let wanted = slices::parse(slice, &shape)?;
+
+        // A tensor is either in its own entry, or in slices that each have one.
         let mut pieces = Vec::new();
         if entry.slices.is_empty() {
             pieces.push((slices::whole(&shape), self.data(&entry)?));
@@ -74,29 +73,12 @@ impl Bundle {
     }
 
     fn data(&mut self, entry: &BundleEntryProto) -> Result<Constant> {
-        let path = with_suffix(
-            &self.prefix,
-            &format!(".data-{:05}-of-{:05}", entry.shard_id, self.shard_count),
-        );
-        let shard = match self.shards.entry(entry.shard_id) {
-            Entry::Occupied(mapped) => mapped.into_mut(),
-            Entry::Vacant(place) => place.insert(source::map_companion(&path)?),
-        };
-        let Some(end) = entry
-            .offset
-            .checked_add(entry.size)
-            .filter(|&end| end <= shard.len() as u64)
-        else {
-            ensure!(
-                !shard.starts_with(source::LFS_POINTER),
-                "{} is a Git LFS pointer; run `git lfs pull`",
-                path.display()
-            );
-            bail!("{} is cut short", path.display())
-        };
-        let bytes = shard.slice(entry.offset as usize..end as usize);
+        let suffix = format!(".data-{:05}-of-{:05}", entry.shard_id, self.shard_count);
+        let path = with_suffix(&self.prefix, &suffix);
+        let bytes = self.bytes(entry, &path)?;
         let dtype = dtype::from_code(entry.dtype)?;
         let shape = tensor::sizes(entry.shape.as_ref())?;
+
         let check = |crc| {
             ensure!(
                 masked(crc) == entry.crc32c,
@@ -109,7 +91,8 @@ impl Bundle {
             check(crc32c::crc32c(&bytes))?;
             return tensor::from_raw(dtype, &shape, bytes);
         }
-        // The lengths are summed as fixed-width numbers. A sum of their own precedes the contents.
+
+        // The lengths are stored as varints, but summed as fixed-width numbers.
         let mut rest = &bytes[..];
         let lengths = tensor::string_lengths(&mut rest, tensor::count(&shape))?;
         let fixed_width: Vec<u8> = lengths
@@ -117,9 +100,28 @@ impl Bundle {
             .flat_map(|length| length.to_le_bytes())
             .collect();
         check(crc32c::crc32c_append(crc32c::crc32c(&fixed_width), rest))?;
-        Constant::from_strings(
-            &shape,
-            &tensor::split_strings(rest.get(4..).unwrap_or_default(), &lengths)?,
-        )
+
+        // A checksum of the lengths alone precedes the contents.
+        let contents = rest.get(size_of::<u32>()..).unwrap_or_default();
+        Constant::from_strings(&shape, &tensor::split_strings(contents, &lengths)?)
+    }
+
+    /// The bytes of an entry in its shard, which is at `path`.
+    fn bytes(&mut self, entry: &BundleEntryProto, path: &Path) -> Result<Bytes> {
+        let shard = match self.shards.entry(entry.shard_id) {
+            Entry::Occupied(mapped) => mapped.into_mut(),
+            Entry::Vacant(place) => place.insert(source::map_companion(path)?),
+        };
+
+        let end = entry.offset.saturating_add(entry.size);
+        if end <= shard.len() as u64 {
+            return Ok(shard.slice(entry.offset as usize..end as usize));
+        }
+        ensure!(
+            !shard.starts_with(source::LFS_POINTER),
+            "{} is a Git LFS pointer; run `git lfs pull`",
+            path.display()
+        );
+        bail!("{} is cut short", path.display())
     }
 }

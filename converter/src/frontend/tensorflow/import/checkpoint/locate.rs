@@ -120,12 +120,9 @@ fn latest(folder: &Path, notes: &mut Vec<String>) -> Result<PathBuf> {
 
 /// Where in `folder` the checkpoint `name` may lie, the most exact place first.
 fn places(folder: &Path, name: &str) -> Vec<PathBuf> {
-    let parts: Vec<&str> = name
-        .split(['/', '\\'])
-        .filter(|part| !matches!(*part, "" | "."))
-        .collect();
-    let is_absolute =
-        name.starts_with(['/', '\\']) || parts.first().is_some_and(|part| part.ends_with(':'));
+    let parts = source::path_parts(name);
+    let has_drive = parts.first().is_some_and(|part| part.ends_with(':'));
+    let is_absolute = name.starts_with(['/', '\\']) || has_drive;
     let real = folder.canonicalize().unwrap_or_default();
     let own_name = real.file_name().unwrap_or_default();
 
@@ -138,13 +135,11 @@ fn places(folder: &Path, name: &str) -> Vec<PathBuf> {
         None => 0,
     };
 
+    let leads_out = |part: &&str| *part == ".." || (cfg!(windows) && part.contains(':'));
     let mut places = Vec::new();
     for dropped in 0..=most_dropped {
         let kept = &parts[dropped..];
-        if !kept
-            .iter()
-            .any(|part| *part == ".." || part.contains(':') && cfg!(windows))
-        {
+        if !kept.iter().any(leads_out) {
             places.push(folder.join(kept.join("/")));
         }
     }
@@ -190,6 +185,7 @@ pub(super) fn table_files(prefix: &Path) -> Result<Vec<PathBuf>> {
         "{} was saved several times with different numbers of files; keep only one set",
         prefix.display()
     );
+
     Ok((0..count)
         .map(|shard| with_suffix(prefix, &format!("-{shard:05}-of-{count:05}")))
         .collect())
@@ -204,6 +200,7 @@ pub(crate) fn files(prefix: &Path) -> Vec<PathBuf> {
         Some(suffix) if matches!(split_shard(suffix), Some(("", _))) => true,
         _ => name == "checkpoint",
     };
+
     neighbours(prefix)
         .into_iter()
         .filter(|(_, name)| is_part(name))

@@ -15,6 +15,7 @@ pub(super) use table::{is_table, masked};
 
 use self::bundle::Bundle;
 use self::single_files::SingleFiles;
+use super::proto::decode;
 use super::source;
 use crate::error::{Error, Result};
 use crate::ir::Constant;
@@ -41,16 +42,18 @@ impl Checkpoint {
             Format::Bundle(bundle) => bundle.read(key, slice),
             Format::SingleFiles(files) => files.read(key, slice),
         };
-        found.map_err(|error| {
-            error.within(format_args!(
-                "{:?} in the checkpoint",
-                String::from_utf8_lossy(key)
-            ))
-        })
+
+        let key = String::from_utf8_lossy(key);
+        found.map_err(|error| error.within(format_args!("{key:?} in the checkpoint")))
     }
 }
 
 type Table = BTreeMap<Vec<u8>, Bytes>;
+
+/// The header of a table, which has the empty key.
+fn header<M: prost::Message + Default>(table: &Table) -> Option<M> {
+    decode(table.get(&b""[..])?).ok()
+}
 
 fn open_table(path: &Path) -> Result<Table> {
     match table::read(&source::map_companion(path)?) {

@@ -3,12 +3,10 @@
 use std::path::Path;
 
 use super::slices::{self, Slice};
-use super::{Table, locate, open_table};
+use super::{Table, damaged, header, locate, open_table};
 use crate::error::{Result, ensure};
 use crate::frontend::tensorflow::import::dtype;
-use crate::frontend::tensorflow::import::proto::{
-    SavedSliceMeta, SavedTensorSlices, TensorProto, decode,
-};
+use crate::frontend::tensorflow::import::proto::{SavedSliceMeta, SavedTensorSlices, decode};
 use crate::frontend::tensorflow::import::tensor::{self, PaddingBudget};
 use crate::ir::Constant;
 
@@ -25,14 +23,9 @@ impl SingleFiles {
         let mut files = Vec::new();
         for path in locate::table_files(prefix)? {
             let entries = open_table(&path)?;
-            let header = entries
-                .get(&b""[..])
-                .and_then(|header| decode::<SavedTensorSlices>(header).ok());
-            let Some(SavedTensorSlices {
-                meta: Some(meta), ..
-            }) = header
+            let Some(meta) = header::<SavedTensorSlices>(&entries).and_then(|header| header.meta)
             else {
-                return Err(super::damaged(&path));
+                return Err(damaged(&path));
             };
             files.push(File {
                 tensors: meta.tensor,
@@ -54,34 +47,32 @@ impl SingleFiles {
         );
 
         let shape = tensor::sizes(meta.shape.as_ref())?;
-        let prefix = [&[0], key, &[0, 1]].concat();
-        let mut pieces: Vec<(Slice, Constant)> = Vec::new();
+        let pieces = self.pieces(meta, &shape)?;
+        let dtype = dtype::from_code(meta.r#type)?;
+        slices::assemble(dtype, &slices::parse(slice, &shape)?, &pieces).map(Some)
+    }
+
+    /// All stored slices of a tensor.
+    fn pieces(&self, meta: &SavedSliceMeta, shape: &[usize]) -> Result<Vec<(Slice, Constant)>> {
+        let prefix = slices::key_prefix(meta.name.as_bytes());
+        let mut pieces = Vec::new();
         let mut budget = PaddingBudget::default();
+
         for file in &self.0 {
-            let own = file
-                .entries
-                .range(prefix.clone()..)
-                .take_while(|(key, _)| key.starts_with(&prefix));
-            for (_, value) in own {
+            let from_prefix = file.entries.range(prefix.clone()..);
+            for (_, value) in from_prefix.take_while(|(key, _)| key.starts_with(&prefix)) {
                 let Some(saved) = decode::<SavedTensorSlices>(value)?.data else {
                     continue;
                 };
-                let slice = slices::from_proto(&saved.slice.unwrap_or_default(), &shape)?;
+                let slice = slices::from_proto(&saved.slice.unwrap_or_default(), shape)?;
+
                 // An entry without data is no slice of zeros. Leaving it out shows as a gap.
-                let Some(data) = saved.data else { continue };
-                let data = TensorProto {
-                    dtype: meta.r#type,
-                    ..data
-                };
+                let Some(mut data) = saved.data else { continue };
+                data.dtype = meta.r#type;
                 let piece = tensor::with_sizes(&data, &slices::sizes(&slice), &mut budget)?;
                 pieces.push((slice, piece));
             }
         }
-        slices::assemble(
-            dtype::from_code(meta.r#type)?,
-            &slices::parse(slice, &shape)?,
-            &pieces,
-        )
-        .map(Some)
+        Ok(pieces)
     }
 }

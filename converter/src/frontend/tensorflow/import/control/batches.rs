@@ -15,6 +15,45 @@ use crate::frontend::tensorflow::import::graph::{Graph, NodeId};
 /// Joins on one predicate, none of which needs another.
 pub(super) type Batch = (Predicate, Vec<NodeId>);
 
+/// Joins on one predicate that share conditional nodes, by the root of their component.
+type Group = (Predicate, NodeId);
+
+/// The joins that are put off.
+#[derive(Default)]
+struct Postponed {
+    /// How many joins of each group still wait for an input.
+    unready: FxHashMap<Group, usize>,
+    partly_ready: BTreeMap<Group, Vec<NodeId>>,
+    wholly_ready: BTreeMap<Predicate, Vec<NodeId>>,
+}
+
+impl Postponed {
+    fn add_ready(&mut self, group: Group, join: NodeId) {
+        let ready = self.partly_ready.entry(group).or_default();
+        ready.push(join);
+
+        let unready = self.unready.get_mut(&group).expect("all joins are counted");
+        *unready -= 1;
+        if *unready == 0 {
+            let (predicate, _) = group;
+            self.wholly_ready
+                .entry(predicate)
+                .or_default()
+                .append(ready);
+            self.partly_ready.remove(&group);
+        }
+    }
+
+    /// A group is split only if nothing else can run.
+    fn next_batch(&mut self) -> Option<Batch> {
+        if let Some(batch) = self.wholly_ready.pop_first() {
+            return Some(batch);
+        }
+        let ((predicate, _), joins) = self.partly_ready.pop_first()?;
+        Some((predicate, joins))
+    }
+}
+
 pub(super) fn schedule(
     graph: &Graph,
     guards: &Guards,
@@ -32,46 +71,32 @@ pub(super) fn schedule(
             }
         }
     }
-    let mut unready = FxHashMap::<_, usize>::default();
+
+    let mut postponed = Postponed::default();
     for (&join, &predicate) in joins {
-        *unready
-            .entry((predicate, components.root(join)))
-            .or_default() += 1;
+        let group = (predicate, components.root(join));
+        *postponed.unready.entry(group).or_default() += 1;
     }
 
     let mut runnable: Vec<NodeId> = graph.ids().filter(|&id| waiting_for[id] == 0).collect();
-    let mut partly_ready = BTreeMap::<_, Vec<NodeId>>::new();
-    let mut wholly_ready = BTreeMap::<Predicate, Vec<NodeId>>::new();
     let mut batches = Vec::new();
     loop {
         while let Some(done) = runnable.pop() {
             for &user in &users[done] {
                 waiting_for[user] -= 1;
+                if waiting_for[user] > 0 {
+                    continue;
+                }
                 match joins.get(&user) {
-                    _ if waiting_for[user] > 0 => {}
-                    None => runnable.push(user),
                     Some(&predicate) => {
-                        let group = (predicate, components.root(user));
-                        partly_ready.entry(group).or_default().push(user);
-                        if *unready
-                            .entry(group)
-                            .and_modify(|count| *count -= 1)
-                            .or_default()
-                            == 0
-                        {
-                            let ready = partly_ready.remove(&group).into_iter().flatten();
-                            wholly_ready.entry(predicate).or_default().extend(ready);
-                        }
+                        postponed.add_ready((predicate, components.root(user)), user)
                     }
+                    None => runnable.push(user),
                 }
             }
         }
-        let fallback = || {
-            partly_ready
-                .pop_first()
-                .map(|((predicate, _), joins)| (predicate, joins))
-        };
-        let Some((predicate, mut batch)) = wholly_ready.pop_first().or_else(fallback) else {
+
+        let Some((predicate, mut batch)) = postponed.next_batch() else {
             return batches;
         };
         batch.sort_unstable();
@@ -87,6 +112,7 @@ struct Components(SecondaryMap<NodeId, Option<NodeId>>);
 impl Components {
     fn root(&mut self, mut node: NodeId) -> NodeId {
         while let Some(parent) = self.0[node] {
+            // Linking each node to its grandparent keeps the trees flat.
             self.0[node] = self.0[parent].or(Some(parent));
             node = parent;
         }

@@ -1,5 +1,7 @@
 //! Which loop frame each node runs in: that of its inputs, one deeper after Enter and one less after Exit.
 
+use std::collections::hash_map::Entry;
+
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
@@ -7,7 +9,7 @@ use crate::error::{Result, bail, ensure};
 use crate::frontend::tensorflow::import::graph::{Graph, NodeId, Op};
 use crate::ir::{MAX_NESTING, Name};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct FrameId(u32);
 entity_impl!(FrameId, "frame");
 
@@ -18,6 +20,7 @@ pub(crate) struct Frame {
     depth: usize,
 }
 
+#[derive(Default)]
 pub(crate) struct Frames {
     pub frames: PrimaryMap<FrameId, Frame>,
     /// An Enter or Exit belongs to the frame that it enters or leaves.
@@ -27,42 +30,44 @@ pub(crate) struct Frames {
 impl Frames {
     /// `order` has each node after its sources.
     pub fn find(graph: &Graph, order: impl IntoIterator<Item = NodeId>) -> Result<Self> {
-        let mut found = Self {
-            frames: PrimaryMap::new(),
-            of: SecondaryMap::new(),
-        };
+        let mut found = Self::default();
+        // One name may serve different frames inside different parents.
         let mut by_name = FxHashMap::default();
+
         for id in order {
             let around = found.of_inputs(graph, id)?;
             found.of[id] = match &graph[id].op {
-                Op::Enter { frame: name, .. } => {
-                    let depth = found.depth(around) + 1;
-                    ensure!(
-                        depth <= MAX_NESTING,
-                        "the loop {name:?} is nested more than {MAX_NESTING} deep"
-                    );
-                    Some(*by_name.entry((around, name)).or_insert_with(|| {
-                        let outermost = around.map_or(found.frames.next_key(), |parent| {
-                            found.frames[parent].outermost
-                        });
-                        found.frames.push(Frame {
-                            name: name.clone(),
-                            parent: around,
-                            outermost,
-                            depth,
-                        })
-                    }))
-                }
+                Op::Enter { frame: name, .. } => match by_name.entry((around, name)) {
+                    Entry::Occupied(known) => Some(*known.get()),
+                    Entry::Vacant(place) => Some(*place.insert(found.add(name, around)?)),
+                },
                 Op::Exit | Op::NextIteration | Op::LoopCond if around.is_none() => {
-                    bail!(
-                        "{} is part of a loop, but no Enter leads to it",
-                        graph.origin(id)
-                    )
+                    let origin = graph.origin(id);
+                    bail!("{origin} is part of a loop, but no Enter leads to it")
                 }
                 _ => around,
             };
         }
         Ok(found)
+    }
+
+    fn add(&mut self, name: &Name, parent: Option<FrameId>) -> Result<FrameId> {
+        let mut frame = Frame {
+            name: name.clone(),
+            parent,
+            outermost: self.frames.next_key(),
+            depth: 1,
+        };
+        if let Some(parent) = parent {
+            frame.outermost = self.frames[parent].outermost;
+            frame.depth += self.frames[parent].depth;
+        }
+
+        ensure!(
+            frame.depth <= MAX_NESTING,
+            "the loop {name:?} is nested more than {MAX_NESTING} deep"
+        );
+        Ok(self.frames.push(frame))
     }
 
     /// The frame in which the outputs of a node can be used.
@@ -78,10 +83,6 @@ impl Frames {
     /// The frame itself, and those around it.
     pub fn enclosing(&self, frame: FrameId) -> impl Iterator<Item = FrameId> {
         std::iter::successors(Some(frame), |&frame| self.frames[frame].parent)
-    }
-
-    fn depth(&self, frame: Option<FrameId>) -> usize {
-        frame.map_or(0, |frame| self.frames[frame].depth)
     }
 
     /// Inputs from further out are accepted without an Enter: tools that fold constants leave such graphs.

@@ -38,9 +38,12 @@ pub(super) struct Predicate {
 /// A guard for each outcome of a predicate.
 type Decision = (Predicate, Vec<Guard>);
 
+#[derive(Default)]
 pub(super) struct Guards {
     decisions: PrimaryMap<Guard, Option<Decision>>,
+    /// The inverse of `decisions`.
     known: FxHashMap<Decision, Guard>,
+    /// What `combine` gave for its arguments.
     combined: FxHashMap<(Guard, Guard, Guard), Guard>,
     steps: usize,
     nodes: SecondaryMap<NodeId, Guard>,
@@ -65,6 +68,8 @@ pub(super) fn choice(graph: &Graph, aliases: &Aliases, switch: NodeId) -> Choice
     if let Op::LoopCond = graph[value.node].op {
         return Choice::All;
     }
+
+    // A constant selector decides now, so that its other branches need not even be valid.
     let expected = if selector == Selector::Bool {
         DType::Bool
     } else {
@@ -74,8 +79,13 @@ pub(super) fn choice(graph: &Graph, aliases: &Aliases, switch: NodeId) -> Choice
         && (constant.dtype(), constant.count()) == (expected, 1)
         && let Some(&[index]) = constant.integers().as_deref()
     {
-        let last = selector.ways() as u32 - 1;
-        return Choice::Only(u32::try_from(index).map_or(last, |index| index.min(last)));
+        let last = selector.ways() as i64 - 1;
+        let taken = if (0..last).contains(&index) {
+            index
+        } else {
+            last
+        };
+        return Choice::Only(taken as u32);
     }
     Choice::By(Predicate { value, selector })
 }
@@ -83,19 +93,14 @@ pub(super) fn choice(graph: &Graph, aliases: &Aliases, switch: NodeId) -> Choice
 impl Guards {
     /// The graph is sorted.
     pub fn find(graph: &Graph, aliases: &Aliases) -> Result<Self> {
-        let (known, combined, nodes, switch_outputs) = Default::default();
-        let mut guards = Self {
-            decisions: [None, None].into_iter().collect(),
-            known,
-            combined,
-            steps: 0,
-            nodes,
-            switch_outputs,
-        };
+        // The first two guards are ALWAYS and NEVER, which ask nothing.
+        let mut guards = Self::default();
+        guards.decisions.push(None);
+        guards.decisions.push(None);
+
         for id in graph.ids() {
-            guards.nodes[id] = guards
-                .derive(graph, aliases, id)
-                .map_err(|error| error.within(graph.origin(id)))?;
+            let guard = guards.derive(graph, aliases, id);
+            guards.nodes[id] = guard.map_err(|error| error.within(graph.origin(id)))?;
         }
         for &port in &graph.results {
             guards.derive_port(graph, aliases, port)?;
@@ -108,10 +113,10 @@ impl Guards {
     }
 
     pub fn of_port(&self, port: Port) -> Guard {
-        self.switch_outputs
-            .get(&port)
-            .copied()
-            .unwrap_or(self.nodes[port.node])
+        match self.switch_outputs.get(&port) {
+            Some(&guard) => guard,
+            None => self.nodes[port.node],
+        }
     }
 
     /// The predicate to ask first, if the guard is conditional.
@@ -151,20 +156,19 @@ impl Guards {
             Op::Merge => (Guard::NEVER, Guard::ALWAYS),
             _ => (Guard::ALWAYS, Guard::NEVER),
         };
-        for &port in node
-            .inputs
-            .iter()
-            .filter(|port| !graph.is_back_edge(port.node, id))
-        {
-            let input = self.derive_port(graph, aliases, port)?;
-            guard = self.combine(guard, input, decisive, 0)?;
+
+        for &port in &node.inputs {
+            if !graph.is_back_edge(port.node, id) {
+                let input = self.derive_port(graph, aliases, port)?;
+                guard = self.combine(guard, input, decisive, 0)?;
+            }
         }
-        for &control in node
-            .controls
-            .iter()
-            .filter(|_| !matches!(node.op, Op::Merge))
-        {
-            guard = self.combine(guard, self.nodes[control], decisive, 0)?;
+
+        // A Merge waits for its control inputs, but does not die with them.
+        if !matches!(node.op, Op::Merge) {
+            for &control in &node.controls {
+                guard = self.combine(guard, self.nodes[control], decisive, 0)?;
+            }
         }
         Ok(guard)
     }
@@ -182,6 +186,7 @@ impl Guards {
                 self.decide(predicate, outcomes.collect())?
             }
         };
+
         let guard = self.combine(self.nodes[port.node], selected, Guard::NEVER, 0)?;
         self.switch_outputs.insert(port, guard);
         Ok(guard)
@@ -199,6 +204,7 @@ impl Guards {
             (None, _) => return Ok(b),
             _ => return Ok(a),
         };
+
         if let Some(&guard) = self.combined.get(&(a, b, decisive)) {
             return Ok(guard);
         }
@@ -206,12 +212,15 @@ impl Guards {
             depth < MAX_NESTING,
             "branches nest more than {MAX_NESTING} deep"
         );
+
+        // Both guards are split on the earlier of their first predicates, and combined for each outcome.
         let mut outcomes = Vec::new();
         for way in 0..predicate.selector.ways() {
             let a = self.given(a, predicate, way);
             let b = self.given(b, predicate, way);
             outcomes.push(self.combine(a, b, decisive, depth + 1)?);
         }
+
         let guard = self.decide(predicate, outcomes)?;
         self.combined.insert((a, b, decisive), guard);
         Ok(guard)
@@ -223,6 +232,8 @@ impl Guards {
             self.steps <= MAX_STEPS,
             "the conditions of Switch and Merge nodes exceed the limit of {MAX_STEPS} cases"
         );
+
+        // A predicate that makes no difference is not asked, and equal decisions are one guard.
         if outcomes.iter().all(|&outcome| outcome == outcomes[0]) {
             return Ok(outcomes[0]);
         }

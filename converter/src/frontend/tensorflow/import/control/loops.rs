@@ -7,13 +7,13 @@
 //! next = g(going);  end = Exit(done)
 //! ```
 
-use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 use super::frames::{FrameId, Frames};
 use super::guards::{Choice, Guards, choice};
 use super::outline::{Boundary, Edge, Outlined, Outliner};
-use crate::error::{Result, bail, ensure};
+use crate::error::{Error, Result, bail, ensure};
 use crate::frontend::tensorflow::import::graph::{
     Aliases, Graph, Node, NodeId, Op, Port, Selector,
 };
@@ -21,14 +21,9 @@ use crate::frontend::tensorflow::import::graph::{
 pub(super) fn outline(mut graph: Graph, outlined: &mut Outlined) -> Result<Graph> {
     let frames = Frames::find(&graph, graph.ids())?;
     let aliases = graph.aliases();
-    for end in graph
-        .results
-        .iter()
-        .map(|port| port.node)
-        .chain(graph.targets.iter().copied())
-    {
-        if let Some(frame) = frames.of_outputs(&graph, end) {
-            let origin = graph.origin(end);
+    for root in graph.roots() {
+        if let Some(frame) = frames.of_outputs(&graph, root) {
+            let origin = graph.origin(root);
             let name = &frames.frames[frame].name;
             bail!(
                 "{origin} is inside the loop {name:?}, so it has no single value; use the loop's Exit"
@@ -36,40 +31,57 @@ pub(super) fn outline(mut graph: Graph, outlined: &mut Outlined) -> Result<Graph
         }
     }
     fix_decided_switches(&mut graph, &frames, &aliases)?;
-    let mut members = SecondaryMap::<FrameId, Vec<NodeId>>::new();
+
+    // Inner loops travel with the loop around them.
+    let mut members = BTreeMap::<FrameId, Vec<NodeId>>::new();
     for id in graph.ids() {
-        frames.of[id].inspect(|&frame| members[frames.frames[frame].outermost].push(id));
+        if let Some(frame) = frames.of[id] {
+            let outermost = frames.frames[frame].outermost;
+            members.entry(outermost).or_default().push(id);
+        }
     }
+
+    // Every loop is copied from the graph as it is now, so the edits come afterwards.
     let mut edits = Vec::new();
-    for (frame, members) in members.iter().filter(|(_, members)| !members.is_empty()) {
-        let within = |error: crate::Error| {
-            error.within(format_args!(
-                "the loop {:?} is malformed",
-                frames.frames[frame].name
-            ))
-        };
-        let found = Loop::find(&graph, &frames, &aliases, frame, members).map_err(within)?;
-        let node = found.outline(outlined)?;
-        let exits = found.exits().map_err(within)?;
-        edits.push((node, found.enters, exits));
+    for (frame, members) in members {
+        let name = &frames.frames[frame].name;
+        let malformed = |error: Error| error.within(format_args!("the loop {name:?} is malformed"));
+        let found = Loop::find(&graph, &frames, &aliases, frame, &members).map_err(malformed)?;
+        edits.push(Edit {
+            node: found.outline(outlined)?,
+            exits: found.exits().map_err(malformed)?,
+            enters: found.enters,
+        });
     }
-    for (node, enters, exits) in edits {
-        let node = graph.nodes.push(node);
-        enters
-            .into_iter()
-            .for_each(|enter| graph[enter].op = Op::Forward);
-        for (exit, value) in exits {
+    for edit in edits {
+        edit.apply(&mut graph);
+    }
+    graph.sorted()
+}
+
+/// A `While` node, and the nodes at the edge of the frame that it replaces.
+struct Edit {
+    node: Node,
+    enters: Vec<NodeId>,
+    exits: Vec<(NodeId, Final)>,
+}
+
+impl Edit {
+    fn apply(self, graph: &mut Graph) {
+        let node = graph.nodes.push(self.node);
+        for enter in self.enters {
+            graph[enter].op = Op::Forward;
+        }
+
+        for (exit, value) in self.exits {
             let input = match value {
                 Final::Slot(slot) => node.port(slot),
                 Final::Invariant(port) => port,
             };
-            graph[exit] = Node {
-                controls: [node][..].into(),
-                ..Node::new(&graph[exit].name, Op::Forward, [input])
-            };
+            graph[exit] = Node::new(&graph[exit].name, Op::Forward, [input]);
+            graph[exit].controls.push(node);
         }
     }
-    graph.sorted()
 }
 
 /// A loop in a branch may ask the branch's predicate again, with no Merge to follow: gradients do. The answer
@@ -85,6 +97,7 @@ fn fix_decided_switches(graph: &mut Graph, frames: &Frames, aliases: &Aliases) -
     if switches.is_empty() {
         return Ok(());
     }
+
     let mut guards = Guards::find(graph, aliases)?;
     for (switch, ways) in switches {
         if let Some(taken) = guards.forced_outcome(graph, aliases, switch, ways)? {
@@ -118,15 +131,18 @@ struct Loop<'a> {
     /// The nodes of this frame, without those of the frames within it.
     own: Vec<NodeId>,
     enters: Vec<NodeId>,
+    /// The LoopCond.
     test: NodeId,
     /// The position of each Merge among the loop's values.
     slots: FxHashMap<NodeId, usize>,
+    /// For each loop value, what enters it, and its NextIteration.
     starts: Vec<Port>,
     nexts: Vec<NodeId>,
     phases: FxHashMap<NodeId, Phase>,
 }
 
 impl<'a> Loop<'a> {
+    /// `members` are the nodes of `frame` and of the frames within it, each after its sources.
     fn find(
         graph: &'a Graph,
         frames: &'a Frames,
@@ -134,23 +150,22 @@ impl<'a> Loop<'a> {
         frame: FrameId,
         members: &[NodeId],
     ) -> Result<Self> {
-        let own: Vec<NodeId> = members
-            .iter()
-            .copied()
-            .filter(|&id| frames.of[id] == Some(frame))
-            .collect();
-        let with_op = |wanted: fn(&Op) -> bool| -> Vec<NodeId> {
-            own.iter()
-                .copied()
-                .filter(|&id| wanted(&graph[id].op))
-                .collect()
+        let mut own = members.to_vec();
+        own.retain(|&id| frames.of[id] == Some(frame));
+
+        let mut tests = Vec::new();
+        let mut enters = Vec::new();
+        for &id in &own {
+            match graph[id].op {
+                Op::LoopCond => tests.push(id),
+                Op::Enter { .. } => enters.push(id),
+                _ => {}
+            }
+        }
+        let [test] = tests[..] else {
+            bail!("it has {} LoopCond nodes, not one", tests.len())
         };
-        let test = match with_op(|op| matches!(op, Op::LoopCond))[..] {
-            [test] => test,
-            ref tests => bail!("it has {} LoopCond nodes, not one", tests.len()),
-        };
-        let enters = with_op(|op| matches!(op, Op::Enter { .. }));
-        let (slots, starts, nexts, phases) = Default::default();
+
         let mut found = Self {
             graph,
             frames,
@@ -159,10 +174,10 @@ impl<'a> Loop<'a> {
             own,
             enters,
             test,
-            slots,
-            starts,
-            nexts,
-            phases,
+            slots: FxHashMap::default(),
+            starts: Vec::new(),
+            nexts: Vec::new(),
+            phases: FxHashMap::default(),
         };
         for &id in members {
             found.add_slot(id)?;
@@ -193,122 +208,126 @@ impl<'a> Loop<'a> {
     /// A value of one iteration only, from Enter or NextIteration, must go to the Merge of a loop value.
     fn add_slot(&mut self, id: NodeId) -> Result<()> {
         let graph = self.graph;
-        let is_start = |port: &Port| {
-            self.is_own(port.node)
-                && matches!(
-                    graph[port.node].op,
-                    Op::Enter {
-                        is_constant: false,
-                        ..
-                    }
-                )
-        };
-        let is_next = |port: &Port| {
-            self.is_own(port.node) && matches!(graph[port.node].op, Op::NextIteration)
-        };
         let inputs = &graph[id].inputs;
-        let is_merge = matches!(graph[id].op, Op::Merge);
-        if !inputs.iter().any(|port| {
-            is_start(port)
-                || is_next(port)
-                || (self.is_own(id) && graph.is_back_edge(port.node, id))
-        }) {
-            return Ok(());
+        let mut start = None;
+        let mut next = None;
+        let mut has_back_edge = false;
+        for port in inputs {
+            match graph[port.node].op {
+                Op::Enter {
+                    is_constant: false, ..
+                } if self.is_own(port.node) => start = Some(port.node),
+                Op::NextIteration if self.is_own(port.node) => next = Some(port.node),
+                _ => has_back_edge |= self.is_own(id) && graph.is_back_edge(port.node, id),
+            }
         }
-        let (true, 2, Some(start), Some(next)) = (
-            is_merge,
-            inputs.len(),
-            inputs.iter().copied().find(is_start),
-            inputs.iter().copied().find(is_next),
-        ) else {
-            bail!(
+
+        match (start, next) {
+            (None, None) if !has_back_edge => {}
+            (Some(start), Some(next)) if matches!(graph[id].op, Op::Merge) && inputs.len() == 2 => {
+                self.slots.insert(id, self.starts.len());
+                self.starts.push(graph[start].inputs[0]);
+                self.nexts.push(next);
+            }
+            _ => bail!(
                 "{} should be a Merge of one Enter and one NextIteration",
                 graph.origin(id)
-            )
-        };
-        self.slots.insert(id, self.starts.len());
-        self.starts.push(graph[start.node].inputs[0]);
-        self.nexts.push(next.node);
+            ),
+        }
         Ok(())
     }
 
+    /// A node has the phase of its inputs. The Merge of a loop value starts each iteration, whatever it waits for.
     fn add_phase(&mut self, id: NodeId) -> Result<()> {
-        let of_node = |source: &NodeId| self.phases.get(source).copied().unwrap_or(Phase::Test);
-        let of_port = |port: &Port| match (self.is_loop_switch(port.node), port.index) {
-            (true, 0) => Phase::End,
-            (true, _) => Phase::Body,
-            (false, _) => of_node(&port.node),
-        };
         let node = &self.graph[id];
-        let uses_index = node
-            .inputs
-            .iter()
-            .any(|port| port.index > 0 && self.slots.contains_key(&port.node));
+        let is_index = |port: &Port| port.index > 0 && self.slots.contains_key(&port.node);
         ensure!(
-            !uses_index,
+            !node.inputs.iter().any(is_index),
             "{} uses the index output of a loop value's Merge",
             self.graph.origin(id)
         );
-        let sources = node
-            .inputs
-            .iter()
-            .map(of_port)
-            .chain(node.controls.iter().map(of_node));
-        let mut later =
-            sources.filter(|&phase| phase != Phase::Test && !self.slots.contains_key(&id));
-        let phase = later.next().unwrap_or(Phase::Test);
-        ensure!(
-            later.all(|other| other == phase),
-            "{} needs both outputs of the loop's Switch",
-            self.graph.origin(id)
-        );
+
+        let mut phase = Phase::Test;
+        if !self.slots.contains_key(&id) {
+            let inputs = node.inputs.iter().map(|&port| self.phase_of_port(port));
+            let controls = node
+                .controls
+                .iter()
+                .map(|&source| self.phase_of_node(source));
+            for later in inputs.chain(controls).filter(|&other| other != Phase::Test) {
+                ensure!(
+                    phase == Phase::Test || phase == later,
+                    "{} needs both outputs of the loop's Switch",
+                    self.graph.origin(id)
+                );
+                phase = later;
+            }
+        }
+
         self.phases.insert(id, phase);
         Ok(())
     }
 
+    /// What lies outside the loop is there in every phase.
+    fn phase_of_node(&self, id: NodeId) -> Phase {
+        self.phases.get(&id).copied().unwrap_or(Phase::Test)
+    }
+
+    fn phase_of_port(&self, port: Port) -> Phase {
+        match (self.is_loop_switch(port.node), port.index) {
+            (true, 0) => Phase::End,
+            (true, _) => Phase::Body,
+            (false, _) => self.phase_of_node(port.node),
+        }
+    }
+
     fn exits(&self) -> Result<Vec<(NodeId, Final)>> {
-        let exits = self
-            .own
-            .iter()
-            .filter(|&&id| matches!(self.graph[id].op, Op::Exit));
-        exits
-            .map(|&exit| {
-                let source = self.aliases.source(self.graph[exit].inputs[0]);
-                match (self.phases[&exit], self.slots.get(&source.node)) {
-                    (Phase::End, Some(&slot)) => Ok((exit, Final::Slot(slot))),
-                    (Phase::End, None) if !self.is_inside(source.node) => {
-                        Ok((exit, Final::Invariant(source)))
-                    }
-                    _ => bail!(
-                        "{} should take a loop value from output 0 of its Switch",
-                        self.graph.origin(exit)
-                    ),
-                }
-            })
-            .collect()
+        let mut exits = Vec::new();
+        for &id in &self.own {
+            if !matches!(self.graph[id].op, Op::Exit) {
+                continue;
+            }
+
+            let source = self.aliases.source(self.graph[id].inputs[0]);
+            let value = match (self.phases[&id], self.slots.get(&source.node)) {
+                (Phase::End, Some(&slot)) => Final::Slot(slot),
+                (Phase::End, None) if !self.is_inside(source.node) => Final::Invariant(source),
+                _ => bail!(
+                    "{} should take a loop value from output 0 of its Switch",
+                    self.graph.origin(id)
+                ),
+            };
+            exits.push((id, value));
+        }
+        Ok(exits)
     }
 
     /// What runs with every test, although the condition may not need it.
     fn test_targets(&self) -> Vec<NodeId> {
-        let is_fixture = |id: NodeId| {
+        // The nodes that make up the loop itself are not copied, so what they wait for must be kept otherwise.
+        let is_scaffold = |id: NodeId| {
             self.slots.contains_key(&id)
                 || self.is_loop_switch(id)
                 || self.phases[&id] == Phase::End
         };
-        let fixtures = self.own.iter().filter(|&&id| is_fixture(id));
-        let awaited = fixtures
-            .flat_map(|&id| &self.graph[id].controls)
-            .filter(|&&id| self.is_inside(id) && !is_fixture(id));
-        let writers = self
-            .own
-            .iter()
-            .filter(|&&id| self.graph[id].op.as_tf().is_some_and(|op| op.has_effect));
-        let targets = awaited.chain(writers).copied();
+        let mut targets = Vec::new();
+        for &id in &self.own {
+            if is_scaffold(id) {
+                let controls = self.graph[id].controls.iter().copied();
+                targets.extend(controls.filter(|&id| self.is_inside(id) && !is_scaffold(id)));
+            }
+        }
+
+        for &id in &self.own {
+            if self.graph[id].op.as_tf().is_some_and(|op| op.has_effect) {
+                targets.push(id);
+            }
+        }
+
+        targets.retain(|id| {
+            self.phases[id] == Phase::Test && !matches!(self.graph[*id].op, Op::Enter { .. })
+        });
         targets
-            .filter(|id| {
-                self.phases[id] == Phase::Test && !matches!(self.graph[*id].op, Op::Enter { .. })
-            })
-            .collect()
     }
 
     fn outline(&self, outlined: &mut Outlined) -> Result<Node> {
@@ -317,45 +336,41 @@ impl<'a> Loop<'a> {
         outliner.controls.extend(&self.enters);
 
         let targets = self.test_targets();
-        let roots = targets.iter().copied().chain([self.test]);
-        let mut cond = outliner.copy(
-            roots,
-            &Iteration {
-                of: self,
-                done: &FxHashMap::default(),
-            },
-        );
+        let boundary = Iteration {
+            of: self,
+            done: &FxHashMap::default(),
+        };
+        let mut cond = outliner.copy(targets.iter().copied().chain([self.test]), &boundary);
         cond.graph.results.push(cond.copies[&self.test].port(0));
-        cond.graph
-            .targets
-            .extend(targets.iter().map(|target| cond.copies[target]));
+        cond.graph.targets = targets.iter().map(|target| cond.copies[target]).collect();
 
-        let mut body = outliner.copy(
-            self.nexts.iter().copied(),
-            &Iteration {
-                of: self,
-                done: &cond.copies,
-            },
-        );
-        body.graph
-            .results
-            .extend(self.nexts.iter().map(|next| body.copies[next].port(0)));
+        let boundary = Iteration {
+            of: self,
+            done: &cond.copies,
+        };
+        let mut body = outliner.copy(self.nexts.iter().copied(), &boundary);
+        for next in &self.nexts {
+            body.graph.results.push(body.copies[next].port(0));
+        }
+
+        // What the two functions read from outside becomes loop values that pass through.
         for index in self.starts.len()..outliner.operands.len() {
             let invariant = body.argument(name, index);
             body.graph.results.push(invariant);
         }
-        for id in body.copies.keys().filter(|id| cond.copies.contains_key(id)) {
-            outlined.note_repeated(self.graph, *id);
+
+        // The condition yields only its verdict, so the body computes again whatever else it needs of it.
+        for id in body.copies.keys() {
+            if cond.copies.contains_key(id) {
+                outlined.note_repeated(self.graph, *id);
+            }
         }
 
         let mut attrs = Vec::new();
-        for (key, part) in [("cond", cond), ("body", body)] {
-            let graph = Graph {
-                argument_count: outliner.operands.len(),
-                scope: Some(name.clone()),
-                ..part.graph
-            };
-            attrs.push((key, outlined.define(&format!("{name}_{key}"), graph)?));
+        for (key, mut part) in [("cond", cond), ("body", body)] {
+            part.graph.argument_count = outliner.operands.len();
+            part.graph.scope = Some(name.clone());
+            attrs.push((key, outlined.define(&format!("{name}_{key}"), part.graph)?));
         }
         Ok(outliner.into_node(name, Op::tf("While", attrs), None))
     }

@@ -19,16 +19,19 @@ use crate::error::Result;
 
 /// Rewrites a sorted graph so that each of its nodes runs exactly once.
 pub(super) fn structure(mut graph: Graph, outlined: &mut Outlined) -> Result<Graph> {
-    if graph.contains(|op| {
-        matches!(
-            op,
-            Op::Enter { .. } | Op::Exit | Op::NextIteration | Op::LoopCond
-        )
-    }) {
+    // Loops come first, since they have Switch and Merge nodes too.
+    if graph.contains(is_part_of_frame) {
         graph = loops::outline(graph, outlined)?;
     }
     if graph.contains(|op| matches!(op, Op::Switch(_) | Op::Merge | Op::Dead)) {
         graph = branches::outline(graph, outlined)?;
     }
     Ok(graph)
+}
+
+fn is_part_of_frame(op: &Op) -> bool {
+    matches!(
+        op,
+        Op::Enter { .. } | Op::Exit | Op::NextIteration | Op::LoopCond
+    )
 }

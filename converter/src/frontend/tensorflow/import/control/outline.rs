@@ -1,8 +1,9 @@
 //! Copies part of a graph into a function.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::error::{Result, ensure};
 use crate::frontend::tensorflow::import::graph::{Aliases, Graph, Node, NodeId, Op, Port};
@@ -92,16 +93,7 @@ pub(super) struct Part {
 
 impl Part {
     pub fn argument(&mut self, name: &Name, index: usize) -> Port {
-        let add = || {
-            self.graph.add(
-                name,
-                Op::Argument {
-                    index,
-                    is_handle: false,
-                },
-                [],
-            )
-        };
+        let add = || self.graph.add(name, Op::argument(index), []);
         self.arguments.entry(index).or_insert_with(add).port(0)
     }
 }
@@ -123,53 +115,25 @@ impl<'a> Outliner<'a> {
         roots: impl IntoIterator<Item = NodeId>,
         boundary: &impl Boundary,
     ) -> Part {
-        let mut members = Vec::new();
-        let mut seen = FxHashSet::default();
-        let mut pending: Vec<NodeId> = roots.into_iter().collect();
-        while let Some(id) = pending.pop() {
-            if seen.insert(id) {
-                let node = boundary.copy(id);
-                let data = node
-                    .inputs
-                    .iter()
-                    .map(|&port| (port.node, boundary.data(port)));
-                let controls = node
-                    .controls
-                    .iter()
-                    .map(|&source| (source, boundary.control(source)));
-                pending.extend(
-                    data.chain(controls)
-                        .filter(|(_, edge)| matches!(edge, Edge::Inside))
-                        .map(|edge| edge.0),
-                );
-                members.push((id, node));
-            }
-        }
-        members.sort_unstable_by_key(|member| member.0);
-
         let mut part = Part::default();
         part.graph.scope = self.outer.scope.clone();
-        part.copies.extend(
-            members
-                .into_iter()
-                .map(|(id, node)| (id, part.graph.nodes.push(node))),
-        );
+        for (id, node) in members(roots, boundary) {
+            part.copies.insert(id, part.graph.nodes.push(node));
+        }
+
+        // The copies still have the edges of the outer graph.
         for id in part.graph.ids() {
-            let inputs = std::mem::take(&mut part.graph[id].inputs);
-            let controls = std::mem::take(&mut part.graph[id].controls);
-            for port in inputs {
+            for port in std::mem::take(&mut part.graph[id].inputs) {
                 let input = self.link(&mut part, port, boundary.data(port));
                 part.graph[id].inputs.extend(input);
             }
-            for source in controls {
-                match boundary.control(source) {
-                    Edge::Outside(_) => self.controls.push(source),
-                    edge => {
-                        let control = self.link(&mut part, source.port(0), edge);
-                        part.graph[id]
-                            .controls
-                            .extend(control.map(|port| port.node));
-                    }
+
+            for source in std::mem::take(&mut part.graph[id].controls) {
+                let edge = boundary.control(source);
+                if let Edge::Outside(_) = edge {
+                    self.controls.push(source);
+                } else if let Some(port) = self.link(&mut part, source.port(0), edge) {
+                    part.graph[id].controls.push(port.node);
                 }
             }
         }
@@ -195,12 +159,13 @@ impl<'a> Outliner<'a> {
         let source = self.aliases.source(port);
         let Node { name, op, .. } = &self.outer[source.node];
         self.controls.push(port.node);
+
+        // Later steps must see what these are, which an argument would hide.
         if matches!(op, Op::Constant(_) | Op::Handle(_)) {
-            return Port {
-                node: part.graph.add(name, op.clone(), []),
-                ..source
-            };
+            let copy = part.graph.add(name, op.clone(), []);
+            return copy.port(source.index as usize);
         }
+
         let index = *self.captures.entry(source).or_insert_with(|| {
             self.operands.push(source);
             self.operands.len() - 1
@@ -215,4 +180,32 @@ impl<'a> Outliner<'a> {
             ..Node::new(name, op, leading.into_iter().chain(self.operands))
         }
     }
+}
+
+/// `roots` and what they need within the boundary, as the function has them, in the order of the outer graph.
+fn members(
+    roots: impl IntoIterator<Item = NodeId>,
+    boundary: &impl Boundary,
+) -> BTreeMap<NodeId, Node> {
+    let mut members = BTreeMap::new();
+    let mut pending: Vec<NodeId> = roots.into_iter().collect();
+    while let Some(id) = pending.pop() {
+        if members.contains_key(&id) {
+            continue;
+        }
+
+        let node = boundary.copy(id);
+        for &port in &node.inputs {
+            if let Edge::Inside = boundary.data(port) {
+                pending.push(port.node);
+            }
+        }
+        for &source in &node.controls {
+            if let Edge::Inside = boundary.control(source) {
+                pending.push(source);
+            }
+        }
+        members.insert(id, node);
+    }
+    members
 }

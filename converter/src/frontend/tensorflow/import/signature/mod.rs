@@ -16,51 +16,55 @@ use super::effects::callees;
 use super::graph::{NodeId, Op, Port};
 use super::names::{abridged, suggestion};
 use super::proto::{SignatureEntry, TensorEntry, TensorInfo};
-use crate::error::{Error, Result, bail, ensure};
+use crate::error::{Result, bail, ensure};
 
 const DEFAULT_KEY: &str = "serving_default";
 
 /// An input or output.
 #[derive(Clone)]
-pub(super) struct End {
+pub(super) struct SignatureTensor {
     pub name: String,
     pub port: Port,
-    /// What a signature says about it.
+    /// What the file's signature says about it.
     info: Option<TensorInfo>,
 }
 
-/// A way into the model.
+/// A signature, as tensors of the top-level graph.
 #[derive(Default)]
-pub(super) struct Entry {
+pub(super) struct GraphSignature {
     pub key: String,
-    pub inputs: Vec<End>,
-    pub outputs: Vec<End>,
+    pub inputs: Vec<SignatureTensor>,
+    pub outputs: Vec<SignatureTensor>,
     /// Nodes that must run although no output needs them.
     pub targets: Vec<NodeId>,
 }
 
-pub(super) fn ports(ends: &[End]) -> Vec<Port> {
-    ends.iter().map(|end| end.port).collect()
+pub(super) fn ports(tensors: &[SignatureTensor]) -> Vec<Port> {
+    tensors.iter().map(|tensor| tensor.port).collect()
 }
 
 impl Importer<'_> {
-    pub(super) fn entries(&mut self) -> Result<Vec<Entry>> {
-        let mut entries = Vec::new();
-        for signature in self.chosen_signatures()? {
-            let context = format!("signature {:?}", signature.key);
-            entries.push(
-                self.signature_entry(signature)
+    /// The signatures to convert: those of the file, or the one that `--inputs` and `--outputs` make.
+    pub(super) fn signatures(&mut self) -> Result<Vec<GraphSignature>> {
+        let mut signatures = Vec::new();
+        for entry in self.chosen_signatures()? {
+            let context = format!("signature {:?}", entry.key);
+            signatures.push(
+                self.read_signature(entry)
                     .map_err(|error| error.within(context))?,
             );
         }
-        if entries.is_empty() || self.has_custom_ends() {
+
+        if signatures.is_empty() || self.is_cut() {
             ensure!(
                 self.options.signatures.len() <= 1,
                 "--inputs and --outputs go with at most one --signature"
             );
-            entries = vec![self.custom_entry(entries.into_iter().next())?];
+            let base = signatures.into_iter().next();
+            signatures = vec![self.signature_from_options(base)?];
         }
-        let inputs = || entries.iter().flat_map(|entry| &entry.inputs);
+
+        let inputs = || signatures.iter().flat_map(|signature| &signature.inputs);
         for (name, _) in &self.options.input_shapes {
             ensure!(
                 inputs().any(|input| self.names_input(name, input)),
@@ -68,76 +72,71 @@ impl Importer<'_> {
                 abridged(inputs().map(|input| &input.name))
             );
         }
-        Ok(entries)
+        Ok(signatures)
     }
 
-    pub(super) fn has_custom_ends(&self) -> bool {
+    /// Whether the user named inputs or outputs.
+    pub(super) fn is_cut(&self) -> bool {
         !self.options.inputs.is_empty() || !self.options.outputs.is_empty()
     }
 
-    pub(super) fn input_types(&mut self, entry: &Entry) -> Result<Vec<TensorType>> {
-        entry
-            .inputs
-            .iter()
-            .map(|input| self.input_type(input))
-            .collect()
+    pub(super) fn input_types(&mut self, signature: &GraphSignature) -> Result<Vec<TensorType>> {
+        let inputs = signature.inputs.iter();
+        inputs.map(|input| self.input_type(input)).collect()
     }
 
     /// `serving_default` comes first, and the others by key or as the user listed them.
     fn chosen_signatures(&self) -> Result<Vec<&SignatureEntry>> {
-        let all = self.source.meta.signature_def.iter().rev();
-        let mut all: Vec<_> = all
-            .filter(|signature| !signature.key.starts_with("__saved_model_"))
-            .collect();
-        all.sort_by_key(|signature| &signature.key);
-        all.dedup_by_key(|signature| &signature.key);
+        // As in any map, the last entry counts. The init op is stored as a signature too.
+        let mut all: Vec<_> = self.source.meta.signature_def.iter().rev().collect();
+        all.retain(|entry| !entry.key.starts_with("__saved_model_"));
+        all.sort_by_key(|entry| &entry.key);
+        all.dedup_by_key(|entry| &entry.key);
+
         let wanted = &self.options.signatures;
-        for key in wanted
-            .iter()
-            .filter(|key| !all.iter().any(|signature| signature.key == **key))
-        {
-            ensure!(
-                !all.is_empty() || key == DEFAULT_KEY,
-                "there is no signature {key:?}: the model has none"
-            );
-            ensure!(
-                all.is_empty(),
-                "there is no signature {key:?}; the model has {}",
-                abridged(all.iter().map(|s| &s.key))
-            );
+        for key in wanted {
+            if all.is_empty() {
+                ensure!(
+                    key == DEFAULT_KEY,
+                    "there is no signature {key:?}: the model has none"
+                );
+            } else if !all.iter().any(|entry| entry.key == *key) {
+                let keys = abridged(all.iter().map(|entry| &entry.key));
+                bail!("there is no signature {key:?}; the model has {keys}");
+            }
         }
-        all.retain(|signature| wanted.is_empty() || wanted.contains(&signature.key));
-        all.sort_by_key(|signature| {
-            (
-                signature.key != DEFAULT_KEY,
-                wanted.iter().position(|key| *key == signature.key),
-            )
+
+        all.retain(|entry| wanted.is_empty() || wanted.contains(&entry.key));
+        all.sort_by_key(|entry| {
+            let listed_at = wanted.iter().position(|key| *key == entry.key);
+            (entry.key != DEFAULT_KEY, listed_at)
         });
-        if self.has_custom_ends() {
+
+        if self.is_cut() {
             let has_no_default = wanted.is_empty() && all.len() > 1 && all[0].key != DEFAULT_KEY;
             ensure!(
-                !has_no_default || self.ends_are_tensors(),
+                !has_no_default || self.cuts_at_nodes(),
                 "the model has the signatures {}; say with --signature which one is meant",
-                abridged(all.iter().map(|signature| &signature.key))
+                abridged(all.iter().map(|entry| &entry.key))
             );
             all.truncate(1);
         }
         Ok(all)
     }
 
-    /// Whether the options name the outputs, and all ends by their nodes, so that any signature would give the same.
-    fn ends_are_tensors(&self) -> bool {
+    /// Whether the options name the outputs, and name only nodes, so that any signature would give the same.
+    fn cuts_at_nodes(&self) -> bool {
         let mut names = self.options.inputs.iter().chain(&self.options.outputs);
         !self.options.outputs.is_empty() && names.all(|name| self.file.port(name).is_some())
     }
 
-    fn signature_entry(&self, signature: &SignatureEntry) -> Result<Entry> {
-        let definition = signature.value.clone().unwrap_or_default();
+    fn read_signature(&self, entry: &SignatureEntry) -> Result<GraphSignature> {
+        let definition = entry.value.clone().unwrap_or_default();
         let has_own_outputs = self.options.outputs.is_empty();
-        let inputs = self.signature_ends(&definition.inputs, !self.has_custom_ends())?;
-        let outputs = self.signature_ends(&definition.outputs, has_own_outputs)?;
+        let inputs = self.read_tensors(&definition.inputs, !self.is_cut())?;
+        let outputs = self.read_tensors(&definition.outputs, has_own_outputs)?;
 
-        if !self.has_custom_ends()
+        if !self.is_cut()
             && let Some([first, second]) =
                 inputs.windows(2).find(|pair| pair[0].port == pair[1].port)
         {
@@ -150,46 +149,51 @@ impl Importer<'_> {
 
         let mut targets = Vec::new();
         if outputs.is_empty() && has_own_outputs {
-            targets.extend(self.call_of(&signature.key, &inputs)?);
+            targets.extend(self.call_of(&entry.key, &inputs)?);
         }
-        Ok(Entry {
-            key: signature.key.clone(),
+        Ok(GraphSignature {
+            key: entry.key.clone(),
             inputs,
             outputs,
             targets,
         })
     }
 
-    /// The order of a map means nothing, so the ends come in the order of their nodes. Unless `needs_all`, they
-    /// only lend their names and types to other ends, and those that are no plain tensor are left out.
-    fn signature_ends(&self, entries: &[TensorEntry], needs_all: bool) -> Result<Vec<End>> {
-        let mut ends = Vec::new();
+    /// The order of a map means nothing, so the tensors come in the order of their nodes. Unless `needs_all`, they
+    /// only lend their names and types to those of a cut, and those that are no plain tensor are left out.
+    fn read_tensors(
+        &self,
+        entries: &[TensorEntry],
+        needs_all: bool,
+    ) -> Result<Vec<SignatureTensor>> {
+        let mut tensors = Vec::new();
         for entry in entries {
-            match self.signature_end(entry) {
-                Ok(end) => ends.push(end),
+            match self.read_tensor(entry) {
+                Ok(tensor) => tensors.push(tensor),
                 Err(error) if needs_all => return Err(error),
                 Err(_) => {}
             }
         }
-        ends.sort_by(|a, b| (a.port, &a.name).cmp(&(b.port, &b.name)));
-        Ok(ends)
+
+        tensors.sort_by(|a, b| (a.port, &a.name).cmp(&(b.port, &b.name)));
+        Ok(tensors)
     }
 
-    fn signature_end(&self, TensorEntry { key, value }: &TensorEntry) -> Result<End> {
-        let Some(info) = value.as_ref().filter(|info| !info.name.is_empty()) else {
-            bail!(
+    fn read_tensor(&self, TensorEntry { key, value }: &TensorEntry) -> Result<SignatureTensor> {
+        match value {
+            Some(info) if !info.name.is_empty() => Ok(SignatureTensor {
+                name: key.clone(),
+                port: self.find_port(&info.name)?,
+                info: Some(info.clone()),
+            }),
+            _ => bail!(
                 "{key:?} is a sparse or composite tensor; name its parts with --inputs and --outputs"
-            )
-        };
-        Ok(End {
-            name: key.clone(),
-            port: self.tensor(&info.name)?,
-            info: Some(info.clone()),
-        })
+            ),
+        }
     }
 
     /// The node that runs a signature without outputs, to which no edge leads. In TF1 such a signature runs nothing.
-    fn call_of(&self, key: &str, inputs: &[End]) -> Result<Option<NodeId>> {
+    fn call_of(&self, key: &str, inputs: &[SignatureTensor]) -> Result<Option<NodeId>> {
         let Some(objects) = &self.source.meta.object_graph_def else {
             return Ok(None);
         };
@@ -208,104 +212,106 @@ impl Importer<'_> {
         bail!("it has no outputs, and no node calls its function {function:?}")
     }
 
-    /// The ends that the options name. Where they name none, those of `signature` or else of the graph.
-    fn custom_entry(&mut self, signature: Option<Entry>) -> Result<Entry> {
-        let Entry {
-            key,
-            inputs: known_inputs,
-            outputs: known_outputs,
-            targets,
-        } = signature.unwrap_or(Entry {
+    /// The tensors that the options name. Where they name none, those of `base` or else of the graph.
+    fn signature_from_options(&mut self, base: Option<GraphSignature>) -> Result<GraphSignature> {
+        let base = base.unwrap_or(GraphSignature {
             key: DEFAULT_KEY.into(),
-            ..Entry::default()
+            ..GraphSignature::default()
         });
-        let mut inputs = self.named_ends("--inputs", &self.options.inputs, &known_inputs)?;
-        let mut outputs = self.named_ends("--outputs", &self.options.outputs, &known_outputs)?;
+        let mut inputs = self.named_tensors("--inputs", &self.options.inputs, &base.inputs)?;
+        let mut outputs = self.named_tensors("--outputs", &self.options.outputs, &base.outputs)?;
+
         if outputs.is_empty() {
-            outputs = known_outputs;
+            outputs = base.outputs;
         } else {
             inside_loop::open_frames(&mut self.file.graph, &ports(&outputs));
         }
-        if outputs.is_empty() && targets.is_empty() {
-            outputs = sinks::find(&self.file.graph)
-                .into_iter()
-                .map(|port| self.unnamed_end(port))
-                .collect();
-            ensure!(
-                !outputs.is_empty(),
-                "the graph has no signature and no evident output; name some with --outputs"
-            );
-            self.notes.push(format!(
-                "outputs: {}; choose others with --outputs",
-                abridged(outputs.iter().map(|end| &end.name))
-            ));
+        if outputs.is_empty() && base.targets.is_empty() {
+            outputs = self.evident_outputs()?;
         }
+
         if inputs.is_empty() {
-            let needed = self.placeholders(&ports(&outputs), &ports(&known_inputs));
-            let known = |port: Port| known_inputs.iter().find(|end| end.port == port).cloned();
-            inputs = needed
-                .into_iter()
-                .map(|port| known(port).unwrap_or_else(|| self.unnamed_end(port)))
-                .collect();
+            for port in self.placeholders(&ports(&outputs), &ports(&base.inputs)) {
+                match base.inputs.iter().find(|input| input.port == port) {
+                    Some(known) => inputs.push(known.clone()),
+                    None => inputs.push(self.named_after_node(port)),
+                }
+            }
         }
+
+        // A key and the name of a node may mean one tensor.
         let mut seen = FxHashSet::default();
-        if let Some(twice) = inputs.iter().find(|end| !seen.insert(end.port)) {
+        if let Some(twice) = inputs.iter().find(|input| !seen.insert(input.port)) {
             bail!("--inputs names {:?} twice", twice.name);
         }
-        Ok(Entry {
-            key,
+        Ok(GraphSignature {
+            key: base.key,
             inputs,
             outputs,
-            targets,
+            targets: base.targets,
         })
+    }
+
+    fn evident_outputs(&mut self) -> Result<Vec<SignatureTensor>> {
+        let sinks = sinks::find(&self.file.graph).into_iter();
+        let outputs: Vec<_> = sinks.map(|port| self.named_after_node(port)).collect();
+        ensure!(
+            !outputs.is_empty(),
+            "the graph has no signature and no evident output; name some with --outputs"
+        );
+
+        let names = abridged(outputs.iter().map(|output| &output.name));
+        self.notes
+            .push(format!("outputs: {names}; choose others with --outputs"));
+        Ok(outputs)
     }
 
     /// A name is a key of the signature, or else a tensor of the graph.
-    fn named_ends(&self, flag: &str, names: &[String], known: &[End]) -> Result<Vec<End>> {
+    fn named_tensors(
+        &self,
+        flag: &str,
+        names: &[String],
+        known: &[SignatureTensor],
+    ) -> Result<Vec<SignatureTensor>> {
         let mut seen = FxHashSet::default();
-        let end = |name: &String| {
-            ensure!(seen.insert(name.clone()), "{flag} names {name:?} twice");
-            if let Some(end) = known.iter().find(|end| end.name == *name) {
-                return Ok(end.clone());
+        let mut tensors = Vec::new();
+        for name in names {
+            ensure!(seen.insert(name), "{flag} names {name:?} twice");
+            if let Some(tensor) = known.iter().find(|tensor| tensor.name == *name) {
+                tensors.push(tensor.clone());
+                continue;
             }
-            let port = self.tensor(name).map_err(|error| error.within(flag))?;
-            let info = known
-                .iter()
-                .find(|end| end.port == port)
-                .and_then(|end| end.info.clone());
-            Ok(End {
+
+            let port = self.find_port(name).map_err(|error| error.within(flag))?;
+            let same = known.iter().find(|tensor| tensor.port == port);
+            tensors.push(SignatureTensor {
                 name: name.clone(),
                 port,
-                info,
-            })
-        };
-        names.iter().map(end).collect()
+                info: same.and_then(|tensor| tensor.info.clone()),
+            });
+        }
+        Ok(tensors)
     }
 
-    fn tensor(&self, name: &str) -> Result<Port> {
-        self.file.port(name).ok_or_else(|| {
-            let nodes = self
-                .file
-                .graph
-                .nodes
-                .values()
-                .filter(|node| !matches!(node.op, Op::Missing));
-            let wanted = name.split(':').next().unwrap_or(name);
-            Error::new(format!(
-                "there is no node {name:?}{}",
-                suggestion(wanted, nodes.map(|node| &*node.name))
-            ))
-        })
+    fn find_port(&self, name: &str) -> Result<Port> {
+        if let Some(port) = self.file.port(name) {
+            return Ok(port);
+        }
+
+        let nodes = self.file.graph.nodes.values();
+        let defined = nodes.filter(|node| !matches!(node.op, Op::Missing));
+        let wanted = name.split(':').next().unwrap_or(name);
+        let advice = suggestion(wanted, defined.map(|node| &*node.name));
+        bail!("there is no node {name:?}{advice}")
     }
 
-    fn unnamed_end(&self, port: Port) -> End {
+    fn named_after_node(&self, port: Port) -> SignatureTensor {
         let node = &self.file.graph[port.node].name;
-        let name = if port.index == 0 {
-            node.to_string()
-        } else {
-            format!("{node}:{}", port.index)
+        let name = match port.index {
+            0 => node.to_string(),
+            index => format!("{node}:{index}"),
         };
-        End {
+        SignatureTensor {
             name,
             port,
             info: None,
@@ -316,13 +322,10 @@ impl Importer<'_> {
     fn placeholders(&self, results: &[Port], fed: &[Port]) -> Vec<Port> {
         let graph = &self.file.graph;
         let needed = cut::needed(graph, results, &[], |port| fed.contains(&port));
-        let reads = needed
-            .iter()
-            .flat_map(|id| &graph[id].inputs)
-            .chain(results);
-        let is_input =
-            |port: &&Port| fed.contains(port) || matches!(graph[port.node].op, Op::Placeholder);
-        let mut found: Vec<Port> = reads.filter(is_input).copied().collect();
+
+        let mut found = results.to_vec();
+        found.extend(needed.iter().flat_map(|id| &graph[id].inputs));
+        found.retain(|port| fed.contains(port) || matches!(graph[port.node].op, Op::Placeholder));
         found.sort_unstable();
         found.dedup();
         found

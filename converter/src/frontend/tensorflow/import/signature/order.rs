@@ -11,17 +11,18 @@ use crate::ir::{Function, Module, Name, OpData, Value};
 
 /// The one call that a function consists of, handles aside.
 fn only_call(func: &Function) -> Option<(&OpData, &Name)> {
-    let mut ops = func[func.body]
-        .ops
-        .iter()
-        .filter_map(|&op| Some((&func[op], func[op].kind.as_tf()?)));
-    let (op, tf) = ops
-        .next()
-        .filter(|(_, tf)| &*tf.name == "PartitionedCall" && ops.next().is_none())?;
+    let ops = func[func.body].ops.iter().map(|&op| &func[op]);
+    let mut ops = ops.filter_map(|op| Some((op, op.kind.as_tf()?)));
+    let (op, tf) = ops.next()?;
+    if &*tf.name != "PartitionedCall" || ops.next().is_some() {
+        return None;
+    }
     Some((op, callees(tf).next()?))
 }
 
-/// Where each of `values` ends up, given how the values at the wrapper's edge correspond to those outside it.
+/// The position of each of a signature's `values` in the author's function, or the last one if it has none.
+///
+/// `outer` are the values at the call of the wrapper, `edge` the same within it, and `inner` those at its own call.
 fn positions(values: &[Value], outer: &[Value], edge: &[Value], inner: &[Value]) -> Vec<usize> {
     let position = |list: &[Value], value: Value| list.iter().position(|&item| item == value);
     let follow = |&value: &Value| position(inner, edge[position(outer, value)?]);
@@ -89,7 +90,9 @@ fn follow_wrappers(module: &mut Module) {
         let Some((inner, _)) = only_call(wrapper) else {
             continue;
         };
-        let (body, edge) = (func.body, &wrapper[wrapper.body]);
+
+        let body = func.body;
+        let edge = &wrapper[wrapper.body];
         let inputs = positions(
             &func[body].args,
             &outer.operands,

@@ -2,7 +2,7 @@
 
 use tflconv_schema::{DType, Dim, Shape, TensorType};
 
-use super::End;
+use super::SignatureTensor;
 use crate::error::{Result, bail, ensure};
 use crate::frontend::tensorflow::import::graph::{Op, Port};
 use crate::frontend::tensorflow::import::proto::NodeDef;
@@ -80,31 +80,23 @@ const FIXED_TYPES: [(DType, &[&str]); 5] = [
 ];
 
 impl Importer<'_> {
-    pub(super) fn input_type(&mut self, input: &End) -> Result<TensorType> {
-        let End { name, port, .. } = input;
+    pub(super) fn input_type(&mut self, input: &SignatureTensor) -> Result<TensorType> {
+        let SignatureTensor { name, port, .. } = input;
+
+        // The user's shape counts first, then what the node says, then the signature, then the nodes before it.
         let (mut dtype, mut shape) = self.recorded(*port)?;
+        shape = self.given_shape(input).or(shape);
         if let Some(info) = &input.info {
             dtype = dtype.or(dtype::from_code(info.dtype).ok());
             shape = shape.or(info.tensor_shape.as_ref().and_then(tensor::shape));
         }
-        let mut given = self
-            .options
-            .input_shapes
-            .iter()
-            .filter(|(name, _)| self.names_input(name, input));
-        if let Some((_, sizes)) = given.next_back() {
-            shape = Some(
-                sizes
-                    .iter()
-                    .map(|size| size.map_or(Dim::Unknown, Dim::from))
-                    .collect(),
-            );
-        }
         if (dtype.is_none() || shape.is_none())
             && let Some(inferred) = self.inferred(*port)
         {
-            (dtype, shape) = (dtype.or(Some(inferred.dtype)), shape.or(inferred.shape));
+            dtype = dtype.or(Some(inferred.dtype));
+            shape = shape.or(inferred.shape);
         }
+
         let Some(dtype) =
             dtype.or_else(|| usual_dtype(&self.file.definition(port.node), port.index))
         else {
@@ -116,22 +108,33 @@ impl Importer<'_> {
             dtype.size().is_some() || dtype == DType::String,
             "the input {name:?} is a {dtype}, not a tensor"
         );
-        let Some(dims) = shape.or_else(|| self.reshaped_to(*port)) else {
-            return Ok(TensorType::unranked(dtype));
-        };
-        let sizes = dims.iter().map(|dim| match dim.known() {
-            Some(size) if size > i32::MAX.into() => {
-                bail!("the input {name:?} has the size {size}, beyond the limit of 2^31")
+
+        let mut shape = shape.or_else(|| self.reshaped_to(*port));
+        for dim in shape.iter_mut().flatten() {
+            match dim.known() {
+                Some(size) => ensure!(
+                    size <= i32::MAX.into(),
+                    "the input {name:?} has the size {size}, beyond the limit of 2^31"
+                ),
+                // A symbol would belong to the part that is cut off.
+                None => *dim = Dim::Unknown,
             }
-            size => Ok(size.map_or(Dim::Unknown, Dim::Known)),
-        });
-        Ok(TensorType {
-            dtype,
-            shape: Some(sizes.collect::<Result<_>>()?),
-        })
+        }
+        Ok(TensorType { dtype, shape })
     }
 
-    pub(super) fn names_input(&self, name: &str, input: &End) -> bool {
+    /// The last shape that `--input-shape` gives for the input.
+    fn given_shape(&self, input: &SignatureTensor) -> Shape {
+        let mut given = self.options.input_shapes.iter();
+        let (_, sizes) = given.rfind(|(name, _)| self.names_input(name, input))?;
+        let dims = sizes.iter().map(|size| match *size {
+            Some(size) => Dim::from(size),
+            None => Dim::Unknown,
+        });
+        Some(dims.collect())
+    }
+
+    pub(super) fn names_input(&self, name: &str, input: &SignatureTensor) -> bool {
         name == input.name || self.file.port(name) == Some(input.port)
     }
 
@@ -141,27 +144,26 @@ impl Importer<'_> {
         let index = port.index as usize;
         let listed_shape = |key| node.list_attr(key).shape.get(index).and_then(tensor::shape);
         let listed_type = |key| node.list_attr(key).r#type.get(index).copied();
-        let (code, shape) =
-            if node.op.starts_with(b"Placeholder") || node.op.starts_with(b"Variable") {
-                ensure!(
-                    index == 0,
-                    "node {:?} has no output {index}",
-                    self.file.graph[port.node].name
-                );
-                (
-                    node.type_attr("dtype"),
-                    self.reader.decoder.declared_shape(&node),
-                )
-            } else {
-                let code = ["output_types", "component_types", "Tout", "T"]
-                    .into_iter()
-                    .find_map(listed_type);
-                (code, listed_shape("output_shapes"))
-            };
-        Ok((
-            code.map(dtype::from_code).transpose()?,
-            shape.or_else(|| listed_shape("_output_shapes")),
-        ))
+
+        let declares_itself =
+            node.op.starts_with(b"Placeholder") || node.op.starts_with(b"Variable");
+        let (code, shape) = if declares_itself {
+            let name = &self.file.graph[port.node].name;
+            ensure!(index == 0, "node {name:?} has no output {index}");
+            (
+                node.type_attr("dtype"),
+                self.reader.decoder.declared_shape(&node),
+            )
+        } else {
+            let keys = ["output_types", "component_types", "Tout", "T"];
+            (
+                keys.into_iter().find_map(listed_type),
+                listed_shape("output_shapes"),
+            )
+        };
+
+        let dtype = code.map(dtype::from_code).transpose()?;
+        Ok((dtype, shape.or_else(|| listed_shape("_output_shapes"))))
     }
 
     /// Lowers the part of the graph that is cut off. Its faults are not the model's, so they are passed over.
@@ -169,6 +171,7 @@ impl Importer<'_> {
         if let Op::Placeholder = self.file.graph[port.node].op {
             return None;
         }
+
         let inputs = self.placeholders(&[port], &[]);
         let mut types = Vec::new();
         for &input in &inputs {
@@ -178,51 +181,48 @@ impl Importer<'_> {
                 shape: Some(shape?),
             });
         }
+
         let module = self.probe(&inputs, types, port).ok()?;
         result_type(module)?.tensor().cloned()
     }
 
     /// The shape that a Reshape to constant sizes gives, whatever comes before it.
     fn reshaped_to(&self, port: Port) -> Shape {
+        const MAX_RANK: usize = 255;
         let graph = &self.file.graph;
-        let node = &self.file.graph[port.node];
-        node.op.as_tf().filter(|op| &*op.name == "Reshape")?;
-        let Op::Constant(sizes) = &graph[node.inputs.get(1)?.node].op else {
+        let node = &graph[port.node];
+        if node.op.tf_name() != "Reshape" {
             return None;
-        };
-        let sizes = Some(sizes)
-            .filter(|sizes| sizes.count() < 256)?
-            .integers()?;
-        Some(
-            sizes
-                .into_iter()
-                .map(|size| {
-                    if size < 0 {
-                        Dim::Unknown
-                    } else {
-                        Dim::Known(size)
-                    }
-                })
-                .collect(),
-        )
+        }
+
+        match &graph[node.inputs.get(1)?.node].op {
+            Op::Constant(sizes) if sizes.count() <= MAX_RANK => {
+                Some(sizes.integers()?.into_iter().map(tensor::dim).collect())
+            }
+            _ => None,
+        }
     }
 }
 
 /// The type of a result by TensorFlow's conventions, for when the node cannot be lowered.
 fn usual_dtype(node: &NodeDef, index: u32) -> Option<DType> {
-    let is_uniform = [&b"Split"[..], b"SplitV", b"Switch", b"Unpack"].contains(&&node.op[..]);
-    if index > 0 && !is_uniform {
-        return (node.op == "DecodeWav").then_some(DType::I32);
+    let op = str::from_utf8(&node.op).ok()?;
+    match (op, index) {
+        (_, 0) | ("Split" | "SplitV" | "Switch" | "Unpack", _) => {}
+        ("DecodeWav", _) => return Some(DType::I32),
+        _ => return None,
     }
-    let fixed = FIXED_TYPES
-        .iter()
-        .find(|(_, ops)| ops.iter().any(|op| node.op == op));
-    // `T` is the type of the operands of these, so it comes after the table.
-    let keys = TYPE_ATTRS
-        .iter()
-        .take_while(|key| fixed.is_none() || **key != "T");
-    let declared = keys.into_iter().find_map(|key| node.type_attr(key));
-    declared.map_or(fixed.map(|entry| entry.0), |code| {
-        dtype::from_code(code).ok()
-    })
+
+    for key in TYPE_ATTRS {
+        // For these ops, `T` is the type of the operands.
+        if key == "T"
+            && let Some((dtype, _)) = FIXED_TYPES.iter().find(|(_, ops)| ops.contains(&op))
+        {
+            return Some(*dtype);
+        }
+        if let Some(code) = node.type_attr(key) {
+            return dtype::from_code(code).ok();
+        }
+    }
+    None
 }

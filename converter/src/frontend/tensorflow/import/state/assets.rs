@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use crate::error::{Result, bail, ensure};
-use crate::frontend::tensorflow::import::source::Source;
+use crate::frontend::tensorflow::import::source::{self, Source};
 
 /// The files that were found under another path than the graph's, each with the graph's.
 #[derive(Default)]
@@ -46,27 +46,26 @@ impl Assets {
 
 /// Where in `folder` the file may lie. The more of its path a place keeps, the earlier it comes.
 fn places(folder: &Path, name: &str) -> Vec<PathBuf> {
-    let parts: Vec<&str> = name
-        .split(['/', '\\'])
-        .filter(|part| !matches!(*part, "" | "."))
-        .collect();
+    let parts = source::path_parts(name);
     let mut places = Vec::new();
 
     // No real path is deeper, and a hostile one must not take quadratic time.
     for dropped in parts.len().saturating_sub(64)..parts.len() {
         let kept = PathBuf::from(parts[dropped..].join("/"));
-        if !kept
+        let stays_inside = kept
             .components()
-            .all(|part| matches!(part, Component::Normal(_)))
-        {
+            .all(|part| matches!(part, Component::Normal(_)));
+        if !stays_inside {
             continue;
         }
-        let (direct, in_assets) = (folder.join(&kept), folder.join("assets").join(&kept));
-        places.extend(if dropped == 0 {
-            [direct, in_assets]
+
+        let direct = folder.join(&kept);
+        let in_assets = folder.join("assets").join(&kept);
+        if dropped == 0 {
+            places.extend([direct, in_assets]);
         } else {
-            [in_assets, direct]
-        });
+            places.extend([in_assets, direct]);
+        }
     }
     places
 }

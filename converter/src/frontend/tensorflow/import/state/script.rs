@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::smallvec;
 
 use crate::error::{Result, ensure};
 use crate::frontend::tensorflow::import::effects::callees;
 use crate::frontend::tensorflow::import::functions::Imported;
 use crate::frontend::tensorflow::import::{anonymous_signature, link};
-use crate::ir::{
-    Constant, Function, Kind, MAX_NESTING, Module, Name, OpData, OpId, ResourceId, StateOp, Type,
-    Value, Values,
-};
-
 use crate::frontend::tensorflow::result_constant;
+use crate::ir::{
+    Constant, Copier, Function, Kind, MAX_NESTING, Module, Name, OpData, OpId, ResourceId, StateOp,
+    Type, Value, Values,
+};
 
 const MAX_OPS: usize = 5_000_000;
 
@@ -36,15 +36,15 @@ struct Inliner<'a> {
 
 impl Script {
     pub fn new(imported: Imported) -> Result<Self> {
-        let (func, writes, assigned) = Default::default();
         let mut inliner = Inliner {
             imported: &imported,
-            func,
-            writes,
-            assigned,
+            func: Function::default(),
+            writes: Vec::new(),
+            assigned: FxHashMap::default(),
             steps: 0,
         };
         inliner.call(&imported.roots[0], &[], 0)?;
+
         Ok(Self {
             func: inliner.func,
             writes: inliner.writes,
@@ -57,15 +57,19 @@ impl Script {
         if let Some(constant) = self.func.constant(value) {
             return Some(constant.clone());
         }
+
+        // Without the writes, linking leaves only what the value needs.
         let mut func = self.func.clone();
         let body = func.body;
         let writes: FxHashSet<OpId> = self.writes.iter().map(|write| write.1).collect();
         func[body].ops.retain(|op| !writes.contains(op));
         func[body].yields = vec![value];
+
         let name: Name = "".into();
         let mut functions = self.library.clone();
         functions.insert(name.clone(), func);
         link::link(&mut functions, std::slice::from_ref(&name), &[]).ok()?;
+
         let module = Module {
             functions,
             signatures: vec![anonymous_signature(name, 0, 1)],
@@ -76,10 +80,9 @@ impl Script {
 }
 
 pub(super) fn resource_of(func: &Function, handle: Value) -> Option<ResourceId> {
-    if let Kind::State(StateOp::Handle, resource) = func[func.producer(handle)?].kind {
-        Some(resource)
-    } else {
-        None
+    match func[func.producer(handle)?].kind {
+        Kind::State(StateOp::Handle, resource) => Some(resource),
+        _ => None,
     }
 }
 
@@ -91,28 +94,16 @@ impl Inliner<'_> {
         );
         let callee = &self.imported.functions[name];
         let body = &callee[callee.body];
-        let mut values: FxHashMap<Value, Value> = body
-            .args
-            .iter()
-            .copied()
-            .zip(arguments.iter().copied())
-            .collect();
-        let translate =
-            |func: &mut Function, values: &FxHashMap<Value, Value>, old: &[Value]| -> Values {
-                let new = |value: &Value| {
-                    callee.constant(*value).map_or_else(
-                        || values[value],
-                        |constant| func.add_constant(constant.clone()),
-                    )
-                };
-                old.iter().map(new).collect()
-            };
-        for op in body.ops.iter().map(|&op| &callee[op]) {
-            let operands = translate(&mut self.func, &values, &op.operands);
+
+        let mut copier = Copier::new(callee);
+        copier.define(&body.args, arguments);
+        for &op in &body.ops {
+            let op = &callee[op];
+            let operands = copier.values(&mut self.func, &op.operands);
             let results = self.op(op, &operands, depth)?;
-            values.extend(op.results.iter().copied().zip(results));
+            copier.define(&op.results, &results);
         }
-        Ok(translate(&mut self.func, &values, &body.yields))
+        Ok(copier.values(&mut self.func, &body.yields))
     }
 
     fn op(&mut self, op: &OpData, operands: &[Value], depth: usize) -> Result<Values> {
@@ -121,41 +112,45 @@ impl Inliner<'_> {
             self.steps <= MAX_OPS,
             "the initialisation exceeds the limit of {MAX_OPS} ops"
         );
-        let tf = op.kind.as_tf();
+        let Some(tf) = op.kind.as_tf() else {
+            let new = self.append(op, operands);
+            return Ok(self.func[new].results.clone());
+        };
+
+        if &*tf.name == "PartitionedCall"
+            && let Some(callee) = callees(tf).next()
+        {
+            return self.call(callee, operands, depth + 1);
+        }
+
         let resource = operands
             .first()
             .and_then(|&handle| resource_of(&self.func, handle));
-        match (tf.map_or("", |tf| &tf.name), resource, operands) {
-            ("PartitionedCall", ..) => {
-                if let Some(callee) = tf.and_then(|tf| callees(tf).next()) {
-                    return self.call(callee, operands, depth + 1);
+        match (&*tf.name, resource, operands) {
+            ("ReadVariableOp", Some(variable), _) if op.results.len() == 1 => {
+                if let Some(&value) = self.assigned.get(&variable) {
+                    return Ok(smallvec![value]);
                 }
             }
-            ("ReadVariableOp", Some(variable), _)
-                if op.results.len() == 1 && self.assigned.contains_key(&variable) =>
-            {
-                return Ok([self.assigned[&variable]][..].into());
-            }
             ("AssignVariableOp", Some(variable), &[_, value]) => {
-                _ = self.assigned.insert(variable, value)
+                self.assigned.insert(variable, value);
             }
             _ => {}
         }
-        let types = op.results.iter().map(|_| Type::Unknown);
-        let new = self.func.append(
-            self.func.body,
-            op.kind.clone(),
-            operands,
-            types,
-            op.origin.clone(),
-        );
-        if tf.is_some_and(|tf| tf.has_effect) {
+
+        let new = self.append(op, operands);
+        if tf.has_effect {
             self.writes.push((resource, new));
-        } else if tf
-            .is_some_and(|tf| callees(tf).any(|callee| self.imported.writers.contains(callee)))
-        {
+        } else if callees(tf).any(|callee| self.imported.writers.contains(callee)) {
             self.writes.push((None, new));
         }
         Ok(self.func[new].results.clone())
+    }
+
+    fn append(&mut self, op: &OpData, operands: &[Value]) -> OpId {
+        let types = op.results.iter().map(|_| Type::Unknown);
+        let body = self.func.body;
+        self.func
+            .append(body, op.kind.clone(), operands, types, op.origin.clone())
     }
 }

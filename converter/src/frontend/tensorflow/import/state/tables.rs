@@ -13,15 +13,13 @@ use crate::ir::{Attr, Constant, SourceOp};
 const WHOLE_LINE: i64 = -2;
 const LINE_NUMBER: i64 = -1;
 
+/// The bytes of each element.
 fn elements(constant: &Constant) -> Vec<Vec<u8>> {
-    match (constant.strings(), constant.dtype().size()) {
-        (Some(strings), _) => strings.into_iter().map(<[u8]>::to_vec).collect(),
-        (None, size) => constant
-            .bytes()
-            .chunks(size.unwrap_or(1))
-            .map(<[u8]>::to_vec)
-            .collect(),
+    if let Some(strings) = constant.strings() {
+        return strings.into_iter().map(<[u8]>::to_vec).collect();
     }
+    let size = constant.dtype().size().unwrap_or(1);
+    constant.bytes().chunks(size).map(<[u8]>::to_vec).collect()
 }
 
 fn vector(dtype: DType, elements: &[&[u8]]) -> Result<Constant> {
@@ -44,10 +42,12 @@ pub(crate) fn distinct(keys: &Constant, values: &Constant) -> Result<(Constant, 
         keys.count() <= MAX_ENTRIES,
         "it exceeds the limit of {MAX_ENTRIES} entries"
     );
+
     // Keys that are all alike take no room in the file, and need not be listed.
     if let (1.., Some(key), Some(value)) = (keys.count(), keys.splat(), values.splat()) {
         return Ok((key.reshaped(&[1]), value.reshaped(&[1])));
     }
+
     let all_keys = elements(keys);
     let all_values = elements(values);
     let mut seen = FxHashMap::default();
@@ -62,6 +62,7 @@ pub(crate) fn distinct(keys: &Constant, values: &Constant) -> Result<(Constant, 
             }
         }
     }
+
     Ok((
         vector(keys.dtype(), &kept_keys)?,
         vector(values.dtype(), &kept_values)?,
@@ -72,64 +73,98 @@ pub(crate) fn distinct(keys: &Constant, values: &Constant) -> Result<(Constant, 
 pub(super) fn from_text_file(
     op: &SourceOp,
     path: &Path,
-    types: [DType; 2],
+    [key_type, value_type]: [DType; 2],
 ) -> Result<(Constant, Constant)> {
-    let integer = |key, default: Option<i64>| match (op.attr(key), default) {
-        (Some(&Attr::Int(value)), _) | (None, Some(value)) => Ok(value),
-        _ => bail!("the attribute {key} is missing, or is not an integer"),
-    };
-    let offset = integer("offset", Some(0))?;
     let delimiter = match op.attr("delimiter") {
         Some(Attr::Text(text)) if text.len() == 1 => text[0],
         Some(_) => bail!("the delimiter is not one byte"),
         None => b'\t',
     };
+    let size = usize::try_from(integer_attr(op, "vocab_size", Some(-1))?).ok();
+    let file = TextFile {
+        path,
+        lines: read_lines(path, size)?,
+        delimiter,
+        offset: integer_attr(op, "offset", Some(0))?,
+    };
+
+    let keys = file.column(integer_attr(op, "key_index", None)?, key_type)?;
+    let values = file.column(integer_attr(op, "value_index", None)?, value_type)?;
+    distinct(&keys, &values)
+}
+
+fn integer_attr(op: &SourceOp, key: &str, default: Option<i64>) -> Result<i64> {
+    match (op.attr(key), default) {
+        (Some(&Attr::Int(value)), _) | (None, Some(value)) => Ok(value),
+        _ => bail!("the attribute {key} is missing, or is not an integer"),
+    }
+}
+
+/// The first `count` lines, or all. As in TensorFlow, they are bytes, less every carriage return.
+fn read_lines(path: &Path, count: Option<usize>) -> Result<Vec<Vec<u8>>> {
     let text = source::map(path)?;
-    let lines = text.split_inclusive(|&byte| byte == b'\n');
-    let lines = lines.map(|line| {
-        line.iter()
-            .copied()
-            .filter(|byte| !b"\r\n".contains(byte))
-            .collect()
-    });
-    let size = usize::try_from(integer("vocab_size", Some(-1))?).ok();
-    let lines: Vec<Vec<u8>> = lines.take(size.unwrap_or(usize::MAX)).collect();
+    let mut lines = Vec::new();
+    for line in text
+        .split_inclusive(|&byte| byte == b'\n')
+        .take(count.unwrap_or(usize::MAX))
+    {
+        let mut line = line.to_vec();
+        line.retain(|byte| !b"\r\n".contains(byte));
+        lines.push(line);
+    }
+
     ensure!(
-        size.is_none_or(|size| size == lines.len()),
+        count.is_none_or(|count| count == lines.len()),
         "{} has only {} lines",
         path.display(),
         lines.len()
     );
+    Ok(lines)
+}
 
-    let column = |key, dtype| {
-        let index = integer(key, None)?;
+struct TextFile<'a> {
+    path: &'a Path,
+    lines: Vec<Vec<u8>>,
+    delimiter: u8,
+    /// Added to line numbers, and to `int32` cells.
+    offset: i64,
+}
+
+impl TextFile<'_> {
+    fn column(&self, index: i64, dtype: DType) -> Result<Constant> {
         let mut cells = Vec::new();
-        for (number, line) in lines.iter().enumerate() {
-            let cell = match index {
-                _ if line.is_empty() => None,
-                WHOLE_LINE => Some(line.clone()),
-                LINE_NUMBER => Some((number as i64).wrapping_add(offset).to_string().into()),
-                index => line
-                    .split(|&byte| byte == delimiter)
-                    .nth(index as usize)
-                    .map(<[u8]>::to_vec),
-            };
-            let added = if index == LINE_NUMBER { 0 } else { offset };
-            let Some(cell) = cell.and_then(|cell| parse(cell, dtype, added)) else {
+        for number in 0..self.lines.len() {
+            let Some(cell) = self.cell(number, index, dtype) else {
                 bail!(
                     "line {} of {} has no {dtype} in the expected column",
                     number + 1,
-                    path.display()
+                    self.path.display()
                 )
             };
             cells.push(cell);
         }
         vector(dtype, &cells.iter().map(Vec::as_slice).collect::<Vec<_>>())
-    };
-    distinct(
-        &column("key_index", types[0])?,
-        &column("value_index", types[1])?,
-    )
+    }
+
+    fn cell(&self, number: usize, index: i64, dtype: DType) -> Option<Vec<u8>> {
+        // TensorFlow fails on an empty line, whichever column it reads.
+        let line = &self.lines[number];
+        if line.is_empty() {
+            return None;
+        }
+
+        match index {
+            WHOLE_LINE => parse(line.clone(), dtype, self.offset),
+            LINE_NUMBER => {
+                let number = (number as i64).wrapping_add(self.offset);
+                parse(number.to_string().into(), dtype, 0)
+            }
+            _ => {
+                let mut cells = line.split(|&byte| byte == self.delimiter);
+                parse(cells.nth(index as usize)?.to_vec(), dtype, self.offset)
+            }
+        }
+    }
 }
 
 /// The bytes of an element, from its text. TensorFlow adds `offset` to an `int32`, and to no other type.

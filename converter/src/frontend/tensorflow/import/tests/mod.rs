@@ -110,17 +110,17 @@ fn library(body: &str, result: &str) -> String {
 
 /// The field of a meta graph for one signature. Each end is a key and a tensor.
 fn signature(key: &str, inputs: &[(&str, &str)], outputs: &[(&str, &str)]) -> String {
-    let mut ends = String::new();
+    let mut tensors = String::new();
     for (field, entries) in [("inputs", inputs), ("outputs", outputs)] {
         for (key, tensor) in entries {
             write!(
-                ends,
+                tensors,
                 "{field} {{ key: {key:?} value {{ name: {tensor:?} }} }}"
             )
             .unwrap();
         }
     }
-    format!("signature_def {{ key: {key:?} value {{ {ends} }} }}")
+    format!("signature_def {{ key: {key:?} value {{ {tensors} }} }}")
 }
 
 /// Imports the graph up to its node `y`.

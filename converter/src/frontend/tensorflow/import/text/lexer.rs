@@ -45,9 +45,12 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    /// Takes `symbol` if it comes next.
     pub fn eat(&mut self, symbol: u8) -> bool {
         let is_next = self.peek() == Some(symbol);
-        self.position += usize::from(is_next);
+        if is_next {
+            self.position += 1;
+        }
         is_next
     }
 
@@ -63,14 +66,12 @@ impl<'a> Lexer<'a> {
     /// A name, or a number without its minus sign.
     pub fn word(&mut self, what: &str) -> Result<&'a str> {
         self.peek();
-        let word = self.take_while(usize::MAX, |byte| {
-            byte.is_ascii_alphanumeric() || b"_.+-/".contains(&byte)
-        });
+        let is_in_word = |byte: u8| byte.is_ascii_alphanumeric() || b"_.+-/".contains(&byte);
+        let word = self.take_while(usize::MAX, is_in_word);
         if word.is_empty() {
-            Err(self.expected(what))
-        } else {
-            Ok(str::from_utf8(word).expect("it is ASCII"))
+            return Err(self.expected(what));
         }
+        Ok(str::from_utf8(word).expect("it is ASCII"))
     }
 
     pub fn is_at_string(&mut self) -> bool {
@@ -83,19 +84,24 @@ impl<'a> Lexer<'a> {
             return Err(self.expected("a string"));
         }
         while self.is_at_string() {
-            let quote = self.next_byte();
-            loop {
-                out.extend(self.take_while(usize::MAX, |byte| {
-                    Some(byte) != quote && !b"\\\n".contains(&byte)
-                }));
-                match self.take_while(1, |byte| byte != b'\n') {
-                    b"\\" => self.escape(out)?,
-                    [] => bail!("a string is not closed"),
-                    _ => break,
-                }
-            }
+            self.string(out)?;
         }
         Ok(())
+    }
+
+    fn string(&mut self, out: &mut Vec<u8>) -> Result<()> {
+        let quote = self.next_byte();
+        let is_plain = |byte| Some(byte) != quote && !b"\\\n".contains(&byte);
+        loop {
+            out.extend(self.take_while(usize::MAX, is_plain));
+
+            // The end of the line is not taken, so that the error names this line.
+            match self.take_while(1, |byte| byte != b'\n') {
+                b"\\" => self.escape(out)?,
+                [] => bail!("a string is not closed"),
+                _quote => return Ok(()),
+            }
+        }
     }
 
     fn digits(&mut self, radix: u32, limit: usize) -> Option<u32> {
@@ -106,28 +112,31 @@ impl<'a> Lexer<'a> {
             .reduce(|sum, digit| sum * radix + digit)
     }
 
+    /// Appends the meaning of what follows a backslash.
     fn escape(&mut self, out: &mut Vec<u8>) -> Result<()> {
+        if let Some(code) = self.digits(8, 3) {
+            out.push(code as u8);
+            return Ok(());
+        }
+
         let invalid = || Error::new("a string has an invalid escape");
-        let byte = match self.digits(8, 3) {
-            Some(code) => code as u8,
-            None => match self.next_byte().ok_or_else(invalid)? {
-                b'a' => 0x07,
-                b'b' => 0x08,
-                b't' => b'\t',
-                b'n' => b'\n',
-                b'v' => 0x0b,
-                b'f' => 0x0c,
-                b'r' => b'\r',
-                b'x' | b'X' => self.digits(16, 2).ok_or_else(invalid)? as u8,
-                letter @ (b'u' | b'U') => {
-                    let code = self.digits(16, if letter == b'u' { 4 } else { 8 });
-                    let character = code.and_then(char::from_u32).ok_or_else(invalid)?;
-                    out.extend(character.encode_utf8(&mut [0; 4]).as_bytes());
-                    return Ok(());
-                }
-                byte @ (b'\\' | b'\'' | b'"' | b'?') => byte,
-                _ => return Err(invalid()),
-            },
+        let byte = match self.next_byte().ok_or_else(invalid)? {
+            b'a' => 0x07,
+            b'b' => 0x08,
+            b't' => b'\t',
+            b'n' => b'\n',
+            b'v' => 0x0b,
+            b'f' => 0x0c,
+            b'r' => b'\r',
+            b'x' | b'X' => self.digits(16, 2).ok_or_else(invalid)? as u8,
+            letter @ (b'u' | b'U') => {
+                let code = self.digits(16, if letter == b'u' { 4 } else { 8 });
+                let character = code.and_then(char::from_u32).ok_or_else(invalid)?;
+                out.extend(character.encode_utf8(&mut [0; 4]).as_bytes());
+                return Ok(());
+            }
+            byte @ (b'\\' | b'\'' | b'"' | b'?') => byte,
+            _ => return Err(invalid()),
         };
         out.push(byte);
         Ok(())

@@ -7,7 +7,7 @@ mod lexer;
 use std::borrow::Cow;
 
 use encoding_rs::UTF_8;
-use prost::encoding::{WireType, encode_key, encode_varint};
+use prost::encoding::{WireType, double, encode_key, encode_varint, float, uint64};
 
 use self::lexer::Lexer;
 use super::dtype;
@@ -95,23 +95,24 @@ pub(super) fn as_text(bytes: &[u8]) -> Result<Option<Cow<'_, str>>> {
 }
 
 /// The binary form of a GraphDef, MetaGraphDef or SavedModel. `None` if the text starts like none of them.
-pub(super) fn to_binary(text: &[u8]) -> Option<Result<Vec<u8>>> {
-    let first = Lexer::new(text).word("a field").ok()?;
-    let roots = ["GraphDef", "MetaGraphDef", "SavedModel"]
-        .map(|name| &MESSAGES[message_index(name).expect("declared")]);
-    let root = roots
-        .into_iter()
-        .find(|root| root.fields.iter().any(|field| field.name == first));
-    let root = root.or((first == "debug_info").then_some(roots[0]))?;
-    Some(translate(root, text))
+pub(super) fn to_binary(text: &[u8]) -> Result<Option<Vec<u8>>> {
+    let Ok(first) = Lexer::new(text).word("a field") else {
+        return Ok(None);
+    };
+
+    // The text does not say which message it is, but its first field does.
+    for root in ["GraphDef", "MetaGraphDef", "SavedModel"].map(declared) {
+        // `proto/` leaves out a graph's debug information, which is never read.
+        if root.field(first).is_some() || first == "debug_info" {
+            return translate(root, text).map(Some);
+        }
+    }
+    Ok(None)
 }
 
 /// The binary form of the file `checkpoint`.
 pub(super) fn checkpoint_state(text: &[u8]) -> Result<Vec<u8>> {
-    translate(
-        &MESSAGES[message_index("CheckpointState").expect("declared")],
-        text,
-    )
+    translate(declared("CheckpointState"), text)
 }
 
 fn translate(root: &Message, text: &[u8]) -> Result<Vec<u8>> {
@@ -129,6 +130,16 @@ fn message_index(name: &str) -> Option<usize> {
     MESSAGES.iter().position(|message| message.name == name)
 }
 
+fn declared(name: &str) -> &'static Message {
+    &MESSAGES[message_index(name).expect("`proto/` declares it")]
+}
+
+impl Message {
+    fn field(&self, name: &str) -> Option<Field> {
+        self.fields.iter().find(|field| field.name == name).copied()
+    }
+}
+
 struct Translator<'a> {
     lexer: Lexer<'a>,
     out: Vec<u8>,
@@ -141,21 +152,39 @@ impl Translator<'_> {
             depth <= MAX_DEPTH,
             "messages nest more than {MAX_DEPTH} deep"
         );
+
         while self.lexer.peek() != closing {
             let field = self.field_name(declared)?;
             self.lexer.eat(b':');
-            if !self.lexer.eat(b'[') {
+            if self.lexer.eat(b'[') {
+                self.list(field, depth)?;
+            } else {
                 self.value(field, depth)?;
-            } else if !self.lexer.eat(b']') {
-                self.value(field, depth)?;
-                while self.lexer.eat(b',') {
-                    self.value(field, depth)?;
-                }
-                self.expect(b']')?;
             }
-            _ = self.lexer.eat(b',') || self.lexer.eat(b';');
+
+            // Either separator may follow a field.
+            if !self.lexer.eat(b',') {
+                self.lexer.eat(b';');
+            }
         }
-        closing.map_or(Ok(()), |bracket| self.expect(bracket))
+
+        if let Some(bracket) = closing {
+            self.expect(bracket)?;
+        }
+        Ok(())
+    }
+
+    /// The values of a repeated field, after their opening bracket.
+    fn list(&mut self, field: Option<Field>, depth: usize) -> Result<()> {
+        if self.lexer.eat(b']') {
+            return Ok(());
+        }
+
+        self.value(field, depth)?;
+        while self.lexer.eat(b',') {
+            self.value(field, depth)?;
+        }
+        self.expect(b']')
     }
 
     fn expect(&mut self, symbol: u8) -> Result<()> {
@@ -166,40 +195,41 @@ impl Translator<'_> {
         }
     }
 
+    /// `None` for a field that is to be skipped.
     fn field_name(&mut self, declared: &Message) -> Result<Option<Field>> {
-        let find = |name: &str| {
-            declared
-                .fields
-                .iter()
-                .find(|field| field.name == name)
-                .copied()
-        };
-        if !self.lexer.eat(b'[') {
-            let name = self.lexer.word("a field")?;
-            let field = find(name);
-            let is_understood =
-                field.is_some() || !VALUES.contains(&declared.name) || IDLE_FIELDS.contains(&name);
-            ensure!(is_understood, "{} has no field {name:.40}", declared.name);
-            return Ok(field);
+        if self.lexer.eat(b'[') {
+            return self.packed_type(declared);
         }
-        // The value of an `Any` is written as a message, after the URL of its type.
-        let message = self
-            .lexer
-            .word("a type")?
-            .rsplit('.')
-            .next()
-            .and_then(message_index);
+
+        let name = self.lexer.word("a field")?;
+        let field = declared.field(name);
+        let may_skip = !VALUES.contains(&declared.name) || IDLE_FIELDS.contains(&name);
+        ensure!(
+            field.is_some() || may_skip,
+            "{} has no field {name:.40}",
+            declared.name
+        );
+        Ok(field)
+    }
+
+    /// The value of an `Any` is written as a message, after the URL of its type in brackets.
+    fn packed_type(&mut self, any: &Message) -> Result<Option<Field>> {
+        let url = self.lexer.word("a type")?;
         self.expect(b']')?;
-        Ok(find("value").zip(message).map(|(field, index)| Field {
-            kind: FieldKind::Message(index),
-            ..field
-        }))
+
+        let name = url.rsplit('.').next().unwrap_or(url);
+        let (Some(mut field), Some(index)) = (any.field("value"), message_index(name)) else {
+            return Ok(None);
+        };
+        field.kind = FieldKind::Message(index);
+        Ok(Some(field))
     }
 
     fn value(&mut self, field: Option<Field>, depth: usize) -> Result<()> {
         let Some(Field { name, number, kind }) = field else {
             return self.skip_value(depth);
         };
+
         match kind {
             FieldKind::Message(index) => {
                 self.delimited(number, |this| this.message(&MESSAGES[index], depth))
@@ -226,12 +256,11 @@ impl Translator<'_> {
     }
 
     fn message(&mut self, declared: &Message, depth: usize) -> Result<()> {
-        let closing = if self.lexer.eat(b'<') {
-            b'>'
-        } else {
-            self.expect(b'{').map(|()| b'}')?
-        };
-        self.fields(declared, Some(closing), depth + 1)
+        if self.lexer.eat(b'<') {
+            return self.fields(declared, Some(b'>'), depth + 1);
+        }
+        self.expect(b'{')?;
+        self.fields(declared, Some(b'}'), depth + 1)
     }
 
     /// Writes the content first, then turns its length to the front.
@@ -249,6 +278,7 @@ impl Translator<'_> {
         Ok(())
     }
 
+    /// `None` if `word` is no value of that kind.
     fn scalar(
         &mut self,
         number: u32,
@@ -257,44 +287,47 @@ impl Translator<'_> {
         word: &str,
     ) -> Option<()> {
         let out = &mut self.out;
-        let real = || float(word).map(|value| if is_negative { -value } else { value });
-        let whole = || {
-            integer(word).map(|value| {
-                if is_negative {
-                    value.wrapping_neg()
-                } else {
-                    value
-                }
-            })
-        };
-        let varint = match (kind, word) {
-            (FieldKind::Float, _) => {
-                return real().map(|x| prost::encoding::float::encode(number, &(x as f32), out));
-            }
-            (FieldKind::Double, _) => {
-                return real().map(|x| prost::encoding::double::encode(number, &x, out));
-            }
-            (FieldKind::Bool, "true" | "True" | "t") => 1,
-            (FieldKind::Bool, "false" | "False" | "f") => 0,
-            (FieldKind::DataType, _) => dtype::code(word).map(|code| code as u64).or_else(whole)?,
-            (FieldKind::Int32, _) => i32::try_from(whole()? as i64).ok()? as u64,
-            _ => whole()?,
-        };
-        prost::encoding::uint64::encode(number, &varint, out);
+        match kind {
+            FieldKind::Float => float::encode(number, &(real(is_negative, word)? as f32), out),
+            FieldKind::Double => double::encode(number, &real(is_negative, word)?, out),
+            _ => uint64::encode(number, &varint(kind, is_negative, word)?, out),
+        }
         Some(())
     }
 }
 
-fn integer(word: &str) -> Option<u64> {
-    match word.as_bytes() {
-        [b'0', b'x' | b'X', ..] => u64::from_str_radix(&word[2..], 16).ok(),
-        [b'0', ..] => u64::from_str_radix(word, 8).ok(),
-        _ => word.parse().ok(),
+/// A bool, a type or an integer, in two's complement.
+fn varint(kind: FieldKind, is_negative: bool, word: &str) -> Option<u64> {
+    match (kind, word) {
+        (FieldKind::Bool, "true" | "True" | "t") => Some(1),
+        (FieldKind::Bool, "false" | "False" | "f") => Some(0),
+        (FieldKind::DataType, _) if word.starts_with("DT_") => Some(dtype::code(word)? as u64),
+        (FieldKind::Int32, _) => {
+            let value = i32::try_from(integer(is_negative, word)? as i64).ok()?;
+            Some(value as u64)
+        }
+        _ => integer(is_negative, word),
     }
 }
 
-fn float(word: &str) -> Option<f64> {
-    word.parse()
-        .ok()
-        .or_else(|| word.strip_suffix(['f', 'F'])?.parse().ok())
+fn integer(is_negative: bool, word: &str) -> Option<u64> {
+    let magnitude = match word.as_bytes() {
+        [b'0', b'x' | b'X', ..] => u64::from_str_radix(&word[2..], 16).ok()?,
+        [b'0', ..] => u64::from_str_radix(word, 8).ok()?,
+        _ => word.parse().ok()?,
+    };
+    Some(if is_negative {
+        magnitude.wrapping_neg()
+    } else {
+        magnitude
+    })
+}
+
+fn real(is_negative: bool, word: &str) -> Option<f64> {
+    // `inf` ends in what is otherwise a suffix, so the whole word is tried first.
+    let magnitude: f64 = match word.parse() {
+        Ok(magnitude) => magnitude,
+        Err(_) => word.strip_suffix(['f', 'F'])?.parse().ok()?,
+    };
+    Some(if is_negative { -magnitude } else { magnitude })
 }
