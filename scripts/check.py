@@ -29,6 +29,14 @@ def call(*command: str | Path) -> None:
         raise Mismatch(f"{Path(command[0]).name}: {error.stderr or error!s}".strip()) from error
 
 
+def call_tflrun(tflrun: Path, model: Path, runs: list[tuple[Path, Path]]) -> None:
+    """Each run is a file of inputs and a file for the outputs. They share one process, and so the model's state."""
+    arguments = []
+    for inputs, outputs in runs:
+        arguments += [f"-i{inputs}", f"-o{outputs}"]
+    call(tflrun, model, *arguments)
+
+
 def run_in_litert(model: Path, runs: list[tuple[Path, Path]]) -> None:
     runner = Interpreter(model_path=str(model)).get_signature_runner("serving_default")
     for inputs, outputs in runs:
@@ -61,12 +69,15 @@ def check(sample: Path, binaries: Path, flags: list[str]) -> None:
     if source.stem == "model":
         inputs, outputs = (",".join(np.load(sample / file)) for file in ("in0.npz", "out0.npz"))
         flags = [*flags, "--inputs", inputs, "--outputs", outputs]
+
     with tempfile.TemporaryDirectory() as name:
         model = Path(name, "model.tflite")
         runs = [(path, Path(name, path.name)) for path in sorted(sample.glob("in?.npz"))]
+
         call(binaries / "tflconv", source, "-o", model, *flags)
-        call(binaries / "tflrun", model, *(word for i, o in runs for word in (f"-i{i}", f"-o{o}")))
+        call_tflrun(binaries / "tflrun", model, runs)
         compare("tflrun", sample, runs)
+
         run_in_litert_apart(model, runs)
         compare("LiteRT", sample, runs)
 
@@ -77,13 +88,16 @@ def main() -> None:
     parser.add_argument("--binaries", type=Path, default=Path("target/debug"), help="the folder of tflconv and tflrun")
     parser.add_argument("--flags", default="", help="for tflconv, as in --flags=--no-inline")
     args = parser.parse_args()
-    samples, failures = [path for path in args.samples if path.is_dir()], 0
+
+    samples = [path for path in args.samples if path.is_dir()]
+    failures = 0
     for sample in samples:
         try:
             check(sample, args.binaries, shlex.split(args.flags))
         except Mismatch as error:
             print(f"{sample}: {error}", flush=True)
             failures += 1
+
     print(f"{len(samples) - failures} of {len(samples)} samples give TensorFlow's results")
     sys.exit(failures > 0 or not samples)
 

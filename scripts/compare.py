@@ -53,16 +53,20 @@ def main() -> None:
     parser.add_argument("--tflconv", default="tflconv")
     parser.add_argument("--tflrun", default="tflrun")
     args = parser.parse_args()
+
     with tempfile.TemporaryDirectory() as folder:
         ours, official, archive = (Path(folder, name) for name in ("ours.tflite", "official.tflite", "in.npz"))
         conversion = process_seconds(args.tflconv, args.model, "-o", ours)
         inputs = random_inputs(ours)
         np.savez(archive, **inputs)
-        file = litert_seconds(ours, inputs)
-        count = int(SECONDS_PER_ROUND / file) + 1
+        litert = litert_seconds(ours, inputs)
+
+        # The difference between many runs and one leaves out the time to start and load.
+        count = int(SECONDS_PER_ROUND / litert) + 1
         run = [args.tflrun, ours, "--signature", signature(ours)[1], "-i", archive, "--repeat"]
         tflrun = (process_seconds(*run, str(1 + count)) - process_seconds(*run, "1")) / count
-        rows = {"conversion": conversion, "our file in LiteRT": file, "our file in tflrun": tflrun}
+        rows = {"conversion": conversion, "our file in LiteRT": litert, "our file in tflrun": tflrun}
+
         try:
             convert = tf.lite.TFLiteConverter.from_saved_model
             call = seconds(lambda: official.write_bytes(convert(str(args.model)).convert()))
@@ -70,6 +74,7 @@ def main() -> None:
         except Exception:  # noqa: BLE001 - it fails with errors of many types
             print("TensorFlow's converter makes no file that runs with builtin operators only.")
             peers = [float("nan")] * 3
+
     print(f"{'':<20}{'ours, ms':>12}{'official, ms':>14}{'ratio':>9}")
     for (name, own), peer in zip(rows.items(), peers, strict=True):
         print(f"{name:<20}{own * 1e3:>12.4g}{peer * 1e3:>14.4g}{peer / own:>9.3g}")

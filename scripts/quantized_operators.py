@@ -66,12 +66,14 @@ def products(dtype: str, is_per_channel: bool) -> Iterator[Case]:
             bias = constant(dtype, [channels], None)
         else:
             bias = constant("int64" if dtype == "int16" else "int32", [channels], x.scales * scales, 9000)
-        name += " per channel" * is_per_channel
+        if is_per_channel:
+            name += " per channel"
         return Case(name, operator, [x, weights, bias], real(dtype, shapes[2], 4), options)
 
     for rows in (1, 15):
         dense = options("FullyConnected", fusedActivationFunction=RELU * (rows > 1), asymmetricQuantizeInputs=True)
         yield layer(f"{rows} rows", "FULLY_CONNECTED", [[rows, 37], [43, 37], [rows, 43]], dense)
+
     strided = options("Conv2D", strideW=2, strideH=1, fusedActivationFunction=RELU6)
     yield layer("strided", "CONV_2D", [[2, 6, 7, 3], [10, 3, 3, 3], [2, 6, 4, 10]], strided)
     plain = options("Conv2D", strideW=1, strideH=1, padding=VALID)
@@ -80,6 +82,7 @@ def products(dtype: str, is_per_channel: bool) -> Iterator[Case]:
     yield layer("dilated", "CONV_2D", [[1, 6, 7, 5], [9, 2, 3, 5], [1, 6, 7, 9]], dilated)
     if dtype == "int8":
         yield layer("grouped", "CONV_2D", [[1, 5, 5, 6], [10, 2, 2, 3], [1, 4, 4, 10]], plain)
+
     if dtype != "float32" or is_per_channel:
         for depth, multiplier, stride in ((19, 1, 1), (40, 1, 2), (3, 2, 1)):
             depthwise = options("DepthwiseConv2D", strideW=stride, strideH=stride, depthMultiplier=multiplier)
@@ -97,6 +100,7 @@ def others(dtype: str) -> Iterator[Case]:
     shape, half = [2, 4, 6, 5], [2, 2, 3, 5]
     x, other, y = real(dtype, shape, 2), real(dtype, [6, 5], 3, -0.2), real(dtype, shape, 4, 0.3)
     signed, positive = real(dtype, shape, 1, 0), real(dtype, shape, 1 if dtype == "int16" else 0.5, 1)
+
     for operator in ("ADD", "SUB", "MUL"):
         fused = options(operator.title(), fusedActivationFunction=RELU * (operator == "SUB"))
         yield Case("", operator, [x, other], y, fused)
@@ -114,6 +118,7 @@ def others(dtype: str) -> Iterator[Case]:
     pool = options("Pool2D", strideW=2, strideH=2, filterWidth=3, filterHeight=3)
     for operator in ("MAX_POOL_2D", "AVERAGE_POOL_2D"):
         yield Case("", operator, [x], real(dtype, half, 2), pool)
+
     yield Case("", "DEQUANTIZE", [x], real("float32", shape, 1))
     yield Case("from floats", "QUANTIZE", [real("float32", shape, 1)], signed)
     for target in {"int8": ["uint8", "int16"], "uint8": ["int8"], "int16": ["int8", "int16", "int32"]}[dtype]:
@@ -121,6 +126,7 @@ def others(dtype: str) -> Iterator[Case]:
     if dtype == "int16":
         yield Case("", "BATCH_MATMUL", [x, real(dtype, [5, 5], 1)], y, options("BatchMatMul"))
         return
+
     yield Case("", "TANH", [x], signed)
     yield Case("", "LOGISTIC", [x], positive)
     yield Case("", "SOFTMAX", [x], positive, options("Softmax", beta=1.0))
@@ -133,6 +139,7 @@ def others(dtype: str) -> Iterator[Case]:
     if dtype == "uint8":
         yield Case("", "CONCATENATION", [x, y], real(dtype, [4, 4, 6, 5], 3), options("Concatenation"))
         return
+
     yield Case("", "SQUARED_DIFFERENCE", [x, other], y)
     yield Case("", "ABS", [x], y)
     yield Case("", "EXP", [x], y)
@@ -143,14 +150,17 @@ def others(dtype: str) -> Iterator[Case]:
 
 
 def lstm(dtype: str, variant: str) -> Case:
-    is_integer, depth, units = dtype == "int8", 7, 12
-    width, batch = 5 if variant == "projection" else units, 6 if variant == "time major" else 2
+    is_integer = dtype == "int8"
+    depth, units = 7, 12
+    width = 5 if variant == "projection" else units
+    batch = 6 if variant == "time major" else 2
     x, y = real(dtype, [2, 6, depth], 1), real(dtype, [2, 6, width], 1, 0.02)
     hidden = real("int8", [0], 1, 0.02 * (variant != "projection"))
 
     def bias(count: int) -> Tensor:
         return constant("int32", [count], 1e-4, 5000) if is_integer else constant(dtype, [count], None)
 
+    # The order is the builtin's: weights, peepholes, biases, the projection, the two states, and layer norms.
     operands: list[Tensor | None] = [x]
     operands += [constant("int8", [units, size], 0.007) for size in (depth, width) for _ in range(4)]
     peephole = ("int16", [units], 2e-5, 30000) if is_integer else ("int8", [units], 0.005, 127)
@@ -161,8 +171,10 @@ def lstm(dtype: str, variant: str) -> Case:
     cell = Tensor("int16", [batch, units], 2**-11) if is_integer else Tensor(dtype, [batch, units])
     cell.is_state = True
     operands += [cell, None, None, None, None]
+
     if variant == "coupled":
         operands[1] = operands[5] = operands[12] = None
+
     fields = {"cellClip": 1.5, "timeMajor": variant == "time major", "asymmetricQuantizeInputs": True}
     chosen = options("UnidirectionalSequenceLSTM", fusedActivationFunction=TANH, **fields)
     intermediates = [Tensor("float32", [0])] * 4 + [hidden] if is_integer else []
@@ -175,6 +187,7 @@ def svdfs() -> Iterator[Case]:
     for dtype, scale in (("float32", None), ("int8", 0.01)):
         weights = [constant(dtype, shape, scale) for shape in ([10, 9], [10, 4])]
         yield Case(f"{dtype} weights", "SVDF", [x, *weights, constant("float32", [5], None), state], y, chosen)
+
     weights = [constant("int8", [10, 9], 0.01), constant("int16", [10, 4], 0.001, 1000), constant("int32", [5], 1e-6)]
     state = Tensor("int16", [2, 40], 0.001, is_state=True)
     yield Case("", "SVDF", [real("int8", [2, 9], 1), *weights, state], real("int8", [2, 5], 4), chosen)
@@ -182,8 +195,9 @@ def svdfs() -> Iterator[Case]:
 
 def cases() -> Iterator[Case]:
     for dtype in ("int8", "uint8", "int16", "float32"):
-        for is_per_channel in (False, True)[: 1 if dtype == "uint8" else 2]:
-            yield from products(dtype, is_per_channel)
+        yield from products(dtype, is_per_channel=False)
+        if dtype != "uint8":
+            yield from products(dtype, is_per_channel=True)
     for dtype in ("int8", "uint8", "int16"):
         yield from others(dtype)
     for variant in ("plain", "time major", "coupled", "peepholes", "projection"):
@@ -199,6 +213,7 @@ def file(case: Case) -> bytes:
             return -1
         index, dtype = len(graph.tensors), getattr(schema.TensorType, tensor.dtype.upper())
         made = schema.TensorT(name=f"t{index}", type=dtype, shape=list(tensor.shape), isVariable=tensor.is_state)
+
         if tensor.scales is not None:
             scales = np.atleast_1d(tensor.scales).tolist()
             made.quantization = schema.QuantizationParametersT(
@@ -218,6 +233,7 @@ def file(case: Case) -> bytes:
         operator.builtinOptionsType = getattr(schema.BuiltinOptions, type(case.options).__name__[:-1])
         operator.builtinOptions = case.options
     graph.operators, graph.outputs = [operator], operator.outputs
+
     code = getattr(schema.BuiltinOperator, case.operator)
     codes = [schema.OperatorCodeT(builtinCode=code, deprecatedBuiltinCode=min(code, 127))]
     builder = flatbuffers.Builder()

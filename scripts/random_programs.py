@@ -91,6 +91,7 @@ class Program:
                 return tf.concat(inputs[:-1], inputs[-1])
             case "Cast":
                 return tf.cast(inputs[0], tf.as_dtype(node.attr["DstT"].type))
+
         op = getattr(tf.raw_ops, node.op)
         named = dict(zip(inspect.signature(op).parameters, inputs, strict=False))
         return op(**named, **{key: attr.i for key, attr in node.attr.items()})
@@ -102,7 +103,8 @@ class Program:
         def invariant(value: Any) -> tf.TensorShape:
             if isinstance(value, tf.TensorArray):
                 return tf.TensorShape(None)
-            return self.specs[{0: 0, 2: 1, 3: 2}[value.shape.rank]].shape
+            # Each value has the shape of the program's input of its rank.
+            return next(spec.shape for spec in self.specs if spec.shape.rank == value.shape.rank)
 
         return tf.while_loop(
             lambda *values: self.call(cond, [*values, *captured])[0],
@@ -112,7 +114,8 @@ class Program:
         )
 
     def runs(self, seed: int) -> list[Arrays]:
-        random, runs = np.random.default_rng(seed), []
+        random = np.random.default_rng(seed)
+        runs = []
         for n, length, batch in RUNS:
             rows = random.standard_normal([length + 1, self.element_shape[0] or batch, self.element_shape[1]])
             runs.append({"n": np.int32(n), "h": rows[0].astype(np.float32), "xs": rows[1:].astype(np.float32)})
@@ -126,6 +129,7 @@ def main() -> None:
     parser.add_argument("count", type=int)
     parser.add_argument("--generator", default="target/debug/examples/random_program")
     args = parser.parse_args()
+
     for seed in range(args.first, args.first + args.count):
         program = Program(subprocess.check_output([args.generator, str(seed)], text=True))
         for encoding in Encoding:

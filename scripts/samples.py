@@ -37,6 +37,7 @@ def trace(function: Callable[..., Arrays], specs: Sequence[tf.TensorSpec], encod
     if encoding is Encoding.LOWERED:
         traced = tf.function(named, autograph=False).get_concrete_function(*specs)
         return convert_variables_to_constants_v2(traced, lower_control_flow=True).graph.as_graph_def()
+
     if encoding is Encoding.TF1:
         v1.disable_control_flow_v2()
     try:
@@ -52,6 +53,7 @@ def write_graph(file: Path, graph: GraphDef, outputs: Sequence[str], runs: Seque
     file.parent.mkdir(parents=True)
     is_text = file.suffix == ".pbtxt"
     file.write_bytes(text_format.MessageToBytes(graph) if is_text else graph.SerializeToString(deterministic=True))
+
     as_written = v1.ConfigProto(graph_options={"rewrite_options": {"disable_meta_optimizer": True}})
     with tf.Graph().as_default(), v1.Session(config=as_written) as session:
         tf.import_graph_def(graph, name="")

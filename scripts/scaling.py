@@ -116,6 +116,7 @@ def frames(size: int) -> Text:
         yield node(at + "array", "TensorArrayV3", "trips", dtype=FLOAT)
         for name, source in [("n", "trips"), ("handle", at + "array")]:
             yield node(at + name, "Enter", source, frame_name=frame, is_constant="b:true")
+
         for name, source in [("i", "zero"), ("h", last), ("flow", at + "array:1")]:
             value = at + name
             yield node(f"{value}_enter", "Enter", source, frame_name=frame)
@@ -123,6 +124,7 @@ def frames(size: int) -> Text:
             yield node(f"{value}_switch", "Switch", f"{value}_merge", at + "go")
             yield node(value, "Identity", f"{value}_switch:1") + node(f"{value}_exit", "Exit", f"{value}_switch")
             yield node(f"{value}_next", "NextIteration", f"{value}_new")
+
         yield node(at + "less", "Less", at + "i_merge", at + "n") + node(at + "go", "LoopCond", at + "less")
         yield constant(at + "one", 1, f"^{at}i") + node(at + "i_new", "AddV2", at + "i", at + "one")
         yield node(at + "h_new", "Cos", at + "h")
@@ -170,6 +172,7 @@ def measure(family: Callable[[int], Text], size: int, binaries: Path, folder: Pa
     source, file, inputs = (folder / name for name in ("model.pbtxt", "model.tflite", "x.npy"))
     header = b"{'descr':'<f4','fortran_order':False,'shape':(4,)}\n"
     inputs.write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + bytes(16))
+
     # A child's peak memory is at least its parent's, so the text is made in a process of its own.
     with source.open("w") as out:
         subprocess.run([sys.executable, __file__, binaries, family.__name__, f"--print={size}"], stdout=out, check=True)
@@ -186,15 +189,18 @@ def main() -> int:
     parser.add_argument("--print", type=int, metavar="SIZE", help="only print the graph of this size")
     arguments = parser.parse_args()
     chosen = [family for family in FAMILIES if family.__name__ in arguments.families or not arguments.families]
+
     if arguments.print:
         print(node("x", "Placeholder", dtype=FLOAT, shape="shape{dim{size:4}}"), constant("zero", 0))
         sys.stdout.writelines(chosen[0](arguments.print))
         return 0
+
     worst = 0.0
     for family in chosen:
         size = FAMILIES[family]
         with tempfile.TemporaryDirectory() as folder:
             small, large = (measure(family, n, arguments.binaries, Path(folder)) for n in (size // 10, size))
+
         for command, before, (seconds, megabytes) in zip(("tflconv", "tflrun"), small, large, strict=True):
             time, memory = seconds / before[0], megabytes / before[1]
             worst = max(worst, time, memory)

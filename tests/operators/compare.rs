@@ -21,12 +21,8 @@ pub fn compare(found: TensorView, expected: TensorView, tolerance: f64) -> Resul
 
     let (found, expected) = (numbers(found), numbers(expected));
     let is_inexact = dtype.is_float() || dtype.is_complex();
-    if is_inexact
-        && found
-            .iter()
-            .zip(&expected)
-            .all(|(&x, &y)| is_close(x, y, tolerance))
-    {
+    let mut pairs = found.iter().zip(&expected);
+    if is_inexact && pairs.all(|(&x, &y)| is_close(x, y, tolerance)) {
         return Ok(());
     }
     Err(format!("is {found:.6?}, not {expected:.6?}"))
@@ -43,18 +39,13 @@ fn is_close(found: f64, expected: f64, tolerance: f64) -> bool {
 /// A complex number counts as two.
 fn numbers(tensor: TensorView) -> Vec<f64> {
     if tensor.dtype() == DType::C64 {
-        return tensor
-            .bytes()
-            .as_chunks()
-            .0
+        let (parts, _) = tensor.bytes().as_chunks();
+        return parts
             .iter()
             .map(|&part| f32::from_le_bytes(part).into())
             .collect();
     }
-    cast(tensor, DType::F64)
-        .unwrap()
-        .view()
-        .elements()
-        .unwrap()
-        .to_vec()
+
+    let doubles = cast(tensor, DType::F64).unwrap();
+    doubles.view().elements().unwrap().to_vec()
 }

@@ -15,9 +15,9 @@ const PAIR: &str = "dtype=type:DT_UINT8 shape=shape{dim{size:2},dim{size:2}}";
 
 fn varints(numbers: &[usize]) -> Vec<u8> {
     let mut bytes = Vec::new();
-    numbers
-        .iter()
-        .for_each(|&number| encode_varint(number as u64, &mut bytes));
+    for &number in numbers {
+        encode_varint(number as u64, &mut bytes);
+    }
     bytes
 }
 
