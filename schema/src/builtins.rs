@@ -326,7 +326,8 @@ builtins! {
             7: x.is(I16),
             9: hybrid(x, weights) && asymmetric_inputs,
             10: weights.is(I4),
-            11: bias_type(x, weights, bias).is_some(),
+            // A 32-bit bias needs no new version: the default kernels always read it as such.
+            11: bias_type(x, weights, bias) == Some(I64),
             12: hybrid(x, weights) && weights.is_per_channel(),
             13: x.is(I16) && weights.is(I4),
         };
