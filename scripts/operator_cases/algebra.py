@@ -9,7 +9,7 @@ from .table import complexes, const, each, f32, fixed, floats, i32, i64, ints, n
 
 FLAGS = [(False, False), (True, False), (False, True), (True, True)]
 ALIGNMENTS = ("RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT")
-EQUATIONS = {
+EQUATIONS: dict[str, list[Any]] = {
     "ij,jk->ki": [(2, 3), (3, 4)],
     "bij,bjk->bik": [(2, 2, 3), (2, 3, 2)],
     "bqhd,bkhd->bhqk": [(2, 3, 2, 2), (2, 2, 2, 2)],

@@ -88,7 +88,7 @@ CASES = [
     *each(f"Equal NotEqual {ORDERINGS}", i64([2**40, 2**40 + 1, -1]), i64(2**40)),
     *each("Equal Less", ints(6, low=0, high=3, dtype=np.uint8), ints(6, low=0, high=3, dtype=np.uint8)),
     *each("Equal NotEqual", strings(["a", "bc", ""]), strings("bc")),
-    *each("Equal NotEqual", np.complex64([1 + 2j, 1 + 3j]), np.complex64([1 + 2j, 1 + 2j])),
+    *each("Equal NotEqual", np.array([1 + 2j, 1 + 3j], np.complex64), np.array([1 + 2j, 1 + 2j], np.complex64)),
     *each("Equal NotEqual", fixed(ints(2)), fixed(ints(3)), incompatible_shape_error=False),
     *each("Equal LogicalAnd LogicalOr", np.array([[False], [True]]), np.array([False, True])),
     op("LogicalNot", bools(2, 3)),

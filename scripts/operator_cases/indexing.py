@@ -38,7 +38,7 @@ CASES = [
     op("GatherNd", ints(4, 2), fixed(ROWS), bad_indices_policy="IGNORE").but(refusal="bad_indices_policy"),
     op("OneHot", i32([0, 2, -1, 5]), 3, 2.0, -1.0),
     op("OneHot", i64([[0, 2], [1, 1]]), i32(3), i32(1), i32(0), axis=1),
-    op("OneHot", np.uint8([1, 0]), 2, True, False, axis=0),
+    op("OneHot", np.array([1, 0], np.uint8), 2, True, False, axis=0),
     *[op("Where", x) for x in (bools(3, 4), f32([0, 1.5, 0, -2]), ints(2, 3, low=0, high=2))],
     # Searching
     *each("Unique UniqueWithCounts", i32(REPEATS)),

@@ -11,7 +11,7 @@ from .table import Case, const, each, f32, fixed, i32, i64, node, op, program
 DRAWS = 20_000
 SEEDS = {"seed": 3, "seed2": 5}
 SEED = fixed(i32([1, -2]))
-KEY, COUNTER = const(np.uint64([0x0123456789ABCDEF])), const(np.uint64([2**32 - 1, 7]))
+KEY, COUNTER = const(np.array([0x0123456789ABCDEF], np.uint64)), const(np.array([2**32 - 1, 7], np.uint64))
 
 
 def shares(*events: Any) -> Any:

@@ -232,7 +232,7 @@ fn describe_foreign(bytes: &[u8]) -> &'static str {
     } else if starts_with(&[LFS_POINTER]) {
         "this is a Git LFS pointer, not the model; fetch the model with `git lfs pull`"
     } else if bytes.get(4..8) == Some(b"TFL3") {
-        "this is already a TFLite file; run it with tflrun"
+        "this is a TFLite file, which is read only by its own name, and not from a pipe or a folder"
     } else if starts_with(&[b"\x89HDF"]) {
         "this is a Keras HDF5 (.h5) file; load it in Keras and write a SavedModel with model.export(folder)"
     } else if starts_with(&[b"PK\x03\x04"])

@@ -103,6 +103,9 @@ fn integer_attr(op: &SourceOp, key: &str, default: Option<i64>) -> Result<i64> {
 /// The first `count` lines, or all. As in TensorFlow, they are bytes, less every carriage return.
 fn read_lines(path: &Path, count: Option<usize>) -> Result<Vec<Vec<u8>>> {
     let text = source::map(path)?;
+    // TensorFlow fails on an empty file and on an empty line, whichever column it reads.
+    ensure!(!text.is_empty(), "{} is empty", path.display());
+
     let mut lines = Vec::new();
     for line in text
         .split_inclusive(|&byte| byte == b'\n')
@@ -110,6 +113,12 @@ fn read_lines(path: &Path, count: Option<usize>) -> Result<Vec<Vec<u8>>> {
     {
         let mut line = line.to_vec();
         line.retain(|byte| !b"\r\n".contains(byte));
+        ensure!(
+            !line.is_empty(),
+            "line {} of {} is empty",
+            lines.len() + 1,
+            path.display()
+        );
         lines.push(line);
     }
 
@@ -147,12 +156,7 @@ impl TextFile<'_> {
     }
 
     fn cell(&self, number: usize, index: i64, dtype: DType) -> Option<Vec<u8>> {
-        // TensorFlow fails on an empty line, whichever column it reads.
         let line = &self.lines[number];
-        if line.is_empty() {
-            return None;
-        }
-
         match index {
             WHOLE_LINE => parse(line.clone(), dtype, self.offset),
             LINE_NUMBER => {

@@ -99,7 +99,7 @@ fn other_kinds_of_file_are_told_what_they_are() {
         error: model: this is a .keras archive; load it in Keras and write a SavedModel with model.export(folder)
         error: model: this is an ONNX model; tflconv reads TensorFlow models only, so convert it to a SavedModel first
         error: model: this is MLIR; convert the GraphDef or SavedModel that it was made from
-        error: model: this is already a TFLite file; run it with tflrun
+        error: model: this is a TFLite file, which is read only by its own name, and not from a pipe or a folder
         error: model: this is a Git LFS pointer, not the model; fetch the model with `git lfs pull`
         error: model: the file is damaged or cut short
         error: model: this is not a GraphDef, MetaGraphDef or SavedModel

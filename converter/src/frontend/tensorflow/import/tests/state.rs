@@ -337,6 +337,20 @@ fn assets_of_one_name_are_told_apart_by_their_subfolders() {
 }
 
 #[test]
+fn an_empty_vocabulary_or_line_is_refused_as_in_tensorflow() {
+    let folder = tempfile::tempdir().unwrap();
+    let lines = table_from("t", "words.txt", "key_index=i:0 value_index=i:-1");
+    let import = |content: &str| {
+        std::fs::write(folder.path().join("words.txt"), content).unwrap();
+        import_in(folder.path(), graph(&lines), &options(&[], &["t_size"]))
+    };
+
+    expect![[r#"error: the value of "t": words.txt is empty"#]].assert_eq(&import(""));
+    expect![[r#"error: the value of "t": line 2 of words.txt is empty"#]]
+        .assert_eq(&import("one\n\r\n"));
+}
+
+#[test]
 fn an_init_op_that_is_missing_is_not_guessed() {
     let nodes = graph(&table_from("t", "words.txt", ""));
     let rest = signature("s", &[], &[("y", "t_size")])
