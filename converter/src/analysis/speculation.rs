@@ -30,12 +30,14 @@ fn shapes_always_fit(func: &Function, builtin: &Op, op: &OpData) -> Option<bool>
     if shapes.iter().all(|dims| is_fixed(dims)) {
         return Some(true);
     }
+
     let result = dims(func, *op.results.first()?)?;
     let alike_but_on = |axis: Option<usize>, other: &[Dim]| {
         shapes
             .iter()
             .all(|dims| (0..dims.len()).all(|at| Some(at) == axis || dims[at] == other[at]))
     };
+
     // What an op splits is fine if the parts have a known size wherever they differ from it.
     let splits_evenly = |whole: &[Dim]| {
         whole
@@ -43,25 +45,7 @@ fn shapes_always_fit(func: &Function, builtin: &Op, op: &OpData) -> Option<bool>
             .zip(result)
             .all(|(a, b)| a == b || a.known().is_some())
     };
-    let factors = |dims: &[Dim]| {
-        let mut open: Vec<u32> = dims
-            .iter()
-            .filter_map(|dim| {
-                if let Dim::Symbol(id) = dim {
-                    Some(*id)
-                } else {
-                    None
-                }
-            })
-            .collect();
-        open.sort_unstable();
-        (
-            open,
-            dims.iter()
-                .filter_map(|dim| dim.known())
-                .fold(1, i64::saturating_mul),
-        )
-    };
+
     Some(match builtin {
         _ if builtin.is_elementwise() => shapes.iter().all(|dims| {
             dims.iter()
@@ -107,6 +91,21 @@ fn shapes_always_fit(func: &Function, builtin: &Op, op: &OpData) -> Option<bool>
     })
 }
 
+/// The symbols among `dims` in order, and the product of the known sizes.
+fn factors(dims: &[Dim]) -> (Vec<u32>, i64) {
+    let mut symbols = Vec::new();
+    let mut known: i64 = 1;
+    for &dim in dims {
+        match dim {
+            Dim::Symbol(symbol) => symbols.push(symbol),
+            Dim::Known(size) => known = known.saturating_mul(size),
+            Dim::Unknown => {}
+        }
+    }
+    symbols.sort_unstable();
+    (symbols, known)
+}
+
 /// Whether running `op` is sure to succeed, so that it may run where the source would not have run it.
 pub(crate) fn cannot_fail(func: &Function, op: &OpData) -> bool {
     use Op::*;
@@ -118,7 +117,9 @@ pub(crate) fn cannot_fail(func: &Function, op: &OpData) -> bool {
         .ty
         .tensor()
         .is_some_and(|ty| ty.dtype.is_float());
+
     let takes_any_values = match builtin {
+        // A divisor of zero fails these, and so does a negative power of an integer.
         Div { .. } | FloorDiv | FloorMod | Pow if !is_float || *builtin == FloorDiv => constant(1)
             .and_then(|data| data.splat_value())
             .is_some_and(|number| number > 0.0),

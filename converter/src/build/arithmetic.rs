@@ -64,6 +64,8 @@ impl Builder {
             Operand::Float(number) => number,
         };
         ensure!(dtype.size().is_some(), "there is no arithmetic on {dtype}");
+
+        // A complex number has an imaginary part too.
         let parts = [number, 0.0]
             .into_iter()
             .take(1 + usize::from(dtype.is_complex()));
@@ -158,6 +160,7 @@ impl Builder {
 
     /// The product of the matrices in the last two axes, each transposed first if its flag says so.
     pub fn mat_mul(&mut self, x: Value, y: Value, [adj_x, adj_y]: [bool; 2]) -> Result<Value> {
+        // Delegates pack the weights of FULLY_CONNECTED once, and quantizers know it best.
         let is_weight = self
             .constant(y)
             .is_some_and(|y| y.shape().len() == 2 && y.count() > 0);
@@ -174,6 +177,7 @@ impl Builder {
                 &[x, y],
             );
         }
+
         let x = if adj_x {
             self.transpose_matrices(x)?
         } else {

@@ -42,6 +42,7 @@ impl Builder {
             return Some(());
         }
 
+        // A product of sizes has no symbol, so its factors are taken from the op that computes it.
         let (op, operands) = self.builtin(x)?;
         let parts = match op {
             Op::Pack { .. } | Op::Concatenation { .. } => operands,
@@ -54,15 +55,18 @@ impl Builder {
         if depth == 0 || factors.len() > 4 * MAX_STEPS {
             return None;
         }
-        parts
-            .iter()
-            .try_for_each(|&part| self.collect_factors(part, depth - 1, factors))
+
+        for &part in parts {
+            self.collect_factors(part, depth - 1, factors)?;
+        }
+        Some(())
     }
 
     /// Whether the product of `have` certainly equals that of `wanted`, in which a -1 may stand for the rest.
     fn counts_agree(&self, have: Dims, mut wanted: Dims) -> bool {
         let has_rest = wanted.contains(&Dim::Known(-1));
         wanted.retain(|dim| *dim != Dim::Known(-1));
+
         let mut sides = [have, wanted];
 
         for _ in 0..MAX_STEPS {
@@ -96,6 +100,7 @@ impl Builder {
                 }
             }
         }
+
         let Some((_, side, position, result, axis, source)) = youngest else {
             return false;
         };
@@ -103,6 +108,7 @@ impl Builder {
             return false;
         };
 
+        // The divisors move to the other side of the equation.
         others.remove(axis);
         sides[side].remove(position);
         sides[side].extend(all);

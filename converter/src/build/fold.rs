@@ -32,57 +32,66 @@ impl Builder {
         operands: &[Value],
         types: &[TensorType],
     ) -> Option<Vec<Constant>> {
-        let operands = operands
+        let operands: Vec<Constant> = operands
             .iter()
             .map(|&operand| self.constant(operand).cloned())
-            .collect::<Option<Vec<_>>>()?;
+            .collect::<Option<_>>()?;
         let Some(shapes) = types
             .iter()
             .map(TensorType::sizes)
             .collect::<Option<Vec<_>>>()
         else {
-            let bytes = most_bytes_whatever_the_data(op, &operands)
-                .filter(|&bytes| bytes <= MAX_GROWN * 8)?;
-            return self
-                .func
-                .fold_budget
-                .spend(bytes, bytes)
-                .then(|| Constant::evaluate(op, &operands).ok())?;
+            return self.fold_to_unknown_size(op, &operands);
         };
-        let (dtype, shape) = (types.first()?.dtype, &shapes[0]);
+        let dtype = types.first()?.dtype;
+        let shape = &shapes[0];
+
+        // These two cost nothing, whatever their size. Strings have no splat.
         if op.is_reshape() {
             return Some(vec![operands[0].reshaped(shape)]);
         }
-        // Strings have no splat.
-        if let Some(element) = uniform_result(op, &operands).filter(|_| dtype != DType::String) {
+        if dtype != DType::String
+            && let Some(element) = uniform_result(op, &operands)
+        {
             return Some(vec![element.repeated(shape).ok()?]);
         }
-        let count = shapes
+
+        let counts = shapes
             .iter()
-            .map(|shape| shape.iter().fold(1, |a, &b| b.saturating_mul(a)))
-            .fold(0, usize::saturating_add);
+            .map(|shape| shape.iter().copied().fold(1, usize::saturating_mul));
+        let count = counts.fold(0, usize::saturating_add);
         let bytes =
             count.saturating_mul(dtype.size().unwrap_or_else(|| string_size(op, &operands)));
-        let products = count.saturating_mul(products_per_result(op, &operands));
-        let work = operands
-            .iter()
-            .map(Constant::byte_count)
-            .fold(products.max(bytes), usize::saturating_add);
-        if !is_small(op, &operands, bytes)
-            || products > MAX_PRODUCTS
-            || !self.func.fold_budget.spend(bytes, work)
-        {
+        if !self.can_afford(op, &operands, count, bytes) {
             return None;
         }
+
         let steps: usize = operands.iter().map(Constant::deferred_steps).sum();
-        if bytes >= MIN_DEFERRED
-            && steps < MAX_DEFERRED_STEPS
-            && dtype == DType::F32
-            && cannot_fail_on_floats(op)
-        {
+        let is_weight = dtype == DType::F32 && bytes >= MIN_DEFERRED;
+        if is_weight && steps < MAX_DEFERRED_STEPS && cannot_fail_on_floats(op) {
             return Some(vec![Constant::deferred(dtype, shape, op.clone(), operands)]);
         }
         Constant::evaluate(op, &operands).ok()
+    }
+
+    /// For ops such as WHERE, whose results' sizes depend on the data.
+    fn fold_to_unknown_size(&mut self, op: &Op, operands: &[Constant]) -> Option<Vec<Constant>> {
+        let bytes = most_bytes_whatever_the_data(op, operands)?;
+        if bytes > MAX_GROWN * size_of::<i64>() || !self.func.fold_budget.spend(bytes, bytes) {
+            return None;
+        }
+        Constant::evaluate(op, operands).ok()
+    }
+
+    /// Spends the cost of results with `count` elements in `bytes`, if they are worth folding.
+    fn can_afford(&mut self, op: &Op, operands: &[Constant], count: usize, bytes: usize) -> bool {
+        let products = count.saturating_mul(products_per_result(op, operands));
+        let read = operands.iter().map(Constant::byte_count);
+        let work = read.fold(products.max(bytes), usize::saturating_add);
+
+        is_small(op, operands, bytes)
+            && products <= MAX_PRODUCTS
+            && self.func.fold_budget.spend(bytes, work)
     }
 }
 
@@ -92,62 +101,63 @@ fn uniform_result(op: &Op, operands: &[Constant]) -> Option<Constant> {
         Op::Fill => Some(operands[1].clone()),
         Op::BroadcastTo | Op::Tile | Op::Transpose => operands[0].splat(),
         _ if op.is_elementwise() => {
-            let scalars = operands
+            let scalars: Vec<Constant> = operands
                 .iter()
                 .map(Constant::splat)
-                .collect::<Option<Vec<_>>>()?;
+                .collect::<Option<_>>()?;
             Constant::evaluate(op, &scalars).ok()?.pop()
         }
         _ => None,
     }
 }
 
+/// Whether folding leaves the file about as small as it would be without.
 fn is_small(op: &Op, operands: &[Constant], result_bytes: usize) -> bool {
-    let (splats, stored): (Vec<_>, Vec<_>) = operands
-        .iter()
-        .partition(|operand| operand.splat().is_some());
-    let bytes = |constants: &[&Constant]| {
-        constants
-            .iter()
-            .map(|constant| constant.byte_count())
-            .sum::<usize>()
-    };
+    let mut stored = 0;
+    let mut expanded = 0;
+    for operand in operands {
+        match operand.splat() {
+            Some(_) => expanded += operand.byte_count(),
+            None => stored += operand.byte_count(),
+        }
+    }
+
     // Weights are of no use to a kernel in another type, so a conversion may widen them.
-    let allowed = bytes(&stored) * if matches!(op, Op::Cast { .. }) { 4 } else { 1 };
-    result_bytes <= allowed.max(MAX_GROWN) && bytes(&splats) <= allowed.max(16 * MAX_GROWN)
+    let allowed = if matches!(op, Op::Cast { .. }) {
+        4 * stored
+    } else {
+        stored
+    };
+    result_bytes <= allowed.max(MAX_GROWN) && expanded <= allowed.max(16 * MAX_GROWN)
 }
 
 /// The bytes that each string of the result may take, its offset included.
 fn string_size(op: &Op, operands: &[Constant]) -> usize {
     let strings = operands.iter().filter_map(Constant::strings).flatten();
-    let (count, total, longest) = strings.fold((0, 0, 0), |(count, total, longest), text| {
-        (count + 1, total + text.len(), text.len().max(longest))
-    });
-    let may_repeat = !matches!(
+    let lengths: Vec<usize> = strings.map(<[u8]>::len).collect();
+
+    let takes_each_once = matches!(
         op,
         Op::Concatenation { .. } | Op::Pack { .. } | Op::Transpose
     );
-    size_of::<u32>()
-        + if may_repeat {
-            longest
-        } else {
-            total / usize::max(count, 1)
-        }
+    let length = if takes_each_once {
+        lengths.iter().sum::<usize>() / lengths.len().max(1)
+    } else {
+        lengths.into_iter().max().unwrap_or(0)
+    };
+    size_of::<u32>() + length
 }
 
+/// An upper bound.
 fn products_per_result(op: &Op, operands: &[Constant]) -> usize {
     match *op {
         Op::FullyConnected { .. } | Op::Conv2d { .. } | Op::TransposeConv { .. } => {
             operands[1].shape()[1..].iter().product()
         }
-        Op::BatchMatMul { .. } => operands[1]
-            .shape()
-            .iter()
-            .rev()
-            .take(2)
-            .copied()
-            .max()
-            .unwrap_or(1),
+        Op::BatchMatMul { .. } => {
+            let matrix = operands[1].shape().iter().rev().take(2);
+            matrix.copied().max().unwrap_or(1)
+        }
         Op::DepthwiseConv2d { .. } | Op::Conv3d { .. } | Op::Conv3dTranspose { .. } => {
             operands[1].count()
         }
@@ -156,12 +166,14 @@ fn products_per_result(op: &Op, operands: &[Constant]) -> usize {
         }
         | Op::AveragePool2d {
             window_h, window_w, ..
+        }
+        | Op::L2Pool2d {
+            window_h, window_w, ..
         } => (window_h as usize).saturating_mul(window_w as usize),
         _ => 1,
     }
 }
 
-/// For ops whose result's size the shape rule cannot tell.
 fn most_bytes_whatever_the_data(op: &Op, operands: &[Constant]) -> Option<usize> {
     let count = match op {
         Op::Where => operands[0]
@@ -171,7 +183,10 @@ fn most_bytes_whatever_the_data(op: &Op, operands: &[Constant]) -> Option<usize>
         Op::Range => {
             let [start, limit, step] = [0, 1, 2].map(|index| operands[index].splat_value());
             let count = ((limit? - start?) / step?).abs();
-            (count <= (MAX_GROWN / 4) as f64).then_some(count as usize)?
+            if count.is_nan() || count > (MAX_GROWN / size_of::<f32>()) as f64 {
+                return None;
+            }
+            count as usize
         }
         _ => return None,
     };

@@ -2,9 +2,11 @@
 //!
 //! `pack(shape(x)[0], 8)` is known to be `[?0, 8]`, and so is the shape of a tensor filled to it.
 
+use std::cmp::Ordering::{self, Equal, Greater, Less};
+
 use smallvec::smallvec;
 use tflconv_schema::shape::ResultTypes;
-use tflconv_schema::{DType, Dim, Dims, Op, TensorType};
+use tflconv_schema::{Class, DType, Dim, Dims, Op, Role, TensorType};
 
 use super::{Builder, Computation, Source};
 use crate::error::Result;
@@ -12,6 +14,12 @@ use crate::ir::{Constant, Kind, Type, Value, Values};
 
 /// Longer tensors are data, not shapes.
 pub(super) const MAX_TRACKED: i64 = 64;
+
+impl Computation {
+    fn integers(ty: &TensorType, elements: &Dims) -> Self {
+        Self::Integers(Box::new((ty.clone(), elements.clone())))
+    }
+}
 
 impl Builder {
     pub(super) fn emit_tracking_integers(
@@ -21,42 +29,42 @@ impl Builder {
         types: ResultTypes,
     ) -> Result<Values> {
         if let Some(truth) = self.compare_sizes(&op, operands) {
-            let constant = Constant::from_integers(DType::Bool, &[], [truth.into()]);
-            return Ok(smallvec![self.literal(
-                constant.repeated(&types[0].sizes().unwrap_or_default())?
-            )]);
+            let truth = Constant::from_integers(DType::Bool, &[], [truth.into()]);
+            let shape = types[0].sizes().unwrap_or_default();
+            return Ok(smallvec![self.literal(truth.repeated(&shape)?)]);
         }
-        let known = self.evaluate_partly(&op, operands, &types);
-        let mut results: Option<Values> = None;
-        let mut emitted = |b: &mut Self| {
-            let types = types.iter().cloned().map(Type::Tensor);
-            results
-                .get_or_insert_with(|| b.append(Kind::Tfl(op.clone()), operands, types))
-                .clone()
+
+        let emit = |b: &mut Self| {
+            b.append(
+                Kind::Tfl(op.clone()),
+                operands,
+                types.iter().cloned().map(Type::Tensor),
+            )
         };
-        let Some(known) = known else {
-            return Ok(emitted(self));
+        let Some(known) = self.evaluate_partly(&op, operands, &types) else {
+            return Ok(emit(self));
         };
-        let mut values = Values::new();
+
+        // The op is emitted only once a result turns out to have no equal.
+        let mut emitted: Option<Values> = None;
+        let mut results = Values::new();
         for (index, (ty, elements)) in types.iter().zip(known).enumerate() {
-            values.push(match self.equal_value(ty, &elements)? {
-                Some(value) => value,
-                None => {
-                    let value = emitted(self)[index];
-                    self.note_integers(value, ty, elements);
-                    value
-                }
-            });
+            if let Some(equal) = self.equal_value(ty, &elements)? {
+                results.push(equal);
+                continue;
+            }
+
+            let result = emitted.get_or_insert_with(|| emit(self))[index];
+            self.note_integers(result, ty, elements);
+            results.push(result);
         }
-        Ok(values)
+        Ok(results)
     }
 
     fn note_integers(&mut self, value: Value, ty: &TensorType, elements: Dims) {
         if !elements.contains(&Dim::Unknown) {
-            self.computed.insert(
-                Computation::Integers(Box::new((ty.clone(), elements.clone()))),
-                smallvec![value],
-            );
+            self.computed
+                .insert(Computation::integers(ty, &elements), smallvec![value]);
         }
         self.integers.insert(value, elements);
     }
@@ -76,29 +84,25 @@ impl Builder {
         if let ([Dim::Symbol(symbol)], Some(0), DType::I32) = (&elements[..], ty.rank(), ty.dtype) {
             return self.symbol_size(*symbol).map(Some);
         }
-        Ok(self
-            .computed
-            .get(&Computation::Integers(Box::new((
-                ty.clone(),
-                elements.clone(),
-            ))))
-            .map(|found| found[0]))
+
+        let earlier = self.computed.get(&Computation::integers(ty, elements));
+        Ok(earlier.map(|results| results[0]))
     }
 
     /// Reads a size off the first value that had it, which keeps later ones from being needed for their shape.
     pub(super) fn symbol_size(&mut self, symbol: u32) -> Result<Value> {
-        let ty = TensorType::new(DType::I32, []);
-        let elements = smallvec![Dim::Symbol(symbol)];
         let (value, axis) = match self.symbols[symbol as usize] {
             Source::Scalar(size) => return Ok(size),
             Source::Axis(value, axis) => (value, axis),
         };
-        if let Some(found) = self.computed.get(&Computation::Integers(Box::new((
-            ty.clone(),
-            Dims::clone(&elements),
-        )))) {
-            return Ok(found[0]);
+
+        let ty = TensorType::new(DType::I32, []);
+        let elements = smallvec![Dim::Symbol(symbol)];
+        if let Some(earlier) = self.computed.get(&Computation::integers(&ty, &elements)) {
+            return Ok(earlier[0]);
         }
+
+        // Verbatim, as tracking this GATHER would lead back here.
         let operands = [self.shape(value)?, self.int(axis as i64)];
         let size = self.emit_verbatim(
             Op::Gather {
@@ -118,44 +122,33 @@ impl Builder {
         operands: &[Value],
         types: &[TensorType],
     ) -> Option<Vec<Dims>> {
-        let is_tracked = |ty: &TensorType| {
-            ty.dtype.is_index()
-                && ty.sizes().is_some()
-                && ty.element_count().known().is_some_and(|n| n <= MAX_TRACKED)
-        };
         if !types.iter().all(is_tracked) {
             return None;
         }
+
         let known = match op {
             Op::Shape { .. } => vec![self.dims(operands[0]).ok()?],
             Op::Rank => vec![smallvec![self.rank(operands[0]).ok()?.into()]],
-            // A size fits either type, but a number may not.
-            Op::Cast { .. } => {
-                let narrow = |dim: Dim| {
-                    if dim.known().is_none_or(|n| i32::try_from(n).is_ok()) {
-                        dim
-                    } else {
-                        Dim::Unknown
-                    }
-                };
-                vec![
-                    self.integers(operands[0])?
-                        .into_iter()
-                        .map(narrow)
-                        .collect(),
-                ]
-            }
-            Op::ReduceProd { .. } if types[0].element_count() == Dim::Known(1) => {
+            Op::Cast { .. } => vec![
+                self.integers(operands[0])?
+                    .into_iter()
+                    .map(unless_wide)
+                    .collect(),
+            ],
+            Op::ReduceProd { .. }
+                if types[0].element_count() == Dim::Known(1) && self.rank(operands[0]) == Ok(1) =>
+            {
                 vec![smallvec![Dim::product(&self.integers(operands[0])?)]]
             }
             _ if op.is_broadcasting() => vec![self.pairwise(op, operands)?],
             _ => self.move_elements(op, operands)?,
         };
-        known
+
+        let knows_nothing = known
             .iter()
             .flatten()
-            .any(|&element| element != Dim::Unknown)
-            .then_some(known)
+            .all(|&element| element == Dim::Unknown);
+        if knows_nothing { None } else { Some(known) }
     }
 
     /// The elements of two operands side by side, where they have one shape or one of them is single.
@@ -163,50 +156,23 @@ impl Builder {
         let &[left, right] = operands else {
             return None;
         };
-        let (a, b) = (self.integers(left)?, self.integers(right)?);
-        let count = if a.len() == 1 { b.len() } else { a.len() };
-        let fits = a.len() == 1 || b.len() == 1 || self[left].ty == self[right].ty;
-        fits.then(|| {
-            (0..count)
-                .map(|i| (a[i % a.len()], b[i % b.len()]))
-                .collect()
-        })
+        match (&self.integers(left)?[..], &self.integers(right)?[..]) {
+            (&[a], all) => Some(all.iter().map(|&b| (a, b)).collect()),
+            (all, &[b]) => Some(all.iter().map(|&a| (a, b)).collect()),
+            (a, b) if self[left].ty == self[right].ty => {
+                Some(a.iter().copied().zip(b.iter().copied()).collect())
+            }
+            _ => None,
+        }
     }
 
     fn pairwise(&self, op: &Op, operands: &[Value]) -> Option<Dims> {
-        let apply = |(a, b): (Dim, Dim)| match (op, a, b) {
-            _ if *op == Op::ADD => a + b,
-            _ if *op == Op::SUB => a - b,
-            _ if *op == Op::MUL => a * b,
-            (Op::Maximum | Op::Minimum, ..) if a.is_same(b) => a,
-            (Op::Maximum, Dim::Known(a), Dim::Known(b)) => Dim::Known(a.max(b)),
-            (Op::Minimum, Dim::Known(a), Dim::Known(b)) => Dim::Known(a.min(b)),
-            (Op::Maximum, size @ Dim::Symbol(_), Dim::Known(..=0)) => size,
-            (Op::Maximum, Dim::Known(..=0), size @ Dim::Symbol(_)) => size,
-            (Op::FloorDiv, _, Dim::Known(1)) => a,
-            (Op::FloorDiv, Dim::Known(a), Dim::Known(b @ 1..)) => Dim::Known(a.div_euclid(b)),
-            _ => Dim::Unknown,
-        };
-        // A number that might have wrapped around is better not known.
-        let safe = |dim: Dim| {
-            if dim.known().is_none_or(|n| i32::try_from(n).is_ok()) {
-                dim
-            } else {
-                Dim::Unknown
-            }
-        };
-        Some(
-            self.pairs(operands)?
-                .into_iter()
-                .map(apply)
-                .map(safe)
-                .collect(),
-        )
+        let pairs = self.pairs(operands)?.into_iter();
+        Some(pairs.map(|(a, b)| unless_wide(apply(op, a, b))).collect())
     }
 
     /// The outcome of a comparison, if it is certain and the same for all elements.
     fn compare_sizes(&self, op: &Op, operands: &[Value]) -> Option<bool> {
-        use std::cmp::Ordering::{self, Equal, Greater, Less};
         let holds_for: &[Ordering] = match op {
             Op::Equal => &[Equal],
             Op::NotEqual => &[Less, Greater],
@@ -216,71 +182,104 @@ impl Builder {
             Op::GreaterEqual => &[Greater, Equal],
             _ => return None,
         };
-        operands
-            .iter()
-            .try_for_each(|&operand| self[operand].ty.tensor()?.sizes().map(drop))?;
+        for &operand in operands {
+            self[operand].ty.tensor()?.sizes()?;
+        }
+
         let possible = self
             .pairs(operands)?
             .into_iter()
-            .flat_map(|pair| match pair {
-                (Dim::Known(a), Dim::Known(b)) => vec![a.cmp(&b)],
-                (a, b) if a.is_same(b) => vec![Equal],
-                (Dim::Symbol(_), Dim::Known(bound @ ..=0)) => vec![Greater, 0.cmp(&bound)],
-                (Dim::Known(bound @ ..=0), Dim::Symbol(_)) => vec![Less, bound.cmp(&0)],
-                _ => vec![Less, Equal, Greater],
-            });
-        let outcomes: Vec<bool> = possible
-            .map(|ordering| holds_for.contains(&ordering))
-            .collect();
-        outcomes
-            .iter()
-            .all(|outcome| *outcome == outcomes[0])
-            .then(|| outcomes.first().copied())?
+            .flat_map(|(a, b)| possible_orderings(a, b));
+        let mut outcomes = possible.map(|ordering| holds_for.contains(&ordering));
+        let first = outcomes.next()?;
+        if outcomes.all(|outcome| outcome == first) {
+            Some(first)
+        } else {
+            None
+        }
     }
 
     /// Runs an op that only moves data on the positions of its operands' elements, to see where each lands.
     fn move_elements(&self, op: &Op, operands: &[Value]) -> Option<Vec<Dims>> {
-        let is_data = |index: usize| match op {
-            Op::Pack { .. } | Op::Concatenation { .. } => true,
-            Op::Split { .. } | Op::Fill => index == 1,
-            Op::Gather { .. }
-            | Op::Slice
-            | Op::StridedSlice { .. }
-            | Op::SplitV { .. }
-            | Op::Unpack { .. } => index == 0,
-            Op::Transpose | Op::ReverseV2 | Op::Tile | Op::BroadcastTo => index == 0,
-            _ => index == 0 && op.is_reshape(),
-        };
-        let (mut elements, mut stand_ins) = (Vec::new(), Vec::new());
-        for (index, &operand) in operands.iter().enumerate() {
-            stand_ins.push(if is_data(index) {
-                let start = elements.len() as i64;
-                elements.extend(self.integers(operand)?);
-                Constant::from_integers(
-                    DType::I32,
-                    &self.ty(operand).ok()?.sizes()?,
-                    start..elements.len() as i64,
-                )
-            } else {
-                self.constant(operand)?.clone()
-            });
+        // A zero of the padding could not be told from the first position.
+        if !(op.is(Class::Moves) || op.is_reshape())
+            || op.is(Class::Pads)
+            || (*op == Op::PadV2 && operands.len() < 3)
+        {
+            return None;
+        }
+
+        let mut elements = Vec::new();
+        let mut stand_ins = Vec::new();
+        for (position, &operand) in operands.iter().enumerate() {
+            if op.role(position) != Some(Role::Data) {
+                stand_ins.push(self.constant(operand)?.clone());
+                continue;
+            }
+
+            let start = elements.len() as i64;
+            elements.extend(self.integers(operand)?);
+            let shape = self.ty(operand).ok()?.sizes()?;
+            stand_ins.push(Constant::from_integers(
+                DType::I32,
+                &shape,
+                start..elements.len() as i64,
+            ));
         }
         if elements.iter().all(|&element| element == Dim::Unknown) {
             return None;
         }
-        let trace = |moved: Constant| {
-            Some(
-                moved
-                    .integers()?
-                    .into_iter()
-                    .map(|at| elements[at as usize])
+
+        let mut results = Vec::new();
+        for moved in Constant::evaluate(op, &stand_ins).ok()? {
+            let positions = moved.integers()?.into_iter();
+            results.push(
+                positions
+                    .map(|position| elements[position as usize])
                     .collect(),
-            )
-        };
-        Constant::evaluate(op, &stand_ins)
-            .ok()?
-            .into_iter()
-            .map(trace)
-            .collect()
+            );
+        }
+        Some(results)
+    }
+}
+
+fn is_tracked(ty: &TensorType) -> bool {
+    ty.dtype.is_index()
+        && ty.sizes().is_some()
+        && matches!(ty.element_count(), Dim::Known(..=MAX_TRACKED))
+}
+
+/// A size fits either type of index, but a number that might have wrapped around is better not known.
+fn unless_wide(element: Dim) -> Dim {
+    match element {
+        Dim::Known(number) if i32::try_from(number).is_err() => Dim::Unknown,
+        _ => element,
+    }
+}
+
+fn apply(op: &Op, a: Dim, b: Dim) -> Dim {
+    match (op, a, b) {
+        _ if *op == Op::ADD => a + b,
+        _ if *op == Op::SUB => a - b,
+        _ if *op == Op::MUL => a * b,
+        (Op::Maximum | Op::Minimum, ..) if a.is_same(b) => a,
+        (Op::Maximum, Dim::Known(a), Dim::Known(b)) => Dim::Known(a.max(b)),
+        (Op::Minimum, Dim::Known(a), Dim::Known(b)) => Dim::Known(a.min(b)),
+        (Op::Maximum, size @ Dim::Symbol(_), Dim::Known(..=0))
+        | (Op::Maximum, Dim::Known(..=0), size @ Dim::Symbol(_)) => size,
+        (Op::FloorDiv, _, Dim::Known(1)) => a,
+        (Op::FloorDiv, Dim::Known(a), Dim::Known(b @ 1..)) => Dim::Known(a.div_euclid(b)),
+        _ => Dim::Unknown,
+    }
+}
+
+fn possible_orderings(a: Dim, b: Dim) -> Vec<Ordering> {
+    match (a, b) {
+        (Dim::Known(a), Dim::Known(b)) => vec![a.cmp(&b)],
+        _ if a.is_same(b) => vec![Equal],
+        // A size is positive, or else zero.
+        (Dim::Symbol(_), Dim::Known(bound @ ..=0)) => vec![Greater, 0.cmp(&bound)],
+        (Dim::Known(bound @ ..=0), Dim::Symbol(_)) => vec![Less, bound.cmp(&0)],
+        _ => vec![Less, Equal, Greater],
     }
 }

@@ -94,19 +94,17 @@ impl Deref for Builder {
 impl Default for Builder {
     fn default() -> Self {
         let func = Function::default();
-        let (origin, workaround, computed, integers, symbols, lengths, progress) =
-            Default::default();
         Self {
             region: func.body,
             func,
             max_values: MAX_VALUES,
-            origin,
-            workaround,
-            computed,
-            integers,
-            symbols,
-            lengths,
-            progress,
+            origin: Origin::default(),
+            workaround: None,
+            computed: IndexMap::default(),
+            integers: FxHashMap::default(),
+            symbols: Vec::new(),
+            lengths: FxHashMap::default(),
+            progress: control::Progress::default(),
         }
     }
 }
@@ -152,16 +150,21 @@ impl Builder {
         let types = self.infer(&op, operands)?;
         let kind = Kind::Tfl(op.clone());
         let workaround = self.workaround.unwrap_or(|_, _, _, _| Ok(None));
+
+        // Each op that draws numbers or touches state stands for itself.
         if !kind.is_pure() {
-            let instead = workaround(self, &op, operands, &types)?;
-            return Ok(instead.unwrap_or_else(|| {
-                self.append(kind, operands, types.into_iter().map(Type::Tensor))
-            }));
+            return Ok(match workaround(self, &op, operands, &types)? {
+                Some(results) => results,
+                None => self.append(kind, operands, types.into_iter().map(Type::Tensor)),
+            });
         }
+
         let key = Computation::Builtin(op.clone(), operands.into());
         if let Some(results) = self.computed.get(&key) {
             return Ok(results.clone());
         }
+
+        // From the cheapest result to the dearest.
         let results = if let Some(constants) = self.fold(&op, operands, &types) {
             constants
                 .into_iter()
@@ -174,6 +177,7 @@ impl Builder {
         } else {
             self.emit_tracking_integers(op, operands, types)?
         };
+
         self.computed.insert(key, results.clone());
         Ok(results)
     }
@@ -195,9 +199,9 @@ impl Builder {
             .func
             .append(self.region, kind, operands, types, self.origin.clone());
         let results = self.func[op].results.clone();
-        results
-            .iter()
-            .for_each(|&result| self.name_open_dims(result));
+        for &result in &results {
+            self.name_open_dims(result);
+        }
         self.progress.ops += 1;
         results
     }
@@ -255,9 +259,9 @@ impl Builder {
             "the model grows beyond the limit of {} tensors",
             self.max_values
         );
-        operands
-            .iter()
-            .try_for_each(|&operand| self.ty(operand).map(drop))?;
+        for &operand in operands {
+            self.ty(operand)?;
+        }
         op.infer(&KnownOperands {
             b: self,
             op,
@@ -280,13 +284,11 @@ impl Builder {
         else {
             return;
         };
-        for (axis, dim) in dims
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, dim)| **dim == Dim::Unknown)
-        {
-            *dim = Dim::Symbol(self.symbols.len() as u32);
-            self.symbols.push(Source::Axis(value, axis));
+        for (axis, dim) in dims.iter_mut().enumerate() {
+            if *dim == Dim::Unknown {
+                *dim = Dim::Symbol(self.symbols.len() as u32);
+                self.symbols.push(Source::Axis(value, axis));
+            }
         }
     }
 
@@ -356,11 +358,11 @@ impl Builder {
 
     /// What is known of each element of a short integer tensor.
     pub fn integers(&self, value: Value) -> Option<Dims> {
-        let ty = self[value].ty.tensor().filter(|ty| ty.dtype.is_integer())?;
-        let count = ty
-            .element_count()
-            .known()
-            .filter(|&count| count <= integers::MAX_TRACKED)?;
+        let ty = self[value].ty.tensor()?;
+        let count = ty.element_count().known()?;
+        if !ty.dtype.is_integer() || count > integers::MAX_TRACKED {
+            return None;
+        }
         Some(
             match (self.constant_integers(value), self.integers.get(&value)) {
                 (Some(values), _) => values.into_iter().map(Dim::Known).collect(),

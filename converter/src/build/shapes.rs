@@ -12,7 +12,13 @@ use crate::ir::{Constant, Value};
 pub(crate) fn constant_shape(dims: &[Dim]) -> Option<Vec<i64>> {
     let sizes: Vec<i64> = dims.iter().map(|dim| dim.known().unwrap_or(-1)).collect();
     let open = sizes.iter().filter(|&&size| size == -1).count();
-    (open == 0 || (open == 1 && !sizes.contains(&0))).then_some(sizes)
+
+    // Beside a zero, a -1 could be any size.
+    match open {
+        0 => Some(sizes),
+        1 if !sizes.contains(&0) => Some(sizes),
+        _ => None,
+    }
 }
 
 impl Builder {
@@ -163,10 +169,13 @@ impl Builder {
         let (known, open): (Vec<Dim>, Vec<Dim>) =
             dims.iter().partition(|dim| dim.known().is_some());
         let known = self.size(Dim::product(&known))?;
-        open.into_iter().try_fold(known, |product, dim| {
+
+        let mut product = known;
+        for dim in open {
             let size = self.size(dim)?;
-            self.mul(product, size)
-        })
+            product = self.mul(product, size)?;
+        }
+        Ok(product)
     }
 
     /// Appends axes of size 1 up to `rank`, so that `x` broadcasts over the trailing axes of another tensor.
@@ -287,6 +296,7 @@ impl Builder {
             .collect::<Result<Vec<_>>>()?;
         let grown = self.maximum(size, sizes[axis])?;
         sizes[axis] = self.sub(grown, sizes[axis])?;
+
         let shape = self.vector(&sizes)?;
         let zeros = self.zeros(self.dtype(x)?, shape)?;
         self.concat(&[x, zeros], axis as i32)

@@ -18,10 +18,11 @@ pub fn write_atomically<T, E: From<io::Error>>(
         Some(_) => drop(File::options().write(true).open(&path)?),
         None => {}
     }
-    let folder = path
-        .parent()
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .unwrap_or(Path::new("."));
+
+    let folder = match path.parent() {
+        Some(folder) if !folder.as_os_str().is_empty() => folder,
+        _ => Path::new("."),
+    };
     let mut names = tempfile::Builder::new();
     names.prefix(".tflconv");
     let (result, temporary) = match nameless::create(folder) {
@@ -40,6 +41,7 @@ pub fn write_atomically<T, E: From<io::Error>>(
             (buffered(file.as_file(), write)?, file.into_temp_path())
         }
     };
+
     if let Some(earlier) = earlier {
         // Some file systems have no permissions.
         _ = fs::set_permissions(&temporary, earlier.permissions());
@@ -76,7 +78,13 @@ mod nameless {
             Mode::from(0o666),
         )
         .ok()?;
-        Path::new(OPEN_FILES).is_dir().then(|| file.into())
+
+        // Without that folder, the file could never be given a name.
+        if Path::new(OPEN_FILES).is_dir() {
+            Some(file.into())
+        } else {
+            None
+        }
     }
 
     pub fn link(file: &File, name: &Path) -> io::Result<()> {

@@ -117,12 +117,12 @@ impl<'a> Exporter<'a> {
     }
 
     /// The subgraphs of the two regions of `op`.
-    fn regions(&mut self, func: &'a Function, op: &OpData, labels: [&str; 2]) -> [i32; 2] {
+    fn regions(&mut self, func: &'a Function, op: &OpData) -> [i32; 2] {
         [0, 1].map(|side| {
             let region = op.regions[side];
             let name = match &func[region].sealed_as {
                 Some(name) => name.to_string(),
-                None => format!("{}/{}", op.origin.name(), labels[side]),
+                None => format!("{}/{}", op.origin.name(), op.kind.region_labels()[side]),
             };
             self.enqueue(Pending {
                 func,
@@ -138,14 +138,14 @@ impl<'a> Exporter<'a> {
             Kind::Tfl(builtin) | Kind::Quantized(builtin) => builtin.clone(),
             Kind::Opaque(opaque) => opaque.op.clone(),
             Kind::While => {
-                let [cond_subgraph, body_subgraph] = self.regions(func, op, ["cond", "body"]);
+                let [cond_subgraph, body_subgraph] = self.regions(func, op);
                 Op::While {
                     cond_subgraph,
                     body_subgraph,
                 }
             }
             Kind::If => {
-                let [then_subgraph, else_subgraph] = self.regions(func, op, ["then", "else"]);
+                let [then_subgraph, else_subgraph] = self.regions(func, op);
                 Op::If {
                     then_subgraph,
                     else_subgraph,

@@ -1,44 +1,60 @@
 //! Reports, all at once, the ops that could not be lowered and are still needed.
 
-use std::fmt::Write;
-
 use crate::error::{Error, Result, ensure};
 use crate::ir::{Kind, Module, Origin, Type};
 
 /// Longer reports are cut short.
 const MAX_LINES: usize = 40;
 
+/// One distinct message.
+struct Refusal<'a> {
+    error: &'a Error,
+    /// The first node that has it, and how many others do.
+    origin: &'a Origin,
+    others: usize,
+}
+
 pub(crate) fn report_refusals(module: &Module) -> Result<()> {
-    // Each distinct message, the first node that has it, and how many others do.
-    let mut found: Vec<(&Error, &Origin, usize)> = Vec::new();
+    let mut refusals: Vec<Refusal> = Vec::new();
     let mut left_out = 0;
     for func in module.functions.values() {
         for op in func.ops_in(func.body) {
             let Kind::Refused(Some(error)) = &func[op].kind else {
                 continue;
             };
-            match found.iter().position(|entry| *entry.0 == **error) {
-                Some(index) => {
-                    found[index].2 += usize::from(found[index].1.node != func[op].origin.node)
-                }
-                None if found.len() < MAX_LINES => found.push((error, &func[op].origin, 0)),
-                None => left_out += 1,
+            let origin = &func[op].origin;
+
+            // A node that is inlined twice is still one.
+            if let Some(known) = refusals.iter_mut().find(|known| *known.error == **error) {
+                known.others += usize::from(known.origin.node != origin.node);
+            } else if refusals.len() < MAX_LINES {
+                refusals.push(Refusal {
+                    error,
+                    origin,
+                    others: 0,
+                });
+            } else {
+                left_out += 1;
             }
         }
     }
-    let mut lines: Vec<String> = found
-        .iter()
-        .map(|(error, origin, others)| {
-            let mut line = format!("{error} ({origin}");
-            if *others > 0 {
-                write!(line, ", and {others} more").expect("writing to a string succeeds");
-            }
-            line + ")"
-        })
-        .collect();
+
+    let mut lines = Vec::new();
+    for Refusal {
+        error,
+        origin,
+        others,
+    } in refusals
+    {
+        lines.push(match others {
+            0 => format!("{error} ({origin})"),
+            _ => format!("{error} ({origin}, and {others} more)"),
+        });
+    }
     if left_out > 0 {
         lines.push(format!("and {left_out} more"));
     }
+
     match &lines[..] {
         [] => report_lost_cause(module),
         [line] => Err(Error::new(line)),

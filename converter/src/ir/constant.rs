@@ -135,11 +135,14 @@ impl Constant {
             );
             return Ok(Self::with(dtype, shape, Content::Bytes(bytes)));
         };
+
         let length = bytes.len();
         ensure!(
             count.checked_mul(size) == Some(length),
             "{length} bytes do not make a {dtype} tensor of shape {shape:?}"
         );
+
+        // Data that equals itself shifted by one element has only one value.
         let is_uniform = count > 0 && bytes[size..] == bytes[..length - size];
         let content = if is_uniform {
             Content::Splat(Bytes::copy_from_slice(&bytes[..size]))
@@ -162,9 +165,9 @@ impl Constant {
         values: impl IntoIterator<Item = i64>,
     ) -> Self {
         let mut bytes = Vec::new();
-        values
-            .into_iter()
-            .for_each(|value| element::push_integer(&mut bytes, dtype, value));
+        for value in values {
+            element::push_integer(&mut bytes, dtype, value);
+        }
         Self::from_bytes(dtype, shape, bytes).expect("the values fill the shape")
     }
 
@@ -175,9 +178,9 @@ impl Constant {
         values: impl IntoIterator<Item = f64>,
     ) -> Self {
         let mut bytes = Vec::new();
-        values
-            .into_iter()
-            .for_each(|value| element::push_float(&mut bytes, element::component(dtype), value));
+        for value in values {
+            element::push_float(&mut bytes, element::component(dtype), value);
+        }
         Self::from_bytes(dtype, shape, bytes).expect("the values fill the shape")
     }
 
@@ -287,7 +290,10 @@ impl Constant {
 
     /// The scalar that fills this tensor, if it is known to have only one value.
     pub fn splat(&self) -> Option<Self> {
-        matches!(self.data.content, Content::Splat(_)).then(|| Self {
+        let Content::Splat(_) = self.data.content else {
+            return None;
+        };
+        Some(Self {
             shape: SmallVec::new(),
             ..self.clone()
         })
@@ -324,7 +330,9 @@ impl Constant {
             return out.write_all(&self.bytes());
         };
         let chunk = element.repeat(self.count().min(CHUNK));
-        (0..self.count() / CHUNK).try_for_each(|_| out.write_all(&chunk))?;
+        for _ in 0..self.count() / CHUNK {
+            out.write_all(&chunk)?;
+        }
         out.write_all(&chunk[..self.count() % CHUNK * element.len()])
     }
 
@@ -340,6 +348,7 @@ impl Constant {
         });
         let results = plain::evaluate(op, &views.collect::<Vec<_>>())
             .map_err(|error| Error::new(error.to_string()))?;
+
         let adopt = |tensor: Tensor| {
             let dtype = tensor.dtype();
             let shape = tensor.shape().to_vec();
@@ -350,15 +359,19 @@ impl Constant {
 
     /// As [`Constant::bytes`], unless this is a splat of more than `limit` elements.
     fn bytes_within(&self, limit: usize) -> Option<Bytes> {
-        (self.count() <= limit || self.splat().is_none()).then(|| self.bytes())
+        if self.count() > limit && self.splat().is_some() {
+            return None;
+        }
+        Some(self.bytes())
     }
 
     /// The elements of an integer or bool tensor, unless it is a huge splat.
     pub fn integers(&self) -> Option<Vec<i64>> {
-        let size = self
-            .dtype
-            .size()
-            .filter(|_| self.dtype.is_integer() || self.dtype == DType::Bool)?;
+        if !self.dtype.is_integer() && self.dtype != DType::Bool {
+            return None;
+        }
+
+        let size = self.dtype.size()?;
         let bytes = self.bytes_within(MAX_LISTED_INTEGERS)?;
         Some(
             bytes

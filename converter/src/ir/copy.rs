@@ -19,9 +19,9 @@ impl<'a> Copier<'a> {
     }
 
     pub fn define(&mut self, old: &[Value], new: &[Value]) {
-        old.iter()
-            .zip(new)
-            .for_each(|(&old, &new)| self.new[old] = Some(new));
+        for (&old, &new) in old.iter().zip(new) {
+            self.new[old] = Some(new);
+        }
     }
 
     pub fn values(&self, target: &mut Function, old: &[Value]) -> Values {
@@ -63,6 +63,7 @@ impl<'a> Copier<'a> {
             old.origin.clone(),
         );
         self.define(&old.results, &target[new].results);
+
         for &from in &old.regions {
             let to = target.add_region();
             self.arguments(target, from, to);

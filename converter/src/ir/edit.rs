@@ -46,13 +46,17 @@ impl Function {
         if replacements.is_empty() {
             return;
         }
-        let replace = |value: &mut Value| *value = replacements.resolve(*value);
+        let replace = |values: &mut [Value]| {
+            for value in values {
+                *value = replacements.resolve(*value);
+            }
+        };
         for region in self.regions_in(root) {
             for index in 0..self[region].ops.len() {
                 let op = self[region].ops[index];
-                self[op].operands.iter_mut().for_each(replace);
+                replace(&mut self[op].operands);
             }
-            self[region].yields.iter_mut().for_each(replace);
+            replace(&mut self[region].yields);
         }
     }
 
@@ -89,24 +93,26 @@ impl Function {
 
     pub fn use_counts(&self) -> SecondaryMap<Value, u32> {
         let mut counts = SecondaryMap::new();
-        self.uses_in(self.body).for_each(|value| counts[value] += 1);
+        for value in self.uses_in(self.body) {
+            counts[value] += 1;
+        }
         counts
     }
 
     /// The arguments and results that are defined within the regions of `op`, at any depth.
     pub fn values_in(&self, op: OpId) -> ValueSet {
-        let regions = self[op]
+        let mut defined = ValueSet::default();
+        for region in self[op]
             .regions
             .iter()
             .flat_map(|&root| self.regions_in(root))
-            .map(|region| &self[region]);
-        let defined = regions.flat_map(|region| {
-            region
-                .args
-                .iter()
-                .chain(region.ops.iter().flat_map(|&op| &self[op].results))
-        });
-        defined.copied().collect()
+        {
+            let results = self[region].ops.iter().flat_map(|&op| &self[op].results);
+            for &value in self[region].args.iter().chain(results) {
+                defined.insert(value);
+            }
+        }
+        defined
     }
 
     /// The values from outside, other than constants, that the regions of `op` read; each once.

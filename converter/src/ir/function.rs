@@ -94,9 +94,10 @@ impl fmt::Display for Origin {
             Some(node) => write!(f, "node {node:?}")?,
             None => f.write_str("an unnamed node")?,
         }
-        self.function
-            .iter()
-            .try_for_each(|function| write!(f, " in {function:?}"))
+        match &self.function {
+            Some(function) => write!(f, " in {function:?}"),
+            None => Ok(()),
+        }
     }
 }
 
@@ -208,12 +209,11 @@ impl Function {
         result_types: impl IntoIterator<Item = Type>,
         origin: Origin,
     ) -> OpId {
-        let (results, regions) = Default::default();
         let op = self.ops.push(OpData {
             kind,
             operands: operands.into(),
-            results,
-            regions,
+            results: Values::new(),
+            regions: SmallVec::new(),
             origin,
         });
         for ty in result_types {
@@ -337,8 +337,12 @@ impl Function {
     /// `root` and the regions within it, outer before inner.
     pub fn regions_in(&self, root: RegionId) -> Vec<RegionId> {
         let mut found = vec![root];
+        if self.is_flat() {
+            return found;
+        }
+
         let mut next = 0;
-        while let Some(&region) = found.get(next).filter(|_| !self.is_flat()) {
+        while let Some(&region) = found.get(next) {
             found.extend(self[region].ops.iter().flat_map(|&op| &self[op].regions));
             next += 1;
         }
@@ -350,6 +354,8 @@ impl Function {
         if self.is_flat() {
             return self[root].ops.clone();
         }
+
+        // A stack, and not recursion: ops are pushed in reverse, so that they come off in order.
         let mut found = Vec::new();
         let mut pending: Vec<OpId> = self[root].ops.iter().rev().copied().collect();
         while let Some(op) = pending.pop() {

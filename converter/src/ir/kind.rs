@@ -141,6 +141,15 @@ impl Kind {
         }
     }
 
+    /// What the text form and the file call each of its regions.
+    pub fn region_labels(&self) -> &'static [&'static str] {
+        match self {
+            Self::While => &["cond", "body"],
+            Self::If => &["then", "else"],
+            _ => &[],
+        }
+    }
+
     /// Whether this draws random numbers that are to be the same in every process.
     pub fn is_seeded(&self) -> bool {
         match self {

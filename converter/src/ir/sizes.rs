@@ -37,13 +37,16 @@ impl VisibleSizes {
         self.add(func, &func[region].args, &mut own);
         for &op in &func[region].ops {
             visit(op, self);
-            func[op]
-                .regions
-                .iter()
-                .for_each(|&inner| self.region(func, inner, visit));
+            for &inner in &func[op].regions {
+                self.region(func, inner, visit);
+            }
             self.add(func, &func[op].results, &mut own);
         }
-        own.iter().for_each(|symbol| _ = self.0.remove(symbol));
+
+        // What the region has defined is not visible after it.
+        for symbol in own {
+            self.0.remove(&symbol);
+        }
     }
 
     fn add(&mut self, func: &Function, values: &[Value], added: &mut Vec<u32>) {

@@ -4,52 +4,55 @@ use std::collections::BTreeSet;
 
 use crate::build::rebuild;
 use crate::error::Result;
-use crate::ir::{Kind, Module, ResourceKind, StateOp};
+use crate::ir::{Function, Kind, Module, ResourceKind, StateOp};
 
 pub(crate) fn freeze_unchanged(module: &mut Module) -> Result<()> {
     let mut read = BTreeSet::new();
     let mut changed = BTreeSet::new();
     for func in module.functions.values_mut() {
-        let body = func.body;
-        let mut ops = std::mem::take(&mut func[body].ops);
-        ops.retain(|&op| match func[op].kind {
-            Kind::State(StateOp::Assign, id) => {
-                let source = func
-                    .producer(func[op].operands[0])
-                    .map(|source| &func[source].kind);
-                let changes = source != Some(&Kind::State(StateOp::Read, id));
-                changed.extend(changes.then_some(id));
-                changes
+        drop_idle_assignments(func);
+        for &op in &func[func.body].ops {
+            match func[op].kind {
+                Kind::State(StateOp::Read, id) => _ = read.insert(id),
+                Kind::State(StateOp::Assign, id) => _ = changed.insert(id),
+                _ => {}
             }
-            Kind::State(StateOp::Read, id) => {
-                read.insert(id);
-                true
-            }
-            _ => true,
-        });
-        let body = func.body;
-        func[body].ops = ops;
+        }
     }
     if read.is_subset(&changed) {
         return Ok(());
     }
+
     for func in module.functions.values_mut() {
-        *func = rebuild(func, |r, b, op| match r.old[op].kind {
-            Kind::State(StateOp::Read, id) if !changed.contains(&id) => {
-                let ResourceKind::Variable {
+        *func = rebuild(func, |r, b, op| {
+            if let Kind::State(StateOp::Read, id) = r.old[op].kind
+                && !changed.contains(&id)
+                && let ResourceKind::Variable {
                     initial: Some(initial),
                     ..
                 } = &module.resources[id].kind
-                else {
-                    return r.copy(b, op);
-                };
+            {
                 r.define(&r.old[op].results, &[b.literal(initial.clone())]);
-                Ok(())
+                return Ok(());
             }
-            _ => r.copy(b, op),
+            r.copy(b, op)
         })?;
     }
     Ok(())
+}
+
+/// Drops the assignments of what was read from the same variable.
+fn drop_idle_assignments(func: &mut Function) {
+    let body = func.body;
+    let mut ops = std::mem::take(&mut func[body].ops);
+    ops.retain(|&op| {
+        let Kind::State(StateOp::Assign, id) = func[op].kind else {
+            return true;
+        };
+        let source = func.producer(func[op].operands[0]);
+        source.is_none_or(|source| func[source].kind != Kind::State(StateOp::Read, id))
+    });
+    func[body].ops = ops;
 }
 
 #[cfg(test)]

@@ -13,6 +13,8 @@ type Place = (usize, Value);
 /// Returns whether there were any.
 pub(crate) fn drop_unread_variables(module: &mut Module) -> bool {
     let functions: Vec<&Function> = module.functions.values().collect();
+
+    // Until it is seen to be read, each variable has the values that are assigned to it.
     let mut unread = BTreeMap::<ResourceId, Vec<Place>>::new();
     let mut pending: Vec<Place> = Vec::new();
     for (index, func) in functions.iter().enumerate() {
@@ -20,34 +22,31 @@ pub(crate) fn drop_unread_variables(module: &mut Module) -> bool {
         for op in func[func.body].ops.iter().map(|&op| &func[op]) {
             if let Kind::State(StateOp::Assign, id) = op.kind {
                 unread.entry(id).or_default().push((index, op.operands[0]));
+            } else if op.kind.has_effect() {
+                pending.extend(op.operands.iter().map(|&operand| (index, operand)));
             }
         }
     }
+
     let mut visited = FxHashSet::<(usize, OpId)>::default();
-    while let Some((index, value)) = pending.pop().filter(|_| !unread.is_empty()) {
+    while !unread.is_empty()
+        && let Some((index, value)) = pending.pop()
+    {
         let func = functions[index];
-        let Some(op) = func
-            .producer(value)
-            .filter(|&op| visited.insert((index, op)))
-        else {
+        let Some(op) = func.producer(value) else {
             continue;
         };
+        if !visited.insert((index, op)) {
+            continue;
+        }
+
         if let Kind::State(StateOp::Read, id) = func[op].kind {
             pending.extend(unread.remove(&id).unwrap_or_default());
         }
-        let captures = if func[op].regions.is_empty() {
-            Vec::new()
-        } else {
-            func.captures(op)
-        };
-        pending.extend(
-            func[op]
-                .operands
-                .iter()
-                .copied()
-                .chain(captures)
-                .map(|value| (index, value)),
-        );
+        pending.extend(func[op].operands.iter().map(|&operand| (index, operand)));
+        if !func[op].regions.is_empty() {
+            pending.extend(func.captures(op).into_iter().map(|value| (index, value)));
+        }
     }
     for func in module.functions.values_mut() {
         let body = func.body;

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Function, Module, RegionId, Value};
+use crate::ir::{Function, Module, OpId, RegionId, Value};
 
 pub(crate) fn dedup_signatures(module: &mut Module) {
     for index in 1..module.signatures.len() {
@@ -13,6 +13,7 @@ pub(crate) fn dedup_signatures(module: &mut Module) {
             rest[0].function = twin.clone();
         }
     }
+
     let signatures = &module.signatures;
     module.functions.retain(|name, _| {
         signatures
@@ -60,19 +61,27 @@ impl Comparison<'_> {
         let (left, right) = (&self.left[left], &self.right[right]);
         self.definitions(&left.args, &right.args)
             && left.ops.len() == right.ops.len()
-            && left.ops.iter().zip(&right.ops).all(|(&a, &b)| {
-                let (a, b) = (&self.left[a], &self.right[b]);
-                // Each signature draws from a stream of its own.
-                a.kind == b.kind
-                    && !a.kind.has_private_state()
-                    && self.uses(&a.operands, &b.operands)
-                    && a.regions
-                        .iter()
-                        .zip(&b.regions)
-                        .all(|(&a, &b)| self.regions(a, b))
-                    && self.definitions(&a.results, &b.results)
-            })
+            && left
+                .ops
+                .iter()
+                .zip(&right.ops)
+                .all(|(&a, &b)| self.ops(a, b))
             && self.uses(&left.yields, &right.yields)
+    }
+
+    fn ops(&mut self, left: OpId, right: OpId) -> bool {
+        let (left, right) = (&self.left[left], &self.right[right]);
+
+        // Each signature has a stream of random numbers, or an operator's state, of its own.
+        left.kind == right.kind
+            && !left.kind.has_private_state()
+            && self.uses(&left.operands, &right.operands)
+            && left
+                .regions
+                .iter()
+                .zip(&right.regions)
+                .all(|(&a, &b)| self.regions(a, b))
+            && self.definitions(&left.results, &right.results)
     }
 }
 

@@ -7,53 +7,77 @@
 //!
 //! Weights thereby become constants of the body. The slot stays, unused, for `prune`.
 
-use crate::ir::{Function, Kind, RegionId, Replacements, Value};
+use crate::ir::{ControlFlow, Function, Loop, RegionId, Replacements, Value};
 
 pub(crate) fn forward(func: &mut Function) {
-    let mut replacements = Replacements::default();
-    let mut passed = Vec::new();
-    find(func, func.body, &mut replacements, &mut passed);
+    let mut search = Search {
+        func,
+        replacements: Replacements::default(),
+        passed: Vec::new(),
+    };
+    search.region(func.body);
+    let Search {
+        replacements,
+        passed,
+        ..
+    } = search;
+
+    // A slot that is passed through must still yield its own argument.
     func.replace_uses(func.body, &replacements);
     for (body, slot) in passed {
         func[body].yields[slot] = func[body].args[slot];
     }
 }
 
-/// Inner regions come first, since a value may pass through several levels.
-fn find(
-    func: &Function,
-    region: RegionId,
-    replacements: &mut Replacements,
-    passed: &mut Vec<(RegionId, usize)>,
-) {
-    for &id in &func[region].ops {
-        let op = &func[id];
-        op.regions
-            .iter()
-            .for_each(|&inner| find(func, inner, replacements, passed));
-        if let Some(parts) = func.as_loop(id) {
-            for slot in parts.slots() {
-                let init = replacements.resolve(parts.inits[slot]);
-                let next = replacements.resolve(parts.body.yields[slot]);
-                if next == parts.body.args[slot] || next == init {
-                    let stand_ins: [Value; 3] = [
-                        parts.cond.args[slot],
-                        parts.body.args[slot],
-                        parts.results[slot],
-                    ];
-                    stand_ins
-                        .into_iter()
-                        .for_each(|value| replacements.insert(value, init));
-                    passed.push((op.regions[1], slot));
-                }
+struct Search<'a> {
+    func: &'a Function,
+    replacements: Replacements,
+    /// The slots that are passed through, each with its loop's body.
+    passed: Vec<(RegionId, usize)>,
+}
+
+impl Search<'_> {
+    fn region(&mut self, region: RegionId) {
+        let func = self.func;
+        for &op in &func[region].ops {
+            // Inner regions come first, since a value may pass through several levels.
+            for &inner in &func[op].regions {
+                self.region(inner);
             }
-        } else if op.kind == Kind::If {
-            for (index, &result) in op.results.iter().enumerate() {
-                let [first, second] =
-                    [0, 1].map(|side| replacements.resolve(func[op.regions[side]].yields[index]));
-                if first == second {
-                    replacements.insert(result, first);
-                }
+
+            if let Some(parts) = func.as_loop(op) {
+                self.through_loop(parts);
+            } else if let Some(ControlFlow::If { then, otherwise }) = func.control_flow(op) {
+                self.through_branch(&func[op].results, [then, otherwise]);
+            }
+        }
+    }
+
+    fn through_loop(&mut self, parts: Loop) {
+        for slot in parts.slots() {
+            let init = self.replacements.resolve(parts.inits[slot]);
+            let next = self.replacements.resolve(parts.body.yields[slot]);
+            if next != parts.body.args[slot] && next != init {
+                continue;
+            }
+
+            for value in [
+                parts.cond.args[slot],
+                parts.body.args[slot],
+                parts.results[slot],
+            ] {
+                self.replacements.insert(value, init);
+            }
+            self.passed.push((parts.body_region, slot));
+        }
+    }
+
+    fn through_branch(&mut self, results: &[Value], regions: [RegionId; 2]) {
+        for (index, &result) in results.iter().enumerate() {
+            let [then, otherwise] =
+                regions.map(|region| self.replacements.resolve(self.func[region].yields[index]));
+            if then == otherwise {
+                self.replacements.insert(result, then);
             }
         }
     }

@@ -39,6 +39,7 @@ fn remove_dead_from_flat(func: &mut Function, with_effects: &FxHashSet<Name>) {
     let body = func.body;
     let mut read = EntitySet::new();
     read.extend(func[body].yields.iter().copied());
+
     let mut ops = std::mem::take(&mut func[body].ops);
     ops.reverse();
     ops.retain(|&op| {
@@ -60,6 +61,7 @@ fn remove_dead(func: &mut Function, slots: Slots, with_effects: &FxHashSet<Name>
         (slots == Slots::Keep || parts.is_sealed()) && func[parts.results[slot]].ty != Type::Refused
     };
     let live = Liveness::of(func, |op| has_effect(func, op, with_effects), &keeps_slot);
+
     let mut regions = vec![func.body];
     for &op in &live.control_flow {
         regions.extend(&func[op].regions);
@@ -69,6 +71,7 @@ fn remove_dead(func: &mut Function, slots: Slots, with_effects: &FxHashSet<Name>
             func.retain_slots(op, &keep);
         }
     }
+
     for region in regions {
         func[region].ops.retain(|&op| live.ops.contains(op));
     }

@@ -145,20 +145,18 @@ impl Legalizer<'_> {
         }
 
         // A condition may be any tensor of one element, where TensorFlow would ask only whether it has any.
-        let labels = match control_flow {
+        match control_flow {
             ControlFlow::While { cond, .. } => {
-                self.func[cond].yields[0] = self.reshape(cond, op, self.func[cond].yields[0], &[]);
-                ["cond", "body"]
+                self.func[cond].yields[0] = self.reshape(cond, op, self.func[cond].yields[0], &[])
             }
             ControlFlow::If { .. } => {
-                self.func[op].operands[0] = self.reshape(outer, op, self.func[op].operands[0], &[]);
-                ["then", "else"]
+                self.func[op].operands[0] = self.reshape(outer, op, self.func[op].operands[0], &[])
             }
-        };
+        }
 
         // An opaque op may have state, of which each copy of the body would get its own.
         if has_opaque || !self.options.inline {
-            for (region, label) in regions.into_iter().zip(labels) {
+            for (region, label) in regions.into_iter().zip(self.func[op].kind.region_labels()) {
                 self.func[region].sealed_as =
                     Some(format!("{}/{label}", self.func[op].origin.name()).into());
             }
@@ -279,10 +277,10 @@ impl Legalizer<'_> {
 fn real_values(stored: &Constant) -> Option<Constant> {
     let numbers = stored.floats()?;
     let Type::Quantized(_, params) = stored.ty() else {
-        return stored
-            .dtype()
-            .is_float()
-            .then(|| Constant::from_floats(DType::F32, stored.shape(), numbers));
+        if !stored.dtype().is_float() {
+            return None;
+        }
+        return Some(Constant::from_floats(DType::F32, stored.shape(), numbers));
     };
 
     let run: usize = stored.shape().iter().skip(params.axis + 1).product();

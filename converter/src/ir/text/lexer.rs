@@ -54,7 +54,7 @@ impl<'a> Lexer<'a> {
             [first, ..] if is_word_byte(*first) => {
                 bytes.iter().take_while(|&&byte| is_word_byte(byte)).count()
             }
-            _ => rest.chars().next().map_or(0, char::len_utf8),
+            _ => rest.ceil_char_boundary(1),
         };
         &rest[..length]
     }
@@ -129,18 +129,23 @@ impl<'a> Lexer<'a> {
 }
 
 fn unescape(text: &str) -> Option<Vec<u8>> {
-    let (mut bytes, mut plain) = (text.bytes(), Vec::new());
+    let mut bytes = text.bytes();
+    let mut plain = Vec::new();
     while let Some(byte) = bytes.next() {
-        plain.push(match (byte == b'\\').then(|| bytes.next()) {
-            None => byte,
-            Some(Some(b'n')) => b'\n',
-            Some(Some(b'r')) => b'\r',
-            Some(Some(b't')) => b'\t',
-            Some(Some(b'x')) => {
-                u8::from_str_radix(str::from_utf8(&[bytes.next()?, bytes.next()?]).ok()?, 16)
-                    .ok()?
+        if byte != b'\\' {
+            plain.push(byte);
+            continue;
+        }
+
+        plain.push(match bytes.next()? {
+            b'n' => b'\n',
+            b'r' => b'\r',
+            b't' => b'\t',
+            b'x' => {
+                let digits = [bytes.next()?, bytes.next()?];
+                u8::from_str_radix(str::from_utf8(&digits).ok()?, 16).ok()?
             }
-            Some(other) => other?,
+            other => other,
         });
     }
     Some(plain)

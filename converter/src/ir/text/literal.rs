@@ -128,6 +128,7 @@ impl Lexer<'_> {
                 None => Type::Tensor(tensor),
             });
         }
+
         self.expect("<")?;
         let length = self.dim()?;
         let dtype = self.parsed("an element type")?;
@@ -179,29 +180,46 @@ impl Lexer<'_> {
             .sizes()
             .ok_or_else(|| self.error("a constant needs a known shape"))?;
         self.expect("(")?;
-        let flat = if dtype == DType::String {
-            let strings = self.until(")", Self::bytes)?;
-            Constant::from_strings(&[strings.len()], &strings)?
-        } else if dtype == DType::Bool {
-            let values = self.until(")", |lexer| lexer.parsed::<bool>("true or false"))?;
-            Constant::from_integers(dtype, &[values.len()], values.into_iter().map(i64::from))
-        } else if dtype.is_integer() {
-            let values = self.until(")", |lexer| lexer.parsed("an integer"))?;
-            Constant::from_integers(dtype, &[values.len()], values)
-        } else {
-            let values: Vec<f64> = self.until(")", |lexer| lexer.parsed("a number"))?;
-            let parts = 1 + usize::from(dtype.is_complex());
-            if dtype.size().is_none() || !values.len().is_multiple_of(parts) {
-                return Err(self.error(format_args!("these are no elements of {dtype}")));
-            }
-            Constant::from_floats(dtype, &[values.len() / parts], values)
-        };
+        let flat = self.vector_of(dtype)?;
+
+        // A single element fills the tensor.
         let whole = if flat.count() == 1 {
             flat.repeated(&sizes)
         } else {
             Constant::from_bytes(dtype, &sizes, flat.bytes())
         };
         whole.map_err(|error| self.error(error))
+    }
+
+    /// The elements up to the closing parenthesis.
+    fn vector_of(&mut self, dtype: DType) -> Result<Constant> {
+        if dtype == DType::String {
+            let strings = self.until(")", Self::bytes)?;
+            return Constant::from_strings(&[strings.len()], &strings);
+        }
+        if dtype == DType::Bool {
+            let values = self.until(")", |lexer| lexer.parsed::<bool>("true or false"))?;
+            return Ok(Constant::from_integers(
+                dtype,
+                &[values.len()],
+                values.into_iter().map(i64::from),
+            ));
+        }
+        if dtype.is_integer() {
+            let values = self.until(")", |lexer| lexer.parsed("an integer"))?;
+            return Ok(Constant::from_integers(dtype, &[values.len()], values));
+        }
+
+        let values: Vec<f64> = self.until(")", |lexer| lexer.parsed("a number"))?;
+        let parts = if dtype.is_complex() { 2 } else { 1 };
+        if dtype.size().is_none() || !values.len().is_multiple_of(parts) {
+            return Err(self.error(format_args!("these are no elements of {dtype}")));
+        }
+        Ok(Constant::from_floats(
+            dtype,
+            &[values.len() / parts],
+            values,
+        ))
     }
 
     pub fn attr(&mut self) -> Result<Attr> {
