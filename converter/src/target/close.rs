@@ -28,29 +28,28 @@ fn close_op(func: &mut Function, op: OpId) {
     let positions = pass_in(func, op, &captures);
     for region in func[op].regions.clone() {
         let mut replacements = Replacements::default();
-        captures
-            .iter()
-            .zip(&positions)
-            .for_each(|(&capture, &at)| replacements.insert(capture, func[region].args[at]));
+        for (&capture, &position) in captures.iter().zip(&positions) {
+            replacements.insert(capture, func[region].args[position]);
+        }
         func.replace_uses(region, &replacements);
     }
 }
 
 /// The position among the regions' arguments at which each of `values`, which are distinct, arrives.
 pub(super) fn pass_in(func: &mut Function, op: OpId, values: &[Value]) -> Vec<usize> {
+    // A slot that only passes a value through serves as it is.
     let mut passed_through = FxHashMap::default();
     if let Some(parts) = func.as_loop(op) {
-        let slots = parts
-            .slots()
-            .rev()
-            .filter(|&slot| parts.body.yields[slot] == parts.body.args[slot]);
-        passed_through.extend(slots.map(|slot| (parts.inits[slot], slot)));
+        for slot in parts.slots() {
+            if parts.body.yields[slot] == parts.body.args[slot] {
+                passed_through.entry(parts.inits[slot]).or_insert(slot);
+            }
+        }
     }
-    let position = |value| {
-        passed_through
-            .get(value)
-            .copied()
-            .unwrap_or_else(|| add_operand(func, op, *value))
+
+    let position = |value: &Value| match passed_through.get(value) {
+        Some(&slot) => slot,
+        None => add_operand(func, op, *value),
     };
     values.iter().map(position).collect()
 }
@@ -60,10 +59,12 @@ fn add_operand(func: &mut Function, op: OpId, value: Value) -> usize {
     if func[op].kind == Kind::While {
         return func.add_slot(op, value, ty);
     }
+
     func[op].operands.push(value);
     for region in func[op].regions.clone() {
         func.add_argument(region, ty.clone());
     }
+    // The condition is an operand, but no argument.
     func[op].operands.len() - 2
 }
 

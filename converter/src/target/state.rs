@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tflconv_schema::{DType, Dim, Op, TensorType};
+use tflconv_schema::{DType, Op, TensorType};
 
 use crate::build::recipes::lookup::stored_entries;
 use crate::build::{Builder, rebuild};
@@ -34,13 +34,16 @@ pub(crate) fn lower_state(module: &mut Module) -> Result<()> {
                 _ => read(b, variable).map(|value| r.define(&op.results, &[value])),
             }
         })?;
+
+        // Any signature may be the first to run.
         let call = func.new_op(Kind::Call(name.clone()), &[], [], Origin::default());
         let body = func.body;
         func[body].ops.insert(0, call);
     }
     let mut b = Builder::default();
-    used.into_iter()
-        .try_for_each(|id| initialise(&mut b, id, &module.resources[id]))?;
+    for id in used {
+        initialise(&mut b, id, &module.resources[id])?;
+    }
     module.functions.insert(name, b.finish(&[]));
     Ok(())
 }
@@ -89,10 +92,7 @@ fn read(b: &mut Builder, variable: &Resource) -> Result<Value> {
 fn assign(b: &mut Builder, variable: &Resource, mut value: Value) -> Result<()> {
     let declared = declared_type(variable);
     let found = b.ty(value)?;
-    let agree = |(a, b): (&Dim, &Dim)| a.known().zip(b.known()).is_none_or(|(a, b)| a == b);
-    let shapes = declared.shape.as_ref().zip(found.shape.as_ref());
-    let fits = declared.dtype == found.dtype
-        && shapes.is_none_or(|(a, b)| a.len() == b.len() && a.iter().zip(b).all(agree));
+    let fits = declared.dtype == found.dtype && declared.may_have_shape_of(found);
     ensure!(
         fits,
         "the variable {:?} is {declared}, but is assigned {found}",
@@ -118,13 +118,13 @@ fn initialise(b: &mut Builder, id: ResourceId, resource: &Resource) -> Result<()
         function: None,
     };
     if let ResourceKind::Variable { initial, .. } = &resource.kind {
-        let initial = b.literal(
-            initial
-                .clone()
-                .expect("`promote` accesses only variables that have a value"),
-        );
+        let initial = initial
+            .clone()
+            .expect("only variables that have a value are accessed");
+        let initial = b.literal(initial);
         return assign(b, resource, initial);
     }
+
     let [keys, values] = stored_entries(resource)?;
     let table = b.emit(
         Op::Hashtable {

@@ -1,4 +1,4 @@
-//! Activations that TensorFlow has no op for.
+//! Activations that sources spell out in several ops.
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
@@ -11,111 +11,164 @@ use crate::ir::Value;
 
 /// GELU and hard swish: a multiple of `x` times a gate that depends on `x`.
 pub(super) fn gated(f: &mut Fuser, y: Value) -> Option<Value> {
-    f.builtin(y)
-        .filter(|(op, _)| matches!(**op, Op::MUL | Op::DIV) && f.is_float(y))?;
+    let (&(Op::MUL | Op::DIV), _) = f.builtin(y)? else {
+        return None;
+    };
+    if !f.is_float(y) {
+        return None;
+    }
     let (number, factors) = f.factors(y);
     let &[first, second] = &factors[..] else {
         return None;
     };
-    [(first, second), (second, first)]
-        .into_iter()
-        .find_map(|(x, gate)| {
-            let op = match f.operands(gate, &Op::Relu6) {
-                Some([sum])
-                    if is_near(number, 1.0 / 6.0)
-                        && f.is_polynomial(sum, x, [3.0, 1.0, 0.0, 0.0]) =>
-                {
-                    Op::HardSwish
-                }
-                _ if is_near(number, 0.5) => gelu_with(f, x, gate)?,
-                _ => return None,
-            };
-            f.are_alike(x, y).then(|| f.emit(op, &[x]).ok())?
-        })
+
+    for (x, gate) in [(first, second), (second, first)] {
+        if let Some(op) = activation_with(f, number, x, gate)
+            && f.are_alike(x, y)
+        {
+            return f.emit(op, &[x]).ok();
+        }
+    }
+    None
+}
+
+/// The activation of `x` that is `number * x * gate`.
+fn activation_with(f: &mut Fuser, number: f64, x: Value, gate: Value) -> Option<Op> {
+    if is_near(number, 0.5) {
+        return gelu_with(f, x, gate);
+    }
+
+    let [sum] = f.operands(gate, &Op::Relu6)?;
+    if is_near(number, 1.0 / 6.0) && f.is_polynomial(sum, x, [3.0, 1.0, 0.0, 0.0]) {
+        return Some(Op::HardSwish);
+    }
+    None
 }
 
 /// The GELU that has this gate. The builder shares equal ops, so a formula matches if emitting it adds none.
 fn gelu_with(f: &mut Fuser, x: Value, gate: Value) -> Option<Op> {
     const SLOPE: f64 = FRAC_2_SQRT_PI * FRAC_1_SQRT_2;
+    const EXACT: Op = Op::Gelu { approximate: false };
+
+    // `erfc(-x / √2)`, whose recipe ends by choosing on the sign of its argument.
     if let Some([is_negative, ..]) = f.operands::<3>(gate, &Op::SelectV2) {
         let [z, _] = f.operands(is_negative, &Op::Less)?;
-        let is_exact = f.is_polynomial(z, x, [0.0, -FRAC_1_SQRT_2, 0.0, 0.0])
-            && f.compute(erfc(z)) == Ok(gate);
-        return is_exact.then_some(Op::Gelu { approximate: false });
+        if f.is_polynomial(z, x, [0.0, -FRAC_1_SQRT_2, 0.0, 0.0]) && f.compute(erfc(z)) == Ok(gate)
+        {
+            return Some(EXACT);
+        }
+        return None;
     }
-    let [curve, _] = f
-        .either_way(gate, &Op::ADD)?
+
+    // `1 + tanh(inner)`
+    let orders = f.either_way(gate, &Op::ADD)?;
+    let [curve, _] = orders
         .into_iter()
         .find(|&[_, one]| f.splat_value(one) == Some(1.0))?;
     let [inner] = f.operands(curve, &Op::Tanh)?;
     if f.is_polynomial(inner, x, [0.0, SLOPE, 0.0, SLOPE * 0.044715]) {
         return Some(Op::Gelu { approximate: true });
     }
+
+    // `1 + erf(x / √2)`, whose recipe ends in a TANH too.
     let [z, _] = f.operands(inner, &Op::MUL)?;
-    let is_exact =
-        f.is_polynomial(z, x, [0.0, FRAC_1_SQRT_2, 0.0, 0.0]) && f.compute(erf(z)) == Ok(curve);
-    is_exact.then_some(Op::Gelu { approximate: false })
+    if f.is_polynomial(z, x, [0.0, FRAC_1_SQRT_2, 0.0, 0.0]) && f.compute(erf(z)) == Ok(curve) {
+        return Some(EXACT);
+    }
+    None
 }
 
-/// `maximum(x, slope * x)`, `relu(x) + slopes * minimum(x, 0)` and `relu(x) + -slopes * relu(-x)`.
-pub(super) fn leaky(f: &mut Fuser, y: Value) -> Option<Value> {
-    let scaled = |x: Value| {
-        f.either_way(x, &Op::MUL)?
-            .into_iter()
-            .find(|&[_, by]| f.constant(by).is_some())
-    };
-    let suits = |x: Value| f.is_float(x) && f.are_alike(x, y);
-    if let Some(orders) = f.either_way(y, &Op::Maximum) {
-        let (x, slope) = orders.into_iter().find_map(|[x, other]| {
-            let [_, slope] = scaled(other).filter(|&[same, _]| same == x && suits(x))?;
-            Some((
-                x,
-                f.splat_value(slope)
-                    .filter(|&slope| 0.0 < slope && slope < 1.0)?,
-            ))
-        })?;
-        return f
-            .emit(
-                Op::LeakyRelu {
-                    alpha: slope as f32,
-                },
-                &[x],
-            )
-            .ok();
+/// `[x, factor]`, if `y` is `x` times a constant.
+fn scaled(f: &Fuser, y: Value) -> Option<[Value; 2]> {
+    let orders = f.either_way(y, &Op::MUL)?;
+    orders
+        .into_iter()
+        .find(|&[_, factor]| f.constant(factor).is_some())
+}
+
+/// `maximum(x, slope * x)`
+pub(super) fn leaky_relu(f: &mut Fuser, y: Value) -> Option<Value> {
+    for [x, other] in f.either_way(y, &Op::Maximum)? {
+        if let Some([same, slope]) = scaled(f, other)
+            && same == x
+            && f.is_float(x)
+            && f.are_alike(x, y)
+            && let Some(slope) = f.splat_value(slope)
+            && 0.0 < slope
+            && slope < 1.0
+        {
+            return f
+                .emit(
+                    Op::LeakyRelu {
+                        alpha: slope as f32,
+                    },
+                    &[x],
+                )
+                .ok();
+        }
     }
-    let (x, slopes, sign) =
-        f.either_way(y, &Op::ADD)?
-            .into_iter()
-            .find_map(|[positive, negative]| {
-                let ([x], [part, slopes]) = (f.operands(positive, &Op::Relu)?, scaled(negative)?);
-                let sign = match f.operands(part, &Op::Relu) {
-                    Some([negated]) => (f.operands(negated, &Op::Neg) == Some([x])).then_some(-1),
-                    None => (bound(f, part, &Op::Minimum) == Some((x, 0.0))).then_some(1),
-                };
-                Some((x, slopes, sign.filter(|_| suits(x))?))
-            })?;
-    let slopes = f.mul(slopes, sign).ok()?;
-    f.emit(Op::Prelu, &[x, slopes]).ok()
+    None
+}
+
+/// `relu(x) + slopes * minimum(x, 0)` and `relu(x) + -slopes * relu(-x)`.
+pub(super) fn prelu(f: &mut Fuser, y: Value) -> Option<Value> {
+    for [positive, negative] in f.either_way(y, &Op::ADD)? {
+        if let Some([x]) = f.operands(positive, &Op::Relu)
+            && let Some([part, slopes]) = scaled(f, negative)
+            && let Some(sign) = sign_of_negative_part(f, part, x)
+            && f.is_float(x)
+            && f.are_alike(x, y)
+        {
+            let slopes = f.mul(slopes, sign).ok()?;
+            return f.emit(Op::Prelu, &[x, slopes]).ok();
+        }
+    }
+    None
+}
+
+/// 1 if `part` is `minimum(x, 0)`, and -1 if it is `relu(-x)`.
+fn sign_of_negative_part(f: &Fuser, part: Value, x: Value) -> Option<i32> {
+    match f.operands(part, &Op::Relu) {
+        Some([negated]) if f.operands(negated, &Op::Neg) == Some([x]) => Some(-1),
+        None if bound(f, part, &Op::Minimum) == Some((x, 0.0)) => Some(1),
+        _ => None,
+    }
 }
 
 /// The tensor that `y` is the maximum or minimum of, and the number beside it.
 fn bound(f: &Fuser, y: Value, op: &Op) -> Option<(Value, f64)> {
-    f.either_way(y, op)?
-        .into_iter()
-        .find_map(|[x, limit]| Some((x, f.splat_value(limit).filter(|_| f.are_alike(x, y))?)))
+    for [x, limit] in f.either_way(y, op)? {
+        if let Some(limit) = f.splat_value(limit)
+            && f.are_alike(x, y)
+        {
+            return Some((x, limit));
+        }
+    }
+    None
+}
+
+fn lower_bound(f: &Fuser, y: Value) -> Option<(Value, f64)> {
+    match f.operands(y, &Op::Relu) {
+        Some([x]) => Some((x, 0.0)),
+        None => bound(f, y, &Op::Maximum),
+    }
 }
 
 /// Bounds that a builtin has, and that layers can then take over.
 pub(super) fn clamp(f: &mut Fuser, y: Value) -> Option<Value> {
-    let lower = |y: Value| {
-        bound(f, y, &Op::Maximum).or_else(|| f.operands(y, &Op::Relu).map(|[x]| (x, 0.0)))
+    // Either bound may be the outer one, and only the upper may be missing.
+    let (x, low, high) = if let Some((inner, low)) = lower_bound(f, y) {
+        let (x, high) = bound(f, inner, &Op::Minimum).unwrap_or((inner, f64::INFINITY));
+        (x, low, high)
+    } else {
+        let (inner, high) = bound(f, y, &Op::Minimum)?;
+        let (x, low) = lower_bound(f, inner)?;
+        (x, low, high)
     };
-    let upper = |y: Value| bound(f, y, &Op::Minimum);
-    let (x, low, high) = match (lower(y), upper(y)) {
-        (Some((x, low)), _) => upper(x).map_or((x, low, f64::INFINITY), |(x, high)| (x, low, high)),
-        (_, Some((x, high))) => lower(x).map(|(x, low)| (x, low, high))?,
-        _ => return None,
-    };
+    if !f.is_float(x) {
+        return None;
+    }
+
     let op = match (low, high) {
         (0.0, f64::INFINITY) => Op::Relu,
         (0.0, 6.0) => Op::Relu6,
@@ -123,5 +176,5 @@ pub(super) fn clamp(f: &mut Fuser, y: Value) -> Option<Value> {
         (-1.0, 1.0) => Op::ReluN1To1,
         _ => return None,
     };
-    f.is_float(x).then(|| f.emit(op, &[x]).ok())?
+    f.emit(op, &[x]).ok()
 }

@@ -26,11 +26,12 @@ use crate::ir::{Def, Function, Value, Values};
 /// A rule also gives `None` if the builder refuses what it makes.
 type Rule = fn(&mut Fuser, Value) -> Option<Value>;
 
-/// Finds the builtins that TensorFlow spells out in several ops, and removes needless moves of data.
+/// Finds the builtins that sources spell out in several ops, and removes needless moves of data.
 pub(crate) fn recognize_idioms(func: &mut Function) -> Result<()> {
     const RULES: &[Rule] = &[
         activations::gated,
-        activations::leaky,
+        activations::leaky_relu,
+        activations::prelu,
         activations::clamp,
         algebra::l2_normalization,
         algebra::small_power,
@@ -56,21 +57,24 @@ pub(crate) fn fuse_layers(func: &mut Function) -> Result<()> {
     Ok(())
 }
 
+/// Offers each value to all rules in turn, each of which sees what the one before has made of it.
 fn apply(old: &Function, rules: &[Rule]) -> Result<Function> {
     let old_readers = count_readers(old);
     let readers = RefCell::new(SecondaryMap::<Value, u32>::new());
+
     rebuild(old, |r, b, id| {
         r.copy(b, id)?;
-        let (op, mut readers) = (&old[id], readers.borrow_mut());
+        let op = &old[id];
         let operands = r.values(b, &op.operands);
-        for (&before, &after) in op
-            .operands
-            .iter()
-            .zip(&operands)
-            .filter(|(x, _)| old.constant(**x).is_some())
-        {
-            readers[after] = old_readers[before];
+
+        // A constant has no op at which its readers would be counted.
+        let mut readers = readers.borrow_mut();
+        for (&before, &after) in op.operands.iter().zip(&operands) {
+            if old.constant(before).is_some() {
+                readers[after] = old_readers[before];
+            }
         }
+
         for &result in &op.results {
             let mut value = r.value(b, result);
             if op.results.len() == 1 && op.kind.as_tfl().is_some() && !operands.contains(&value) {
@@ -78,14 +82,17 @@ fn apply(old: &Function, rules: &[Rule]) -> Result<Function> {
                     b,
                     readers: &readers,
                 };
-                value = rules.iter().fold(value, |value, rule| {
-                    rule(&mut fuser, value).unwrap_or(value)
-                });
+                for rule in rules {
+                    value = rule(&mut fuser, value).unwrap_or(value);
+                }
                 r.define(&[result], &[value]);
             }
-            let is_operand = op.regions.is_empty() && operands.contains(&value);
-            readers[value] =
-                (readers[value] + old_readers[result]).saturating_sub(is_operand.into());
+
+            // An op that has come down to its operand hands its readers on, and is no longer one itself.
+            readers[value] += old_readers[result];
+            if op.regions.is_empty() && operands.contains(&value) {
+                readers[value] = readers[value].saturating_sub(1);
+            }
         }
         Ok(())
     })
@@ -93,21 +100,19 @@ fn apply(old: &Function, rules: &[Rule]) -> Result<Function> {
 
 /// A read from an inner region counts twice, so that no rule draws work into a loop.
 fn count_readers(func: &Function) -> SecondaryMap<Value, u32> {
-    let (mut readers, mut homes) = (SecondaryMap::new(), SecondaryMap::<_, Option<_>>::new());
+    let mut readers = SecondaryMap::new();
+    let mut homes = SecondaryMap::<_, Option<_>>::new();
     for region in func.regions_in(func.body) {
-        func[region]
-            .ops
-            .iter()
-            .for_each(|&op| homes[op] = Some(region));
-        for &value in func[region]
-            .ops
-            .iter()
-            .flat_map(|&op| &func[op].operands)
-            .chain(&func[region].yields)
-        {
-            readers[value] += 1 + u32::from(
-                matches!(func[value].def, Def::Result(op) if homes[op] != Some(region)),
-            );
+        for &op in &func[region].ops {
+            homes[op] = Some(region);
+        }
+
+        let operands = func[region].ops.iter().flat_map(|&op| &func[op].operands);
+        for &value in operands.chain(&func[region].yields) {
+            readers[value] += match func[value].def {
+                Def::Result(op) if homes[op] != Some(region) => 2,
+                _ => 1,
+            };
         }
     }
     readers
@@ -141,31 +146,33 @@ impl Fuser<'_> {
 
     /// The operands of `x`, if `op` computes it.
     fn operands<const N: usize>(&self, x: Value, op: &Op) -> Option<[Value; N]> {
-        self.builtin(x)
-            .filter(|(found, _)| *found == op)?
-            .1
-            .try_into()
-            .ok()
+        match self.builtin(x)? {
+            (found, operands) if found == op => operands.try_into().ok(),
+            _ => None,
+        }
     }
 
     /// The operands of a commutative `op` that computes `x`, in both orders.
     fn either_way(&self, x: Value, op: &Op) -> Option<[[Value; 2]; 2]> {
-        self.operands(x, op)
-            .map(|[left, right]| [[left, right], [right, left]])
+        let [left, right] = self.operands(x, op)?;
+        Some([[left, right], [right, left]])
     }
 
     /// The builtin that computes `x`, if a rule that takes it over leaves it without a reader.
     fn sole(&self, x: Value) -> Option<(Op, Values)> {
-        self.builtin(x)
-            .filter(|_| self.is_read_once(x))
-            .map(|(op, operands)| (op.clone(), operands.into()))
+        if !self.is_read_once(x) {
+            return None;
+        }
+        let (op, operands) = self.builtin(x)?;
+        Some((op.clone(), operands.into()))
     }
 
     /// What `x` is a reshape of.
     fn reshaped(&self, x: Value) -> Option<Value> {
-        self.builtin(x)
-            .filter(|(op, _)| op.is_reshape())
-            .map(|(_, operands)| operands[0])
+        match self.builtin(x)? {
+            (op, operands) if op.is_reshape() => Some(operands[0]),
+            _ => None,
+        }
     }
 
     fn is_float(&self, x: Value) -> bool {

@@ -2,9 +2,9 @@
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use tflconv_schema::{Dim, Shape};
+use tflconv_schema::{Dim, Dims, Shape};
 
-use crate::ir::{Function, Kind, ListOp, OpId, Size, Value, VisibleSizes};
+use crate::ir::{ControlFlow, Function, Kind, ListOp, OpId, Size, Value, VisibleSizes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Form {
@@ -26,61 +26,90 @@ pub(super) struct Forms {
     sizes: FxHashMap<OpId, (Value, Vec<Size>)>,
 }
 
+/// What two shapes have in common.
+fn common_shape(a: &Shape, b: &Shape) -> Shape {
+    let (Some(a), Some(b)) = (a, b) else {
+        return None;
+    };
+    if a.len() != b.len() {
+        return None;
+    }
+
+    let common_dim = |(&a, &b): (&Dim, &Dim)| if a == b { a } else { Dim::Unknown };
+    Some(a.iter().zip(b).map(common_dim).collect())
+}
+
+/// The lists that flow into the result at `slot` of an op.
+fn sources(func: &Function, id: OpId, slot: usize) -> Vec<Value> {
+    let op = &func[id];
+    match func.control_flow(id) {
+        Some(ControlFlow::While { cond, body }) => vec![
+            op.operands[slot],
+            func[cond].args[slot],
+            func[body].args[slot],
+            func[body].yields[slot],
+        ],
+        Some(ControlFlow::If { then, otherwise }) => {
+            vec![func[then].yields[slot], func[otherwise].yields[slot]]
+        }
+        None => match op.operands.first() {
+            Some(&list) if func[list].ty.list().is_some() => vec![list],
+            _ => Vec::new(),
+        },
+    }
+}
+
 impl Forms {
     pub fn of(func: &Function) -> Self {
         let mut forms = Self::default();
-        let ops = func.ops_in(func.body);
-        ops.iter().for_each(|&op| forms.unite_across(func, op));
-        let lists = ops
-            .iter()
-            .flat_map(|&op| &func[op].results)
-            .filter_map(|&value| Some((value, func[value].ty.list()?)));
-        for (value, list) in lists.clone() {
-            let (root, Some(element)) = (forms.root(value), &list.element) else {
-                continue;
-            };
-            let common = forms
-                .elements
-                .entry(root)
-                .or_insert_with(|| element.clone());
-            let pairs = common
-                .take()
-                .zip(element.as_ref())
-                .filter(|(a, b)| a.len() == b.len());
-            *common = pairs.map(|(a, b)| {
-                a.iter()
-                    .zip(b)
-                    .map(|(&a, &b)| if a == b { a } else { Dim::Unknown })
-                    .collect()
-            });
+        let mut lists = Vec::new();
+        for op in func.ops_in(func.body) {
+            for (slot, &result) in func[op].results.iter().enumerate() {
+                let Some(list) = func[result].ty.list() else {
+                    continue;
+                };
+                lists.push((result, list));
+                for source in sources(func, op, slot) {
+                    forms.unite(source, result);
+                }
+            }
         }
+
+        for &(value, list) in &lists {
+            if let Some(element) = &list.element {
+                let root = forms.root(value);
+                let common = forms
+                    .elements
+                    .entry(root)
+                    .or_insert_with(|| element.clone());
+                *common = common_shape(common, element);
+            }
+        }
+
         for (value, _) in lists {
-            match forms
-                .elements
-                .entry(forms.root(value))
-                .or_insert(Some(Default::default()))
-            {
+            // A family that never gets an element may as well hold scalars.
+            let root = forms.root(value);
+            match forms.elements.entry(root).or_insert(Some(Dims::new())) {
                 Some(dims) if !dims.contains(&Dim::Unknown) => {}
                 _ => forms.make_ragged(value),
             }
         }
+
         VisibleSizes::walk(func, |op, visible| forms.find_sizes(func, op, visible));
         forms
     }
 
     pub fn of_list(&self, list: Value) -> Form {
-        self.ragged
-            .get(&self.root(list))
-            .copied()
-            .unwrap_or(Form::Dense)
+        *self.ragged.get(&self.root(list)).unwrap_or(&Form::Dense)
     }
 
     /// The shape of the elements of a new list, if it is dense.
     pub fn element_sizes(&self, new: OpId) -> Option<&[Size]> {
-        self.sizes
-            .get(&new)
-            .filter(|(list, _)| self.of_list(*list) == Form::Dense)
-            .map(|(_, sizes)| &sizes[..])
+        let (list, sizes) = self.sizes.get(&new)?;
+        match self.of_list(*list) {
+            Form::Dense => Some(sizes),
+            Form::Ragged(_) => None,
+        }
     }
 
     fn root(&self, mut value: Value) -> Value {
@@ -92,69 +121,33 @@ impl Forms {
 
     fn unite(&mut self, a: Value, b: Value) {
         // Values are made in program order, so the older root keeps the trees shallow.
-        let (a, b) = (self.root(a), self.root(b));
+        let a = self.root(a);
+        let b = self.root(b);
         if a != b {
             self.parents[a.max(b)] = Some(a.min(b));
         }
     }
 
-    fn unite_across(&mut self, func: &Function, id: OpId) {
-        let op = &func[id];
-        for (slot, &result) in op
-            .results
-            .iter()
-            .enumerate()
-            .filter(|(_, result)| func[**result].ty.list().is_some())
-        {
-            let sources = match (func.as_loop(id), &op.kind) {
-                (Some(parts), _) => vec![
-                    parts.inits[slot],
-                    parts.cond.args[slot],
-                    parts.body.args[slot],
-                    parts.body.yields[slot],
-                ],
-                (_, Kind::If) => op
-                    .regions
-                    .iter()
-                    .map(|&region| func[region].yields[slot])
-                    .collect(),
-                _ => op
-                    .operands
-                    .first()
-                    .copied()
-                    .filter(|&list| func[list].ty.list().is_some())
-                    .into_iter()
-                    .collect(),
-            };
-            sources
-                .into_iter()
-                .for_each(|source| self.unite(source, result));
-        }
-    }
-
     fn make_ragged(&mut self, list: Value) {
         let root = self.root(list);
-        self.ragged.insert(
-            root,
-            Form::Ragged(self.elements[&root].as_ref().map(|dims| dims.len())),
-        );
+        let rank = self.elements[&root].as_ref().map(|dims| dims.len());
+        self.ragged.insert(root, Form::Ragged(rank));
     }
 
     /// A dense list needs the sizes of its elements where it is made.
-    fn find_sizes(&mut self, func: &Function, op: OpId, visible: &VisibleSizes) {
-        let (Kind::List(ListOp::New(_)), [_], &[list]) = (
-            &func[op].kind,
-            &func[op].operands[..],
-            &func[op].results[..],
-        ) else {
+    fn find_sizes(&mut self, func: &Function, id: OpId, visible: &VisibleSizes) {
+        let op = &func[id];
+        let declares_sizes = op.operands.len() > 1;
+        if !matches!(op.kind, Kind::List(ListOp::New(_))) || declares_sizes {
             return;
-        };
-        match self.elements[&self.root(list)]
-            .as_ref()
-            .and_then(|dims| visible.of(dims))
-        {
-            Some(sizes) => _ = self.sizes.insert(op, (list, sizes)),
-            None => self.make_ragged(list),
+        }
+
+        let list = op.results[0];
+        let element = self.elements[&self.root(list)].as_ref();
+        if let Some(sizes) = element.and_then(|dims| visible.of(dims)) {
+            self.sizes.insert(id, (list, sizes));
+        } else {
+            self.make_ragged(list);
         }
     }
 }
@@ -162,34 +155,29 @@ impl Forms {
 /// Moves each new list down to its first use, where more sizes are known.
 pub(super) fn sink_new_lists(func: &mut Function) {
     for region in func.regions_in(func.body) {
+        // The op of each new list that has had no use yet.
         let mut waiting = FxHashMap::default();
         let mut ops = Vec::new();
         for &id in &func[region].ops {
+            let op = &func[id];
+            // Walking all inner regions is worth it only while something waits.
             if !waiting.is_empty() {
-                let inner = func[id]
-                    .regions
-                    .iter()
-                    .flat_map(|&inner| func.uses_in(inner));
-                ops.extend(
-                    func[id]
-                        .operands
-                        .iter()
-                        .copied()
-                        .chain(inner)
-                        .filter_map(|used| waiting.remove(&used)),
-                );
+                let inner_uses = op.regions.iter().flat_map(|&inner| func.uses_in(inner));
+                for used in op.operands.iter().copied().chain(inner_uses) {
+                    ops.extend(waiting.remove(&used));
+                }
             }
-            match func[id].kind {
-                Kind::List(ListOp::New(_)) => _ = waiting.insert(func[id].results[0], id),
-                _ => ops.push(id),
+
+            if let Kind::List(ListOp::New(_)) = op.kind {
+                waiting.insert(op.results[0], id);
+            } else {
+                ops.push(id);
             }
         }
-        ops.extend(
-            func[region]
-                .yields
-                .iter()
-                .filter_map(|yielded| waiting.remove(yielded)),
-        );
+
+        for yielded in &func[region].yields {
+            ops.extend(waiting.remove(yielded));
+        }
         func[region].ops = ops;
     }
 }

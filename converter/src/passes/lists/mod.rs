@@ -46,8 +46,11 @@ fn lower(r: &mut Rebuilder, b: &mut Builder, id: OpId, op: ListOp, forms: &Forms
     } else {
         old.operands[0]
     });
+
+    // For a list, these are all its tensors.
     let first = r.values(b, &old.operands[..1]);
     let rest = r.values(b, &old.operands[1..]);
+
     let results = match op {
         ListOp::New(dtype) => {
             let element = match (rest.first(), forms.element_sizes(id)) {
@@ -66,20 +69,22 @@ fn lower(r: &mut Rebuilder, b: &mut Builder, id: OpId, op: ListOp, forms: &Forms
         ListOp::Set | ListOp::SetRows | ListOp::Push | ListOp::Resize | ListOp::Grow => {
             change(b, op, form, first, &rest)?
         }
-        _ if form == Form::Dense => read_dense(b, op, first[0], &rest)?,
-        _ => {
-            let element = r.old[old.operands[0]]
-                .ty
-                .list()
-                .and_then(|list| list.element.clone())
-                .flatten();
-            ragged::read(b, op, [first[0], first[1]], &rest, &element)?
+        ListOp::Get | ListOp::Gather | ListOp::Stack | ListOp::Concat | ListOp::ElementShape => {
+            match form {
+                Form::Dense => read_dense(b, op, first[0], &rest)?,
+                Form::Ragged(_) => {
+                    let list = r.old[old.operands[0]].ty.list();
+                    let element = list.and_then(|list| list.element.clone()).flatten();
+                    ragged::read(b, op, [first[0], first[1]], &rest, &element)?
+                }
+            }
         }
     };
+
     if makes_list {
-        r.define_parts(old.results[0], &results)
+        r.define_parts(old.results[0], &results);
     } else {
-        r.define(&old.results, &results)
+        r.define(&old.results, &results);
     }
     Ok(())
 }
@@ -102,18 +107,18 @@ fn new(
 
 /// The tensors of a list whose elements are the rows of `rows`.
 fn encode(b: &mut Builder, form: Form, rows: Value) -> Result<Values> {
-    if form == Form::Dense {
-        Ok(smallvec![rows])
-    } else {
-        ragged::from_rows(b, rows)
+    match form {
+        Form::Dense => Ok(smallvec![rows]),
+        Form::Ragged(_) => ragged::from_rows(b, rows),
     }
 }
 
+/// The tensors of a list that holds just `element`.
 fn encode_one(b: &mut Builder, form: Form, element: Value) -> Result<Values> {
-    if form != Form::Dense {
-        return ragged::from_element(b, element);
+    match form {
+        Form::Dense => Ok(smallvec![b.expand_dims(element, 0)?]),
+        Form::Ragged(_) => ragged::from_element(b, element),
     }
-    Ok(smallvec![b.expand_dims(element, 0)?])
 }
 
 /// Applies an op that gives a new list to each tensor of the old one.
@@ -125,39 +130,50 @@ fn change(
     operands: &[Value],
 ) -> Result<Values> {
     let length = b.size_on(list[0], 0)?;
-    let (start, rows) = match op {
-        ListOp::Push => (None, encode_one(b, form, operands[0])?),
-        ListOp::Set => (
-            Some(b.checked_index(operands[0], length)?),
-            encode_one(b, form, operands[1])?,
-        ),
-        ListOp::SetRows => (
-            Some(checked_start(b, operands[0], operands[1], length)?),
-            encode(b, form, operands[1])?,
-        ),
-        _ => {
-            return list
-                .into_iter()
-                .map(|part| resize(b, part, operands[0], op == ListOp::Resize))
-                .collect();
+    let mut start = None;
+    let rows = match op {
+        ListOp::Push => encode_one(b, form, operands[0])?,
+        ListOp::Set => {
+            start = Some(b.checked_index(operands[0], length)?);
+            encode_one(b, form, operands[1])?
         }
+        ListOp::SetRows => {
+            start = Some(checked_start(b, operands[0], operands[1], length)?);
+            encode(b, form, operands[1])?
+        }
+        ListOp::Resize | ListOp::Grow => {
+            let may_shrink = op == ListOp::Resize;
+            let resized = |&part: &Value| resize(b, part, operands[0], may_shrink);
+            return list.iter().map(resized).collect();
+        }
+        _ => unreachable!("{op:?} changes no list"),
     };
-    let write = |(mut part, mut rows): (Value, Value)| {
-        if form != Form::Dense {
-            part = ragged::at_least_as_wide(b, part, rows)?;
-            rows = if start.is_some() {
-                rows
-            } else {
-                ragged::at_least_as_wide(b, rows, part)?
-            };
-        }
-        if let Some(start) = start {
-            b.update_rows(part, start, rows)
-        } else {
-            b.concat(&[part, rows], 0)
-        }
-    };
-    list.into_iter().zip(rows).map(write).collect()
+
+    let written = |(part, rows)| write(b, form, part, start, rows);
+    list.into_iter().zip(rows).map(written).collect()
+}
+
+/// Puts `rows` into one tensor of a list at `start`, or else after its end.
+fn write(
+    b: &mut Builder,
+    form: Form,
+    mut part: Value,
+    start: Option<Value>,
+    mut rows: Value,
+) -> Result<Value> {
+    let is_ragged = form != Form::Dense;
+    if is_ragged {
+        part = ragged::at_least_as_wide(b, part, rows)?;
+    }
+    if let Some(start) = start {
+        return b.update_rows(part, start, rows);
+    }
+
+    // An update may be narrower than its place, but the parts of a join may not.
+    if is_ragged {
+        rows = ragged::at_least_as_wide(b, rows, part)?;
+    }
+    b.concat(&[part, rows], 0)
 }
 
 /// `start`, by way of an op that fails unless `rows` fit there. No rows fit anywhere.
@@ -165,7 +181,8 @@ fn checked_start(b: &mut Builder, start: Value, rows: Value, length: Value) -> R
     let count = b.size_on(rows, 0)?;
     let any = b.minimum(count, 1)?;
     let spare = b.sub(length, count)?;
-    let (start, limit) = (b.mul(start, any)?, b.add(spare, 1)?);
+    let start = b.mul(start, any)?;
+    let limit = b.add(spare, 1)?;
     b.checked_index(start, limit)
 }
 
@@ -184,7 +201,8 @@ fn read_dense(b: &mut Builder, op: ListOp, rows: Value, operands: &[Value]) -> R
         ListOp::Get | ListOp::Gather => smallvec![b.gather(rows, operands[0], 0)?],
         ListOp::ElementShape => smallvec![b.sizes(&dims[1..])?],
         ListOp::Concat => {
-            let (count, each) = (b.sizes(&dims[..1])?, b.size(dims[1])?);
+            let count = b.sizes(&dims[..1])?;
+            let each = b.size(dims[1])?;
             let total = b.mul(count, each)?;
             let rest = b.sizes(&dims[2..])?;
             let shape = b.concat(&[total, rest], 0)?;
@@ -193,6 +211,7 @@ fn read_dense(b: &mut Builder, op: ListOp, rows: Value, operands: &[Value]) -> R
                 b.emit(Op::Fill, &[count, each])?
             ]
         }
-        _ => smallvec![rows],
+        ListOp::Stack => smallvec![rows],
+        _ => unreachable!("{op:?} reads no elements"),
     })
 }

@@ -13,23 +13,23 @@ use crate::ir::{ListOp, Value, Values};
 
 const MAXIMUM: Op = Op::ReduceMax { keep_dims: false };
 
+/// A list of which no element is written yet.
 pub(super) fn unwritten(
     b: &mut Builder,
     dtype: DType,
     length: Value,
     form: Form,
 ) -> Result<Values> {
-    let rank = if let Form::Ragged(Some(rank)) = form {
-        rank
-    } else {
-        0
+    let rank = match form {
+        Form::Ragged(Some(rank)) => rank as i64,
+        _ => 0,
     };
-    let parts = [(dtype, 1), (DType::I32, 1 + rank)].map(|(dtype, width)| {
-        let width = b.int(width as i64);
+    let mut zeros = |dtype: DType, width: i64| {
+        let width = b.int(width);
         let shape = b.vector(&[length, width])?;
         b.zeros(dtype, shape)
-    });
-    parts.into_iter().collect()
+    };
+    Ok(smallvec![zeros(dtype, 1)?, zeros(DType::I32, 1 + rank)?])
 }
 
 fn header(b: &mut Builder, shape: Value) -> Result<Value> {
@@ -71,12 +71,16 @@ pub(super) fn at_least_as_wide(b: &mut Builder, matrix: Value, other: Value) -> 
     b.grow_axis(matrix, 1, width)
 }
 
+/// The list of consecutive pieces of `x`, which have the given lengths on its first axis.
 pub(super) fn split(b: &mut Builder, x: Value, lengths: Value) -> Result<Values> {
-    let (dims, zero) = (b.dims(x)?, b.int(0));
+    let dims = b.dims(x)?;
     let inner = b.sizes(&dims[1..])?;
     let count = b.size_on(lengths, 0)?;
+
+    // Where each piece starts among the flattened elements.
     let stride = b.product(inner)?;
     let sizes = b.mul(lengths, stride)?;
+    let zero = b.int(0);
     let starts = b.emit(
         Op::Cumsum {
             exclusive: true,
@@ -86,6 +90,7 @@ pub(super) fn split(b: &mut Builder, x: Value, lengths: Value) -> Result<Values>
     )?;
     let widest = b.reduce(MAXIMUM, sizes, &[0])?;
     let width = b.maximum(widest, 1)?;
+
     // Short rows run on into the next piece, and the last into one added zero.
     let starts = b.expand_dims(starts, 1)?;
     let offsets = b.iota(width)?;
@@ -96,13 +101,12 @@ pub(super) fn split(b: &mut Builder, x: Value, lengths: Value) -> Result<Values>
     let positions = b.minimum(positions, total)?;
     let flat = b.grow_axis(flat, 0, padded)?;
 
+    // The headers differ only in the first size, which is added to a common one that has zero there.
     let no_rows = b.ints(&[0]);
     let shape = b.concat(&[no_rows, inner], 0)?;
-    let first_axis = b.ints(
-        &(0..=dims.len())
-            .map(|column| (column == 1).into())
-            .collect::<Vec<_>>(),
-    );
+    let mut first_axis = vec![0; 1 + dims.len()];
+    first_axis[1] = 1;
+    let first_axis = b.ints(&first_axis);
     let headers = repeated_header(b, shape, count)?;
     let lengths = b.expand_dims(lengths, 1)?;
     let lengths = b.mul(lengths, first_axis)?;
@@ -123,18 +127,18 @@ pub(super) fn read(
     let [mut values, mut headers] = list;
     // As in TensorFlow, an unwritten element has the shape of the written ones.
     let usual = largest(b, headers)?;
-    if op == ListOp::Concat {
-        return concat(b, list, usual, element);
+    match op {
+        ListOp::Concat => return concat(b, list, usual, element),
+        ListOp::ElementShape => return Ok(smallvec![shape_in(b, usual, element)?]),
+        ListOp::Get | ListOp::Gather => {
+            values = b.gather(values, operands[0], 0)?;
+            headers = b.gather(headers, operands[0], 0)?;
+        }
+        ListOp::Stack => {}
+        _ => unreachable!("{op:?} reads no elements"),
     }
-    if op == ListOp::ElementShape {
-        return Ok(smallvec![shape_in(b, usual, element)?]);
-    }
-    if op != ListOp::Stack {
-        (values, headers) = (
-            b.gather(values, operands[0], 0)?,
-            b.gather(headers, operands[0], 0)?,
-        );
-    }
+
+    // One element leaves vectors, and several leave matrices.
     let last_axis = usize::from(op != ListOp::Get);
     let ranks = b.slice_axis(headers, last_axis, 0, 1)?;
     let is_written = b.greater(ranks, 0)?;
@@ -144,6 +148,8 @@ pub(super) fn read(
     } else {
         common_header(b, headers, usual)?
     };
+
+    // The rows are cut, or filled with zeros, to the number of elements in that shape.
     let mut shape = shape_in(b, header, element)?;
     let count = b.product(shape)?;
     let values = b.grow_axis(values, last_axis, count)?;
@@ -169,6 +175,8 @@ fn common_header(b: &mut Builder, headers: Value, otherwise: Value) -> Result<Va
     let gaps = b.sub(header, headers)?;
     let gaps = largest(b, gaps)?;
     let gap = b.reduce(MAXIMUM, gaps, &[0])?;
+
+    // Only a gap of zero is an index below 1.
     let one = b.int(1);
     let length = b.size_on(headers, 0)?;
     let zero = b.checked_index(gap, one)?;
@@ -185,6 +193,7 @@ fn shape_in(b: &mut Builder, header: Value, element: &Shape) -> Result<Value> {
         let rank = b.maximum(rank, 0)?;
         return b.slice_axis(header, 0, 1, rank);
     };
+
     let sizes = dims.iter().zip(1..).map(|(dim, column)| match dim {
         Dim::Known(size) => Ok(b.int(*size)),
         _ => b.element(header, column),
@@ -193,6 +202,7 @@ fn shape_in(b: &mut Builder, header: Value, element: &Shape) -> Result<Value> {
     b.vector(&sizes)
 }
 
+/// The elements joined on their first axis, and the size of each on that axis.
 fn concat(
     b: &mut Builder,
     [values, headers]: [Value; 2],
@@ -205,6 +215,8 @@ fn concat(
     let stride = b.product(inner)?;
     let lengths = b.gather(headers, first_axis, 1)?;
     let sizes = b.mul(lengths, stride)?;
+
+    // Picks from each row the part that holds its element.
     let width = b.size_on(values, 1)?;
     let sizes = b.expand_dims(sizes, 1)?;
     let offsets = b.iota(width)?;
@@ -213,6 +225,7 @@ fn concat(
     let flat = b.reshape(values, &[-1])?;
     let positions = b.emit(Op::Where, &[is_used])?;
     let used = b.gather(flat, positions, 0)?;
+
     let total = b.reduce(Op::Sum { keep_dims: true }, lengths, &[0])?;
     let shape = b.concat(&[total, inner], 0)?;
     Ok(smallvec![b.emit(Op::Reshape, &[used, shape])?, lengths])

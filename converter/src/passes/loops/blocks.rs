@@ -17,130 +17,77 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use tflconv_schema::{DType, Dim, Dims, Op};
 
+use super::levels::{Level, fixed_levels, open_levels};
+use super::{exact_bound, loops_in};
 use crate::analysis::loops::{Analysis, Stream, Uses, number};
 use crate::build::{Builder, Part, Rebuilder, rebuild};
 use crate::error::Result;
 use crate::ir::{Function, Value, Values};
 
-/// Entering a nested loop makes LiteRT prepare its subgraphs again, which costs as much as copying this many bytes.
-const ENTRY_COST: f64 = 400_000.0;
 /// What an open size of a row is taken to be.
 const TYPICAL_SIZE: i64 = 2;
 /// A loop that may end early gets fixed buffers only up to this many bytes.
 const MAX_RESERVED: f64 = 1_000_000.0;
 
-/// One of the nested loops, from the inside out.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Level {
-    /// Has room for this many rows, a multiple of those of the level below.
-    Fixed(i64),
-    /// Grows, and hands its rows on after about the square root of those so far.
-    Growing,
-}
-
 pub(crate) fn write_in_blocks(func: &mut Function) -> Result<()> {
     let uses = Uses::of(func);
-    let loops = func
-        .ops_in(func.body)
-        .into_iter()
-        .filter_map(|op| Analysis::of(func, op));
-    // The condition is evaluated at every level, so it must not draw random numbers.
-    let is_repeatable = |analysis: &Analysis| {
-        func.ops_in(analysis.cond_region)
-            .into_iter()
-            .all(|op| func[op].kind.is_pure() || !func[op].regions.is_empty())
-    };
-    let found = loops.filter(|analysis| analysis.counter().is_some() && is_repeatable(analysis));
-    let found: FxHashMap<_, _> = found
-        .map(|analysis| (analysis.op, analysis.streams(&uses)))
-        .filter(|(_, streams)| !streams.is_empty())
-        .collect();
-    if found.is_empty() {
+    let mut by_loop = FxHashMap::default();
+    for analysis in loops_in(func) {
+        if analysis.counter().is_some() && has_repeatable_condition(&analysis) {
+            let streams = analysis.streams(&uses);
+            if !streams.is_empty() {
+                by_loop.insert(analysis.op, streams);
+            }
+        }
+    }
+    if by_loop.is_empty() {
         return Ok(());
     }
-    let by_stack: FxHashMap<_, _> = found
-        .values()
-        .flatten()
-        .map(|stream| (stream.stack, stream))
-        .collect();
+
+    let streams = by_loop.values().flatten();
+    let by_stack: FxHashMap<_, _> = streams.map(|stream| (stream.stack, stream)).collect();
     *func = rebuild(func, |r, b, id| {
-        match (
-            found.get(&id).zip(Analysis::of(r.old, id)),
-            by_stack.get(&id),
-        ) {
-            (Some((streams, analysis)), _) => nest(r, b, &analysis, streams),
-            (_, Some(stream)) => take_rows(r, b, stream),
-            _ => r.copy(b, id),
+        if let Some(streams) = by_loop.get(&id)
+            && let Some(analysis) = Analysis::of(r.old, id)
+        {
+            nest(r, b, &analysis, streams)
+        } else if let Some(stream) = by_stack.get(&id) {
+            take_rows(r, b, stream)
+        } else {
+            r.copy(b, id)
         }
     })?;
     Ok(())
 }
 
-/// The nesting that copies the fewest bytes for `trips` rows.
-fn fixed_levels(trips: i64, row_bytes: f64) -> Vec<Level> {
-    let cost = |rows: &[i64]| {
-        let entries =
-            |level: usize| rows.get(level).map_or(1, |rows| (trips + rows - 1) / rows) as f64;
-        let writes = |level: usize| {
-            if level == 0 {
-                trips as f64
-            } else {
-                entries(level - 1)
-            }
-        };
-        let copied = (0..rows.len()).map(|level| {
-            2.0 * row_bytes * rows[level] as f64 * writes(level) + ENTRY_COST * entries(level)
-        });
-        // Room to spare at the end takes a slice to remove.
-        copied.sum::<f64>()
-            + if rows[rows.len() - 1] == trips {
-                0.0
-            } else {
-                2.0 * row_bytes * trips as f64
-            }
-    };
-    let factors = || {
-        (2..=64)
-            .chain((80..=1024).step_by(16))
-            .take_while(move |&factor| factor < trips)
-    };
-    let whole = |rows: i64| (trips + rows - 1) / rows * rows;
-    let two = factors().map(|inner| vec![inner, whole(inner)]);
-    let three = factors().flat_map(|inner| {
-        factors()
-            .map(move |factor| inner * factor)
-            .filter(|&middle| middle < trips)
-            .map(move |middle| vec![inner, middle, whole(middle)])
-    });
-    let candidates = [vec![trips]]
-        .into_iter()
-        .chain(two)
-        .chain(three)
-        .map(|rows| (cost(&rows), rows));
-    let (_, best) = candidates
-        .min_by(|a, b| a.0.total_cmp(&b.0))
-        .expect("one level is always possible");
-    best.into_iter().map(Level::Fixed).collect()
-}
-
-fn open_levels(row_bytes: f64) -> Vec<Level> {
-    let block = (ENTRY_COST / (2.0 * row_bytes)).sqrt().clamp(4.0, 128.0);
-    vec![Level::Fixed(block as i64), Level::Growing, Level::Growing]
+/// The condition is evaluated at every level, so it must not draw random numbers.
+fn has_repeatable_condition(analysis: &Analysis) -> bool {
+    let func = analysis.func;
+    let mut ops = func.ops_in(analysis.cond_region).into_iter();
+    ops.all(|op| func[op].kind.is_pure() || !func[op].regions.is_empty())
 }
 
 /// The dimensions of a stream's rows. A scalar counts as a vector of one.
 fn row_dims(r: &Rebuilder, b: &mut Builder, stream: &Stream) -> Dims {
     let shape = r.value(b, stream.row_shape);
-    b.integers(shape)
-        .filter(|dims| !dims.is_empty())
-        .unwrap_or_else(|| smallvec![Dim::Known(1)])
+    match b.integers(shape) {
+        Some(dims) if !dims.is_empty() => dims,
+        _ => smallvec![Dim::Known(1)],
+    }
 }
 
 /// The buffers of one stream.
 struct Buffers {
+    /// Of one row.
     dims: Dims,
-    /// For each level: what its buffer starts as, and how far each write moves on.
-    levels: Vec<(Value, Value)>,
+    levels: Vec<Buffer>,
+}
+
+/// The buffer of one stream at one level.
+struct Buffer {
+    initial: Value,
+    /// How far each write moves the place of the next, as a vector for all axes.
+    advance: Value,
 }
 
 impl Buffers {
@@ -148,33 +95,53 @@ impl Buffers {
         let height = b.sizes(&dims[..1])?;
         let rest = b.sizes(&dims[1..])?;
         let zeros = b.ints(&vec![0; dims.len() - 1]);
-        let mut below = 1;
-        let levels = levels.iter().map(|level| {
-            let rows = if let Level::Fixed(rows) = level {
-                *rows
-            } else {
-                0
+
+        let mut buffers = Vec::new();
+        let mut rows_below = 1;
+        for &level in levels {
+            let rows = match level {
+                Level::Fixed(rows) => rows,
+                Level::Growing => 0,
             };
             let room = b.mul(height, rows)?;
-            let advance = b.mul(height, std::mem::replace(&mut below, rows))?;
+            let advance = b.mul(height, rows_below)?;
             let shape = b.concat(&[room, rest], 0)?;
-            Ok((b.zeros(dtype, shape)?, b.concat(&[advance, zeros], 0)?))
-        });
+            buffers.push(Buffer {
+                initial: b.zeros(dtype, shape)?,
+                advance: b.concat(&[advance, zeros], 0)?,
+            });
+            rows_below = rows;
+        }
         Ok(Self {
-            levels: levels.collect::<Result<_>>()?,
             dims,
+            levels: buffers,
         })
     }
 }
 
+/// The nested loops that stand for one.
 struct Nest<'a> {
     analysis: &'a Analysis<'a>,
     streams: &'a [Stream],
+    /// For each stream.
     buffers: Vec<Buffers>,
     levels: Vec<Level>,
+    /// The slot of the counter.
     counter: usize,
     /// The bound, if nothing else can end the loop.
     exact: Option<Value>,
+}
+
+/// About how many bytes one iteration adds to all streams.
+fn row_bytes(streams: &[Stream], all_dims: &[Dims]) -> f64 {
+    let mut bytes = 0.0;
+    for (stream, dims) in streams.iter().zip(all_dims) {
+        let sizes = dims
+            .iter()
+            .map(|dim| dim.known().unwrap_or(TYPICAL_SIZE) as f64);
+        bytes += sizes.product::<f64>() * stream.dtype.size().unwrap_or(1) as f64;
+    }
+    bytes.max(1.0)
 }
 
 fn nest(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis, streams: &[Stream]) -> Result<()> {
@@ -182,33 +149,22 @@ fn nest(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis, streams: &[Stre
         .iter()
         .map(|stream| row_dims(r, b, stream))
         .collect();
-    let bytes = |(stream, dims): (&Stream, &Dims)| {
-        dims.iter()
-            .map(|dim| dim.known().unwrap_or(TYPICAL_SIZE) as f64)
-            .product::<f64>()
-            * stream.dtype.size().unwrap_or(1) as f64
-    };
-    let row_bytes = streams
-        .iter()
-        .zip(&all_dims)
-        .map(bytes)
-        .sum::<f64>()
-        .max(1.0);
-    let bound = analysis.bound();
-    let exact = bound
-        .filter(|bound| bound.is_exact)
-        .map(|bound| r.value(b, bound.limit));
-    let levels = match bound.and_then(|bound| number(r.old, bound.limit)) {
+    let row_bytes = row_bytes(streams, &all_dims);
+    let exact = exact_bound(analysis).map(|limit| r.value(b, limit));
+    let most_trips = analysis
+        .bound()
+        .and_then(|bound| number(r.old, bound.limit));
+    let levels = match most_trips {
         Some(trips @ 1..) if exact.is_some() || trips as f64 * row_bytes <= MAX_RESERVED => {
             fixed_levels(trips, row_bytes)
         }
         _ => open_levels(row_bytes),
     };
-    let buffers = streams
-        .iter()
-        .zip(all_dims)
-        .map(|(stream, dims)| Buffers::new(b, stream.dtype, dims, &levels));
-    let buffers = buffers.collect::<Result<_>>()?;
+
+    let mut buffers = Vec::new();
+    for (stream, dims) in streams.iter().zip(all_dims) {
+        buffers.push(Buffers::new(b, stream.dtype, dims, &levels)?);
+    }
     let counter = analysis.counter().expect("the loop has a counter");
     let nest = Nest {
         analysis,
@@ -218,12 +174,13 @@ fn nest(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis, streams: &[Stre
         counter,
         exact,
     };
+
+    // From here on a buffer stands for each stream's list, which only `take_rows` reads.
     let inits = r.values(b, analysis.inits);
     let (mut results, filled) = nest.level(r, b, nest.levels.len() - 1, &inits)?;
-    streams
-        .iter()
-        .zip(filled)
-        .for_each(|(stream, buffer)| results[stream.slot] = buffer);
+    for (stream, buffer) in streams.iter().zip(filled) {
+        results[stream.slot] = buffer;
+    }
     r.define(analysis.results, &results);
     Ok(())
 }
@@ -240,42 +197,53 @@ impl Nest<'_> {
         let end = self.end(b, level, slots[self.counter])?;
         let mut inits = Values::from(slots);
         for buffers in &self.buffers {
-            inits.extend([
-                buffers.levels[level].0,
-                b.ints(&vec![0; buffers.dims.len()]),
-            ]);
+            let first_place = b.ints(&vec![0; buffers.dims.len()]);
+            inits.extend([buffers.levels[level].initial, first_place]);
         }
-        let results = r.build_nested_loop(
-            b,
-            (self.analysis.op, level),
-            &inits,
-            |r, b, part, arguments| {
-                let (slots, buffers) = arguments.split_at(slots.len());
-                if part == Part::Body {
-                    return self.body(r, b, level, slots, buffers);
-                }
-                let in_block = end
-                    .map(|end| b.less(slots[self.counter], end))
-                    .transpose()?;
-                Ok(match (in_block, self.exact) {
-                    (Some(in_block), Some(_)) => smallvec![in_block],
-                    _ => {
-                        let goes_on = r.replay(b, self.analysis.cond_region, slots)?[0];
-                        smallvec![
-                            in_block.map_or(Ok(goes_on), |in_block| b.and(in_block, goes_on))?
-                        ]
-                    }
-                })
-            },
-        )?;
+
+        let id = (self.analysis.op, level);
+        let results = r.build_nested_loop(b, id, &inits, |r, b, part, arguments| {
+            let (slots, buffers) = arguments.split_at(slots.len());
+            match part {
+                Part::Cond => Ok(smallvec![self.condition(r, b, slots, end)?]),
+                Part::Body => self.body(r, b, level, slots, buffers),
+            }
+        })?;
+
         let (slots, buffers) = results.split_at(slots.len());
         Ok((slots.into(), buffers.iter().step_by(2).copied().collect()))
     }
 
-    /// The value of the counter at which a level that starts at `first` hands its rows on.
+    /// Whether a level that hands its rows on at `end` goes on.
+    fn condition(
+        &self,
+        r: &mut Rebuilder,
+        b: &mut Builder,
+        slots: &[Value],
+        end: Option<Value>,
+    ) -> Result<Value> {
+        let Some(end) = end else {
+            return Ok(r.replay(b, self.analysis.cond_region, slots)?[0]);
+        };
+
+        let in_block = b.less(slots[self.counter], end)?;
+        // An exact bound is part of `end` already.
+        if self.exact.is_some() {
+            return Ok(in_block);
+        }
+        let goes_on = r.replay(b, self.analysis.cond_region, slots)?[0];
+        b.and(in_block, goes_on)
+    }
+
+    /// The value of the counter at which a level that starts at `first` hands its rows on. The outermost never does.
     fn end(&self, b: &mut Builder, level: usize, first: Value) -> Result<Option<Value>> {
+        if level + 1 == self.levels.len() {
+            return Ok(None);
+        }
+
         let rows = match (self.levels[level], self.levels[0]) {
-            _ if level + 1 == self.levels.len() => return Ok(None),
+            (Level::Fixed(rows), _) => b.int(rows),
+            // The square root balances the copying of this level against that of the one around it.
             (Level::Growing, Level::Fixed(block)) => {
                 let done = b.cast(first, DType::F32)?;
                 let product = b.mul(done, block)?;
@@ -283,20 +251,35 @@ impl Nest<'_> {
                 let root = b.cast(root, DType::I32)?;
                 b.add(root, 8 * block)?
             }
-            (Level::Fixed(rows), _) => b.int(rows),
             (Level::Growing, Level::Growing) => unreachable!("the innermost level is fixed"),
         };
         let end = b.add(first, rows)?;
-        let divides = |limit: &Value| {
-            number(b, *limit)
-                .zip(number(b, rows))
-                .is_some_and(|(trips, rows)| trips % rows == 0)
+
+        let Some(limit) = self.exact else {
+            return Ok(Some(end));
         };
-        Ok(Some(
-            self.exact
-                .filter(|limit| !divides(limit))
-                .map_or(Ok(end), |limit| b.minimum(end, limit))?,
-        ))
+        match (number(b, limit), number(b, rows)) {
+            // No block then reaches beyond the bound.
+            (Some(trips), Some(rows)) if trips % rows == 0 => Ok(Some(end)),
+            _ => b.minimum(end, limit).map(Some),
+        }
+    }
+
+    /// Runs the old body. Returns what it yields, and its row for each stream.
+    fn iterate(
+        &self,
+        r: &mut Rebuilder,
+        b: &mut Builder,
+        slots: &[Value],
+    ) -> Result<(Values, Values)> {
+        let yields = r.replay(b, self.analysis.body_region, slots)?;
+
+        let mut rows = Values::new();
+        for (stream, buffers) in self.streams.iter().zip(&self.buffers) {
+            let row = r.value(b, stream.row);
+            rows.push(b.reshape_to(row, &buffers.dims)?);
+        }
+        Ok((yields, rows))
     }
 
     /// `buffers` has each stream's buffer and its place for the next write.
@@ -308,29 +291,22 @@ impl Nest<'_> {
         slots: &[Value],
         buffers: &[Value],
     ) -> Result<Values> {
-        let (mut yields, pieces) = if level > 0 {
-            self.level(r, b, level - 1, slots)?
-        } else {
-            let yields = r.replay(b, self.analysis.body_region, slots)?;
-            let rows = self
-                .streams
-                .iter()
-                .zip(&self.buffers)
-                .map(|(stream, buffers)| {
-                    let row = r.value(b, stream.row);
-                    b.reshape_to(row, &buffers.dims)
-                });
-            (yields, rows.collect::<Result<_>>()?)
+        let (mut yields, pieces) = match level {
+            0 => self.iterate(r, b, slots)?,
+            _ => self.level(r, b, level - 1, slots)?,
         };
-        self.streams
-            .iter()
-            .for_each(|stream| yields[stream.slot] = slots[stream.slot]);
+        // The lists only pass through now, and are pruned.
+        for stream in self.streams {
+            yields[stream.slot] = slots[stream.slot];
+        }
+
         for ((state, piece), plan) in buffers.chunks(2).zip(pieces).zip(&self.buffers) {
-            let (buffer, place) = (state[0], state[1]);
+            let buffer = state[0];
+            let place = state[1];
             yields.extend(match self.levels[level] {
                 Level::Fixed(_) => [
                     b.emit(Op::DynamicUpdateSlice, &[buffer, piece, place])?,
-                    b.add(place, plan.levels[level].1)?,
+                    b.add(place, plan.levels[level].advance)?,
                 ],
                 Level::Growing => [b.concat(&[buffer, piece], 0)?, place],
             });
@@ -346,6 +322,7 @@ fn take_rows(r: &mut Rebuilder, b: &mut Builder, stream: &Stream) -> Result<()> 
     let trips = r.value(b, stack.operands[1]);
     let dims = row_dims(r, b, stream);
     let row_shape = r.value(b, stream.row_shape);
+
     let height = b.size(dims[0])?;
     let used = b.mul(trips, height)?;
     let count = b.vector(&[trips])?;
@@ -353,17 +330,4 @@ fn take_rows(r: &mut Rebuilder, b: &mut Builder, stream: &Stream) -> Result<()> 
     let shape = b.concat(&[count, row_shape], 0)?;
     r.define(&stack.results, &[b.emit(Op::Reshape, &[filled, shape])?]);
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Level::Fixed;
-    use super::*;
-
-    #[test]
-    fn nesting_deepens_with_the_amount_of_data() {
-        assert_eq!(fixed_levels(10, 32.0), [Fixed(10)]);
-        assert_eq!(fixed_levels(64, 2048.0).len(), 2);
-        assert_eq!(fixed_levels(4000, 1024.0).len(), 3);
-    }
 }

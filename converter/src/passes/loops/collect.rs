@@ -10,24 +10,34 @@
 use rustc_hash::FxHashMap;
 use tflconv_schema::{DType, Dim, Op};
 
-use super::rewrite_loops;
+use super::{exact_bound, rewrite_loops};
 use crate::analysis::loops::{Analysis, Uses, base_and_offset, made_by};
 use crate::build::{Builder, Rebuilder};
 use crate::error::Result;
 use crate::ir::{Function, ListOp, OpId, Size, Value, VisibleSizes};
 
+/// What a loop does to the list in one slot.
 struct Writes {
     slot: usize,
     row: Value,
     row_sizes: Vec<Size>,
-    /// The index, with the ops that compute it and its direction; `None` for a push.
-    place: Option<(Value, Vec<OpId>, i64)>,
+    /// `None` for a push.
+    place: Option<Place>,
+    /// Whether each write makes the list as long as it needs.
     grows: bool,
+}
+
+/// An index that moves on by one in each iteration.
+struct Place {
+    index: Value,
+    /// The ops that compute it from the counter.
+    ops: Vec<OpId>,
+    descends: bool,
 }
 
 pub(crate) fn collect(func: &mut Function) -> Result<()> {
     let uses = Uses::of(func);
-    let mut found = FxHashMap::default();
+    let mut by_loop = FxHashMap::default();
     VisibleSizes::walk(func, |op, visible| {
         let Some(analysis) = Analysis::of(func, op) else {
             return;
@@ -36,47 +46,65 @@ pub(crate) fn collect(func: &mut Function) -> Result<()> {
             .slots()
             .filter_map(|slot| writes(&analysis, slot, &uses, visible))
             .collect();
-        found.extend((!writes.is_empty()).then_some((op, writes)));
+        if !writes.is_empty() {
+            by_loop.insert(op, writes);
+        }
     });
-    if !found.is_empty() {
-        *func = rewrite_loops(func, |r, b, analysis| {
-            found.get(&analysis.op).map_or(Ok(false), |writes| {
-                collect_loop(r, b, analysis, writes).map(|()| true)
-            })
-        })?;
+    if by_loop.is_empty() {
+        return Ok(());
     }
+
+    *func = rewrite_loops(func, |r, b, analysis| {
+        let Some(writes) = by_loop.get(&analysis.op) else {
+            return Ok(false);
+        };
+        collect_loop(r, b, analysis, writes)?;
+        Ok(true)
+    })?;
     Ok(())
 }
 
 fn writes(analysis: &Analysis, slot: usize, uses: &Uses, visible: &VisibleSizes) -> Option<Writes> {
     let func = analysis.func;
-    let last = analysis.body.yields[slot];
-    let (list, row, place, grows) = match (
-        made_by(func, last, ListOp::Push),
-        made_by(func, last, ListOp::Set),
-    ) {
-        (Some(&[list, row]), _) => (list, row, None, true),
-        (_, Some(&[list, index, row])) => {
-            let (ops, direction) = analysis.progression(index)?;
-            let is_just_enough =
-                |length: Value| base_and_offset(func, length) == Some((index, 1)) && direction == 1;
-            let grown = made_by(func, list, ListOp::Grow)
-                .filter(|grow| uses.count(list) == 1 && is_just_enough(grow[1]));
-            (
-                grown.map_or(list, |grow| grow[0]),
-                row,
-                Some((index, ops, direction)),
-                grown.is_some(),
-            )
+    let next = analysis.body.yields[slot];
+    let mut place = None;
+    let mut grows = true;
+    let (list, row) = if let Some(&[list, row]) = made_by(func, next, ListOp::Push) {
+        (list, row)
+    } else if let Some(&[list, index, row]) = made_by(func, next, ListOp::Set) {
+        let (ops, direction) = analysis.progression(index)?;
+        place = Some(Place {
+            index,
+            ops,
+            descends: direction < 0,
+        });
+
+        // A TensorArray of dynamic size is grown to `index + 1` before each write.
+        let is_just_enough =
+            |length| base_and_offset(func, length) == Some((index, 1)) && direction > 0;
+        match made_by(func, list, ListOp::Grow) {
+            Some(&[shorter, length]) if uses.count(list) == 1 && is_just_enough(length) => {
+                (shorter, row)
+            }
+            _ => {
+                grows = false;
+                (list, row)
+            }
         }
-        _ => return None,
+    } else {
+        return None;
     };
-    let ty = func[row]
-        .ty
-        .tensor()
-        .filter(|ty| ty.dtype != DType::String)?;
+    if list != analysis.body.args[slot] || !analysis.is_only_updated(slot, uses) {
+        return None;
+    }
+
+    // A stream is kept in a buffer, whose size must be known before the loop.
+    let ty = func[row].ty.tensor()?;
+    if ty.dtype == DType::String {
+        return None;
+    }
     let row_sizes = visible.of(ty.shape.as_ref()?)?;
-    (list == analysis.body.args[slot] && analysis.is_only_updated(slot, uses)).then_some(Writes {
+    Some(Writes {
         slot,
         row,
         row_sizes,
@@ -93,7 +121,7 @@ fn collect_loop(
 ) -> Result<()> {
     let mut inits = r.values(b, analysis.inits);
     let zero = b.int(0);
-    let own = analysis.slots().len();
+    let first_stream = analysis.slots().len();
     for writes in all_writes {
         let dtype = b.list_type(inits[writes.slot])?.dtype;
         let shape = r.sizes(b, &writes.row_sizes)?;
@@ -101,9 +129,10 @@ fn collect_loop(
     }
     // A counter of its own, which `merge` drops again if the loop has one.
     inits.push(zero);
+
     let mut results = analysis.with_body(r, b, &inits, |r, b, arguments| {
         let mut yields = r.replay(b, analysis.body_region, arguments)?;
-        for (writes, &stream) in all_writes.iter().zip(&arguments[own..]) {
+        for (writes, &stream) in all_writes.iter().zip(&arguments[first_stream..]) {
             let row = r.value(b, writes.row);
             yields[writes.slot] = arguments[writes.slot];
             yields.push(b.list(ListOp::Push, &[stream, row])?);
@@ -111,19 +140,18 @@ fn collect_loop(
         yields.push(b.add(arguments[arguments.len() - 1], 1)?);
         Ok(yields)
     })?;
+
     let counted = results[analysis.counter().unwrap_or(inits.len() - 1)];
-    let limit = analysis
-        .bound()
-        .filter(|bound| bound.is_exact)
-        .map(|bound| r.value(b, bound.limit));
+    let limit = exact_bound(analysis).map(|limit| r.value(b, limit));
     for (index, writes) in all_writes.iter().enumerate() {
         let list = inits[writes.slot];
         let trips = match limit {
+            // A length is never negative. As the same value, it lets the builder see that the rows fill the list.
             Some(limit) if limit == b.list(ListOp::Length, &[list])? => limit,
             Some(limit) => b.maximum(limit, 0)?,
             None => counted,
         };
-        let rows = b.list(ListOp::Stack, &[results[own + index], trips])?;
+        let rows = b.list(ListOp::Stack, &[results[first_stream + index], trips])?;
         results[writes.slot] = write_rows(r, b, analysis, writes, [list, rows, trips])?;
     }
     r.define(analysis.results, &results);
@@ -139,25 +167,26 @@ fn write_rows(
     [mut list, mut rows, trips]: [Value; 3],
 ) -> Result<Value> {
     let mut start = match &writes.place {
-        Some((index, ops, _)) => analysis.first_value(r, b, *index, ops)?,
+        Some(place) => analysis.first_value(r, b, place.index, &place.ops)?,
         None => b.list(ListOp::Length, &[list])?,
     };
-    if let Some((_, _, -1)) = writes.place {
-        let (end, first_axis) = (b.add(start, 1)?, b.ints(&[0]));
-        (start, rows) = (
-            b.sub(end, trips)?,
-            b.emit(Op::ReverseV2, &[rows, first_axis])?,
-        );
+    if writes.place.as_ref().is_some_and(|place| place.descends) {
+        let end = b.add(start, 1)?;
+        start = b.sub(end, trips)?;
+        let first_axis = b.ints(&[0]);
+        rows = b.emit(Op::ReverseV2, &[rows, first_axis])?;
     }
-    if writes.grows
-        && b.list_type(list)?.length == Dim::Known(0)
-        && b.splat_value(start) == Some(0.0)
-    {
-        return b.list(ListOp::FromTensor, &[rows]);
-    }
+
     if writes.grows {
-        let (end, any) = (b.add(start, trips)?, b.minimum(trips, 1)?);
-        let length = b.mul(end, any)?;
+        let starts_empty = b.list_type(list)?.length == Dim::Known(0);
+        if starts_empty && b.splat_value(start) == Some(0.0) {
+            return b.list(ListOp::FromTensor, &[rows]);
+        }
+
+        // A loop that never ran has not grown the list up to `start`.
+        let end = b.add(start, trips)?;
+        let has_run = b.minimum(trips, 1)?;
+        let length = b.mul(end, has_run)?;
         list = b.list(ListOp::Grow, &[list, length])?;
     }
     b.list(ListOp::SetRows, &[list, start, rows])

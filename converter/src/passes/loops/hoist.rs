@@ -15,46 +15,53 @@ pub(crate) fn hoist(func: &mut Function) -> Result<()> {
     for region in func.regions_in(func.body).into_iter().rev() {
         let mut ops = Vec::new();
         for op in func[region].ops.clone() {
-            let hoisted = Analysis::of(func, op)
-                .map(|analysis| invariant_ops(&analysis))
-                .unwrap_or_default();
-            let is_hoisted: FxHashSet<OpId> = hoisted.iter().copied().collect();
-            for inner in func[op].regions.clone() {
-                func[inner].ops.retain(|op| !is_hoisted.contains(op));
+            if let Some(analysis) = Analysis::of(func, op) {
+                let hoisted = invariant_ops(&analysis);
+                let is_hoisted: FxHashSet<OpId> = hoisted.iter().copied().collect();
+                for inner in func[op].regions.clone() {
+                    func[inner].ops.retain(|op| !is_hoisted.contains(op));
+                }
+                ops.extend(hoisted);
             }
-            ops.extend(hoisted.into_iter().chain([op]));
+            ops.push(op);
         }
         func[region].ops = ops;
     }
     Ok(())
 }
 
+/// The ops that may leave the loop, in order.
 fn invariant_ops(analysis: &Analysis) -> Vec<OpId> {
     let func = analysis.func;
     let mut ops = Vec::new();
     let mut values = FxHashSet::default();
-    for (region, is_sure_to_run) in [
+
+    let regions = [
         (analysis.cond, true),
         (analysis.body, analysis.runs_at_least_once()),
-    ] {
+    ];
+    for (region, is_sure_to_run) in regions {
         for &id in &region.ops {
             let op = &func[id];
             let is_invariant = op
                 .operands
                 .iter()
                 .all(|operand| analysis.is_invariant(*operand) || values.contains(operand));
-            // A new list stays beside the writes that tell its element shape.
-            // A delegate folds the DEQUANTIZE of weights only in the subgraph of their reader.
-            let is_movable = op.kind.is_pure()
-                && !matches!(
-                    op.kind,
-                    Kind::List(ListOp::New(_)) | Kind::Quantized(Op::Dequantize)
-                );
-            if is_invariant && is_movable && (is_sure_to_run || cannot_fail(func, op)) {
+            if is_invariant && is_movable(&op.kind) && (is_sure_to_run || cannot_fail(func, op)) {
                 values.extend(op.results.iter().copied());
                 ops.push(id);
             }
         }
     }
     ops
+}
+
+fn is_movable(kind: &Kind) -> bool {
+    match kind {
+        // A new list stays beside the writes that tell its element shape.
+        Kind::List(ListOp::New(_)) => false,
+        // A delegate folds the DEQUANTIZE of weights only in the subgraph of their reader.
+        Kind::Quantized(Op::Dequantize) => false,
+        _ => kind.is_pure(),
+    }
 }

@@ -11,6 +11,7 @@ use tflconv_schema::Op;
 use tflconv_schema::shape::axis_index;
 use tflconv_schema::shape::slicing::{Masks, Subscript};
 
+use super::loops_in;
 use crate::analysis::loops::{Analysis, Stream, Uses, base_and_offset, number};
 use crate::build::{Builder, Rebuilder, rebuild};
 use crate::error::Result;
@@ -18,43 +19,40 @@ use crate::ir::{Function, OpId, Value};
 
 pub(crate) fn keep_last(func: &mut Function) -> Result<()> {
     let uses = Uses::of(func);
-    let (mut loops, mut stacks, mut reads) = (
-        FxHashMap::<_, Vec<_>>::default(),
-        FxHashSet::default(),
-        FxHashMap::default(),
-    );
-    for analysis in func
-        .ops_in(func.body)
-        .into_iter()
-        .filter_map(|op| Analysis::of(func, op))
-    {
+    let mut by_loop = FxHashMap::<OpId, Vec<Stream>>::default();
+    let mut stacks = FxHashSet::default();
+    // Each op that takes a last row, with the axis of the rows.
+    let mut reads = FxHashMap::default();
+    for analysis in loops_in(func) {
         for stream in analysis.streams(&uses) {
             if let Some((read, axis)) = read_of_last_row(func, &stream, &uses) {
                 reads.insert(read, axis);
                 stacks.insert(stream.stack);
-                loops.entry(analysis.op).or_default().push(stream);
+                by_loop.entry(analysis.op).or_default().push(stream);
             }
         }
     }
-    if loops.is_empty() {
+    if by_loop.is_empty() {
         return Ok(());
     }
+
     *func = rebuild(func, |r, b, id| {
-        let op = &r.old[id];
-        if let (Some(streams), Some(analysis)) = (loops.get(&id), Analysis::of(r.old, id)) {
+        if let Some(streams) = by_loop.get(&id)
+            && let Some(analysis) = Analysis::of(r.old, id)
+        {
             return carry_rows(r, b, &analysis, streams);
         }
-        if !stacks.contains(&id) && !reads.contains_key(&id) {
-            return r.copy(b, id);
-        }
-        let (x, zero) = (r.value(b, op.operands[0]), b.int(0));
-        let result = reads
-            .get(&id)
-            .map_or(Ok(x), |&axis| b.gather(x, zero, axis as i32))?;
+
+        let op = &r.old[id];
         let result = if stacks.contains(&id) {
-            b.expand_dims(x, 0)?
+            let last_row = r.value(b, op.operands[0]);
+            b.expand_dims(last_row, 0)?
+        } else if let Some(&axis) = reads.get(&id) {
+            let one_row = r.value(b, op.operands[0]);
+            let zero = b.int(0);
+            b.gather(one_row, zero, axis as i32)?
         } else {
-            result
+            return r.copy(b, id);
         };
         r.define(&op.results, &[result]);
         Ok(())
@@ -66,15 +64,18 @@ pub(crate) fn keep_last(func: &mut Function) -> Result<()> {
 fn read_of_last_row(func: &Function, stream: &Stream, uses: &Uses) -> Option<(OpId, usize)> {
     let trips = func[stream.stack].operands[1];
     let mut rows = func[stream.stack].results[0];
-    let mut axis = 0;
     let rank = func[rows].ty.tensor()?.rank()?;
+    let mut axis = 0;
+
     loop {
-        let id = uses
-            .only_user(rows)
-            .filter(|&user| func[user].operands[0] == rows)?;
+        let id = uses.only_user(rows)?;
         let op = func[id].kind.as_tfl()?;
         let operands = &func[id].operands;
-        let integers = |index: usize| func.constant(operands[index])?.integers();
+        if operands[0] != rows {
+            return None;
+        }
+        let integers = |position: usize| func.constant(operands[position])?.integers();
+
         let takes_last = match op {
             Op::Transpose => {
                 axis = integers(1)?
@@ -88,34 +89,41 @@ fn read_of_last_row(func: &Function, stream: &Stream, uses: &Uses) -> Option<(Op
                 batch_dims: 0,
             } => axis_index(*read, rank) == Ok(axis) && is_last(func, operands[1], trips),
             Op::StridedSlice { .. } => {
-                let (begin, strides) = (integers(1)?, integers(3)?);
+                let begin = integers(1)?;
                 let terms = Masks::of(op)?.subscripts(begin.len(), rank).ok()?;
-                terms
-                    .iter()
-                    .enumerate()
-                    .all(|(position, term)| match *term {
-                        Subscript::Index { entry } => position == axis && begin[entry] == -1,
-                        Subscript::Range {
-                            entry,
-                            has_begin: false,
-                            has_end: false,
-                        } => position != axis && strides[entry] == 1,
-                        term => position != axis && term == Subscript::All,
-                    })
+                is_last_on_axis(&terms, &begin, &integers(3)?, axis)
             }
             _ => false,
         };
-        return takes_last.then_some((id, axis));
+        return if takes_last { Some((id, axis)) } else { None };
     }
 }
 
-fn is_last(func: &Function, index: Value, trips: Value) -> bool {
-    base_and_offset(func, index) == Some((trips, -1))
-        || number(func, index)
-            .zip(number(func, trips))
-            .is_some_and(|(index, trips)| index == trips - 1)
+/// Whether a subscript is -1 on `axis`, and takes all of each other axis.
+fn is_last_on_axis(terms: &[Subscript], begin: &[i64], strides: &[i64], axis: usize) -> bool {
+    terms
+        .iter()
+        .enumerate()
+        .all(|(position, term)| match *term {
+            Subscript::Index { entry } => position == axis && begin[entry] == -1,
+            Subscript::Range {
+                entry,
+                has_begin,
+                has_end,
+            } => position != axis && !has_begin && !has_end && strides[entry] == 1,
+            Subscript::All => position != axis,
+            Subscript::NewAxis => false,
+        })
 }
 
+fn is_last(func: &Function, index: Value, trips: Value) -> bool {
+    match (number(func, index), number(func, trips)) {
+        (Some(index), Some(trips)) => index == trips - 1,
+        _ => base_and_offset(func, index) == Some((trips, -1)),
+    }
+}
+
+/// Gives the loop a slot for the latest row of each stream, whose result then stands for the stream.
 fn carry_rows(
     r: &mut Rebuilder,
     b: &mut Builder,
@@ -123,20 +131,21 @@ fn carry_rows(
     streams: &[Stream],
 ) -> Result<()> {
     let mut inits = r.values(b, analysis.inits);
-    let own = analysis.slots().len();
+    let first_row = analysis.slots().len();
     for stream in streams {
         let shape = r.value(b, stream.row_shape);
         inits.push(b.zeros(stream.dtype, shape)?);
     }
+
     let mut results = analysis.with_body(r, b, &inits, |r, b, arguments| {
         let mut yields = r.replay(b, analysis.body_region, arguments)?;
         yields.extend(streams.iter().map(|stream| r.value(b, stream.row)));
         Ok(yields)
     })?;
-    streams
-        .iter()
-        .enumerate()
-        .for_each(|(index, stream)| results[stream.slot] = results[own + index]);
+
+    for (index, stream) in streams.iter().enumerate() {
+        results[stream.slot] = results[first_row + index];
+    }
     r.define(analysis.results, &results);
     Ok(())
 }

@@ -7,17 +7,16 @@
 //! Each gate may be any affine function of the step's input and `h`. Its weights are found by following that
 //! function through the body, so the order of the gates and the way they are split do not matter.
 
-use rustc_hash::FxHashMap;
+use std::ops::Range;
+
 use tflconv_schema::{Activation, DType, Op};
 
+use super::affine::{self, Affine, matrix_sizes};
 use super::rewrite_loops;
 use crate::analysis::loops::{Analysis, Uses, made_by};
-use crate::build::Builder;
+use crate::build::{Builder, Rebuilder};
 use crate::error::Result;
-use crate::ir::{Function, ListOp, OpData, Value, Values};
-
-/// For each column of a `[batch, columns]` value: its factors for the input's features, those for `h`, and a bias.
-type Affine = Vec<Vec<f64>>;
+use crate::ir::{Function, ListOp, Value};
 
 struct Cell {
     /// The next `h`.
@@ -28,304 +27,238 @@ struct Cell {
     gates: [Value; 4],
 }
 
+/// A sequence from outside, of which each iteration reads the next row.
+struct Input {
+    sequence: Value,
+    time_axis: usize,
+    row: Value,
+}
+
+/// What a result of the loop is, in terms of the outputs of all steps.
+enum Outcome {
+    /// A stream of them.
+    All,
+    Last,
+    /// Keras keeps the last output in a list of one, which each step overwrites at this index.
+    LastInList(Value),
+    Count,
+}
+
 pub(crate) fn fuse_lstm(func: &mut Function) -> Result<()> {
     let uses = Uses::of(func);
-    *func = rewrite_loops(func, |r, b, analysis| {
-        let (Some(cell), Some((sequence, axis, row)), Some(trips @ 1..)) =
-            (find_cell(analysis), find_input(analysis), analysis.trips())
-        else {
-            return Ok(false);
-        };
-        let streams = analysis.streams(&uses);
-        let is_stream = |slot| {
-            streams
-                .iter()
-                .any(|stream| stream.slot == slot && stream.row == cell.output)
-        };
-        let is_last = |slot: usize| analysis.body.yields[slot] == cell.output;
-        let old = r.old;
-        // Keras keeps the last output in a list of one, which each step overwrites.
-        let overwritten_at =
-            |slot: usize| match made_by(old, analysis.body.yields[slot], ListOp::Set) {
-                Some(&[list, index, row])
-                    if list == analysis.body.args[slot] && row == cell.output =>
-                {
-                    Some(index).filter(|&index| analysis.is_invariant(index))
-                }
-                _ => None,
-            };
-        let is_given = |slot| {
-            is_stream(slot)
-                || is_last(slot)
-                || overwritten_at(slot).is_some()
-                || analysis.counter() == Some(slot)
-        };
-        let gives_all = analysis
-            .slots()
-            .all(|slot| is_given(slot) || uses.count(analysis.results[slot]) == 0);
-        let Some(gates) = gate_weights(analysis, &cell, row).filter(|_| gives_all) else {
-            return Ok(false);
-        };
-        let sequence = r.value(b, sequence);
-        if b.dims(sequence)?[axis].known() != Some(trips) {
-            return Ok(false);
-        }
-        let sequence = b.move_axis(sequence, axis, 0)?;
-        let rows = emit_lstm(b, sequence, &gates)?;
-        for slot in analysis.slots().filter(|&slot| is_given(slot)) {
-            let result = if is_stream(slot) {
-                b.list(ListOp::FromTensor, &[rows])?
-            } else if is_last(slot) {
-                b.element(rows, trips - 1)?
-            } else if let Some(index) = overwritten_at(slot) {
-                let operands = [
-                    r.value(b, analysis.inits[slot]),
-                    r.value(b, index),
-                    b.element(rows, trips - 1)?,
-                ];
-                b.list(ListOp::Set, &operands)?
-            } else {
-                b.int(trips)
-            };
-            r.define(&[analysis.results[slot]], &[result]);
-        }
-        Ok(true)
-    })?;
+    *func = rewrite_loops(func, |r, b, analysis| fuse_loop(r, b, analysis, &uses))?;
     Ok(())
 }
 
-/// The rows and columns of a fixed `f32` matrix.
-fn matrix_sizes(func: &Function, value: Value) -> Option<[usize; 2]> {
-    func[value]
-        .ty
-        .tensor()
-        .filter(|ty| ty.dtype == DType::F32)?
-        .sizes()?[..]
-        .try_into()
-        .ok()
-}
+fn fuse_loop(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis, uses: &Uses) -> Result<bool> {
+    let (Some(cell), Some(input), Some(trips @ 1..)) =
+        (find_cell(analysis), find_input(analysis), analysis.trips())
+    else {
+        return Ok(false);
+    };
+    let Some(outcomes) = outcomes(analysis, &cell, uses) else {
+        return Ok(false);
+    };
+    let Some(gates) = gate_weights(analysis, &cell, input.row) else {
+        return Ok(false);
+    };
 
-fn find_cell(analysis: &Analysis) -> Option<Cell> {
-    let (func, body) = (analysis.func, analysis.body);
-    let operands = |value: Value, wanted: Op| {
-        func.builtin(value)
-            .filter(|(op, _)| **op == wanted)
-            .map(|found| found.1)
-    };
-    let both_orders =
-        |value, op| operands(value, op).map(|pair| [[pair[0], pair[1]], [pair[1], pair[0]]]);
-    let tanh_of = |value| Some(operands(value, Op::Tanh)?[0]);
-    // `σ(gate) * other`
-    let gated = |value| {
-        let mut orders = both_orders(value, Op::MUL)?.into_iter();
-        orders.find_map(|[gate, other]| Some((operands(gate, Op::Logistic)?[0], other)))
-    };
-    let starts_at_zero = |slot: usize| {
-        func.constant(analysis.inits[slot])
-            .is_some_and(|init| init.splat_value() == Some(0.0))
-    };
-    analysis
-        .slots()
-        .filter(|&slot| starts_at_zero(slot))
-        .find_map(|state| {
-            let output = body.yields[state];
-            let (output_gate, squashed) = gated(output)?;
-            let next_cell = tanh_of(squashed)?;
-            both_orders(next_cell, Op::ADD)?
-                .into_iter()
-                .find_map(|[kept, added]| {
-                    let (forget, cell) = gated(kept)?;
-                    let (input, candidate) = gated(added)?;
-                    let slot = body.args.iter().position(|&argument| argument == cell)?;
-                    let gates = [input, forget, tanh_of(candidate)?, output_gate];
-                    let sizes = matrix_sizes(func, output)?;
-                    let mut parts = gates.into_iter().chain([cell, body.args[state]]);
-                    let is_cell = body.yields[slot] == next_cell
-                        && starts_at_zero(slot)
-                        && parts.all(|part| matrix_sizes(func, part) == Some(sizes));
-                    is_cell.then_some(Cell {
-                        output,
-                        state,
-                        gates,
-                    })
-                })
-        })
-}
+    // The builtin always runs through the whole sequence.
+    let sequence = r.value(b, input.sequence);
+    if b.dims(sequence)?[input.time_axis].known() != Some(trips) {
+        return Ok(false);
+    }
+    let sequence = b.move_axis(sequence, input.time_axis, 0)?;
+    let rows = emit_lstm(b, sequence, &gates)?;
 
-/// A sequence from outside, its axis of time, and the row of it that each iteration reads.
-fn find_input(analysis: &Analysis) -> Option<(Value, usize, Value)> {
-    let counter = analysis.body.args[analysis.counter()?];
-    analysis
-        .body
-        .ops
-        .iter()
-        .map(|&op| &analysis.func[op])
-        .find_map(|op| match (op.kind.as_tfl()?, &op.operands[..]) {
-            (
-                &Op::Gather {
-                    axis: axis @ 0..,
-                    batch_dims: 0,
-                },
-                &[sequence, index],
-            ) if index == counter && analysis.is_invariant(sequence) => {
-                Some((sequence, axis as usize, op.results[0]))
+    for (slot, outcome) in outcomes {
+        let result = match outcome {
+            Outcome::All => b.list(ListOp::FromTensor, &[rows])?,
+            Outcome::Last => b.element(rows, trips - 1)?,
+            Outcome::LastInList(index) => {
+                let list = r.value(b, analysis.inits[slot]);
+                let index = r.value(b, index);
+                let last = b.element(rows, trips - 1)?;
+                b.list(ListOp::Set, &[list, index, last])?
             }
-            _ => None,
-        })
+            Outcome::Count => b.int(trips),
+        };
+        r.define(&[analysis.results[slot]], &[result]);
+    }
+    Ok(true)
 }
 
-fn gate_weights(analysis: &Analysis, cell: &Cell, row: Value) -> Option<[Affine; 4]> {
-    let func = analysis.func;
-    let state = analysis.body.args[cell.state];
-    let [batch, features] = matrix_sizes(func, row)?;
-    let units = matrix_sizes(func, state).filter(|sizes| sizes[0] == batch)?[1];
-    let unit = |one: usize| {
-        (0..=features + units)
-            .map(|index| f64::from(index == one))
-            .collect()
-    };
-    let mut known = FxHashMap::<Value, Affine>::default();
-    known.insert(row, (0..features).map(unit).collect());
-    known.insert(state, (features..features + units).map(unit).collect());
-    for op in analysis.body.ops.iter().map(|&op| &func[op]) {
-        let widths = op
-            .results
+/// The slots whose results the builtin can give. `None` if any other is used, such as the last cell state.
+fn outcomes(analysis: &Analysis, cell: &Cell, uses: &Uses) -> Option<Vec<(usize, Outcome)>> {
+    let streams = analysis.streams(uses);
+    let mut outcomes = Vec::new();
+    for slot in analysis.slots() {
+        let next = analysis.body.yields[slot];
+        if streams
             .iter()
-            .map(|&result| matrix_sizes(func, result).filter(|sizes| sizes[0] == batch));
-        let Some((widths, mut columns)) = widths
-            .collect::<Option<Vec<_>>>()
-            .zip(follow(func, op, &known))
-        else {
-            continue;
-        };
-        for (&result, [_, width]) in op.results.iter().zip(widths) {
-            known.insert(result, columns.drain(..width).collect());
+            .any(|stream| stream.slot == slot && stream.row == cell.output)
+        {
+            outcomes.push((slot, Outcome::All));
+        } else if next == cell.output {
+            outcomes.push((slot, Outcome::Last));
+        } else if let Some(&[list, index, row]) = made_by(analysis.func, next, ListOp::Set)
+            && list == analysis.body.args[slot]
+            && row == cell.output
+            && analysis.is_invariant(index)
+        {
+            outcomes.push((slot, Outcome::LastInList(index)));
+        } else if analysis.counter() == Some(slot) {
+            outcomes.push((slot, Outcome::Count));
+        } else if uses.count(analysis.results[slot]) > 0 {
+            return None;
         }
     }
-    let [input, forget, candidate, output] = cell.gates.map(|gate| known.get(&gate).cloned());
-    Some([input?, forget?, candidate?, output?])
+    Some(outcomes)
 }
 
-/// The columns of all results of `op`, if it is affine in `known` values. Its results must have their rows.
-fn follow(func: &Function, op: &OpData, known: &FxHashMap<Value, Affine>) -> Option<Affine> {
-    let constant = |value: Value| {
-        func.constant(value)
-            .filter(|data| data.shape().len() <= 1)?
-            .floats()
-    };
-    let with_bias = |mut columns: Affine, bias: Vec<f64>| {
-        let places = columns.iter_mut().filter_map(|column| column.last_mut());
-        places
-            .zip(bias.iter().cycle())
-            .for_each(|(place, bias)| *place += bias);
-        columns
-    };
-    let width = matrix_sizes(func, *op.results.first()?)?[1];
-    let whole = |value: &Value| known.get(value).filter(|columns| columns.len() == width);
-    match (op.kind.as_tfl()?, &op.operands[..]) {
-        (
-            Op::FullyConnected {
-                activation: Activation::None,
-                ..
-            },
-            [x, weights, bias @ ..],
-        ) => {
-            let columns = multiply(known.get(x)?, &func.constant(*weights)?.floats()?);
-            Some(with_bias(
-                columns,
-                bias.first()
-                    .map_or(Some(Vec::new()), |&bias| constant(bias))?,
-            ))
-        }
-        (
-            Op::Add {
-                activation: Activation::None,
-            },
-            [x, y],
-        ) => match (whole(x), whole(y)) {
-            (Some(x), Some(y)) => Some(
-                x.iter()
-                    .zip(y)
-                    .map(|(x, y)| x.iter().zip(y).map(|(x, y)| x + y).collect())
-                    .collect(),
-            ),
-            (Some(x), None) => Some(with_bias(x.clone(), constant(*y)?)),
-            (None, y) => Some(with_bias(y?.clone(), constant(*x)?)),
-        },
-        (
-            Op::Concatenation {
-                axis: 1 | -1,
-                activation: Activation::None,
-            },
-            parts,
-        ) => Some(
-            parts
-                .iter()
-                .map(|part| known.get(part).cloned())
-                .collect::<Option<Vec<_>>>()?
-                .concat(),
-        ),
-        (Op::Split { .. }, [_, x]) | (Op::SplitV { .. }, [x, ..]) => known.get(x).cloned(),
-        (Op::Slice, [x, begin, _]) => {
-            let first = usize::try_from(func.constant(*begin)?.integers()?[1]).ok()?;
-            Some(known.get(x)?.get(first..first + width)?.to_vec())
-        }
+/// The operand of `value`, if the unary `op` computes it.
+fn operand_of(func: &Function, value: Value, op: Op) -> Option<Value> {
+    match func.builtin(value)? {
+        (found, &[x]) if *found == op => Some(x),
         _ => None,
     }
 }
 
-/// `weights` has a row for each new column, with a factor for each of `columns`.
-fn multiply(columns: &Affine, weights: &[f64]) -> Affine {
-    let terms = columns.iter().enumerate().flat_map(|(source, column)| {
-        column
-            .iter()
-            .enumerate()
-            .filter(|(_, factor)| **factor != 0.0)
-            .map(move |(place, &factor)| (source, place, factor))
-    });
-    let terms: Vec<_> = terms.collect();
-    let combine = |row: &[f64]| {
-        let mut sum = vec![0.0; columns[0].len()];
-        terms
-            .iter()
-            .for_each(|&(source, place, factor)| sum[place] += row[source] * factor);
-        sum
-    };
-    weights.chunks(columns.len()).map(combine).collect()
+/// The operands of the commutative `op` that computes `value`, in both orders.
+fn either_way(func: &Function, value: Value, op: Op) -> Option<[[Value; 2]; 2]> {
+    match func.builtin(value)? {
+        (found, &[x, y]) if *found == op => Some([[x, y], [y, x]]),
+        _ => None,
+    }
 }
 
-/// An empty constant stands for an absent operand, and zeros for a state that `fit` clears on each call.
+/// `[gate, other]`, if `value` is `σ(gate) * other`.
+fn gated(func: &Function, value: Value) -> Option<[Value; 2]> {
+    for [factor, other] in either_way(func, value, Op::MUL)? {
+        if let Some(gate) = operand_of(func, factor, Op::Logistic) {
+            return Some([gate, other]);
+        }
+    }
+    None
+}
+
+/// The builtin starts `h` and `c` from zero.
+fn starts_at_zero(analysis: &Analysis, slot: usize) -> bool {
+    let init = analysis.func.constant(analysis.inits[slot]);
+    init.is_some_and(|init| init.splat_value() == Some(0.0))
+}
+
+fn find_cell(analysis: &Analysis) -> Option<Cell> {
+    analysis
+        .slots()
+        .find_map(|state| cell_with_state(analysis, state))
+}
+
+/// The cell whose `h` is in the slot `state`.
+fn cell_with_state(analysis: &Analysis, state: usize) -> Option<Cell> {
+    let func = analysis.func;
+    let body = analysis.body;
+    if !starts_at_zero(analysis, state) {
+        return None;
+    }
+
+    let output = body.yields[state];
+    let sizes = matrix_sizes(func, output)?;
+    let [output_gate, squashed] = gated(func, output)?;
+    let next_cell = operand_of(func, squashed, Op::Tanh)?;
+
+    let with_terms = |[kept, added]: [Value; 2]| {
+        let [forget, cell] = gated(func, kept)?;
+        let [input, candidate] = gated(func, added)?;
+        let gates = [
+            input,
+            forget,
+            operand_of(func, candidate, Op::Tanh)?,
+            output_gate,
+        ];
+
+        let slot = body.args.iter().position(|&argument| argument == cell)?;
+        let is_carried = body.yields[slot] == next_cell && starts_at_zero(analysis, slot);
+        // The builtin broadcasts nothing.
+        let mut parts = gates.into_iter().chain([cell, body.args[state]]);
+        if !is_carried || parts.any(|part| matrix_sizes(func, part) != Some(sizes)) {
+            return None;
+        }
+        Some(Cell {
+            output,
+            state,
+            gates,
+        })
+    };
+    either_way(func, next_cell, Op::ADD)?
+        .into_iter()
+        .find_map(with_terms)
+}
+
+fn find_input(analysis: &Analysis) -> Option<Input> {
+    let counter = analysis.body.args[analysis.counter()?];
+    for &op in &analysis.body.ops {
+        let op = &analysis.func[op];
+        if let Some(&Op::Gather {
+            axis: axis @ 0..,
+            batch_dims: 0,
+        }) = op.kind.as_tfl()
+            && let [sequence, index] = op.operands[..]
+            && index == counter
+            && analysis.is_invariant(sequence)
+        {
+            return Some(Input {
+                sequence,
+                time_axis: axis as usize,
+                row: op.results[0],
+            });
+        }
+    }
+    None
+}
+
+/// Each gate in terms of the features of `row`, and then of `h`.
+fn gate_weights(analysis: &Analysis, cell: &Cell, row: Value) -> Option<[Affine; 4]> {
+    let state = analysis.body.args[cell.state];
+    let known = affine::trace(analysis.func, &analysis.body.ops, [row, state])?;
+    let [input, forget, candidate, output] = cell.gates.map(|gate| known.get(&gate).cloned());
+    Some([input?, forget?, candidate?, output?])
+}
+
 fn emit_lstm(b: &mut Builder, sequence: Value, gates: &[Affine; 4]) -> Result<Value> {
     let units = gates[0].len();
     let features = gates[0][0].len() - units - 1;
-    let mut matrices = |shape: &[usize], factors: std::ops::Range<usize>| {
+    let mut for_each_gate = |shape: &[usize], factors: Range<usize>| {
         gates.each_ref().map(|gate| {
-            b.floats(
-                shape,
-                gate.iter()
-                    .flat_map(|column| column[factors.clone()].to_vec()),
-            )
+            let values = gate.iter().flat_map(|column| &column[factors.clone()]);
+            b.floats(shape, values.copied())
         })
     };
-    let from_input = matrices(&[units, features], 0..features);
-    let from_state = matrices(&[units, units], features..features + units);
-    let biases = matrices(&[units], features + units..features + units + 1);
-    let absent = b.floats(&[0], []);
+    let from_input = for_each_gate(&[units, features], 0..features);
+    let from_state = for_each_gate(&[units, units], features..features + units);
+    let biases = for_each_gate(&[units], features + units..features + units + 1);
+
+    // The target turns these zeros into a state that is cleared on each call.
     let state_sizes = [b.size_on(sequence, 1)?, b.int(units as i64)];
     let state_shape = b.vector(&state_sizes)?;
-    let zeros = b.zeros(DType::F32, state_shape)?;
-    let operands: Values = [
+    let states = [b.zeros(DType::F32, state_shape)?; 2];
+
+    // An empty constant stands for an absent operand.
+    let absent = b.floats(&[0], []);
+    let peepholes = [absent; 3];
+    let projection = [absent; 2];
+    let norms = [absent; 4];
+
+    let operands = [
         &[sequence][..],
         &from_input,
         &from_state,
-        &[absent; 3],
+        &peepholes,
         &biases,
-        &[absent; 2],
-        &[zeros; 2],
-        &[absent; 4],
-    ]
-    .concat()
-    .into();
+        &projection,
+        &states,
+        &norms,
+    ];
     let op = Op::UnidirectionalSequenceLstm {
         activation: Activation::Tanh,
         cell_clip: 0.0,
@@ -334,5 +267,5 @@ fn emit_lstm(b: &mut Builder, sequence: Value, gates: &[Affine; 4]) -> Result<Va
         asymmetric_inputs: false,
         diagonal: false,
     };
-    b.emit(op, &operands)
+    b.emit(op, &operands.concat())
 }

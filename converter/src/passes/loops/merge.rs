@@ -4,7 +4,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::loops_in;
 use crate::analysis::loops::Analysis;
+use crate::build::rebuild;
 use crate::error::Result;
 use crate::ir::{Function, Kind, Replacements, Value};
 
@@ -13,11 +15,7 @@ const MAX_ROUNDS: usize = 32;
 
 pub(crate) fn merge(func: &mut Function) -> Result<()> {
     let mut replacements = Replacements::default();
-    for analysis in func
-        .ops_in(func.body)
-        .into_iter()
-        .filter_map(|op| Analysis::of(func, op))
-    {
+    for analysis in loops_in(func) {
         for (slot, first) in equal_slots(&analysis).into_iter().enumerate() {
             for values in [
                 &analysis.cond.args[..],
@@ -28,10 +26,11 @@ pub(crate) fn merge(func: &mut Function) -> Result<()> {
             }
         }
     }
+
     if !replacements.is_empty() {
         func.replace_uses(func.body, &replacements);
         // Ops that now have the same operands become one.
-        *func = crate::build::rebuild(func, |r, b, op| r.copy(b, op))?;
+        *func = rebuild(func, |r, b, op| r.copy(b, op))?;
     }
     Ok(())
 }
@@ -46,46 +45,44 @@ fn first_equal<K: std::hash::Hash + Eq>(keys: impl Iterator<Item = K>) -> Vec<us
 
 /// For each slot, the first that always has the same value.
 fn equal_slots(analysis: &Analysis) -> Vec<usize> {
-    let (func, body) = (analysis.func, analysis.body);
     let mut classes = first_equal(analysis.inits.iter());
     for _ in 0..MAX_ROUNDS {
-        if classes.iter().copied().eq(analysis.slots()) {
+        let are_all_distinct = classes.iter().copied().eq(analysis.slots());
+        if are_all_distinct {
             break;
         }
-        let mut same = Replacements::default();
-        let mut computed = FxHashMap::default();
-        analysis
-            .slots()
-            .for_each(|slot| same.insert(body.args[slot], body.args[classes[slot]]));
-        for op in body
-            .ops
-            .iter()
-            .map(|&op| &func[op])
-            .filter(|op| op.kind.is_pure())
-        {
-            let Kind::Tfl(builtin) = &op.kind else {
-                continue;
-            };
-            let operands: Vec<Value> = op
-                .operands
-                .iter()
-                .map(|&operand| same.resolve(operand))
-                .collect();
-            let first = computed.entry((builtin, operands)).or_insert(&op.results);
-            op.results
-                .iter()
-                .zip(first.iter())
-                .for_each(|(&result, &first)| same.insert(result, first));
-        }
-        let refined = first_equal(
-            analysis
-                .slots()
-                .map(|slot| (classes[slot], same.resolve(body.yields[slot]))),
-        );
+
+        let same = equal_values(analysis, &classes);
+        let next_values = analysis.body.yields.iter().map(|&next| same.resolve(next));
+        let refined = first_equal(classes.iter().zip(next_values));
         if refined == classes {
             return classes;
         }
         classes = refined;
     }
     analysis.slots().collect()
+}
+
+/// For each value of the body, the first that equals it if the slots of each class are equal.
+fn equal_values(analysis: &Analysis, classes: &[usize]) -> Replacements {
+    let body = analysis.body;
+    let mut same = Replacements::default();
+    for slot in analysis.slots() {
+        same.insert(body.args[slot], body.args[classes[slot]]);
+    }
+
+    let mut computed = FxHashMap::default();
+    for &op in &body.ops {
+        let op = &analysis.func[op];
+        if let Kind::Tfl(builtin) = &op.kind
+            && op.kind.is_pure()
+        {
+            let operands: Vec<Value> = op.operands.iter().map(|&x| same.resolve(x)).collect();
+            let first = computed.entry((builtin, operands)).or_insert(&op.results);
+            for (&result, &first) in op.results.iter().zip(first.iter()) {
+                same.insert(result, first);
+            }
+        }
+    }
+    same
 }

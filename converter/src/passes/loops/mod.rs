@@ -2,12 +2,14 @@
 //!
 //! `analysis::loops` has the words that they share: counter, bound and stream.
 
+mod affine;
 mod batch;
 mod blocks;
 mod collect;
 mod count;
 mod hoist;
 mod last;
+mod levels;
 mod lstm;
 mod merge;
 mod sink;
@@ -39,6 +41,22 @@ pub(crate) fn has_loops(func: &Function) -> bool {
             .ops_in(func.body)
             .into_iter()
             .any(|op| func[op].kind == Kind::While)
+}
+
+/// The loops that are not sealed, outer before inner.
+fn loops_in(func: &Function) -> impl Iterator<Item = Analysis<'_>> {
+    let ops = func.ops_in(func.body).into_iter();
+    ops.filter_map(|op| Analysis::of(func, op))
+}
+
+/// The bound of a loop that nothing else can end.
+fn exact_bound(analysis: &Analysis) -> Option<Value> {
+    let bound = analysis.bound()?;
+    if bound.is_exact {
+        Some(bound.limit)
+    } else {
+        None
+    }
 }
 
 /// Rebuilds `func`, and lets `rewrite` replace each loop that is not sealed. It returns whether it did.

@@ -1,10 +1,13 @@
 //! Applies an op of a loop's body to the values of all iterations at once, stacked on a new first axis.
 
-use tflconv_schema::{Dim, Dims, Op};
+use tflconv_schema::{Dim, Op};
 
 use crate::build::Builder;
 use crate::error::Result;
 use crate::ir::{Function, OpData, Value, Values};
+
+/// Stock kernels have trouble beyond rank 5, and stacking adds an axis.
+const MAX_ROW_RANK: usize = 4;
 
 /// Whether `op` is costly enough that doing it once for all iterations pays for the memory.
 pub(super) fn is_product(op: &OpData) -> bool {
@@ -35,17 +38,15 @@ pub(super) fn can_stack(func: &Function, op: &OpData, varies: impl Fn(Value) -> 
             .enumerate()
             .all(|(at, &operand)| varies(operand) == (at == index))
     };
+
     let is_possible = match builtin {
         Op::Prelu | Op::Conv2d { .. } | Op::DepthwiseConv2d { .. } => varies_only(0),
         Op::FullyConnected { keep_dims, .. } => {
             varies_only(0) && (*keep_dims || rank(op.operands[0]) == Some(2))
         }
         Op::Reshape => {
-            varies_only(0)
-                && func[result]
-                    .ty
-                    .tensor()
-                    .is_some_and(|ty| ty.sizes().is_some())
+            let ty = func[result].ty.tensor();
+            varies_only(0) && ty.is_some_and(|ty| ty.sizes().is_some())
         }
         Op::Gather {
             axis: 0,
@@ -54,13 +55,9 @@ pub(super) fn can_stack(func: &Function, op: &OpData, varies: impl Fn(Value) -> 
         Op::Concatenation { .. } => op.operands.iter().all(|&operand| varies(operand)),
         _ => builtin.is_elementwise() || matches!(builtin, Op::Softmax { .. } | Op::LogSoftmax),
     };
-    // Stock kernels have trouble beyond rank 5.
-    is_possible
-        && op
-            .operands
-            .iter()
-            .chain([&result])
-            .all(|&value| rank(value).is_some_and(|rank| rank < 5))
+
+    let has_low_rank = |&value: &Value| rank(value).is_some_and(|rank| rank <= MAX_ROW_RANK);
+    is_possible && op.operands.iter().chain([&result]).all(has_low_rank)
 }
 
 /// Emits `op` on `operands`, of which those that vary are stacked.
@@ -77,36 +74,32 @@ pub(super) fn emit_stacked(
         .tensor()
         .and_then(|ty| ty.shape.clone())
         .unwrap_or_default();
+
     match &mut builtin {
         Op::FullyConnected { keep_dims, .. } => *keep_dims = true,
-        Op::Concatenation { axis, .. } => *axis += i32::from(*axis >= 0),
+        Op::Concatenation { axis, .. } => {
+            // An axis that counts from the end stays.
+            if *axis >= 0 {
+                *axis += 1;
+            }
+        }
         Op::Reshape => {
-            let dims: Dims = b.dims(operands[0])?[..1]
-                .iter()
-                .chain(&row)
-                .copied()
-                .collect();
+            let dims = [&b.dims(operands[0])?[..1], &row].concat();
             return b.reshape_to(operands[0], &dims);
         }
+        // The iterations become part of the batch.
         Op::Conv2d { .. } | Op::DepthwiseConv2d { .. } => {
             let dims = b.dims(operands[0])?;
             operands[0] =
                 b.reshape_to(operands[0], &[Dim::Known(-1), dims[2], dims[3], dims[4]])?;
             let images = b.emit(builtin, &operands)?;
-            let dims: Dims = dims[..2]
-                .iter()
-                .chain(&b.dims(images)?[1..])
-                .copied()
-                .collect();
+            let dims = [&dims[..2], &b.dims(images)?[1..]].concat();
             return b.reshape_to(images, &dims);
         }
-        _ if op.kind.as_tfl().is_some_and(Op::is_broadcasting) => {
-            for (operand, _) in operands
-                .iter_mut()
-                .zip(&op.operands)
-                .filter(|(_, old)| varies(**old))
-            {
-                while b.rank(*operand)? <= row.len() {
+        // Broadcasting aligns the last axes, so the new first one must be kept apart from those of the row.
+        other if other.is_broadcasting() => {
+            for (operand, &old) in operands.iter_mut().zip(&op.operands) {
+                while varies(old) && b.rank(*operand)? <= row.len() {
                     *operand = b.expand_dims(*operand, 1)?;
                 }
             }

@@ -41,7 +41,7 @@ pub(in crate::target) fn fit_boundaries(module: &mut Module, target: &TargetInfo
 
 /// The arguments of a body are overwritten one by one, so none may be the source of another.
 fn fit_loop(func: &mut Function, op: OpId) {
-    let body = func[op].regions[1];
+    let (_, body) = func.loop_regions(op);
     for (slot, value) in func[body].yields.clone().into_iter().enumerate() {
         let is_argument = matches!(func[value].def, Def::Argument(_));
         if is_argument && value != func[body].args[slot] {

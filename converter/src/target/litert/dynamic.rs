@@ -8,19 +8,19 @@
 use tflconv_schema::{DType, Op};
 
 use crate::analysis::speculation::may_refuse_shapes;
-use crate::ir::{Constant, Function, Kind, OpData, OpId, Value};
+use crate::ir::{Constant, ControlFlow, Function, Kind, OpData, OpId, Value};
 use crate::target::close::pass_in;
 
 pub(super) fn defer_planning(func: &mut Function, op: OpId) {
-    // A condition always runs.
-    let mut regions = func[op].regions[usize::from(func[op].kind == Kind::While)..].to_vec();
-    regions.retain(|&region| {
-        may_grow(func, op)
-            || func[region]
-                .ops
-                .iter()
-                .any(|&inner| may_fail_when_planned(func, &func[inner]))
-    });
+    let mut regions = match func.control_flow(op).expect("the op has regions") {
+        // A condition always runs.
+        ControlFlow::While { body, .. } => vec![body],
+        ControlFlow::If { then, otherwise } => vec![then, otherwise],
+    };
+    if !may_grow(func, op) {
+        let may_fail = |&inner: &OpId| may_fail_when_planned(func, &func[inner]);
+        regions.retain(|&region| func[region].ops.iter().any(may_fail));
+    }
     if regions.is_empty() {
         return;
     }
@@ -47,24 +47,17 @@ fn may_fail_when_planned(func: &Function, op: &OpData) -> bool {
         || (is_gather && op.operands.iter().all(|&x| func.constant(x).is_some()))
 }
 
+/// Whether `op` is a loop in which the first size of some value may change.
 fn may_grow(func: &Function, op: OpId) -> bool {
-    let first_size = |value: Value| {
-        func[value]
-            .ty
-            .tensor()?
-            .shape
-            .as_ref()
-            .map(|dims| dims.first().copied())
+    let Some(parts) = func.as_loop(op) else {
+        return false;
     };
-    func.as_loop(op).is_some_and(|parts| {
-        let mut changes = parts
-            .body
-            .args
-            .iter()
-            .zip(&parts.body.yields)
-            .filter(|(before, after)| before != after);
-        changes.any(|(&before, &after)| {
-            first_size(before).is_none() || first_size(before) != first_size(after)
-        })
+    let dims = |value: Value| func[value].ty.tensor()?.shape.as_ref();
+
+    let mut slots = parts.body.args.iter().zip(&parts.body.yields);
+    slots.any(|(&before, &after)| match (dims(before), dims(after)) {
+        _ if before == after => false,
+        (Some(before), Some(after)) => before.first() != after.first(),
+        _ => true,
     })
 }

@@ -40,7 +40,9 @@ fn average_pool(b: &mut Builder, op: &Op, x: Value) -> Result<Option<Value>> {
     let Ok(&[_, height, width, Dim::Known(channels)]) = b.dims(x).as_deref() else {
         return Ok(None);
     };
-    let (sizes, taps) = ([height, width], [window_h, window_w].map(i64::from));
+
+    let sizes = [height, width];
+    let taps = [window_h, window_w].map(i64::from);
 
     let window = Window::new(padding, [stride_h, stride_w], [1, 1]).or_refuse()?;
     let [Some(rows), Some(columns)] =
@@ -69,18 +71,18 @@ fn average_pool(b: &mut Builder, op: &Op, x: Value) -> Result<Option<Value>> {
         dilation_w: 1,
         dilation_h: 1,
     };
-    if rows.iter().all(|&inside| inside == taps[0])
-        && columns.iter().all(|&inside| inside == taps[1])
-    {
+
+    let has_no_padding = rows.iter().all(|&inside| inside == taps[0])
+        && columns.iter().all(|&inside| inside == taps[1]);
+    if has_no_padding {
         return b.emit(depthwise(activation), &[x, filter]).map(Some);
     }
 
     // The padding does not count towards an average.
-    let shares = rows.iter().flat_map(|row| {
-        columns
-            .iter()
-            .map(move |column| count / (row * column) as f64)
-    });
+    let mut shares = Vec::new();
+    for row in &rows {
+        shares.extend(columns.iter().map(|column| count / (row * column) as f64));
+    }
     let shares = b.floats(&[rows.len(), columns.len(), 1], shares);
     let padded_averages = b.emit(depthwise(Activation::None), &[x, filter])?;
     b.emit(Op::Mul { activation }, &[padded_averages, shares])
@@ -95,15 +97,14 @@ fn taps_inside(window: Window<2>, axis: usize, size: Dim, taps: i64) -> Option<V
     if window.padding == Padding::Valid {
         return Some(vec![taps]);
     }
-    let size = size.known().filter(|size| (1..=MAX_SIZE).contains(size))?;
+    let Dim::Known(size @ 1..=MAX_SIZE) = size else {
+        return None;
+    };
     let (before, _) = window.margins(axis, size, taps);
     let positions = window
         .positions(axis, Dim::Known(size), Dim::Known(taps))
         .known()?;
     let starts = (0..positions).map(|position| position * window.strides[axis] - before);
-    Some(
-        starts
-            .map(|start| (start + taps).min(size) - start.max(0))
-            .collect(),
-    )
+    let inside = |start: i64| (start + taps).min(size) - start.max(0);
+    Some(starts.map(inside).collect())
 }

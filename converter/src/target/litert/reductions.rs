@@ -36,6 +36,7 @@ pub(super) fn mend(b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Optio
         return Ok(None);
     }
 
+    // ARG_MAX and ARG_MIN get a number that never wins in the place of each NaN.
     if !op.is_reduction() {
         let numbers = b.compute(select(equal(x, x), x, of_nothing))?;
         return b.emit(op.clone(), &[numbers, axes]).map(Some);
@@ -45,12 +46,8 @@ pub(super) fn mend(b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Optio
     if of_nothing.is_infinite() {
         // Magnitudes cannot cancel, so their sum is NaN just where one of them is.
         let magnitudes = b.compute(abs(x))?;
-        let probe = b.emit(
-            Op::Sum {
-                keep_dims: op.keeps_dims(),
-            },
-            &[magnitudes, axes],
-        )?;
+        let keep_dims = op.keeps_dims();
+        let probe = b.emit(Op::Sum { keep_dims }, &[magnitudes, axes])?;
         result = b.compute(select(equal(probe, probe), result, probe))?;
     }
     if may_be_of_nothing(b, x, axes) {

@@ -18,7 +18,8 @@ pub(super) fn fix_shapes(func: &mut Function, unproven: &FxHashSet<Value>) {
         if !matches!(func[op].kind, Kind::Tfl(Op::Reshape)) {
             continue;
         }
-        let (x, result) = (func[op].operands[0], func[op].results[0]);
+        let x = func[op].operands[0];
+        let result = func[op].results[0];
         let dims = func[result].ty.tensor().and_then(|ty| ty.shape.as_deref());
         let Some(sizes) = dims.and_then(constant_shape) else {
             continue;

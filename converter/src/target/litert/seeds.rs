@@ -2,6 +2,7 @@
 //! after a dynamic tensor, and on entering a loop. Where that can happen, the generator is spelled out in
 //! builtins, and a variable holds its position.
 
+use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use tflconv_schema::{DType, Op};
@@ -24,26 +25,7 @@ pub(crate) fn keep_positions(module: &mut Module) -> Result<()> {
 
         let mut positions = FxHashMap::default();
         for op in seeded {
-            let mut name = format!("random_position_{}", module.resources.len());
-            while module
-                .resources
-                .values()
-                .any(|resource| *resource.name == name)
-            {
-                name.push('_');
-            }
-            let start = Constant::from_integers(DType::I64, &[1], [0]);
-            let kind = ResourceKind::Variable {
-                ty: start.tensor_type(),
-                initial: Some(start),
-            };
-            positions.insert(
-                op,
-                module.resources.push(Resource {
-                    name: name.into(),
-                    kind,
-                }),
-            );
+            positions.insert(op, add_position(&mut module.resources));
         }
 
         *func = rebuild(func, |r, b, id| {
@@ -61,6 +43,28 @@ pub(crate) fn keep_positions(module: &mut Module) -> Result<()> {
     Ok(())
 }
 
+fn first_position() -> Constant {
+    Constant::from_integers(DType::I64, &[1], [0])
+}
+
+/// Adds a variable for the position of one stream.
+fn add_position(resources: &mut PrimaryMap<ResourceId, Resource>) -> ResourceId {
+    let mut name = format!("random_position_{}", resources.len());
+    while resources.values().any(|resource| *resource.name == name) {
+        name.push('_');
+    }
+
+    let start = first_position();
+    let kind = ResourceKind::Variable {
+        ty: start.tensor_type(),
+        initial: Some(start),
+    };
+    resources.push(Resource {
+        name: name.into(),
+        kind,
+    })
+}
+
 /// Python's signature runner prepares a function anew for each call that has an empty or a string input.
 fn is_prepared_once(func: &Function) -> bool {
     let is_steady = |&value: &Value| match func[value].ty.tensor() {
@@ -75,6 +79,7 @@ fn is_prepared_once(func: &Function) -> bool {
         && ops.all(|op| op.regions.is_empty() && op.results.iter().all(is_steady))
 }
 
+/// The result of the random `op`, from the position in `variable`, which it moves on.
 fn draw(b: &mut Builder, op: &Op, operands: &[Value], variable: ResourceId) -> Result<Value> {
     let shape = match *operands {
         [logits, samples] => {
@@ -86,7 +91,7 @@ fn draw(b: &mut Builder, op: &Op, operands: &[Value], variable: ResourceId) -> R
     let count = b.product(shape)?;
 
     // Each position gives four words.
-    let ty = Constant::from_integers(DType::I64, &[1], [0]).tensor_type();
+    let ty = first_position().tensor_type();
     let position = b.append(Kind::State(StateOp::Read, variable), &[], [ty.into()])[0];
     let next = b.compute(position + cast(floor_div(count + 3, 4), DType::I64))?;
     b.append(Kind::State(StateOp::Assign, variable), &[next], []);
@@ -110,6 +115,8 @@ fn draw(b: &mut Builder, op: &Op, operands: &[Value], variable: ResourceId) -> R
 fn pick_classes(b: &mut Builder, logits: Value, numbers: Value) -> Result<Value> {
     // As in the builtin, a class whose logit is not finite is never drawn.
     let logits = b.compute(select(less(abs(logits), f64::INFINITY), logits, f32::MIN))?;
+
+    // The running totals of the probabilities, which are not scaled to end at 1.
     let largest = b.reduce(Op::ReduceMax { keep_dims: true }, logits, &[1])?;
     let operands = [b.compute(exp(logits - largest))?, b.int(1)];
     let totals = b.emit(
@@ -131,7 +138,8 @@ fn pick_classes(b: &mut Builder, logits: Value, numbers: Value) -> Result<Value>
         &inits,
         |b, state| b.greater(state[1], 1),
         |b, state| {
-            let (first, span) = (state[0], state[1]);
+            let first = state[0];
+            let span = state[1];
             let half = b.floor_div(span, 2)?;
             let probes = b.compute(first + (half - 1))?;
             let below = b.emit(

@@ -11,6 +11,7 @@ use crate::ir::Value;
 pub(super) struct LeastSizes(Vec<(usize, Vec<i64>)>);
 
 impl LeastSizes {
+    /// The least size of an operand on one axis.
     pub fn of(&self, operand: usize, axis: usize) -> i64 {
         match self.0.iter().find(|(position, _)| *position == operand) {
             Some((_, sizes)) => sizes[axis],
@@ -19,12 +20,14 @@ impl LeastSizes {
     }
 
     pub fn may_fall_short(&self, b: &Builder, operands: &[Value]) -> bool {
-        self.0.iter().any(|(position, sizes)| {
+        for (position, sizes) in &self.0 {
             let dims = b.dims(operands[*position]).unwrap_or_default();
-            dims.iter()
-                .zip(sizes)
-                .any(|(&dim, &least)| lower_bound(b, dim) < least)
-        })
+            let mut axes = dims.iter().zip(sizes);
+            if axes.any(|(&dim, &least)| lower_bound(b, dim) < least) {
+                return true;
+            }
+        }
+        false
     }
 }
 
@@ -80,14 +83,16 @@ pub(super) fn least_sizes(b: &Builder, op: &Op, operands: &[Value]) -> Option<Le
         }
         Op::SpaceToDepth { block } => of_first(vec![1, block.into(), block.into(), 1]),
         Op::DepthToSpace { .. } => of_first(vec![1; 4]),
-        Op::TransposeConv { .. } => dims(2).and(Some(LeastSizes(vec![(2, vec![0, 1, 1, 0])]))),
+        Op::TransposeConv { .. } if dims(2).is_some() => {
+            Some(LeastSizes(vec![(2, vec![0, 1, 1, 0])]))
+        }
 
         // XNNPACK fails on an empty matrix, and on an empty batch that is broadcast.
         Op::BatchMatMul { .. } => {
             let both = [dims(0)?, dims(1)?];
             let [left, right] = both.each_ref().map(|dims| &dims[..dims.len() - 2]);
-            let least =
-                |dims: &Dims| [vec![i64::from(left != right); dims.len() - 2], vec![1, 1]].concat();
+            let least_batch = i64::from(left != right);
+            let least = |dims: &Dims| [vec![least_batch; dims.len() - 2], vec![1, 1]].concat();
             Some(LeastSizes(both.iter().map(least).enumerate().collect()))
         }
 
@@ -95,6 +100,7 @@ pub(super) fn least_sizes(b: &Builder, op: &Op, operands: &[Value]) -> Option<Le
         Op::Softmax { .. } | Op::LogSoftmax => {
             of_first((1..=rank).map(|axis| i64::from(axis == rank)).collect())
         }
+        // It needs entries on the axes after the one that it reverses.
         Op::ReverseV2 => {
             let reversed = b.constant_integers(operands[1])?;
             let first = reversed
@@ -107,12 +113,8 @@ pub(super) fn least_sizes(b: &Builder, op: &Op, operands: &[Value]) -> Option<Le
         // It refuses an empty axis even if that is not to be padded.
         Op::MirrorPad { .. } => {
             let margins = b.constant_integers(operands[1])?;
-            of_first(
-                margins
-                    .chunks(2)
-                    .map(|pair| i64::from(pair == [0, 0]))
-                    .collect(),
-            )
+            let least = margins.chunks(2).map(|pair| i64::from(pair == [0, 0]));
+            of_first(least.collect())
         }
         _ => None,
     }
@@ -133,10 +135,27 @@ fn one_window(padding: Padding, taps: &[Dim], dilations: &[i32]) -> Option<Vec<i
 
 /// Whether `op` takes any values, and its results are empty whenever one of its operands is.
 pub(super) fn keeps_emptiness(b: &Builder, op: &Op, operands: &[Value]) -> bool {
+    if !takes_any_values(b, op, operands) {
+        return false;
+    }
+
+    let shapes: Result<Vec<Dims>, _> = operands.iter().map(|&x| b.dims(x)).collect();
+    let (Ok(shapes), Ok(types)) = (shapes, b.infer(op, operands)) else {
+        return false;
+    };
+    types.iter().all(|ty| match &ty.shape {
+        Some(result) => is_empty_just_when_operands_are(op, &shapes, result),
+        None => false,
+    })
+}
+
+/// Whether `op` cannot fail on the made-up values of a stand-in.
+fn takes_any_values(b: &Builder, op: &Op, operands: &[Value]) -> bool {
     use Op::*;
     let has_constants_from =
         |first: usize| operands[first..].iter().all(|&x| b.constant(x).is_some());
-    let takes_any_values = match op {
+
+    match op {
         Div { .. } | FloorDiv | FloorMod | Pow => {
             b.dtype(operands[0]).is_ok_and(|dtype| dtype.is_float())
         }
@@ -150,47 +169,34 @@ pub(super) fn keeps_emptiness(b: &Builder, op: &Op, operands: &[Value]) -> bool 
         }
         _ if op.is_reshape() => b.reshape_always_fits(op, operands),
         _ => op.is_elementwise() || (op.is_reduction() && has_constants_from(1)),
-    };
-    if !takes_any_values {
+    }
+}
+
+/// That holds if no size is known to be zero, and the result has the open sizes of the operands and no others.
+fn is_empty_just_when_operands_are(op: &Op, operands: &[Dims], result: &Dims) -> bool {
+    let has_zero = |dims: &Dims| dims.contains(&Dim::Known(0));
+    if has_zero(result) || operands.iter().any(has_zero) {
         return false;
     }
+    // Only broadcasting, where either of two sizes may be 1, gives a new size that can be computed.
+    if result.contains(&Dim::Unknown) {
+        return op.is_broadcasting();
+    }
 
-    let (Ok(types), Ok(shapes)) = (
-        b.infer(op, operands),
-        operands
-            .iter()
-            .map(|&x| b.dims(x))
-            .collect::<Result<Vec<_>, _>>(),
-    ) else {
-        return false;
-    };
-    let open = |dims: &[Dim]| {
+    let open = |dims: &Dims| -> Dims {
         dims.iter()
             .copied()
             .filter(|dim| dim.known().is_none())
-            .collect::<Dims>()
+            .collect()
     };
-    let has_no_zero = |dims: &Dims| !dims.contains(&Dim::Known(0));
+    if op.is_reshape() && open(result).len() != open(&operands[0]).len() {
+        return false;
+    }
 
-    types.iter().all(|ty| {
-        let Some(result) = ty.shape.as_ref().filter(|dims| has_no_zero(dims)) else {
-            return false;
-        };
-        if !shapes.iter().all(has_no_zero) {
-            return false;
-        }
-        // Only broadcasting, where either of two sizes may be 1, gives a new size that can be computed.
-        if result.contains(&Dim::Unknown) {
-            return op.is_broadcasting();
-        }
-        if op.is_reshape() && open(result).len() != open(&shapes[0]).len() {
-            return false;
-        }
-        let is_new = |dim: &Dim| !shapes.iter().any(|dims| dims.contains(dim));
-        shapes
-            .iter()
-            .flat_map(|dims| open(dims))
-            .all(|dim| result.contains(&dim))
-            && !open(result).iter().any(is_new)
-    })
+    let keeps_all = operands
+        .iter()
+        .flat_map(open)
+        .all(|dim| result.contains(&dim));
+    let is_new = |dim: &Dim| !operands.iter().any(|dims| dims.contains(dim));
+    keeps_all && !open(result).iter().any(is_new)
 }

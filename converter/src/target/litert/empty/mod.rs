@@ -32,6 +32,7 @@ pub(super) type Emit<'a> = &'a dyn Fn(&mut Builder, &Op, &[Value]) -> Result<Val
 pub(super) struct StandIns {
     /// For each result that was cropped out of a stand-in, that stand-in.
     of: FxHashMap<Value, Value>,
+    /// Whether the activations will not become integers.
     stays_float: bool,
 }
 
@@ -42,6 +43,7 @@ impl StandIns {
             stays_float,
         }
     }
+    /// Emits a builtin through `emit`, on stand-ins if it needs them or can pass them on.
     pub fn emit(
         &mut self,
         b: &mut Builder,
@@ -133,17 +135,7 @@ impl StandIns {
         least: &LeastSizes,
         result: &TensorType,
     ) -> Result<Values> {
-        // Where an empty operand can give a result that is not empty, the padding must be zeros.
-        let needs_zeros = match *op {
-            Op::BatchMatMul { adj_x, .. } => {
-                let depth =
-                    b.dims(operands[0])?[b.axis(operands[0], if adj_x { -2 } else { -1 })?];
-                sizes::lower_bound(b, depth) == 0
-                    && !result.shape.iter().flatten().any(|&dim| dim == depth)
-            }
-            Op::TransposeConv { padding, .. } => padding == Padding::Valid,
-            _ => false,
-        };
+        let needs_zeros = needs_zeros(b, op, operands, result)?;
 
         let mut padded = Values::new();
         for (position, &x) in operands.iter().enumerate() {
@@ -166,11 +158,27 @@ impl StandIns {
                 _ => sizes::pad(b, x, &least, 0)?,
             });
         }
+
+        // Its first operand is the shape of its result, which must be that of a stand-in too.
         if let Op::TransposeConv { .. } = op {
             padded[0] = b.maximum(operands[0], 1)?;
         }
         Ok(padded)
     }
+}
+
+/// Where an empty operand can give a result that is not empty, the padding must be zeros.
+fn needs_zeros(b: &Builder, op: &Op, operands: &[Value], result: &TensorType) -> Result<bool> {
+    Ok(match *op {
+        Op::BatchMatMul { adj_x, .. } => {
+            let summed_axis = b.axis(operands[0], if adj_x { -2 } else { -1 })?;
+            let depth = b.dims(operands[0])?[summed_axis];
+            let empties_result = result.shape.iter().flatten().any(|&dim| dim == depth);
+            sizes::lower_bound(b, depth) == 0 && !empties_result
+        }
+        Op::TransposeConv { padding, .. } => padding == Padding::Valid,
+        _ => false,
+    })
 }
 
 /// Reshapes the stand-in of `x` as `x` is reshaped to `result`, which has the same open sizes.
@@ -180,7 +188,8 @@ fn reshape_stand_in(
     stand_in: Value,
     result: &TensorType,
 ) -> Result<Value> {
-    let (true_dims, padded_dims) = (b.dims(x)?, b.dims(stand_in)?);
+    let true_dims = b.dims(x)?;
+    let padded_dims = b.dims(stand_in)?;
     let mut dims = result.shape.clone().unwrap_or_default();
     for dim in dims.iter_mut().filter(|dim| dim.known().is_none()) {
         let axis = true_dims
@@ -203,24 +212,17 @@ fn true_dims(
 ) -> Result<Dims> {
     let mut dims = ty.shape.unwrap_or_default();
     let rank = dims.len();
-    for (axis, dim) in dims
-        .iter_mut()
-        .enumerate()
-        .filter(|(_, dim)| **dim == Dim::Unknown)
-    {
+    for (axis, dim) in dims.iter_mut().enumerate() {
+        if *dim != Dim::Unknown {
+            continue;
+        }
         let size = if op.is_broadcasting() || matches!(op, Op::BatchMatMul { .. }) {
             sizes::broadcast(b, operands, rank - axis)?
         } else if let Op::TransposeConv { .. } = op {
             b.element(operands[0], axis as i64)?
         } else {
-            windows::positions(
-                b,
-                op,
-                b.dims(operands[0])?[axis],
-                least.of(0, axis).max(1),
-                padded,
-                axis,
-            )?
+            let input = b.dims(operands[0])?[axis];
+            windows::positions(b, op, input, least.of(0, axis).max(1), padded, axis)?
         };
         *dim = b.name_size(size);
     }

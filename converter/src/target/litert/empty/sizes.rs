@@ -12,6 +12,8 @@ use crate::ir::{Constant, Value};
 
 /// How many joins and pads are followed back to find a lower bound.
 const MAX_DEPTH: usize = 4;
+/// How many parts of each join are.
+const MAX_PARTS: usize = 8;
 
 /// A size that `dim` certainly reaches.
 pub(super) fn lower_bound(b: &Builder, dim: Dim) -> i64 {
@@ -22,18 +24,25 @@ fn lower_bound_within(b: &Builder, dim: Dim, depth: usize) -> Option<i64> {
     if let Some(size) = dim.known() {
         return Some(size);
     }
+
     let first = b.source_of(dim)?;
     let axis = b.dims(first).ok()?.iter().position(|&other| other == dim)?;
     let of = |x: Value| lower_bound_within(b, b.dims(x).ok()?[axis], depth.checked_sub(1)?);
 
     match b.builtin(first)? {
-        (Op::Concatenation { .. }, parts) => {
-            Some(parts.iter().take(8).filter_map(|&part| of(part)).sum())
-        }
+        (Op::Concatenation { .. }, parts) => Some(
+            parts
+                .iter()
+                .take(MAX_PARTS)
+                .filter_map(|&part| of(part))
+                .sum(),
+        ),
         (Op::Pad | Op::PadV2 | Op::MirrorPad { .. }, &[x, margins, ..]) => {
             let margins = b.constant_integers(margins)?;
             // XNNPACK merges a PAD into the convolution after it, which then sees the empty operand.
-            let unpadded = of(x).filter(|&size| size > 0)?;
+            let unpadded @ 1.. = of(x)? else {
+                return None;
+            };
             Some(unpadded + margins[2 * axis] + margins[2 * axis + 1])
         }
         _ => None,
@@ -59,20 +68,20 @@ pub(super) fn pad(b: &mut Builder, x: Value, least: &[i64], at_least: i64) -> Re
 
 /// The first entries of `x` on each axis, as many as `dims` says.
 pub(super) fn crop(b: &mut Builder, x: Value, dims: &[Dim]) -> Result<Value> {
+    let found = b.dims(x)?;
+    if found[..] == *dims {
+        return Ok(x);
+    }
+
     let mut ends = Vec::new();
     let mut whole_axes = 0;
-    for (axis, (&wanted, found)) in dims.iter().zip(b.dims(x)?).enumerate() {
+    for (axis, (&wanted, found)) in dims.iter().zip(found).enumerate() {
         if wanted == found {
             whole_axes |= 1 << axis;
-        }
-        ends.push(if wanted == found {
-            b.int(0)
+            ends.push(b.int(0));
         } else {
-            b.size(wanted)?
-        });
-    }
-    if b.dims(x)?[..] == *dims {
-        return Ok(x);
+            ends.push(b.size(wanted)?);
+        }
     }
 
     // SLICE is dynamic on any operand that has an open size.
@@ -82,14 +91,11 @@ pub(super) fn crop(b: &mut Builder, x: Value, dims: &[Dim]) -> Result<Value> {
         b.vector(&ends)?,
         b.ints(&vec![1; dims.len()]),
     ];
-    let cropped = b.emit(
-        Masks {
-            end: whole_axes,
-            ..Masks::default()
-        }
-        .to_op(),
-        &operands,
-    )?;
+    let masks = Masks {
+        end: whole_axes,
+        ..Masks::default()
+    };
+    let cropped = b.emit(masks.to_op(), &operands)?;
     b.assume_dims(cropped, dims);
     Ok(cropped)
 }
@@ -121,9 +127,11 @@ pub(super) fn broadcast(b: &mut Builder, operands: &[Value], from_end: usize) ->
             sizes.push(b.sizes(&dims[axis..=axis])?);
         }
     }
-    let common = sizes[1..].iter().try_fold(sizes[0], |common, &size| {
-        b.emit(Op::BroadcastArgs, &[common, size])
-    })?;
+
+    let mut common = sizes[0];
+    for &size in &sizes[1..] {
+        common = b.emit(Op::BroadcastArgs, &[common, size])?;
+    }
     // GATHER of the only element would be simplified to a SQUEEZE, which is not evaluated ahead.
     b.product(common)
 }

@@ -27,12 +27,14 @@ impl StandIns {
         let Some((Op::Pad, &[source, margins])) = b.builtin(padded) else {
             return Ok(None);
         };
-        let mut axes = b.dims(x)?.into_iter().enumerate();
+
+        let one_entry_is_enough = |(axis, dim): (usize, Dim)| {
+            let least = least.of(0, axis);
+            let (_, least_of_source) = without_margins(b, dim, least);
+            least_of_source == 1 || dim.known().is_some_and(|size| size >= least)
+        };
         if b.constant(margins).is_none()
-            || !axes.all(|(axis, dim)| {
-                without_margins(b, dim, least.of(0, axis)).1 == 1
-                    || dim.known() >= Some(least.of(0, axis))
-            })
+            || !b.dims(x)?.into_iter().enumerate().all(one_entry_is_enough)
         {
             return Ok(None);
         }
@@ -71,23 +73,29 @@ pub(super) fn positions(
 
 /// The size that a constant PAD made `dim` of, and what is left of `least` once its margins are taken off.
 fn without_margins(b: &Builder, dim: Dim, least: i64) -> (Dim, i64) {
-    let unpadded = || {
-        let padded = b.source_of(dim)?;
-        let (Op::Pad, &[source, margins]) = b.builtin(padded)? else {
-            return None;
-        };
-        let axis = b
-            .dims(padded)
-            .ok()?
-            .iter()
-            .position(|&other| other == dim)?;
-        let margins = b.constant_integers(margins)?;
-        Some((
-            b.dims(source).ok()?[axis],
-            least - margins[2 * axis] - margins[2 * axis + 1],
-        ))
+    match unpadded(b, dim) {
+        Some((source, margins)) => (source, least - margins),
+        None => (dim, least),
+    }
+}
+
+/// The size that a constant PAD made `dim` of, and how much it added.
+fn unpadded(b: &Builder, dim: Dim) -> Option<(Dim, i64)> {
+    let padded = b.source_of(dim)?;
+    let (Op::Pad, &[source, margins]) = b.builtin(padded)? else {
+        return None;
     };
-    unpadded().unwrap_or((dim, least))
+
+    let axis = b
+        .dims(padded)
+        .ok()?
+        .iter()
+        .position(|&other| other == dim)?;
+    let margins = b.constant_integers(margins)?;
+    Some((
+        b.dims(source).ok()?[axis],
+        margins[2 * axis] + margins[2 * axis + 1],
+    ))
 }
 
 fn has_unit_strides(op: &Op) -> bool {

@@ -1,6 +1,6 @@
 //! Complex arithmetic, on the real and imaginary parts. They are joined only where a complex tensor is needed.
 
-use tflconv_schema::{Activation, Class, DType, Op};
+use tflconv_schema::{Class, DType, Op};
 
 use super::{Call, Outcome, instead};
 use crate::build::Builder;
@@ -10,14 +10,13 @@ use crate::error::{Result, bail};
 use crate::ir::Values;
 
 pub(super) fn fit_complex(b: &mut Builder, call: Call) -> Outcome {
-    let data: Values = call
-        .element_positions()
-        .into_iter()
-        .map(|position| call.operands[position])
-        .collect();
-    let Some(&z) = data.first() else {
+    let positions = call.element_positions();
+    let (Some(&first), Some(&last)) = (positions.first(), positions.last()) else {
         return Ok(None);
     };
+    let z = call.operands[first];
+
+    // Kernels take a complex tensor for these few jobs, which is not worth making one for.
     let is_joined = b.known_parts(z).is_some();
     match *call.op {
         Op::Cast {
@@ -44,7 +43,16 @@ pub(super) fn fit_complex(b: &mut Builder, call: Call) -> Outcome {
         _ if is_linear(call.op) => return on_each_part(b, call).map(Some),
         _ => {}
     }
-    let (first @ [x, y], second @ [u, v]) = (b.parts(z)?, b.parts(data[data.len() - 1])?);
+
+    let first = b.parts(z)?;
+    let second = b.parts(call.operands[last])?;
+    by_formula(b, call, first, second)
+}
+
+/// The call in terms of the parts of its first and last operand, which may be the same.
+fn by_formula(b: &mut Builder, call: Call, first: Parts, second: Parts) -> Outcome {
+    let [x, y] = first;
+    let [u, v] = second;
     let parts = match *call.op {
         Op::Real => return instead(Ok(x)),
         Op::Imag => return instead(Ok(y)),
@@ -55,13 +63,9 @@ pub(super) fn fit_complex(b: &mut Builder, call: Call) -> Outcome {
         Op::Cast { to } => return instead(b.cast(x, to)),
         Op::Equal => return instead(b.compute(equal(x, u) & equal(y, v))),
         Op::NotEqual => return instead(b.compute(not_equal(x, u) | not_equal(y, v))),
-        Op::Mul {
-            activation: Activation::None,
-        }
-        | Op::Square => product(first, second),
-        Op::Div {
-            activation: Activation::None,
-        } => {
+        Op::MUL | Op::Square => product(first, second),
+        // Dividing by the magnitude twice keeps its square from overflowing.
+        Op::DIV => {
             let size = b.compute(magnitude(second))?;
             product(first, b.compute_parts([u / size, -v / size])?).map(|part| part / size)
         }
@@ -82,6 +86,7 @@ pub(super) fn fit_complex(b: &mut Builder, call: Call) -> Outcome {
     instead(b.complex(parts))
 }
 
+/// Whether `op` treats real and imaginary parts apart, and alike.
 fn is_linear(op: &Op) -> bool {
     op.is_reshape()
         || op.is(Class::Moves)
@@ -90,11 +95,11 @@ fn is_linear(op: &Op) -> bool {
 }
 
 fn on_each_part(b: &mut Builder, call: Call) -> Result<Values> {
-    let [real, imaginary] = [0, 1]
-        .map(|part| call.emit_changing(b, call.element_positions(), |b, z| Ok(b.parts(z)?[part])));
-    real?
-        .into_iter()
-        .zip(imaginary?)
+    let real = call.emit_changing(b, call.element_positions(), |b, z| Ok(b.parts(z)?[0]))?;
+    let imaginary = call.emit_changing(b, call.element_positions(), |b, z| Ok(b.parts(z)?[1]))?;
+
+    let pairs = real.into_iter().zip(imaginary);
+    pairs
         .map(|(real, imaginary)| b.complex([real, imaginary]))
         .collect()
 }

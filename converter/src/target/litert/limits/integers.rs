@@ -22,32 +22,14 @@ pub(super) fn expand(b: &mut Builder, call: Call) -> Outcome {
             b.cast(quotient, dtype)
         }
         (Op::FloorDiv, &[x, y]) => floor_quotient(b, x, y),
+        // Rounding toward zero gives one more than the floor for a negative quotient with a remainder.
         (Op::Div { .. }, &[x, y]) => {
             let low = floor_div(x, y);
             b.compute(cast(less(&low, 0) & not_equal(floor_mod(x, y), 0), dtype) + low)
         }
         (Op::Pow, &[x, y]) => power(b, x, y),
-        (Op::BitwiseXor, &[x, y]) => {
-            let words = b
-                .broadcast_pair([x, y])?
-                .map(|x| b.emit(Op::Bitcast { to: DType::I32 }, &[x]));
-            let [x, y] = words;
-            let words = b.compute(xor(x?, y?))?;
-            b.emit(Op::Bitcast { to: dtype }, &[words])
-        }
-        (Op::RightShift, &[x, count]) => {
-            let powers = b.literal(Constant::from_integers(
-                dtype,
-                &[64],
-                (0..64).map(|bit: u32| 1 << bit.min(62)),
-            ));
-            let divisor = b.gather(powers, count, 0)?;
-            b.compute(select(
-                less(count, 63),
-                floor_div(x, divisor),
-                -cast(less(x, 0), dtype),
-            ))
-        }
+        (Op::BitwiseXor, &[x, y]) => xor_by_words(b, x, y),
+        (Op::RightShift, &[x, count]) => shift_by_division(b, x, count),
         (&Op::ArgMax { index_type }, &[x, axis]) => {
             first_extreme(b, Op::ReduceMax { keep_dims: true }, [x, axis], index_type)
         }
@@ -55,10 +37,7 @@ pub(super) fn expand(b: &mut Builder, call: Call) -> Outcome {
             first_extreme(b, Op::ReduceMin { keep_dims: true }, [x, axis], index_type)
         }
         (&Op::BatchMatMul { adj_x, adj_y, .. }, &[x, y]) => {
-            let x = if adj_x { b.transpose_matrices(x)? } else { x };
-            let y = if adj_y { y } else { b.transpose_matrices(y)? };
-            let terms = b.expand_dims(x, -2)? * b.expand_dims(y, -3)?;
-            b.compute(terms).and_then(|terms| b.sum(terms, &[-1]))
+            sum_of_products(b, [x, y], [adj_x, adj_y])
         }
         (Op::UnsortedSegmentSum, _) => segments(b, call, Op::Sum { keep_dims: false }, 0),
         (Op::UnsortedSegmentProd, _) => segments(b, call, Op::ReduceProd { keep_dims: false }, 1),
@@ -68,6 +47,7 @@ pub(super) fn expand(b: &mut Builder, call: Call) -> Outcome {
         (Op::UnsortedSegmentMin, _) => {
             segments(b, call, Op::ReduceMin { keep_dims: false }, i64::MAX)
         }
+        // It only copies, so the bits can travel as floats.
         (Op::ResizeNearestNeighbor { .. }, _) if dtype == DType::I32 => {
             let bits =
                 call.emit_changing(b, [0], |b, x| b.emit(Op::Bitcast { to: DType::F32 }, &[x]))?;
@@ -84,6 +64,39 @@ pub(super) fn expand(b: &mut Builder, call: Call) -> Outcome {
     })
 }
 
+fn xor_by_words(b: &mut Builder, x: Value, y: Value) -> Result<Value> {
+    // The words are a new last axis, so the shapes must agree before.
+    let [x, y] = b.broadcast_pair([x, y])?;
+    let x = b.emit(Op::Bitcast { to: DType::I32 }, &[x])?;
+    let y = b.emit(Op::Bitcast { to: DType::I32 }, &[y])?;
+    let words = b.compute(xor(x, y))?;
+    b.emit(Op::Bitcast { to: DType::I64 }, &[words])
+}
+
+fn shift_by_division(b: &mut Builder, x: Value, count: Value) -> Result<Value> {
+    // 2^63 does not fit. A shift by that leaves only the sign.
+    let powers = (0..64).map(|bit: u32| 1 << bit.min(62));
+    let powers = b.literal(Constant::from_integers(DType::I64, &[64], powers));
+    let divisor = b.gather(powers, count, 0)?;
+    let sign = -cast(less(x, 0), DType::I64);
+    b.compute(select(less(count, 63), floor_div(x, divisor), sign))
+}
+
+/// A matrix product, by way of a tensor that holds all its terms.
+fn sum_of_products(
+    b: &mut Builder,
+    [x, y]: [Value; 2],
+    [adj_x, adj_y]: [bool; 2],
+) -> Result<Value> {
+    // Both get the summed axis last.
+    let x = if adj_x { b.transpose_matrices(x)? } else { x };
+    let y = if adj_y { y } else { b.transpose_matrices(y)? };
+    let rows = b.expand_dims(x, -2)?;
+    let columns = b.expand_dims(y, -3)?;
+    let terms = b.compute(rows * columns)?;
+    b.sum(terms, &[-1])
+}
+
 /// Whether all elements certainly fit an `i32`, as sizes do.
 fn is_narrow(b: &Builder, x: Value) -> bool {
     let fits = |dim: &Dim| match dim.known() {
@@ -97,37 +110,33 @@ fn is_narrow(b: &Builder, x: Value) -> bool {
 /// Each division in floats gives 22 more bits of the nearest quotient, which is the floor or one above it.
 fn floor_quotient(b: &mut Builder, x: Value, y: Value) -> Result<Value> {
     let estimate = |rest: Formula| {
-        cast(
-            round(cast(rest, DType::F32) / cast(y, DType::F32)),
-            DType::I64,
-        )
+        let quotient = cast(rest, DType::F32) / cast(y, DType::F32);
+        cast(round(quotient), DType::I64)
     };
     let mut nearest = b.compute(estimate(x.into()))?;
     for _ in 0..2 {
         nearest = b.compute(nearest + estimate(x - nearest * y))?;
     }
-    b.compute(nearest - cast(not_equal(x - nearest * y, floor_mod(x, y)), DType::I64))
+
+    let is_above_floor = not_equal(x - nearest * y, floor_mod(x, y));
+    b.compute(nearest - cast(is_above_floor, DType::I64))
 }
 
 /// Squares and multiplies. Beyond 63, only an exponent's parity matters to a result that does not overflow.
 fn power(b: &mut Builder, mut base: Value, exponent: Value) -> Result<Value> {
-    let exponent = b.compute(cast(
-        minimum(exponent, floor_mod(exponent, 2) + 62),
-        DType::I32,
-    ))?;
+    let bounded = minimum(exponent, floor_mod(exponent, 2) + 62);
+    let exponent = b.compute(cast(bounded, DType::I32))?;
+
     let mut result = Formula::from(1);
     for bit in 0..6 {
-        result = result
-            * select(
-                equal(floor_mod(floor_div(exponent, 1 << bit), 2), 1),
-                base,
-                1,
-            );
+        let is_set = equal(floor_mod(floor_div(exponent, 1 << bit), 2), 1);
+        result = result * select(is_set, base, 1);
         base = b.mul(base, base)?;
     }
     b.compute(result)
 }
 
+/// The first index at which `x` equals its `reduction`. ARG_MAX takes the booleans that mark those.
 fn first_extreme(
     b: &mut Builder,
     reduction: Op,

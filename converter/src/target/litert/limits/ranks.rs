@@ -30,80 +30,103 @@ fn lower_rank(b: &mut Builder, call: Call, limit: usize) -> Outcome {
     if rank <= limit {
         return Ok(None);
     }
-    let same = |b: &mut Builder, operands: &[Value]| b.emit(call.op.clone(), operands);
-    instead(match (call.op, call.operands) {
-        (op, _) if op.is_elementwise() => merge_axes(b, call, rank, limit),
-        (Op::BroadcastTo, _) if result.sizes().is_some() => {
-            let dims = result.shape.clone().unwrap_or_default();
-            let aligned = b.reshape_to(x, &aligned(b, x, rank)?)?;
-            each_axis(b, aligned, |b, view, axis| {
-                let mut stretched = b.dims(view)?;
-                stretched[1] = dims[axis as usize];
-                b.broadcast_to(view, &stretched)
-            })
-        }
-        (Op::Transpose, &[_, order]) => transpose(b, x, order),
-        (Op::BatchMatMul { .. }, &[_, y]) => merge_batch(b, call, [x, y]),
-        (Op::Softmax { .. }, _) => {
-            let dims = b.dims(x)?;
-            let rows = b.reshape_groups(x, [&dims[..rank - 1], &dims[rank - 1..]])?;
-            same(b, &[rows]).and_then(|y| b.reshape_to(y, &dims))
-        }
-        (Op::Pad | Op::PadV2 | Op::MirrorPad { .. }, &[_, paddings, ref value @ ..]) => {
-            each_axis(b, x, |b, view, axis| {
-                let none = b.ints(&[0, 0]);
-                let own = b.element(paddings, axis)?;
-                let paddings = b.pack(&[none, own, none], 0)?;
-                same(b, &[&[view, paddings], value].concat())
-            })
-        }
-        (Op::Slice, &[_, begin, size]) => each_axis(b, x, |b, view, axis| {
-            let begin = b.element(begin, axis)?;
-            let size = b.element(size, axis)?;
-            b.slice_axis(view, 1, begin, size)
-        }),
-        (Op::StridedSlice { .. }, _) => strided_slice(b, call),
+    match (call.op, call.operands) {
+        (op, _) if op.is_elementwise() => instead(merge_axes(b, call, rank, limit)),
+        (Op::BroadcastTo, _) if result.sizes().is_some() => instead(broadcast_to(b, call, rank)),
+        (Op::Transpose, &[_, order]) => instead(transpose(b, x, order)),
+        (Op::BatchMatMul { .. }, &[_, y]) => instead(merge_batch(b, call, [x, y])),
+        (Op::Softmax { .. }, _) => instead(on_rows(b, call.op, x)),
+        (Op::Pad | Op::PadV2 | Op::MirrorPad { .. }, _) => instead(pad(b, call)),
+        (Op::Slice, &[_, begin, size]) => instead(slice(b, x, begin, size)),
+        (Op::StridedSlice { .. }, _) => instead(strided_slice(b, call)),
+
         // Only XNNPACK objects to the rest, and it takes only floats.
-        _ if limit == XNNPACK_RANK && result.dtype != DType::F32 => return Ok(None),
-        (&Op::Concatenation { axis, .. }, parts) => {
-            let axis = b.axis(x, axis.into())?;
-            let views = parts
-                .iter()
-                .map(|&part| view(b, part, axis))
-                .collect::<Result<Values>>()?;
-            b.concat(&views, 1)
-                .and_then(|joined| unview(b, joined, x, axis))
-        }
-        (Op::Split { .. }, &[axis, x]) => {
-            let Some(axis) = b.splat_value(axis) else {
-                return Ok(None);
-            };
-            let axis = b.axis(x, axis as i64)?;
-            let operands = [b.int(1), view(b, x, axis)?];
-            let parts = b.emit_all(call.op.clone(), &operands)?;
-            return parts
-                .into_iter()
-                .map(|part| unview(b, part, x, axis))
-                .collect::<Result<_>>()
-                .map(Some);
-        }
-        (op, &[_, axes]) if op.is_reduction() => {
-            let (Some(axes), Some(dims)) = (b.constant_integers(axes), &result.shape) else {
-                return Ok(None);
-            };
-            let is_reduced =
-                |axis: i64| axes.contains(&axis) || axes.contains(&(axis - rank as i64));
-            let reduced = each_axis(b, x, |b, view, axis| match is_reduced(axis) {
-                true => b.reduce(call.op.clone(), view, &[1]),
-                false => Ok(view),
-            })?;
-            b.reshape_to(reduced, dims)
-        }
+        _ if limit == XNNPACK_RANK && result.dtype != DType::F32 => Ok(None),
+        (&Op::Concatenation { axis, .. }, parts) => instead(concatenate(b, parts, axis)),
+        (Op::Split { .. }, &[axis, x]) => split(b, call.op, x, axis),
+        (op, &[_, axes]) if op.is_reduction() => reduce(b, call, x, axes),
         (op, _) => bail!(
             "the runtime has no {} for rank {rank}, only up to {limit}",
             op.name()
         ),
+    }
+}
+
+fn broadcast_to(b: &mut Builder, call: Call, rank: usize) -> Result<Value> {
+    let x = call.operands[0];
+    let dims = call.results[0].shape.clone().unwrap_or_default();
+    let aligned = b.reshape_to(x, &aligned(b, x, rank)?)?;
+    each_axis(b, aligned, |b, view, axis| {
+        let mut stretched = b.dims(view)?;
+        stretched[1] = dims[axis as usize];
+        b.broadcast_to(view, &stretched)
     })
+}
+
+/// Applies an op that works along the last axis to a matrix.
+fn on_rows(b: &mut Builder, op: &Op, x: Value) -> Result<Value> {
+    let dims = b.dims(x)?;
+    let (outer, last) = dims.split_at(dims.len() - 1);
+    let rows = b.reshape_groups(x, [outer, last])?;
+    let result = b.emit(op.clone(), &[rows])?;
+    b.reshape_to(result, &dims)
+}
+
+fn pad(b: &mut Builder, call: Call) -> Result<Value> {
+    each_axis(b, call.operands[0], |b, view, axis| {
+        let none = b.ints(&[0, 0]);
+        let own = b.element(call.operands[1], axis)?;
+        let mut operands = Values::from(call.operands);
+        operands[0] = view;
+        operands[1] = b.pack(&[none, own, none], 0)?;
+        b.emit(call.op.clone(), &operands)
+    })
+}
+
+fn slice(b: &mut Builder, x: Value, begin: Value, size: Value) -> Result<Value> {
+    each_axis(b, x, |b, view, axis| {
+        let begin = b.element(begin, axis)?;
+        let size = b.element(size, axis)?;
+        b.slice_axis(view, 1, begin, size)
+    })
+}
+
+fn concatenate(b: &mut Builder, parts: &[Value], axis: i32) -> Result<Value> {
+    let axis = b.axis(parts[0], axis.into())?;
+    let views: Result<Values> = parts.iter().map(|&part| view(b, part, axis)).collect();
+    let joined = b.concat(&views?, 1)?;
+    unview(b, joined, parts[0], axis)
+}
+
+fn split(b: &mut Builder, op: &Op, x: Value, axis: Value) -> Outcome {
+    // XNNPACK leaves alone an op whose axes are computed.
+    let Some(axis) = b.splat_value(axis) else {
+        return Ok(None);
+    };
+    let axis = b.axis(x, axis as i64)?;
+
+    let operands = [b.int(1), view(b, x, axis)?];
+    let mut parts = b.emit_all(op.clone(), &operands)?;
+    for part in &mut parts {
+        *part = unview(b, *part, x, axis)?;
+    }
+    Ok(Some(parts))
+}
+
+fn reduce(b: &mut Builder, call: Call, x: Value, axes: Value) -> Outcome {
+    let (Some(axes), Some(dims)) = (b.constant_integers(axes), &call.results[0].shape) else {
+        return Ok(None);
+    };
+    let rank = b.rank(x)? as i64;
+
+    let reduced = each_axis(b, x, |b, view, axis| {
+        if axes.contains(&axis) || axes.contains(&(axis - rank)) {
+            b.reduce(call.op.clone(), view, &[1])
+        } else {
+            Ok(view)
+        }
+    })?;
+    instead(b.reshape_to(reduced, dims))
 }
 
 /// `x` with the axes before `axis` merged into one, and those after it likewise.
@@ -114,33 +137,27 @@ fn view(b: &mut Builder, x: Value, axis: usize) -> Result<Value> {
 
 /// Undoes the `view` of `x` on what was made of it, in which the middle axis may have changed or gone.
 fn unview(b: &mut Builder, view: Value, x: Value, axis: usize) -> Result<Value> {
-    let (dims, middle) = (b.dims(x)?, b.dims(view)?);
-    b.reshape_to(
-        view,
-        &[
-            &dims[..axis],
-            &middle[1..middle.len() - 1],
-            &dims[axis + 1..],
-        ]
-        .concat(),
-    )
+    let dims = b.dims(x)?;
+    let view_dims = b.dims(view)?;
+    let middle = &view_dims[1..view_dims.len() - 1];
+    b.reshape_to(view, &[&dims[..axis], middle, &dims[axis + 1..]].concat())
 }
 
 /// Lets `apply` work on the view of each axis in turn, from the last.
 fn each_axis(
     b: &mut Builder,
-    x: Value,
+    mut x: Value,
     apply: impl Fn(&mut Builder, Value, i64) -> Result<Value>,
 ) -> Result<Value> {
-    (0..b.rank(x)?).rev().try_fold(x, |x, axis| {
+    // In this order, an axis that goes does not renumber those that are still to come.
+    for axis in (0..b.rank(x)?).rev() {
         let before = view(b, x, axis)?;
         let after = apply(b, before, axis as i64)?;
-        if after == before {
-            Ok(x)
-        } else {
-            unview(b, after, x, axis)
+        if after != before {
+            x = unview(b, after, x, axis)?;
         }
-    })
+    }
+    Ok(x)
 }
 
 fn strided_slice(b: &mut Builder, call: Call) -> Result<Value> {
@@ -151,26 +168,23 @@ fn strided_slice(b: &mut Builder, call: Call) -> Result<Value> {
         has_all_entries && masks.ellipsis | masks.new_axis == 0,
         "the subscript's length must be known"
     );
+
     each_axis(b, x, |b, view, axis| {
         let mut operands = vec![view];
         for (&bounds, unused) in call.operands[1..].iter().zip([0, 0, 1]) {
             let entries = [b.int(unused), b.element(bounds, axis)?, b.int(unused)];
             operands.push(b.vector(&entries)?);
         }
+
+        // The outer axes of the view are taken whole.
         let middle = |mask: i32| (mask >> axis & 1) << 1;
-        let begin = middle(masks.begin) | 0b101;
-        let end = middle(masks.end) | 0b101;
-        let shrink = middle(masks.shrink);
-        b.emit(
-            Masks {
-                begin,
-                end,
-                shrink,
-                ..masks
-            }
-            .to_op(),
-            &operands,
-        )
+        let own = Masks {
+            begin: middle(masks.begin) | 0b101,
+            end: middle(masks.end) | 0b101,
+            shrink: middle(masks.shrink),
+            ..masks
+        };
+        b.emit(own.to_op(), &operands)
     })
 }
 
@@ -180,6 +194,8 @@ fn transpose(b: &mut Builder, mut x: Value, order: Value) -> Result<Value> {
         bail!("at this rank, the permutation must be constant")
     };
     let dims = b.dims(x)?;
+
+    // The order that the axes have so far, of which so many are in their places.
     let mut current = (0..order.len()).collect::<Vec<_>>();
     let mut placed = 0;
     let dims_of = |axes: &[usize]| axes.iter().map(|&axis| dims[axis]).collect::<Dims>();
@@ -189,11 +205,8 @@ fn transpose(b: &mut Builder, mut x: Value, order: Value) -> Result<Value> {
             .position(|&axis| axis == run[0])
             .expect("the order is a permutation");
         let end = start + run.len();
-        x = b.reshape_groups(
-            x,
-            [0..placed, placed..start, start..end, end..order.len()]
-                .map(|part| dims_of(&current[part])),
-        )?;
+        let groups = [0..placed, placed..start, start..end, end..order.len()];
+        x = b.reshape_groups(x, groups.map(|group| dims_of(&current[group])))?;
         x = b.transpose(x, &[0, 2, 1, 3])?;
         current[placed..end].rotate_right(run.len());
         placed += run.len();
@@ -212,23 +225,15 @@ fn aligned(b: &Builder, x: Value, rank: usize) -> Result<Dims> {
 /// Merges neighbouring axes on which the same operands are stretched. If too many remain, or it is open which
 /// are stretched, all are broadcast first.
 fn merge_axes(b: &mut Builder, call: Call, rank: usize, limit: usize) -> Result<Value> {
-    let shapes = call
-        .operands
-        .iter()
-        .map(|&x| aligned(b, x, rank))
-        .collect::<Result<Vec<_>>>()?;
+    let shapes: Result<Vec<Dims>> = call.operands.iter().map(|&x| aligned(b, x, rank)).collect();
+    let shapes = shapes?;
     let dims = call.results[0].shape.clone().unwrap_or_default();
-    let stretched = |axis: usize| {
+
+    let stretched = |axis: usize| -> Vec<bool> {
         shapes
             .iter()
             .map(|shape| shape[axis] != dims[axis])
-            .collect::<Vec<_>>()
-    };
-    let is_certain = |shape: &Dims| {
-        shape
-            .iter()
-            .zip(&dims)
-            .all(|(own, all)| own == all || *own == Dim::Known(1))
+            .collect()
     };
     let axes: Vec<usize> = (0..dims.len())
         .filter(|&axis| dims[axis] != Dim::Known(1))
@@ -236,30 +241,39 @@ fn merge_axes(b: &mut Builder, call: Call, rank: usize, limit: usize) -> Result<
     let runs: Vec<_> = axes
         .chunk_by(|&axis, &next| stretched(axis) == stretched(next))
         .collect();
-    if shapes.iter().all(is_certain) && runs.len() <= limit {
-        let merged = call.emit_changing(b, 0..shapes.len(), |b, x| {
-            let shape = aligned(b, x, rank)?;
-            b.reshape_groups(
-                x,
-                runs.iter()
-                    .map(|run| run.iter().map(|&axis| shape[axis]).collect::<Dims>()),
-            )
-        })?;
-        return b.reshape_to(merged[0], &dims);
+
+    let is_certain = |shape: &Dims| {
+        let mut pairs = shape.iter().zip(&dims);
+        pairs.all(|(own, all)| own == all || *own == Dim::Known(1))
+    };
+    if runs.len() > limit || !shapes.iter().all(is_certain) {
+        return on_flat_operands(b, call);
     }
-    let full = call
-        .operands
-        .iter()
-        .try_fold(call.operands[0], |full, &x| {
-            b.broadcast_pair([full, x]).map(|pair| pair[0])
-        })?;
+
+    let merged = call.emit_changing(b, 0..shapes.len(), |b, x| {
+        let shape = aligned(b, x, rank)?;
+        let dims_of = |run: &&[usize]| run.iter().map(|&axis| shape[axis]).collect::<Dims>();
+        b.reshape_groups(x, runs.iter().map(dims_of))
+    })?;
+    b.reshape_to(merged[0], &dims)
+}
+
+/// Applies an elementwise op to vectors, to which all operands are broadcast.
+fn on_flat_operands(b: &mut Builder, call: Call) -> Result<Value> {
+    let mut full = call.operands[0];
+    for &x in call.operands {
+        [full, _] = b.broadcast_pair([full, x])?;
+    }
     let dims = b.dims(full)?;
-    let flat = call.emit_changing(b, 0..shapes.len(), |b, x| {
-        b.broadcast_to(x, &dims).and_then(|x| b.reshape(x, &[-1]))
+
+    let flat = call.emit_changing(b, 0..call.operands.len(), |b, x| {
+        let stretched = b.broadcast_to(x, &dims)?;
+        b.reshape(stretched, &[-1])
     })?;
     b.reshape_to(flat[0], &dims)
 }
 
+/// Broadcasts both factors to the common batch, which can then be one axis.
 fn merge_batch(b: &mut Builder, call: Call, [x, y]: [Value; 2]) -> Result<Value> {
     let rank = b.rank(x)?.max(b.rank(y)?);
     let left = b.sizes(&aligned(b, x, rank)?[..rank - 2])?;
@@ -268,6 +282,7 @@ fn merge_batch(b: &mut Builder, call: Call, [x, y]: [Value; 2]) -> Result<Value>
         Some(dims) if !dims.contains(&Dim::Unknown) => b.sizes(&dims[..rank - 2])?,
         _ => b.emit(Op::BroadcastArgs, &[left, right])?,
     };
+
     let with_batch = |b: &mut Builder, matrices: Value| {
         let matrix = b.sizes(&b.dims(matrices)?[b.rank(matrices)? - 2..])?;
         b.concat(&[batch, matrix], 0)
@@ -276,12 +291,8 @@ fn merge_batch(b: &mut Builder, call: Call, [x, y]: [Value; 2]) -> Result<Value>
         let shape = with_batch(b, x)?;
         let full = b.emit(Op::BroadcastTo, &[x, shape])?;
         let dims = b.dims(full)?;
-        b.reshape_groups(
-            full,
-            [&dims[..rank - 2]]
-                .into_iter()
-                .chain(dims[rank - 2..].chunks(1)),
-        )
+        let (batch, matrix) = dims.split_at(rank - 2);
+        b.reshape_groups(full, [batch, &matrix[..1], &matrix[1..]])
     })?[0];
     let shape = with_batch(b, product)?;
     b.emit(Op::Reshape, &[product, shape])
@@ -295,7 +306,7 @@ pub(super) fn fit_blocks(b: &mut Builder, call: Call) -> Outcome {
     else {
         return Ok(None);
     };
-    let count = b.integers(blocks).map_or(0, |blocks| blocks.len());
+    let count = b.integers(blocks).unwrap_or_default().len();
     if matches!((b.rank(x)?, count), (3, 1) | (4, 2) | (3 | 4, 0)) {
         return Ok(None);
     }
@@ -305,6 +316,7 @@ pub(super) fn fit_blocks(b: &mut Builder, call: Call) -> Outcome {
         axes.reverse();
     }
     for axis in axes {
+        // The axis is the columns of an image, whose rows are all axes before it and stay as they are.
         let dims = b.dims(x)?;
         let block = b.slice_axis(blocks, 0, axis as i64 - 1, 1)?;
         let margin = b.slice_axis(margins, 0, axis as i64 - 1, 1)?;
@@ -319,6 +331,7 @@ pub(super) fn fit_blocks(b: &mut Builder, call: Call) -> Outcome {
                 &dims[axis + 1..],
             ],
         )?;
+
         let operands = [
             image,
             b.concat(&[whole, block], 0)?,
