@@ -77,12 +77,10 @@ pub(super) fn emit_stacked(
 
     match &mut builtin {
         Op::FullyConnected { keep_dims, .. } => *keep_dims = true,
-        Op::Concatenation { axis, .. } => {
-            // An axis that counts from the end stays.
-            if *axis >= 0 {
-                *axis += 1;
-            }
-        }
+        // An axis that counts from the end stays.
+        Op::Concatenation {
+            axis: axis @ 0.., ..
+        } => *axis += 1,
         Op::Reshape => {
             let dims = [&b.dims(operands[0])?[..1], &row].concat();
             return b.reshape_to(operands[0], &dims);
