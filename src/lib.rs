@@ -39,9 +39,6 @@
 //! ```
 #![warn(missing_docs)]
 
-#[doc(hidden)]
-pub use tflconv_commands::{self as cli, arrays};
-
 pub use tflconv_converter::{
     Conversion, EndType, Error, Options, Progress, Quantization, Sample, Target, convert,
 };

@@ -74,11 +74,6 @@ fn a_truncated_file_is_refused() {
 #[test]
 fn another_format_is_told_what_it_is() {
     assert_refused(
-        &project_file("tests/golden/lstm.tflite"),
-        &[],
-        &["already a TFLite file"],
-    );
-    assert_refused(
         &project_file("models/lstm/variables/variables.index"),
         &[],
         &["--checkpoint"],

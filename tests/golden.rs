@@ -20,7 +20,7 @@ fn arrays(folder: &Path, kind: &str) -> Vec<Arrays> {
         .map(|run| folder.join(format!("{kind}{run}.npz")))
         .take_while(|path| path.exists());
     paths
-        .map(|path| tflconv::arrays::read(&path).unwrap())
+        .map(|path| tflconv_commands::arrays::read(&path).unwrap())
         .collect()
 }
 
@@ -123,7 +123,8 @@ fn the_shapes_of_outputs_are_known_before_a_run() {
 
     for name in ["lstm", "dead_value", "running_average", "collatz_frames"] {
         let shapes = |file: &str, tensors: &[SignatureTensor]| -> Vec<Vec<usize>> {
-            let arrays = tflconv::arrays::read(&Path::new("models").join(name).join(file)).unwrap();
+            let arrays =
+                tflconv_commands::arrays::read(&Path::new("models").join(name).join(file)).unwrap();
             let shape = |tensor: &SignatureTensor| {
                 let (_, array) = arrays.iter().find(|(key, _)| *key == tensor.key).unwrap();
                 array.shape().into()

@@ -141,6 +141,12 @@ fn trips_are_counted_in_the_source_and_in_the_file() {
 }
 
 #[test]
+fn the_weights_of_a_file_are_named_after_the_nodes_that_read_them() {
+    let largest = &report(&["tests/golden/lstm.tflite"])["weights"][0];
+    assert_eq!(largest["name"], "functional/lstm/while/lstm_cell/BiasAdd");
+}
+
+#[test]
 fn unsupported_ops_are_reported_and_drawn() {
     with_file(
         fs::read_to_string(COLLATZ)

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use tflconv::cli::tflconv::judge::{Judge, Judges, Offer, Outcome, Source, Tensors};
+use tflconv_commands::tflconv::judge::{Judge, Judges, Offer, Outcome, Source, Tensors};
 
 /// The exit code and all that was printed.
 fn verify(arguments: &str) -> (i32, String) {
@@ -115,7 +115,7 @@ impl Judge for Recorded {
     }
 
     fn run(&mut self, _: &str, _: &Tensors) -> Outcome<Tensors> {
-        Ok(tflconv::arrays::read(self.0.as_ref())?)
+        Ok(tflconv_commands::arrays::read(self.0.as_ref())?)
     }
 }
 
@@ -133,7 +133,7 @@ impl Judges for Recorded {
 fn a_judge_that_is_lent_decides() {
     let exit_code = |flags: &str, recorded| {
         let line = format!("tflconv|verify|{LSTM}|-i|models/lstm/in1.npz{flags}");
-        tflconv::cli::tflconv::main_with_judges(
+        tflconv_commands::tflconv::main_with_judges(
             line.split('|').map(Into::into).collect(),
             &Recorded(recorded),
         )

@@ -9,10 +9,10 @@ use tflconv_schema::model::Model;
 
 use crate::context::{Context, Remarks};
 use crate::error::{Error, Result, bail};
-use crate::export::{self, Buffers, archive, write_atomically};
-use crate::inspect::summary::summary;
+use crate::export::{self, Buffers, write_atomically};
 use crate::ir::{self, Module};
-use crate::{Options, pipeline, quantize};
+use crate::summary::summary;
+use crate::{Options, archive, pipeline, quantize};
 
 /// Passes recurse on regions, so they get a stack that is sure to hold the deepest nesting allowed.
 const STACK_BYTES: usize = 64 << 20;

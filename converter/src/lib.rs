@@ -1,6 +1,7 @@
 //! Converts trained models to `.tflite` files. `docs/architecture.md` is the map.
 
 mod analysis;
+mod archive;
 mod build;
 mod context;
 mod conversion;
@@ -13,7 +14,9 @@ mod options;
 mod passes;
 mod pipeline;
 mod quantize;
+mod summary;
 mod target;
+mod words;
 
 pub use conversion::{Conversion, convert, convert_observed, reprint_ir};
 pub use error::Error;

@@ -4,8 +4,8 @@
 use std::time::Duration;
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
-use tflconv::arrays;
 use tflconv::runtime::{Interpreter, Model, Options, TensorInfo};
+use tflconv_commands::arrays;
 use tflconv_fuzz::{mutate, mutate_with};
 
 fn is_small(input: &TensorInfo) -> bool {

@@ -1,5 +1,5 @@
 // Written by `cargo codegen`. Do not edit.
-// Source: schema/tflite.fbs 6f52f57c
+// Source: schema/tflite.fbs 0928044f
 
 pub use root::*;
 const _: () = ::planus::check_version_compatibility("planus-1.3.0");
@@ -860,6 +860,8 @@ mod root {
         pub custom_options_format: i8,
         pub mutated_inputs: ::core::option::Option<::planus::alloc::vec::Vec<bool>>,
         pub intermediates: ::core::option::Option<::planus::alloc::vec::Vec<i32>>,
+        pub custom_options_offset: u64,
+        pub custom_options_size: u64,
     }
     #[allow(clippy::derivable_impls)]
     impl ::core::default::Default for Operator {
@@ -873,6 +875,8 @@ mod root {
                 custom_options_format: 0,
                 mutated_inputs: ::core::default::Default::default(),
                 intermediates: ::core::default::Default::default(),
+                custom_options_offset: 0,
+                custom_options_size: 0,
             }
         }
     }
@@ -889,6 +893,8 @@ mod root {
                 ::planus::Offset<[bool]>,
             >,
             field_intermediates: impl ::planus::WriteAsOptional<::planus::Offset<[i32]>>,
+            field_custom_options_offset: impl ::planus::WriteAsDefault<u64, u64>,
+            field_custom_options_size: impl ::planus::WriteAsDefault<u64, u64>,
         ) -> ::planus::Offset<Self> {
             let prepared_code_index = field_code_index.prepare(builder, &0);
             let prepared_inputs = field_inputs.prepare(builder);
@@ -899,7 +905,17 @@ mod root {
                 .prepare(builder, &0);
             let prepared_mutated_inputs = field_mutated_inputs.prepare(builder);
             let prepared_intermediates = field_intermediates.prepare(builder);
-            let mut table_writer: ::planus::table_writer::TableWriter<22> = ::core::default::Default::default();
+            let prepared_custom_options_offset = field_custom_options_offset
+                .prepare(builder, &0);
+            let prepared_custom_options_size = field_custom_options_size
+                .prepare(builder, &0);
+            let mut table_writer: ::planus::table_writer::TableWriter<26> = ::core::default::Default::default();
+            if prepared_custom_options_offset.is_some() {
+                table_writer.write_entry::<u64>(9);
+            }
+            if prepared_custom_options_size.is_some() {
+                table_writer.write_entry::<u64>(10);
+            }
             if prepared_code_index.is_some() {
                 table_writer.write_entry::<u32>(0);
             }
@@ -932,6 +948,18 @@ mod root {
                     .finish(
                         builder,
                         |object_writer| {
+                            if let ::core::option::Option::Some(
+                                prepared_custom_options_offset,
+                            ) = prepared_custom_options_offset {
+                                object_writer
+                                    .write::<_, _, 8>(&prepared_custom_options_offset);
+                            }
+                            if let ::core::option::Option::Some(
+                                prepared_custom_options_size,
+                            ) = prepared_custom_options_size {
+                                object_writer
+                                    .write::<_, _, 8>(&prepared_custom_options_size);
+                            }
                             if let ::core::option::Option::Some(prepared_code_index) = prepared_code_index {
                                 object_writer.write::<_, _, 4>(&prepared_code_index);
                             }
@@ -1010,6 +1038,8 @@ mod root {
                 self.custom_options_format,
                 &self.mutated_inputs,
                 &self.intermediates,
+                self.custom_options_offset,
+                self.custom_options_size,
             )
         }
     }
@@ -1064,6 +1094,18 @@ mod root {
         ) -> ::planus::Result<::core::option::Option<::planus::Vector<'a, i32>>> {
             self.0.access(8, "Operator", "intermediates")
         }
+        #[inline]
+        pub fn custom_options_offset(&self) -> ::planus::Result<u64> {
+            ::core::result::Result::Ok(
+                self.0.access(9, "Operator", "custom_options_offset")?.unwrap_or(0),
+            )
+        }
+        #[inline]
+        pub fn custom_options_size(&self) -> ::planus::Result<u64> {
+            ::core::result::Result::Ok(
+                self.0.access(10, "Operator", "custom_options_size")?.unwrap_or(0),
+            )
+        }
     }
     impl<'a> ::core::fmt::Debug for OperatorRef<'a> {
         fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
@@ -1104,6 +1146,8 @@ mod root {
             {
                 f.field("intermediates", &field_intermediates);
             }
+            f.field("custom_options_offset", &self.custom_options_offset());
+            f.field("custom_options_size", &self.custom_options_size());
             f.finish()
         }
     }
@@ -1150,6 +1194,12 @@ mod root {
                 } else {
                     ::core::option::Option::None
                 },
+                custom_options_offset: ::core::convert::TryInto::try_into(
+                    value.custom_options_offset()?,
+                )?,
+                custom_options_size: ::core::convert::TryInto::try_into(
+                    value.custom_options_size()?,
+                )?,
             })
         }
     }
@@ -9775,6 +9825,7 @@ mod root {
         pub keep_dims: bool,
         pub asymmetric_inputs: bool,
         pub bias_type: self::DType,
+        pub quantization_spec: ::core::option::Option<::planus::alloc::vec::Vec<u8>>,
     }
     #[allow(clippy::derivable_impls)]
     impl ::core::default::Default for FullyConnectedOptions {
@@ -9785,6 +9836,7 @@ mod root {
                 keep_dims: false,
                 asymmetric_inputs: false,
                 bias_type: self::DType::F32,
+                quantization_spec: ::core::default::Default::default(),
             }
         }
     }
@@ -9799,6 +9851,9 @@ mod root {
             field_keep_dims: impl ::planus::WriteAsDefault<bool, bool>,
             field_asymmetric_inputs: impl ::planus::WriteAsDefault<bool, bool>,
             field_bias_type: impl ::planus::WriteAsDefault<self::DType, self::DType>,
+            field_quantization_spec: impl ::planus::WriteAsOptional<
+                ::planus::Offset<[u8]>,
+            >,
         ) -> ::planus::Offset<Self> {
             let prepared_activation = field_activation
                 .prepare(builder, &self::Activation::None);
@@ -9808,7 +9863,11 @@ mod root {
             let prepared_asymmetric_inputs = field_asymmetric_inputs
                 .prepare(builder, &false);
             let prepared_bias_type = field_bias_type.prepare(builder, &self::DType::F32);
-            let mut table_writer: ::planus::table_writer::TableWriter<14> = ::core::default::Default::default();
+            let prepared_quantization_spec = field_quantization_spec.prepare(builder);
+            let mut table_writer: ::planus::table_writer::TableWriter<16> = ::core::default::Default::default();
+            if prepared_quantization_spec.is_some() {
+                table_writer.write_entry::<::planus::Offset<[u8]>>(5);
+            }
             if prepared_activation.is_some() {
                 table_writer.write_entry::<self::Activation>(0);
             }
@@ -9829,6 +9888,11 @@ mod root {
                     .finish(
                         builder,
                         |object_writer| {
+                            if let ::core::option::Option::Some(
+                                prepared_quantization_spec,
+                            ) = prepared_quantization_spec {
+                                object_writer.write::<_, _, 4>(&prepared_quantization_spec);
+                            }
                             if let ::core::option::Option::Some(prepared_activation) = prepared_activation {
                                 object_writer.write::<_, _, 1>(&prepared_activation);
                             }
@@ -9867,6 +9931,7 @@ mod root {
                 self.keep_dims,
                 self.asymmetric_inputs,
                 self.bias_type,
+                &self.quantization_spec,
             )
         }
     }
@@ -9918,6 +9983,12 @@ mod root {
                     .unwrap_or(self::DType::F32),
             )
         }
+        #[inline]
+        pub fn quantization_spec(
+            &self,
+        ) -> ::planus::Result<::core::option::Option<&'a [u8]>> {
+            self.0.access(5, "FullyConnectedOptions", "quantization_spec")
+        }
     }
     impl<'a> ::core::fmt::Debug for FullyConnectedOptionsRef<'a> {
         fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
@@ -9927,6 +9998,12 @@ mod root {
             f.field("keep_dims", &self.keep_dims());
             f.field("asymmetric_inputs", &self.asymmetric_inputs());
             f.field("bias_type", &self.bias_type());
+            if let ::core::option::Option::Some(field_quantization_spec) = self
+                .quantization_spec()
+                .transpose()
+            {
+                f.field("quantization_spec", &field_quantization_spec);
+            }
             f.finish()
         }
     }
@@ -9945,6 +10022,7 @@ mod root {
                     value.asymmetric_inputs()?,
                 )?,
                 bias_type: ::core::convert::TryInto::try_into(value.bias_type()?)?,
+                quantization_spec: value.quantization_spec()?.map(|v| v.to_vec()),
             })
         }
     }

@@ -1,11 +1,11 @@
 // Written by `cargo codegen`. Do not edit.
-// Source: schema/tflite.fbs 6f52f57c
+// Source: schema/tflite.fbs 0928044f
 
 const LAYOUTS: &[&[(u16, Field)]] = &[
     &[(0, Field::Scalar(4)), (1, Field::Tables(1)), (2, Field::Tables(2)), (3, Field::Text), (4, Field::Tables(13)), (6, Field::Tables(14)), (7, Field::Tables(15))], // Model
     &[(0, Field::Scalar(1)), (1, Field::Text), (2, Field::Scalar(4)), (3, Field::Scalar(4))], // OperatorCode
     &[(0, Field::Tables(4)), (1, Field::Scalars(4)), (2, Field::Scalars(4)), (3, Field::Tables(3)), (4, Field::Text)], // Subgraph
-    &[(0, Field::Scalar(4)), (1, Field::Scalars(4)), (2, Field::Scalars(4)), (3, Field::Union(&[33, 36, 17, 47, 52, 67, 59, 38, 62, 32, 24, 39, 46, 48, 56, 17, 55, 61, 28, 31, 39, 17, 40, 17, 17, 17, 54, 24, 39, 65, 60, 66, 17, 17, 64, 17, 17, 17, 17, 44, 17, 17, 17, 17, 17, 17, 17, 17, 68, 63, 17, 17, 17, 17, 44, 17, 44, 37, 51, 17, 50, 17, 17, 51, 17, 17, 17, 17, 26, 27, 69, 17, 17, 57, 45, 17, 49, 17, 64, 70, 17, 17, 17, 17, 17, 17, 58, 17, 17, 17, 17, 43, 72, 28, 17, 17, 17, 17, 17, 17, 25, 35, 30, 17, 17, 34, 42, 17, 17, 17, 71, 17, 17, 53, 29, 41, 17, 17, 17, 17, 17, 17, 17, 17, 17, 17])), (5, Field::Scalars(1)), (6, Field::Scalar(1)), (7, Field::Scalars(1)), (8, Field::Scalars(4))], // Operator
+    &[(0, Field::Scalar(4)), (1, Field::Scalars(4)), (2, Field::Scalars(4)), (3, Field::Union(&[33, 36, 17, 47, 52, 67, 59, 38, 62, 32, 24, 39, 46, 48, 56, 17, 55, 61, 28, 31, 39, 17, 40, 17, 17, 17, 54, 24, 39, 65, 60, 66, 17, 17, 64, 17, 17, 17, 17, 44, 17, 17, 17, 17, 17, 17, 17, 17, 68, 63, 17, 17, 17, 17, 44, 17, 44, 37, 51, 17, 50, 17, 17, 51, 17, 17, 17, 17, 26, 27, 69, 17, 17, 57, 45, 17, 49, 17, 64, 70, 17, 17, 17, 17, 17, 17, 58, 17, 17, 17, 17, 43, 72, 28, 17, 17, 17, 17, 17, 17, 25, 35, 30, 17, 17, 34, 42, 17, 17, 17, 71, 17, 17, 53, 29, 41, 17, 17, 17, 17, 17, 17, 17, 17, 17, 17])), (5, Field::Scalars(1)), (6, Field::Scalar(1)), (7, Field::Scalars(1)), (8, Field::Scalars(4)), (9, Field::Scalar(8)), (10, Field::Scalar(8))], // Operator
     &[(0, Field::Scalars(4)), (1, Field::Scalar(1)), (2, Field::Scalar(4)), (3, Field::Text), (4, Field::Table(5)), (5, Field::Scalar(1)), (6, Field::Table(7)), (7, Field::Scalars(4)), (8, Field::Scalar(1)), (9, Field::Tables(17)), (10, Field::Scalar(4))], // Tensor
     &[(0, Field::Scalars(4)), (1, Field::Scalars(4)), (2, Field::Scalars(4)), (3, Field::Scalars(8)), (4, Field::Union(&[17, 17, 17])), (6, Field::Scalar(4))], // Quantization
     &[], // QuantizationDetails
@@ -40,7 +40,7 @@ const LAYOUTS: &[&[(u16, Field)]] = &[
     &[(0, Field::Scalar(1)), (1, Field::Scalar(1))], // CumsumOptions
     &[(0, Field::Scalar(1)), (1, Field::Scalar(4)), (2, Field::Scalar(4)), (3, Field::Scalar(4)), (4, Field::Scalar(1)), (5, Field::Scalar(4)), (6, Field::Scalar(4))], // DepthwiseConv2dOptions
     &[(0, Field::Scalar(4)), (1, Field::Scalar(4)), (2, Field::Scalar(4)), (3, Field::Scalar(1))], // FakeQuantOptions
-    &[(0, Field::Scalar(1)), (1, Field::Scalar(1)), (2, Field::Scalar(1)), (3, Field::Scalar(1)), (4, Field::Scalar(1))], // FullyConnectedOptions
+    &[(0, Field::Scalar(1)), (1, Field::Scalar(1)), (2, Field::Scalar(1)), (3, Field::Scalar(1)), (4, Field::Scalar(1)), (5, Field::Scalars(1))], // FullyConnectedOptions
     &[(0, Field::Scalar(1))], // FusedOptions
     &[(0, Field::Scalar(4)), (1, Field::Scalar(4))], // GatherOptions
     &[(0, Field::Scalar(1))], // GeluOptions

@@ -88,7 +88,9 @@ pub fn read_any(bytes: &[u8]) -> Result<(Model, Vec<Range<usize>>)> {
 
     let mut model = Model::default();
     for graph in file.subgraphs()? {
-        model.subgraphs.push(subgraph(graph?, &codes, &buffers)?);
+        model
+            .subgraphs
+            .push(subgraph(graph?, &codes, &buffers, bytes)?);
     }
     for entry in file.signatures()? {
         model.signatures.push(signature(entry?, &model.subgraphs)?);
@@ -148,10 +150,17 @@ fn locate(buffer: wire::BufferRef, file: &[u8]) -> Result<Range<usize>> {
         return Ok(start..start + data.len());
     }
 
-    // An offset of 1 is the placeholder that writers leave for a buffer without data.
-    let (offset, size) = (buffer.offset()?, buffer.size()?);
+    placed_by_offset(buffer.offset()?, buffer.size()?, file)
+}
+
+/// Where data lies that follows the FlatBuffer.
+fn placed_by_offset(offset: u64, size: u64, file: &[u8]) -> Result<Range<usize>> {
+    // An offset of 1 is the placeholder that writers leave where there is no data.
+    if offset <= 1 {
+        return Ok(0..0);
+    }
+
     match offset.checked_add(size) {
-        _ if offset <= 1 => Ok(0..0),
         Some(end) if end <= file.len() as u64 => Ok(offset as usize..end as usize),
         _ => Err(FormatError::Damaged("a buffer lies beyond its end".into())),
     }
@@ -161,6 +170,7 @@ fn subgraph(
     graph: wire::SubgraphRef,
     codes: &[wire::OperatorCodeRef],
     buffers: &[Range<usize>],
+    file: &[u8],
 ) -> Result<Subgraph> {
     let mut tensors = Vec::new();
     for entry in graph.tensors()?.into_iter().flatten() {
@@ -168,7 +178,16 @@ fn subgraph(
     }
     let mut operators = Vec::new();
     for entry in graph.operators()?.into_iter().flatten() {
-        operators.push(operator(entry?, codes, &tensors)?);
+        let entry = entry?;
+        let operator = operator(entry, codes, &tensors, file)?;
+
+        // Without its specification, the operator would give other numbers.
+        if has_quantization_spec(entry)? {
+            for &output in &operator.outputs {
+                tensors[output].encoding = Encoding::Unknown("the kind of quantization");
+            }
+        }
+        operators.push(operator);
     }
 
     Ok(Subgraph {
@@ -271,6 +290,7 @@ fn operator(
     operator: wire::OperatorRef,
     codes: &[wire::OperatorCodeRef],
     tensors: &[Tensor],
+    file: &[u8],
 ) -> Result<Operator> {
     let mut inputs = Vec::new();
     for input in operator.inputs()?.into_iter().flatten() {
@@ -293,7 +313,7 @@ fn operator(
         Op::Foreign if code == op.code() => Some(Box::new(Foreign::Custom {
             name: entry.custom_name()?.unwrap_or_default().into(),
             version: entry.version()?,
-            options: operator.custom_options()?.unwrap_or_default().into(),
+            options: custom_options(operator, file)?.into(),
         })),
         Op::Foreign => Some(Box::new(Foreign::Builtin { code })),
         _ => None,
@@ -311,6 +331,27 @@ fn operator(
         legacy_shape,
         foreign,
     })
+}
+
+fn custom_options<'a>(operator: wire::OperatorRef<'a>, file: &'a [u8]) -> Result<&'a [u8]> {
+    if let Some(options) = operator.custom_options()? {
+        return Ok(options);
+    }
+    let range = placed_by_offset(
+        operator.custom_options_offset()?,
+        operator.custom_options_size()?,
+        file,
+    )?;
+    Ok(&file[range])
+}
+
+fn has_quantization_spec(operator: wire::OperatorRef) -> Result<bool> {
+    let Some(wire::OptionsRef::FullyConnected(options)) = operator.options()? else {
+        return Ok(false);
+    };
+    Ok(options
+        .quantization_spec()?
+        .is_some_and(|spec| !spec.is_empty()))
 }
 
 fn signature(signature: wire::SignatureRef, subgraphs: &[Subgraph]) -> Result<Signature> {

@@ -367,6 +367,52 @@ mod tests {
         }
     }
 
+    const APPENDED_AT: usize = 4096;
+
+    /// The sample as it reads back, once `change` has made it a file that we never write.
+    fn read_changed(change: impl Fn(&mut wire::Model)) -> Subgraph {
+        let (model, data) = sample();
+        let mut file = to_wire(&model);
+        file.buffers.resize(1 + data.len(), wire::Buffer::default());
+        change(&mut file);
+
+        let mut bytes = serialize(&file);
+        bytes.resize(APPENDED_AT, 0);
+        bytes.extend(b"appended");
+        crate::read_any(&bytes).unwrap().0.subgraphs.remove(0)
+    }
+
+    fn first_operator(file: &mut wire::Model) -> &mut wire::Operator {
+        &mut file.subgraphs[0].operators.as_mut().unwrap()[0]
+    }
+
+    #[test]
+    fn custom_options_may_follow_the_flatbuffer() {
+        let change = |file: &mut wire::Model| {
+            file.operator_codes[0].code = Op::Foreign.code();
+            first_operator(file).custom_options_offset = APPENDED_AT as u64;
+            first_operator(file).custom_options_size = 6;
+        };
+        let graph = read_changed(change);
+        let Some(Foreign::Custom { options, .. }) = graph.operators[0].foreign.as_deref() else {
+            panic!("it is not a custom operator");
+        };
+        assert_eq!(options, b"append");
+    }
+
+    #[test]
+    fn a_quantization_that_is_not_known_is_not_passed_over() {
+        let change = |file: &mut wire::Model| {
+            let options = wire::FullyConnectedOptions {
+                quantization_spec: Some(vec![1]),
+                ..Default::default()
+            };
+            first_operator(file).options = Some(wire::Options::FullyConnected(Box::new(options)));
+        };
+        let encoding = &read_changed(change).tensors[2].encoding;
+        assert!(matches!(encoding, crate::model::Encoding::Unknown(_)));
+    }
+
     #[test]
     fn a_truncated_file_is_refused() {
         let (model, data) = sample();

@@ -1,5 +1,5 @@
 //! The `tflconv` command.
 
 fn main() -> std::process::ExitCode {
-    tflconv::cli::tflconv::main(std::env::args_os().collect()).into()
+    tflconv_commands::tflconv::main(std::env::args_os().collect()).into()
 }

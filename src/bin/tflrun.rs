@@ -1,5 +1,5 @@
 //! The `tflrun` command.
 
 fn main() -> std::process::ExitCode {
-    tflconv::cli::tflrun::main(std::env::args_os().collect()).into()
+    tflconv_commands::tflrun::main(std::env::args_os().collect()).into()
 }

@@ -11,8 +11,9 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use tflconv::arrays;
 use tflconv::runtime::{ErrorKind, Model, Tensor};
+use tflconv::{Options, Quantization, Sample};
+use tflconv_commands::arrays;
 
 const TFLCONV: &str = env!("CARGO_BIN_EXE_tflconv");
 const TFLRUN: &str = env!("CARGO_BIN_EXE_tflrun");
@@ -170,6 +171,54 @@ fn inspect(model: &Path, folder: &Path, rng: &mut Rng) -> Result<bool, String> {
     )
 }
 
+/// Mostly converts the model, which must give a valid file or none.
+fn convert(model: &Path, folder: &Path, rng: &mut Rng) -> Result<bool, String> {
+    if rng.u8(..10) == 0 {
+        return inspect(model, folder, rng);
+    }
+
+    let mut command = Command::new(TFLCONV);
+    command.arg(model).args(["-o", "out.tflite"]);
+    if rng.bool() {
+        command.arg(rng.choice(CONVERSION_FLAGS).unwrap());
+    }
+    let has_result = run(&mut command, folder)?;
+
+    match Model::open(folder.join("out.tflite")).map_err(|error| (error.kind(), error)) {
+        Err((ErrorKind::InvalidModel, error)) => Err(format!("its result is invalid: {error}")),
+        Err((ErrorKind::Io, _)) if !has_result => Ok(false),
+        _ if has_result => Ok(true),
+        _ => Err("a refusal left a file".into()),
+    }
+}
+
+/// The samples as we convert them, in floats and quantized, and the files that they come with. Each has its inputs.
+fn tflite_files() -> Vec<(Vec<u8>, PathBuf)> {
+    let mut files = Vec::new();
+    for sample in samples() {
+        let inputs = sample.join("in0.npz");
+        let mut quantized = Options::default();
+        quantized.quantization = Quantization::Int8;
+        if let Ok(arrays) = arrays::read(&inputs) {
+            quantized.calibration.push(Sample::new("in0", arrays));
+        }
+
+        for options in [Options::default(), quantized] {
+            if let Ok(conversion) = tflconv::convert(model_in(&sample), &options) {
+                let mut converted = Vec::new();
+                conversion.write(&mut converted).unwrap();
+                files.push((converted, inputs.clone()));
+            }
+        }
+        for path in entries(&sample) {
+            if has_extension(&path, &["tflite"]) {
+                files.push((fs::read(path).unwrap(), inputs.clone()));
+            }
+        }
+    }
+    files
+}
+
 /// Tries each case in a folder of its own, which is kept if the case fails.
 fn check(case: impl Fn(&Path, &mut Rng) -> Result<bool, String>) {
     let (mut results, mut refusals, mut failures) = (0, 0, 0);
@@ -207,38 +256,25 @@ fn the_converter_survives_damaged_models() {
             graph.filter(|_| rng.bool()).or(rng.choice(&files)).unwrap(),
             rng,
         );
-        if rng.u8(..10) == 0 {
-            return inspect(&model_in(folder), folder, rng);
-        }
-        let mut command = Command::new(TFLCONV);
-        command.arg(model_in(folder)).args(["-o", "out.tflite"]);
-        if rng.bool() {
-            command.arg(rng.choice(CONVERSION_FLAGS).unwrap());
-        }
-        let has_result = run(&mut command, folder)?;
-        match Model::open(folder.join("out.tflite")).map_err(|error| (error.kind(), error)) {
-            Err((ErrorKind::InvalidModel, error)) => Err(format!("its result is invalid: {error}")),
-            Err((ErrorKind::Io, _)) if !has_result => Ok(false),
-            _ if has_result => Ok(true),
-            _ => Err("a refusal left a file".into()),
-        }
+        convert(&model_in(folder), folder, rng)
+    });
+}
+
+#[test]
+fn the_converter_survives_damaged_tflite_files() {
+    let files = tflite_files();
+    check(|folder, rng| {
+        let (file, _) = rng.choice(&files).unwrap();
+        let copy = folder.join("model.tflite");
+        fs::write(&copy, file).unwrap();
+        damage(&copy, rng);
+        convert(&copy, folder, rng)
     });
 }
 
 #[test]
 fn the_interpreter_survives_damaged_models_and_inputs() {
-    let mut models = Vec::new();
-    for sample in samples() {
-        let mut converted = Vec::new();
-        if let Ok(conversion) = tflconv::convert(model_in(&sample), &Default::default()) {
-            conversion.write(&mut converted).unwrap();
-            models.push((converted, sample.join("in0.npz")));
-        }
-        let given = entries(&sample)
-            .into_iter()
-            .filter(|path| has_extension(path, &["tflite"]));
-        models.extend(given.map(|path| (fs::read(path).unwrap(), sample.join("in0.npz"))));
-    }
+    let models = tflite_files();
     check(|folder, rng| {
         let (model, inputs) = rng.choice(&models).unwrap();
         let [model_copy, inputs_copy] = ["model.tflite", "in.npz"].map(|name| folder.join(name));

@@ -1,7 +1,7 @@
 //! Compares a result with TensorFlow's. Floats may differ by the tolerance, and all else must be equal.
 
-use tflconv::arrays::cast;
 use tflconv::runtime::{DType, TensorView};
+use tflconv_commands::arrays::cast;
 
 pub fn compare(found: TensorView, expected: TensorView, tolerance: f64) -> Result<(), String> {
     let dtype = expected.dtype();

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use tflconv::cli::tflconv::judge::{Judge, Judges, Offer, Outcome, Source, Tensors};
 use tflconv::runtime::TensorInfo;
+use tflconv_commands::tflconv::judge::{Judge, Judges, Offer, Outcome, Source, Tensors};
 
 use crate::array::{Incoming, outgoing};
 

@@ -23,11 +23,11 @@ mod _native {
 
     #[pyfunction]
     fn tflconv_main(arguments: Vec<OsString>, judges: Bound<'_, PyAny>) -> u8 {
-        tflconv::cli::tflconv::main_with_judges(arguments, &crate::judges::PythonJudges(judges))
+        tflconv_commands::tflconv::main_with_judges(arguments, &crate::judges::PythonJudges(judges))
     }
 
     #[pyfunction]
     fn tflrun_main(arguments: Vec<OsString>) -> u8 {
-        tflconv::cli::tflrun::main(arguments)
+        tflconv_commands::tflrun::main(arguments)
     }
 }

@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::fs;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
@@ -61,17 +61,21 @@ impl Arguments {
     fn convert(&self, status: &Status) -> Result<(Conversion, String), Box<dyn Error>> {
         status.set("reading");
         let mut options = self.source.options();
-        (options.inline, options.prune, options.optimize) =
-            (!self.no_inline, !self.no_prune, self.level > 0);
+        options.inline = !self.no_inline;
+        options.prune = !self.no_prune;
+        options.optimize = self.level > 0;
         self.quantize.apply(&mut options)?;
         let runs = status.clone();
         options.progress = Some(Progress::new(move |done, total| {
             runs.set(format!("calibrating: run {done} of {total}"))
         }));
+
         let mut final_ir = String::new();
         let conversion = convert_observed(&self.model, &options, &mut |stage, ir| {
+            // This is called after a stage, so the one at work is the next.
             let next = stage_names().skip_while(|&name| name != stage).nth(1);
             status.set(format!("converting: {}", next.unwrap_or("export")));
+
             if self.print_after.iter().any(|wanted| wanted == stage) {
                 print_quietly(&ir.to_string());
             }
@@ -89,6 +93,7 @@ impl Arguments {
     }
 
     fn default_output(&self) -> PathBuf {
+        // A folder may be given as `.`, which is no name.
         let model = fs::canonicalize(&self.model).unwrap_or_else(|_| self.model.clone());
         let stem = if model.is_dir() {
             model.file_name()
@@ -106,24 +111,14 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         .output
         .clone()
         .unwrap_or_else(|| arguments.default_output());
-    let samples = arguments.quantize.sample_files()?;
-    if output.canonicalize().is_ok_and(|output| {
-        samples
-            .iter()
-            .flat_map(fs::canonicalize)
-            .any(|sample| sample == output)
-    }) {
-        return Err(format!(
-            "{} is a calibration sample, and would be overwritten",
-            output.display()
-        )
-        .into());
-    }
+    check_spares_samples(&output, &arguments.quantize.sample_files()?)?;
+
     let shows_status = !arguments.quiet && arguments.print_after.is_empty();
     let (conversion, final_ir) = with_status(shows_status, |status| arguments.convert(status))?;
     for note in conversion.notes().iter().chain(conversion.skipped()) {
         arguments.say(&format!("note: {note}\n"));
     }
+
     let written = match (arguments.emit, &arguments.output) {
         (Emit::Tflite, _) => {
             let size = with_status(shows_status, |status| {
@@ -138,6 +133,24 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         (Emit::Ir, None) => return print(&final_ir),
     };
     Ok(written.map_err(|error| format!("cannot write {}: {error}", output.display()))?)
+}
+
+/// The conversion guards the model's own files, but never learns where its samples came from.
+fn check_spares_samples(output: &Path, samples: &[PathBuf]) -> Result<(), String> {
+    let Ok(existing) = output.canonicalize() else {
+        return Ok(());
+    };
+    if samples
+        .iter()
+        .flat_map(fs::canonicalize)
+        .any(|sample| sample == existing)
+    {
+        return Err(format!(
+            "{} is a calibration sample, and would be overwritten",
+            output.display()
+        ));
+    }
+    Ok(())
 }
 
 /// For text that is not the command's result, and so not worth failing for.

@@ -63,22 +63,25 @@ pub fn translate(arguments: Vec<OsString>) -> Result<Vec<OsString>, String> {
     let mut ours = Vec::new();
     let mut inputs = Vec::new();
     let mut shapes = None;
+
     let mut arguments = arguments.into_iter();
     while let Some(argument) = arguments.next() {
-        let text = argument.to_str().unwrap_or_default();
-        let (flag, attached) = text
-            .split_once('=')
-            .map_or((text, None), |(flag, value)| (flag, Some(value)));
-        let Some(meaning) = meaning(flag) else {
-            let is_last_flag = argument == "--";
+        if argument == "--" {
             ours.push(argument);
-            ours.extend(
-                arguments
-                    .by_ref()
-                    .take(if is_last_flag { usize::MAX } else { 0 }),
-            );
+            ours.extend(arguments);
+            break;
+        }
+
+        let text = argument.to_str().unwrap_or_default();
+        let (flag, attached) = match text.split_once('=') {
+            Some((flag, value)) => (flag, Some(value)),
+            None => (text, None),
+        };
+        let Some(meaning) = meaning(flag) else {
+            ours.push(argument);
             continue;
         };
+
         let mut value = || {
             attached
                 .map(OsString::from)
@@ -101,19 +104,27 @@ pub fn translate(arguments: Vec<OsString>) -> Result<Vec<OsString>, String> {
             }
         }
     }
+
+    // These go right after the program's name, as the line may end in `--`.
     if let Some(shapes) = shapes {
-        if shapes.split(':').count() != inputs.len() {
-            return Err(
-                "--input_shapes needs one shape for each of --input_arrays, with colons between them".into(),
-            );
-        }
-        let flags = inputs
-            .iter()
-            .zip(shapes.split(':'))
-            .map(|(name, shape)| format!("--input-shape={name}={shape}").into());
-        ours.splice(1..1, flags);
+        ours.splice(1..1, shape_flags(&inputs, &shapes)?);
     }
     Ok(ours)
+}
+
+fn shape_flags(inputs: &[String], shapes: &str) -> Result<Vec<OsString>, String> {
+    let shapes: Vec<&str> = shapes.split(':').collect();
+    if shapes.len() != inputs.len() {
+        return Err(
+            "--input_shapes needs one shape for each of --input_arrays, with colons between them"
+                .into(),
+        );
+    }
+
+    let pairs = inputs.iter().zip(shapes);
+    Ok(pairs
+        .map(|(name, shape)| format!("--input-shape={name}={shape}").into())
+        .collect())
 }
 
 #[cfg(test)]

@@ -6,7 +6,6 @@ mod legacy;
 mod quantize;
 mod source;
 mod status;
-
 mod verify;
 
 use std::error::Error;
@@ -70,20 +69,21 @@ fn list_of_ops() -> String {
 }
 
 fn completions(shell: Shell) -> String {
-    let scripts = [
-        ("tflconv", Cli::command()),
-        ("tflrun", super::tflrun::command()),
-    ]
-    .map(|(name, mut command)| {
-        let mut script = Vec::new();
-        clap_complete::generate(shell, &mut command, name, &mut script);
-        String::from_utf8_lossy(&script).into_owned()
-    });
-    // PowerShell allows these only at the start of a script.
-    let second = scripts[1]
-        .lines()
-        .filter(|line| !line.starts_with("using namespace"));
-    second.fold(scripts[0].clone(), |all, line| all + line + "\n")
+    let mut both = completion_script(shell, "tflconv", Cli::command());
+    for line in completion_script(shell, "tflrun", super::tflrun::command()).lines() {
+        // PowerShell allows these only at the start of a script.
+        if !line.starts_with("using namespace") {
+            both += line;
+            both += "\n";
+        }
+    }
+    both
+}
+
+fn completion_script(shell: Shell, name: &str, mut command: clap::Command) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command, name, &mut script);
+    String::from_utf8_lossy(&script).into_owned()
 }
 
 pub fn main(arguments: Vec<OsString>) -> u8 {
@@ -98,6 +98,7 @@ pub fn main_with_judges(arguments: Vec<OsString>, judges: &dyn Judges) -> u8 {
             .exit()
     });
     let cli = Cli::parse_from(arguments);
+
     let outcome = match cli.command {
         None => convert::run(
             cli.convert
@@ -108,6 +109,7 @@ pub fn main_with_judges(arguments: Vec<OsString>, judges: &dyn Judges) -> u8 {
         Some(Command::Ops) => print(&list_of_ops()),
         Some(Command::Completions { shell }) => print(&completions(shell)),
     };
+
     match outcome {
         Ok(()) => 0,
         Err(error) => {

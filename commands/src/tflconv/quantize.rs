@@ -79,58 +79,65 @@ impl QuantizeFlags {
             Runtime::Litert => Target::LiteRt,
             Runtime::Micro => Target::Micro,
         };
+
         for file in self.sample_files()? {
-            options.calibration.push(
-                sample(&file)
-                    .map_err(|error| format!("cannot read {}: {error}", file.display()))?,
-            );
+            let sample = sample(&file).map_err(|error| unreadable(&file, error))?;
+            options.calibration.push(sample);
         }
         Ok(())
     }
 
-    /// The files of a folder come in the order of their names, as a model with state cares about that.
     pub fn sample_files(&self) -> Result<Vec<PathBuf>, String> {
         let mut files = Vec::new();
         for path in &self.calibration {
-            let Ok(entries) = fs::read_dir(path) else {
-                files.push(path.clone());
-                continue;
-            };
-            let is_array = |file: &PathBuf| {
-                file.extension()
-                    .is_some_and(|extension| extension == "npz" || extension == "npy")
-            };
-            let mut found = Vec::new();
-            for entry in entries {
-                let file = entry
-                    .map_err(|error| format!("cannot read {}: {error}", path.display()))?
-                    .path();
-                if is_array(&file) {
-                    found.push(file);
-                }
+            match fs::read_dir(path) {
+                Ok(entries) => files.extend(arrays_in(path, entries)?),
+                Err(_) => files.push(path.clone()),
             }
-            if found.is_empty() {
-                return Err(format!(
-                    "the calibration folder {} has no .npz or .npy file",
-                    path.display()
-                ));
-            }
-            found.sort();
-            files.extend(found);
         }
         Ok(files)
     }
 }
 
+/// They come in the order of their names, as a model with state cares about that.
+fn arrays_in(folder: &Path, entries: fs::ReadDir) -> Result<Vec<PathBuf>, String> {
+    let mut files = Vec::new();
+    for entry in entries {
+        let file = entry.map_err(|error| unreadable(folder, error))?.path();
+        if file
+            .extension()
+            .is_some_and(|extension| extension == "npz" || extension == "npy")
+        {
+            files.push(file);
+        }
+    }
+
+    if files.is_empty() {
+        return Err(format!(
+            "the calibration folder {} has no .npz or .npy file",
+            folder.display()
+        ));
+    }
+    files.sort();
+    Ok(files)
+}
+
+fn unreadable(path: &Path, error: impl Error) -> String {
+    format!("cannot read {}: {error}", path.display())
+}
+
 fn sample(file: &Path) -> arrays::Result<Sample> {
     let name = file.display().to_string();
     let arrays = arrays::read(file)?;
+
+    // `numpy.savez` numbers the arrays that it is given without names.
     let is_unnamed = arrays
         .iter()
         .enumerate()
         .all(|(index, (key, _))| *key == format!("arr_{index}"));
-    Ok(match is_unnamed {
-        true => Sample::positional(name, arrays.into_iter().map(|(_, array)| array).collect()),
-        false => Sample::new(name, arrays),
-    })
+    if is_unnamed {
+        let arrays = arrays.into_iter().map(|(_, array)| array).collect();
+        return Ok(Sample::positional(name, arrays));
+    }
+    Ok(Sample::new(name, arrays))
 }

@@ -19,7 +19,7 @@ pub struct SourceFlags {
     /// The shape of an input; ? leaves a size open
     #[arg(long, value_name = "NAME=1,?,40", value_parser = input_shape)]
     input_shape: Vec<InputShape>,
-    /// A SavedModel signature to take [default: all]
+    /// A signature to take [default: all]
     #[arg(long, value_name = "KEY")]
     signature: Vec<String>,
     /// The tags of the SavedModel's graph [default: serve]
@@ -37,26 +37,33 @@ fn input_shape(text: &str) -> Result<InputShape, String> {
     let (name, sizes) = text
         .rsplit_once('=')
         .ok_or("expected NAME=SIZES, such as x=1,?,40")?;
-    let size = |size: &str| match size.trim() {
-        "?" | "-1" | "None" => Ok(None),
-        size => size
-            .parse::<u32>()
-            .map(|size| Some(size as usize))
-            .map_err(|_| format!("{size:?} is not a size or ?")),
-    };
-    let sizes = sizes
-        .split(',')
-        .filter(|_| !sizes.trim().is_empty())
-        .map(size);
+    // A scalar has no sizes.
+    if sizes.trim().is_empty() {
+        return Ok((name.into(), Vec::new()));
+    }
+
+    let sizes = sizes.split(',').map(str::trim).map(size);
     Ok((name.into(), sizes.collect::<Result<_, _>>()?))
+}
+
+fn size(text: &str) -> Result<Option<usize>, String> {
+    if matches!(text, "?" | "-1" | "None") {
+        return Ok(None);
+    }
+    match text.parse::<u32>() {
+        Ok(size) => Ok(Some(size as usize)),
+        Err(_) => Err(format!("{text:?} is not a size or ?")),
+    }
 }
 
 impl SourceFlags {
     pub fn options(&self) -> Options {
         let mut options = Options::default();
-        (options.inputs, options.outputs) = (self.inputs.clone(), self.outputs.clone());
+        options.inputs = self.inputs.clone();
+        options.outputs = self.outputs.clone();
         options.input_shapes = self.input_shape.clone();
-        (options.signatures, options.tags) = (self.signature.clone(), self.tags.clone());
+        options.signatures = self.signature.clone();
+        options.tags = self.tags.clone();
         options.checkpoint = self.checkpoint.clone();
         options.checks = !self.no_checks;
         options

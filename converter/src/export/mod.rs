@@ -1,6 +1,5 @@
 //! Turns regions into subgraphs and constants into buffers.
 
-pub(crate) mod archive;
 mod buffers;
 mod file;
 mod names;
@@ -18,6 +17,7 @@ use crate::ir::{self, Constant, Function, Kind, Module, OpData, RegionId, Value}
 
 pub(crate) use buffers::Buffers;
 pub use file::write_atomically;
+pub(crate) use names::is_anonymous;
 
 /// A region that has its subgraph index, but is still to be exported.
 struct Pending<'a> {

@@ -6,6 +6,14 @@ use tflconv_schema::model::Model;
 /// For a tensor that stands for no node of the source.
 const ANONYMOUS: &str = "t";
 
+/// Whether a name is only there because every tensor needs one.
+pub(crate) fn is_anonymous(name: &str) -> bool {
+    match name.split_once(';') {
+        Some((stem, number)) => stem == ANONYMOUS && number.parse::<usize>().is_ok(),
+        None => name == ANONYMOUS,
+    }
+}
+
 pub(crate) fn make_names_unique(model: &mut Model) {
     // Programs look inputs and outputs up by name, so those choose first.
     let mut places = Vec::new();

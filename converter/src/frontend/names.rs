@@ -31,27 +31,40 @@ impl UniqueNames {
 
 /// The end of a message about an unknown name: an offer of the nearest, or nothing.
 pub(crate) fn suggestion<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> String {
+    let wanted = wanted.to_lowercase();
+    let candidates =
+        names.filter_map(|name| Some((distance(&wanted, &name.to_lowercase())?, name)));
+    match candidates.min_by_key(|&(distance, _)| distance) {
+        Some((_, name)) => format!("; did you mean {name:?}?"),
+        None => String::new(),
+    }
+}
+
+/// How far `name` is from `wanted`, if a user might have meant it.
+fn distance(wanted: &str, name: &str) -> Option<usize> {
+    // Counting edits takes quadratic time.
     const MAX_LENGTH: usize = 300;
-    let (wanted, tolerance) = (wanted.to_lowercase(), (wanted.len() / 3).clamp(1, 4));
-    let distance = |name: &str| {
-        let name = name.to_lowercase();
-        let lacks_scope = name
-            .strip_suffix(&wanted)
-            .is_some_and(|scope| scope.ends_with('/'));
-        let lacks_op = name
-            .strip_prefix(&wanted)
-            .is_some_and(|op| op.starts_with('/'));
-        let is_comparable =
-            name.len().abs_diff(wanted.len()) <= tolerance && name.len() <= MAX_LENGTH;
-        let edits = is_comparable.then(|| strsim::osa_distance(&name, &wanted));
-        edits
-            .filter(|&edits| edits <= tolerance)
-            .or((lacks_scope || lacks_op).then_some(tolerance + 1))
-    };
-    let nearest = names
-        .filter_map(|name| Some((distance(name)?, name)))
-        .min_by_key(|found| found.0);
-    nearest.map_or_else(String::new, |(_, name)| format!("; did you mean {name:?}?"))
+
+    let tolerance = (wanted.len() / 3).clamp(1, 4);
+    if name.len().abs_diff(wanted.len()) <= tolerance && name.len() <= MAX_LENGTH {
+        let edits = strsim::osa_distance(name, wanted);
+        if edits <= tolerance {
+            return Some(edits);
+        }
+    }
+
+    // A part of a path, such as `dense` for `dense/BiasAdd`, ranks after every slip of the keys.
+    let lacks_scope = name
+        .strip_suffix(wanted)
+        .is_some_and(|scope| scope.ends_with('/'));
+    let lacks_op = name
+        .strip_prefix(wanted)
+        .is_some_and(|op| op.starts_with('/'));
+    if lacks_scope || lacks_op {
+        Some(tolerance + 1)
+    } else {
+        None
+    }
 }
 
 /// Some of the names, for a message.

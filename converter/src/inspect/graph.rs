@@ -7,6 +7,7 @@ use tflconv_schema::model::Foreign;
 use tflconv_schema::{Dim, TensorType};
 
 use super::static_shapes::{self, Causes};
+use crate::export::is_anonymous;
 use crate::frontend::{tensorflow, tflite};
 use crate::ir::{
     Constant, Function, Kind, Module, Name, OpId, Origin, RegionId, ResourceKind, StateOp, Type,
@@ -54,6 +55,9 @@ impl Graph {
             omits_ranks: !file.declares_ranks,
             ..Self::new(file.module)
         };
+        // The node that reads such a constant says more of it.
+        graph.constant_names.retain(|_, name| !is_anonymous(name));
+
         for (name, func) in &mut graph.module.functions {
             // LiteRT knows nothing of what a subgraph is passed, so this comes before they are opened.
             let mut causes = static_shapes::of_closed(func);

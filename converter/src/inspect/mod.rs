@@ -6,10 +6,8 @@ mod graph;
 mod picture;
 mod report;
 mod static_shapes;
-pub(crate) mod summary;
 mod text;
 mod trips;
-mod words;
 
 use std::path::Path;
 

@@ -3,8 +3,8 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::report::{Report, Tensor};
-use super::words::{counted, printable, size_text};
 use crate::frontend::Format;
+use crate::words::{counted, printable, size_text};
 
 const MAX_ROWS: usize = 10;
 const MAX_NODES: usize = 3;

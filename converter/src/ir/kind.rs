@@ -174,7 +174,12 @@ impl Kind {
             ),
             Self::State(op, _) => *op == StateOp::Assign,
             Self::Opaque(op) => op.has_effect,
-            _ => false,
+            Self::While
+            | Self::If
+            | Self::Call(_)
+            | Self::List(_)
+            | Self::Check(_)
+            | Self::Refused(_) => false,
         }
     }
 

@@ -35,6 +35,7 @@ pub(crate) use source::{Attr, SourceOp};
 pub(crate) use types::{ListType, Type};
 pub(crate) use value_set::ValueSet;
 pub(crate) use verify::{verify, verify_structure};
+pub(crate) use verify_quantized::may_move;
 
 /// A shared name of a function, node or attribute.
 pub(crate) type Name = std::sync::Arc<str>;

@@ -55,10 +55,6 @@ pub(super) fn check_type(ty: &Type) -> Result<()> {
 
 /// Checks that an op which copies integers does not change what they stand for.
 pub(super) fn check_move(func: &Function, builtin: &Op, op: &OpData) -> Result<()> {
-    if !builtin.is(Class::Moves) && !builtin.is(Class::Reshapes) {
-        return Ok(());
-    }
-
     for position in builtin.positions_of(Role::Data, op.operands.len()) {
         for &result in &op.results {
             let from = &func[op.operands[position]].ty;
@@ -69,7 +65,11 @@ pub(super) fn check_move(func: &Function, builtin: &Op, op: &OpData) -> Result<(
     Ok(())
 }
 
-fn may_move(builtin: &Op, from: &Type, to: &Type) -> bool {
+/// Whether `builtin` can read data of the type `from` and give `to`, and keep what the integers stand for.
+pub(crate) fn may_move(builtin: &Op, from: &Type, to: &Type) -> bool {
+    if !builtin.is(Class::Moves) && !builtin.is(Class::Reshapes) {
+        return true;
+    }
     let (Type::Quantized(from, from_params), Type::Quantized(to, to_params)) = (from, to) else {
         // Only this kernel widens what it moves.
         let widens = *builtin == Op::EmbeddingLookup && to.quant_params().is_none();

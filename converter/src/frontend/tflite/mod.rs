@@ -15,12 +15,14 @@ mod resources;
 mod signatures;
 mod tensors;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{cut, prune_source, tensorflow};
+use crate::Options;
 use crate::context::Context;
 use crate::error::{Result, bail, ensure};
-use crate::ir::{Kind, Module, OpData};
+use crate::ir::{Kind, Module, Name, OpData, Signature};
 
 pub(crate) use import::{File, import};
 pub(crate) use legalize::{is_flex, open_regions};
@@ -44,6 +46,7 @@ pub(super) fn read(path: &Path, cx: &mut Context) -> Result<Module> {
     let File {
         mut module,
         mut tensor_names,
+        ambiguous_names,
         unreached,
         obstacles,
         ..
@@ -63,13 +66,18 @@ pub(super) fn read(path: &Path, cx: &mut Context) -> Result<Module> {
     legalize::legalize(&mut module, &mut tensor_names, cx)?;
     cx.finish_untyped("legalize", &module);
 
+    // The model's metadata describes the inputs and outputs of the first subgraph.
+    let described = module.signatures[0].function.clone();
     cut::choose_signatures(&mut module, options)?;
+    let is_still_described = !options.has_cuts() && module.signatures[0].function == described;
+
     if options.has_cuts() {
+        check_unambiguous(&module.signatures[0], &ambiguous_names, options)?;
         let names = &tensor_names[&module.signatures[0].function];
         cut::cut(&mut module, names, options)?;
     }
     let has_new_shapes = cut::set_input_shapes(&mut module, options)?;
-    drop_stale_metadata(&mut module, cx);
+    drop_stale_metadata(&mut module, is_still_described, cx);
     prune_source(&mut module, cx);
 
     if let Some((name, op)) = first_opaque(&module) {
@@ -89,6 +97,22 @@ pub(super) fn read(path: &Path, cx: &mut Context) -> Result<Module> {
     Ok(module)
 }
 
+/// A cut must not guess which of two tensors is meant. A key of the signature always says.
+fn check_unambiguous(
+    signature: &Signature,
+    ambiguous: &BTreeSet<(Name, String)>,
+    options: &Options,
+) -> Result<()> {
+    for name in options.inputs.iter().chain(&options.outputs) {
+        let is_key = signature.inputs.contains(name) || signature.outputs.contains(name);
+        ensure!(
+            is_key || !ambiguous.contains(&(signature.function.clone(), name.clone())),
+            "several tensors have the name {name:?}"
+        );
+    }
+    Ok(())
+}
+
 fn first_opaque(module: &Module) -> Option<(String, &OpData)> {
     for func in module.functions.values() {
         for op in func.ops_in(func.body) {
@@ -100,10 +124,10 @@ fn first_opaque(module: &Module) -> Option<(String, &OpData)> {
     None
 }
 
-fn drop_stale_metadata(module: &mut Module, cx: &mut Context) {
+fn drop_stale_metadata(module: &mut Module, is_still_described: bool, cx: &mut Context) {
     module.attachments.metadata.retain(|(name, _)| {
         let is_stale =
-            STALE_METADATA.contains(&&**name) || (name == MODEL_METADATA && cx.options.has_cuts());
+            STALE_METADATA.contains(&&**name) || (name == MODEL_METADATA && !is_still_described);
         if is_stale {
             cx.notes.push(format!(
                 "the metadata {name:?} is dropped, as it does not describe the new file"

@@ -5,6 +5,8 @@
 
 use std::collections::BTreeSet;
 
+use super::spread::{Wish, spread};
+
 const BOX_GAP: f64 = 18.0;
 const LINE_GAP: f64 = 12.0;
 const ROW_GAP: f64 = 26.0;
@@ -32,12 +34,11 @@ impl Item {
     }
 
     fn room(&self) -> f64 {
-        self.width
-            + if self.is_waypoint() {
-                LINE_GAP
-            } else {
-                BOX_GAP
-            }
+        if self.is_waypoint() {
+            LINE_GAP
+        } else {
+            self.width + BOX_GAP
+        }
     }
 }
 
@@ -52,54 +53,72 @@ pub struct Layout {
 
 /// Takes the width and height of each box, and arrows that lead to later boxes. `None` if it is too large.
 pub fn layout(sizes: &[(f64, f64)], arrows: &BTreeSet<(usize, usize)>) -> Option<Layout> {
-    let mut items: Vec<Item> = sizes
-        .iter()
-        .map(|&(width, height)| Item {
+    let mut items = Vec::new();
+    for &(width, height) in sizes {
+        items.push(Item {
             width,
             height,
             ..Item::default()
-        })
-        .collect();
+        });
+    }
     choose_rows(&mut items, arrows);
     join(&mut items, arrows)?;
-    let mut rows = vec![Vec::new(); items.iter().map(|item| item.row + 1).max().unwrap_or(0)];
-    items
-        .iter()
-        .enumerate()
-        .for_each(|(index, item)| rows[item.row].push(index));
+
+    let row_count = items.iter().map(|item| item.row + 1).max().unwrap_or(0);
+    let mut rows = vec![Vec::new(); row_count];
+    for (index, item) in items.iter().enumerate() {
+        rows[item.row].push(index);
+    }
+
     order(&mut items, &mut rows);
     position(&mut items, &rows);
     straighten(&mut items, &rows);
 
-    let left = items
-        .iter()
-        .map(|item| item.x - item.width / 2.0)
-        .fold(f64::INFINITY, f64::min);
-    items.iter_mut().for_each(|item| item.x -= left);
-    let width = items
-        .iter()
-        .map(|item| item.x + item.width / 2.0)
-        .fold(0.0, f64::max);
-    let mut height = 0.0;
-    let extent = |row: &Vec<usize>| {
-        // Arrows that go far sideways need more room to be told apart.
-        let shifts = row
-            .iter()
-            .flat_map(|&at| items[at].above.iter().map(move |&from| (from, at)));
-        let shift = shifts
-            .map(|(from, to)| (items[from].x - items[to].x).abs())
-            .reduce(f64::max);
-        let top = height + shift.map_or(0.0, |shift| ROW_GAP + (shift / 12.0).min(3.0 * ROW_GAP));
-        height = top + row.iter().map(|&at| items[at].height).fold(0.0, f64::max);
-        (top, height)
-    };
-    let rows = rows.iter().map(extent).collect();
+    let width = align_left(&mut items);
+    let rows = stack(&items, &rows);
+    let (_, height) = rows.last().copied().unwrap_or_default();
     Some(Layout {
         items,
         rows,
         width,
         height,
     })
+}
+
+/// Moves the drawing to start at 0, and returns its width.
+fn align_left(items: &mut [Item]) -> f64 {
+    let left_edges = items.iter().map(|item| item.x - item.width / 2.0);
+    let left = left_edges.fold(f64::INFINITY, f64::min);
+
+    let mut width: f64 = 0.0;
+    for item in items {
+        item.x -= left;
+        width = width.max(item.x + item.width / 2.0);
+    }
+    width
+}
+
+/// The top and the bottom of each row.
+fn stack(items: &[Item], rows: &[Vec<usize>]) -> Vec<(f64, f64)> {
+    let mut extents = Vec::new();
+    let mut bottom = 0.0;
+    for row in rows {
+        let mut gap: f64 = 0.0;
+        let mut height: f64 = 0.0;
+        for item in row.iter().map(|&at| &items[at]) {
+            height = height.max(item.height);
+            for &from in &item.above {
+                // Arrows that go far sideways need more room to be told apart.
+                let shift = (items[from].x - item.x).abs();
+                gap = gap.max(ROW_GAP + (shift / 12.0).min(3.0 * ROW_GAP));
+            }
+        }
+
+        let top = bottom + gap;
+        bottom = top + height;
+        extents.push((top, bottom));
+    }
+    extents
 }
 
 /// Each box goes as high as it can. Then those that are not tied to anything above sink to their readers.
@@ -109,41 +128,44 @@ fn choose_rows(items: &mut [Item], arrows: &BTreeSet<(usize, usize)>) {
             .range((index, 0)..=(index, usize::MAX))
             .map(|&(_, to)| to)
     };
+
+    // A box is tied if it follows a fork: sinking would only lengthen the arrows above it.
     let mut is_tied = vec![false; items.len()];
     for &(from, to) in arrows {
         items[to].row = items[to].row.max(items[from].row + 1);
         is_tied[to] |= is_tied[from] || readers(from).nth(1).is_some();
     }
-    for index in (0..items.len()).rev().filter(|&index| !is_tied[index]) {
-        items[index].row = readers(index)
-            .map(|to| items[to].row - 1)
-            .min()
-            .unwrap_or(items[index].row);
+
+    for index in (0..items.len()).rev() {
+        if !is_tied[index]
+            && let Some(row) = readers(index).map(|to| items[to].row).min()
+        {
+            items[index].row = row - 1;
+        }
     }
 }
 
+/// Links the boxes, through waypoints where an arrow skips rows. `None` if those are too many.
 fn join(items: &mut Vec<Item>, arrows: &BTreeSet<(usize, usize)>) -> Option<()> {
     // The box that the present arrows start from, and its waypoints so far.
     let mut trunk: Vec<usize> = Vec::new();
-    let link = |items: &mut Vec<Item>, from: usize, to: usize| {
-        items[from].below.push(to);
-        items[to].above.push(from);
-    };
     for &(from, to) in arrows {
         if trunk.first() != Some(&from) {
             trunk = vec![from];
         }
+
         let span = items[to].row - items[from].row;
         while trunk.len() < span {
+            let waypoint = items.len();
             items.push(Item {
                 row: items[from].row + trunk.len(),
                 ..Item::default()
             });
-            let waypoint = items.len() - 1;
             link(items, trunk[trunk.len() - 1], waypoint);
             trunk.push(waypoint);
         }
         link(items, trunk[span - 1], to);
+
         if items.len() > MAX_ITEMS {
             return None;
         }
@@ -151,59 +173,92 @@ fn join(items: &mut Vec<Item>, arrows: &BTreeSet<(usize, usize)>) -> Option<()> 
     Some(())
 }
 
-/// The rows in the order of one sweep, which alternately goes down and up.
-fn sweep(rows: usize, round: usize) -> impl Iterator<Item = usize> {
-    (0..rows).map(move |row| {
-        if round.is_multiple_of(2) {
-            row
-        } else {
-            rows - 1 - row
-        }
-    })
+fn link(items: &mut [Item], from: usize, to: usize) {
+    items[from].below.push(to);
+    items[to].above.push(from);
 }
 
-/// The neighbours that a sweep has just passed.
-fn passed(item: &Item, round: usize) -> &[usize] {
-    if round.is_multiple_of(2) {
-        &item.above
-    } else {
-        &item.below
+/// A way through the rows.
+#[derive(Clone, Copy)]
+enum Sweep {
+    Down,
+    Up,
+}
+
+impl Sweep {
+    fn alternating(count: usize) -> impl Iterator<Item = Self> {
+        [Self::Down, Self::Up].into_iter().cycle().take(count)
+    }
+
+    fn rows(self, count: usize) -> impl Iterator<Item = usize> {
+        (0..count).map(move |row| match self {
+            Self::Down => row,
+            Self::Up => count - 1 - row,
+        })
+    }
+
+    /// The neighbours that it has just passed.
+    fn behind(self, item: &Item) -> &[usize] {
+        match self {
+            Self::Down => &item.above,
+            Self::Up => &item.below,
+        }
+    }
+
+    fn ahead(self, item: &Item) -> &[usize] {
+        match self {
+            Self::Down => &item.below,
+            Self::Up => &item.above,
+        }
     }
 }
 
-/// Sorts each row by the mean place of its items' neighbours, and keeps the order with the fewest crossings.
+/// Sorts the rows again and again, and keeps the order with the fewest crossings.
 fn order(items: &mut [Item], rows: &mut Vec<Vec<usize>>) {
-    let number = |items: &mut [Item], row: &[usize]| {
-        row.iter()
-            .enumerate()
-            .for_each(|(place, &at)| items[at].x = place as f64)
-    };
-    rows.iter().for_each(|row| number(items, row));
-    let mut best = (usize::MAX, rows.clone());
-    for round in 0..2 * ORDER_SWEEPS {
-        for row in sweep(rows.len(), round) {
-            let row = &mut rows[row];
-            // Items without such neighbours keep their places.
-            let places: Vec<usize> = (0..row.len())
-                .filter(|&place| !passed(&items[row[place]], round).is_empty())
-                .collect();
-            let mut moving: Vec<(f64, usize)> = places
-                .iter()
-                .map(|&place| (mean(items, passed(&items[row[place]], round)), row[place]))
-                .collect();
-            moving.sort_by(|a, b| a.0.total_cmp(&b.0));
-            places
-                .iter()
-                .zip(moving)
-                .for_each(|(&place, (_, at))| row[place] = at);
-            number(items, row);
+    for row in rows.iter() {
+        number(items, row);
+    }
+
+    let mut best = rows.clone();
+    let mut fewest = usize::MAX;
+    for sweep in Sweep::alternating(2 * ORDER_SWEEPS) {
+        for row in sweep.rows(rows.len()) {
+            sort_row(items, &mut rows[row], sweep);
+            number(items, &rows[row]);
         }
+
         let count = rows.iter().map(|row| crossings(items, row)).sum();
-        if count < best.0 {
-            best = (count, rows.clone());
+        if count < fewest {
+            fewest = count;
+            best.clone_from(rows);
         }
     }
-    *rows = best.1;
+    *rows = best;
+}
+
+/// While the order is being found, `x` is an item's place in its row.
+fn number(items: &mut [Item], row: &[usize]) {
+    for (place, &at) in row.iter().enumerate() {
+        items[at].x = place as f64;
+    }
+}
+
+/// Sorts by the mean place of the neighbours behind. Items without any keep their places.
+fn sort_row(items: &[Item], row: &mut [usize], sweep: Sweep) {
+    let mut places = Vec::new();
+    let mut moving = Vec::new();
+    for (place, &at) in row.iter().enumerate() {
+        let neighbours = sweep.behind(&items[at]);
+        if !neighbours.is_empty() {
+            places.push(place);
+            moving.push((mean(items, neighbours), at));
+        }
+    }
+
+    moving.sort_by(|a, b| a.0.total_cmp(&b.0));
+    for (place, (_, at)) in places.into_iter().zip(moving) {
+        row[place] = at;
+    }
 }
 
 fn mean(items: &[Item], neighbours: &[usize]) -> f64 {
@@ -212,57 +267,60 @@ fn mean(items: &[Item], neighbours: &[usize]) -> f64 {
 
 /// How many pairs of the arrows below a row cross.
 fn crossings(items: &[Item], row: &[usize]) -> usize {
-    let (mut ends, mut count) = (Vec::<f64>::new(), 0);
+    // Where the arrows so far end, in order. A new one crosses those that end to its right.
+    let mut ends: Vec<f64> = Vec::new();
+    let mut count = 0;
     for &at in row {
-        let targets = || items[at].below.iter().map(|&to| items[to].x);
-        count += targets()
-            .map(|x| ends.len() - ends.partition_point(|&end| end <= x))
-            .sum::<usize>();
-        targets().for_each(|x| ends.insert(ends.partition_point(|&end| end <= x), x));
+        let targets = items[at].below.iter().map(|&to| items[to].x);
+        for x in targets.clone() {
+            count += ends.len() - ends.partition_point(|&end| end <= x);
+        }
+        for x in targets {
+            ends.insert(ends.partition_point(|&end| end <= x), x);
+        }
     }
     count
 }
 
 fn position(items: &mut [Item], rows: &[Vec<usize>]) {
-    items.iter_mut().for_each(|item| item.x = 0.0);
-    for round in 0..=2 * POSITION_SWEEPS {
-        for row in sweep(rows.len(), round).map(|row| &rows[row]) {
+    for item in items.iter_mut() {
+        item.x = 0.0;
+    }
+
+    // The last sweep goes down, as the eye does.
+    for sweep in Sweep::alternating(2 * POSITION_SWEEPS + 1) {
+        for row in sweep.rows(rows.len()).map(|row| &rows[row]) {
             let middle = mean(items, row);
             let wishes: Vec<Wish> = row
                 .iter()
-                .map(|&at| wish(items, &items[at], round, middle))
+                .map(|&at| wish(items, &items[at], sweep, middle))
                 .collect();
-            row.iter()
-                .zip(spread(&wishes))
-                .for_each(|(&at, x)| items[at].x = x);
+            for (&at, x) in row.iter().zip(spread(&wishes)) {
+                items[at].x = x;
+            }
         }
     }
 }
 
-/// Where an item would like to be, how much that matters, and the width that it needs.
-pub struct Wish {
-    pub x: f64,
-    pub weight: f64,
-    pub room: f64,
-}
-
 /// A box follows the boxes that it is joined to, rather than the long arrows, which keep straight and go around.
-fn wish(items: &[Item], item: &Item, round: usize, middle: f64) -> Wish {
-    let near = passed(item, round);
-    let far = passed(item, round + 1);
-    let all = if near.is_empty() { far } else { near };
-    let alike: Vec<usize> = all
-        .iter()
-        .copied()
-        .filter(|&at| items[at].is_waypoint() == item.is_waypoint())
-        .collect();
-    let (x, weight) = match () {
-        () if all.is_empty() => (middle, 0.001),
-        () if near.is_empty() || alike.is_empty() => (mean(items, all), 0.01),
-        () => (
-            mean(items, &alike),
-            if item.is_waypoint() { 4.0 } else { 1.0 },
-        ),
+fn wish(items: &[Item], item: &Item, sweep: Sweep, middle: f64) -> Wish {
+    let behind = sweep.behind(item);
+    let neighbours = if behind.is_empty() {
+        sweep.ahead(item)
+    } else {
+        behind
+    };
+    let mut alike = behind.to_vec();
+    alike.retain(|&at| items[at].is_waypoint() == item.is_waypoint());
+
+    let (x, weight) = if neighbours.is_empty() {
+        (middle, 0.001)
+    } else if alike.is_empty() {
+        (mean(items, neighbours), 0.01)
+    } else if item.is_waypoint() {
+        (mean(items, &alike), 4.0)
+    } else {
+        (mean(items, &alike), 1.0)
     };
     Wish {
         x,
@@ -274,69 +332,62 @@ fn wish(items: &[Item], item: &Item, round: usize, middle: f64) -> Wish {
 /// Lines up each run of items that follow one another, as far as their neighbours in the rows leave room.
 fn straighten(items: &mut [Item], rows: &[Vec<usize>]) {
     let mut places = vec![0; items.len()];
-    rows.iter()
-        .flat_map(|row| row.iter().enumerate())
-        .for_each(|(place, &at)| places[at] = place);
+    for (place, &at) in rows.iter().flat_map(|row| row.iter().enumerate()) {
+        places[at] = place;
+    }
+
     let mut is_done = vec![false; items.len()];
     for &first in rows.iter().flatten() {
+        // The run grows while some `x` from `low` to `high` suits all of it.
         let mut run = Vec::new();
         let mut low = f64::NEG_INFINITY;
         let mut high = f64::INFINITY;
         let mut next = Some(first);
-        while let Some(at) = next.filter(|&at| !is_done[at]) {
-            let (item, row) = (&items[at], &rows[items[at].row]);
-            let beside = |place: usize| {
-                row.get(place)
-                    .map(|&other| (items[other].x, (items[other].room() + item.room()) / 2.0))
-            };
-            let least = beside(places[at].wrapping_sub(1)).map_or(low, |(x, gap)| low.max(x + gap));
-            let most = beside(places[at] + 1).map_or(high, |(x, gap)| high.min(x - gap));
-            if least > most + 0.01 {
+        while let Some(at) = next
+            && !is_done[at]
+        {
+            let (least, most) = leeway(items, &rows[items[at].row], places[at]);
+            if low.max(least) > high.min(most) + 0.01 {
                 break;
             }
-            (low, high, is_done[at]) = (least, most, true);
+
+            low = low.max(least);
+            high = high.min(most);
+            is_done[at] = true;
             run.push(at);
-            let follows = |&to: &usize| {
-                items[to].above == [at] && items[to].is_waypoint() == item.is_waypoint()
-            };
-            next = item
-                .below
-                .iter()
-                .copied()
-                .find(follows)
-                .filter(|_| item.is_waypoint() || item.below.len() == 1);
+            next = successor(items, at);
         }
+
         let x = mean(items, &run).max(low).min(high);
-        run.iter().for_each(|&at| items[at].x = x);
+        for at in run {
+            items[at].x = x;
+        }
     }
 }
 
-/// The places nearest to the wishes that keep their order and room: neighbours that would overlap move as one.
-pub fn spread(wishes: &[Wish]) -> Vec<f64> {
-    let offsets = wishes.iter().scan(0.0, |edge, wish| {
-        Some(std::mem::replace(edge, *edge + wish.room) + wish.room / 2.0)
-    });
-    let offsets: Vec<f64> = offsets.collect();
-    // The shift, the weight and the size of each group.
-    let mut groups: Vec<(f64, f64, usize)> = Vec::new();
-    for (wish, offset) in wishes.iter().zip(&offsets) {
-        let mut group = (wish.x - offset, wish.weight, 1);
-        while let Some((shift, weight, size)) = groups.pop_if(|last| last.0 > group.0) {
-            group = (
-                (shift * weight + group.0 * group.1) / (weight + group.1),
-                weight + group.1,
-                size + group.2,
-            );
-        }
-        groups.push(group);
+/// The least and the most `x` that its neighbours in `row` leave the item at `place`.
+fn leeway(items: &[Item], row: &[usize], place: usize) -> (f64, f64) {
+    let gap = |other: usize| (items[other].room() + items[row[place]].room()) / 2.0;
+    let least = match row[..place].last() {
+        Some(&left) => items[left].x + gap(left),
+        None => f64::NEG_INFINITY,
+    };
+    let most = match row.get(place + 1) {
+        Some(&right) => items[right].x - gap(right),
+        None => f64::INFINITY,
+    };
+    (least, most)
+}
+
+/// The item of the same sort that only this one leads to. A box that forks has none.
+fn successor(items: &[Item], at: usize) -> Option<usize> {
+    let item = &items[at];
+    if !item.is_waypoint() && item.below.len() != 1 {
+        return None;
     }
-    let shifts = groups
-        .into_iter()
-        .flat_map(|(shift, _, size)| std::iter::repeat_n(shift, size));
-    shifts
-        .zip(offsets)
-        .map(|(shift, offset)| shift + offset)
-        .collect()
+    let follows =
+        |&to: &usize| items[to].above == [at] && items[to].is_waypoint() == item.is_waypoint();
+    item.below.iter().copied().find(follows)
 }
 
 #[cfg(test)]

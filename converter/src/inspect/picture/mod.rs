@@ -5,6 +5,7 @@
 mod dot;
 mod layout;
 mod paint;
+mod spread;
 mod svg;
 
 use std::collections::BTreeSet;
@@ -13,7 +14,7 @@ pub(super) use dot::dot;
 pub(super) use paint::panels;
 pub(super) use svg::svg;
 
-use super::words::printable;
+use crate::words::printable;
 
 /// Longer names lose their start. The tooltip has them whole.
 const MAX_NAME: usize = 34;

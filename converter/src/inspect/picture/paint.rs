@@ -7,8 +7,8 @@ use crate::analysis::loops::Analysis;
 use crate::inspect::graph::{Graph, View};
 use crate::inspect::report::Report;
 use crate::inspect::trips::trips;
-use crate::inspect::words::printable;
 use crate::ir::{ControlFlow, Kind, OpId, RegionId, Value};
+use crate::words::printable;
 
 const MAX_CONSTANTS: usize = 4;
 

@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use super::layout::{Item, Layout, Wish, layout, spread};
+use super::layout::{Item, Layout, layout};
+use super::spread::{Wish, spread};
 use super::{Block, Panel};
 
 const HEADING_SIZE: f64 = 12.0;

@@ -42,6 +42,16 @@ fn squeeze_to_scalar(ty: &TensorType) -> Option<Op> {
     if ty.sizes().is_some() {
         return Some(TO_SCALAR);
     }
+
+    // Such a reshape is sure to fail, and is left to do so when it runs.
+    if ty
+        .shape
+        .iter()
+        .flatten()
+        .any(|dim| dim.known().is_some_and(|size| size != 1))
+    {
+        return None;
+    }
     Some(Op::Squeeze {
         axes: (0..ty.rank()? as i32).collect(),
     })

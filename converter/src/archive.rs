@@ -5,11 +5,15 @@
 use bytes::Bytes;
 use rawzip::ZipArchive;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, ensure};
 
 /// Where a directory entry has the offset of its file, and the last record that of the directory.
 const FILE_OFFSET: u64 = 42;
 const DIRECTORY_OFFSET: u64 = 16;
+
+/// The start and the size of what a Zip64 archive has before its last record.
+const ZIP64_LOCATOR: &[u8] = b"PK\x06\x07";
+const ZIP64_LOCATOR_BYTES: usize = 20;
 
 /// The archive at the end of `file`, as it would be on its own.
 pub(crate) fn find(file: &Bytes) -> Result<Option<Bytes>> {
@@ -20,6 +24,14 @@ pub(crate) fn find(file: &Bytes) -> Result<Option<Bytes>> {
     if archive.end_offset() != file.len() as u64 || archive.entries_hint() == 0 {
         return Ok(None);
     }
+
+    // Zip64 has further offsets, which would be left pointing at the old place.
+    let before_last_record = &file[..archive.eocd_offset() as usize];
+    let locator = before_last_record.last_chunk::<ZIP64_LOCATOR_BYTES>();
+    ensure!(
+        !locator.is_some_and(|locator| locator.starts_with(ZIP64_LOCATOR)),
+        "attached files in the Zip64 format are not supported"
+    );
 
     let mut start = archive.directory_offset();
     for entry in archive.entries() {

@@ -6,8 +6,8 @@ use std::path::Path;
 use tflconv_schema::Op;
 use tflconv_schema::model::{Model, Signature};
 
-use super::words::{counted, printable, size_text};
 use crate::context::LoopValues;
+use crate::words::{counted, printable, size_text};
 
 /// Further inputs or outputs are only counted.
 const MAX_SHOWN: usize = 6;
