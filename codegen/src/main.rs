@@ -21,8 +21,8 @@ const PACKAGES: &[Package] = &[Package {
     name: "tensorflow",
     roots: &["saved_model.proto", "checkpoint.proto"],
     deferred: &["NodeDef", "AttrValue", "FunctionDef"],
-    has_text_form: true,
-}];
+    has_text_form: true, },
+Package { name: "onnx", roots: &["onnx.proto"], deferred: &[], has_text_form: false, }];
 
 /// A generated file. Paths start at the root of the project.
 struct Output {

@@ -16,6 +16,8 @@ pub struct Options {
     pub outputs: Vec<String>,
     /// Shapes for inputs, by name. `None` leaves a dimension open.
     pub input_shapes: Vec<(String, Vec<Option<usize>>)>,
+    /// The inputs and outputs whose channels, which the source has on axis 1, come last in the file.
+    pub channels_last: Vec<String>,
     /// The SavedModel signatures to convert. Empty: all.
     pub signatures: Vec<String>,
     /// The tags of the SavedModel's graph. Empty: `serve`, or the only graph.
@@ -50,6 +52,7 @@ impl Default for Options {
             inputs: Vec::new(),
             outputs: Vec::new(),
             input_shapes: Vec::new(),
+            channels_last: Vec::new(),
             signatures: Vec::new(),
             tags: Vec::new(),
             checkpoint: None,

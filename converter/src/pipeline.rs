@@ -7,13 +7,15 @@ use crate::error::Result;
 use crate::frontend::{self, Format};
 use crate::ir::{Function, Module};
 use crate::passes::dead_variables::drop_unread_variables;
-use crate::passes::{fuse, lists, loops};
+use crate::passes::{fuse, layout, lists, loops};
 use crate::{Options, Quantization, quantize, target};
 
 /// The functions that an optimisation is for.
 #[derive(Clone, Copy)]
 enum Scope {
     All,
+    /// Those that transpose for a convolution or the like.
+    ChannelsFirst,
     Loops,
     /// Those with loops, on a target that has memory to spare.
     LoopsWithMemory,
@@ -23,6 +25,8 @@ enum Scope {
 
 /// The passes that `-O0` leaves out, each under the name that `--print-after` takes.
 const OPTIMIZATIONS: &[(&str, Scope, Pass)] = &[
+    // First, as the transposes around convolutions hide what all the others look for.
+    ("layout", Scope::ChannelsFirst, layout::propagate),
     // Before the loop passes, so that those have fewer ops to move.
     ("idioms", Scope::All, fuse::recognize_idioms),
     // A bound must be computed outside the loop to be recognised.
@@ -108,6 +112,7 @@ impl Scope {
         let target = options.target.info();
         let is_wanted = match self {
             Self::All => return true,
+            Self::ChannelsFirst => return layout::has_channels_first(func),
             Self::Loops => true,
             Self::LoopsWithMemory => target.trades_memory_for_time,
             // Only the loop can be quantized.

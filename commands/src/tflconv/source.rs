@@ -19,6 +19,9 @@ pub struct SourceFlags {
     /// The shape of an input; ? leaves a size open
     #[arg(long, value_name = "NAME=1,?,40", value_parser = input_shape)]
     input_shape: Vec<InputShape>,
+    /// An input or output whose channels, on axis 1 in the source, come last in the file
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    channels_last: Vec<String>,
     /// A signature to take [default: all]
     #[arg(long, value_name = "KEY")]
     signature: Vec<String>,
@@ -64,6 +67,7 @@ impl SourceFlags {
         options.input_shapes = self.input_shape.clone();
         options.signatures = self.signature.clone();
         options.tags = self.tags.clone();
+        options.channels_last = self.channels_last.clone();
         options.checkpoint = self.checkpoint.clone();
         options.checks = !self.no_checks;
         options

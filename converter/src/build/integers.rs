@@ -28,10 +28,13 @@ impl Builder {
         operands: &[Value],
         types: ResultTypes,
     ) -> Result<Values> {
-        if let Some(truth) = self.compare_sizes(&op, operands) {
-            let truth = Constant::from_integers(DType::Bool, &[], [truth.into()]);
+        if let Some(truths) = self.compare_sizes(&op, operands) {
             let shape = types[0].sizes().unwrap_or_default();
-            return Ok(smallvec![self.literal(truth.repeated(&shape)?)]);
+            return Ok(smallvec![self.literal(Constant::from_integers(
+                DType::Bool,
+                &shape,
+                truths
+            ))]);
         }
 
         let emit = |b: &mut Self| {
@@ -171,8 +174,8 @@ impl Builder {
         Some(pairs.map(|(a, b)| unless_wide(apply(op, a, b))).collect())
     }
 
-    /// The outcome of a comparison, if it is certain and the same for all elements.
-    fn compare_sizes(&self, op: &Op, operands: &[Value]) -> Option<bool> {
+    /// The outcomes of a comparison as 0 and 1, if all are certain.
+    fn compare_sizes(&self, op: &Op, operands: &[Value]) -> Option<Vec<i64>> {
         let holds_for: &[Ordering] = match op {
             Op::Equal => &[Equal],
             Op::NotEqual => &[Less, Greater],
@@ -186,17 +189,18 @@ impl Builder {
             self[operand].ty.tensor()?.sizes()?;
         }
 
-        let possible = self
-            .pairs(operands)?
-            .into_iter()
-            .flat_map(|(a, b)| possible_orderings(a, b));
-        let mut outcomes = possible.map(|ordering| holds_for.contains(&ordering));
-        let first = outcomes.next()?;
-        if outcomes.all(|outcome| outcome == first) {
-            Some(first)
-        } else {
-            None
+        let mut truths = Vec::new();
+        for (a, b) in self.pairs(operands)? {
+            let mut outcomes = possible_orderings(a, b)
+                .into_iter()
+                .map(|ordering| holds_for.contains(&ordering));
+            let first = outcomes.next()?;
+            if outcomes.any(|outcome| outcome != first) {
+                return None;
+            }
+            truths.push(first.into());
         }
+        Some(truths)
     }
 
     /// Runs an op that only moves data on the positions of its operands' elements, to see where each lands.

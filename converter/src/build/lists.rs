@@ -254,13 +254,7 @@ impl Builder {
             _ => (None, Values::new()),
         };
         let Some(list) = self[operands[0]].ty.list().cloned() else {
-            let is_round_trip =
-                op == ListOp::FromTensor && source == Some(ListOp::Stack) && from.len() == 1;
-            return Ok(if is_round_trip && self[from[0]].ty == *result {
-                Some(from[0])
-            } else {
-                None
-            });
+            return Ok(None);
         };
 
         let is_whole = |b: &Self, count: Value| {

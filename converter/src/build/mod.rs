@@ -111,7 +111,7 @@ impl Default for Builder {
 
 impl Builder {
     /// A builder for the function that takes the place of `old`.
-    fn replacing(old: &Function) -> Self {
+    pub fn replacing(old: &Function) -> Self {
         Self {
             func: Function::replacing(old),
             max_values: MAX_VALUES + GROWTH * old.value_count(),

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::node::Node;
 use crate::build::recipes::lookup::lookup;
-use crate::build::{Builder, Rebuilder, rebuild};
+use crate::build::{Builder, Rebuilder, Workaround, rebuild};
 use crate::error::{Error, Result, ensure};
 use crate::ir::{
     FoldBudget, Kind, Module, OpData, OpId, Resource, ResourceId, SourceOp, StateOp, Type, Value,
@@ -35,12 +35,32 @@ pub(crate) fn table(families: &[(&str, Family)]) -> Table {
     table
 }
 
+/// The title of each family, and its ops in alphabetical order.
+pub(crate) fn catalog(
+    families: &'static [(&'static str, Family)],
+) -> impl Iterator<Item = (&'static str, Vec<&'static str>)> {
+    families.iter().map(|(title, family)| {
+        let mut names: Vec<&str> = family
+            .iter()
+            .flat_map(|(names, _)| *names)
+            .copied()
+            .collect();
+        names.sort_unstable();
+        (*title, names)
+    })
+}
+
 /// The result of a lowering that has only one.
 pub(crate) fn one(value: Result<Value>) -> Result<Values> {
     Ok([value?].into_iter().collect())
 }
 
-pub(crate) fn lower_module(module: &mut Module, table: &Table) -> Result<()> {
+/// `rewrite` is offered each builtin that the lowerings emit.
+pub(crate) fn lower_module(
+    module: &mut Module,
+    table: &Table,
+    rewrite: Option<Workaround>,
+) -> Result<()> {
     let function_count = module.functions.len();
     for func in module.functions.values_mut() {
         func.fold_budget = FoldBudget::of(func, function_count);
@@ -49,7 +69,10 @@ pub(crate) fn lower_module(module: &mut Module, table: &Table) -> Result<()> {
             resources: &module.resources,
             own_errors: RefCell::default(),
         };
-        *func = rebuild(func, |r, b, op| lowerer.op(r, b, op))?;
+        *func = rebuild(func, |r, b, op| {
+            b.workaround = rewrite;
+            lowerer.op(r, b, op)
+        })?;
     }
     Ok(())
 }

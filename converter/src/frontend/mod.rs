@@ -4,10 +4,15 @@
 //! A front end works in two steps. `read` gives the source's own ops, as far as the outputs need
 //! them. `lower` replaces them by builtins, and marks those that it cannot as `refused`.
 
+#[macro_use]
+mod rows;
+
+mod channels;
 mod cut;
 mod lowering;
 mod names;
 mod node;
+pub(crate) mod onnx;
 mod ranks;
 mod refusals;
 pub(crate) mod tensorflow;
@@ -32,6 +37,7 @@ pub(crate) const STAGES: [&str; 6] = ["import", "legalize", "inline", "prune", "
 pub(crate) enum Format {
     TensorFlow,
     Tflite,
+    Onnx,
 }
 
 impl Format {
@@ -49,6 +55,7 @@ impl Format {
 
         match start {
             [.., b'T', b'F', b'L', b'3'] => Self::Tflite,
+            _ if onnx::starts_model(&start) => Self::Onnx,
             _ => Self::TensorFlow,
         }
     }
@@ -57,6 +64,7 @@ impl Format {
         match self {
             Self::TensorFlow => tensorflow::read(path, cx),
             Self::Tflite => tflite::read(path, cx),
+            Self::Onnx => onnx::read(path, cx),
         }
     }
 
@@ -65,6 +73,7 @@ impl Format {
         let advice = match self {
             // Flex operators and variables are TensorFlow's ops by now.
             Self::TensorFlow | Self::Tflite => tensorflow::lower(module, cx)?,
+            Self::Onnx => onnx::lower(module, cx)?,
         };
 
         // Folding may have removed the last use of an op that has no lowering.
@@ -82,6 +91,7 @@ impl Format {
         if self == Self::Tflite && cx.options.optimize {
             cx.try_on_each("lower", module, |_| true, tflite::recover_lists)?;
         }
+        channels::move_channels_last(module, &cx.options.channels_last)?;
         dedup_signatures(module);
         cx.finish("lower", module);
         Ok(())

@@ -4,8 +4,14 @@ use std::cell::RefCell;
 
 use tflconv_schema::{DType, Shape};
 
-use crate::error::{Error, Result, bail};
-use crate::ir::{Attr, SourceOp, Value};
+use crate::error::{Error, Result, bail, ensure};
+use crate::ir::{Attr, Constant, SourceOp, Value};
+
+/// The attribute that holds the version of an op's meaning, in formats that have one.
+pub(crate) const OPSET: &str = "_opset";
+
+/// The attribute that lists the positions of optional inputs that are left out, and so have no operand.
+pub(crate) const ABSENT: &str = "_absent";
 
 pub(crate) struct Node<'a> {
     op: &'a SourceOp,
@@ -38,6 +44,40 @@ impl<'a> Node<'a> {
                 self.operands.len()
             ))
         })
+    }
+
+    /// The first `N` inputs, which are required, and the `M` optional ones that may follow.
+    pub fn inputs_and_options<const N: usize, const M: usize>(
+        &self,
+    ) -> Result<([Value; N], [Option<Value>; M])> {
+        let mut inputs: Vec<Option<Value>> = self.operands.iter().copied().map(Some).collect();
+        for position in self.attr_or::<Vec<i64>>(ABSENT, Vec::new())? {
+            inputs.insert(inputs.len().min(position as usize), None);
+        }
+        ensure!(
+            inputs.len() <= N + M,
+            "it has {} inputs, but takes at most {}",
+            inputs.len(),
+            N + M
+        );
+        inputs.resize(N + M, None);
+
+        if let Some(position) = inputs[..N].iter().position(Option::is_none) {
+            bail!("input {position} is missing");
+        }
+        Ok((
+            std::array::from_fn(|index| self.operands[index]),
+            std::array::from_fn(|index| inputs[N + index]),
+        ))
+    }
+
+    pub fn opset(&self) -> Result<i64> {
+        self.attr(OPSET)
+    }
+
+    /// An integer attribute that stands for a boolean.
+    pub fn flag(&self, name: &'static str, default: bool) -> Result<bool> {
+        Ok(self.attr_or(name, i64::from(default))? != 0)
     }
 
     pub fn attr<T: FromAttr<'a>>(&self, name: &'static str) -> Result<T> {
@@ -89,6 +129,7 @@ impl<'a> Node<'a> {
             }
             _ => name == "N" || matches!(attr, Attr::Type(_)),
         };
+        self.ignore(&[OPSET, ABSENT]);
         let read = self.read.borrow();
         match self
             .op
@@ -123,6 +164,7 @@ from_attr! {
     i32: Attr::Int(value) => (*value).try_into().ok();
     f32: Attr::Float(value) => Some(*value);
     DType: Attr::Type(dtype) => Some(*dtype);
+    Constant: Attr::Tensor(tensor) => Some(tensor.clone());
     Shape: Attr::Shape(shape) => Some((**shape).clone());
     &'a str: Attr::Text(text) => str::from_utf8(text).ok();
 }

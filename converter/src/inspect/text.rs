@@ -37,6 +37,7 @@ impl Report {
     fn headline(&self, f: &mut Formatter) -> fmt::Result {
         let model = match self.format {
             Format::TensorFlow => "A TensorFlow model",
+            Format::Onnx => "An ONNX model",
             Format::Tflite => "A .tflite file",
         };
         let Some(file) = &self.tflite else {

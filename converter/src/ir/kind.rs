@@ -11,6 +11,7 @@ use crate::Error;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Kind {
     Tf(Arc<SourceOp>),
+    Onnx(Arc<SourceOp>),
     /// A builtin other than control flow.
     Tfl(Op),
     /// A builtin that reads or gives quantized tensors, or converts stored weights. The element types of its
@@ -122,7 +123,10 @@ impl Kind {
 
     /// The op of a source format, whichever that is.
     pub fn as_source(&self) -> Option<&SourceOp> {
-        self.as_tf()
+        match self {
+            Self::Tf(op) | Self::Onnx(op) => Some(op),
+            _ => None,
+        }
     }
 
     pub fn as_tfl(&self) -> Option<&Op> {
@@ -167,7 +171,7 @@ impl Kind {
     /// Whether the op itself, leaving aside its regions and callees, changes state.
     pub fn has_effect(&self) -> bool {
         match self {
-            Self::Tf(op) => op.has_effect,
+            Self::Tf(op) | Self::Onnx(op) => op.has_effect,
             Self::Tfl(op) | Self::Quantized(op) => matches!(
                 op,
                 Op::AssignVariable | Op::HashtableImport | Op::CallOnce { .. }

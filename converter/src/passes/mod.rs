@@ -6,6 +6,7 @@ pub(crate) mod dedup_signatures;
 pub(crate) mod forward;
 pub(crate) mod fuse;
 pub(crate) mod inline;
+pub(crate) mod layout;
 pub(crate) mod lists;
 pub(crate) mod loops;
 pub(crate) mod prune;

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use tflconv_schema::{Activation, DType, Dim, Op};
 
-use crate::analysis::loops::base_and_offset;
+use crate::analysis::loops::{base_and_offset, made_by};
 use crate::build::{Builder, Part, Rebuilder, rebuild};
 use crate::error::Result;
 use crate::ir::{Function, ListOp, OpId, Value, ValueSet, Values};
@@ -46,7 +46,7 @@ pub(crate) fn recover_lists(func: &mut Function) -> Result<()> {
         }
     }
 
-    // Each list is stacked wherever it is read. The builder cancels that against the next write.
+    // Each list is stacked wherever it is read. `as_list` cancels that against the next write.
     *func = rebuild(func, |r, b, op| {
         let results = &r.old[op].results;
         match writes.get(&op) {
@@ -130,20 +130,36 @@ fn set(r: &mut Rebuilder, b: &mut Builder, write: &Write, result: Value) -> Resu
 
     // The concatenation would fail on a row of other sizes, where a list would take it.
     let element = b.reshape_to(row, &b.dims(rows)?[1..])?;
-    let list = b.list(ListOp::FromTensor, &[rows])?;
+    let list = as_list(b, rows)?;
     let list = b.list(ListOp::Set, &[list, index, element])?;
 
     r.define(&[result], &[b.list(ListOp::Stack, &[list])?]);
     Ok(())
 }
 
+/// The rows of a tensor as a list, which is the one that they were stacked from if there is one.
+fn as_list(b: &mut Builder, rows: Value) -> Result<Value> {
+    let list = b.list(ListOp::FromTensor, &[rows])?;
+    match made_by(b, rows, ListOp::Stack) {
+        Some(&[stacked]) if b[stacked].ty == b[list].ty => Ok(stacked),
+        _ => Ok(list),
+    }
+}
+
+fn stacked(b: &mut Builder, list: Value) -> Result<Value> {
+    b.list(ListOp::Stack, &[list])
+}
+
 fn carry_lists(r: &mut Rebuilder, b: &mut Builder, op: OpId, lists: &ValueSet) -> Result<()> {
     let parts = r.old.as_loop(op).expect("only writes and loops give lists");
-    let convert = |b: &mut Builder, values: &[Value], op: ListOp| -> Result<Values> {
+    let convert = |b: &mut Builder,
+                   values: &[Value],
+                   change: fn(&mut Builder, Value) -> Result<Value>|
+     -> Result<Values> {
         let mut converted = smallvec![];
         for (&value, &result) in values.iter().zip(parts.results) {
             converted.push(if lists.contains(result) {
-                b.list(op, &[value])?
+                change(b, value)?
             } else {
                 value
             });
@@ -152,16 +168,16 @@ fn carry_lists(r: &mut Rebuilder, b: &mut Builder, op: OpId, lists: &ValueSet) -
     };
 
     let inits = r.values(b, parts.inits);
-    let inits = convert(b, &inits, ListOp::FromTensor)?;
+    let inits = convert(b, &inits, as_list)?;
     let results = r.build_loop(b, op, &inits, |r, b, part, arguments| {
-        let arguments = convert(b, arguments, ListOp::Stack)?;
+        let arguments = convert(b, arguments, stacked)?;
         if part == Part::Cond {
             return r.replay(b, parts.cond_region, &arguments);
         }
         let yields = r.replay(b, parts.body_region, &arguments)?;
-        convert(b, &yields, ListOp::FromTensor)
+        convert(b, &yields, as_list)
     })?;
 
-    r.define(parts.results, &convert(b, &results, ListOp::Stack)?);
+    r.define(parts.results, &convert(b, &results, stacked)?);
     Ok(())
 }

@@ -270,6 +270,9 @@ impl<'t> Parser<'_, 't> {
                 has_effect,
                 ..SourceOp::new(name, options(lexer, Lexer::attr)?)
             })),
+            ("onnx", name) => Some(Kind::Onnx(
+                SourceOp::new(name, options(lexer, Lexer::attr)?).into(),
+            )),
             ("tfl", "while") => Some(Kind::While),
             ("tfl", "if") => Some(Kind::If),
             ("tfl", name) => builtin(lexer, name)?.map(Kind::Tfl),

@@ -177,6 +177,10 @@ impl Printer<'_, '_> {
     /// The op's name, and its options as `key = value`.
     fn head(&self, kind: &Kind) -> (String, Vec<String>) {
         match kind {
+            Kind::Onnx(op) => {
+                let attrs = op.attrs.iter().map(|(key, attr)| option(key, attr));
+                (format!("onnx.{}", op.name.escape_debug()), attrs.collect())
+            }
             Kind::Tf(op) => {
                 let effect = if op.has_effect { "!" } else { "" };
                 let attrs = op.attrs.iter().map(|(key, attr)| option(key, attr));

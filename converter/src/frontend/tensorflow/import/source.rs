@@ -240,7 +240,7 @@ fn describe_foreign(bytes: &[u8]) -> &'static str {
     {
         "this is a .keras archive; load it in Keras and write a SavedModel with model.export(folder)"
     } else if starts_with(&[b"PK\x03\x04"]) && mentions(b"data.pkl") {
-        "this is a PyTorch file; tflconv reads TensorFlow models only"
+        "this is a PyTorch file; load it in PyTorch and write an ONNX model with torch.onnx.export"
     } else if starts_with(&[b"PK\x03\x04", b"\x1f\x8b"]) || bytes.get(257..262) == Some(b"ustar") {
         "this is an archive; unpack it, and name the model inside"
     } else if starts_with(&[b"ML\xefR", b"module", b"func", b"#loc", b"\"builtin.module"])
@@ -254,17 +254,8 @@ fn describe_foreign(bytes: &[u8]) -> &'static str {
         "this is a web page or XML, not a model; the download may have failed"
     } else if starts_with(&[b"{"]) {
         "this is JSON, not a GraphDef or SavedModel; export the model from TensorFlow as a SavedModel"
-    } else if matches!(
-        bytes,
-        [
-            0x08,
-            2..=20,
-            0x12 | 0x1a | 0x22 | 0x28 | 0x32 | 0x3a | 0x42,
-            ..
-        ]
-    ) {
-        // The first field is a version in both formats, and that of a SavedModel is 1.
-        "this is an ONNX model; tflconv reads TensorFlow models only, so convert it to a SavedModel first"
+    } else if crate::frontend::onnx::starts_model(bytes) {
+        "this is an ONNX model, which is read only by its own name, and not from a pipe or a folder"
     } else if matches!(bytes, [0x0a, ..] | [0x08, 1, 0x12, ..]) && text::as_text(bytes) == Ok(None)
     {
         "the file is damaged or cut short"

@@ -36,15 +36,7 @@ pub fn supported_ops() -> impl Iterator<Item = (&'static str, Vec<&'static str>)
     let earlier = RESOLVED_EARLIER
         .iter()
         .map(|(title, names)| (*title, names.split(' ').collect()));
-    let lowered = FAMILIES.iter().map(|(title, family)| {
-        let mut names = Vec::new();
-        for (row, _) in *family {
-            names.extend_from_slice(row);
-        }
-        names.sort_unstable();
-        (*title, names)
-    });
-    earlier.chain(lowered)
+    earlier.chain(crate::frontend::lowering::catalog(FAMILIES))
 }
 
 #[cfg(test)]

@@ -1,8 +1,5 @@
 //! The lowerings of TensorFlow's ops, by family.
 
-#[macro_use]
-mod rows;
-
 mod activations;
 mod audio;
 mod catalog;
@@ -79,5 +76,5 @@ const FAMILIES: &[(&str, Family)] = &[
 
 pub(crate) fn lower(module: &mut Module) -> Result<()> {
     static TABLE: LazyLock<Table> = LazyLock::new(|| lowering::table(FAMILIES));
-    lowering::lower_module(module, &TABLE)
+    lowering::lower_module(module, &TABLE, None)
 }
