@@ -34,3 +34,6 @@ pub use read::{FormatError, read, read_any};
 pub use roles::{Class, Count, Operand, Role};
 pub use wire::{Activation, Combiner, DType, LshKind, Padding};
 pub use write::{ALIGNMENT, BufferSource, write};
+
+/// How deeply loops and branches may nest, in the converter and in the interpreter.
+pub const MAX_NESTING: usize = 200;

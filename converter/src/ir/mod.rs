@@ -40,5 +40,5 @@ pub(crate) use verify_quantized::may_move;
 /// A shared name of a function, node or attribute.
 pub(crate) type Name = std::sync::Arc<str>;
 
-/// How deeply regions may nest. Passes recurse on regions, so this bounds their stack.
-pub(crate) const MAX_NESTING: usize = 200;
+/// Passes recurse on regions, so this bounds their stack.
+pub(crate) use tflconv_schema::MAX_NESTING;

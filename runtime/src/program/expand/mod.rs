@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use smallvec::smallvec;
 use tflconv_schema::model::{Model, Operator, Signature, Subgraph};
-use tflconv_schema::{DType, Op, Role};
+use tflconv_schema::{DType, MAX_NESTING, Op, Role};
 
 use super::check::Kernels;
 use super::{
@@ -15,8 +15,6 @@ use super::{
 use crate::error::{Result, ensure, error};
 use crate::kernels::Choice;
 
-/// How deep subgraphs may call one another: as deep as the converter nests them.
-const MAX_DEPTH: usize = 200;
 /// Subgraphs that are called from several places may grow a model by this factor,
 const MAX_GROWTH: usize = 16;
 /// or else to this size.
@@ -184,9 +182,9 @@ impl<'a> Expander<'a> {
             "subgraph {subgraph} calls itself"
         );
         ensure!(
-            self.callers.len() <= MAX_DEPTH,
+            self.callers.len() <= MAX_NESTING,
             Unsupported,
-            "subgraphs are nested more than {MAX_DEPTH} deep"
+            "subgraphs are nested more than {MAX_NESTING} deep"
         );
 
         let budget = self.budget.checked_sub(weight(graph));
