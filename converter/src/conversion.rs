@@ -33,7 +33,6 @@ pub fn convert(path: impl AsRef<Path>, options: &Options) -> Result<Conversion> 
 }
 
 /// As [`convert`], showing `observe` the name of each stage and the IR after it.
-
 pub fn convert_observed(
     path: &Path,
     options: &Options,
@@ -90,7 +89,6 @@ pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -
 }
 
 /// Parses and verifies the text form of the IR, and prints it again.
-
 pub fn reprint_ir(text: &str) -> Result<String> {
     let module = ir::text::parse(text)?;
     ir::verify(&module).map(|()| module.to_string())
@@ -130,7 +128,6 @@ impl Conversion {
     }
 
     /// As [`Conversion::save`], for whatever `write` writes, such as the IR.
-
     pub fn save_with<T>(
         &self,
         path: &Path,

@@ -28,8 +28,12 @@ pub(crate) use import::{File, import};
 pub(crate) use legalize::{is_flex, open_regions};
 pub(super) use lists::recover_lists;
 
-/// Entries of the metadata that refer to tensors and operators by their numbers, which change.
-const STALE_METADATA: [&str; 2] = ["OfflineMemoryAllocation", "model_control_dependencies"];
+/// Entries of the metadata that tell how the old file is laid out, or refer to its tensors and operators by number.
+const STALE_METADATA: [&str; 3] = [
+    "buffer_location",
+    "OfflineMemoryAllocation",
+    "model_control_dependencies",
+];
 
 /// The entry that describes each input and output.
 const MODEL_METADATA: &str = "TFLITE_METADATA";
