@@ -19,19 +19,13 @@ from typing import Any
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from recordings import DATA, decoded
 
-DATA = Path(__file__).resolve().parent.parent / "tests" / "operators"
 SECONDS = 60
 PLAIN = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
 RESOLVERS = {"with XNNPACK": OpResolverType.AUTO, "without XNNPACK": PLAIN}
 
 Case = dict[str, Any]
-
-
-def decoded(tensor: dict[str, Any]) -> Any:
-    if tensor["type"] == "string":
-        return np.array([text.encode() for text in tensor["strings"]], np.bytes_).reshape(tensor["shape"])
-    return np.frombuffer(bytes.fromhex(tensor["hex"]), tensor["type"]).reshape(tensor["shape"]).copy()
 
 
 def agrees(found: Any, expected: Any, tolerance: float) -> bool:
@@ -66,7 +60,7 @@ def run_fault(case: Case, model: Path, resolver: Any) -> str | None:
     except (RuntimeError, ValueError) as error:
         return None if case["fails"] else str(error)
     if case["fails"]:
-        return "it gives numbers where TensorFlow raises an error"
+        return "it gives numbers where the source raises an error"
 
     for name, tensor in zip(case["output_names"], case["outputs"], strict=True):
         if not agrees(outputs[name], decoded(tensor), case["tolerance"]):
@@ -100,8 +94,10 @@ def judge_apart(case: Case, model: Path, must_be_static: bool) -> list[str]:
 
 def check(case: Case, form: str, converter: list[str]) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
-        graph, model = Path(folder, "graph.pbtxt"), Path(folder, "model.tflite")
-        for name, text in {graph.name: case["graphs"][form], **case["files"]}.items():
+        graph, model = Path(folder, "graph"), Path(folder, "model.tflite")
+        source = case["graphs"][form]
+        graph.write_bytes(bytes.fromhex(source) if case.get("format") == "onnx" else source.encode())
+        for name, text in case["files"].items():
             Path(folder, name).write_text(text)
 
         command = [*converter, str(graph), "-o", str(model), "--outputs", ",".join(case["output_names"])]
@@ -120,11 +116,12 @@ def main() -> None:
     parser.add_argument("prefixes", nargs="*", default=[""], help="of the names of cases; by default all")
     parser.add_argument("--binaries", type=Path, default=Path("target/debug"), help="the folder of tflconv")
     parser.add_argument("--flags", default="", help="for tflconv, as in --flags=-O0")
+    parser.add_argument("--data", type=Path, default=DATA, help="the folder of the recordings")
     args = parser.parse_args()
     converter = [str(args.binaries / "tflconv"), *shlex.split(args.flags)]
 
     count, failures = 0, 0
-    for file in sorted(DATA.glob("*.jsonl.gz")):
+    for file in sorted(args.data.glob("*.jsonl.gz")):
         for case in map(json.loads, gzip.decompress(file.read_bytes()).splitlines()):
             if case["refusal"] or not case["name"].startswith(tuple(args.prefixes)):
                 continue
@@ -135,7 +132,7 @@ def main() -> None:
                 count += 1
                 failures += bool(faults)
 
-    print(f"{count - failures} of {count} graphs give TensorFlow's results in LiteRT")
+    print(f"{count - failures} of {count} graphs give their source's results in LiteRT")
     sys.exit(failures > 0 or count == 0)
 
 

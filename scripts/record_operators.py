@@ -8,22 +8,20 @@ with open sizes and without the attributes that have their default value. Needs 
 import argparse
 import collections
 import contextlib
-import gzip
 import importlib
-import json
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import recordings
 import tensorflow as tf
 from google.protobuf import text_format
 from operator_cases import FAMILIES, table
 from operator_cases.table import Case, Const, Fixed
 from tensorflow.python.framework import meta_graph, op_def_registry
 
-DATA = Path(__file__).resolve().parent.parent / "tests" / "operators"
 v1 = tf.compat.v1
 
 
@@ -112,13 +110,6 @@ def without_defaults(definition: Any) -> Any:
     return meta.graph_def
 
 
-def encoded(value: Any) -> dict[str, Any]:
-    array = np.asarray(value)
-    if array.dtype.kind in "SO":
-        return {"type": "string", "shape": array.shape, "strings": [text.decode() for text in array.flat]}
-    return {"type": array.dtype.name, "shape": array.shape, "hex": array.tobytes().hex()}
-
-
 def record(name: str, case: Case) -> dict[str, Any]:
     second = graph_of(case, True, None if case.top_level else {})
     graphs = {"top level": as_text(graph_of(case, False, None)), "open sizes": as_text(without_defaults(second))}
@@ -140,9 +131,9 @@ def record(name: str, case: Case) -> dict[str, Any]:
         "ops": case.ops,
         "graphs": graphs,
         "files": case.files,
-        "inputs": {f"x{index}": encoded(array) for index, (array, _) in enumerate(fed_operands(case))},
+        "inputs": {f"x{index}": recordings.encoded(array) for index, (array, _) in enumerate(fed_operands(case))},
         "output_names": output_names(second),
-        "outputs": [encoded(output) for output in outputs],
+        "outputs": [recordings.encoded(output) for output in outputs],
         "tolerance": case.tolerance,
         "fails": case.fails,
         "refusal": case.refusal,
@@ -160,14 +151,14 @@ def record_family(family: str) -> bool:
         numbers[case.ops[0]] += 1
         name = f"{case.ops[0]}.{numbers[case.ops[0]]}"
         try:
-            lines.append(json.dumps(record(name, case)) + "\n")
+            lines.append(record(name, case))
         except (tf.errors.OpError, TypeError, ValueError) as error:
             print(f"{name}({case.about}): {' '.join(str(error).split())[-400:]}")
 
     print(f"{family}: {len(lines)} of {len(cases)} cases", flush=True)
     if len(lines) < len(cases):
         return False
-    (DATA / f"{family}.jsonl.gz").write_bytes(gzip.compress("".join(lines).encode(), mtime=0))
+    recordings.write(recordings.DATA, family, lines)
     return True
 
 

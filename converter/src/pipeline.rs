@@ -31,6 +31,7 @@ const OPTIMIZATIONS: &[(&str, Scope, Pass)] = &[
     ("idioms", Scope::All, fuse::recognize_idioms),
     // A bound must be computed outside the loop to be recognised.
     ("hoist", Scope::Loops, loops::hoist),
+    ("rotate", Scope::Loops, loops::rotate),
     ("count", Scope::Loops, loops::count),
     ("merge", Scope::Loops, loops::merge),
     // More may move once a loop is known to run.

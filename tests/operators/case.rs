@@ -10,8 +10,8 @@ use tflconv::runtime::Tensor;
 pub struct Case {
     pub name: String,
     pub ops: Vec<String>,
-    /// GraphDefs as text, each under the name of its form.
-    pub graphs: Vec<(String, String)>,
+    /// GraphDefs as text or ONNX models, each under the name of its form.
+    pub graphs: Vec<(String, Vec<u8>)>,
     pub files: Vec<(String, String)>,
     pub inputs: Vec<(String, Tensor)>,
     pub output_names: Vec<String>,
@@ -37,7 +37,14 @@ fn case(json: &Value) -> Case {
     Case {
         name: text(&json["name"]),
         ops: list(&json["ops"], text),
-        graphs: named(&json["graphs"], text),
+        graphs: named(
+            &json["graphs"],
+            if json["format"] == "onnx" {
+                hex
+            } else {
+                |json| text(json).into()
+            },
+        ),
         files: named(&json["files"], text),
         inputs: named(&json["inputs"], tensor),
         output_names: list(&json["output_names"], text),
@@ -76,8 +83,11 @@ fn tensor(json: &Value) -> Tensor {
         .replace("complex", "c")
         .replace("uint", "u")
         .replace("int", "i");
-    let hex = text(&json["hex"]);
-    let byte = |at: usize| u8::from_str_radix(&hex[at..at + 2], 16).unwrap();
-    let bytes: Vec<u8> = (0..hex.len()).step_by(2).map(byte).collect();
-    Tensor::from_bytes(dtype.parse().unwrap(), &shape, &bytes).unwrap()
+    Tensor::from_bytes(dtype.parse().unwrap(), &shape, &hex(&json["hex"])).unwrap()
+}
+
+fn hex(json: &Value) -> Vec<u8> {
+    let digits = text(json);
+    let byte = |at: usize| u8::from_str_radix(&digits[at..at + 2], 16).unwrap();
+    (0..digits.len()).step_by(2).map(byte).collect()
 }

@@ -1,6 +1,7 @@
-//! Every supported op gives TensorFlow's values, at the top level and inside a function with open sizes.
+//! Every supported op gives the values of TensorFlow or of ONNX Runtime, with known and with open sizes.
 //!
-//! `scripts/record_operators.py` writes the files beside this one. `OPERATORS=Conv2D` picks cases by prefix.
+//! `scripts/record_operators.py` and `scripts/record_onnx.py` write the files beside this one.
+//! `OPERATORS=Conv2D` or `OPERATORS=onnx.Conv` picks cases by prefix.
 
 mod case;
 mod compare;
@@ -32,15 +33,29 @@ families!(
     networks,
     signals,
     sampling,
-    state
+    state,
+    onnx_tensors,
+    onnx_layers,
+    onnx_programs,
+    onnx_layouts
 );
 
 #[test]
-fn every_supported_op_has_values() {
-    let mut missing: BTreeSet<&str> = tflconv_converter::supported_ops()
-        .flat_map(|(_, ops)| ops)
-        .collect();
-    for case in FAMILIES.iter().flat_map(|family| case::read(family)) {
+fn every_tensorflow_op_has_values() {
+    assert_covered(tflconv_converter::supported_ops(), false);
+}
+
+#[test]
+fn every_onnx_op_has_values() {
+    assert_covered(tflconv_converter::supported_onnx_ops(), true);
+}
+
+fn assert_covered(groups: impl Iterator<Item = (&'static str, Vec<&'static str>)>, is_onnx: bool) {
+    let mut missing: BTreeSet<&str> = groups.flat_map(|(_, ops)| ops).collect();
+    let families = FAMILIES
+        .iter()
+        .filter(|family| family.starts_with("onnx") == is_onnx);
+    for case in families.flat_map(|family| case::read(family)) {
         if case.fails || case.refusal.is_some() {
             continue;
         }
@@ -50,7 +65,7 @@ fn every_supported_op_has_values() {
     }
     assert!(
         missing.is_empty(),
-        "{missing:?} need a case in scripts/operator_cases; see CONTRIBUTING.md"
+        "{missing:?} need a case in scripts/operator_cases or scripts/onnx_cases; see CONTRIBUTING.md"
     );
 }
 
@@ -76,7 +91,7 @@ fn check_family(family: &str) {
     );
 }
 
-fn check(case: &Case, graph: &str) -> Result<(), String> {
+fn check(case: &Case, graph: &[u8]) -> Result<(), String> {
     let file = match (convert(case, graph), &case.refusal) {
         (Err(error), Some(words)) if error.contains(words) && error.contains(&case.ops[0]) => {
             return Ok(());
@@ -96,7 +111,7 @@ fn check(case: &Case, graph: &str) -> Result<(), String> {
     }
     match interpreter.invoke() {
         Ok(()) if case.fails => {
-            return Err("it gives numbers where TensorFlow raises an error".into());
+            return Err("it gives numbers where the source raises an error".into());
         }
         Err(_) if case.fails => return Ok(()),
         outcome => outcome.map_err(|error| error.to_string())?,
@@ -113,9 +128,9 @@ fn check(case: &Case, graph: &str) -> Result<(), String> {
     Ok(())
 }
 
-fn convert(case: &Case, graph: &str) -> Result<Vec<u8>, String> {
+fn convert(case: &Case, graph: &[u8]) -> Result<Vec<u8>, String> {
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("graph.pbtxt");
+    let path = folder.path().join("graph");
     fs::write(&path, graph).unwrap();
     for (name, text) in &case.files {
         fs::write(folder.path().join(name), text).unwrap();

@@ -203,8 +203,33 @@ impl Builder {
         Some(truths)
     }
 
-    /// Runs an op that only moves data on the positions of its operands' elements, to see where each lands.
+    /// Where the elements of an op that only moves data come from.
     fn move_elements(&self, op: &Op, operands: &[Value]) -> Option<Vec<Dims>> {
+        let data = op.positions_of(Role::Data, operands.len());
+        let elements: Vec<Dims> = data
+            .map(|position| self.integers(operands[position]))
+            .collect::<Option<_>>()?;
+        let elements = elements.concat();
+        if elements.iter().all(|&element| element == Dim::Unknown) {
+            return None;
+        }
+
+        let results = self.moved_positions(op, operands)?.into_iter();
+        Some(
+            results
+                .map(|positions| {
+                    positions
+                        .into_iter()
+                        .map(|position| elements[position as usize])
+                        .collect()
+                })
+                .collect(),
+        )
+    }
+
+    /// Runs an op that only moves data on the positions of its operands' elements, which are numbered
+    /// through all of them, to see where each lands.
+    fn moved_positions(&self, op: &Op, operands: &[Value]) -> Option<Vec<Vec<i64>>> {
         // A zero of the padding could not be told from the first position.
         if !(op.is(Class::Moves) || op.is_reshape())
             || op.is(Class::Pads)
@@ -213,37 +238,54 @@ impl Builder {
             return None;
         }
 
-        let mut elements = Vec::new();
+        let mut start = 0;
         let mut stand_ins = Vec::new();
         for (position, &operand) in operands.iter().enumerate() {
             if op.role(position) != Some(Role::Data) {
                 stand_ins.push(self.constant(operand)?.clone());
                 continue;
             }
-
-            let start = elements.len() as i64;
-            elements.extend(self.integers(operand)?);
-            let shape = self.ty(operand).ok()?.sizes()?;
+            let end = start + self.integers(operand)?.len() as i64;
             stand_ins.push(Constant::from_integers(
                 DType::I32,
-                &shape,
-                start..elements.len() as i64,
+                &self.ty(operand).ok()?.sizes()?,
+                start..end,
             ));
-        }
-        if elements.iter().all(|&element| element == Dim::Unknown) {
-            return None;
+            start = end;
         }
 
-        let mut results = Vec::new();
-        for moved in Constant::evaluate(op, &stand_ins).ok()? {
-            let positions = moved.integers()?.into_iter();
-            results.push(
-                positions
-                    .map(|position| elements[position as usize])
-                    .collect(),
-            );
+        Constant::evaluate(op, &stand_ins)
+            .ok()?
+            .iter()
+            .map(Constant::integers)
+            .collect()
+    }
+
+    /// The element of a short integer tensor at a position of its flattened form, read where it was
+    /// computed. So the vectors that it has passed through may end up unused.
+    pub fn traced_element(&mut self, mut x: Value, mut index: usize) -> Result<Value> {
+        while let Some((op, operands)) = self.builtin(x)
+            && self
+                .integers(x)
+                .is_some_and(|elements| elements[index] == Dim::Unknown)
+            && let Some([positions]) = self.moved_positions(op, operands).as_deref()
+        {
+            index = positions[index] as usize;
+            for position in op.positions_of(Role::Data, operands.len()) {
+                x = operands[position];
+                let count = self.integers(x).expect("its positions were moved").len();
+                if index < count {
+                    break;
+                }
+                index -= count;
+            }
         }
-        Some(results)
+
+        if self.rank(x)? == 0 {
+            return Ok(x);
+        }
+        let flat = self.reshape(x, &[-1])?;
+        self.element(flat, index as i64)
     }
 }
 

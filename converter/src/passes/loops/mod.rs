@@ -12,6 +12,7 @@ mod last;
 mod levels;
 mod lstm;
 mod merge;
+mod rotate;
 mod sink;
 mod stacked;
 mod unroll;
@@ -32,6 +33,7 @@ pub(crate) use hoist::hoist;
 pub(crate) use last::keep_last;
 pub(crate) use lstm::fuse_lstm;
 pub(crate) use merge::merge;
+pub(crate) use rotate::rotate;
 pub(crate) use sink::{sink_results, sink_rows};
 pub(crate) use unroll::unroll;
 

@@ -534,3 +534,20 @@ fn writes_that_start_past_the_first_element_keep_their_check() {
     "#]],
     );
 }
+
+#[test]
+fn a_test_for_the_next_iteration_moves_into_the_condition() {
+    let input = "func @f(%n: i32) {
+        %first: bool = tfl.less(i32(0), %n)
+        %go: bool, %last: i32 = tfl.while(%first, i32(0)) cond(%c: bool, %k: i32) { yield %c } body(%c: bool, %k: i32) {
+            %next: i32 = tfl.add(%k, i32(1))
+            %again: bool = tfl.less(%next, %n)
+            yield %again, %next
+        }
+        yield %last
+    }";
+    let pass = crate::passes::testing::then_prune(|module| {
+        module.functions.values_mut().try_for_each(super::rotate)
+    });
+    crate::passes::testing::check(pass, input, expect![[]]);
+}

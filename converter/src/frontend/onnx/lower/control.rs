@@ -2,7 +2,7 @@
 
 use tflconv_schema::Op;
 
-use super::integers::{as_indices, as_sizes, is_computed_from_shapes};
+use super::integers::as_indices;
 use super::{Family, Node, one};
 use crate::build::Builder;
 use crate::error::{Result, ensure};
@@ -19,11 +19,7 @@ pub(super) const LOWERINGS: Family = &[
 fn trip_count(node: &Node, b: &mut Builder) -> Result<Values> {
     let [count] = node.inputs()?;
     let count = b.reshape(count, &[])?;
-    one(if is_computed_from_shapes(b, count) {
-        as_sizes(b, count)
-    } else {
-        as_indices(b, count)
-    })
+    one(as_indices(b, count))
 }
 
 fn steps(node: &Node, b: &mut Builder) -> Result<Values> {

@@ -112,6 +112,16 @@ fn convolve_transposed(node: &Node, b: &mut Builder) -> Result<Values> {
     }
 
     let filter = taps_first(b, weights)?;
+    if is_same_padding(b, &geometry, &growth) {
+        let mut sizes = Vec::new();
+        for (index, axis) in geometry.axes.iter().enumerate() {
+            let size = b.size_on(x, index as i64 + 1)?;
+            sizes.push(b.mul(size, axis.stride)?);
+        }
+        let y = transposed_convolution(b, x, filter, &geometry.window(Padding::Same), &sizes, 1)?;
+        return one(finish(b, &geometry, y, bias));
+    }
+
     let y = transposed_convolution(
         b,
         x,
@@ -131,6 +141,16 @@ fn convolve_transposed(node: &Node, b: &mut Builder) -> Result<Values> {
     };
     let y = pad_spatial(b, y, &growth, None)?;
     one(finish(b, &geometry, y, bias))
+}
+
+/// Whether the builtin can cut the margins itself, which leaves a stride of positions for each one of the input.
+fn is_same_padding(b: &Builder, geometry: &Geometry, growth: &[Margins]) -> bool {
+    growth.iter().enumerate().all(|(index, margins)| {
+        let excess = geometry.span(index) - geometry.axes[index].stride;
+        let cuts = [excess / 2, excess - excess / 2];
+        excess >= 0
+            && margins.map(|margin| b.splat_value(margin)) == cuts.map(|cut| Some(-f64::from(cut)))
+    })
 }
 
 /// What the result has more than the full one, before and after each axis. Usually that is negative.

@@ -1,5 +1,6 @@
 //! Ops that read at indices, or find them. An index may count from the end, and one out of range fails the run.
 
+use tflconv_schema::shape::axis_index;
 use tflconv_schema::{DType, Dim, Op};
 
 use super::integers::{as_indices, from_start};
@@ -7,7 +8,7 @@ use super::{Family, Node, one, require_rank};
 use crate::build::Builder;
 use crate::build::formula::*;
 use crate::build::recipes::operands::{as_rows, true_positions};
-use crate::error::{Result, bail, ensure};
+use crate::error::{OrRefuse, Result, bail, ensure};
 use crate::ir::{Constant, Value, Values};
 
 pub(super) const LOWERINGS: Family = &[
@@ -164,11 +165,8 @@ fn one_hot(node: &Node, b: &mut Builder) -> Result<Values> {
     };
     let indices = from_start(b, indices, depth)?;
 
-    let axis =
-        tflconv_schema::shape::axis_index(node.attr_or::<i64>("axis", -1)?, b.rank(indices)? + 1);
-    let op = Op::OneHot {
-        axis: crate::error::OrRefuse::or_refuse(axis)? as i32,
-    };
+    let axis = axis_index(node.attr_or::<i64>("axis", -1)?, b.rank(indices)? + 1).or_refuse()?;
+    let op = Op::OneHot { axis: axis as i32 };
     let operands = [indices, depth, b.element(values, 1)?, b.element(values, 0)?];
     b.emit_all(op, &operands)
 }

@@ -12,7 +12,7 @@ use tflconv_schema::{Class, DType, Dim, Op, Role, TensorType};
 use crate::build::Builder;
 use crate::build::formula::*;
 use crate::build::recipes::operands::narrow_indices;
-use crate::error::Result;
+use crate::error::{Result, bail};
 use crate::ir::{Value, Values};
 
 /// How far back the computation of a size is followed.
@@ -173,36 +173,14 @@ pub(super) fn as_indices(b: &mut Builder, x: Value) -> Result<Value> {
 pub(super) fn scalars(b: &mut Builder, vector: Value, what: &str) -> Result<Vec<Value>> {
     let vector = b.reshape(vector, &[-1])?;
     let Some(elements) = b.integers(vector) else {
-        crate::error::bail!(
+        bail!(
             "{what} is {}, but must be a short vector of known length",
             b[vector].ty
         )
     };
     (0..elements.len())
-        .map(|index| element(b, vector, index))
+        .map(|index| b.traced_element(vector, index))
         .collect()
-}
-
-/// Looks through the vectors that exporters join from single sizes.
-fn element(b: &mut Builder, vector: Value, mut index: usize) -> Result<Value> {
-    match b.builtin(vector) {
-        Some((Op::Concatenation { .. }, parts)) => {
-            for part in Values::from(parts) {
-                let Some(length) = b.dims(part)?[0].known() else {
-                    break;
-                };
-                if index < length as usize {
-                    return element(b, part, index);
-                }
-                index -= length as usize;
-            }
-            unreachable!("the parts of a vector of known length have known lengths")
-        }
-        Some((op, operands)) if op.is_reshape() && b.ty(operands[0])?.rank() == Some(0) => {
-            Ok(operands[0])
-        }
-        _ => b.element(vector, index as i64),
-    }
 }
 
 /// What is known of an `i32` scalar.
@@ -212,6 +190,18 @@ pub(super) fn known(b: &Builder, scalar: Value) -> Dim {
         .unwrap_or(Dim::Unknown)
 }
 
+/// Whether every element of `lengths` is certain to be the scalar `size`.
+pub(super) fn are_all(b: &Builder, lengths: Value, size: Value) -> bool {
+    let repeated = match b.builtin(lengths) {
+        Some((Op::Fill, &[_, source]) | (Op::BroadcastTo | Op::Tile, &[source, _])) => source,
+        _ => lengths,
+    };
+    let size = known(b, size);
+    b.integers(repeated)
+        .is_some_and(|all| all.iter().all(|length| length.is_same(size)))
+}
+
+/// Whether no element is negative, as far as that is plain to see.
 pub(super) fn is_natural(b: &Builder, x: Value) -> bool {
     if let Some(numbers) = b.constant_integers(x) {
         return numbers.iter().all(|&number| number >= 0);
@@ -225,6 +215,9 @@ pub(super) fn is_natural(b: &Builder, x: Value) -> bool {
 
     match b.builtin(x) {
         Some((Op::ArgMax { .. } | Op::ArgMin { .. } | Op::Where, _)) => true,
+        Some((Op::Maximum, &[x, y])) => [x, y]
+            .iter()
+            .any(|&x| b.splat_value(x).is_some_and(|bound| bound >= 0.0)),
         Some((Op::TopKV2, _)) => b.producer(x).is_some_and(|op| b[op].results[1] == x),
         Some((Op::Range, &[start, _, step])) => is_natural(b, start) && is_natural(b, step),
         Some((Op::Cast { to: DType::I64 }, &[source])) => {

@@ -3,6 +3,7 @@
 use smallvec::smallvec;
 use tflconv_schema::{DType, Dim, Op};
 
+use super::shapes::on_image;
 use super::{Family, Node, one, require_opset_7};
 use crate::build::Builder;
 use crate::build::formula::*;
@@ -193,7 +194,6 @@ fn local_response(node: &Node, b: &mut Builder) -> Result<Values> {
         size > 0 && size % 2 == 1,
         "size = {size} is not supported, only odd ones"
     );
-    super::require_rank(b, x, 4, "the input")?;
 
     let op = Op::LocalResponseNormalization {
         radius: size / 2,
@@ -201,7 +201,5 @@ fn local_response(node: &Node, b: &mut Builder) -> Result<Values> {
         alpha: node.attr_or("alpha", 1e-4f32)? / size as f32,
         beta: node.attr_or("beta", 0.75)?,
     };
-    let image = b.move_axis(x, 1, 3)?;
-    let image = b.emit(op, &[image])?;
-    one(b.move_axis(image, 3, 1))
+    one(on_image(b, x, op))
 }

@@ -1,11 +1,13 @@
 //! Padding, where a negative margin crops.
 
-use tflconv_schema::Op;
+use tflconv_schema::shape::slicing::Masks;
+use tflconv_schema::{DType, Op};
 
 use super::integers::{as_indices, as_sizes, is_natural, scalars};
 use super::{Family, Node, axis_positions, constant_input_or_attr, one};
 use crate::build::Builder;
 use crate::build::formula::*;
+use crate::build::recipes::slices::Subscripts;
 use crate::error::{Result, ensure};
 use crate::ir::{Constant, Value, Values};
 
@@ -29,11 +31,7 @@ fn pad(node: &Node, b: &mut Builder) -> Result<Values> {
         Some(pads) => as_sizes(b, pads)?,
         None => {
             let pads: Vec<i64> = node.attr("pads")?;
-            let pads = b.literal(Constant::from_integers(
-                tflconv_schema::DType::I64,
-                &[pads.len()],
-                pads,
-            ));
+            let pads = b.literal(Constant::from_integers(DType::I64, &[pads.len()], pads));
             as_indices(b, pads)?
         }
     };
@@ -83,10 +81,7 @@ pub(super) fn pad_or_crop(
             continue;
         }
 
-        let size = b.size_on(x, axis as i64)?;
-        let start = b.compute(maximum(-before, 0))?;
-        let count = b.compute(maximum(size - start + minimum(after, 0), 0))?;
-        x = b.slice_axis(x, axis, start, count)?;
+        x = crop(b, x, axis, [before, after])?;
         added.extend([b.maximum(before, 0)?, b.maximum(after, 0)?]);
     }
 
@@ -100,6 +95,27 @@ pub(super) fn pad_or_crop(
         Mode::Edge => pad_by_gathering(b, x, &added, |position, size| clamp(position, 0, size - 1)),
         Mode::Wrap => pad_by_gathering(b, x, &added, floor_mod),
     }
+}
+
+/// Takes off what the negative ones of two margins say.
+fn crop(b: &mut Builder, x: Value, axis: usize, [before, after]: Margins) -> Result<Value> {
+    let rank = b.rank(x)?;
+    let mut begin = vec![b.int(0); rank];
+    let mut end = begin.clone();
+    let mut masks = Masks {
+        end: (1 << rank) - 1,
+        ..Masks::default()
+    };
+    begin[axis] = b.compute(maximum(-before, 0))?;
+
+    // A negative end counts from the end by itself, but 0 does not.
+    if !is_natural(b, after) {
+        masks.end ^= 1 << axis;
+        end[axis] = b.compute(select(less(after, 0), after, i32::MAX))?;
+    }
+
+    let vectors = [b.vector(&begin)?, b.vector(&end)?, b.ints(&vec![1; rank])];
+    Subscripts::new(b, vectors, masks)?.take(b, x)
 }
 
 /// `source` gives, for a position beyond an axis of a size, the one within that it repeats.

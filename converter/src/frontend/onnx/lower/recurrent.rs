@@ -7,7 +7,7 @@ use smallvec::smallvec;
 use tflconv_schema::{Dim, Op};
 
 use super::activations::{elu, hard_sigmoid};
-use super::integers::{as_sizes, known};
+use super::integers::{are_all, as_sizes};
 use super::{Family, Node, dims_of_rank, require_rank};
 use crate::build::Builder;
 use crate::build::formula::*;
@@ -278,14 +278,7 @@ fn shorter_lengths(b: &mut Builder, lengths: Value, steps: Value) -> Result<Opti
     require_rank(b, lengths, 1, "sequence_lens")?;
     let lengths = as_sizes(b, lengths)?;
 
-    let repeated = match b.builtin(lengths) {
-        Some((Op::Fill, &[_, source]) | (Op::BroadcastTo | Op::Tile, &[source, _])) => source,
-        _ => lengths,
-    };
-    let wanted = known(b, steps);
-    if b.integers(repeated)
-        .is_some_and(|all| all.iter().all(|length| length.is_same(wanted)))
-    {
+    if are_all(b, lengths, steps) {
         return Ok(None);
     }
 

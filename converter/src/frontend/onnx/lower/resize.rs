@@ -71,11 +71,7 @@ struct Target {
 
 fn resize(node: &Node, b: &mut Builder) -> Result<Values> {
     let resizer = Resizer::of(node)?;
-    let mut x = node
-        .operands
-        .first()
-        .copied()
-        .ok_or_else(|| crate::Error::new("it has no inputs"))?;
+    let ([mut x], [_, _, _]) = node.inputs_and_options()?;
     let mut targets = targets(node, b, resizer.mapping)?;
 
     let is_unchanged = |target: &Target| {
@@ -435,7 +431,6 @@ impl Resizer {
             _ => maximum(1 - distance, 0),
         };
 
-        // ONNX Runtime's smoothing filter leaves out what lies outside in any case.
         if self.excludes_outside {
             weights = select(
                 less(positions, 0) | greater_equal(positions, cast(target.old, DType::F32)),

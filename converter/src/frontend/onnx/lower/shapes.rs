@@ -3,7 +3,7 @@
 use tflconv_schema::shape::{ShapeError, axis_index};
 use tflconv_schema::{DType, Dim, Op};
 
-use super::integers::{as_sizes, is_computed_from_shapes, known, scalars, widen};
+use super::integers::{are_all, as_sizes, is_computed_from_shapes, known, scalars, widen};
 use super::{
     Family, Node, axis_positions, constant_input_or_attr, dims_of_rank, one, require_rank,
 };
@@ -44,15 +44,7 @@ pub(super) const LOWERINGS: Family = &[
         };
         one(on_image(b, x, op))
     }),
-    (&["ReverseSequence"], |node, b| {
-        let [x, lengths] = node.inputs()?;
-        let op = Op::ReverseSequence {
-            sequence_axis: node.attr_or("time_axis", 0)?,
-            batch_axis: node.attr_or("batch_axis", 1)?,
-        };
-        let lengths = as_sizes(b, lengths)?;
-        b.emit_all(op, &[x, lengths])
-    }),
+    (&["ReverseSequence"], reverse_sequence),
 ];
 
 fn shape(node: &Node, b: &mut Builder) -> Result<Values> {
@@ -210,7 +202,28 @@ fn range(node: &Node, b: &mut Builder) -> Result<Values> {
     b.emit_all(Op::Range, &[start, limit, step])
 }
 
-fn on_image(b: &mut Builder, x: Value, op: Op) -> Result<Value> {
+fn reverse_sequence(node: &Node, b: &mut Builder) -> Result<Values> {
+    let [x, lengths] = node.inputs()?;
+    let sequence_axis: i32 = node.attr_or("time_axis", 0)?;
+    let batch_axis = node.attr_or("batch_axis", 1)?;
+    let lengths = as_sizes(b, lengths)?;
+
+    let steps = b.size_on(x, sequence_axis.into())?;
+    if are_all(b, lengths, steps) {
+        let axes = b.ints(&[sequence_axis.into()]);
+        return b.emit_all(Op::ReverseV2, &[x, axes]);
+    }
+    b.emit_all(
+        Op::ReverseSequence {
+            sequence_axis,
+            batch_axis,
+        },
+        &[x, lengths],
+    )
+}
+
+/// Applies a builtin that wants the channels last.
+pub(super) fn on_image(b: &mut Builder, x: Value, op: Op) -> Result<Value> {
     require_rank(b, x, 4, "the input")?;
     let image = b.move_axis(x, 1, 3)?;
     let image = b.emit(op, &[image])?;

@@ -4,7 +4,7 @@ use tflconv_schema::shape::MAX_RANK;
 use tflconv_schema::shape::slicing::Masks;
 use tflconv_schema::{Dim, Op};
 
-use super::integers::{as_indices, as_sizes, is_computed_from_shapes, known, scalars};
+use super::integers::{as_indices, as_sizes, known, scalars};
 use super::{Family, Node, axis_positions, constant_input_or_attr, one};
 use crate::build::Builder;
 use crate::build::formula::*;
@@ -29,25 +29,9 @@ fn bounds(
             .collect());
     };
 
-    let is_size = b.constant(list).is_none()
-        && is_computed_from_shapes(b, list)
-        && !has_huge_element(b, list);
-    let list = if is_size {
-        as_sizes(b, list)?
-    } else {
-        as_indices(b, list)?
-    };
-    scalars(b, list, name)
-}
-
-/// Exporters write the ends of the 64-bit range for "to the end".
-fn has_huge_element(b: &Builder, list: Value) -> bool {
-    let is_huge = |dim: &Dim| {
-        dim.known()
-            .is_some_and(|number| i32::try_from(number).is_err())
-    };
-    b.integers(list)
-        .is_some_and(|elements| elements.iter().any(is_huge))
+    // One by one, so that a huge end does not hide what is known of the others.
+    let wide = scalars(b, list, name)?;
+    wide.into_iter().map(|bound| as_indices(b, bound)).collect()
 }
 
 fn slice(node: &Node, b: &mut Builder) -> Result<Values> {
@@ -73,6 +57,7 @@ fn slice(node: &Node, b: &mut Builder) -> Result<Values> {
         dims.len() <= MAX_RANK.min(31),
         "the input has too many axes"
     );
+    let element_size = b.dtype(x)?.size().unwrap_or(1) as i64;
     let whole = (1 << dims.len()) - 1;
     let mut masks = Masks {
         begin: whole,
@@ -95,13 +80,20 @@ fn slice(node: &Node, b: &mut Builder) -> Result<Values> {
             begin[axis] = b.compute(maximum(starts[entry], -size))?;
         }
 
+        // Exporters write a number for "to the end" that no tensor of this type could reach.
         let stop = known(b, ends[entry]);
-        if stop != Dim::Known(i32::MAX.into()) && !(is_forward && stop.is_same(dims[axis])) {
+        let is_beyond = stop
+            .known()
+            .is_some_and(|stop| stop >= i64::from(i32::MAX) / element_size);
+        if stop != Dim::Known(i32::MAX.into())
+            && !(is_forward && (is_beyond || stop.is_same(dims[axis])))
+        {
             masks.end &= !(1 << axis);
-            end[axis] = b.maximum(ends[entry], -i32::MAX)?;
-            if b.constant(ends[entry]).is_none() {
-                end[axis] = ends[entry];
-            }
+            end[axis] = match stop {
+                // LiteRT's kernel adds the size to this.
+                Dim::Known(stop) => b.int(stop.max((-i32::MAX).into())),
+                Dim::Symbol(_) | Dim::Unknown => ends[entry],
+            };
         }
     }
 
