@@ -11,8 +11,9 @@ use crate::context::{Context, Remarks};
 use crate::error::{Error, Result, bail};
 use crate::export::{self, Buffers, write_atomically};
 use crate::ir::{self, Module};
+use crate::passes::stream;
 use crate::summary::summary;
-use crate::{Options, archive, pipeline, quantize};
+use crate::{Options, StreamInfo, archive, pipeline, quantize};
 
 /// Passes recurse on regions, so they get a stack that is sure to hold the deepest nesting allowed.
 const STACK_BYTES: usize = 64 << 20;
@@ -25,6 +26,7 @@ pub struct Conversion {
     archive: Option<Bytes>,
     remarks: Remarks,
     sources: Vec<PathBuf>,
+    stream: Option<StreamInfo>,
 }
 
 /// Converts the model at `path`: a GraphDef, a meta graph, a SavedModel or a `.tflite` file.
@@ -40,6 +42,7 @@ pub fn convert_observed(
 ) -> Result<Conversion> {
     on_large_stack(|| {
         quantize::check_options(options)?;
+        stream::check_options(options)?;
 
         let mut observer = |stage: &str, module: &Module| observe(stage, module);
         let mut cx = Context::new(options).observed_by(&mut observer);
@@ -58,6 +61,7 @@ pub fn convert_observed(
         export::finish(&mut model, &mut buffers, &module)?;
 
         Ok(Conversion {
+            stream: StreamInfo::of_module(&module),
             model,
             buffers,
             archive: module.attachments.archive,
@@ -107,7 +111,22 @@ impl Conversion {
 
     /// A few lines on the file, once `bytes` of it are written to `path`: its size, its loops and its signatures.
     pub fn summary(&self, path: &Path, bytes: u64) -> String {
-        summary(&self.model, self.remarks.loop_values, path, bytes)
+        let mut text = summary(&self.model, self.remarks.loop_values, path, bytes);
+        for line in self
+            .stream
+            .iter()
+            .map(StreamInfo::to_string)
+            .collect::<String>()
+            .lines()
+        {
+            text += &format!("  {line}\n");
+        }
+        text
+    }
+
+    /// How to feed the file and read its results, if it streams.
+    pub fn stream(&self) -> Option<&StreamInfo> {
+        self.stream.as_ref()
     }
 
     /// Writes the `.tflite` file, and returns its size. The same source always gives the same bytes.

@@ -32,6 +32,12 @@ pub struct Options {
     pub optimize: bool,
     /// Whether the source's `Assert` and `CheckNumerics` nodes stay, and fail a run that breaks them.
     pub checks: bool,
+    /// The inputs that come a chunk at a time, each with its time axis. Empty: the model takes whole sequences.
+    pub stream: Vec<(String, usize)>,
+    /// The frames that each call of a streamed model brings. `None`: the fewest that fit its strides.
+    pub chunk: Option<usize>,
+    /// Whether each variable becomes an input and an output, which the caller carries from call to call.
+    pub external_state: bool,
     /// How weights and activations are stored.
     pub quantization: Quantization,
     /// Typical inputs. [`Quantization::Int8`] takes its ranges from them, and every mode reports its error on them.
@@ -60,6 +66,9 @@ impl Default for Options {
             prune: true,
             optimize: true,
             checks: true,
+            stream: Vec::new(),
+            chunk: None,
+            external_state: false,
             quantization: Quantization::None,
             calibration: Vec::new(),
             input_type: EndType::Float32,

@@ -7,8 +7,9 @@ use crate::error::Result;
 use crate::frontend::{self, Format};
 use crate::ir::{Function, Module};
 use crate::passes::dead_variables::drop_unread_variables;
-use crate::passes::{fuse, layout, lists, loops};
-use crate::{Options, Quantization, quantize, target};
+use crate::passes::external_state::make_state_external;
+use crate::passes::{fuse, layout, lists, loops, stream};
+use crate::{Options, Quantization, StreamInfo, quantize, target};
 
 /// The functions that an optimisation is for.
 #[derive(Clone, Copy)]
@@ -56,9 +57,9 @@ pub fn stage_names() -> impl Iterator<Item = &'static str> {
     let optimizations = OPTIMIZATIONS.iter().map(|(name, ..)| *name);
     frontend::STAGES
         .into_iter()
-        .chain(["unread"])
+        .chain(["stream", "unread"])
         .chain(optimizations)
-        .chain(["lists", "kernels", "quantize", "fit"])
+        .chain(["lists", "kernels", "quantize", "external-state", "fit"])
 }
 
 /// The model at `path`, as a module that is ready for export.
@@ -72,6 +73,10 @@ pub(crate) fn run(path: &Path, cx: &mut Context) -> Result<Module> {
 
 /// All that follows a front end.
 pub(crate) fn compile(module: &mut Module, cx: &mut Context) -> Result<()> {
+    // First, so that the optimiser works on the loops of one call, and hides no loop over time.
+    stream::stream(module, cx)?;
+    cx.finish("stream", module);
+
     optimize(module, cx)?;
 
     // After the optimiser, which wants to see reads and writes, not buffers.
@@ -86,6 +91,12 @@ pub(crate) fn compile(module: &mut Module, cx: &mut Context) -> Result<()> {
     // After the target has chosen the ops, and before it adds the copies that depend on their types.
     quantize::quantize(module, cx)?;
     cx.finish("quantize", module);
+
+    if cx.options.external_state {
+        make_state_external(module)?;
+    }
+    StreamInfo::measure_state(module);
+    cx.finish("external-state", module);
 
     target::fit_subgraphs(module, cx)?;
     cx.finish("fit", module);

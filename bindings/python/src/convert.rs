@@ -29,6 +29,9 @@ pub struct Settings {
     prune: bool,
     optimize: bool,
     checks: bool,
+    stream: Vec<(String, usize)>,
+    chunk: Option<usize>,
+    external_state: bool,
     quantize: String,
     input_type: String,
     output_type: String,
@@ -76,6 +79,9 @@ impl Settings {
         options.prune = self.prune;
         options.optimize = self.optimize;
         options.checks = self.checks;
+        options.stream = self.stream;
+        options.chunk = self.chunk;
+        options.external_state = self.external_state;
         options.quantization = choose("quantize", &self.quantize, &modes)?;
         options.input_type = choose("the input type", &self.input_type, &types)?;
         options.output_type = choose("the output type", &self.output_type, &types)?;

@@ -13,6 +13,7 @@ use super::print;
 use super::quantize::QuantizeFlags;
 use super::source::SourceFlags;
 use super::status::{Status, with_status};
+use super::stream::StreamFlags;
 
 const PASSES: &str = "Passes";
 
@@ -30,6 +31,9 @@ pub struct Arguments {
     quiet: bool,
     #[command(flatten)]
     source: SourceFlags,
+
+    #[command(flatten)]
+    stream: StreamFlags,
     #[command(flatten)]
     quantize: QuantizeFlags,
     /// Keep the functions of loops and branches whole, as subgraphs under their own names
@@ -64,6 +68,7 @@ impl Arguments {
         options.inline = !self.no_inline;
         options.prune = !self.no_prune;
         options.optimize = self.level > 0;
+        self.stream.apply(&mut options);
         self.quantize.apply(&mut options)?;
         let runs = status.clone();
         options.progress = Some(Progress::new(move |done, total| {

@@ -6,6 +6,7 @@ mod legacy;
 mod quantize;
 mod source;
 mod status;
+mod stream;
 mod verify;
 
 use std::error::Error;

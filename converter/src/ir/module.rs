@@ -31,6 +31,20 @@ pub(crate) struct Attachments {
 }
 
 impl Module {
+    /// Adds `func`, which has no arguments, and a signature that enters it.
+    pub fn add_signature(&mut self, key: &str, func: Function, outputs: Vec<String>) {
+        let mut name = String::from(key);
+        while self.functions.contains_key(&*name) {
+            name.push('_');
+        }
+        self.functions.insert(name.as_str().into(), func);
+        self.signatures.push(Signature {
+            key: key.into(),
+            function: name.into(),
+            inputs: Vec::new(),
+            outputs,
+        });
+    }
     /// Forgets the variables and tables that no state op refers to.
     pub fn drop_unused_resources(&mut self) {
         let old = std::mem::take(&mut self.resources);

@@ -3,6 +3,7 @@
 pub(crate) mod constant_variables;
 pub(crate) mod dead_variables;
 pub(crate) mod dedup_signatures;
+pub(crate) mod external_state;
 pub(crate) mod forward;
 pub(crate) mod fuse;
 pub(crate) mod inline;
@@ -10,6 +11,7 @@ pub(crate) mod layout;
 pub(crate) mod lists;
 pub(crate) mod loops;
 pub(crate) mod prune;
+pub(crate) mod stream;
 #[cfg(test)]
 pub(crate) mod testing;
 

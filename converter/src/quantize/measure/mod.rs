@@ -15,7 +15,7 @@ use super::range::Ranges;
 use crate::error::{Error, Result};
 use crate::export::export;
 use crate::ir::Module;
-use crate::{Options, target};
+use crate::{Options, StreamInfo, target};
 use compare::Comparison;
 use samples::Run;
 
@@ -72,7 +72,13 @@ impl<'a> Reference<'a> {
         let float = Executable::new(module, options)?;
         let signatures = float.exported.signatures.iter();
         let subgraphs: Vec<usize> = signatures.map(|signature| signature.subgraph).collect();
-        let runs = samples::runs(&options.calibration, float.loaded.signatures(), &subgraphs)?;
+        let stream = StreamInfo::of_module(module);
+        let runs = samples::runs(
+            &options.calibration,
+            float.loaded.signatures(),
+            &subgraphs,
+            stream.as_ref(),
+        )?;
         Ok(Self {
             float,
             runs,

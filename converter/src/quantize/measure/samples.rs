@@ -4,8 +4,10 @@ use tflconv_runtime::{Interpreter, Signature, Tensor, TensorInfo, plain};
 use tflconv_schema::TensorType;
 
 use super::failure;
-use crate::Sample;
 use crate::error::{Error, Result, bail, ensure};
+use crate::passes::stream::feed::copied;
+use crate::passes::stream::info::RESET;
+use crate::{Sample, StreamInfo, StreamSignature};
 
 /// A sample as the inputs of one signature.
 pub(super) struct Run<'a> {
@@ -45,10 +47,11 @@ pub(super) fn runs<'a>(
     samples: &'a [Sample],
     signatures: &[Signature],
     subgraphs: &[usize],
+    stream: Option<&StreamInfo>,
 ) -> Result<Vec<Run<'a>>> {
     let mut runs = Vec::new();
     for sample in samples {
-        let own = runs_of(sample, signatures, subgraphs);
+        let own = runs_of(sample, signatures, subgraphs, stream);
         runs.extend(
             own.map_err(|error| error.within(format_args!("calibration sample {}", sample.name)))?,
         );
@@ -60,6 +63,7 @@ fn runs_of<'a>(
     sample: &'a Sample,
     signatures: &[Signature],
     subgraphs: &[usize],
+    stream: Option<&StreamInfo>,
 ) -> Result<Vec<Run<'a>>> {
     let mut runs: Vec<Run> = Vec::new();
     for (index, signature) in signatures.iter().enumerate() {
@@ -72,6 +76,15 @@ fn runs_of<'a>(
         let Some(arrays) = arrays_for(sample, signature, index == 0) else {
             continue;
         };
+
+        if let Some(streamed) = stream.and_then(|stream| stream.signature(&signature.key)) {
+            runs.extend(chunk_runs(sample, arrays, streamed, signatures, index)?);
+            continue;
+        }
+        // Having no inputs, it would be served by every chunk, and keep the state from ever growing.
+        if stream.is_some() && signature.key == RESET {
+            continue;
+        }
 
         let mut inputs = Vec::new();
         for (array, input) in arrays.into_iter().zip(&signature.inputs) {
@@ -88,6 +101,53 @@ fn runs_of<'a>(
     let is_used = |run: &Run| !run.inputs.is_empty() || sample.arrays.is_empty();
     if !runs.iter().any(is_used) {
         return Err(mismatch(sample, signatures));
+    }
+    Ok(runs)
+}
+
+/// A sample of one chunk goes on from the sample before it. A longer one is a stream of its own, less any odd frames.
+fn chunk_runs<'a>(
+    sample: &'a Sample,
+    arrays: Vec<&Tensor>,
+    streamed: &StreamSignature,
+    signatures: &[Signature],
+    signature: usize,
+) -> Result<Vec<Run<'a>>> {
+    let declared = &signatures[signature].inputs;
+    let mut named = Vec::new();
+    for (input, array) in declared.iter().zip(arrays) {
+        named.push((input.name.clone(), copied(array.view())?));
+    }
+    let length = streamed.length_of(&named)?;
+    let chunk = streamed.chunk;
+    ensure!(
+        length >= chunk,
+        "it has {length} frames, fewer than the chunk of {chunk}"
+    );
+
+    let mut runs = Vec::new();
+    if length > chunk
+        && let Some(reset) = signatures
+            .iter()
+            .position(|signature| signature.key == RESET)
+    {
+        runs.push(Run {
+            sample: &sample.name,
+            signature: reset,
+            inputs: Vec::new(),
+        });
+    }
+    for call in 0..length / chunk {
+        let part = streamed.part_of(&named, call * chunk..(call + 1) * chunk)?;
+        let inputs = part
+            .iter()
+            .zip(declared)
+            .map(|((_, array), input)| checked(array, input));
+        runs.push(Run {
+            sample: &sample.name,
+            signature,
+            inputs: inputs.collect::<Result<_>>()?,
+        });
     }
     Ok(runs)
 }
