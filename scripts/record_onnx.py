@@ -17,7 +17,6 @@ from onnx_cases import FAMILIES, table
 from onnx_cases.table import Case
 from onnxruntime.capi import onnxruntime_pybind11_state as errors
 
-
 # They have no common base of their own.
 RUNTIME_ERRORS = (
     errors.Fail,

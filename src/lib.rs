@@ -1,4 +1,4 @@
-//! Converts TensorFlow models to TFLite, and runs them.
+//! Converts TensorFlow and ONNX models to TFLite, and runs them.
 //!
 //! [`convert`] takes a model's path and the [`Options`] of the command line. [`runtime`] is the interpreter.
 //!

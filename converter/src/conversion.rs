@@ -29,7 +29,7 @@ pub struct Conversion {
     stream: Option<StreamInfo>,
 }
 
-/// Converts the model at `path`: a GraphDef, a meta graph, a SavedModel or a `.tflite` file.
+/// Converts the model at `path`: a GraphDef, a meta graph, a SavedModel, an ONNX model or a `.tflite` file.
 pub fn convert(path: impl AsRef<Path>, options: &Options) -> Result<Conversion> {
     convert_observed(path.as_ref(), options, &mut |_, _| {})
 }

@@ -21,6 +21,7 @@ mod words;
 pub use conversion::{Conversion, convert, convert_observed, reprint_ir};
 pub use error::Error;
 pub use export::write_atomically;
+pub use frontend::is_onnx;
 pub use frontend::onnx::supported_onnx_ops;
 pub use frontend::tensorflow::lower::supported_ops;
 pub use inspect::{Presentation, inspect};

@@ -80,7 +80,7 @@ def branches() -> Iterator[Case]:
         n = Shape<start=1, end=2>(x) c = Equal(n, one)
         s = If(c) <then_branch = t () => (a) { a = Squeeze(x, one) }, else_branch = e () => (b) { b = Identity(x) }>"""
     yield program("If", squeeze + " y = Gemm(s, w)", x=floats(2, 1, 3), w=weights(3, 2), one=[1])
-    yield program("If", squeeze + " y = Gemm(s, w)", x=floats(2, 2, 3), w=weights(3, 2), one=[1]).but(fails=True)
+    yield program("Gemm", squeeze + " y = Gemm(s, w)", x=floats(2, 2, 3), w=weights(3, 2), one=[1]).but(fails=True)
     for size in (1, 2):
         yield program("If", squeeze + " p = Softmax<axis=1>(s) y = Flatten(p)", x=floats(2, size, 3), one=[1])
 
@@ -103,6 +103,10 @@ def sequences() -> Iterator[Case]:
 
     last = " y0 = SequenceAt(s, last) y1 = ConcatFromSequence<axis=-1>(s)"
     yield program("SplitToSequence", "s = SplitToSequence<axis=1, keepdims=0>(x)" + last, x=floats(2, 5), last=-1)
+    # As PyTorch writes unbind.
+    yield program(
+        "SplitToSequence", "s = SplitToSequence<axis=1, keepdims=0>(x, n)" + last, x=floats(2, 5), n=1, last=-1
+    )
     for lengths in (2, [1, 4]):
         yield program("SplitToSequence", "s = SplitToSequence<axis=1>(x, n)" + last, x=floats(2, 5), n=lengths, last=-1)
     yield program("Optional", "o = Optional(x) y0 = OptionalHasElement(o) y1 = OptionalGetElement(o)", x=floats(2))

@@ -2,6 +2,9 @@
 //!
 //! `DAMAGE_CASES=FIRST..END` picks the cases, and `DAMAGE_MODELS` a folder of samples like `models/`.
 
+#[path = "../operators/case.rs"]
+#[allow(dead_code, reason = "only the models are needed")]
+mod case;
 mod mutate;
 
 use std::fs::{self, File};
@@ -86,6 +89,7 @@ fn copy_model(from: &Path, to: &Path, copies: &mut Vec<PathBuf>) {
 fn damage(path: &Path, rng: &mut Rng) {
     let suited: mutate::Mutator = match path.extension().and_then(|extension| extension.to_str()) {
         Some("pb") => mutate::protobuf::mutate,
+        Some("onnx") => mutate::protobuf::mutate_onnx,
         Some("pbtxt") => mutate::text::mutate,
         Some("index") => mutate::checkpoint::mutate,
         Some("tflite") => mutate::tflite::mutate,
@@ -257,6 +261,29 @@ fn the_converter_survives_damaged_models() {
             rng,
         );
         convert(&model_in(folder), folder, rng)
+    });
+}
+
+#[test]
+fn the_converter_survives_damaged_onnx_models() {
+    let families = [
+        "onnx_tensors",
+        "onnx_layers",
+        "onnx_programs",
+        "onnx_layouts",
+        "onnx_fused",
+    ]
+    .map(case::read);
+
+    check(|folder, rng| {
+        let family = rng.choice(&families).unwrap();
+        let case = rng.choice(family).unwrap();
+        let (_, model) = rng.choice(&case.graphs).unwrap();
+
+        let copy = folder.join("model.onnx");
+        fs::write(&copy, model).unwrap();
+        damage(&copy, rng);
+        convert(&copy, folder, rng)
     });
 }
 

@@ -37,7 +37,8 @@ families!(
     onnx_tensors,
     onnx_layers,
     onnx_programs,
-    onnx_layouts
+    onnx_layouts,
+    onnx_fused
 );
 
 #[test]

@@ -22,6 +22,7 @@ pub struct Settings {
     inputs: Vec<String>,
     outputs: Vec<String>,
     input_shapes: Vec<(String, Vec<Option<usize>>)>,
+    channels_last: Vec<String>,
     signatures: Vec<String>,
     tags: Vec<String>,
     checkpoint: Option<PathBuf>,
@@ -71,6 +72,7 @@ impl Settings {
         options.inputs = self.inputs;
         options.outputs = self.outputs;
         options.input_shapes = self.input_shapes;
+        options.channels_last = self.channels_last;
         options.signatures = self.signatures;
         options.tags = self.tags;
         options.checkpoint = self.checkpoint;

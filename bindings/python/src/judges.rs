@@ -54,6 +54,7 @@ impl Judges for PythonJudges<'_> {
 
         let checkpoint = source.checkpoint.map(Path::as_os_str);
         let arguments = (
+            source.framework,
             source.path.as_os_str(),
             source.tags,
             checkpoint,

@@ -1,4 +1,4 @@
-"""Converts TensorFlow models to TFLite, loops included, and runs them.
+"""Converts TensorFlow and ONNX models to TFLite, loops included, and runs them.
 
 `convert` has the options of the command line. The other names stand in for those of `tf.lite`.
 """

@@ -26,6 +26,7 @@ def convert(
     inputs: Iterable[str] = (),
     outputs: Iterable[str] = (),
     input_shapes: Shapes | None = None,
+    channels_last: Iterable[str] = (),
     signatures: Iterable[str] = (),
     tags: Iterable[str] = (),
     checkpoint: Path | None = None,
@@ -42,7 +43,7 @@ def convert(
     output_type: EndType = "float32",
     target: Literal["litert", "micro"] = "litert",
 ) -> bytes:
-    """Convert the GraphDef, meta graph or SavedModel at `model`, and return the .tflite file.
+    """Convert the GraphDef, meta graph, SavedModel, ONNX model or .tflite file at `model`, and return the result.
 
     The keywords are the flags of `tflconv`. In a shape, None or -1 leaves a size open. A calibration sample
     has the inputs of one run: by name, or in a list for the first signature. Notes on the conversion are
@@ -55,6 +56,7 @@ def convert(
         "inputs": _names(inputs),
         "outputs": _names(outputs),
         "input_shapes": [(name, [_size(size) for size in shape]) for name, shape in (input_shapes or {}).items()],
+        "channels_last": _names(channels_last),
         "signatures": _names(signatures),
         "tags": _names(tags),
         "checkpoint": checkpoint,

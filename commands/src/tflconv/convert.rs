@@ -21,7 +21,7 @@ const PASSES: &str = "Passes";
 // clap leaves the group of a struct with flattened fields empty, and would never see it as given.
 #[group(arg = "model")]
 pub struct Arguments {
-    /// A GraphDef (.pb or .pbtxt), a .meta file, a SavedModel's folder, or a .tflite file
+    /// A GraphDef (.pb or .pbtxt), a .meta file, a SavedModel's folder, an ONNX model, or a .tflite file
     model: PathBuf,
     /// The file to write [default: the model's name with .tflite, in the current folder]
     #[arg(short, long, value_name = "FILE")]

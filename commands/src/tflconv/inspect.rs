@@ -17,7 +17,7 @@ Examples:
   tflconv inspect model.tflite --json | jq .tflite.dynamic
   tflconv inspect frozen.pb --outputs logits --svg > frozen.svg")]
 pub struct Arguments {
-    /// A TensorFlow model or a .tflite file
+    /// A TensorFlow or ONNX model, or a .tflite file
     model: PathBuf,
     /// Print the report as JSON, with nothing left out
     #[arg(long, group = "form")]

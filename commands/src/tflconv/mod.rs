@@ -20,13 +20,14 @@ pub use verify::judge;
 
 use self::judge::{Judges, NoJudges};
 
-/// Converts a TensorFlow model to a .tflite file of builtin operators.
+/// Converts a TensorFlow or ONNX model to a .tflite file of builtin operators.
 #[derive(Parser)]
 #[command(name = "tflconv", version, arg_required_else_help = true)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 #[command(after_help = "\
 Examples:
   tflconv saved_model/ -o model.tflite
+  tflconv model.onnx --channels-last image
   tflconv frozen.pb --inputs audio --outputs scores --input-shape 'audio=1,?,40'
   tflconv saved_model/ --quantize int8 --calibration samples/
   tflconv inspect model.tflite
@@ -41,11 +42,11 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Describe or draw a TensorFlow model or a .tflite file
+    /// Describe or draw a source model or a .tflite file
     Inspect(inspect::Arguments),
     /// Check that a .tflite file computes what its source does
     Verify(verify::Arguments),
-    /// List the TensorFlow ops that can be converted
+    /// List the TensorFlow and ONNX ops that can be converted
     Ops,
     /// Print a script that completes tflconv and tflrun in a shell
     #[command(after_help = "Example:\n  source <(tflconv completions bash)")]
@@ -64,8 +65,12 @@ fn print(text: &str) -> Result<(), Box<dyn Error>> {
 }
 
 fn list_of_ops() -> String {
-    tflconv_converter::supported_ops()
-        .map(|(title, names)| format!("{title}\n  {}\n", names.join("\n  ")))
+    let tensorflow = tflconv_converter::supported_ops().map(|group| ("TensorFlow", group));
+    let onnx = tflconv_converter::supported_onnx_ops().map(|group| ("ONNX", group));
+
+    tensorflow
+        .chain(onnx)
+        .map(|(format, (title, names))| format!("{format}: {title}\n  {}\n", names.join("\n  ")))
         .collect()
 }
 

@@ -10,7 +10,7 @@ type InputShape = (String, Vec<Option<usize>>);
 #[derive(Args)]
 #[command(next_help_heading = "Inputs and outputs")]
 pub struct SourceFlags {
-    /// The tensors to feed, as NODE or NODE:PORT [default: the placeholders that the outputs need]
+    /// The tensors to feed, by name or as NODE:PORT [default: the model's inputs that the outputs need]
     #[arg(long, value_name = "A,B:1", value_delimiter = ',')]
     inputs: Vec<String>,
     /// The tensors to compute [default: those of the signatures, or the graph's sinks]

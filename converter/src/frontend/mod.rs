@@ -98,6 +98,11 @@ impl Format {
     }
 }
 
+/// Whether the file at `path` starts as an ONNX model does.
+pub fn is_onnx(path: &Path) -> bool {
+    Format::of(path) == Format::Onnx
+}
+
 /// The stage `prune`. It comes before lowering, so that dead values cost no time and cannot widen a loop's types.
 fn prune_source(module: &mut Module, cx: &mut Context) {
     let declared = count_loop_values(module);

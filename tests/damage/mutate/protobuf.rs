@@ -15,6 +15,12 @@ pub(super) static OPS: LazyLock<Vec<&str>> = LazyLock::new(|| {
         .collect()
 });
 
+static ONNX_OPS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    tflconv_converter::supported_onnx_ops()
+        .flat_map(|(_, names)| names)
+        .collect()
+});
+
 #[derive(Clone)]
 struct Field {
     /// The field's number and wire type.
@@ -105,6 +111,15 @@ fn list_places<'a>(
 }
 
 pub fn mutate(file: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
+    mutate_among(file, &OPS, rng)
+}
+
+pub fn mutate_onnx(file: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
+    mutate_among(file, &ONNX_OPS, rng)
+}
+
+/// `ops` are those that may take the place of a node's own.
+fn mutate_among(file: &[u8], ops: &[&str], rng: &mut Rng) -> Option<Vec<u8>> {
     let mut root = parse(file, 0)?;
     let mut places = Vec::new();
     list_places(&root, &[], 0, &mut places);
@@ -129,12 +144,12 @@ pub fn mutate(file: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
     match rng.u8(..8) {
         0 => rearrange(siblings, rng)?,
         1..=3 => siblings[last].value = donor,
-        _ => change(&mut siblings[last].value, rng)?,
+        _ => change(&mut siblings[last].value, ops, rng)?,
     }
     Some(encode(&root))
 }
 
-fn change(value: &mut Value, rng: &mut Rng) -> Option<()> {
+fn change(value: &mut Value, ops: &[&str], rng: &mut Rng) -> Option<()> {
     match value {
         Value::Number(old) => *old = number(*old as i64, rng) as u64,
         Value::Message(fields) => {
@@ -153,7 +168,7 @@ fn change(value: &mut Value, rng: &mut Rng) -> Option<()> {
         Value::Bytes(name) if name.iter().all(u8::is_ascii_graphic) => match rng.u8(..8) {
             0 => name.extend(CONTROL_CODES.bytes()),
             1 => name.insert(0, b'^'),
-            _ if name.first()?.is_ascii_uppercase() => *name = pick(&OPS, rng)?.as_bytes().into(),
+            _ if name.first()?.is_ascii_uppercase() => *name = pick(ops, rng)?.as_bytes().into(),
             _ => name.extend(format!(":{}", number(0, rng)).bytes()),
         },
         // A packed list of one number.

@@ -6,14 +6,15 @@ add that to `_FRAMEWORKS`.
 
 from collections.abc import Sequence
 
-from . import litert, tensorflow
+from . import litert, onnx, tensorflow
 from .process import JudgeError, Process
-from .runtime import Runtime, Signature, Source
+from .runtime import Signature, Source
 
-_FRAMEWORKS: list[Runtime[Source]] = [tensorflow.RUNTIME]
+_FRAMEWORKS = {runtime.name: runtime for runtime in (tensorflow.RUNTIME, onnx.RUNTIME)}
 
 
 def for_source(
+    name: str,
     path: str,
     tags: Sequence[str],
     checkpoint: str | None,
@@ -22,18 +23,15 @@ def for_source(
 ) -> Process | str:
     source = Source(path, tags, checkpoint, [Signature(*signature) for signature in signatures])
 
-    reasons = []
-    for framework in _FRAMEWORKS:
-        if not framework.is_installed():
-            reasons.append(f"{framework.name} is not installed")
-            continue
+    framework = _FRAMEWORKS[name]
+    if not framework.is_installed():
+        return f"{name} is not installed"
 
-        # That says nothing against the file: tflconv reads graphs that today's TensorFlow does not.
-        try:
-            return Process(framework, source, timeout)
-        except JudgeError as error:
-            reasons.append(f"{framework.name} cannot load the source: {error}")
-    return "; ".join(reasons)
+    # That says nothing against the file: tflconv reads graphs that today's frameworks do not.
+    try:
+        return Process(framework, source, timeout)
+    except JudgeError as error:
+        return f"{name} cannot load the source: {error}"
 
 
 def for_file(path: str, timeout: float) -> Process | str:

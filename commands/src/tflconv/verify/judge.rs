@@ -26,6 +26,8 @@ pub trait Judge {
 
 /// A source model, and the part of it that was converted.
 pub struct Source<'a> {
+    /// The runtime that it was made for: `TensorFlow` or `ONNX Runtime`.
+    pub framework: &'static str,
     pub path: &'a Path,
     pub tags: &'a [String],
     pub checkpoint: Option<&'a Path>,
@@ -54,10 +56,11 @@ pub trait Judges {
 pub(in crate::tflconv) struct NoJudges;
 
 impl Judges for NoJudges {
-    fn for_source(&self, _: &Source, _: Duration) -> Outcome<Offer> {
-        Ok(Offer::Missing(
-            "only the Python package's tflconv can use TensorFlow".into(),
-        ))
+    fn for_source(&self, source: &Source, _: Duration) -> Outcome<Offer> {
+        Ok(Offer::Missing(format!(
+            "only the Python package's tflconv can use {}",
+            source.framework
+        )))
     }
 
     fn for_file(&self, _: &Path, _: Duration) -> Outcome<Offer> {

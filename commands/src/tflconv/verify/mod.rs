@@ -1,6 +1,7 @@
 //! `tflconv verify`: runs a file and its source on the same inputs, each in the best judge that
 //! there is.
 
+mod channels;
 mod compare;
 pub mod judge;
 mod own;
@@ -27,14 +28,14 @@ const SAMPLES: u64 = 4;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The TensorFlow model
+    /// The source model
     model: PathBuf,
     /// The .tflite file that was made from it, which tells the inputs, outputs and shapes
     file: PathBuf,
     /// The inputs of one run [default: 4 made-up runs of each signature]
     #[arg(short, long = "input", value_name = "IN.npz")]
     inputs: Vec<PathBuf>,
-    /// The outputs that TensorFlow gave for the nth -i [default: those of the source]
+    /// The outputs that the source gave for the nth -i [default: those of the source]
     #[arg(long, value_name = "OUT.npz")]
     expect: Vec<PathBuf>,
     /// The signature of the nth -i, or of all; without -i, the signatures to try
@@ -48,9 +49,12 @@ pub struct Arguments {
     /// Give up a run that takes longer
     #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = value_parser!(u64).range(1..))]
     timeout: u64,
-    /// Run both sides on tflconv's interpreter, even where TensorFlow and LiteRT are installed
+    /// Run both sides on tflconv's interpreter, even where the source's framework and LiteRT are installed
     #[arg(long)]
     own_judges: bool,
+    /// An input or output that was converted with --channels-last
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    channels_last: Vec<String>,
     /// The tags of the SavedModel's graph [default: serve]
     #[arg(long, value_name = "TAGS", value_delimiter = ',')]
     tags: Vec<String>,
@@ -111,7 +115,12 @@ pub fn run(arguments: Arguments, judges: &dyn Judges) -> Outcome {
             .collect();
 
         let expected = match &mut reference {
-            Some(reference) => reference.judge.run(&signature.key, &inputs),
+            Some(reference) => channels::run(
+                &mut *reference.judge,
+                &signature.key,
+                &inputs,
+                &arguments.channels_last,
+            ),
             None => Ok(saved_outputs(&arguments.expect[index], signature)?),
         };
         let found = quantized::run(&mut *tested.judge, signature, inputs);
@@ -186,13 +195,22 @@ impl Arguments {
         }
     }
 
+    fn framework(&self) -> &'static str {
+        if tflconv_converter::is_onnx(&self.model) {
+            "ONNX Runtime"
+        } else {
+            "TensorFlow"
+        }
+    }
+
     fn source_side(&self, file: &Model, judges: &dyn Judges) -> Outcome<Side> {
         let timeout = Duration::from_secs(self.timeout);
         let source = Source {
+            framework: self.framework(),
             path: &self.model,
             tags: &self.tags,
             checkpoint: self.checkpoint.as_deref(),
-            signatures: file.signatures(),
+            signatures: &channels::source_signatures(file.signatures(), &self.channels_last)?,
         };
 
         let offer = self.offer(|| judges.for_source(&source, timeout))?;
@@ -307,10 +325,10 @@ impl Arguments {
             unproved.push(format!("the {unchecked} marked \"not compared\""));
         }
         if reference.is_some_and(|reference| reference.is_own) {
-            unproved.push(
-                "that TensorFlow agrees (both sides were converted by tflconv; use --expect)"
-                    .into(),
-            );
+            unproved.push(format!(
+                "that {} agrees (both sides were converted by tflconv; use --expect)",
+                self.framework()
+            ));
         }
         if tested.is_own {
             unproved.push("how LiteRT runs the file".into());

@@ -108,3 +108,22 @@ pub(super) fn lower(module: &mut Module, cx: &mut Context) -> Result<String> {
     }
     Ok(advice)
 }
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect_file;
+
+    use super::supported_onnx_ops;
+
+    #[test]
+    fn the_manual_ends_with_the_list() {
+        const HEADER: &str = "| Group | Ops |\n|---|---|\n";
+        let page = expect_file!["../../../../docs/onnx.md"];
+        let text = page.data();
+        let (prose, _) = text.split_once(HEADER).unwrap();
+
+        let rows = supported_onnx_ops()
+            .map(|(title, names)| format!("| {title} | {} |\n", names.join(", ")));
+        page.assert_eq(&format!("{prose}{HEADER}{}", rows.collect::<String>()));
+    }
+}

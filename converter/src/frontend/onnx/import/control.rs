@@ -354,8 +354,9 @@ impl<'m> Importer<'m> {
         arguments: &[Value],
         scope: &mut Scope<'m, '_>,
     ) -> Result<Vec<Value>> {
-        // A function's graphs are read once for each call.
-        self.inlined_nodes += graph.node.len();
+        self.growth.add_bytes(
+            size_of::<Value>() * (graph.initializer.len() + graph.input.len() + graph.output.len()),
+        )?;
         self.initializers(graph, scope);
         for (input, &argument) in graph.input.iter().zip(arguments) {
             scope.values.insert(input.name(), argument);

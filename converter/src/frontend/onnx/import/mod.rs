@@ -4,6 +4,7 @@
 //! once, and only if an output needs them.
 
 mod control;
+mod growth;
 mod nodes;
 mod proto;
 mod tensors;
@@ -12,7 +13,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use prost::Message;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Options;
 use crate::error::{Error, Result, bail, ensure};
@@ -21,6 +22,7 @@ use crate::frontend::tensorflow::map;
 use crate::ir::{
     Function, Kind, MAX_NESTING, Module, Name, Origin, RegionId, Signature, Type, Value,
 };
+use growth::Growth;
 use proto::{AttributeProto, FunctionProto, GraphProto, ModelProto, OperatorSetIdProto};
 use tensors::{Tensors, declared_type};
 
@@ -31,8 +33,16 @@ const SIGNATURE: &str = "serving_default";
 
 /// The module, and the tensors that `--inputs` and `--outputs` can name.
 pub(super) fn import(path: &Path, options: &Options) -> Result<(Module, TensorNames)> {
-    let model = ModelProto::decode(map(path)?)
-        .map_err(|_| Error::new("the file is damaged or cut short"))?;
+    let file = map(path)?;
+    let growth = Growth::new(file.len());
+    let model = ModelProto::decode(file).map_err(|error| {
+        // prost's error has no kinds to match on.
+        Error::new(if error.to_string().contains("recursion limit") {
+            "its loops and branches nest beyond the limit of 100 messages, which is about 30 graphs"
+        } else {
+            "the file is damaged or cut short"
+        })
+    })?;
     let Some(graph) = &model.graph else {
         bail!("the model has no graph; the file may be cut short")
     };
@@ -59,7 +69,8 @@ pub(super) fn import(path: &Path, options: &Options) -> Result<(Module, TensorNa
             .collect(),
         tensors: Tensors::new(path),
         seals_regions: !options.inline,
-        inlined_nodes: 0,
+        calls: Vec::new(),
+        growth,
     };
     let mut scope = Scope::new(importer.func.body, &model.opset_import);
 
@@ -85,11 +96,9 @@ pub(super) fn import(path: &Path, options: &Options) -> Result<(Module, TensorNa
         .iter()
         .map(|output| output.name().into())
         .collect();
-    for (position, name) in outputs.iter().enumerate() {
-        ensure!(
-            !outputs[..position].contains(name),
-            "the output {name:?} is listed twice"
-        );
+    let mut listed = FxHashSet::default();
+    for name in &outputs {
+        ensure!(listed.insert(name), "the output {name:?} is listed twice");
     }
 
     let mut module = Module::default();
@@ -124,7 +133,9 @@ struct Importer<'m> {
     tensors: Tensors<'m>,
     /// Whether bodies and branches keep their names and values.
     seals_regions: bool,
-    inlined_nodes: usize,
+    /// The functions that are being inlined, the outermost first.
+    calls: Vec<&'m FunctionProto>,
+    growth: Growth,
 }
 
 /// What the nodes of one graph or function body can see.
@@ -132,7 +143,7 @@ struct Scope<'m, 'outer> {
     region: RegionId,
     values: FxHashMap<&'m str, Value>,
     /// The inputs of a function that its caller left out.
-    absent: Vec<&'m str>,
+    absent: FxHashSet<&'m str>,
     outer: Option<&'outer Scope<'m, 'outer>>,
     opsets: &'m [OperatorSetIdProto],
     /// Within a function, what its caller passed.
@@ -147,7 +158,7 @@ impl<'m> Scope<'m, '_> {
         Self {
             region,
             values: FxHashMap::default(),
-            absent: Vec::new(),
+            absent: FxHashSet::default(),
             outer: None,
             opsets,
             attributes: FxHashMap::default(),
@@ -188,7 +199,7 @@ impl<'m> Scope<'m, '_> {
     fn input(&self, name: &str) -> Result<Option<Value>> {
         match self.find(name) {
             Some(value) => Ok(Some(value)),
-            None if name.is_empty() || self.absent.contains(&name) => Ok(None),
+            None if name.is_empty() || self.absent.contains(name) => Ok(None),
             None => bail!("nothing before it defines the tensor {name:?}"),
         }
     }
@@ -205,11 +216,11 @@ impl<'m> Importer<'m> {
     fn initializers(&mut self, graph: &'m GraphProto, scope: &mut Scope<'m, '_>) {
         let mut constants = Vec::new();
         for tensor in &graph.initializer {
-            constants.push((tensor.name(), self.tensors.dense(tensor)));
+            constants.push((tensor.name(), self.tensors.dense(tensor, &mut self.growth)));
         }
         for tensor in &graph.sparse_initializer {
             if let Some(values) = &tensor.values {
-                constants.push((values.name(), self.tensors.sparse(tensor)));
+                constants.push((values.name(), self.tensors.sparse(tensor, &mut self.growth)));
             }
         }
 
@@ -231,12 +242,10 @@ impl<'m> Importer<'m> {
     /// Makes arguments of the model's inputs, and returns their names. One that has an initializer is a weight.
     fn inputs(&mut self, graph: &'m GraphProto, scope: &mut Scope<'m, '_>) -> Result<Vec<String>> {
         let mut names: Vec<String> = Vec::new();
+        let mut listed = FxHashSet::default();
         for input in &graph.input {
             let name = input.name();
-            ensure!(
-                !names.iter().any(|known| known == name),
-                "the input {name:?} is listed twice"
-            );
+            ensure!(listed.insert(name), "the input {name:?} is listed twice");
             if scope.values.contains_key(name) {
                 continue;
             }

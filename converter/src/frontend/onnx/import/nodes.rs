@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use tflconv_schema::DType;
 
 use super::proto::{AttributeProto, AttributeType, FunctionProto, GraphProto, NodeProto};
@@ -12,9 +13,6 @@ use crate::ir::{Attr, Constant, Kind, Origin, SourceOp, Value};
 
 /// The last version of the standard ops whose changes are known.
 const NEWEST_OPSET: i64 = 25;
-
-/// Functions that call each other twice would grow without bound.
-const MAX_INLINED_NODES: usize = 1 << 20;
 
 /// A node whose names have been looked up.
 pub(super) struct Call<'m> {
@@ -66,6 +64,10 @@ impl<'m> Importer<'m> {
         scope: &mut Scope<'m, '_>,
     ) -> Result<()> {
         for node in nodes {
+            if !self.calls.is_empty() {
+                self.growth.add_node()?;
+            }
+            self.growth.add_bytes(copied_bytes(node, scope))?;
             let output_count = node
                 .output
                 .iter()
@@ -98,10 +100,7 @@ impl<'m> Importer<'m> {
                     )
                 }
             };
-            ensure!(
-                self.inlined_nodes <= MAX_INLINED_NODES,
-                "the model's functions grow beyond the limit of {MAX_INLINED_NODES} nodes"
-            );
+            self.growth.check()?;
 
             for (name, result) in node.output.iter().zip(results) {
                 let is_new = name.is_empty() || scope.values.insert(name, result).is_none();
@@ -187,11 +186,9 @@ impl<'m> Importer<'m> {
         scope: &Scope<'m, '_>,
     ) -> Result<Vec<Value>> {
         let mut attrs = vec![(OPSET, Attr::Int(call.opset))];
+        let mut keys = FxHashSet::from_iter([OPSET, ABSENT]);
         for &(key, attribute) in &call.attributes {
-            ensure!(
-                attrs.iter().all(|(known, _)| *known != key) && key != ABSENT,
-                "the attribute {key} is given twice"
-            );
+            ensure!(keys.insert(key), "the attribute {key} is given twice");
             attrs.push((
                 key,
                 self.attr(attribute).map_err(|error| error.within(key))?,
@@ -216,6 +213,9 @@ impl<'m> Importer<'m> {
     }
 
     fn attr(&mut self, attribute: &AttributeProto) -> Result<Attr> {
+        let length = attribute.floats.len() + attribute.ints.len() + attribute.strings.len();
+        self.growth.add_bytes(size_of::<Attr>() * length)?;
+
         Ok(match attribute.r#type() {
             AttributeType::Float => Attr::Float(attribute.f()),
             AttributeType::Int => Attr::Int(attribute.i()),
@@ -231,8 +231,8 @@ impl<'m> Importer<'m> {
             }
             AttributeType::Tensor | AttributeType::SparseTensor => {
                 Attr::Tensor(match (&attribute.t, &attribute.sparse_tensor) {
-                    (Some(dense), _) => self.tensors.dense(dense)?,
-                    (None, Some(sparse)) => self.tensors.sparse(sparse)?,
+                    (Some(dense), _) => self.tensors.dense(dense, &mut self.growth)?,
+                    (None, Some(sparse)) => self.tensors.sparse(sparse, &mut self.growth)?,
                     (None, None) => bail!("the tensor is missing"),
                 })
             }
@@ -271,7 +271,17 @@ impl<'m> Importer<'m> {
         call: &Call<'m>,
         caller: &Scope<'m, '_>,
     ) -> Result<Vec<Value>> {
-        self.inlined_nodes += 1 + function.node.len();
+        ensure!(
+            !self
+                .calls
+                .iter()
+                .any(|&outer| std::ptr::eq(outer, function)),
+            "the function calls itself, and recursion is not supported"
+        );
+        self.growth.add_bytes(
+            size_of::<&str>()
+                * (function.input.len() + function.output.len() + function.attribute_proto.len()),
+        )?;
         ensure!(
             call.inputs.len() <= function.input.len(),
             "it has {} inputs, but takes {}",
@@ -301,11 +311,14 @@ impl<'m> Importer<'m> {
         for (position, name) in function.input.iter().enumerate() {
             match call.inputs.get(position) {
                 Some(&Some(value)) => _ = scope.values.insert(name, value),
-                _ => scope.absent.push(name),
+                _ => _ = scope.absent.insert(name),
             }
         }
 
-        self.nodes(&function.node, &mut scope)?;
+        self.calls.push(function);
+        let outcome = self.nodes(&function.node, &mut scope);
+        self.calls.pop();
+        outcome?;
         match function
             .output
             .iter()
@@ -316,6 +329,24 @@ impl<'m> Importer<'m> {
             None => bail!("the function does not define all its outputs"),
         }
     }
+}
+
+/// About what reading a node copies, apart from the values of its attributes.
+fn copied_bytes(node: &NodeProto, scope: &Scope) -> usize {
+    let tensors = node.input.iter().chain(&node.output).map(String::as_str);
+    let attributes = node.attribute.iter().map(AttributeProto::name);
+    let own = [
+        node.name(),
+        node.op_type(),
+        node.domain(),
+        scope.owner.as_deref().unwrap_or_default(),
+    ];
+
+    tensors
+        .chain(attributes)
+        .chain(own)
+        .map(|name| size_of::<Value>() + name.len())
+        .sum()
 }
 
 fn standard_as_empty(domain: &str) -> &str {

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use tflconv_schema::shape::MAX_RANK;
 use tflconv_schema::{DType, Dim, Dims, TensorType};
 
+use super::growth::Growth;
 use super::proto::{SparseTensorProto, TensorProto, ValueInfoProto};
 use crate::error::{Error, Result, bail, ensure};
 use crate::frontend::tensorflow::map;
@@ -87,10 +88,11 @@ impl<'a> Tensors<'a> {
         self.files.into_keys()
     }
 
-    pub fn dense(&mut self, tensor: &TensorProto) -> Result<Constant> {
+    pub fn dense(&mut self, tensor: &TensorProto, growth: &mut Growth) -> Result<Constant> {
         let dtype = dtype(tensor.data_type().into())?;
         let shape = sizes(&tensor.dims)?;
         let Some(size) = dtype.size() else {
+            growth.add_bytes(tensor.string_data.iter().map(|text| 4 + text.len()).sum())?;
             return Constant::from_strings(&shape, &tensor.string_data);
         };
 
@@ -99,7 +101,11 @@ impl<'a> Tensors<'a> {
                 self.external(tensor, Constant::checked_count(&shape)? * size)?
             }
             Some(raw) => raw.clone(),
-            None => listed_bytes(tensor, dtype, size).into(),
+            None => {
+                let listed = listed_bytes(tensor, dtype, size);
+                growth.add_bytes(listed.len())?;
+                listed.into()
+            }
         };
         ensure!(
             dtype != DType::Bool || bytes.iter().all(|&byte| byte <= 1),
@@ -108,24 +114,18 @@ impl<'a> Tensors<'a> {
         Constant::from_bytes(dtype, &shape, bytes)
     }
 
-    pub fn sparse(&mut self, tensor: &SparseTensorProto) -> Result<Constant> {
-        /// A few bytes can declare any size.
-        const MAX_BYTES: usize = 1 << 28;
-
+    pub fn sparse(&mut self, tensor: &SparseTensorProto, growth: &mut Growth) -> Result<Constant> {
         let (Some(values), Some(indices)) = (&tensor.values, &tensor.indices) else {
             bail!("a sparse tensor lacks its values or indices")
         };
-        let values = self.dense(values)?;
-        let indices = self.dense(indices)?;
+        let values = self.dense(values, growth)?;
+        let indices = self.dense(indices, growth)?;
         let shape = sizes(&tensor.dims)?;
         let count = Constant::checked_count(&shape)?;
         let (Some(size), Some(indices)) = (values.dtype().size(), indices.integers()) else {
             bail!("a sparse tensor needs numbers and integer indices")
         };
-        ensure!(
-            count * size <= MAX_BYTES,
-            "a sparse tensor exceeds the limit of {MAX_BYTES} bytes"
-        );
+        growth.add_bytes(count.saturating_mul(size))?;
 
         // Each value has one position in the flattened tensor, or a coordinate for each axis.
         let limits = if indices.len() == values.count() {

@@ -8,6 +8,7 @@ mod attention;
 mod control;
 mod convolutions;
 mod detection;
+mod fused;
 mod gather;
 mod integers;
 mod losses;
@@ -63,6 +64,7 @@ const FAMILIES: &[(&str, Family)] = &[
     ("Losses", losses::LOWERINGS),
     ("Random numbers", random::LOWERINGS),
     ("Sequences and optional values", sequences::LOWERINGS),
+    ("ONNX Runtime's fused ops", fused::LOWERINGS),
 ];
 
 pub(super) fn lower(module: &mut Module) -> Result<()> {

@@ -47,14 +47,14 @@ fn axes_from(b: &Builder, x: Value, first: usize) -> Result<Vec<i64>> {
 }
 
 /// A tensor less its mean, over its deviation.
-struct Standardized {
-    normal: Value,
-    mean: Value,
-    inverse_deviation: Value,
+pub(super) struct Standardized {
+    pub normal: Value,
+    pub mean: Value,
+    pub inverse_deviation: Value,
 }
 
 impl Standardized {
-    fn of(b: &mut Builder, input: Value, axes: &[i64], epsilon: f32) -> Result<Self> {
+    pub fn of(b: &mut Builder, input: Value, axes: &[i64], epsilon: f32) -> Result<Self> {
         let x = b.cast(input, DType::F32)?;
         let mean = b.reduce(MEAN, x, axes)?;
         let centred = b.sub(x, mean)?;
@@ -161,14 +161,30 @@ fn layer_norm(node: &Node, b: &mut Builder) -> Result<Values> {
     Ok(smallvec![y, mean, inverse_deviation])
 }
 
-fn root_mean_square_norm(node: &Node, b: &mut Builder) -> Result<Values> {
+pub(super) fn root_mean_square_norm(node: &Node, b: &mut Builder) -> Result<Values> {
     let [x, scale] = node.inputs()?;
     let axes = axes_from(b, x, b.axis(x, node.attr_or("axis", -1)?)?)?;
 
+    one(scale_by_root_mean_square(
+        b,
+        x,
+        scale,
+        &axes,
+        epsilon(node)?,
+    ))
+}
+
+pub(super) fn scale_by_root_mean_square(
+    b: &mut Builder,
+    x: Value,
+    scale: Value,
+    axes: &[i64],
+    epsilon: f32,
+) -> Result<Value> {
     let x = b.cast(x, DType::F32)?;
     let squares = b.mul(x, x)?;
-    let mean = b.reduce(MEAN, squares, &axes)?;
-    one(b.compute(cast(x * rsqrt(mean + epsilon(node)?), b.dtype(scale)?) * scale))
+    let mean = b.reduce(MEAN, squares, axes)?;
+    b.compute(cast(x * rsqrt(mean + epsilon), b.dtype(scale)?) * scale)
 }
 
 fn lp_norm(node: &Node, b: &mut Builder) -> Result<Values> {

@@ -174,11 +174,26 @@ fn erase(node: &Node, b: &mut Builder) -> Result<Values> {
 }
 
 fn split(node: &Node, b: &mut Builder) -> Result<Values> {
-    let ([x], [lengths]) = node.inputs_and_options()?;
+    let ([x], [mut lengths]) = node.inputs_and_options()?;
     let axis = b.axis(x, node.attr_or("axis", 0)?)?;
     let keeps_axis = node.flag("keepdims", true)?;
     let dtype = b.dtype(x)?;
     let size = b.size_on(x, axis as i64)?;
+
+    // The standard ignores `keepdims` beside a length. ONNX Runtime does not for a scalar, and PyTorch's
+    // `unbind` relies on that.
+    if let Some(length) = lengths
+        && b.rank(length)? == 0
+    {
+        if b.splat_value(length) == Some(1.0) {
+            lengths = None;
+        } else {
+            ensure!(
+                keeps_axis || b.splat_value(length).is_some(),
+                "keepdims = 0 needs a constant length"
+            );
+        }
+    }
 
     let Some(lengths) = lengths else {
         let mut rows = b.move_axis(x, axis, 0)?;
