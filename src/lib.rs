@@ -40,8 +40,8 @@
 #![warn(missing_docs)]
 
 pub use tflconv_converter::{
-    Conversion, EndType, Error, Options, Progress, Quantization, Sample, StreamInfo, StreamInput,
-    StreamOutput, StreamSignature, Target, Timing, convert,
+    Conversion, EndType, Error, Options, Progress, Quantization, Release, Sample, StreamInfo,
+    StreamInput, StreamOutput, StreamSignature, Target, Timing, convert,
 };
 /// The interpreter. An application that only runs models can depend on that crate alone.
 pub use tflconv_runtime as runtime;

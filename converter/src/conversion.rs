@@ -13,7 +13,7 @@ use crate::export::{self, Buffers, write_atomically};
 use crate::ir::{self, Module};
 use crate::passes::stream;
 use crate::summary::summary;
-use crate::{Options, StreamInfo, archive, pipeline, quantize};
+use crate::{Options, StreamInfo, archive, pipeline, quantize, target};
 
 /// Passes recurse on regions, so they get a stack that is sure to hold the deepest nesting allowed.
 const STACK_BYTES: usize = 64 << 20;
@@ -58,6 +58,14 @@ pub fn convert_observed(
         // Debug builds verify after every stage. A fault that got past here could give wrong numbers.
         ir::verify(&module).map_err(|error| error.within("internal error"))?;
         let (mut model, mut buffers) = export::export(&module)?;
+        let (needed, builtin) = target::needed_release(&model);
+        if let Some(oldest) = options.oldest_runtime
+            && needed > oldest
+        {
+            bail!(
+                "the model needs {builtin} in a form that runtimes have from {needed} on, and not in {oldest}"
+            );
+        }
         export::finish(&mut model, &mut buffers, &module)?;
 
         Ok(Conversion {

@@ -25,7 +25,7 @@ pub use frontend::is_onnx;
 pub use frontend::onnx::supported_onnx_ops;
 pub use frontend::tensorflow::lower::supported_ops;
 pub use inspect::{Presentation, inspect};
-pub use options::{EndType, Options, Progress, Quantization, Sample, Target};
+pub use options::{EndType, Options, Progress, Quantization, Release, Sample, Target};
 pub use passes::stream::feed::take_frames;
 pub use passes::stream::info::{StreamInfo, StreamInput, StreamOutput, StreamSignature, Timing};
 pub use pipeline::stage_names;

@@ -2,9 +2,12 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::sync::Arc;
 
 use tflconv_runtime::Tensor;
+
+use crate::error::{Error, bail};
 
 /// The options of a conversion. Start from [`Options::default`] and set what you need.
 #[derive(Clone, Debug)]
@@ -40,8 +43,16 @@ pub struct Options {
     pub external_state: bool,
     /// How weights and activations are stored.
     pub quantization: Quantization,
-    /// Typical inputs. [`Quantization::Int8`] takes its ranges from them, and every mode reports its error on them.
+    /// Typical inputs. Integer activations take their ranges from them, and every mode is measured on them.
     pub calibration: Vec<Sample>,
+    /// The largest relative error of an output on the samples. Layers are kept wider, or in floats, to meet it.
+    pub max_error: f64,
+    /// The layers that are not quantized, by their nodes' names, in which `*` stands for any text.
+    pub keep_float: Vec<String>,
+    /// Whether [`Quantization::Int8`] must do without floats and 16 bits, as NPUs demand.
+    pub integer_only: bool,
+    /// The oldest release of the runtime that must load the file.
+    pub oldest_runtime: Option<Release>,
     /// What the float inputs become under [`Quantization::Int8`].
     pub input_type: EndType,
     /// What the float outputs become under [`Quantization::Int8`].
@@ -71,6 +82,10 @@ impl Default for Options {
             external_state: false,
             quantization: Quantization::None,
             calibration: Vec::new(),
+            max_error: 0.1,
+            keep_float: Vec::new(),
+            integer_only: false,
+            oldest_runtime: None,
             input_type: EndType::Float32,
             output_type: EndType::Float32,
             target: Target::LiteRt,
@@ -99,6 +114,48 @@ pub enum Quantization {
     Dynamic,
     /// Weights and activations are integers. This needs calibration samples or FakeQuant nodes.
     Int8,
+    /// As [`Quantization::Dynamic`], with 4-bit weights in dense layers.
+    Int4,
+    /// Weights are 8-bit integers, and activations 16-bit ones. This needs calibration samples.
+    Int16,
+}
+
+impl Quantization {
+    pub(crate) fn has_integer_activations(self) -> bool {
+        matches!(self, Self::Int8 | Self::Int16)
+    }
+}
+
+/// A release of the runtime, by TensorFlow's numbers, which `.tflite` files go by. It is parsed from text such as `2.14`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Release {
+    minor: u32,
+}
+
+impl Release {
+    /// Release 2.`minor`.
+    pub const fn new(minor: u32) -> Self {
+        Self { minor }
+    }
+}
+
+impl FromStr for Release {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let numbers: Result<Vec<u32>, _> = text.split('.').map(str::parse).collect();
+        match numbers.as_deref() {
+            // The runtime's faults are known only from here on. This also catches LiteRT's own, lower numbers.
+            Ok(&[2, minor] | &[2, minor, _]) if minor >= 14 => Ok(Self { minor }),
+            _ => bail!("{text:?} is no release of TensorFlow from 2.14 on"),
+        }
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "2.{}", self.minor)
+    }
 }
 
 /// The type of a quantized model's inputs or outputs.

@@ -24,6 +24,7 @@ mod interpreter;
 mod kernels;
 mod machine;
 mod model;
+mod nibbles;
 #[cfg(any(test, feature = "tooling"))]
 pub mod plain;
 mod profile;

@@ -10,6 +10,7 @@ use tflconv_schema::{DType, Dim, TensorType};
 
 use crate::buffer::Buffer;
 use crate::error::{Result, ensure, error};
+use crate::nibbles;
 use crate::program::Program;
 use crate::weights::{Bytes, Weights};
 
@@ -19,6 +20,8 @@ pub struct Model(pub(crate) Arc<Loaded>);
 
 pub(crate) struct Loaded {
     pub weights: Weights,
+    /// What follows the file in `weights` are its 4-bit constants, unpacked.
+    file_size: usize,
     pub graph: graph::Model,
     pub buffers: Vec<Range<usize>>,
     pub program: Program,
@@ -52,13 +55,13 @@ impl Model {
 
     /// The contents of the file.
     pub fn bytes(&self) -> &[u8] {
-        self.0.file()
+        &self.0.file()[..self.0.file_size]
     }
 
     /// A copy whose program shows every tensor to an observer.
     #[cfg(any(test, feature = "tooling"))]
     pub(crate) fn observed(&self) -> Result<Self> {
-        Self::load(Bytes::Copied(Buffer::copy_of(self.0.file())?), true)
+        Self::load(Bytes::Copied(Buffer::copy_of(self.bytes())?), true)
     }
 
     fn load(bytes: Bytes, is_observed: bool) -> Result<Self> {
@@ -68,7 +71,7 @@ impl Model {
             "big-endian CPUs are not supported"
         );
 
-        let (mut graph, buffers) =
+        let (mut graph, mut buffers) =
             tflconv_schema::read(bytes.get()).map_err(crate::Error::of_format)?;
         let main = graph
             .subgraphs
@@ -78,6 +81,9 @@ impl Model {
             graph.signatures.push(implied_signature(main));
         }
 
+        let file_size = bytes.get().len();
+        let bytes = nibbles::unpack(bytes, &mut graph, &mut buffers)?;
+
         let program = Program::compile(&graph, &buffers, bytes.get(), is_observed)?;
         let signatures = graph
             .signatures
@@ -86,6 +92,7 @@ impl Model {
             .collect();
         Ok(Self(Arc::new(Loaded {
             weights: Weights::new(bytes),
+            file_size,
             graph,
             buffers,
             program,

@@ -96,7 +96,7 @@ macro_rules! builtins {
 
             /// The lowest version that takes these operands and options.
             #[allow(unused, reason = "few operands and options bear on the version")]
-            pub(crate) fn version(&self, operands: &[Option<&crate::model::Tensor>]) -> i32 {
+            pub fn version(&self, operands: &[Option<&crate::model::Tensor>]) -> i32 {
                 let mut declared = (0..).map(|position| Declared::at(operands, position));
                 let mut version = 1;
                 match self.clone() {$(

@@ -34,6 +34,10 @@ pub struct Settings {
     chunk: Option<usize>,
     external_state: bool,
     quantize: String,
+    max_error: f64,
+    keep_float: Vec<String>,
+    integer_only: bool,
+    oldest_runtime: Option<String>,
     input_type: String,
     output_type: String,
     target: String,
@@ -60,6 +64,8 @@ impl Settings {
             ("float16", Quantization::Float16),
             ("dynamic", Quantization::Dynamic),
             ("int8", Quantization::Int8),
+            ("int4", Quantization::Int4),
+            ("int16", Quantization::Int16),
         ];
         let types = [
             ("float32", EndType::Float32),
@@ -88,6 +94,15 @@ impl Settings {
         options.input_type = choose("the input type", &self.input_type, &types)?;
         options.output_type = choose("the output type", &self.output_type, &types)?;
         options.target = choose("target", &self.target, &targets)?;
+        options.max_error = self.max_error;
+        options.keep_float = self.keep_float;
+        options.integer_only = self.integer_only;
+        if let Some(release) = self.oldest_runtime {
+            let release = release
+                .parse()
+                .map_err(|error| PyValueError::new_err(format!("oldest_runtime: {error}")))?;
+            options.oldest_runtime = Some(release);
+        }
         Ok(options)
     }
 }

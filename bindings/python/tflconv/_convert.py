@@ -14,7 +14,7 @@ from ._arrays import Packed, pack
 Path = str | PathLike[str]
 Shapes = Mapping[str, Iterable[int | None]]
 Sample = Mapping[str, ArrayLike] | Sequence[ArrayLike]
-Mode = Literal["float16", "dynamic", "int8"]
+Mode = Literal["float16", "dynamic", "int4", "int8", "int16"]
 EndType = Literal["float32", "int8", "uint8"]
 
 _LOG = logging.getLogger("tflconv")
@@ -39,6 +39,10 @@ def convert(
     external_state: bool = False,
     quantize: Mode | None = None,
     calibration: Iterable[Sample] = (),
+    max_error: float = 0.1,
+    keep_float: Iterable[str] = (),
+    integer_only: bool = False,
+    oldest_runtime: str | None = None,
     input_type: EndType = "float32",
     output_type: EndType = "float32",
     target: Literal["litert", "micro"] = "litert",
@@ -68,6 +72,10 @@ def convert(
         "chunk": chunk,
         "external_state": external_state,
         "quantize": quantize or "none",
+        "max_error": max_error,
+        "keep_float": _names(keep_float),
+        "integer_only": integer_only,
+        "oldest_runtime": oldest_runtime,
         "input_type": input_type,
         "output_type": output_type,
         "target": target,

@@ -28,6 +28,9 @@ class OpsSet(enum.Enum):
     TFLITE_BUILTINS = "TFLITE_BUILTINS"
     TFLITE_BUILTINS_INT8 = "TFLITE_BUILTINS_INT8"
     SELECT_TF_OPS = "SELECT_TF_OPS"
+    EXPERIMENTAL_TFLITE_BUILTINS_ACTIVATIONS_INT16_WEIGHTS_INT8 = (
+        "EXPERIMENTAL_TFLITE_BUILTINS_ACTIVATIONS_INT16_WEIGHTS_INT8"
+    )
 
 
 @dataclass
@@ -127,17 +130,23 @@ class TFLiteConverter:
         mode = self._mode(has_integer_io)
         if has_integer_io and mode != "int8":
             raise ValueError("the inference types must be float32, unless the model is quantized to int8")
-        return {"quantize": mode, "calibration": self._samples() if mode else (), **types}
+        integer_only = self._ops() == {OpsSet.TFLITE_BUILTINS_INT8}
+        return {"quantize": mode, "calibration": self._samples() if mode else (), "integer_only": integer_only, **types}
+
+    def _ops(self) -> set[enum.Enum]:
+        return _members(OpsSet, self.target_spec.supported_ops) - {OpsSet.SELECT_TF_OPS}
 
     def _mode(self, has_integer_io: bool) -> Mode | None:
         optimizations = _members(Optimize, self.optimizations)
-        ops = _members(OpsSet, self.target_spec.supported_ops) - {OpsSet.SELECT_TF_OPS}
+        ops = self._ops()
         types = {_type_name(dtype) for dtype in self.target_spec.supported_types or ()}
         if unknown := types - {"float32", "float16", "int8"}:
             raise ValueError(f"supported_types may have float32, float16 and int8, but not {sorted(unknown)}")
 
         if ops == {OpsSet.TFLITE_BUILTINS_INT8}:
             return "int8"
+        if OpsSet.EXPERIMENTAL_TFLITE_BUILTINS_ACTIVATIONS_INT16_WEIGHTS_INT8 in ops:
+            return "int16"
         if not optimizations:
             return None
         if "float16" in types and "int8" not in types:

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use tflconv_converter::{EndType, Options, Quantization, Sample, Target};
+use tflconv_converter::{EndType, Options, Quantization, Release, Sample, Target};
 
 use crate::arrays;
 
@@ -18,6 +18,15 @@ pub struct QuantizeFlags {
     /// Typical inputs: a .npz file for each run, or a folder of them
     #[arg(long, value_name = "FILE.npz|FOLDER")]
     calibration: Vec<PathBuf>,
+    /// The largest relative error of an output on the samples; layers get more bits to meet it
+    #[arg(long, value_name = "ERROR", default_value_t = Options::default().max_error, requires = "calibration")]
+    max_error: f64,
+    /// Do not quantize the layers with this name, in which * is any text
+    #[arg(long, value_name = "PATTERN")]
+    keep_float: Vec<String>,
+    /// Refuse what needs floats or 16 bits under --quantize int8, as NPUs do
+    #[arg(long)]
+    integer_only: bool,
     /// The type of the float inputs under --quantize int8
     #[arg(long, value_enum, value_name = "TYPE", default_value = "float32")]
     input_type: End,
@@ -27,6 +36,9 @@ pub struct QuantizeFlags {
     /// The runtime that the file is for
     #[arg(long, value_enum, default_value = "litert")]
     target: Runtime,
+    /// The oldest release that must load the file, by TensorFlow's numbers, such as 2.14
+    #[arg(long, value_name = "RELEASE")]
+    oldest_runtime: Option<Release>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -37,6 +49,10 @@ enum Mode {
     Dynamic,
     /// Integer weights and activations; needs --calibration or FakeQuant nodes
     Int8,
+    /// 4-bit weights in dense layers, float activations
+    Int4,
+    /// 8-bit weights, 16-bit activations; needs --calibration
+    Int16,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -72,7 +88,13 @@ impl QuantizeFlags {
             Some(Mode::Float16) => Quantization::Float16,
             Some(Mode::Dynamic) => Quantization::Dynamic,
             Some(Mode::Int8) => Quantization::Int8,
+            Some(Mode::Int4) => Quantization::Int4,
+            Some(Mode::Int16) => Quantization::Int16,
         };
+        options.max_error = self.max_error;
+        options.keep_float = self.keep_float.clone();
+        options.integer_only = self.integer_only;
+        options.oldest_runtime = self.oldest_runtime;
         options.input_type = self.input_type.into();
         options.output_type = self.output_type.into();
         options.target = match self.target {

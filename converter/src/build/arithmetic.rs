@@ -160,6 +160,21 @@ impl Builder {
 
     /// The product of the matrices in the last two axes, each transposed first if its flag says so.
     pub fn mat_mul(&mut self, x: Value, y: Value, [adj_x, adj_y]: [bool; 2]) -> Result<Value> {
+        // A constant with a batch of one is a matrix too, as is a tied output layer that was stacked.
+        if let Some(data) = self.constant(y)
+            && let [batch @ .., rows, columns] = data.shape()
+            && !batch.is_empty()
+            && batch.iter().all(|&size| size == 1)
+            && self
+                .ty(x)?
+                .rank()
+                .is_some_and(|rank| rank >= data.shape().len())
+        {
+            let matrix = data.reshaped(&[*rows, *columns]);
+            let matrix = self.literal(matrix);
+            return self.mat_mul(x, matrix, [adj_x, adj_y]);
+        }
+
         // Delegates pack the weights of FULLY_CONNECTED once, and quantizers know it best.
         let is_weight = self
             .constant(y)

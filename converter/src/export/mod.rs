@@ -18,6 +18,7 @@ use crate::ir::{self, Constant, Function, Kind, Module, OpData, RegionId, Value}
 pub(crate) use buffers::Buffers;
 pub use file::write_atomically;
 pub(crate) use names::is_anonymous;
+pub(crate) use subgraph::tensor;
 
 /// A region that has its subgraph index, but is still to be exported.
 struct Pending<'a> {

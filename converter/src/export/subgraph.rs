@@ -130,7 +130,7 @@ fn restore_opaque(operator: &mut Operator, opaque: &OpaqueOp, tensors: &mut Vec<
     operator.foreign = opaque.foreign.clone().map(Box::new);
 }
 
-fn tensor(func: &Function, value: Value, buffer: Option<usize>) -> Tensor {
+pub(crate) fn tensor(func: &Function, value: Value, buffer: Option<usize>) -> Tensor {
     let ty = func[value].ty.tensor().expect("only tensors are left");
     let producer = func.producer(value).map(|op| &func[op]);
 

@@ -29,7 +29,9 @@ pub(crate) use function::{
     ControlFlow, Def, Function, Loop, OpData, OpId, Origin, RegionId, Value, Values,
 };
 pub(crate) use kind::{Kind, ListOp, OpaqueOp, StateOp};
-pub(crate) use module::{Module, Resource, ResourceId, ResourceKind, Signature};
+pub(crate) use module::{
+    Module, Resource, ResourceId, ResourceKind, Signature, SourceQuantization,
+};
 pub(crate) use sizes::{Size, VisibleSizes};
 pub(crate) use source::{Attr, SourceOp};
 pub(crate) use types::{ListType, Type};

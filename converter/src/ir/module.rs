@@ -18,6 +18,19 @@ pub(crate) struct Module {
     /// The files and folders of the source, which no output may replace.
     pub sources: Vec<PathBuf>,
     pub attachments: Attachments,
+    pub source_quantization: SourceQuantization,
+}
+
+/// What a source had quantized, where its front end gives floats that lie on the same levels. The stage
+/// `quantize` makes integers of them again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum SourceQuantization {
+    #[default]
+    None,
+    /// Weights, and the activations that a FAKE_QUANT rounds.
+    Static,
+    /// Weights, whose products quantize their other operand as they run.
+    Dynamic,
 }
 
 /// What a source has beside its program, and the file keeps.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tflconv_schema::{DType, Op, TensorType, model};
+use tflconv_schema::{Class, DType, Op, TensorType, model};
 
 use super::range::Range;
 use crate::ir::Type;
@@ -13,7 +13,9 @@ const INT16_HEADROOM: f32 = 2.0;
 const MIN_RANGE: f32 = 1e-30;
 /// The most that a kernel may multiply by as it rescales its result.
 const MAX_INT8_MULTIPLIER: f32 = 250.0;
-const MAX_INT16_MULTIPLIER: f32 = 8000.0;
+pub(super) const MAX_INT16_MULTIPLIER: f32 = 8000.0;
+/// The same for HARD_SWISH, and for products that are summed in 64 bits.
+const MAX_SHORT_MULTIPLIER: f32 = 120.0;
 
 /// `real = scale * (stored - zero_point)`, for a whole tensor. A type records it as [`model::QuantParams`],
 /// which can also have a scale for each channel.
@@ -85,15 +87,22 @@ impl QuantParams {
 
     /// Parameters that hold all that these do, with steps of at least `scale`.
     pub fn at_least(self, scale: f32) -> Self {
-        let mut scale = self.scale.max(scale);
+        let mut params = Self {
+            scale: self.scale.max(scale),
+            ..self
+        };
 
         // On powers of two, 16-bit ADD and SUB turn to another kernel, which refuses most of them.
-        let exponent = libm::log2f(scale);
-        let is_power_of_two = (exponent - exponent.round()).abs() < 0.004;
-        if self.dtype == DType::I16 && is_power_of_two {
-            scale *= 1.01;
+        if self.dtype == DType::I16 && params.is_power_of_two() {
+            params.scale *= 1.01;
         }
-        Self { scale, ..self }
+        params
+    }
+
+    /// With a little more tolerance than the kernels have.
+    pub fn is_power_of_two(self) -> bool {
+        let exponent = libm::log2f(self.scale);
+        (exponent - exponent.round()).abs() < 0.004
     }
 
     /// The same steps in signed or unsigned bytes.
@@ -168,6 +177,11 @@ pub(super) fn stored_type(like: &Type, params: Option<QuantParams>) -> Type {
 pub(super) fn least_scale(op: &Op, operands: &[QuantParams]) -> f32 {
     let scales = operands.iter().map(|params| params.scale);
     match op {
+        Op::HardSwish => operands[0].scale / MAX_SHORT_MULTIPLIER,
+        _ if op.is(Class::Product) && operands[0].dtype == DType::I16 => {
+            scales.product::<f32>() / MAX_SHORT_MULTIPLIER
+        }
+        _ if op.is(Class::Product) => scales.product::<f32>() / MAX_INT8_MULTIPLIER,
         Op::Mul { .. } | Op::Prelu => scales.product::<f32>() / MAX_INT8_MULTIPLIER,
         _ if operands[0].dtype == DType::I16 => scales.fold(0.0, f32::max) / MAX_INT16_MULTIPLIER,
         _ => scales.fold(0.0, f32::max) / MAX_INT8_MULTIPLIER,

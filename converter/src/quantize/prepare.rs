@@ -6,16 +6,16 @@
 
 use tflconv_schema::{DType, Op};
 
+use crate::Options;
 use crate::build::formula::Formula;
 use crate::build::{Builder, rebuild};
 use crate::error::Result;
 use crate::ir::{Module, Value};
 use crate::passes::rebuild_each;
-use crate::{Options, Quantization};
 
 /// Runs before the target's rewrites, which then apply to what this emits.
 pub(crate) fn prepare(module: &mut Module, options: &Options) -> Result<()> {
-    if options.quantization != Quantization::Int8 {
+    if !options.quantization.has_integer_activations() {
         return Ok(());
     }
 

@@ -2,17 +2,23 @@
 
 use std::collections::BTreeMap;
 
+use super::layers::layer_name;
 use super::policy::{Obstacle, Plan};
 use crate::ir::OpData;
 
 const LAYERS_SHOWN: usize = 3;
 
-/// What messages call an op: its node in the source, or else its builtin.
-pub(super) fn layer_name(op: &OpData) -> &str {
-    match (&op.origin.node, op.kind.as_operator()) {
-        (Some(node), _) => node,
-        (None, Some(builtin)) => builtin.name(),
-        (None, None) => "a loop or branch",
+/// The first few of `names`, and how many more there are.
+pub(super) fn some_names(names: &[&str]) -> String {
+    const SHOWN: usize = 12;
+    let shown: Vec<_> = names
+        .iter()
+        .take(SHOWN)
+        .map(|name| format!("{name:?}"))
+        .collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
     }
 }
 
@@ -22,23 +28,27 @@ pub(super) struct Losses(BTreeMap<String, f64>);
 
 impl Losses {
     pub fn add(&mut self, layer: &OpData, loss: f64) {
-        if loss > 0.0 {
-            *self.0.entry(layer_name(layer).into()).or_default() += loss;
-        }
+        *self.0.entry(layer_name(layer).into()).or_default() += loss;
+    }
+
+    /// All layers that round anything.
+    pub fn worst_first(&self) -> Vec<&str> {
+        let mut layers: Vec<&str> = self.0.keys().map(String::as_str).collect();
+        layers.sort_by(|a, b| self.0[*b].total_cmp(&self.0[*a]));
+        layers
     }
 
     pub fn worst_layers(&self) -> Option<String> {
-        if self.0.is_empty() {
+        let mut shown = Vec::new();
+        for name in self.worst_first().into_iter().take(LAYERS_SHOWN) {
+            if self.0[name] > 0.0 {
+                shown.push(format!("{name:?} ({:.4})", self.0[name].sqrt()));
+            }
+        }
+        if shown.is_empty() {
             return None;
         }
 
-        let mut layers: Vec<_> = self.0.iter().collect();
-        layers.sort_by(|a, b| b.1.total_cmp(a.1));
-        layers.truncate(LAYERS_SHOWN);
-        let shown: Vec<_> = layers
-            .iter()
-            .map(|(name, loss)| format!("{name:?} ({:.4})", loss.sqrt()))
-            .collect();
         Some(format!(
             "rounding adds the most relative error in {}",
             shown.join(", ")
@@ -59,12 +69,7 @@ pub(super) fn float_layers(plan: &Plan) -> Vec<String> {
 
     let mut lines = Vec::new();
     for (obstacle, builtins) in by_reason {
-        let reason = match obstacle {
-            Obstacle::NoKernel => "there is no integer kernel",
-            Obstacle::NoRange => "no sample or FakeQuant node gave a range",
-            Obstacle::Values => "integers cannot hold the range",
-            Obstacle::SteersLoop => "the end of a loop depends on them",
-        };
+        let reason = obstacle.reason();
         lines.push(format!(
             "these stay float, as {reason}: {}",
             builtins.join(", ")

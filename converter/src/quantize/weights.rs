@@ -97,19 +97,11 @@ pub(super) fn as_bytes(data: &Constant, layout: Layout, least_scales: &[f32]) ->
         return None;
     }
 
-    // The elements come in runs, which belong to the channels in turn.
-    let (channels, run) = match layout.axis {
-        Some(axis) => (
-            data.shape()[axis],
-            data.shape()[axis + 1..].iter().product(),
-        ),
-        None => (1, data.count()),
-    };
+    let (channels, run) = runs(data.shape(), layout.axis);
     let mut scales = Vec::with_capacity(channels);
-    for channel in 0..channels {
-        let values = exact.chunks(run).skip(channel).step_by(channels).flatten();
+    for (channel, values) in channels_of(&exact, data.shape(), layout.axis).enumerate() {
         let least = least_scales.iter().skip(channel).step_by(channels);
-        scales.push(least.copied().fold(best_scale(values.copied()), f32::max));
+        scales.push(least.copied().fold(best_scale(values), f32::max));
     }
     let scale_of_each = || {
         scales
@@ -149,35 +141,134 @@ pub(super) fn as_bytes(data: &Constant, layout: Layout, least_scales: &[f32]) ->
 /// They keep that scale.
 fn best_scale(values: impl Iterator<Item = f32> + Clone) -> f32 {
     let finest = QuantParams::symmetric(Range::of(values.clone())).scale;
-    for levels in (64..=127).rev() {
-        let scale = finest * (127.0 / levels as f32);
-        let is_multiple = |value: f32| (value / scale - (value / scale).round()).abs() < 1e-3;
+    common_step(values, 127).unwrap_or(finest)
+}
+
+/// A step of which all `values` are multiples, none by more than `most_levels`.
+fn common_step(values: impl Iterator<Item = f32> + Clone, most_levels: u16) -> Option<f32> {
+    let finest = QuantParams::symmetric(Range::of(values.clone())).scale;
+
+    // A step that needs fewer than half the levels is a multiple of one of these.
+    for levels in (most_levels.div_ceil(2)..=most_levels).rev() {
+        let step = finest * (127.0 / f32::from(levels));
+        let is_multiple = |value: f32| (value / step - (value / step).round()).abs() < 1e-3;
         if values.clone().all(is_multiple) {
-            return scale;
+            return Some(step);
         }
     }
-    finest
+    None
+}
+
+/// The values of each channel.
+fn channels_of<'a>(
+    exact: &'a [f32],
+    shape: &[usize],
+    axis: Option<usize>,
+) -> impl Iterator<Item = impl Iterator<Item = f32> + Clone + use<'a>> + use<'a> {
+    let (channels, run) = runs(shape, axis);
+    (0..channels).map(move |channel| {
+        exact
+            .chunks(run)
+            .skip(channel)
+            .step_by(channels)
+            .flatten()
+            .copied()
+    })
+}
+
+/// The elements come in runs, which belong to the channels in turn. Returns the number of channels, and the length of a run.
+fn runs(shape: &[usize], axis: Option<usize>) -> (usize, usize) {
+    match axis {
+        Some(axis) => (shape[axis], shape[axis + 1..].iter().product()),
+        None => (1, shape.iter().product()),
+    }
+}
+
+/// Whether the source has quantized these weights, to at most `most_levels` on either side of zero.
+pub(super) fn has_levels(data: &Constant, layout: Layout, most_levels: u16) -> bool {
+    let exact = floats(data);
+    !exact.is_empty()
+        && channels_of(&exact, data.shape(), layout.axis)
+            .all(|values| common_step(values, most_levels).is_some())
+}
+
+/// A matrix in 4 bits, with a scale for each row. `None` if a value is not finite.
+pub(super) fn as_nibbles(data: &Constant) -> Option<Stored> {
+    let exact = floats(data);
+    if !exact.iter().all(|value| value.is_finite()) {
+        return None;
+    }
+
+    let mut scales = Vec::new();
+    let mut levels = Vec::with_capacity(exact.len());
+    let mut rounded = Vec::with_capacity(exact.len());
+    for row in exact.chunks(data.shape()[1]) {
+        let scale = nibble_scale(row);
+        for &value in row {
+            let level = nibble(value, scale);
+            levels.push(level as i8 as u8 & 0xf);
+            rounded.push(level * scale);
+        }
+        scales.push(scale);
+    }
+
+    // The first of two elements has the low bits.
+    let packed: Vec<u8> = levels
+        .as_chunks()
+        .0
+        .iter()
+        .map(|[low, high]| low | high << 4)
+        .collect();
+    let stored = Constant::from_bytes(DType::I4, data.shape(), packed).ok()?;
+    Some(Stored {
+        data: with_scales(&stored, scales, 0),
+        loss: loss(&exact, rounded.into_iter()),
+    })
+}
+
+/// Some kernels have no -8.
+fn nibble(value: f32, scale: f32) -> f32 {
+    (value / scale).round().clamp(-7.0, 7.0)
+}
+
+/// With so few levels, it pays to cut off the largest values for the sake of finer steps.
+fn nibble_scale(row: &[f32]) -> f32 {
+    let covering = QuantParams::symmetric(Range::of(row.iter().copied())).scale * (127.0 / 7.0);
+    let mut best = covering;
+    let mut least_loss = f64::INFINITY;
+    for tenths in (4..=10u8).rev() {
+        let scale = covering * (f32::from(tenths) / 10.0);
+        let loss = loss(row, row.iter().map(|&value| nibble(value, scale) * scale));
+        if loss < least_loss {
+            best = scale;
+            least_loss = loss;
+        }
+    }
+    best
 }
 
 /// A bias is added to sums of products, so its scales are those of the products.
-pub(super) fn as_bias(data: &Constant, input_scale: f32, weight_scales: &[f32]) -> Constant {
+pub(super) fn as_bias(
+    data: &Constant,
+    dtype: DType,
+    input_scale: f32,
+    weight_scales: &[f32],
+) -> Constant {
     let scales: Vec<f32> = weight_scales
         .iter()
         .map(|scale| scale * input_scale)
         .collect();
-    let level = |(value, &scale): (f32, &f32)| {
-        i64::from((f64::from(value) / f64::from(scale)).round() as i32)
-    };
+    let level = |(value, &scale): (f32, &f32)| (f64::from(value) / f64::from(scale)).round() as i64;
     let levels = floats(data)
         .into_iter()
         .zip(scales.iter().cycle())
         .map(level);
 
-    let stored = Constant::from_integers(DType::I32, data.shape(), levels);
+    let stored = Constant::from_integers(dtype, data.shape(), levels);
     with_scales(&stored, scales, 0)
 }
 
-fn with_scales(stored: &Constant, scales: Vec<f32>, axis: usize) -> Constant {
+pub(super) fn with_scales(stored: &Constant, scales: Vec<f32>, axis: usize) -> Constant {
     // The text form has no axis for a single scale.
     let axis = if scales.len() > 1 { axis } else { 0 };
     let zero_points = vec![0; scales.len()];

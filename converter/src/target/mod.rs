@@ -23,7 +23,9 @@ use crate::error::Result;
 use crate::ir::Module;
 
 pub(crate) use kernel::{Kernel, OpClass};
-pub(crate) use litert::{int8_rounding_range, is_filled_at_run_time};
+pub(crate) use litert::{
+    first_release, int8_rounding_range, is_filled_at_run_time, needed_release,
+};
 
 /// All that the converter knows of a runtime.
 pub(crate) struct TargetInfo {

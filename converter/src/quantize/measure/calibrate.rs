@@ -47,7 +47,8 @@ impl Reference<'_> {
         let mut interpreter =
             Interpreter::observed(loaded, Box::new(record.clone())).map_err(failure)?;
         interpreter.set_timeout(Some(RUN_LIMIT));
-        self.for_each_run(|run| {
+        let runs: Vec<_> = self.runs.iter().filter(|run| run.calibrates).collect();
+        self.for_each_run(&runs, |run| {
             // The interpreter shows only the results of operators.
             let signature = &self.float.exported.signatures[run.signature];
             for (&(_, tensor), array) in signature.inputs.iter().zip(&run.inputs) {

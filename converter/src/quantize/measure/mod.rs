@@ -7,7 +7,7 @@ mod samples;
 use std::fmt::Display;
 use std::time::Duration;
 
-use tflconv_runtime::InstructionSet;
+use tflconv_schema::Op;
 use tflconv_schema::model::Model;
 
 use super::ids::Ids;
@@ -16,7 +16,8 @@ use crate::error::{Error, Result};
 use crate::export::export;
 use crate::ir::Module;
 use crate::{Options, StreamInfo, target};
-use compare::Comparison;
+pub(super) use compare::Comparison;
+use compare::Expected;
 use samples::Run;
 
 /// A loop may never end on a sample.
@@ -36,6 +37,9 @@ pub(super) struct Executable {
 pub(super) struct Reference<'a> {
     float: Executable,
     runs: Vec<Run<'a>>,
+    /// Whether a run depends on those before it.
+    is_stream: bool,
+    expected: Expected,
     options: &'a Options,
 }
 
@@ -65,6 +69,15 @@ impl Executable {
             size: file.len(),
         })
     }
+
+    fn has_operator(&self, is_wanted: impl Fn(&Op) -> bool) -> bool {
+        let mut operators = self
+            .exported
+            .subgraphs
+            .iter()
+            .flat_map(|graph| &graph.operators);
+        operators.any(|operator| is_wanted(&operator.op))
+    }
 }
 
 impl<'a> Reference<'a> {
@@ -73,45 +86,60 @@ impl<'a> Reference<'a> {
         let signatures = float.exported.signatures.iter();
         let subgraphs: Vec<usize> = signatures.map(|signature| signature.subgraph).collect();
         let stream = StreamInfo::of_module(module);
-        let runs = samples::runs(
+        let mut runs = samples::runs(
             &options.calibration,
             float.loaded.signatures(),
             &subgraphs,
             stream.as_ref(),
         )?;
-        Ok(Self {
+
+        let is_stream = float.has_operator(|op| *op == Op::AssignVariable);
+        samples::choose_judges(
+            &mut runs,
+            options.quantization.has_integer_activations(),
+            is_stream,
+        );
+
+        let mut reference = Self {
             float,
             runs,
+            is_stream,
+            expected: Expected::default(),
             options,
-        })
+        };
+        reference.expected = Expected::of(&reference)?;
+        Ok(reference)
     }
 
-    /// The largest relative error of one float output of `quantized` on one sample.
-    pub fn worst_error(&self, quantized: &Module) -> Result<f64> {
-        let quantized = Executable::new(quantized, self.options)?;
-        // A result that decides anything must be the same on every CPU.
-        let comparison = Comparison::of(self, &quantized.loaded, Some(InstructionSet::Plain))?;
-        Ok(comparison.worst)
-    }
-
-    /// A line on the size of `quantized`, and one on the error of each output.
-    pub fn describe(&self, quantized: &Module) -> Result<Vec<String>> {
-        let Executable { loaded, size, .. } = Executable::new(quantized, self.options)?;
+    /// A line on the size of a quantized model, and one on the error of each output.
+    pub fn describe(&self, comparison: &Comparison) -> Vec<String> {
+        let size = comparison.size;
         let share = size as f64 / self.float.size as f64;
+        let judges = self.runs.iter().filter(|run| run.judges);
+        let held_out = judges.clone().filter(|run| !run.calibrates).count();
+        let basis = match judges.count() {
+            count if !self.options.quantization.has_integer_activations() => {
+                format!("{count} of the samples")
+            }
+            _ if held_out == 0 => {
+                "the samples that gave the ranges, as there are too few to hold any out".into()
+            }
+            _ => format!("{held_out} samples that were held out of calibration"),
+        };
 
         let mut lines = vec![format!(
-            "quantized to {size} bytes, {share:.2} of the float model"
+            "quantized to {size} bytes, {share:.2} of the float model, and measured on {basis}"
         )];
-        lines.extend(Comparison::of(self, &loaded, None)?.lines(&self.float.loaded));
-        Ok(lines)
+        lines.extend(comparison.lines());
+        lines
     }
 
     /// Does `work` on each run, and reports the progress.
-    fn for_each_run(&self, mut work: impl FnMut(&Run) -> Result<()>) -> Result<()> {
-        for (done, run) in (1..).zip(&self.runs) {
+    fn for_each_run(&self, runs: &[&Run], mut work: impl FnMut(&Run) -> Result<()>) -> Result<()> {
+        for (done, run) in (1..).zip(runs) {
             work(run)?;
             if let Some(progress) = &self.options.progress {
-                progress.0(done, self.runs.len());
+                progress.0(done, runs.len());
             }
         }
         Ok(())

@@ -1,5 +1,7 @@
 //! Matches calibration samples to signatures, and refuses those that would mislead.
 
+use std::collections::BTreeSet;
+
 use tflconv_runtime::{Interpreter, Signature, Tensor, TensorInfo, plain};
 use tflconv_schema::TensorType;
 
@@ -9,12 +11,23 @@ use crate::passes::stream::feed::copied;
 use crate::passes::stream::info::RESET;
 use crate::{Sample, StreamInfo, StreamSignature};
 
+/// A signature with fewer runs has none to spare for judging.
+const MIN_RUNS_TO_HOLD_OUT: usize = 10;
+/// One in so many runs is held out.
+const HELD_OUT_SHARE: usize = 5;
+/// Each trial of a search goes through all judging runs, so a signature has no more than this. A stream is run whole anyway.
+const MAX_JUDGING_RUNS: usize = 32;
+
 /// A sample as the inputs of one signature.
 pub(super) struct Run<'a> {
     sample: &'a str,
     /// The position among the model's signatures.
     pub signature: usize,
     pub inputs: Vec<Tensor>,
+    /// Whether ranges are taken from it.
+    pub calibrates: bool,
+    /// Whether errors are measured on it.
+    pub judges: bool,
 }
 
 impl Run<'_> {
@@ -59,6 +72,39 @@ pub(super) fn runs<'a>(
     Ok(runs)
 }
 
+/// Picks the runs that errors are measured on. If ranges are needed, they come from the others, where there are enough.
+pub(super) fn choose_judges(runs: &mut [Run], needs_ranges: bool, is_stream: bool) {
+    let signatures: BTreeSet<usize> = runs.iter().map(|run| run.signature).collect();
+    for signature in signatures {
+        let mut own: Vec<&mut Run> = runs
+            .iter_mut()
+            .filter(|run| run.signature == signature)
+            .collect();
+        let total = own.len();
+        // A signature without inputs, such as one that resets the state, must run wherever the others do.
+        let holds_out = needs_ranges && total >= MIN_RUNS_TO_HOLD_OUT && !own[0].inputs.is_empty();
+        let mut count = if holds_out {
+            total / HELD_OUT_SHARE
+        } else {
+            total
+        };
+        if !is_stream {
+            count = count.min(MAX_JUDGING_RUNS);
+        }
+
+        for index in 0..count {
+            // A stream must have no gaps. Other samples may be sorted by kind, so the picks are spread over them.
+            let position = if is_stream {
+                total - count + index
+            } else {
+                (index + 1) * total / count - 1
+            };
+            own[position].judges = true;
+            own[position].calibrates = !holds_out;
+        }
+    }
+}
+
 fn runs_of<'a>(
     sample: &'a Sample,
     signatures: &[Signature],
@@ -94,6 +140,8 @@ fn runs_of<'a>(
             sample: &sample.name,
             signature: index,
             inputs,
+            calibrates: true,
+            judges: false,
         });
     }
 
@@ -135,6 +183,8 @@ fn chunk_runs<'a>(
             sample: &sample.name,
             signature: reset,
             inputs: Vec::new(),
+            calibrates: true,
+            judges: false,
         });
     }
     for call in 0..length / chunk {
@@ -147,6 +197,8 @@ fn chunk_runs<'a>(
             sample: &sample.name,
             signature,
             inputs: inputs.collect::<Result<_>>()?,
+            calibrates: true,
+            judges: false,
         });
     }
     Ok(runs)

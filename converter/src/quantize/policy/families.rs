@@ -1,6 +1,8 @@
 //! Groups the tensors that moves join and whose ranges are alike. A family shares its parameters, which saves
 //! requantizing.
 
+use rustc_hash::FxHashMap;
+
 use super::graph::Graph;
 use super::sets::Sets;
 use crate::quantize::ids::Id;
@@ -46,6 +48,17 @@ pub(super) fn shared_ranges(graph: &Graph, own: &Ranges) -> Vec<Range> {
     for step in moves() {
         for id in graph.computed(step) {
             families.join_if_alike(id, step.results[0]);
+        }
+    }
+
+    // A bias is stored in steps of its input's scale. The steps of an unrolled cell share it only if they share that.
+    let mut last_inputs = FxHashMap::default();
+    for step in graph.steps_of(OpClass::Product) {
+        if let [input, weights, bias] = step.operands[..]
+            && !graph.is_constant(input)
+            && let Some(last) = last_inputs.insert([weights, bias], input)
+        {
+            families.join_if_alike(input, last);
         }
     }
 

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use tflconv_schema::{Class, DType, Op, TensorType};
+use tflconv_schema::{Class, DType, Op, TensorType, checks};
 
-use crate::ir::{Constant, ControlFlow, Function, Kind, Module, OpData, OpId, Type, Value};
+use crate::ir::{
+    Constant, ControlFlow, Function, Kind, Module, OpData, OpId, Type, Value, ValueSet,
+};
 use crate::quantize::ids::{FunctionIds, Id, Ids};
 use crate::target::{OpClass, TargetInfo, int8_rounding_range};
 
@@ -44,6 +46,8 @@ pub(super) struct Graph<'a> {
     pub outputs: Vec<Id>,
     /// What the conditions of loops read.
     pub tested: Vec<Id>,
+    /// What the conditions of checks read.
+    pub checked: Vec<Id>,
     pub variables: BTreeMap<Variable, Accesses>,
 }
 
@@ -109,6 +113,7 @@ impl<'a> Graph<'a> {
                 ids: ids.function(name),
                 target,
                 knows_variables,
+                in_checks: ValueSet::default(),
             };
             for op in func.ops_in(func.body) {
                 reader.add_op(op);
@@ -197,6 +202,8 @@ struct Reader<'a, 'g> {
     target: &'g TargetInfo,
     /// Whether every access names its variable.
     knows_variables: bool,
+    /// The values that are known to lead to a check.
+    in_checks: ValueSet,
 }
 
 impl Reader<'_, '_> {
@@ -246,10 +253,32 @@ impl Reader<'_, '_> {
         }
     }
 
+    /// Follows the condition of a check back to the floats that it tests.
+    fn add_check(&mut self, check: &OpData) {
+        let func = self.func;
+        let mut pending = check.operands.to_vec();
+        while let Some(value) = pending.pop() {
+            if !self.in_checks.insert(value) {
+                continue;
+            }
+
+            if is_real(&func[value].ty) {
+                self.graph.checked.push(self.ids.of(value));
+            } else if let Some((op, operands)) = func.builtin(value)
+                && !op.is(Class::Measures)
+            {
+                pending.extend(operands);
+            }
+        }
+    }
+
     fn add_plain_op(&mut self, id: OpId) {
         let func = self.func;
         let op = &func[id];
         let builtin = op.kind.as_operator();
+        if checks::message(op.origin.name()).is_some() {
+            self.add_check(op);
+        }
 
         let mut present = Vec::new();
         for (position, &operand) in op.operands.iter().enumerate() {

@@ -8,7 +8,7 @@ use crate::quantize::weights::Layout;
 
 #[derive(Default)]
 pub(in crate::quantize) struct Layouts {
-    /// What GATHER reads. It takes only one scale, so the other readers do with that too.
+    /// What GATHER reads.
     tables: FxHashSet<Constant>,
     /// The weights of each FULLY_CONNECTED in the body of a loop.
     recurring: FxHashSet<Constant>,
@@ -25,8 +25,13 @@ pub(in crate::quantize) fn weights_position(op: &Op) -> Option<usize> {
     }
 }
 
+/// The axis of a product's weights on which each index may have its own scale.
+pub(in crate::quantize) fn channel_axis(op: &Op) -> Option<usize> {
+    op.operand(weights_position(op)?)?.channel_axis
+}
+
 /// Constants that differ only in shape have one buffer.
-fn flat(data: &Constant) -> Constant {
+pub(super) fn flat(data: &Constant) -> Constant {
     data.reshaped(&[data.count()])
 }
 
@@ -57,17 +62,25 @@ impl Layouts {
         layouts
     }
 
-    /// The layout of `weights`, which stand at the [`weights_position`] of `reader`.
+    pub fn is_table(&self, data: &Constant) -> bool {
+        self.tables.contains(&flat(data))
+    }
+
+    /// The layout of `weights`, which stand at the [`weights_position`] of a `reader` of integer activations.
     pub fn for_reader(&self, reader: &Op, weights: &Constant) -> Layout {
-        let key = flat(weights);
-        if self.tables.contains(&key) {
+        // The rows that are gathered become one tensor with one scale, so the other readers do with that too.
+        if self.is_table(weights) {
             return Layout::default();
         }
+        self.by_channel(reader, weights)
+    }
 
-        let operand = weights_position(reader).and_then(|position| reader.operand(position));
+    /// The layout with a scale for each channel of the product `reader`, if its kernel takes that.
+    pub fn by_channel(&self, reader: &Op, weights: &Constant) -> Layout {
+        let is_matrix = weights.shape().len() == 2 && !self.is_table(weights);
         Layout {
-            axis: operand.and_then(|operand| operand.channel_axis),
-            recurs: self.recurring.contains(&key) && weights.shape().len() == 2,
+            axis: channel_axis(reader),
+            recurs: is_matrix && self.recurring.contains(&flat(weights)),
         }
     }
 }

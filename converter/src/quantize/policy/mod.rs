@@ -19,16 +19,18 @@ use std::collections::BTreeMap;
 
 use tflconv_schema::DType;
 
+use super::layers::Precisions;
 use super::params::QuantParams;
 use super::range::{Range, Ranges};
-use crate::Options;
 use crate::ir::Module;
+use crate::{Options, Quantization};
 use graph::Graph;
 
 pub(super) use floats::Obstacle;
 pub(super) use graph::{Variable, class_of, is_real, variable_of};
-pub(super) use layouts::{Layouts, weights_position};
+pub(super) use layouts::{Layouts, channel_axis, weights_position};
 pub(super) use ranges::check_ranges;
+pub(super) use widths::sums_in_32_bits;
 
 /// What is decided for one tensor.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -58,18 +60,37 @@ impl Choice {
     }
 }
 
-/// `cell_products` is the type that the dense layers read which feed an int16 cluster.
-pub(super) fn plan(
-    module: &Module,
-    observed: &Ranges,
-    cell_products: DType,
-    options: &Options,
-) -> Plan {
-    let mut graph = Graph::of(module, options.target.info());
-    let ranges = ranges::complete(&graph, observed);
-    let float_layers = floats::leave_floats(&mut graph, &ranges);
+/// What a plan is made for.
+pub(super) struct Request<'a> {
+    pub options: &'a Options,
+    pub precisions: &'a Precisions,
+    /// The type that the dense layers read which feed an int16 cluster.
+    pub cell_products: DType,
+}
 
-    let widths = widths::choose(&graph, &ranges, cell_products, options);
+impl Request<'_> {
+    /// Whether nobody has asked for integers, so that they may only stand where the source has them.
+    fn follows_source(&self) -> bool {
+        self.options.quantization == Quantization::None
+    }
+
+    fn is_int16(&self) -> bool {
+        self.options.quantization == Quantization::Int16
+    }
+}
+
+pub(super) fn plan(module: &Module, observed: &Ranges, request: &Request) -> Plan {
+    let mut graph = Graph::of(module, request.options.target.info());
+    if request.options.integer_only || request.follows_source() {
+        for step in &mut graph.steps {
+            step.has_int16 = false;
+        }
+    }
+
+    let ranges = ranges::complete(&graph, observed);
+    let float_layers = floats::leave_floats(&mut graph, &ranges, request);
+
+    let widths = widths::choose(&graph, &ranges, request);
     let ranges = families::shared_ranges(&graph, &ranges);
     let choices: Vec<Choice> = (0..graph.count())
         .map(|id| Choice {

@@ -1,12 +1,14 @@
 //! The ranges that calibration does not give: of constants, from FAKE_QUANT, and of what moves hand on.
 
+use tflconv_schema::Op;
+
 use super::graph::{Graph, Step, is_real};
 use crate::error::{Result, ensure};
 use crate::ir::{Function, Module, OpData, Value};
 use crate::quantize::ids::Ids;
 use crate::quantize::range::{Range, Ranges};
 use crate::target::int8_rounding_range;
-use crate::{EndType, Options};
+use crate::{EndType, Options, Quantization};
 
 pub(super) fn complete(graph: &Graph, observed: &Ranges) -> Ranges {
     let mut readers = vec![0; graph.count()];
@@ -36,6 +38,19 @@ pub(super) fn complete(graph: &Graph, observed: &Ranges) -> Ranges {
             hand_on(step, &mut ranges);
         }
     }
+
+    // Reshapes and transposes may stand between an op and the FAKE_QUANT that gives its result a range.
+    for step in graph.steps.iter().rev() {
+        if step
+            .builtin()
+            .is_some_and(|op| op.is_reshape() || *op == Op::Transpose)
+            && let (&[operand], &[result]) = (&step.operands[..], &step.results[..])
+            && ranges[operand].is_none()
+            && readers[operand] == 1
+        {
+            ranges[operand] = ranges[result];
+        }
+    }
     ranges
 }
 
@@ -63,6 +78,10 @@ pub(in crate::quantize) fn check_ranges(
         .functions
         .values()
         .any(|func| roundings(func).next().is_some());
+    ensure!(
+        !options.calibration.is_empty() || options.quantization != Quantization::Int16,
+        "--quantize int16 needs typical inputs, given with --calibration"
+    );
     ensure!(
         !options.calibration.is_empty() || has_rounding,
         "--quantize int8 needs typical inputs, given with --calibration, or a model with FakeQuant nodes"

@@ -2,13 +2,16 @@
 
 use tflconv_schema::{DType, Op};
 
+use super::Request;
 use super::graph::{Graph, Step};
 use super::sets::Sets;
+use crate::EndType;
+use crate::ir::Constant;
 use crate::quantize::ids::Id;
+use crate::quantize::layers::Precision;
 use crate::quantize::params::QuantParams;
 use crate::quantize::range::Ranges;
 use crate::target::OpClass;
-use crate::{EndType, Options};
 
 /// So many products of two activations in one cluster are the gates of a cell, even if no loop is left of it.
 const MIN_GATES: usize = 3;
@@ -46,17 +49,17 @@ impl TypeSet {
     }
 }
 
-pub(super) fn choose(
-    graph: &Graph,
-    ranges: &Ranges,
-    cell_products: DType,
-    options: &Options,
-) -> Widths {
+pub(super) fn choose(graph: &Graph, ranges: &Ranges, request: &Request) -> Widths {
+    let options = request.options;
     let mut flows = Sets::new(graph.count());
     for step in graph.steps_of(OpClass::Move) {
         flows.join_all(graph.computed(step));
     }
-    let is_in_int16_cluster = int16_clusters(graph, flows.clone());
+    let is_in_int16_cluster = if options.integer_only || request.follows_source() {
+        vec![false; graph.count()]
+    } else {
+        int16_clusters(graph, flows.clone())
+    };
 
     // For each flow, under the member that stands for it.
     let mut sources = vec![TypeSet::default(); graph.count()];
@@ -73,6 +76,7 @@ pub(super) fn choose(
     let mut moves = Vec::new();
     for step in &graph.steps {
         let is_in_int16_cluster = step.results.iter().any(|&id| is_in_int16_cluster[id]);
+        let is_wide = request.is_int16() || step.precision(request) == Precision::Wide;
         let dtype = match step.class {
             OpClass::Shape | OpClass::Search => continue,
             OpClass::Move if !graph.is_lookup(step) => {
@@ -80,13 +84,14 @@ pub(super) fn choose(
                 continue;
             }
             OpClass::Float => None,
+            OpClass::Arithmetic | OpClass::Product | OpClass::Move if is_wide => Some(DType::I16),
             OpClass::Arithmetic
                 if step.has_int16 && (is_in_int16_cluster || has_coarse_result(step, ranges)) =>
             {
                 Some(DType::I16)
             }
             OpClass::Product if is_in_int16_cluster && has_int16_product(graph, step) => {
-                Some(cell_products)
+                Some(request.cell_products)
             }
             OpClass::Arithmetic
             | OpClass::Product
@@ -131,10 +136,11 @@ fn type_of_move(step: &Step, sources: TypeSet, readers: TypeSet) -> Option<DType
     }
 
     let has_more_than_8_bits = sources.int16 || sources.float;
-    if step.has_int16 && readers.int16 && has_more_than_8_bits {
-        Some(DType::I16)
-    } else {
-        Some(DType::I8)
+    let needs_more = (readers.int16 && has_more_than_8_bits) || (readers.float && sources.int16);
+    match (needs_more, step.has_int16) {
+        (false, _) => Some(DType::I8),
+        (true, true) => Some(DType::I16),
+        (true, false) => None,
     }
 }
 
@@ -176,9 +182,15 @@ fn has_coarse_result(step: &Step, ranges: &Ranges) -> bool {
 }
 
 fn has_int16_product(graph: &Graph, step: &Step) -> bool {
-    let is_dense = matches!(step.builtin(), Some(Op::FullyConnected { .. }));
     let weights = graph.constant(step.operands[1]);
-    is_dense
-        && step.has_int16
+    step.has_int16
+        && step
+            .builtin()
+            .is_some_and(|builtin| sums_in_32_bits(builtin, weights))
+}
+
+/// Whether a product of 16-bit activations can do without the slower kernel that sums in 64 bits.
+pub(in crate::quantize) fn sums_in_32_bits(product: &Op, weights: Option<&Constant>) -> bool {
+    matches!(product, Op::FullyConnected { .. })
         && weights.is_some_and(|weights| weights.shape()[1] <= MAX_INT16_DEPTH)
 }

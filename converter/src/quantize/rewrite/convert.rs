@@ -7,7 +7,7 @@ use tflconv_schema::{DType, Op};
 use super::append;
 use super::integers::Rewriter;
 use crate::ir::{Constant, Function, RegionId, Value};
-use crate::quantize::params::{QuantParams, stored_type};
+use crate::quantize::params::{MAX_INT16_MULTIPLIER, QuantParams, stored_type};
 use crate::quantize::weights::with_params;
 
 /// What has become of the values of the float function.
@@ -176,6 +176,11 @@ pub(super) fn convert(
     params: Option<QuantParams>,
 ) -> Value {
     let op = match (QuantParams::of(&func[x].ty), params) {
+        // The multiplier would overflow, and some kernels abort on that.
+        (Some(from), Some(to)) if from.scale / to.scale > MAX_INT16_MULTIPLIER => {
+            let floats = convert(func, region, x, None);
+            return convert(func, region, floats, params);
+        }
         (Some(from), Some(to)) if from.dtype == DType::I8 && to.dtype == DType::I16 => {
             return widen(func, region, x, from, to);
         }

@@ -17,7 +17,7 @@ use crate::quantize::params::{QuantParams, least_scale};
 use crate::quantize::policy::{Choice, Plan, class_of, is_real, variable_of};
 use crate::quantize::range::Range;
 use crate::quantize::report::Losses;
-use crate::quantize::weights::Layout;
+use crate::quantize::weights::{Layout, Stored};
 use crate::target::{OpClass, int8_rounding_range};
 
 pub(in crate::quantize) fn to_integers(float: &Module, plan: &Plan, options: &Options) -> Draft {
@@ -40,7 +40,11 @@ pub(in crate::quantize) fn to_integers(float: &Module, plan: &Plan, options: &Op
         };
         rewriter.rewrite_function();
     }
-    Draft { module, losses }
+    Draft {
+        module,
+        losses,
+        notes: Vec::new(),
+    }
 }
 
 /// Rewrites one function. Its methods take values of `float`, unless they say otherwise.
@@ -53,7 +57,7 @@ pub(super) struct Rewriter<'a> {
     pub options: &'a Options,
     pub conversions: Conversions,
     /// The bytes that stand for constant weights, in all functions.
-    pub weights: &'a mut FxHashMap<(Constant, Layout), Constant>,
+    pub weights: &'a mut FxHashMap<(Constant, Layout), Stored>,
     pub losses: &'a mut Losses,
 }
 
@@ -148,7 +152,11 @@ impl<'a> Rewriter<'a> {
         } else if data.len() == 1 && !is_constant {
             self.store_alike(id, Some(self.params_to_move(data[0], dtype)));
         } else {
-            self.store_alike(id, self.choice(result).params());
+            let choice = self.choice(result);
+            if is_gather && let Some(params) = choice.params() {
+                self.losses.add(op, choice.range.loss(params.scale));
+            }
+            self.store_alike(id, choice.params());
         }
     }
 

@@ -5,13 +5,15 @@ use tflconv_schema::{DType, Op, Role};
 use super::integers::Rewriter;
 use crate::ir::{Constant, OpId, Type, Value};
 use crate::quantize::params::{QuantParams, least_scale};
-use crate::quantize::policy::weights_position;
+use crate::quantize::policy::{channel_axis, sums_in_32_bits, weights_position};
 use crate::quantize::weights::{as_bias, as_bytes, floats, with_params};
 
 /// Half of what an `i32` holds, which leaves the other half to the sum.
 const MAX_BIAS: f32 = (1 << 30) as f32;
+/// Kernels rescale no more than 48 bits of an `i64`.
+const MAX_LONG_BIAS: f32 = (1u64 << 46) as f32;
 
-impl<'a> Rewriter<'a> {
+impl Rewriter<'_> {
     pub fn rewrite_product(&mut self, id: OpId, dtype: DType) {
         let op = &self.float[id];
         let builtin = op.kind.as_tfl().expect("a product is a builtin");
@@ -26,36 +28,49 @@ impl<'a> Rewriter<'a> {
         }
         self.func[id].operands[input_at] = self.read(input, Some(input_params));
 
+        let has_long_sums = dtype == DType::I16
+            && !sums_in_32_bits(builtin, self.float.constant(op.operands[weights_at]));
+        let (bias_type, max_bias) = if has_long_sums {
+            (DType::I64, MAX_LONG_BIAS)
+        } else {
+            (DType::I32, MAX_BIAS)
+        };
+        let mut bias = self.bias(id, builtin);
+        if has_long_sums && bias.is_none() {
+            // It is the type of the bias that picks the kernel with 64-bit sums.
+            bias = Some(self.zero_bias(builtin, op.operands[weights_at]));
+        }
+
         // A bias is stored in steps of the product of both scales, which must be coarse enough to hold it.
-        let bias = self.bias(id, builtin);
         let mut least_scales = Vec::new();
-        if let Some((_, data)) = bias {
+        if let Some(data) = &bias {
             least_scales.extend(
                 floats(data)
                     .iter()
-                    .map(|bias| bias.abs() / MAX_BIAS / input_params.scale),
+                    .map(|bias| bias.abs() / max_bias / input_params.scale),
             );
         }
 
         let weights = self.read_weights(id, op.operands[weights_at], &least_scales);
         self.func[id].operands[weights_at] = weights;
         let scales = scales_of(&self.func[weights].ty).to_vec();
-        if let Some((position, data)) = bias {
-            self.func[id].operands[position] =
+        if let (Some(data), Some(position)) = (&bias, builtin.position_of(Role::Bias)) {
+            let stored =
                 self.func
-                    .add_constant(as_bias(data, input_params.scale, &scales));
+                    .add_constant(as_bias(data, bias_type, input_params.scale, &scales));
+            self.func[id].operands.truncate(position);
+            self.func[id].operands.push(stored);
         }
 
         let coarsest = QuantParams {
             scale: scales.into_iter().fold(0.0, f32::max),
             ..input_params
         };
-        let least = least_scale(&Op::MUL, &[input_params, coarsest]);
+        let least = least_scale(builtin, &[input_params, coarsest]);
         self.round_result(id, self.finest_result(op.results[0], dtype).at_least(least));
     }
 
-    /// The position and the data of a product's bias, if it has one.
-    fn bias(&self, id: OpId, builtin: &Op) -> Option<(usize, &'a Constant)> {
+    fn bias(&self, id: OpId, builtin: &Op) -> Option<Constant> {
         let operands = &self.float[id].operands;
         let position = builtin.position_of(Role::Bias)?;
         if position >= operands.len() || self.float.is_absent(builtin, operands, position) {
@@ -63,10 +78,20 @@ impl<'a> Rewriter<'a> {
         }
 
         let data = self.float.constant(operands[position]);
-        Some((
-            position,
-            data.expect("a product with a computed bias stays float"),
-        ))
+        Some(
+            data.expect("a product with a computed bias stays float")
+                .clone(),
+        )
+    }
+
+    fn zero_bias(&self, builtin: &Op, weights: Value) -> Constant {
+        let weights = self
+            .float
+            .constant(weights)
+            .expect("a 16-bit product has constant weights");
+        let axis = channel_axis(builtin).expect("a product with a bias has channels");
+        let channels = weights.shape()[axis];
+        Constant::from_floats(DType::F32, &[channels], vec![0.0; channels])
     }
 
     fn finest_result(&self, result: Value, dtype: DType) -> QuantParams {
@@ -116,10 +141,11 @@ impl<'a> Rewriter<'a> {
 
         let key = (data.clone(), layout);
         if let Some(known) = self.weights.get(&key) {
-            let ty = known.ty();
+            let ty = known.data.ty();
             let mut pairs = least_scales.iter().zip(scales_of(&ty).iter().cycle());
             if pairs.all(|(least, scale)| least <= scale) {
-                return self.func.add_constant(known.clone());
+                self.losses.add(reader, known.loss);
+                return self.func.add_constant(known.data.clone());
             }
         }
 
@@ -128,7 +154,7 @@ impl<'a> Rewriter<'a> {
             with_params(data, QuantParams::symmetric(self.choice(weights).range))
         });
         self.losses.add(reader, stored.loss);
-        self.weights.insert(key, stored.data.clone());
+        self.weights.insert(key, stored.clone());
         self.func.add_constant(stored.data)
     }
 }

@@ -8,6 +8,7 @@ mod empty;
 pub(super) mod limits;
 mod nans;
 mod reductions;
+mod releases;
 mod reshapes;
 mod seeds;
 mod sharing;
@@ -29,9 +30,11 @@ use crate::build::{Builder, rebuild};
 use crate::error::Result;
 use crate::ir::{Function, Kind, Module, Origin, RegionId, Type, Value, Values};
 use crate::passes::rebuild_each;
+use crate::quantize::computes_in_integers;
 use crate::{Options, Quantization};
 
 pub(super) use boundaries::fit_boundaries;
+pub(crate) use releases::{first_release, needed_release};
 pub(super) use seeds::keep_positions;
 pub(crate) use storage::is_filled_at_run_time;
 
@@ -53,12 +56,13 @@ pub(super) const LITERT: TargetInfo = TargetInfo {
 
 /// Keeps each builtin within the ranks and types that its kernels take, and turns checks into builtins.
 pub(super) fn fit_kernels(module: &mut Module, options: &Options) -> Result<()> {
-    rebuild_each(module, |func| fit_function(func, options))
+    let stays_float = !computes_in_integers(module, options);
+    rebuild_each(module, |func| fit_function(func, stays_float, options))
 }
 
-fn fit_function(func: &Function, options: &Options) -> Result<Function> {
+fn fit_function(func: &Function, stays_float: bool, options: &Options) -> Result<Function> {
     let target = options.target.info();
-    let stays_float = options.quantization != Quantization::Int8;
+
     let stand_ins = RefCell::new(empty::StandIns::new(stays_float));
     // The results of the reshapes whose sizes may turn out not to fit.
     let unproven = RefCell::new(FxHashSet::default());
@@ -71,7 +75,7 @@ fn fit_function(func: &Function, options: &Options) -> Result<Function> {
         let results = match &op.kind {
             Kind::Tfl(builtin) if op.kind.is_pure() || builtin.is_random() => {
                 let emit = |b: &mut Builder, op: &Op, operands: &[Value]| {
-                    fit_builtin(b, op, operands, options)
+                    fit_builtin(b, op, operands, stays_float, options)
                 };
                 stand_ins.borrow_mut().emit(b, builtin, &operands, &emit)
             }
@@ -95,10 +99,17 @@ fn fit_function(func: &Function, options: &Options) -> Result<Function> {
 }
 
 /// Emits a builtin of the source. Unlike [`limits::rewrite`], this is not asked about what it emits itself.
-fn fit_builtin(b: &mut Builder, op: &Op, operands: &[Value], options: &Options) -> Result<Values> {
-    let mended = match options.quantization {
-        Quantization::Int8 => reductions::mend_for_integers(b, op, operands)?,
-        _ => mend_for_floats(b, op, operands, options)?,
+fn fit_builtin(
+    b: &mut Builder,
+    op: &Op,
+    operands: &[Value],
+    stays_float: bool,
+    options: &Options,
+) -> Result<Values> {
+    let mended = if stays_float {
+        mend_for_floats(b, op, operands, options)?
+    } else {
+        reductions::mend_for_integers(b, op, operands)?
     };
     match mended {
         Some(result) => Ok(smallvec![result]),
