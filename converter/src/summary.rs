@@ -8,9 +8,12 @@ use tflconv_schema::model::{Model, Signature};
 
 use crate::context::LoopValues;
 use crate::words::{counted, printable, size_text};
+use crate::{Release, target};
 
 /// Further inputs or outputs are only counted.
 const MAX_SHOWN: usize = 6;
+/// The last release of `tflite-runtime`. A file that loads there needs no warning.
+const COMMON_RELEASE: Release = Release::new(14);
 
 pub(crate) fn summary(model: &Model, values: LoopValues, path: &Path, bytes: u64) -> String {
     let operators = || model.subgraphs.iter().flat_map(|graph| &graph.operators);
@@ -37,6 +40,13 @@ pub(crate) fn summary(model: &Model, values: LoopValues, path: &Path, bytes: u64
         let keys: Vec<&str> = alike.iter().map(|signature| &*signature.key).collect();
         let line = format!("{} {}", keys.join(", "), describe(model, &alike[0]));
         text += &format!("  {}\n", printable(&line));
+    }
+
+    let (release, builtin) = target::needed_release(model);
+    if release > COMMON_RELEASE {
+        text += &format!(
+            "  its {builtin} needs a runtime of TensorFlow {release} or later; see --oldest-runtime\n"
+        );
     }
 
     let custom: BTreeSet<String> = operators()

@@ -14,11 +14,14 @@ use tflconv_schema::{DType, Op};
 
 use crate::error::Result;
 use crate::ir::{self, Constant, Function, Kind, Module, OpData, RegionId, Value};
+use crate::target;
 
 pub(crate) use buffers::Buffers;
 pub use file::write_atomically;
 pub(crate) use names::is_anonymous;
 pub(crate) use subgraph::tensor;
+
+const MIN_RUNTIME_VERSION: &str = "min_runtime_version";
 
 /// A region that has its subgraph index, but is still to be exported.
 struct Pending<'a> {
@@ -75,9 +78,17 @@ pub(crate) fn export(module: &Module) -> Result<(Model, Buffers)> {
 /// Adds what a file has for other tools than an interpreter.
 pub(crate) fn finish(model: &mut Model, buffers: &mut Buffers, module: &Module) -> Result<()> {
     names::make_names_unique(model);
-    for (name, data) in &module.attachments.metadata {
-        let data = Constant::from_bytes(DType::U8, &[data.len()], data.clone())?;
-        model.metadata.push((name.clone(), buffers.index(&data)));
+    // Tools expect 16 bytes, so that they can overwrite it in place.
+    let (release, _) = target::needed_release(model);
+    let mut version = format!("{release}.0").into_bytes();
+    version.resize(16, 0);
+
+    let mut metadata = module.attachments.metadata.clone();
+    metadata.retain(|(name, _)| name != MIN_RUNTIME_VERSION);
+    metadata.push((MIN_RUNTIME_VERSION.into(), version.into()));
+    for (name, data) in metadata {
+        let data = Constant::from_bytes(DType::U8, &[data.len()], data)?;
+        model.metadata.push((name, buffers.index(&data)));
     }
     Ok(())
 }

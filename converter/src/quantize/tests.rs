@@ -585,3 +585,177 @@ fn what_only_a_branch_reads_is_converted_in_it() {
     assert!(converted.text.find("tfl.if") < converted.text.find("tfl.quantize"));
     assert!((converted.run(&[2], &[-1.0, 3.0])[0] - (-1f32).tanh()).abs() < 0.01);
 }
+
+/// A small signal rides on a large offset, which 8 bits cannot resolve.
+const OFFSET: &str =
+    "func @f(%x: f32[16]) { %high = tfl.add(%x, f32(300.0)); %same = tfl.abs(%high)
+    %low = tfl.sub(%same, f32(300.0)); %y = tfl.tanh(%low); yield %y }";
+
+fn with_samples(count: usize, quantization: Quantization, shape: &[usize]) -> Options {
+    let sample = |seed| {
+        Sample::positional(
+            format!("s{seed}"),
+            vec![tensor(shape, &noise(shape.iter().product(), seed))],
+        )
+    };
+    Options {
+        quantization,
+        calibration: (0..count).map(sample).collect(),
+        ..Options::default()
+    }
+}
+
+fn refusal(func: &str, options: &Options) -> String {
+    convert(func, options)
+        .err()
+        .expect("it is refused")
+        .to_string()
+}
+
+#[test]
+fn the_worst_layers_get_more_bits() {
+    let converted = convert_within(
+        0.08,
+        OFFSET,
+        &[16],
+        &with_samples(20, Quantization::Int8, &[16]),
+    );
+    assert!(
+        converted.notes.contains("layers get more bits: "),
+        "{}",
+        converted.notes
+    );
+    assert!(
+        converted.notes.contains("4 samples that were held out"),
+        "{}",
+        converted.notes
+    );
+    assert_eq!(converted.operand_types("ABS"), [[DType::I16]]);
+    assert_eq!(converted.operand_types("TANH"), [[DType::I8]]);
+}
+
+#[test]
+fn a_tighter_bound_takes_floats() {
+    let options = Options {
+        max_error: 0.002,
+        ..options(Quantization::Int8, &[16])
+    };
+    let converted = convert_within(0.003, OFFSET, &[16], &options);
+    assert_eq!(converted.operand_types("ABS"), [[DType::F32]]);
+}
+
+#[test]
+fn a_bound_that_cannot_be_met_is_refused() {
+    let bytes = Options {
+        integer_only: true,
+        ..options(Quantization::Int8, &[16])
+    };
+    assert!(refusal(OFFSET, &bytes).starts_with("with 8-bit integers only, output \"y\""));
+
+    let coarse = Options {
+        max_error: 1e-4,
+        output_type: EndType::Int8,
+        ..options(Quantization::Int8, &[16])
+    };
+    assert!(refusal(OFFSET, &coarse).starts_with("even with every layer in floats"));
+}
+
+#[test]
+fn layers_are_kept_float_by_name() {
+    let func = "func @f(%x: f32[8]) { %t = tfl.tanh(%x); %y = tfl.abs(%t); yield %y }";
+    let keeping = |pattern: &str| Options {
+        keep_float: vec![pattern.into()],
+        ..options(Quantization::Int8, &[8])
+    };
+    let converted = convert_within(0.02, func, &[8], &keeping("TA*"));
+    assert_eq!(converted.operand_types("TANH"), [[DType::F32]]);
+    assert_eq!(converted.operand_types("ABS"), [[DType::I8]]);
+    assert!(refusal(func, &keeping("dense")).contains("matches no layer"));
+}
+
+#[test]
+fn integer_only_has_neither_floats_nor_16_bits() {
+    let options = Options {
+        integer_only: true,
+        ..options(Quantization::Int8, &[8])
+    };
+    let state = "variable @v: f32[8] = f32[8](0.25)
+        func @f(%x: f32[8]) { %v: f32[8] = state.read @v(); %y = tfl.add(%v, %x); state.assign @v(%y); yield %y }";
+    assert_eq!(
+        convert_within(0.05, state, &[8], &options).operand_types("ADD"),
+        [[DType::I8; 2]]
+    );
+
+    let sine = "func @f(%x: f32[8]) { %t = tfl.tanh(%x); %y = tfl.sin(%t); yield %y }";
+    assert!(refusal(sine, &options).contains("more than 8-bit integers: \"SIN\""));
+}
+
+#[test]
+fn a_divisor_does_not_round_to_zero() {
+    let func = "func @f(%x: f32[8]) { %a = tfl.abs(%x); %d = tfl.add(%a, f32(1e-4)); %y = tfl.div(%x, %d); yield %y }";
+    let converted = convert(func, &options(Quantization::Int8, &[8])).unwrap();
+    assert_eq!(converted.run(&[8], &[1e-4; 8]), [0.5; 8]);
+}
+
+#[test]
+fn int16_is_finer_and_int4_smaller() {
+    use DType::{F32, I4, I8, I16};
+    let func = format!(
+        "func @f(%x: f32[2,32]) {{ %h = tfl.fully_connected(%x, {}); %y = tfl.tanh(%h); yield %y }}",
+        weights(32, 32)
+    );
+    let fine = convert_within(
+        0.01,
+        &func,
+        &[2, 32],
+        &options(Quantization::Int16, &[2, 32]),
+    );
+    assert_eq!(fine.operand_types("FULLY_CONNECTED"), [[I16, I8]]);
+    assert_eq!(fine.operand_types("TANH"), [[I16]]);
+
+    let bounded = |max_error| Options {
+        max_error,
+        ..options(Quantization::Int4, &[2, 32])
+    };
+    let small = convert_within(0.12, &func, &[2, 32], &bounded(0.2));
+    assert_eq!(small.operand_types("FULLY_CONNECTED"), [[F32, I4]]);
+    let wider = convert_within(0.02, &func, &[2, 32], &bounded(0.02));
+    assert_eq!(wider.operand_types("FULLY_CONNECTED"), [[F32, I8]]);
+}
+
+#[test]
+fn an_old_runtime_gets_one_scale_for_a_dense_layer() {
+    let func = format!(
+        "func @f(%x: f32[2,32]) {{ %y = tfl.fully_connected(%x, {}); yield %y }}",
+        weights(32, 32)
+    );
+    let needed = |oldest_runtime| {
+        let options = Options {
+            oldest_runtime,
+            ..options(Quantization::Dynamic, &[2, 32])
+        };
+        let converted = convert_within(0.02, &func, &[2, 32], &options);
+        crate::target::needed_release(&converted.model)
+            .0
+            .to_string()
+    };
+    assert_eq!(needed(None), "2.17");
+    assert_eq!(needed("2.14".parse().ok()), "2.3");
+}
+
+#[test]
+fn bytes_are_widened_before_a_loop() {
+    let matrices = weights(64, 32).replace("[64,32]", "[2,32,32]");
+    let func = format!(
+        "func @f(%x: f32[2,1,32]) {{ %n, %y = tfl.while(i32(0), %x)
+          cond(%k, %h) {{ %go = tfl.less(%k, i32(2)); yield %go }}
+          body(%k, %h) {{ %l = tfl.add(%k, i32(1)); %g = tfl.batch_mat_mul(%h, {matrices}); yield %l, %g }}
+          yield %y }}"
+    );
+    let options = Options {
+        optimize: false,
+        ..options(Quantization::Dynamic, &[2, 1, 32])
+    };
+    let text = convert_within(0.02, &func, &[2, 1, 32], &options).text;
+    assert!(text.find("tfl.dequantize").unwrap() < text.find("tfl.while").unwrap());
+}

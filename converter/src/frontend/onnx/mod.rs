@@ -3,6 +3,7 @@
 //! ```text
 //! import      the graph becomes a function of ONNX ops; Loop, Scan and If become regions, and
 //!             the model's own functions are inlined
+//! quantized   the nodes of a dynamically quantized product become one
 //! lower       the ops become builtins and list ops, each by the meaning that it has in its opset
 //! rows        a scan output without a declared type gets that of its rows
 //! branches    where the sides of an If give different ranks, what follows is lowered for each
@@ -11,6 +12,7 @@
 mod branches;
 mod import;
 mod lower;
+mod quantized;
 mod rows;
 
 use std::path::Path;
@@ -51,6 +53,7 @@ pub(super) fn read(path: &Path, cx: &mut Context) -> Result<Module> {
     }
     cut::set_input_shapes(&mut module, options)?;
 
+    quantized::recognize(&mut module, cx);
     prune_source(&mut module, cx);
     Ok(module)
 }

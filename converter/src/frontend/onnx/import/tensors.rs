@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
+use tflconv_schema::model::QuantParams;
 use tflconv_schema::shape::MAX_RANK;
 use tflconv_schema::{DType, Dim, Dims, TensorType};
 
@@ -12,6 +13,10 @@ use super::proto::{SparseTensorProto, TensorProto, ValueInfoProto};
 use crate::error::{Error, Result, bail, ensure};
 use crate::frontend::tensorflow::map;
 use crate::ir::Constant;
+
+/// ONNX's codes for the types that have two elements in a byte.
+const UINT4: i64 = 21;
+const INT4: i64 = 22;
 
 /// The element type that ONNX knows by `code`.
 pub(crate) fn dtype(code: i64) -> Result<DType> {
@@ -33,7 +38,9 @@ pub(crate) fn dtype(code: i64) -> Result<DType> {
         15 => return Ok(DType::C128),
         16 => return Ok(DType::Bf16),
         17..=20 | 24 => "8-bit floats",
-        21 | 22 => "4-bit integers",
+        UINT4 | INT4 => {
+            bail!("4-bit integers are supported only as the constants of DequantizeLinear")
+        }
         23 => "4-bit floats",
         25 | 26 => "2-bit integers",
         _ => bail!("the element type {code} is not known"),
@@ -89,6 +96,9 @@ impl<'a> Tensors<'a> {
     }
 
     pub fn dense(&mut self, tensor: &TensorProto, growth: &mut Growth) -> Result<Constant> {
+        if matches!(tensor.data_type().into(), UINT4 | INT4) {
+            return self.nibbles(tensor);
+        }
         let dtype = dtype(tensor.data_type().into())?;
         let shape = sizes(&tensor.dims)?;
         let Some(size) = dtype.size() else {
@@ -112,6 +122,32 @@ impl<'a> Tensors<'a> {
             "a boolean is neither 0 nor 1"
         );
         Constant::from_bytes(dtype, &shape, bytes)
+    }
+
+    /// 4-bit integers become a quantized constant with steps of 1, which ops for plain numbers refuse.
+    fn nibbles(&mut self, tensor: &TensorProto) -> Result<Constant> {
+        let shape = sizes(&tensor.dims)?;
+        let mut bytes = match &tensor.raw_data {
+            _ if tensor.data_location() == 1 => {
+                self.external(tensor, Constant::checked_count(&shape)?.div_ceil(2))?
+            }
+            Some(raw) => raw.clone(),
+            None => listed_bytes(tensor, DType::U8, 1).into(),
+        };
+
+        // There is only a signed type. Flipping the top bit of each element takes 8 off it.
+        let mut zero_point = 0;
+        if i64::from(tensor.data_type()) == UINT4 {
+            bytes = bytes.iter().map(|byte| byte ^ 0x88).collect();
+            zero_point = -8;
+        }
+
+        let params = QuantParams {
+            scales: vec![1.0],
+            zero_points: vec![zero_point],
+            axis: 0,
+        };
+        Ok(Constant::from_bytes(DType::I4, &shape, bytes)?.with_quant_params(Some(params.into())))
     }
 
     pub fn sparse(&mut self, tensor: &SparseTensorProto, growth: &mut Growth) -> Result<Constant> {

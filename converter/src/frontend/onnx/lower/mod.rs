@@ -11,12 +11,14 @@ mod detection;
 mod fused;
 mod gather;
 mod integers;
+mod levels;
 mod losses;
 mod math;
 mod matrices;
 mod normalization;
 mod padding;
 mod pooling;
+mod quantization;
 mod random;
 mod recurrent;
 mod reductions;
@@ -57,6 +59,7 @@ const FAMILIES: &[(&str, Family)] = &[
     ("Normalization", normalization::LOWERINGS),
     ("Recurrent layers", recurrent::LOWERINGS),
     ("Attention", attention::LOWERINGS),
+    ("Quantization", quantization::LOWERINGS),
     ("Resizing", resize::LOWERINGS),
     ("Sampling", sampling::LOWERINGS),
     ("Detection", detection::LOWERINGS),
@@ -70,7 +73,10 @@ const FAMILIES: &[(&str, Family)] = &[
 pub(super) fn lower(module: &mut Module) -> Result<()> {
     static TABLE: LazyLock<Table> = LazyLock::new(|| {
         let mut table = lowering::table(FAMILIES);
-        table.extend(lowering::table(&[("Steps of loops", control::LOWERINGS)]));
+        table.extend(lowering::table(&[
+            ("Steps of loops", control::LOWERINGS),
+            ("Fused nodes", quantization::FUSED),
+        ]));
         table
     });
 
