@@ -38,7 +38,8 @@ families!(
     onnx_layers,
     onnx_programs,
     onnx_layouts,
-    onnx_fused
+    onnx_fused,
+    onnx_quantized
 );
 
 #[test]

@@ -115,7 +115,10 @@ fn a_state_that_two_branches_share_is_not_split() {
 
 fn metadata(file: &[u8]) -> Vec<(String, &[u8])> {
     let (model, buffers) = tflconv_schema::read_any(file).unwrap();
-    let entries = model.metadata.into_iter();
+    let entries = model
+        .metadata
+        .into_iter()
+        .filter(|(name, _)| name != "min_runtime_version");
     entries
         .map(|(name, buffer)| (name, &file[buffers[buffer.unwrap()].clone()]))
         .collect()
@@ -136,6 +139,23 @@ fn metadata_stays_while_it_describes_the_file() {
     );
     let cut = convert_with(&old, |options| options.outputs = vec!["blurred".into()]);
     assert_eq!(metadata(&cut.unwrap()), [author]);
+}
+
+#[test]
+fn the_runtime_version_is_that_of_the_new_file() {
+    let mut draft = with_custom_operator();
+    draft.metadata("min_runtime_version", b"2.99.0");
+    let file = convert(&draft.bytes()).unwrap();
+
+    let (model, buffers) = tflconv_schema::read_any(&file).unwrap();
+    let [(name, Some(buffer))] = &model.metadata[..] else {
+        panic!("{:?}", model.metadata)
+    };
+    assert_eq!(name, "min_runtime_version");
+    assert_eq!(
+        &file[buffers[*buffer].clone()],
+        b"2.0.0\0\0\0\0\0\0\0\0\0\0\0"
+    );
 }
 
 #[test]

@@ -122,6 +122,9 @@ pub(crate) fn quantize(module: &mut Module, cx: &mut Context) -> Result<()> {
 
     let given = Precisions::kept_float(module, &options.keep_float)?;
     let draft = if options.calibration.is_empty() {
+        if options.quantization == Quantization::Int4 {
+            cx.notes.push("4 bits can cost much accuracy, which is measured and bounded only with --calibration".into());
+        }
         Quantizer::new(module, None, options)?.draft(&given)?
     } else {
         let reference = Reference::new(module, options)?;

@@ -474,8 +474,10 @@ fn dynamic_weights_are_read_as_bytes_and_tables_widened_by_the_row() {
           %c0 = i8[2,256]<1.0:0>(127, -1, ...)
           %1: i8[3,256]<1.0:0> = tfl.gather(%c0, %0)
           %2: f32[3,256] = tfl.dequantize(%1)
-          %3: f32[3,2] = tfl.fully_connected(%2, i8[2,256]<axis 0, 2.0:0, 2.0:0>(127)) {asymmetric_inputs = true}
-          yield %3
+          %3: f32[3,1] = tfl.gather(f32[2,1](1.0), %0)
+          %4: f32[3,256] = tfl.mul(%2, %3)
+          %5: f32[3,2] = tfl.fully_connected(%4, i8[2,256]<axis 0, 2.0:0, 2.0:0>(127)) {asymmetric_inputs = true}
+          yield %5
         }
     "#]].assert_eq(&text);
 }
@@ -749,7 +751,7 @@ fn bytes_are_widened_before_a_loop() {
     let func = format!(
         "func @f(%x: f32[2,1,32]) {{ %n, %y = tfl.while(i32(0), %x)
           cond(%k, %h) {{ %go = tfl.less(%k, i32(2)); yield %go }}
-          body(%k, %h) {{ %l = tfl.add(%k, i32(1)); %g = tfl.batch_mat_mul(%h, {matrices}); yield %l, %g }}
+          body(%k, %h) {{ %l = tfl.add(%k, i32(1)); %g = tfl.batch_matmul(%h, {matrices}); yield %l, %g }}
           yield %y }}"
     );
     let options = Options {

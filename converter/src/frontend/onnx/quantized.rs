@@ -139,3 +139,72 @@ fn renamed(source: &SourceOp, name: &str) -> SourceOp {
         ..source.clone()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::frontend::Format;
+    use crate::{Options, ir, pipeline};
+
+    /// The builtins that `body` comes to, with the types of their operands.
+    fn operators(body: &str) -> Vec<String> {
+        let levels: Vec<String> = (0..512)
+            .map(|index| (index * 37 % 255 - 127).to_string())
+            .collect();
+        let weights = format!("i8[32,16]({})", levels.join(", "));
+        let text = format!(
+            "signature \"s\" = @f(\"x\") -> (\"y\")\nfunc @f(%x: f32[1,32]) {{ %w = {weights}\n{body}\nyield %y }}"
+        );
+
+        let options = Options::default();
+        let mut cx = Context::new(&options);
+        let mut module = ir::text::parse(&text).unwrap();
+        recognize(&mut module, &mut cx);
+        cx.sweep(&mut module);
+        Format::Onnx.lower_or_refuse(&mut module, &mut cx).unwrap();
+        pipeline::compile(&mut module, &mut cx).unwrap();
+
+        let func = &module.functions["f"];
+        let mut operators = Vec::new();
+        for op in func.ops_in(func.body) {
+            let dtypes: Vec<_> = func[op]
+                .operands
+                .iter()
+                .map(|&x| func[x].ty.tensor().unwrap().dtype.to_string())
+                .collect();
+            operators.push(format!(
+                "{} {}",
+                func[op].kind.as_operator().unwrap().name(),
+                dtypes.join(" ")
+            ));
+        }
+        operators
+    }
+
+    #[test]
+    fn pairs_become_integer_operators() {
+        let body = "%a = onnx.QuantizeLinear(%x, f32(0.1), u8(9)); %b = onnx.DequantizeLinear(%a, f32(0.1), u8(9))
+            %v = onnx.DequantizeLinear(%w, f32(0.01)); %c = onnx.MatMul(%b, %v)
+            %d = onnx.QuantizeLinear(%c, f32(0.3), i8(0)); %y = onnx.DequantizeLinear(%d, f32(0.3), i8(0))";
+        assert_eq!(
+            operators(body),
+            ["QUANTIZE f32", "FULLY_CONNECTED i8 i8", "DEQUANTIZE i8"]
+        );
+    }
+
+    #[test]
+    fn weights_alone_stay_small_and_exact() {
+        let body = "%v = onnx.DequantizeLinear(%w, f32(0.01)); %y = onnx.MatMul(%x, %v)";
+        assert_eq!(
+            operators(body),
+            ["DEQUANTIZE i8", "FULLY_CONNECTED f32 f32"]
+        );
+    }
+
+    #[test]
+    fn a_dynamic_product_becomes_one_operator() {
+        let body = "%q, %s, %z = onnx.DynamicQuantizeLinear(%x); %sums = onnx.MatMulInteger(%q, %w, %z, i8(0))
+            %f = onnx.Cast(%sums) {to = 1}; %t = onnx.Mul(%s, f32(0.01)); %y = onnx.Mul(%f, %t)";
+        assert_eq!(operators(body), ["FULLY_CONNECTED f32 i8"]);
+    }
+}
