@@ -11,7 +11,7 @@ use crate::quantize::ids::Id;
 use crate::quantize::layers::{Precision, layer_name};
 use crate::quantize::params::QuantParams;
 use crate::quantize::range::{Range, Ranges};
-use crate::quantize::weights::{Layout, has_levels};
+use crate::quantize::weights::{Layout, has_levels, with_params};
 
 use crate::target::OpClass;
 
@@ -21,6 +21,8 @@ const MAX_RANK: usize = 5;
 const MAX_STEEPNESS: f32 = 16.0;
 /// The least value of the parameters that LOG_SOFTMAX demands.
 const MIN_LOG_SOFTMAX: f32 = -16.0;
+/// A constant that loses no more than this, as a squared relative error, lay on its levels already.
+const MAX_EXACT_LOSS: f64 = 1e-10;
 
 /// Why an operator on activations stays in floats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -278,6 +280,17 @@ fn keeps_source_levels(graph: &Graph, step: &Step, ranges: &[Range]) -> bool {
         Op::AveragePool2d { .. } | Op::ResizeBilinear { .. } => {
             ranges[0].length() <= 2.0 * result.length()
         }
+        _ if step.class == OpClass::Arithmetic => {
+            step.operands.iter().zip(ranges).all(|(&id, &range)| {
+                let params = QuantParams::covering(range, DType::I8);
+                graph
+                    .constant(id)
+                    .is_none_or(|data| with_params(data, params).loss < MAX_EXACT_LOSS)
+            })
+        }
+        Op::Gather { .. } => graph
+            .constant(step.operands[0])
+            .is_none_or(|table| has_levels(table, Layout::default(), 127)),
         _ if step.class == OpClass::Product => {
             let layout = Layout {
                 axis: channel_axis(builtin),

@@ -1,12 +1,17 @@
 //! Which release of the runtime first had each version of a builtin.
 
-use tflconv_schema::Op;
 use tflconv_schema::model::{Model, Tensor};
+use tflconv_schema::{DType, Op};
 
 use crate::Release;
 
 /// The oldest release that loads `op` with these operands.
 pub(crate) fn first_release(op: &Op, operands: &[Option<&Tensor>]) -> Release {
+    // This came without a new version, at some time after 2.14. Older kernels load it, and then fail.
+    if matches!((op, operands), (Op::Sum { .. }, [Some(x), ..]) if x.dtype == DType::I16) {
+        return Release::new(21);
+    }
+
     // A runtime that has a version has all before it, even where those came later.
     let versions = minor_releases(op.name())
         .iter()
