@@ -33,7 +33,21 @@ def test_refusals_are_exceptions(models):
     with pytest.raises(tflconv.ConverterError, match="serving_default"):
         tflconv.convert(models / "lstm", signatures="predict")
     with pytest.raises(ValueError, match="float16"):
-        tflconv.convert(models / "lstm", quantize="int4")
+        tflconv.convert(models / "lstm", quantize="int3")
+    with pytest.raises(ValueError, match="oldest_runtime"):
+        tflconv.convert(models / "lstm", oldest_runtime="1.2")
+
+
+def test_the_error_is_bounded(models):
+    sample = np.load(models / "lstm/in0.npz")
+    scores = np.load(models / "lstm/out0.npz")["scores"]
+    for options in ({"quantize": "int4", "max_error": 1e-4}, {"quantize": "int16", "keep_float": "*"}):
+        file = tflconv.convert(models / "lstm", calibration=[sample], **options)
+        found = Interpreter(model_content=file).get_signature_runner()(**sample)["scores"]
+        np.testing.assert_allclose(found, scores, atol=1e-4)
+
+    with pytest.raises(tflconv.ConverterError, match="8-bit integers"):
+        tflconv.convert(models / "lstm", quantize="int8", calibration=[sample], integer_only=True, max_error=1e-6)
 
 
 @pytest.mark.parametrize(

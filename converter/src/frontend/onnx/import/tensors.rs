@@ -97,7 +97,7 @@ impl<'a> Tensors<'a> {
 
     pub fn dense(&mut self, tensor: &TensorProto, growth: &mut Growth) -> Result<Constant> {
         if matches!(tensor.data_type().into(), UINT4 | INT4) {
-            return self.nibbles(tensor);
+            return self.nibbles(tensor, growth);
         }
         let dtype = dtype(tensor.data_type().into())?;
         let shape = sizes(&tensor.dims)?;
@@ -125,7 +125,7 @@ impl<'a> Tensors<'a> {
     }
 
     /// 4-bit integers become a quantized constant with steps of 1, which ops for plain numbers refuse.
-    fn nibbles(&mut self, tensor: &TensorProto) -> Result<Constant> {
+    fn nibbles(&mut self, tensor: &TensorProto, growth: &mut Growth) -> Result<Constant> {
         let shape = sizes(&tensor.dims)?;
         let mut bytes = match &tensor.raw_data {
             _ if tensor.data_location() == 1 => {
@@ -134,6 +134,8 @@ impl<'a> Tensors<'a> {
             Some(raw) => raw.clone(),
             None => listed_bytes(tensor, DType::U8, 1).into(),
         };
+
+        growth.add_bytes(bytes.len())?;
 
         // There is only a signed type. Flipping the top bit of each element takes 8 off it.
         let mut zero_point = 0;
