@@ -24,6 +24,15 @@ def test_a_frozen_graph_takes_names_and_shapes(models):
     assert (details["name"], list(details["shape_signature"])) == ("x", [2, 3])
 
 
+def test_a_streamed_model_answers_as_the_whole_one(models, lstm):
+    frames = np.random.default_rng(0).normal(size=(1, 6, 8)).astype(np.float32)
+    whole = Interpreter(model_content=lstm).get_signature_runner("serving_default")(frames=frames)
+    file = tflconv.convert(models / "lstm", stream={"frames": 1}, chunk=2)
+    step = Interpreter(model_content=file).get_signature_runner("serving_default")
+    results = [step(frames=chunk) for chunk in np.split(frames, 3, axis=1)]
+    np.testing.assert_allclose(results[-1]["scores"], whole["scores"], atol=1e-5)
+
+
 def test_notes_are_logged(models, caplog):
     tflconv.convert(models / "map_rows/model.pb")
     assert '"y"' in caplog.text

@@ -11,7 +11,8 @@ use std::time::Duration;
 use crate::arrays;
 use clap::error::ErrorKind::WrongNumberOfValues;
 use clap::{CommandFactory, Parser, value_parser};
-use tflconv_runtime::{ErrorKind, InstructionSet, Interpreter, Model, Options};
+use tflconv_converter::StreamInfo;
+use tflconv_runtime::{ErrorKind, InstructionSet, Interpreter, Model, Options, TensorView};
 use tflconv_schema::TensorType;
 
 /// Runs a .tflite file.
@@ -37,6 +38,9 @@ struct Arguments {
     /// Where to save the outputs [default: print them, abridged]
     #[arg(short, long = "output", value_name = "OUT.npz")]
     outputs: Vec<PathBuf>,
+    /// Feed each whole input to a file made with --stream, a chunk at a time, and join the outputs
+    #[arg(long, requires = "inputs")]
+    stream: bool,
     /// Invoke each run this many times in all
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u64).range(1..))]
     repeat: u64,
@@ -151,8 +155,23 @@ impl Arguments {
         interpreter.set_timeout(self.timeout);
 
         for run in 0..runs {
+            if let Some(key) = self.signatures.get(run).or(self.signatures.first()) {
+                interpreter
+                    .select_signature(key)
+                    .map_err(about(&self.file))?;
+            }
+            if self.stream {
+                self.feed(&model, &mut interpreter, run)?;
+                continue;
+            }
+
             self.invoke(&mut interpreter, run)?;
-            self.report(&interpreter, run)?;
+            let mut outputs = Vec::new();
+            for info in &interpreter.signature().outputs {
+                let tensor = interpreter.output(&info.name).map_err(about(&self.file))?;
+                outputs.push((info.name.as_str(), tensor));
+            }
+            self.report(outputs, run)?;
         }
         if let Some(profile) = interpreter.profile() {
             _ = write!(io::stderr(), "{profile}");
@@ -160,13 +179,32 @@ impl Arguments {
         Ok(())
     }
 
-    fn invoke(&self, interpreter: &mut Interpreter, run: usize) -> Outcome {
-        if let Some(key) = self.signatures.get(run).or(self.signatures.first()) {
-            interpreter
-                .select_signature(key)
-                .map_err(about(&self.file))?;
-        }
+    /// Runs one stream, from its reset to its last chunk.
+    fn feed(&self, model: &Model, interpreter: &mut Interpreter, run: usize) -> Outcome {
+        let Some(stream) = StreamInfo::of_file(model.bytes()) else {
+            return Err(about(&self.file)("it was not converted with --stream"));
+        };
+        let signature = stream.without_state(interpreter.signature());
+        let path = &self.inputs[run];
+        let arrays = arrays::read(path)
+            .and_then(|arrays| arrays::inputs_for(&signature, arrays))
+            .map_err(about(path))?;
+        let names = signature.inputs.iter().map(|input| input.name.clone());
+        let inputs: Vec<_> = names.zip(arrays).collect();
 
+        let mut outputs = Vec::new();
+        for _ in 0..self.repeat {
+            outputs = stream
+                .run(interpreter, &signature.key, &inputs)
+                .map_err(about(path))?;
+        }
+        let views = outputs
+            .iter()
+            .map(|(name, tensor)| (name.as_str(), tensor.view()));
+        self.report(views.collect(), run)
+    }
+
+    fn invoke(&self, interpreter: &mut Interpreter, run: usize) -> Outcome {
         let signature = interpreter.signature().clone();
         let inputs = match self.inputs.get(run) {
             Some(path) => arrays::read(path)
@@ -209,12 +247,7 @@ impl Arguments {
         Ok(())
     }
 
-    fn report(&self, interpreter: &Interpreter, run: usize) -> Outcome {
-        let mut outputs = Vec::new();
-        for info in &interpreter.signature().outputs {
-            let tensor = interpreter.output(&info.name).map_err(about(&self.file))?;
-            outputs.push((info.name.as_str(), tensor));
-        }
+    fn report(&self, outputs: Vec<(&str, TensorView)>, run: usize) -> Outcome {
         if let Some(path) = self.outputs.get(run) {
             return arrays::write(path, &outputs).map_err(about(path));
         }

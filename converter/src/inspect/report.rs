@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::graph::{Graph, View};
 use super::trips::{Trips, trips};
+use crate::StreamInfo;
 use crate::analysis::loops::Analysis;
 use crate::frontend::Format;
 use crate::ir::{RegionId, Value};
@@ -27,6 +28,7 @@ pub(super) struct Report {
     pub loops: Vec<Loop>,
     /// The file itself, or the one that the source converts to.
     pub tflite: Option<File>,
+    pub stream: Option<StreamInfo>,
 }
 
 #[derive(Serialize)]
@@ -117,6 +119,7 @@ impl Report {
             weights: weights(graph),
             loops,
             tflite: None,
+            stream: StreamInfo::of_module(graph.module()),
         }
     }
 

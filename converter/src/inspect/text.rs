@@ -21,6 +21,7 @@ impl Display for Report {
         }
 
         self.signatures(f)?;
+        self.stream(f)?;
         self.operators(f)?;
         self.unsupported(f)?;
         self.weights(f)?;
@@ -76,6 +77,17 @@ impl Report {
                 );
             }
             table(f, 2, rows, ALL_ROWS)?;
+        }
+        Ok(())
+    }
+
+    fn stream(&self, f: &mut Formatter) -> fmt::Result {
+        let Some(stream) = &self.stream else {
+            return Ok(());
+        };
+        writeln!(f, "\nStreaming")?;
+        for line in stream.to_string().lines() {
+            writeln!(f, "  {line}")?;
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ mod compare;
 pub mod judge;
 mod own;
 mod quantized;
+mod streamed;
 mod tally;
 
 use std::fmt::Display;
@@ -87,9 +88,10 @@ pub fn run(arguments: Arguments, judges: &dyn Judges) -> Outcome {
         .model
         .metadata()
         .map_err(about(&arguments.model))?;
-    let mut runs = arguments.given_runs(&file)?;
+    let signatures = streamed::signatures_to_run(&file);
+    let mut runs = arguments.given_runs(&signatures)?;
     if runs.is_empty() {
-        runs = arguments.made_up_runs(&file)?;
+        runs = arguments.made_up_runs(&signatures)?;
     }
 
     let mut reference = None;
@@ -114,7 +116,7 @@ pub fn run(arguments: Arguments, judges: &dyn Judges) -> Outcome {
             .zip(inputs)
             .collect();
 
-        let expected = match &mut reference {
+        let mut expected = match &mut reference {
             Some(reference) => channels::run(
                 &mut *reference.judge,
                 &signature.key,
@@ -123,7 +125,13 @@ pub fn run(arguments: Arguments, judges: &dyn Judges) -> Outcome {
             ),
             None => Ok(saved_outputs(&arguments.expect[index], signature)?),
         };
-        let found = quantized::run(&mut *tested.judge, signature, inputs);
+        let found = streamed::run(
+            &mut *tested.judge,
+            &file,
+            &signature.key,
+            inputs,
+            &mut expected,
+        );
         tally.add(found, expected, arguments.tolerance)?;
     }
 
@@ -137,8 +145,7 @@ fn saved_outputs(path: &Path, signature: &Signature) -> Outcome<Tensors> {
 }
 
 /// The signature `key`, or else the one that `tflrun` would take.
-fn find_signature<'a>(file: &'a Model, key: Option<&String>) -> Outcome<&'a Signature> {
-    let all = file.signatures();
+fn find_signature<'a>(all: &'a [Signature], key: Option<&String>) -> Outcome<&'a Signature> {
     let found = match key {
         Some(key) => all.iter().find(|signature| signature.key == *key),
         None => all
@@ -210,7 +217,10 @@ impl Arguments {
             path: &self.model,
             tags: &self.tags,
             checkpoint: self.checkpoint.as_deref(),
-            signatures: &channels::source_signatures(file.signatures(), &self.channels_last)?,
+            signatures: &channels::source_signatures(
+                &streamed::source_signatures(file),
+                &self.channels_last,
+            )?,
         };
 
         let offer = self.offer(|| judges.for_source(&source, timeout))?;
@@ -241,11 +251,11 @@ impl Arguments {
         }
     }
 
-    fn given_runs<'a>(&self, file: &'a Model) -> Outcome<Vec<Run<'a>>> {
+    fn given_runs<'a>(&self, all: &'a [Signature]) -> Outcome<Vec<Run<'a>>> {
         let mut runs = Vec::new();
         for index in 0..self.inputs.len().max(self.expect.len()) {
             let signature =
-                find_signature(file, self.signatures.get(index).or(self.signatures.first()))?;
+                find_signature(all, self.signatures.get(index).or(self.signatures.first()))?;
             let (title, given) = match self.inputs.get(index) {
                 Some(path) => (
                     path.display().to_string(),
@@ -264,13 +274,13 @@ impl Arguments {
         Ok(runs)
     }
 
-    fn made_up_runs<'a>(&self, file: &'a Model) -> Outcome<Vec<Run<'a>>> {
-        let mut signatures: Vec<&Signature> = file.signatures().iter().collect();
+    fn made_up_runs<'a>(&self, all: &'a [Signature]) -> Outcome<Vec<Run<'a>>> {
+        let mut signatures: Vec<&Signature> = all.iter().collect();
         if !self.signatures.is_empty() {
             signatures = self
                 .signatures
                 .iter()
-                .map(|key| find_signature(file, Some(key)))
+                .map(|key| find_signature(all, Some(key)))
                 .collect::<Outcome<_>>()?;
         }
 

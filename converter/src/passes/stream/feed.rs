@@ -1,6 +1,6 @@
 //! Feeds whole sequences to a streamed file, a chunk at a time.
 
-use tflconv_runtime::{Interpreter, Tensor, TensorView};
+use tflconv_runtime::{Interpreter, Signature, Tensor, TensorInfo, TensorView};
 
 use super::info::{RESET, StreamInfo, StreamSignature};
 use crate::error::{Error, Result, bail, ensure};
@@ -134,49 +134,42 @@ impl StreamInfo {
         key: &str,
         inputs: &[(String, Tensor)],
     ) -> Result<Named> {
-        let Some(signature) = self.signature(key) else {
-            bail!("the signature {key:?} is not streamed")
-        };
-        let chunk = signature.chunk;
-        let length = signature.length_of(inputs)?;
-        ensure!(
-            length > 0 && length % chunk == 0,
-            "the input has {length} frames, and the model takes them {chunk} at a time"
-        );
-
-        interpreter.select_signature(RESET).map_err(failure)?;
-        interpreter.invoke().map_err(failure)?;
-        let mut state = self.state_in(interpreter);
         interpreter.select_signature(key).map_err(failure)?;
-        // Each signature has only the state that it uses.
-        state.retain(|(input, _)| {
-            interpreter
-                .signature()
-                .inputs
-                .iter()
-                .any(|own| own.name == *input)
-        });
+        let signature = interpreter.signature().clone();
+        self.run_with(&signature, inputs, |key, inputs| {
+            call(interpreter, key, &inputs)
+        })
+    }
 
+    /// As [`StreamInfo::run`], in any runtime. `call` runs the signature with a key once, on inputs in their order.
+    pub fn run_with<E: From<Error>>(
+        &self,
+        declared: &Signature,
+        inputs: &[(String, Tensor)],
+        mut call: impl FnMut(&str, Named) -> Result<Named, E>,
+    ) -> Result<Named, E> {
+        let (signature, length) = self.check_length(&declared.key, inputs)?;
+        let mut latest = call(RESET, Vec::new())?;
         let mut pieces = Vec::new();
         pieces.resize_with(signature.outputs.len(), Vec::new);
-        for first in (0..length).step_by(chunk) {
-            for (name, tensor) in signature
-                .part_of(inputs, first..first + chunk)?
-                .iter()
-                .chain(&state)
-            {
-                interpreter
-                    .set_input(name, tensor.view())
-                    .map_err(failure)?;
-            }
-            interpreter.invoke().map_err(failure)?;
 
-            state = self.state_in(interpreter);
+        for first in (0..length).step_by(signature.chunk) {
+            let mut part = signature.part_of(inputs, first..first + signature.chunk)?;
+            let mut arguments = Vec::new();
+            for TensorInfo { name, .. } in &declared.inputs {
+                let tensor = match self.external_state.iter().find(|(input, _)| input == name) {
+                    Some((_, output)) => take(&mut latest, output)?,
+                    None => take(&mut part, name)?,
+                };
+                arguments.push((name.clone(), tensor));
+            }
+
+            latest = call(&declared.key, arguments)?;
             for (output, pieces) in signature.outputs.iter().zip(&mut pieces) {
                 if output.time.is_none() {
                     pieces.clear();
                 }
-                pieces.push(copied(interpreter.output(&output.name).map_err(failure)?)?);
+                pieces.push(take(&mut latest, &output.name)?);
             }
         }
 
@@ -191,14 +184,72 @@ impl StreamInfo {
         Ok(outputs)
     }
 
-    /// The external state that the last call has given, under the names of the inputs that take it.
-    fn state_in(&self, interpreter: &Interpreter) -> Named {
-        let next = |(input, output): &(String, String)| {
-            Some((
-                input.clone(),
-                copied(interpreter.output(output).ok()?).ok()?,
-            ))
+    fn check_length(
+        &self,
+        key: &str,
+        inputs: &[(String, Tensor)],
+    ) -> Result<(&StreamSignature, usize)> {
+        let Some(signature) = self.signature(key) else {
+            bail!("the signature {key:?} is not streamed")
         };
-        self.external_state.iter().filter_map(next).collect()
+        let chunk = signature.chunk;
+        let length = signature.length_of(inputs)?;
+        ensure!(
+            length > 0 && length % chunk == 0,
+            "the input has {length} frames, and the model takes them {chunk} at a time"
+        );
+        Ok((signature, length))
     }
+
+    /// `signature` without its external state.
+    pub fn without_state(&self, signature: &Signature) -> Signature {
+        let pairs = || self.external_state.iter();
+        let mut signature = signature.clone();
+        signature
+            .inputs
+            .retain(|own| pairs().all(|(input, _)| *input != own.name));
+        signature
+            .outputs
+            .retain(|own| pairs().all(|(_, output)| *output != own.name));
+        signature
+    }
+}
+
+fn take(tensors: &mut Named, name: &str) -> Result<Tensor> {
+    let Some(position) = tensors.iter().position(|(own, _)| own == name) else {
+        bail!("{name:?} is missing")
+    };
+    Ok(tensors.swap_remove(position).1)
+}
+
+fn call(interpreter: &mut Interpreter, key: &str, inputs: &Named) -> Result<Named> {
+    interpreter.select_signature(key).map_err(failure)?;
+    for (name, tensor) in inputs {
+        // Kernels take other sizes too, but the state would not fit them.
+        if let Some(input) = interpreter
+            .signature()
+            .inputs
+            .iter()
+            .find(|input| input.name == *name)
+        {
+            let shape = tensor.shape();
+            ensure!(
+                input.admits(shape),
+                "a chunk of {name:?} has the shape {shape:?}, but the model expects {input}"
+            );
+        }
+        interpreter
+            .set_input(name, tensor.view())
+            .map_err(failure)?;
+    }
+    interpreter.invoke().map_err(failure)?;
+
+    let mut outputs = Vec::new();
+    for TensorInfo { name, .. } in &interpreter.signature().outputs {
+        outputs.push((
+            name.clone(),
+            copied(interpreter.output(name).map_err(failure)?)?,
+        ));
+    }
+    Ok(outputs)
 }

@@ -3,9 +3,10 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use tflconv_schema::model::Model;
+
 use tflconv_schema::{Op, TensorType};
 
+use super::MAX_FRAMES;
 use crate::ir::{Kind, Module};
 use crate::words::{counted, printable, size_text};
 
@@ -35,6 +36,8 @@ pub struct StreamSignature {
     pub key: String,
     /// The frames that a call takes of each streamed input.
     pub chunk: usize,
+    /// The length of the source's inputs, if it takes no other.
+    pub source_length: Option<usize>,
     /// The inputs that have a time axis. Any other is to be the same throughout a stream.
     pub inputs: Vec<StreamInput>,
     /// All outputs of the source.
@@ -76,16 +79,9 @@ pub struct Timing {
 impl StreamInfo {
     /// That of a `.tflite` file, if it is sound and streams.
     pub fn of_file(file: &[u8]) -> Option<Self> {
-        let (model, buffers) = tflconv_schema::read(file).ok()?;
-        Self::of_model(&model, |index| Some(&file[buffers.get(index)?.clone()]))
-    }
-
-    pub(crate) fn of_model<'a>(
-        model: &Model,
-        buffer: impl Fn(usize) -> Option<&'a [u8]>,
-    ) -> Option<Self> {
+        let (model, buffers) = tflconv_schema::read_any(file).ok()?;
         let (_, index) = model.metadata.iter().find(|(name, _)| name == METADATA)?;
-        Self::parse(buffer((*index)?)?)
+        Self::parse(&file[buffers[(*index)?].clone()])
     }
 
     pub(crate) fn of_module(module: &Module) -> Option<Self> {
@@ -99,10 +95,19 @@ impl StreamInfo {
 
     fn parse(json: &[u8]) -> Option<Self> {
         let info: Self = serde_json::from_slice(json).ok()?;
-        if info.signatures.iter().any(|signature| signature.chunk == 0) {
-            return None;
+
+        // A file may hold anything, and these numbers become divisors and sizes.
+        let is_count = |count: usize| (1..=MAX_FRAMES as usize).contains(&count);
+        let is_sound = |signature: &StreamSignature| {
+            let mut timings = signature.outputs.iter().filter_map(|output| output.time);
+            is_count(signature.chunk)
+                && timings.all(|time| is_count(time.frames) && time.delay <= MAX_FRAMES as usize)
+        };
+        if info.signatures.iter().all(is_sound) {
+            Some(info)
+        } else {
+            None
         }
-        Some(info)
     }
 
     pub(crate) fn attach(&self, module: &mut Module) {

@@ -128,6 +128,7 @@ fn describe(signature: &Signature, axes: &TimeAxes, facts: &Streamed) -> StreamS
     StreamSignature {
         key: signature.key.clone(),
         chunk: facts.chunk,
+        source_length: facts.source_length,
         inputs,
         outputs: outputs
             .map(|(name, &time)| StreamOutput {

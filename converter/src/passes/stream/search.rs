@@ -54,6 +54,7 @@ pub(super) struct Failure {
 /// What there is to tell of a streamed function.
 pub(super) struct Streamed {
     pub chunk: usize,
+    pub source_length: Option<usize>,
     pub outputs: Vec<Option<Timing>>,
     pub notes: Vec<String>,
 }

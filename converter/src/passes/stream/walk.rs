@@ -89,6 +89,7 @@ pub(super) fn walk(
             resources: walk.resources,
             streamed: Streamed {
                 chunk: plan.chunk as usize,
+                source_length: plan.fixed_length.map(|length| length as usize),
                 outputs,
                 notes: walk.notes,
             },
@@ -403,6 +404,10 @@ impl Walk<'_> {
         for ((form, ty), known) in forms.into_iter().zip(types).zip(known) {
             if let Form::Frames(frames) = form {
                 self.require_frames(ty.sizes()[frames.axis] / frames.groups)?;
+                ensure!(
+                    !ty.sizes().contains(&0),
+                    "its frames are empty; if an input has an open size, give it with --input-shape"
+                );
             }
             facts.push(Fact { form, ty, known });
         }
