@@ -761,3 +761,27 @@ fn bytes_are_widened_before_a_loop() {
     let text = convert_within(0.02, &func, &[2, 1, 32], &options).text;
     assert!(text.find("tfl.dequantize").unwrap() < text.find("tfl.while").unwrap());
 }
+
+#[test]
+fn a_tied_output_layer_shares_the_bytes_of_its_table() {
+    let func = format!(
+        "func @f(%x: i32[1]) {{ %w = {}; %columns = tfl.transpose(%w, i32[2](1, 0))
+          %n, %y = tfl.while(i32(0), %x)
+          cond(%k, %id) {{ %go = tfl.less(%k, i32(9)); yield %go }}
+          body(%k, %id) {{ %l = tfl.add(%k, i32(1)); %row = tfl.gather(%w, %id)
+            %logits = tfl.batch_matmul(%row, %columns); %next = tfl.arg_min(%logits, i32(1)) {{index_type = i32}}
+            yield %l, %next }}
+          yield %y }}",
+        weights(128, 64)
+    );
+    let options = Options {
+        quantization: Quantization::Dynamic,
+        ..Options::default()
+    };
+    let converted = convert(&func, &options).unwrap();
+
+    let mut sizes = converted.buffers.sizes();
+    sizes.retain(|&size| size > 1024);
+    assert_eq!(sizes, [128 * 64]);
+    assert!(converted.operand_types("BATCH_MATMUL").is_empty());
+}

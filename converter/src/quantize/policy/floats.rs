@@ -12,7 +12,6 @@ use crate::quantize::layers::{Precision, layer_name};
 use crate::quantize::params::QuantParams;
 use crate::quantize::range::{Range, Ranges};
 use crate::quantize::weights::{Layout, has_levels, with_params};
-
 use crate::target::OpClass;
 
 /// Broadcasting integer kernels abort beyond this rank.

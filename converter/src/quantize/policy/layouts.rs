@@ -63,7 +63,13 @@ impl Layouts {
     }
 
     pub fn is_table(&self, data: &Constant) -> bool {
-        self.tables.contains(&flat(data))
+        // A tied output layer may have the table's numbers by way of two transposes.
+        let is_alike = |table: &Constant| {
+            table.count() == data.count()
+                && data.deferred_steps() > 0
+                && table.bytes() == data.bytes()
+        };
+        self.tables.contains(&flat(data)) || self.tables.iter().any(is_alike)
     }
 
     /// The layout of `weights`, which stand at the [`weights_position`] of a `reader` of integer activations.
