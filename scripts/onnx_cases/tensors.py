@@ -68,6 +68,7 @@ def arithmetic() -> Iterator[Case]:
     yield op("IsInf", SPECIAL, detect_negative=0)
     for to in (onnx.TensorProto.INT64, onnx.TensorProto.BOOL, onnx.TensorProto.FLOAT16):
         yield op("Cast", floats(2, 3) * 5, to=to).but(tolerance=1e-3)
+    yield op("Cast", np.array([True, False]), to=onnx.TensorProto.FLOAT16)
     yield op("CastLike", integers(2, 3), floats(1))
     yield op("Cast", floats(2), to=onnx.TensorProto.FLOAT8E4M3FN).but(refusal="8-bit floats", expected=[0])
 

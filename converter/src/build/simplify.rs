@@ -221,6 +221,11 @@ impl Builder {
             return Ok(Some(x));
         }
 
+        // LiteRT reaches the short floats only from `f32`, and would put that step back without end.
+        if via == DType::F32 && matches!(to, DType::F16 | DType::Bf16) {
+            return Ok(None);
+        }
+
         // An earlier cast can be skipped if it lost nothing.
         let Some((Op::Cast { .. }, &[source])) = self.builtin(x) else {
             return Ok(None);
