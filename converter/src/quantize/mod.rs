@@ -73,7 +73,8 @@ pub(crate) fn check_options(options: &Options) -> Result<()> {
         options.keep_float.is_empty() || options.quantization != Quantization::None,
         "--keep-float is of no use without --quantize"
     );
-    ensure!(options.max_error > 0.0, "--max-error must be above zero");
+    let has_bound = options.max_error > 0.0;
+    ensure!(has_bound, "--max-error must be above zero");
     if options.integer_only {
         ensure!(
             options.quantization == Quantization::Int8,
