@@ -13,11 +13,12 @@
 //! | `prepare`, `reroll` | Finds the time axes, and brings loops and convolutions into their plain forms |
 //! | `search` | Chooses the probes and the chunk, and repeats the walk |
 //! | `fact`, `span` | What is known of a value, and which frames it holds |
-//! | `walk` | Gives each op to its rule |
+//! | `walk`, `builtin` | Gives each op to its rule |
 //! | `rules` | How each builtin, list and loop treats time |
 //! | `state` | The variables: past frames, and the count of calls |
 //! | `info`, `feed` | What the file says of its streams, and how to run one by that |
 
+mod builtin;
 mod fact;
 pub(crate) mod feed;
 pub(crate) mod info;

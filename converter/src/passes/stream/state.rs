@@ -199,7 +199,7 @@ impl Walk<'_> {
         let Frames {
             value, axis, span, ..
         } = frames;
-        let key = (value, axis, count, scalar.clone());
+        let key = (value, axis, [span.step, count], scalar.clone());
         if let Some(&earlier) = self.pasts.get(&key) {
             return Ok(earlier);
         }

@@ -128,7 +128,7 @@ fn runs_of<'a>(
             continue;
         }
         // Having no inputs, it would be served by every chunk, and keep the state from ever growing.
-        if stream.is_some() && signature.key == RESET {
+        if stream.is_some() && signature.key == RESET && !sample.arrays.is_empty() {
             continue;
         }
 

@@ -3,12 +3,13 @@
 //! The scores are computed for the queries of a call and the keys in their windows. How wide those are shows only at the
 //! softmax, which then has the walk made again.
 
-use tflconv_schema::{DType, Op};
+use tflconv_schema::Op;
 
+use super::diagonals::Diagonals;
 use super::pointwise::free_axis;
 use super::{Call, require_one_group};
 use crate::error::{Result, bail, ensure};
-use crate::ir::{Constant, Value};
+use crate::ir::Value;
 use crate::passes::stream::fact::{Fact, Form, product};
 use crate::passes::stream::search::Amendment;
 use crate::passes::stream::span::{Frames, Span, common};
@@ -44,91 +45,6 @@ pub(in crate::passes::stream) struct Scores {
     visible: Option<(i64, i64)>,
     /// Whether the softmax has made weights of them.
     are_weights: bool,
-}
-
-/// A tensor with two time axes, of which each element depends only on the distance from the query to the key.
-struct Diagonals {
-    dtype: DType,
-    /// Those of the other axes.
-    sizes: Vec<usize>,
-    /// The greatest distance either way.
-    reach: i64,
-    /// For each entry on the other axes, the number at each distance.
-    lines: Vec<Vec<f64>>,
-}
-
-impl Diagonals {
-    fn of(constant: &Constant, query_axis: usize, key_axis: usize) -> Option<Self> {
-        let shape = constant.shape();
-        let length = common([shape[query_axis], shape[key_axis]])?;
-        let mut order: Vec<usize> = (0..shape.len())
-            .filter(|axis| ![query_axis, key_axis].contains(axis))
-            .collect();
-        let sizes = order.iter().map(|&axis| shape[axis]).collect();
-        order.extend([query_axis, key_axis]);
-        let order = Constant::from_integers(
-            DType::I32,
-            &[order.len()],
-            order.into_iter().map(|axis| axis as i64),
-        );
-        let numbers =
-            Constant::evaluate(&Op::Transpose, &[constant.clone(), order]).ok()?[0].floats()?;
-
-        let mut lines = Vec::new();
-        for matrix in numbers.chunks(length * length) {
-            let rows: Vec<&[f64]> = matrix.chunks(length).collect();
-            if rows
-                .windows(2)
-                .any(|pair| pair[0][..length - 1] != pair[1][1..])
-            {
-                return None;
-            }
-            let past = rows[1..].iter().rev().map(|row| row[0]);
-            lines.push(past.chain(rows[0].iter().copied()).collect());
-        }
-        Some(Self {
-            dtype: constant.dtype(),
-            sizes,
-            reach: length as i64 - 1,
-            lines,
-        })
-    }
-
-    /// The least and the greatest distance at which `hides` does not hold everywhere, if they lie within the tensor.
-    fn visible(&self, hides: impl Fn(f64) -> bool) -> (Option<i64>, Option<i64>) {
-        let is_visible = |distance: &i64| {
-            self.lines
-                .iter()
-                .any(|line| !hides(line[(distance + self.reach) as usize]))
-        };
-        let distances: Vec<i64> = (-self.reach..=self.reach).filter(is_visible).collect();
-        let within = |distance: Option<&i64>| {
-            distance
-                .copied()
-                .filter(|distance| distance.abs() < self.reach)
-        };
-        (within(distances.first()), within(distances.last()))
-    }
-
-    /// The part that `scores` holds, with the queries and the keys on the last axes.
-    fn part(&self, scores: &Scores) -> Constant {
-        let mut numbers = Vec::new();
-        for line in &self.lines {
-            for query in scores.queries.start..scores.queries.stop {
-                let places = scores
-                    .keys
-                    .clone()
-                    .map(|key| (key - query).clamp(-self.reach, self.reach) + self.reach);
-                numbers.extend(places.map(|place| line[place as usize]));
-            }
-        }
-        let shape = [
-            &self.sizes[..],
-            &[scores.queries.width() as usize, scores.keys.clone().count()],
-        ]
-        .concat();
-        Constant::from_floats(self.dtype, &shape, numbers)
-    }
 }
 
 /// Whether the op multiplies each frame of one sequence with each of another.
@@ -355,7 +271,7 @@ impl Walk<'_> {
                 bail!("the mask of attention is not the same window for every frame")
             };
             bands.push(hides.map(|hides| diagonals.visible(hides)));
-            parts.push(diagonals.part(scores));
+            parts.push(diagonals.part(scores.queries, &scores.keys));
         }
         let (Some(part), Some(band)) = (common(parts), common(bands)) else {
             return self.amend(

@@ -18,11 +18,13 @@ const MAX_PERIOD: usize = 1 << 12;
 struct Pattern {
     rows: Vec<Vec<i64>>,
     stride: i64,
+    /// Whether the pattern leaves the sequence, and the nearest frame is read instead.
+    is_clamped: bool,
 }
 
 impl Pattern {
-    /// That of `indices`, which have `sizes` and time on `axis`.
-    fn of(indices: &[i64], sizes: &[i64], axis: usize) -> Option<Self> {
+    /// That of `indices` into `count` frames, which have `sizes` and time on `axis`.
+    fn of(indices: &[i64], sizes: &[i64], axis: usize, count: i64) -> Option<Self> {
         let inner = product(&sizes[axis + 1..]) as usize;
         let length = sizes[axis] as usize;
         if indices.is_empty()
@@ -37,17 +39,47 @@ impl Pattern {
             rows[position % length].extend(piece);
         }
 
+        if let Some(pattern) = Self::of_rows(&rows, 0) {
+            return Some(pattern);
+        }
+
+        // Clamping disturbs only the ends.
+        let quarter = length / 4;
+        let pattern = Self::of_rows(&rows[quarter..length - quarter], quarter as i64)?;
+        let is_clamped = |(frame, row): (i64, &Vec<i64>)| {
+            pattern
+                .row(frame)
+                .map(|index| index.clamp(0, count - 1))
+                .eq(row.iter().copied())
+        };
+        if (0..).zip(&rows).all(is_clamped) {
+            Some(Self {
+                is_clamped: true,
+                ..pattern
+            })
+        } else {
+            None
+        }
+    }
+
+    /// That of the `rows` of the frames from `first` on.
+    fn of_rows(rows: &[Vec<i64>], first: i64) -> Option<Self> {
         // A period that is seen only once is no evidence.
-        for period in 1..=MAX_PERIOD.min(length / 2) {
+        for period in 1..=MAX_PERIOD.min(rows.len() / 2) {
             let pairs = rows
                 .iter()
                 .zip(&rows[period..])
                 .flat_map(|(earlier, later)| earlier.iter().zip(later));
-            if let Some(stride @ 1..) =
-                common(pairs.map(|(earlier, later): (&i64, &i64)| later - earlier))
-            {
-                rows.truncate(period);
-                return Some(Self { rows, stride });
+            if let Some(stride @ 1..) = common(pairs.map(|(earlier, later)| later - earlier)) {
+                let late = Self {
+                    rows: rows[..period].to_vec(),
+                    stride,
+                    is_clamped: false,
+                };
+                let rows = (0..period as i64)
+                    .map(|frame| late.row(frame - first).collect())
+                    .collect();
+                return Some(Self { rows, ..late });
             }
         }
         None
@@ -96,10 +128,12 @@ impl Walk<'_> {
         };
         let mut patterns = Vec::new();
         for &probe in self.plan.short_probes() {
+            let count = call.data().ty.shapes[probe][frames.axis];
             patterns.push(Pattern::of(
                 &indices.integers_at(probe)?,
                 &indices.ty.shapes[probe],
                 axis,
+                count,
             ));
         }
         let Some(Some(pattern)) = common(patterns) else {
@@ -113,12 +147,17 @@ impl Walk<'_> {
             step,
             &indices.ty.lengths(axis),
         );
+        let ready = if pattern.is_clamped {
+            old.call_with(0)
+        } else {
+            old.ready
+        };
         let span = Span::new(
             self.plan,
             step,
             pattern.first_reading(old.end),
             total,
-            old.ready,
+            ready,
         )?;
 
         let picks: Vec<i64> = (span.start..span.stop)
@@ -126,7 +165,12 @@ impl Walk<'_> {
             .collect();
         let from = picks.iter().copied().min().expect("a span has frames");
         let to = picks.iter().copied().max().expect("a span has frames") + 1;
-        let window = self.window(frames, from, to, Fill::Any)?;
+        let window = if pattern.is_clamped {
+            // Up to the latest frame, so that the first is there as soon as it has come.
+            self.window(frames, from, to.max(old.stop), Fill::Edge)?
+        } else {
+            self.window(frames, from, to, Fill::Any)?
+        };
 
         // The picks are in the order of time, which goes back to its own axis.
         let mut sizes: Vec<usize> = indices

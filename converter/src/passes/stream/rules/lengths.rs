@@ -89,14 +89,12 @@ impl Walk<'_> {
         Some(facts)
     }
 
-    /// A length that is divided may be meant to divide evenly. Padding that only rounds it up is not.
+    /// A length that is divided may be meant to divide evenly. A number that does not grow is no length.
     fn note_division(&mut self, dividend: &Fact, divisor: &Fact) -> Option<()> {
-        let numbers = |fact: &Fact, probe: usize| fact.known.as_ref()?.at(probe).ok()?.floats();
-        let divisors = numbers(divisor, 0)?;
-        let pairs = numbers(dividend, 0)?.into_iter().zip(numbers(dividend, 1)?);
-        for ((first, second), &divisor) in pairs.zip(divisors.iter().cycle()) {
-            let slope = second - first;
-            if slope.fract() == 0.0 && divisor.fract() == 0.0 && divisor >= 1.0 {
+        let [_, slopes] = self.as_progression(&dividend.known.as_ref()?.at_all_probes().ok()?)?;
+        let divisors = divisor.known.as_ref()?.at(0).ok()?.floats()?;
+        for (slope, &divisor) in slopes.floats()?.into_iter().zip(divisors.iter().cycle()) {
+            if divisor.fract() == 0.0 && divisor >= 1.0 {
                 let factor = missing_factor(
                     (slope as i64).saturating_mul(self.uneven_by),
                     divisor as i64,

@@ -6,7 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflconv_schema::{Class, DType, Op, Role};
 
-use super::slices::{Cut, cuts, split_cuts};
+use super::cuts::{Cut, OtherCuts, cuts, split_cuts};
 use crate::analysis::loops::Analysis;
 use crate::error::{Result, bail};
 use crate::ir::{Constant, Kind, ListOp, OpData, OpId, Value};
@@ -24,8 +24,7 @@ pub(super) struct Read {
     pub first: i64,
     pub stride: i64,
     pub count: i64,
-    /// What it takes of the other axes.
-    pub others: Vec<(usize, Cut)>,
+    pub others: OtherCuts,
     /// Those of its result.
     pub sizes: Vec<i64>,
 }
@@ -247,8 +246,10 @@ impl Walk<'_> {
             .iter()
             .map(|bound| self.constant(bound[0].clone()))
             .collect();
-        let sizes =
-            self.sizes_at_first_probe(builtin, &[&[source.clone()], &at_first_trip[..]].concat())?;
+        let sizes = self.sizes_at_first_probe(
+            builtin,
+            &[std::slice::from_ref(&source), &at_first_trip[..]].concat(),
+        )?;
         Ok(Some(Read {
             source,
             frames,

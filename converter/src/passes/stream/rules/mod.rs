@@ -4,13 +4,15 @@
 //! |---|---|
 //! | `lengths` | Arithmetic on the length, checks, and the ops that make a sequence from it |
 //! | `pointwise` | All that treat each frame alone |
-//! | `reshapes`, `slices`, `pads`, `gathers` | Those that move frames |
+//! | `reshapes`, `slices`, `cuts`, `pads`, `gathers` | Those that move frames |
 //! | `windows`, `upsampling` | Convolutions, pooling and resizing along time |
 //! | `sums` | Reductions and running sums along time |
-//! | `attention` | Those with two time axes |
-//! | `time_loops`, `loop_reads`, `other_loops`, `lists`, `fused_lstm` | Control flow |
+//! | `attention`, `diagonals` | Those with two time axes |
+//! | `time_loops`, `loop_reads`, `trips`, `other_loops`, `lists`, `fused_lstm` | Control flow |
 
 pub(super) mod attention;
+mod cuts;
+mod diagonals;
 pub(super) mod fused_lstm;
 mod gathers;
 mod lengths;
@@ -23,6 +25,7 @@ mod reshapes;
 mod slices;
 mod sums;
 mod time_loops;
+mod trips;
 mod upsampling;
 mod windows;
 
@@ -93,6 +96,11 @@ impl Walk<'_> {
             return Ok(vec![self.generate(call)?]);
         }
 
+        if let (Op::SplitV { .. }, Some(frames)) = (call.op, call.data().as_frames())
+            && call.axes(2)? == [frames.axis]
+        {
+            return self.split_time(call, frames.axis);
+        }
         match self.along_time(call)? {
             Some(form) => Ok(vec![form]),
             None => self.pointwise(call),

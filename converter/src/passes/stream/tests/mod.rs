@@ -147,8 +147,8 @@ fn check_network(seed: u64) -> Vec<&'static str> {
     let smallest = stream(&streaming(None));
     let unit = info(&smallest).signatures[0].chunk;
     let larger = Options {
-        external_state: seed % 5 == 0,
-        optimize: seed % 7 != 0,
+        external_state: seed.is_multiple_of(5),
+        optimize: !seed.is_multiple_of(7),
         ..streaming(Some(unit * (2 + seed as usize / 2 % 2)))
     };
     for streamed in [smallest, stream(&larger)] {
@@ -260,6 +260,12 @@ fn tensors_of_the_length_become_frames() {
     let filled = "%flat = tfl.reshape(%x, i32[1](-1)); %n = tfl.shape(%flat) {index_type = i32}; %ones = tfl.fill(%n, f32(1.5))
                   %sum = tfl.add(%flat, %ones); %y = tfl.reshape(%sum, %s)";
     assert_streams("f32[3,?]", &[3, 6], &format!("{shape}; {filled}"));
+}
+
+#[test]
+fn the_first_frames_can_be_split_off() {
+    let body = "%first, %rest = tfl.split_v(%x, i32[2](1, -1), i32(1)) {count = 2}; %y = tfl.sub(%rest, %first)";
+    assert_streams("f32[1,?]", &[1, 8], body);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use tflconv_schema::shape::slicing::Masks;
 use tflconv_schema::{Activation, DType, Dim, Op, Padding, TensorType};
 
 use crate::build::Builder;
-use crate::build::formula::{cast, greater_equal, less_equal, select, sin, tanh};
+use crate::build::formula::{cast, clamp, greater_equal, less_equal, select, sin, tanh};
 use crate::build::recipes::cells::{Recurrence, recur};
 use crate::error::Result;
 use crate::ir::{Function, ListOp, Value};
@@ -442,6 +442,14 @@ impl Network {
     }
 
     fn edge_repeated(&mut self, x: Value) -> Result<Value> {
+        if self.between(0, 1) == 0 {
+            let [before, after] = [self.between(0, 3), self.between(0, 2)];
+            let length = self.b.size_on(x, 1)?;
+            let count = self.b.add(length, before + after)?;
+            let positions = self.b.iota(count)?;
+            let indices = self.b.compute(clamp(positions - before, 0, length - 1))?;
+            return self.b.gather(x, indices, 1);
+        }
         let [first, last] = [self.frames(x, 0, 1, 1)?, self.frames(x, -1, 0, 1)?];
         self.b.concat(&[first, first, x, last], 1)
     }
