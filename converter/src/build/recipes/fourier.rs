@@ -145,7 +145,15 @@ fn half_spectrum(b: &mut Builder, x: Value, length: usize) -> Result<Value> {
     let angle = |k: usize, n: usize| -2.0 * PI * (k * n % length) as f64 / length as f64;
     let cosines = table(b, [bins, length], |k, n| libm::cos(angle(k, n)))?;
     let real = b.dense(x, cosines, None)?;
-    let sines = table(b, [bins, length], |k, n| libm::sin(angle(k, n)))?;
+    // So are half turns. The first and the last frequency are real, and noise there would flip their phase.
+    let sine = |k: usize, n: usize| {
+        if (2 * k * n).is_multiple_of(length) {
+            0.0
+        } else {
+            libm::sin(angle(k, n))
+        }
+    };
+    let sines = table(b, [bins, length], sine)?;
     let imaginary = b.dense(x, sines, None)?;
     b.complex([real, imaginary])
 }

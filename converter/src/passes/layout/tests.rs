@@ -23,7 +23,15 @@ fn transposes_cancel_across_ops_that_name_axes() {
             %y: f32[2,1,6,6] = tfl.transpose(%e, i32[4](0, 2, 3, 1))
             yield %y
         }",
-        expect![[]],
+        expect![[r#"
+            func @f(%0: f32[2,5,6,3]) {
+              %1: f32[2,5,6,3] = tfl.mul(%0, f32[1,1,1,3](1.0, 2.0, 3.0))
+              %2: f32[2,6,6,3] = tfl.pad(%1, i32[4,2](0, 0, 1, 0, 0, 0, 0, 0))
+              %3: f32[2,6,6,6] = tfl.concatenation(%2, %2) {axis = 3}
+              %4: f32[2,1,6,6] = tfl.sum(%3, i32[1](1)) {keep_dims = true}
+              yield %4
+            }
+        "#]],
     );
 }
 
@@ -36,7 +44,12 @@ fn positions_are_merged_where_they_lie() {
             %y: f32[2,30,3] = tfl.transpose(%b, i32[3](0, 2, 1))
             yield %y
         }",
-        expect![[]],
+        expect![[r#"
+            func @f(%0: f32[2,5,6,3]) {
+              %1: f32[2,30,3] = tfl.reshape(%0, i32[3](2, 30, 3))
+              yield %1
+            }
+        "#]],
     );
 }
 
@@ -52,7 +65,21 @@ fn a_loop_carries_its_value_as_its_body_wants_it() {
             }
             yield %y
         }",
-        expect![[]],
+        expect![[r#"
+            func @f(%0: f32[2,3,5], %1: bool) {
+              %2: f32[2,5,3] = tfl.transpose(%0, i32[3](0, 2, 1))
+              %3: f32[2,5,3] = tfl.while(%2)
+                cond(%4: f32[2,5,3]) {
+                  yield %1
+                }
+                body(%5: f32[2,5,3]) {
+                  %6: f32[2,5,3] = tfl.softmax(%5) {beta = 1.0}
+                  yield %6
+                }
+              %7: f32[2,3,5] = tfl.transpose(%3, i32[3](0, 2, 1))
+              yield %7
+            }
+        "#]],
     );
 }
 

@@ -546,8 +546,22 @@ fn a_test_for_the_next_iteration_moves_into_the_condition() {
         }
         yield %last
     }";
-    let pass = crate::passes::testing::then_prune(|module| {
-        module.functions.values_mut().try_for_each(super::rotate)
-    });
-    crate::passes::testing::check(pass, input, expect![[]]);
+    check(
+        &[rotate],
+        input,
+        expect![[r#"
+        func @f(%0: i32) {
+          %1: i32 = tfl.while(i32(0))
+            cond(%2: i32) {
+              %3: bool = tfl.less(%2, %0)
+              yield %3
+            }
+            body(%4: i32) {
+              %5: i32 = tfl.add(%4, i32(1))
+              yield %5
+            }
+          yield %1
+        }
+    "#]],
+    );
 }
