@@ -17,12 +17,20 @@ use protobuf::Package;
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// To read another format, put its files in `converter/proto/` and add an entry.
-const PACKAGES: &[Package] = &[Package {
-    name: "tensorflow",
-    roots: &["saved_model.proto", "checkpoint.proto"],
-    deferred: &["NodeDef", "AttrValue", "FunctionDef"],
-    has_text_form: true, },
-Package { name: "onnx", roots: &["onnx.proto"], deferred: &[], has_text_form: false, }];
+const PACKAGES: &[Package] = &[
+    Package {
+        name: "tensorflow",
+        roots: &["saved_model.proto", "checkpoint.proto"],
+        deferred: &["NodeDef", "AttrValue", "FunctionDef"],
+        has_text_form: true,
+    },
+    Package {
+        name: "onnx",
+        roots: &["onnx.proto"],
+        deferred: &[],
+        has_text_form: false,
+    },
+];
 
 /// A generated file. Paths start at the root of the project.
 struct Output {
