@@ -27,6 +27,8 @@ def interface(interpreter: Interpreter) -> list[Any]:
 def attachments(file: Path) -> dict[str, bytes]:
     model = ModelT.InitFromPackedBuf(file.read_bytes(), 0)
     found = {entry.name.decode(): bytes(model.buffers[entry.buffer].data) for entry in model.metadata or []}
+    # It follows from the operators of each file.
+    found.pop("min_runtime_version", None)
     if zipfile.is_zipfile(file):
         with zipfile.ZipFile(file) as archive:
             found |= {name: archive.read(name) for name in archive.namelist()}
