@@ -1,45 +1,14 @@
 """Small .tflite files of one quantized operator each, for check_files.py."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import flatbuffers
 import numpy as np
-from ai_edge_litert import schema_py_generated as schema
+from one_operator import Case, Tensor, file, integers, options
 
 RANDOM = np.random.default_rng(0)
 RELU, RELU6, TANH, VALID = 1, 3, 4, 1
-
-
-@dataclass
-class Tensor:
-    dtype: str
-    shape: Sequence[int]
-    scales: Any = None
-    zero: int = 0
-    axis: int = 0
-    data: np.ndarray | None = None
-    is_state: bool = False
-
-
-@dataclass
-class Case:
-    name: str
-    operator: str
-    operands: Sequence[Tensor | None]
-    result: Tensor
-    options: Any = None
-    intermediates: Sequence[Tensor] = ()
-
-
-def options(name: str, **fields: Any) -> Any:
-    return getattr(schema, f"{name}OptionsT")(**fields)
-
-
-def integers(*values: Any) -> Tensor:
-    return Tensor("int32", np.shape(values), data=np.array(values, np.int32))
 
 
 def real(dtype: str, shape: Sequence[int], reach: float, centre: float = 0.1) -> Tensor:
@@ -203,43 +172,6 @@ def cases() -> Iterator[Case]:
     for variant in ("plain", "time major", "coupled", "peepholes", "projection"):
         yield from (lstm(dtype, variant) for dtype in ("int8", "float32"))
     yield from svdfs()
-
-
-def file(case: Case) -> bytes:
-    graph, buffers = schema.SubGraphT(tensors=[], inputs=[]), [schema.BufferT()]
-
-    def add(tensor: Tensor | None, may_be_input: bool = False) -> int:
-        if tensor is None:
-            return -1
-        index, dtype = len(graph.tensors), getattr(schema.TensorType, tensor.dtype.upper())
-        made = schema.TensorT(name=f"t{index}", type=dtype, shape=list(tensor.shape), isVariable=tensor.is_state)
-
-        if tensor.scales is not None:
-            scales = np.atleast_1d(tensor.scales).tolist()
-            made.quantization = schema.QuantizationParametersT(
-                scale=scales, zeroPoint=[tensor.zero] * len(scales), quantizedDimension=tensor.axis
-            )
-        if tensor.data is not None:
-            made.buffer = len(buffers)
-            buffers.append(schema.BufferT(data=np.frombuffer(tensor.data.tobytes(), np.uint8)))
-        elif may_be_input and not tensor.is_state:
-            graph.inputs.append(index)
-        graph.tensors.append(made)
-        return index
-
-    operator = schema.OperatorT(inputs=[add(tensor, True) for tensor in case.operands], outputs=[add(case.result)])
-    operator.intermediates = [add(tensor) for tensor in case.intermediates]
-    if case.options:
-        operator.builtinOptionsType = getattr(schema.BuiltinOptions, type(case.options).__name__[:-1])
-        operator.builtinOptions = case.options
-    graph.operators, graph.outputs = [operator], operator.outputs
-
-    code = getattr(schema.BuiltinOperator, case.operator)
-    codes = [schema.OperatorCodeT(builtinCode=code, deprecatedBuiltinCode=min(code, 127))]
-    builder = flatbuffers.Builder()
-    model = schema.ModelT(version=3, operatorCodes=codes, subgraphs=[graph], buffers=buffers)
-    builder.Finish(model.Pack(builder), b"TFL3")
-    return bytes(builder.Output())
 
 
 def write_all(folder: Path) -> list[Path]:

@@ -72,6 +72,12 @@ macro_rules! ensure {
 }
 pub(crate) use {ensure, error};
 
+/// For what a Cargo feature has left out.
+#[allow(dead_code, reason = "unused when all features are on")]
+pub(crate) fn lacking(feature: &str) -> Error {
+    error!(Unsupported, "this build lacks the feature `{feature}`")
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.0.1)

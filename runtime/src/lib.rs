@@ -30,6 +30,8 @@ pub mod plain;
 mod profile;
 mod program;
 mod simd;
+#[cfg(feature = "sparse")]
+mod sparse;
 mod strings;
 mod tensor;
 #[cfg(test)]

@@ -20,7 +20,7 @@ pub struct Model(pub(crate) Arc<Loaded>);
 
 pub(crate) struct Loaded {
     pub weights: Weights,
-    /// What follows the file in `weights` are its 4-bit constants, unpacked.
+    /// What follows the file in `weights` are its sparse and 4-bit constants, unpacked.
     file_size: usize,
     pub graph: graph::Model,
     pub buffers: Vec<Range<usize>>,
@@ -82,6 +82,8 @@ impl Model {
         }
 
         let file_size = bytes.get().len();
+        #[cfg(feature = "sparse")]
+        let bytes = crate::sparse::densify(bytes, &mut graph, &mut buffers)?;
         let bytes = nibbles::unpack(bytes, &mut graph, &mut buffers)?;
 
         let program = Program::compile(&graph, &buffers, bytes.get(), is_observed)?;

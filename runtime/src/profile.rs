@@ -53,6 +53,7 @@ fn row_name(step: &Step, model: &Loaded) -> &'static str {
     match &step.action {
         Action::Apply { method, .. } => match method {
             Method::Builtin(_) | Method::MatMulTransposed => operator(),
+            Method::Foreign(kernel) => kernel.name(),
             Method::Fused(_) => "(fused elementwise)",
             #[cfg(feature = "quantized")]
             Method::Convert => "(quantize, dequantize)",

@@ -1,5 +1,5 @@
 // Written by `cargo codegen`. Do not edit.
-// Source: schema/tflite.fbs 0928044f
+// Source: schema/tflite.fbs f290ceb6
 
 pub use root::*;
 const _: () = ::planus::check_version_compatibility("planus-1.3.0");
@@ -862,6 +862,7 @@ mod root {
         pub intermediates: ::core::option::Option<::planus::alloc::vec::Vec<i32>>,
         pub custom_options_offset: u64,
         pub custom_options_size: u64,
+        pub later_options: ::core::option::Option<self::LaterOptions>,
     }
     #[allow(clippy::derivable_impls)]
     impl ::core::default::Default for Operator {
@@ -877,6 +878,7 @@ mod root {
                 intermediates: ::core::default::Default::default(),
                 custom_options_offset: 0,
                 custom_options_size: 0,
+                later_options: ::core::default::Default::default(),
             }
         }
     }
@@ -895,6 +897,7 @@ mod root {
             field_intermediates: impl ::planus::WriteAsOptional<::planus::Offset<[i32]>>,
             field_custom_options_offset: impl ::planus::WriteAsDefault<u64, u64>,
             field_custom_options_size: impl ::planus::WriteAsDefault<u64, u64>,
+            field_later_options: impl ::planus::WriteAsOptionalUnion<self::LaterOptions>,
         ) -> ::planus::Offset<Self> {
             let prepared_code_index = field_code_index.prepare(builder, &0);
             let prepared_inputs = field_inputs.prepare(builder);
@@ -909,7 +912,8 @@ mod root {
                 .prepare(builder, &0);
             let prepared_custom_options_size = field_custom_options_size
                 .prepare(builder, &0);
-            let mut table_writer: ::planus::table_writer::TableWriter<26> = ::core::default::Default::default();
+            let prepared_later_options = field_later_options.prepare(builder);
+            let mut table_writer: ::planus::table_writer::TableWriter<30> = ::core::default::Default::default();
             if prepared_custom_options_offset.is_some() {
                 table_writer.write_entry::<u64>(9);
             }
@@ -937,11 +941,17 @@ mod root {
             if prepared_intermediates.is_some() {
                 table_writer.write_entry::<::planus::Offset<[i32]>>(8);
             }
+            if prepared_later_options.is_some() {
+                table_writer.write_entry::<::planus::Offset<self::LaterOptions>>(12);
+            }
             if prepared_options.is_some() {
                 table_writer.write_entry::<u8>(3);
             }
             if prepared_custom_options_format.is_some() {
                 table_writer.write_entry::<i8>(6);
+            }
+            if prepared_later_options.is_some() {
+                table_writer.write_entry::<u8>(11);
             }
             unsafe {
                 table_writer
@@ -987,6 +997,12 @@ mod root {
                             ) = prepared_intermediates {
                                 object_writer.write::<_, _, 4>(&prepared_intermediates);
                             }
+                            if let ::core::option::Option::Some(
+                                prepared_later_options,
+                            ) = prepared_later_options {
+                                object_writer
+                                    .write::<_, _, 4>(&prepared_later_options.offset());
+                            }
                             if let ::core::option::Option::Some(prepared_options) = prepared_options {
                                 object_writer.write::<_, _, 1>(&prepared_options.tag());
                             }
@@ -995,6 +1011,12 @@ mod root {
                             ) = prepared_custom_options_format {
                                 object_writer
                                     .write::<_, _, 1>(&prepared_custom_options_format);
+                            }
+                            if let ::core::option::Option::Some(
+                                prepared_later_options,
+                            ) = prepared_later_options {
+                                object_writer
+                                    .write::<_, _, 1>(&prepared_later_options.tag());
                             }
                         },
                     );
@@ -1040,6 +1062,7 @@ mod root {
                 &self.intermediates,
                 self.custom_options_offset,
                 self.custom_options_size,
+                &self.later_options,
             )
         }
     }
@@ -1106,6 +1129,12 @@ mod root {
                 self.0.access(10, "Operator", "custom_options_size")?.unwrap_or(0),
             )
         }
+        #[inline]
+        pub fn later_options(
+            &self,
+        ) -> ::planus::Result<::core::option::Option<self::LaterOptionsRef<'a>>> {
+            self.0.access_union(11, "Operator", "later_options")
+        }
     }
     impl<'a> ::core::fmt::Debug for OperatorRef<'a> {
         fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
@@ -1148,6 +1177,12 @@ mod root {
             }
             f.field("custom_options_offset", &self.custom_options_offset());
             f.field("custom_options_size", &self.custom_options_size());
+            if let ::core::option::Option::Some(field_later_options) = self
+                .later_options()
+                .transpose()
+            {
+                f.field("later_options", &field_later_options);
+            }
             f.finish()
         }
     }
@@ -1200,6 +1235,15 @@ mod root {
                 custom_options_size: ::core::convert::TryInto::try_into(
                     value.custom_options_size()?,
                 )?,
+                later_options: if let ::core::option::Option::Some(later_options) = value
+                    .later_options()?
+                {
+                    ::core::option::Option::Some(
+                        ::core::convert::TryInto::try_into(later_options)?,
+                    )
+                } else {
+                    ::core::option::Option::None
+                },
             })
         }
     }
@@ -7816,6 +7860,1641 @@ mod root {
     }
     impl<'a> ::planus::VectorReadUnion<'a> for OptionsRef<'a> {
         const VECTOR_NAME: &'static str = "[OptionsRef]";
+    }
+    #[derive(Clone, Debug, PartialEq)]
+    pub enum LaterOptions {
+        Concatenate(::planus::alloc::boxed::Box<self::Unread>),
+        BroadcastInDim(::planus::alloc::boxed::Box<self::Unread>),
+        Slice(::planus::alloc::boxed::Box<self::Unread>),
+        Convolution(::planus::alloc::boxed::Box<self::Unread>),
+        CustomCall(::planus::alloc::boxed::Box<self::Unread>),
+        Reduce(::planus::alloc::boxed::Box<self::Unread>),
+        Scatter(::planus::alloc::boxed::Box<self::HloScatterOptions>),
+        Compare(::planus::alloc::boxed::Box<self::Unread>),
+        DynamicSlice(::planus::alloc::boxed::Box<self::Unread>),
+        Pad(::planus::alloc::boxed::Box<self::HloPadOptions>),
+        Iota(::planus::alloc::boxed::Box<self::Unread>),
+        DotGeneral(::planus::alloc::boxed::Box<self::Unread>),
+        ReduceWindow(::planus::alloc::boxed::Box<self::HloWindowOptions>),
+        Sort(::planus::alloc::boxed::Box<self::Unread>),
+        While(::planus::alloc::boxed::Box<self::Unread>),
+        Gather(::planus::alloc::boxed::Box<self::HloGatherOptions>),
+        Transpose(::planus::alloc::boxed::Box<self::Unread>),
+        Dilate(::planus::alloc::boxed::Box<self::Unread>),
+        RandomBits(::planus::alloc::boxed::Box<self::HloRandomOptions>),
+        OldReduceWindow(::planus::alloc::boxed::Box<self::Unread>),
+        Composite(::planus::alloc::boxed::Box<self::HloCompositeOptions>),
+        ShiftLeft(::planus::alloc::boxed::Box<self::Unread>),
+        Case(::planus::alloc::boxed::Box<self::HloCaseOptions>),
+    }
+    impl LaterOptions {
+        #[inline]
+        pub fn create_concatenate(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::Unread>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(1, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_broadcast_in_dim(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::Unread>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(2, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_slice(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::Unread>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(3, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_convolution(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::Unread>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(4, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_custom_call(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::Unread>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(5, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_reduce(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::Unread>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(6, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_scatter(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::HloScatterOptions>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(7, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_compare(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::Unread>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(8, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_dynamic_slice(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::Unread>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(9, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_pad(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::HloPadOptions>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(10, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_iota(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::Unread>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(11, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_dot_general(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::Unread>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(12, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_reduce_window(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::HloWindowOptions>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(13, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_sort(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::Unread>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(14, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_while(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::Unread>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(15, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_gather(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::HloGatherOptions>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(16, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_transpose(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::Unread>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(17, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_dilate(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::Unread>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(18, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_random_bits(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::HloRandomOptions>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(19, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_old_reduce_window(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::Unread>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(20, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_composite(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::HloCompositeOptions>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(21, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_shift_left(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::Unread>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(22, value.prepare(builder).downcast())
+        }
+        #[inline]
+        pub fn create_case(
+            builder: &mut ::planus::Builder,
+            value: impl ::planus::WriteAsOffset<self::HloCaseOptions>,
+        ) -> ::planus::UnionOffset<Self> {
+            ::planus::UnionOffset::new(23, value.prepare(builder).downcast())
+        }
+    }
+    impl ::planus::WriteAsUnion<LaterOptions> for LaterOptions {
+        #[inline]
+        fn prepare(
+            &self,
+            builder: &mut ::planus::Builder,
+        ) -> ::planus::UnionOffset<Self> {
+            match self {
+                Self::Concatenate(value) => Self::create_concatenate(builder, value),
+                Self::BroadcastInDim(value) => {
+                    Self::create_broadcast_in_dim(builder, value)
+                }
+                Self::Slice(value) => Self::create_slice(builder, value),
+                Self::Convolution(value) => Self::create_convolution(builder, value),
+                Self::CustomCall(value) => Self::create_custom_call(builder, value),
+                Self::Reduce(value) => Self::create_reduce(builder, value),
+                Self::Scatter(value) => Self::create_scatter(builder, value),
+                Self::Compare(value) => Self::create_compare(builder, value),
+                Self::DynamicSlice(value) => Self::create_dynamic_slice(builder, value),
+                Self::Pad(value) => Self::create_pad(builder, value),
+                Self::Iota(value) => Self::create_iota(builder, value),
+                Self::DotGeneral(value) => Self::create_dot_general(builder, value),
+                Self::ReduceWindow(value) => Self::create_reduce_window(builder, value),
+                Self::Sort(value) => Self::create_sort(builder, value),
+                Self::While(value) => Self::create_while(builder, value),
+                Self::Gather(value) => Self::create_gather(builder, value),
+                Self::Transpose(value) => Self::create_transpose(builder, value),
+                Self::Dilate(value) => Self::create_dilate(builder, value),
+                Self::RandomBits(value) => Self::create_random_bits(builder, value),
+                Self::OldReduceWindow(value) => {
+                    Self::create_old_reduce_window(builder, value)
+                }
+                Self::Composite(value) => Self::create_composite(builder, value),
+                Self::ShiftLeft(value) => Self::create_shift_left(builder, value),
+                Self::Case(value) => Self::create_case(builder, value),
+            }
+        }
+    }
+    impl ::planus::WriteAsOptionalUnion<LaterOptions> for LaterOptions {
+        #[inline]
+        fn prepare(
+            &self,
+            builder: &mut ::planus::Builder,
+        ) -> ::core::option::Option<::planus::UnionOffset<Self>> {
+            ::core::option::Option::Some(::planus::WriteAsUnion::prepare(self, builder))
+        }
+    }
+    #[derive(Copy, Clone, Debug)]
+    pub enum LaterOptionsRef<'a> {
+        Concatenate(self::UnreadRef<'a>),
+        BroadcastInDim(self::UnreadRef<'a>),
+        Slice(self::UnreadRef<'a>),
+        Convolution(self::UnreadRef<'a>),
+        CustomCall(self::UnreadRef<'a>),
+        Reduce(self::UnreadRef<'a>),
+        Scatter(self::HloScatterOptionsRef<'a>),
+        Compare(self::UnreadRef<'a>),
+        DynamicSlice(self::UnreadRef<'a>),
+        Pad(self::HloPadOptionsRef<'a>),
+        Iota(self::UnreadRef<'a>),
+        DotGeneral(self::UnreadRef<'a>),
+        ReduceWindow(self::HloWindowOptionsRef<'a>),
+        Sort(self::UnreadRef<'a>),
+        While(self::UnreadRef<'a>),
+        Gather(self::HloGatherOptionsRef<'a>),
+        Transpose(self::UnreadRef<'a>),
+        Dilate(self::UnreadRef<'a>),
+        RandomBits(self::HloRandomOptionsRef<'a>),
+        OldReduceWindow(self::UnreadRef<'a>),
+        Composite(self::HloCompositeOptionsRef<'a>),
+        ShiftLeft(self::UnreadRef<'a>),
+        Case(self::HloCaseOptionsRef<'a>),
+    }
+    impl<'a> ::core::convert::TryFrom<LaterOptionsRef<'a>> for LaterOptions {
+        type Error = ::planus::Error;
+        fn try_from(value: LaterOptionsRef<'a>) -> ::planus::Result<Self> {
+            ::core::result::Result::Ok(
+                match value {
+                    LaterOptionsRef::Concatenate(value) => {
+                        Self::Concatenate(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::BroadcastInDim(value) => {
+                        Self::BroadcastInDim(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::Slice(value) => {
+                        Self::Slice(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::Convolution(value) => {
+                        Self::Convolution(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::CustomCall(value) => {
+                        Self::CustomCall(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::Reduce(value) => {
+                        Self::Reduce(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::Scatter(value) => {
+                        Self::Scatter(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::Compare(value) => {
+                        Self::Compare(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::DynamicSlice(value) => {
+                        Self::DynamicSlice(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::Pad(value) => {
+                        Self::Pad(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::Iota(value) => {
+                        Self::Iota(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::DotGeneral(value) => {
+                        Self::DotGeneral(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::ReduceWindow(value) => {
+                        Self::ReduceWindow(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::Sort(value) => {
+                        Self::Sort(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::While(value) => {
+                        Self::While(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::Gather(value) => {
+                        Self::Gather(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::Transpose(value) => {
+                        Self::Transpose(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::Dilate(value) => {
+                        Self::Dilate(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::RandomBits(value) => {
+                        Self::RandomBits(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::OldReduceWindow(value) => {
+                        Self::OldReduceWindow(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::Composite(value) => {
+                        Self::Composite(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::ShiftLeft(value) => {
+                        Self::ShiftLeft(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                    LaterOptionsRef::Case(value) => {
+                        Self::Case(
+                            ::planus::alloc::boxed::Box::new(
+                                ::core::convert::TryFrom::try_from(value)?,
+                            ),
+                        )
+                    }
+                },
+            )
+        }
+    }
+    impl<'a> ::planus::TableReadUnion<'a> for LaterOptionsRef<'a> {
+        fn from_buffer(
+            buffer: ::planus::SliceWithStartOffset<'a>,
+            tag: u8,
+            field_offset: usize,
+        ) -> ::core::result::Result<Self, ::planus::errors::ErrorKind> {
+            match tag {
+                1 => {
+                    ::core::result::Result::Ok(
+                        Self::Concatenate(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                2 => {
+                    ::core::result::Result::Ok(
+                        Self::BroadcastInDim(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                3 => {
+                    ::core::result::Result::Ok(
+                        Self::Slice(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                4 => {
+                    ::core::result::Result::Ok(
+                        Self::Convolution(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                5 => {
+                    ::core::result::Result::Ok(
+                        Self::CustomCall(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                6 => {
+                    ::core::result::Result::Ok(
+                        Self::Reduce(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                7 => {
+                    ::core::result::Result::Ok(
+                        Self::Scatter(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                8 => {
+                    ::core::result::Result::Ok(
+                        Self::Compare(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                9 => {
+                    ::core::result::Result::Ok(
+                        Self::DynamicSlice(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                10 => {
+                    ::core::result::Result::Ok(
+                        Self::Pad(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                11 => {
+                    ::core::result::Result::Ok(
+                        Self::Iota(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                12 => {
+                    ::core::result::Result::Ok(
+                        Self::DotGeneral(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                13 => {
+                    ::core::result::Result::Ok(
+                        Self::ReduceWindow(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                14 => {
+                    ::core::result::Result::Ok(
+                        Self::Sort(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                15 => {
+                    ::core::result::Result::Ok(
+                        Self::While(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                16 => {
+                    ::core::result::Result::Ok(
+                        Self::Gather(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                17 => {
+                    ::core::result::Result::Ok(
+                        Self::Transpose(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                18 => {
+                    ::core::result::Result::Ok(
+                        Self::Dilate(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                19 => {
+                    ::core::result::Result::Ok(
+                        Self::RandomBits(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                20 => {
+                    ::core::result::Result::Ok(
+                        Self::OldReduceWindow(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                21 => {
+                    ::core::result::Result::Ok(
+                        Self::Composite(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                22 => {
+                    ::core::result::Result::Ok(
+                        Self::ShiftLeft(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                23 => {
+                    ::core::result::Result::Ok(
+                        Self::Case(
+                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
+                        ),
+                    )
+                }
+                _ => {
+                    ::core::result::Result::Err(::planus::errors::ErrorKind::UnknownUnionTag {
+                        tag,
+                    })
+                }
+            }
+        }
+    }
+    impl<'a> ::planus::VectorReadUnion<'a> for LaterOptionsRef<'a> {
+        const VECTOR_NAME: &'static str = "[LaterOptionsRef]";
+    }
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct HloCaseOptions {
+        pub branches: ::planus::alloc::vec::Vec<i32>,
+    }
+    #[allow(clippy::derivable_impls)]
+    impl ::core::default::Default for HloCaseOptions {
+        fn default() -> Self {
+            Self {
+                branches: ::core::default::Default::default(),
+            }
+        }
+    }
+    impl HloCaseOptions {
+        pub fn create(
+            builder: &mut ::planus::Builder,
+            field_branches: impl ::planus::WriteAsDefault<::planus::Offset<[i32]>, ()>,
+        ) -> ::planus::Offset<Self> {
+            let prepared_branches = field_branches.prepare(builder, &());
+            let mut table_writer: ::planus::table_writer::TableWriter<6> = ::core::default::Default::default();
+            if prepared_branches.is_some() {
+                table_writer.write_entry::<::planus::Offset<[i32]>>(0);
+            }
+            unsafe {
+                table_writer
+                    .finish(
+                        builder,
+                        |object_writer| {
+                            if let ::core::option::Option::Some(prepared_branches) = prepared_branches {
+                                object_writer.write::<_, _, 4>(&prepared_branches);
+                            }
+                        },
+                    );
+            }
+            builder.current_offset()
+        }
+    }
+    impl ::planus::WriteAsOffset<HloCaseOptions> for HloCaseOptions {
+        #[inline]
+        fn prepare(
+            &self,
+            builder: &mut ::planus::Builder,
+        ) -> ::planus::Offset<HloCaseOptions> {
+            HloCaseOptions::create(builder, &self.branches)
+        }
+    }
+    #[derive(Copy, Clone)]
+    pub struct HloCaseOptionsRef<'a>(
+        #[allow(dead_code)]
+        ::planus::table_reader::Table<'a>,
+    );
+    impl<'a> HloCaseOptionsRef<'a> {
+        #[inline]
+        pub fn branches(&self) -> ::planus::Result<::planus::Vector<'a, i32>> {
+            ::core::result::Result::Ok(
+                self
+                    .0
+                    .access(0, "HloCaseOptions", "branches")?
+                    .unwrap_or(::planus::Vector::new_empty()),
+            )
+        }
+    }
+    impl<'a> ::core::fmt::Debug for HloCaseOptionsRef<'a> {
+        fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+            let mut f = f.debug_struct("HloCaseOptionsRef");
+            f.field("branches", &self.branches());
+            f.finish()
+        }
+    }
+    impl<'a> ::core::convert::TryFrom<HloCaseOptionsRef<'a>> for HloCaseOptions {
+        type Error = ::planus::Error;
+        #[allow(unreachable_code)]
+        fn try_from(value: HloCaseOptionsRef<'a>) -> ::planus::Result<Self> {
+            ::core::result::Result::Ok(Self {
+                branches: value.branches()?.to_vec()?,
+            })
+        }
+    }
+    impl<'a> ::planus::TableRead<'a> for HloCaseOptionsRef<'a> {
+        #[inline]
+        fn from_buffer(
+            buffer: ::planus::SliceWithStartOffset<'a>,
+            offset: usize,
+        ) -> ::core::result::Result<Self, ::planus::errors::ErrorKind> {
+            ::core::result::Result::Ok(
+                Self(::planus::table_reader::Table::from_buffer(buffer, offset)?),
+            )
+        }
+    }
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct HloCompositeOptions {
+        pub name: ::core::option::Option<::planus::alloc::string::String>,
+        pub decomposition: i32,
+    }
+    #[allow(clippy::derivable_impls)]
+    impl ::core::default::Default for HloCompositeOptions {
+        fn default() -> Self {
+            Self {
+                name: ::core::default::Default::default(),
+                decomposition: 0,
+            }
+        }
+    }
+    impl HloCompositeOptions {
+        pub fn create(
+            builder: &mut ::planus::Builder,
+            field_name: impl ::planus::WriteAsOptional<
+                ::planus::Offset<::core::primitive::str>,
+            >,
+            field_decomposition: impl ::planus::WriteAsDefault<i32, i32>,
+        ) -> ::planus::Offset<Self> {
+            let prepared_name = field_name.prepare(builder);
+            let prepared_decomposition = field_decomposition.prepare(builder, &0);
+            let mut table_writer: ::planus::table_writer::TableWriter<8> = ::core::default::Default::default();
+            if prepared_name.is_some() {
+                table_writer.write_entry::<::planus::Offset<str>>(0);
+            }
+            if prepared_decomposition.is_some() {
+                table_writer.write_entry::<i32>(1);
+            }
+            unsafe {
+                table_writer
+                    .finish(
+                        builder,
+                        |object_writer| {
+                            if let ::core::option::Option::Some(prepared_name) = prepared_name {
+                                object_writer.write::<_, _, 4>(&prepared_name);
+                            }
+                            if let ::core::option::Option::Some(
+                                prepared_decomposition,
+                            ) = prepared_decomposition {
+                                object_writer.write::<_, _, 4>(&prepared_decomposition);
+                            }
+                        },
+                    );
+            }
+            builder.current_offset()
+        }
+    }
+    impl ::planus::WriteAsOffset<HloCompositeOptions> for HloCompositeOptions {
+        #[inline]
+        fn prepare(
+            &self,
+            builder: &mut ::planus::Builder,
+        ) -> ::planus::Offset<HloCompositeOptions> {
+            HloCompositeOptions::create(builder, &self.name, self.decomposition)
+        }
+    }
+    #[derive(Copy, Clone)]
+    pub struct HloCompositeOptionsRef<'a>(
+        #[allow(dead_code)]
+        ::planus::table_reader::Table<'a>,
+    );
+    impl<'a> HloCompositeOptionsRef<'a> {
+        #[inline]
+        pub fn name(
+            &self,
+        ) -> ::planus::Result<::core::option::Option<&'a ::core::primitive::str>> {
+            self.0.access(0, "HloCompositeOptions", "name")
+        }
+        #[inline]
+        pub fn decomposition(&self) -> ::planus::Result<i32> {
+            ::core::result::Result::Ok(
+                self.0.access(1, "HloCompositeOptions", "decomposition")?.unwrap_or(0),
+            )
+        }
+    }
+    impl<'a> ::core::fmt::Debug for HloCompositeOptionsRef<'a> {
+        fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+            let mut f = f.debug_struct("HloCompositeOptionsRef");
+            if let ::core::option::Option::Some(field_name) = self.name().transpose() {
+                f.field("name", &field_name);
+            }
+            f.field("decomposition", &self.decomposition());
+            f.finish()
+        }
+    }
+    impl<'a> ::core::convert::TryFrom<HloCompositeOptionsRef<'a>>
+    for HloCompositeOptions {
+        type Error = ::planus::Error;
+        #[allow(unreachable_code)]
+        fn try_from(value: HloCompositeOptionsRef<'a>) -> ::planus::Result<Self> {
+            ::core::result::Result::Ok(Self {
+                name: value.name()?.map(::core::convert::Into::into),
+                decomposition: ::core::convert::TryInto::try_into(
+                    value.decomposition()?,
+                )?,
+            })
+        }
+    }
+    impl<'a> ::planus::TableRead<'a> for HloCompositeOptionsRef<'a> {
+        #[inline]
+        fn from_buffer(
+            buffer: ::planus::SliceWithStartOffset<'a>,
+            offset: usize,
+        ) -> ::core::result::Result<Self, ::planus::errors::ErrorKind> {
+            ::core::result::Result::Ok(
+                Self(::planus::table_reader::Table::from_buffer(buffer, offset)?),
+            )
+        }
+    }
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct HloGatherOptions {
+        pub window_axes: ::planus::alloc::vec::Vec<i64>,
+        pub collapsed_axes: ::planus::alloc::vec::Vec<i64>,
+        pub indexed_axes: ::planus::alloc::vec::Vec<i64>,
+        pub vector_axis: i64,
+        pub sizes: ::planus::alloc::vec::Vec<i64>,
+    }
+    #[allow(clippy::derivable_impls)]
+    impl ::core::default::Default for HloGatherOptions {
+        fn default() -> Self {
+            Self {
+                window_axes: ::core::default::Default::default(),
+                collapsed_axes: ::core::default::Default::default(),
+                indexed_axes: ::core::default::Default::default(),
+                vector_axis: 0,
+                sizes: ::core::default::Default::default(),
+            }
+        }
+    }
+    impl HloGatherOptions {
+        pub fn create(
+            builder: &mut ::planus::Builder,
+            field_window_axes: impl ::planus::WriteAsDefault<
+                ::planus::Offset<[i64]>,
+                (),
+            >,
+            field_collapsed_axes: impl ::planus::WriteAsDefault<
+                ::planus::Offset<[i64]>,
+                (),
+            >,
+            field_indexed_axes: impl ::planus::WriteAsDefault<
+                ::planus::Offset<[i64]>,
+                (),
+            >,
+            field_vector_axis: impl ::planus::WriteAsDefault<i64, i64>,
+            field_sizes: impl ::planus::WriteAsDefault<::planus::Offset<[i64]>, ()>,
+        ) -> ::planus::Offset<Self> {
+            let prepared_window_axes = field_window_axes.prepare(builder, &());
+            let prepared_collapsed_axes = field_collapsed_axes.prepare(builder, &());
+            let prepared_indexed_axes = field_indexed_axes.prepare(builder, &());
+            let prepared_vector_axis = field_vector_axis.prepare(builder, &0);
+            let prepared_sizes = field_sizes.prepare(builder, &());
+            let mut table_writer: ::planus::table_writer::TableWriter<14> = ::core::default::Default::default();
+            if prepared_vector_axis.is_some() {
+                table_writer.write_entry::<i64>(3);
+            }
+            if prepared_window_axes.is_some() {
+                table_writer.write_entry::<::planus::Offset<[i64]>>(0);
+            }
+            if prepared_collapsed_axes.is_some() {
+                table_writer.write_entry::<::planus::Offset<[i64]>>(1);
+            }
+            if prepared_indexed_axes.is_some() {
+                table_writer.write_entry::<::planus::Offset<[i64]>>(2);
+            }
+            if prepared_sizes.is_some() {
+                table_writer.write_entry::<::planus::Offset<[i64]>>(4);
+            }
+            unsafe {
+                table_writer
+                    .finish(
+                        builder,
+                        |object_writer| {
+                            if let ::core::option::Option::Some(prepared_vector_axis) = prepared_vector_axis {
+                                object_writer.write::<_, _, 8>(&prepared_vector_axis);
+                            }
+                            if let ::core::option::Option::Some(prepared_window_axes) = prepared_window_axes {
+                                object_writer.write::<_, _, 4>(&prepared_window_axes);
+                            }
+                            if let ::core::option::Option::Some(
+                                prepared_collapsed_axes,
+                            ) = prepared_collapsed_axes {
+                                object_writer.write::<_, _, 4>(&prepared_collapsed_axes);
+                            }
+                            if let ::core::option::Option::Some(prepared_indexed_axes) = prepared_indexed_axes {
+                                object_writer.write::<_, _, 4>(&prepared_indexed_axes);
+                            }
+                            if let ::core::option::Option::Some(prepared_sizes) = prepared_sizes {
+                                object_writer.write::<_, _, 4>(&prepared_sizes);
+                            }
+                        },
+                    );
+            }
+            builder.current_offset()
+        }
+    }
+    impl ::planus::WriteAsOffset<HloGatherOptions> for HloGatherOptions {
+        #[inline]
+        fn prepare(
+            &self,
+            builder: &mut ::planus::Builder,
+        ) -> ::planus::Offset<HloGatherOptions> {
+            HloGatherOptions::create(
+                builder,
+                &self.window_axes,
+                &self.collapsed_axes,
+                &self.indexed_axes,
+                self.vector_axis,
+                &self.sizes,
+            )
+        }
+    }
+    #[derive(Copy, Clone)]
+    pub struct HloGatherOptionsRef<'a>(
+        #[allow(dead_code)]
+        ::planus::table_reader::Table<'a>,
+    );
+    impl<'a> HloGatherOptionsRef<'a> {
+        #[inline]
+        pub fn window_axes(&self) -> ::planus::Result<::planus::Vector<'a, i64>> {
+            ::core::result::Result::Ok(
+                self
+                    .0
+                    .access(0, "HloGatherOptions", "window_axes")?
+                    .unwrap_or(::planus::Vector::new_empty()),
+            )
+        }
+        #[inline]
+        pub fn collapsed_axes(&self) -> ::planus::Result<::planus::Vector<'a, i64>> {
+            ::core::result::Result::Ok(
+                self
+                    .0
+                    .access(1, "HloGatherOptions", "collapsed_axes")?
+                    .unwrap_or(::planus::Vector::new_empty()),
+            )
+        }
+        #[inline]
+        pub fn indexed_axes(&self) -> ::planus::Result<::planus::Vector<'a, i64>> {
+            ::core::result::Result::Ok(
+                self
+                    .0
+                    .access(2, "HloGatherOptions", "indexed_axes")?
+                    .unwrap_or(::planus::Vector::new_empty()),
+            )
+        }
+        #[inline]
+        pub fn vector_axis(&self) -> ::planus::Result<i64> {
+            ::core::result::Result::Ok(
+                self.0.access(3, "HloGatherOptions", "vector_axis")?.unwrap_or(0),
+            )
+        }
+        #[inline]
+        pub fn sizes(&self) -> ::planus::Result<::planus::Vector<'a, i64>> {
+            ::core::result::Result::Ok(
+                self
+                    .0
+                    .access(4, "HloGatherOptions", "sizes")?
+                    .unwrap_or(::planus::Vector::new_empty()),
+            )
+        }
+    }
+    impl<'a> ::core::fmt::Debug for HloGatherOptionsRef<'a> {
+        fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+            let mut f = f.debug_struct("HloGatherOptionsRef");
+            f.field("window_axes", &self.window_axes());
+            f.field("collapsed_axes", &self.collapsed_axes());
+            f.field("indexed_axes", &self.indexed_axes());
+            f.field("vector_axis", &self.vector_axis());
+            f.field("sizes", &self.sizes());
+            f.finish()
+        }
+    }
+    impl<'a> ::core::convert::TryFrom<HloGatherOptionsRef<'a>> for HloGatherOptions {
+        type Error = ::planus::Error;
+        #[allow(unreachable_code)]
+        fn try_from(value: HloGatherOptionsRef<'a>) -> ::planus::Result<Self> {
+            ::core::result::Result::Ok(Self {
+                window_axes: value.window_axes()?.to_vec()?,
+                collapsed_axes: value.collapsed_axes()?.to_vec()?,
+                indexed_axes: value.indexed_axes()?.to_vec()?,
+                vector_axis: ::core::convert::TryInto::try_into(value.vector_axis()?)?,
+                sizes: value.sizes()?.to_vec()?,
+            })
+        }
+    }
+    impl<'a> ::planus::TableRead<'a> for HloGatherOptionsRef<'a> {
+        #[inline]
+        fn from_buffer(
+            buffer: ::planus::SliceWithStartOffset<'a>,
+            offset: usize,
+        ) -> ::core::result::Result<Self, ::planus::errors::ErrorKind> {
+            ::core::result::Result::Ok(
+                Self(::planus::table_reader::Table::from_buffer(buffer, offset)?),
+            )
+        }
+    }
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct HloPadOptions {
+        pub low: ::planus::alloc::vec::Vec<i64>,
+        pub high: ::planus::alloc::vec::Vec<i64>,
+        pub interior: ::planus::alloc::vec::Vec<i64>,
+    }
+    #[allow(clippy::derivable_impls)]
+    impl ::core::default::Default for HloPadOptions {
+        fn default() -> Self {
+            Self {
+                low: ::core::default::Default::default(),
+                high: ::core::default::Default::default(),
+                interior: ::core::default::Default::default(),
+            }
+        }
+    }
+    impl HloPadOptions {
+        pub fn create(
+            builder: &mut ::planus::Builder,
+            field_low: impl ::planus::WriteAsDefault<::planus::Offset<[i64]>, ()>,
+            field_high: impl ::planus::WriteAsDefault<::planus::Offset<[i64]>, ()>,
+            field_interior: impl ::planus::WriteAsDefault<::planus::Offset<[i64]>, ()>,
+        ) -> ::planus::Offset<Self> {
+            let prepared_low = field_low.prepare(builder, &());
+            let prepared_high = field_high.prepare(builder, &());
+            let prepared_interior = field_interior.prepare(builder, &());
+            let mut table_writer: ::planus::table_writer::TableWriter<10> = ::core::default::Default::default();
+            if prepared_low.is_some() {
+                table_writer.write_entry::<::planus::Offset<[i64]>>(0);
+            }
+            if prepared_high.is_some() {
+                table_writer.write_entry::<::planus::Offset<[i64]>>(1);
+            }
+            if prepared_interior.is_some() {
+                table_writer.write_entry::<::planus::Offset<[i64]>>(2);
+            }
+            unsafe {
+                table_writer
+                    .finish(
+                        builder,
+                        |object_writer| {
+                            if let ::core::option::Option::Some(prepared_low) = prepared_low {
+                                object_writer.write::<_, _, 4>(&prepared_low);
+                            }
+                            if let ::core::option::Option::Some(prepared_high) = prepared_high {
+                                object_writer.write::<_, _, 4>(&prepared_high);
+                            }
+                            if let ::core::option::Option::Some(prepared_interior) = prepared_interior {
+                                object_writer.write::<_, _, 4>(&prepared_interior);
+                            }
+                        },
+                    );
+            }
+            builder.current_offset()
+        }
+    }
+    impl ::planus::WriteAsOffset<HloPadOptions> for HloPadOptions {
+        #[inline]
+        fn prepare(
+            &self,
+            builder: &mut ::planus::Builder,
+        ) -> ::planus::Offset<HloPadOptions> {
+            HloPadOptions::create(builder, &self.low, &self.high, &self.interior)
+        }
+    }
+    #[derive(Copy, Clone)]
+    pub struct HloPadOptionsRef<'a>(
+        #[allow(dead_code)]
+        ::planus::table_reader::Table<'a>,
+    );
+    impl<'a> HloPadOptionsRef<'a> {
+        #[inline]
+        pub fn low(&self) -> ::planus::Result<::planus::Vector<'a, i64>> {
+            ::core::result::Result::Ok(
+                self
+                    .0
+                    .access(0, "HloPadOptions", "low")?
+                    .unwrap_or(::planus::Vector::new_empty()),
+            )
+        }
+        #[inline]
+        pub fn high(&self) -> ::planus::Result<::planus::Vector<'a, i64>> {
+            ::core::result::Result::Ok(
+                self
+                    .0
+                    .access(1, "HloPadOptions", "high")?
+                    .unwrap_or(::planus::Vector::new_empty()),
+            )
+        }
+        #[inline]
+        pub fn interior(&self) -> ::planus::Result<::planus::Vector<'a, i64>> {
+            ::core::result::Result::Ok(
+                self
+                    .0
+                    .access(2, "HloPadOptions", "interior")?
+                    .unwrap_or(::planus::Vector::new_empty()),
+            )
+        }
+    }
+    impl<'a> ::core::fmt::Debug for HloPadOptionsRef<'a> {
+        fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+            let mut f = f.debug_struct("HloPadOptionsRef");
+            f.field("low", &self.low());
+            f.field("high", &self.high());
+            f.field("interior", &self.interior());
+            f.finish()
+        }
+    }
+    impl<'a> ::core::convert::TryFrom<HloPadOptionsRef<'a>> for HloPadOptions {
+        type Error = ::planus::Error;
+        #[allow(unreachable_code)]
+        fn try_from(value: HloPadOptionsRef<'a>) -> ::planus::Result<Self> {
+            ::core::result::Result::Ok(Self {
+                low: value.low()?.to_vec()?,
+                high: value.high()?.to_vec()?,
+                interior: value.interior()?.to_vec()?,
+            })
+        }
+    }
+    impl<'a> ::planus::TableRead<'a> for HloPadOptionsRef<'a> {
+        #[inline]
+        fn from_buffer(
+            buffer: ::planus::SliceWithStartOffset<'a>,
+            offset: usize,
+        ) -> ::core::result::Result<Self, ::planus::errors::ErrorKind> {
+            ::core::result::Result::Ok(
+                Self(::planus::table_reader::Table::from_buffer(buffer, offset)?),
+            )
+        }
+    }
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct HloRandomOptions {
+        pub algorithm: i8,
+    }
+    #[allow(clippy::derivable_impls)]
+    impl ::core::default::Default for HloRandomOptions {
+        fn default() -> Self {
+            Self { algorithm: 0 }
+        }
+    }
+    impl HloRandomOptions {
+        pub fn create(
+            builder: &mut ::planus::Builder,
+            field_algorithm: impl ::planus::WriteAsDefault<i8, i8>,
+        ) -> ::planus::Offset<Self> {
+            let prepared_algorithm = field_algorithm.prepare(builder, &0);
+            let mut table_writer: ::planus::table_writer::TableWriter<6> = ::core::default::Default::default();
+            if prepared_algorithm.is_some() {
+                table_writer.write_entry::<i8>(0);
+            }
+            unsafe {
+                table_writer
+                    .finish(
+                        builder,
+                        |object_writer| {
+                            if let ::core::option::Option::Some(prepared_algorithm) = prepared_algorithm {
+                                object_writer.write::<_, _, 1>(&prepared_algorithm);
+                            }
+                        },
+                    );
+            }
+            builder.current_offset()
+        }
+    }
+    impl ::planus::WriteAsOffset<HloRandomOptions> for HloRandomOptions {
+        #[inline]
+        fn prepare(
+            &self,
+            builder: &mut ::planus::Builder,
+        ) -> ::planus::Offset<HloRandomOptions> {
+            HloRandomOptions::create(builder, self.algorithm)
+        }
+    }
+    #[derive(Copy, Clone)]
+    pub struct HloRandomOptionsRef<'a>(
+        #[allow(dead_code)]
+        ::planus::table_reader::Table<'a>,
+    );
+    impl<'a> HloRandomOptionsRef<'a> {
+        #[inline]
+        pub fn algorithm(&self) -> ::planus::Result<i8> {
+            ::core::result::Result::Ok(
+                self.0.access(0, "HloRandomOptions", "algorithm")?.unwrap_or(0),
+            )
+        }
+    }
+    impl<'a> ::core::fmt::Debug for HloRandomOptionsRef<'a> {
+        fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+            let mut f = f.debug_struct("HloRandomOptionsRef");
+            f.field("algorithm", &self.algorithm());
+            f.finish()
+        }
+    }
+    impl<'a> ::core::convert::TryFrom<HloRandomOptionsRef<'a>> for HloRandomOptions {
+        type Error = ::planus::Error;
+        #[allow(unreachable_code)]
+        fn try_from(value: HloRandomOptionsRef<'a>) -> ::planus::Result<Self> {
+            ::core::result::Result::Ok(Self {
+                algorithm: ::core::convert::TryInto::try_into(value.algorithm()?)?,
+            })
+        }
+    }
+    impl<'a> ::planus::TableRead<'a> for HloRandomOptionsRef<'a> {
+        #[inline]
+        fn from_buffer(
+            buffer: ::planus::SliceWithStartOffset<'a>,
+            offset: usize,
+        ) -> ::core::result::Result<Self, ::planus::errors::ErrorKind> {
+            ::core::result::Result::Ok(
+                Self(::planus::table_reader::Table::from_buffer(buffer, offset)?),
+            )
+        }
+    }
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct HloScatterOptions {
+        pub is_sorted: bool,
+        pub window_axes: ::planus::alloc::vec::Vec<i64>,
+        pub collapsed_axes: ::planus::alloc::vec::Vec<i64>,
+        pub indexed_axes: ::planus::alloc::vec::Vec<i64>,
+        pub vector_axis: i64,
+        pub is_unique: bool,
+        pub body: i32,
+    }
+    #[allow(clippy::derivable_impls)]
+    impl ::core::default::Default for HloScatterOptions {
+        fn default() -> Self {
+            Self {
+                is_sorted: false,
+                window_axes: ::core::default::Default::default(),
+                collapsed_axes: ::core::default::Default::default(),
+                indexed_axes: ::core::default::Default::default(),
+                vector_axis: 0,
+                is_unique: false,
+                body: 0,
+            }
+        }
+    }
+    impl HloScatterOptions {
+        pub fn create(
+            builder: &mut ::planus::Builder,
+            field_is_sorted: impl ::planus::WriteAsDefault<bool, bool>,
+            field_window_axes: impl ::planus::WriteAsDefault<
+                ::planus::Offset<[i64]>,
+                (),
+            >,
+            field_collapsed_axes: impl ::planus::WriteAsDefault<
+                ::planus::Offset<[i64]>,
+                (),
+            >,
+            field_indexed_axes: impl ::planus::WriteAsDefault<
+                ::planus::Offset<[i64]>,
+                (),
+            >,
+            field_vector_axis: impl ::planus::WriteAsDefault<i64, i64>,
+            field_is_unique: impl ::planus::WriteAsDefault<bool, bool>,
+            field_body: impl ::planus::WriteAsDefault<i32, i32>,
+        ) -> ::planus::Offset<Self> {
+            let prepared_is_sorted = field_is_sorted.prepare(builder, &false);
+            let prepared_window_axes = field_window_axes.prepare(builder, &());
+            let prepared_collapsed_axes = field_collapsed_axes.prepare(builder, &());
+            let prepared_indexed_axes = field_indexed_axes.prepare(builder, &());
+            let prepared_vector_axis = field_vector_axis.prepare(builder, &0);
+            let prepared_is_unique = field_is_unique.prepare(builder, &false);
+            let prepared_body = field_body.prepare(builder, &0);
+            let mut table_writer: ::planus::table_writer::TableWriter<18> = ::core::default::Default::default();
+            if prepared_vector_axis.is_some() {
+                table_writer.write_entry::<i64>(4);
+            }
+            if prepared_window_axes.is_some() {
+                table_writer.write_entry::<::planus::Offset<[i64]>>(1);
+            }
+            if prepared_collapsed_axes.is_some() {
+                table_writer.write_entry::<::planus::Offset<[i64]>>(2);
+            }
+            if prepared_indexed_axes.is_some() {
+                table_writer.write_entry::<::planus::Offset<[i64]>>(3);
+            }
+            if prepared_body.is_some() {
+                table_writer.write_entry::<i32>(6);
+            }
+            if prepared_is_sorted.is_some() {
+                table_writer.write_entry::<bool>(0);
+            }
+            if prepared_is_unique.is_some() {
+                table_writer.write_entry::<bool>(5);
+            }
+            unsafe {
+                table_writer
+                    .finish(
+                        builder,
+                        |object_writer| {
+                            if let ::core::option::Option::Some(prepared_vector_axis) = prepared_vector_axis {
+                                object_writer.write::<_, _, 8>(&prepared_vector_axis);
+                            }
+                            if let ::core::option::Option::Some(prepared_window_axes) = prepared_window_axes {
+                                object_writer.write::<_, _, 4>(&prepared_window_axes);
+                            }
+                            if let ::core::option::Option::Some(
+                                prepared_collapsed_axes,
+                            ) = prepared_collapsed_axes {
+                                object_writer.write::<_, _, 4>(&prepared_collapsed_axes);
+                            }
+                            if let ::core::option::Option::Some(prepared_indexed_axes) = prepared_indexed_axes {
+                                object_writer.write::<_, _, 4>(&prepared_indexed_axes);
+                            }
+                            if let ::core::option::Option::Some(prepared_body) = prepared_body {
+                                object_writer.write::<_, _, 4>(&prepared_body);
+                            }
+                            if let ::core::option::Option::Some(prepared_is_sorted) = prepared_is_sorted {
+                                object_writer.write::<_, _, 1>(&prepared_is_sorted);
+                            }
+                            if let ::core::option::Option::Some(prepared_is_unique) = prepared_is_unique {
+                                object_writer.write::<_, _, 1>(&prepared_is_unique);
+                            }
+                        },
+                    );
+            }
+            builder.current_offset()
+        }
+    }
+    impl ::planus::WriteAsOffset<HloScatterOptions> for HloScatterOptions {
+        #[inline]
+        fn prepare(
+            &self,
+            builder: &mut ::planus::Builder,
+        ) -> ::planus::Offset<HloScatterOptions> {
+            HloScatterOptions::create(
+                builder,
+                self.is_sorted,
+                &self.window_axes,
+                &self.collapsed_axes,
+                &self.indexed_axes,
+                self.vector_axis,
+                self.is_unique,
+                self.body,
+            )
+        }
+    }
+    #[derive(Copy, Clone)]
+    pub struct HloScatterOptionsRef<'a>(
+        #[allow(dead_code)]
+        ::planus::table_reader::Table<'a>,
+    );
+    impl<'a> HloScatterOptionsRef<'a> {
+        #[inline]
+        pub fn is_sorted(&self) -> ::planus::Result<bool> {
+            ::core::result::Result::Ok(
+                self.0.access(0, "HloScatterOptions", "is_sorted")?.unwrap_or(false),
+            )
+        }
+        #[inline]
+        pub fn window_axes(&self) -> ::planus::Result<::planus::Vector<'a, i64>> {
+            ::core::result::Result::Ok(
+                self
+                    .0
+                    .access(1, "HloScatterOptions", "window_axes")?
+                    .unwrap_or(::planus::Vector::new_empty()),
+            )
+        }
+        #[inline]
+        pub fn collapsed_axes(&self) -> ::planus::Result<::planus::Vector<'a, i64>> {
+            ::core::result::Result::Ok(
+                self
+                    .0
+                    .access(2, "HloScatterOptions", "collapsed_axes")?
+                    .unwrap_or(::planus::Vector::new_empty()),
+            )
+        }
+        #[inline]
+        pub fn indexed_axes(&self) -> ::planus::Result<::planus::Vector<'a, i64>> {
+            ::core::result::Result::Ok(
+                self
+                    .0
+                    .access(3, "HloScatterOptions", "indexed_axes")?
+                    .unwrap_or(::planus::Vector::new_empty()),
+            )
+        }
+        #[inline]
+        pub fn vector_axis(&self) -> ::planus::Result<i64> {
+            ::core::result::Result::Ok(
+                self.0.access(4, "HloScatterOptions", "vector_axis")?.unwrap_or(0),
+            )
+        }
+        #[inline]
+        pub fn is_unique(&self) -> ::planus::Result<bool> {
+            ::core::result::Result::Ok(
+                self.0.access(5, "HloScatterOptions", "is_unique")?.unwrap_or(false),
+            )
+        }
+        #[inline]
+        pub fn body(&self) -> ::planus::Result<i32> {
+            ::core::result::Result::Ok(
+                self.0.access(6, "HloScatterOptions", "body")?.unwrap_or(0),
+            )
+        }
+    }
+    impl<'a> ::core::fmt::Debug for HloScatterOptionsRef<'a> {
+        fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+            let mut f = f.debug_struct("HloScatterOptionsRef");
+            f.field("is_sorted", &self.is_sorted());
+            f.field("window_axes", &self.window_axes());
+            f.field("collapsed_axes", &self.collapsed_axes());
+            f.field("indexed_axes", &self.indexed_axes());
+            f.field("vector_axis", &self.vector_axis());
+            f.field("is_unique", &self.is_unique());
+            f.field("body", &self.body());
+            f.finish()
+        }
+    }
+    impl<'a> ::core::convert::TryFrom<HloScatterOptionsRef<'a>> for HloScatterOptions {
+        type Error = ::planus::Error;
+        #[allow(unreachable_code)]
+        fn try_from(value: HloScatterOptionsRef<'a>) -> ::planus::Result<Self> {
+            ::core::result::Result::Ok(Self {
+                is_sorted: ::core::convert::TryInto::try_into(value.is_sorted()?)?,
+                window_axes: value.window_axes()?.to_vec()?,
+                collapsed_axes: value.collapsed_axes()?.to_vec()?,
+                indexed_axes: value.indexed_axes()?.to_vec()?,
+                vector_axis: ::core::convert::TryInto::try_into(value.vector_axis()?)?,
+                is_unique: ::core::convert::TryInto::try_into(value.is_unique()?)?,
+                body: ::core::convert::TryInto::try_into(value.body()?)?,
+            })
+        }
+    }
+    impl<'a> ::planus::TableRead<'a> for HloScatterOptionsRef<'a> {
+        #[inline]
+        fn from_buffer(
+            buffer: ::planus::SliceWithStartOffset<'a>,
+            offset: usize,
+        ) -> ::core::result::Result<Self, ::planus::errors::ErrorKind> {
+            ::core::result::Result::Ok(
+                Self(::planus::table_reader::Table::from_buffer(buffer, offset)?),
+            )
+        }
+    }
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct HloWindowOptions {
+        pub sizes: ::planus::alloc::vec::Vec<i64>,
+        pub strides: ::planus::alloc::vec::Vec<i64>,
+        pub base_dilations: ::planus::alloc::vec::Vec<i64>,
+        pub dilations: ::planus::alloc::vec::Vec<i64>,
+        pub padding: ::planus::alloc::vec::Vec<i64>,
+        pub body: i32,
+    }
+    #[allow(clippy::derivable_impls)]
+    impl ::core::default::Default for HloWindowOptions {
+        fn default() -> Self {
+            Self {
+                sizes: ::core::default::Default::default(),
+                strides: ::core::default::Default::default(),
+                base_dilations: ::core::default::Default::default(),
+                dilations: ::core::default::Default::default(),
+                padding: ::core::default::Default::default(),
+                body: 0,
+            }
+        }
+    }
+    impl HloWindowOptions {
+        pub fn create(
+            builder: &mut ::planus::Builder,
+            field_sizes: impl ::planus::WriteAsDefault<::planus::Offset<[i64]>, ()>,
+            field_strides: impl ::planus::WriteAsDefault<::planus::Offset<[i64]>, ()>,
+            field_base_dilations: impl ::planus::WriteAsDefault<
+                ::planus::Offset<[i64]>,
+                (),
+            >,
+            field_dilations: impl ::planus::WriteAsDefault<::planus::Offset<[i64]>, ()>,
+            field_padding: impl ::planus::WriteAsDefault<::planus::Offset<[i64]>, ()>,
+            field_body: impl ::planus::WriteAsDefault<i32, i32>,
+        ) -> ::planus::Offset<Self> {
+            let prepared_sizes = field_sizes.prepare(builder, &());
+            let prepared_strides = field_strides.prepare(builder, &());
+            let prepared_base_dilations = field_base_dilations.prepare(builder, &());
+            let prepared_dilations = field_dilations.prepare(builder, &());
+            let prepared_padding = field_padding.prepare(builder, &());
+            let prepared_body = field_body.prepare(builder, &0);
+            let mut table_writer: ::planus::table_writer::TableWriter<16> = ::core::default::Default::default();
+            if prepared_sizes.is_some() {
+                table_writer.write_entry::<::planus::Offset<[i64]>>(0);
+            }
+            if prepared_strides.is_some() {
+                table_writer.write_entry::<::planus::Offset<[i64]>>(1);
+            }
+            if prepared_base_dilations.is_some() {
+                table_writer.write_entry::<::planus::Offset<[i64]>>(2);
+            }
+            if prepared_dilations.is_some() {
+                table_writer.write_entry::<::planus::Offset<[i64]>>(3);
+            }
+            if prepared_padding.is_some() {
+                table_writer.write_entry::<::planus::Offset<[i64]>>(4);
+            }
+            if prepared_body.is_some() {
+                table_writer.write_entry::<i32>(5);
+            }
+            unsafe {
+                table_writer
+                    .finish(
+                        builder,
+                        |object_writer| {
+                            if let ::core::option::Option::Some(prepared_sizes) = prepared_sizes {
+                                object_writer.write::<_, _, 4>(&prepared_sizes);
+                            }
+                            if let ::core::option::Option::Some(prepared_strides) = prepared_strides {
+                                object_writer.write::<_, _, 4>(&prepared_strides);
+                            }
+                            if let ::core::option::Option::Some(
+                                prepared_base_dilations,
+                            ) = prepared_base_dilations {
+                                object_writer.write::<_, _, 4>(&prepared_base_dilations);
+                            }
+                            if let ::core::option::Option::Some(prepared_dilations) = prepared_dilations {
+                                object_writer.write::<_, _, 4>(&prepared_dilations);
+                            }
+                            if let ::core::option::Option::Some(prepared_padding) = prepared_padding {
+                                object_writer.write::<_, _, 4>(&prepared_padding);
+                            }
+                            if let ::core::option::Option::Some(prepared_body) = prepared_body {
+                                object_writer.write::<_, _, 4>(&prepared_body);
+                            }
+                        },
+                    );
+            }
+            builder.current_offset()
+        }
+    }
+    impl ::planus::WriteAsOffset<HloWindowOptions> for HloWindowOptions {
+        #[inline]
+        fn prepare(
+            &self,
+            builder: &mut ::planus::Builder,
+        ) -> ::planus::Offset<HloWindowOptions> {
+            HloWindowOptions::create(
+                builder,
+                &self.sizes,
+                &self.strides,
+                &self.base_dilations,
+                &self.dilations,
+                &self.padding,
+                self.body,
+            )
+        }
+    }
+    #[derive(Copy, Clone)]
+    pub struct HloWindowOptionsRef<'a>(
+        #[allow(dead_code)]
+        ::planus::table_reader::Table<'a>,
+    );
+    impl<'a> HloWindowOptionsRef<'a> {
+        #[inline]
+        pub fn sizes(&self) -> ::planus::Result<::planus::Vector<'a, i64>> {
+            ::core::result::Result::Ok(
+                self
+                    .0
+                    .access(0, "HloWindowOptions", "sizes")?
+                    .unwrap_or(::planus::Vector::new_empty()),
+            )
+        }
+        #[inline]
+        pub fn strides(&self) -> ::planus::Result<::planus::Vector<'a, i64>> {
+            ::core::result::Result::Ok(
+                self
+                    .0
+                    .access(1, "HloWindowOptions", "strides")?
+                    .unwrap_or(::planus::Vector::new_empty()),
+            )
+        }
+        #[inline]
+        pub fn base_dilations(&self) -> ::planus::Result<::planus::Vector<'a, i64>> {
+            ::core::result::Result::Ok(
+                self
+                    .0
+                    .access(2, "HloWindowOptions", "base_dilations")?
+                    .unwrap_or(::planus::Vector::new_empty()),
+            )
+        }
+        #[inline]
+        pub fn dilations(&self) -> ::planus::Result<::planus::Vector<'a, i64>> {
+            ::core::result::Result::Ok(
+                self
+                    .0
+                    .access(3, "HloWindowOptions", "dilations")?
+                    .unwrap_or(::planus::Vector::new_empty()),
+            )
+        }
+        #[inline]
+        pub fn padding(&self) -> ::planus::Result<::planus::Vector<'a, i64>> {
+            ::core::result::Result::Ok(
+                self
+                    .0
+                    .access(4, "HloWindowOptions", "padding")?
+                    .unwrap_or(::planus::Vector::new_empty()),
+            )
+        }
+        #[inline]
+        pub fn body(&self) -> ::planus::Result<i32> {
+            ::core::result::Result::Ok(
+                self.0.access(5, "HloWindowOptions", "body")?.unwrap_or(0),
+            )
+        }
+    }
+    impl<'a> ::core::fmt::Debug for HloWindowOptionsRef<'a> {
+        fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+            let mut f = f.debug_struct("HloWindowOptionsRef");
+            f.field("sizes", &self.sizes());
+            f.field("strides", &self.strides());
+            f.field("base_dilations", &self.base_dilations());
+            f.field("dilations", &self.dilations());
+            f.field("padding", &self.padding());
+            f.field("body", &self.body());
+            f.finish()
+        }
+    }
+    impl<'a> ::core::convert::TryFrom<HloWindowOptionsRef<'a>> for HloWindowOptions {
+        type Error = ::planus::Error;
+        #[allow(unreachable_code)]
+        fn try_from(value: HloWindowOptionsRef<'a>) -> ::planus::Result<Self> {
+            ::core::result::Result::Ok(Self {
+                sizes: value.sizes()?.to_vec()?,
+                strides: value.strides()?.to_vec()?,
+                base_dilations: value.base_dilations()?.to_vec()?,
+                dilations: value.dilations()?.to_vec()?,
+                padding: value.padding()?.to_vec()?,
+                body: ::core::convert::TryInto::try_into(value.body()?)?,
+            })
+        }
+    }
+    impl<'a> ::planus::TableRead<'a> for HloWindowOptionsRef<'a> {
+        #[inline]
+        fn from_buffer(
+            buffer: ::planus::SliceWithStartOffset<'a>,
+            offset: usize,
+        ) -> ::core::result::Result<Self, ::planus::errors::ErrorKind> {
+            ::core::result::Result::Ok(
+                Self(::planus::table_reader::Table::from_buffer(buffer, offset)?),
+            )
+        }
     }
     #[derive(Clone, Debug, PartialEq)]
     pub struct AdditiveOptions {

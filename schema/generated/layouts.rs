@@ -1,11 +1,11 @@
 // Written by `cargo codegen`. Do not edit.
-// Source: schema/tflite.fbs 0928044f
+// Source: schema/tflite.fbs f290ceb6
 
 const LAYOUTS: &[&[(u16, Field)]] = &[
     &[(0, Field::Scalar(4)), (1, Field::Tables(1)), (2, Field::Tables(2)), (3, Field::Text), (4, Field::Tables(13)), (6, Field::Tables(14)), (7, Field::Tables(15))], // Model
     &[(0, Field::Scalar(1)), (1, Field::Text), (2, Field::Scalar(4)), (3, Field::Scalar(4))], // OperatorCode
     &[(0, Field::Tables(4)), (1, Field::Scalars(4)), (2, Field::Scalars(4)), (3, Field::Tables(3)), (4, Field::Text)], // Subgraph
-    &[(0, Field::Scalar(4)), (1, Field::Scalars(4)), (2, Field::Scalars(4)), (3, Field::Union(&[33, 36, 17, 47, 52, 67, 59, 38, 62, 32, 24, 39, 46, 48, 56, 17, 55, 61, 28, 31, 39, 17, 40, 17, 17, 17, 54, 24, 39, 65, 60, 66, 17, 17, 64, 17, 17, 17, 17, 44, 17, 17, 17, 17, 17, 17, 17, 17, 68, 63, 17, 17, 17, 17, 44, 17, 44, 37, 51, 17, 50, 17, 17, 51, 17, 17, 17, 17, 26, 27, 69, 17, 17, 57, 45, 17, 49, 17, 64, 70, 17, 17, 17, 17, 17, 17, 58, 17, 17, 17, 17, 43, 72, 28, 17, 17, 17, 17, 17, 17, 25, 35, 30, 17, 17, 34, 42, 17, 17, 17, 71, 17, 17, 53, 29, 41, 17, 17, 17, 17, 17, 17, 17, 17, 17, 17])), (5, Field::Scalars(1)), (6, Field::Scalar(1)), (7, Field::Scalars(1)), (8, Field::Scalars(4)), (9, Field::Scalar(8)), (10, Field::Scalar(8))], // Operator
+    &[(0, Field::Scalar(4)), (1, Field::Scalars(4)), (2, Field::Scalars(4)), (3, Field::Union(&[41, 44, 17, 55, 60, 75, 67, 46, 70, 40, 32, 47, 54, 56, 64, 17, 63, 69, 36, 39, 47, 17, 48, 17, 17, 17, 62, 32, 47, 73, 68, 74, 17, 17, 72, 17, 17, 17, 17, 52, 17, 17, 17, 17, 17, 17, 17, 17, 76, 71, 17, 17, 17, 17, 52, 17, 52, 45, 59, 17, 58, 17, 17, 59, 17, 17, 17, 17, 34, 35, 77, 17, 17, 65, 53, 17, 57, 17, 72, 78, 17, 17, 17, 17, 17, 17, 66, 17, 17, 17, 17, 51, 80, 36, 17, 17, 17, 17, 17, 17, 33, 43, 38, 17, 17, 42, 50, 17, 17, 17, 79, 17, 17, 61, 37, 49, 17, 17, 17, 17, 17, 17, 17, 17, 17, 17])), (5, Field::Scalars(1)), (6, Field::Scalar(1)), (7, Field::Scalars(1)), (8, Field::Scalars(4)), (9, Field::Scalar(8)), (10, Field::Scalar(8)), (11, Field::Union(&[17, 17, 17, 17, 17, 17, 30, 17, 17, 28, 17, 17, 31, 17, 17, 27, 17, 17, 29, 17, 26, 17, 25]))], // Operator
     &[(0, Field::Scalars(4)), (1, Field::Scalar(1)), (2, Field::Scalar(4)), (3, Field::Text), (4, Field::Table(5)), (5, Field::Scalar(1)), (6, Field::Table(7)), (7, Field::Scalars(4)), (8, Field::Scalar(1)), (9, Field::Tables(17)), (10, Field::Scalar(4))], // Tensor
     &[(0, Field::Scalars(4)), (1, Field::Scalars(4)), (2, Field::Scalars(4)), (3, Field::Scalars(8)), (4, Field::Union(&[17, 17, 17])), (6, Field::Scalar(4))], // Quantization
     &[], // QuantizationDetails
@@ -26,6 +26,14 @@ const LAYOUTS: &[&[(u16, Field)]] = &[
     &[], // Combiner
     &[], // LshKind
     &[], // Options
+    &[], // LaterOptions
+    &[(0, Field::Scalars(4))], // HloCaseOptions
+    &[(0, Field::Text), (1, Field::Scalar(4))], // HloCompositeOptions
+    &[(0, Field::Scalars(8)), (1, Field::Scalars(8)), (2, Field::Scalars(8)), (3, Field::Scalar(8)), (4, Field::Scalars(8))], // HloGatherOptions
+    &[(0, Field::Scalars(8)), (1, Field::Scalars(8)), (2, Field::Scalars(8))], // HloPadOptions
+    &[(0, Field::Scalar(1))], // HloRandomOptions
+    &[(0, Field::Scalar(1)), (1, Field::Scalars(8)), (2, Field::Scalars(8)), (3, Field::Scalars(8)), (4, Field::Scalar(8)), (5, Field::Scalar(1)), (6, Field::Scalar(4))], // HloScatterOptions
+    &[(0, Field::Scalars(8)), (1, Field::Scalars(8)), (2, Field::Scalars(8)), (3, Field::Scalars(8)), (4, Field::Scalars(8)), (5, Field::Scalar(4))], // HloWindowOptions
     &[(0, Field::Scalar(1)), (1, Field::Scalar(1))], // AdditiveOptions
     &[(0, Field::Scalar(1)), (1, Field::Scalar(1)), (2, Field::Scalar(1))], // BatchMatMulOptions
     &[(0, Field::Scalar(1)), (1, Field::Scalar(4)), (2, Field::Scalar(4)), (3, Field::Scalar(1)), (4, Field::Scalar(1)), (5, Field::Scalar(1))], // BidirectionalSequenceLstmOptions

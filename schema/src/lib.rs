@@ -8,6 +8,8 @@ pub mod checks;
 mod declared;
 mod dim;
 mod dtype;
+pub mod flexbuffer;
+pub mod foreign;
 mod linking;
 pub mod model;
 mod op;
@@ -18,7 +20,7 @@ mod roles;
 pub mod shape;
 pub mod sparsity;
 pub mod strings;
-mod unsupported;
+
 mod verify;
 mod write;
 
@@ -30,7 +32,7 @@ mod wire {
 
 pub use builtins::{Op, linked};
 pub use dim::{Dim, Dims, Shape, TensorType};
-pub use read::{FormatError, read, read_any};
+pub use read::{FormatError, read};
 pub use roles::{Class, Count, Operand, Role};
 pub use wire::{Activation, Combiner, DType, LshKind, Padding};
 pub use write::{ALIGNMENT, BufferSource, write};

@@ -12,8 +12,14 @@ const ALWAYS: &str = "ADD QUANTIZE RELU RELU6 RELU_N1_TO_1 TANH";
 
 /// Operators whose kernels use those of others.
 const PARTS: &[(&str, &str)] = &[
+    ("BIDIRECTIONAL_SEQUENCE_LSTM", "LOGISTIC"),
+    ("Convolution2DTransposeBias", "TRANSPOSE_CONV"),
     ("LOG_SOFTMAX", "EXP"),
+    ("LSTM", "LOGISTIC"),
     ("SOFTMAX", "EXP"),
+    ("STABLEHLO_MAXIMUM", "MAXIMUM"),
+    ("STABLEHLO_MINIMUM", "MINIMUM"),
+    ("STABLEHLO_MULTIPLY", "MUL"),
     ("UNIDIRECTIONAL_SEQUENCE_LSTM", "LOGISTIC"),
 ];
 
@@ -62,18 +68,22 @@ const fn is_needed(list: &str, name: &str) -> bool {
 
 const fn are_operators(mut list: &str) -> bool {
     while let Some((name, rest)) = split_first(list) {
-        let mut known = Op::NAMES;
-        while let [first, others @ ..] = known
-            && !first.eq_ignore_ascii_case(name)
-        {
-            known = others;
-        }
-        if known.is_empty() {
+        if !is_among(Op::NAMES, name) && !is_among(crate::foreign::RUNNABLE, name) {
             return false;
         }
         list = rest;
     }
     true
+}
+
+const fn is_among(mut names: &[&str], name: &str) -> bool {
+    while let [first, others @ ..] = names {
+        if first.eq_ignore_ascii_case(name) {
+            return true;
+        }
+        names = others;
+    }
+    false
 }
 
 const fn contains(mut list: &str, name: &str) -> bool {

@@ -5,7 +5,7 @@
 use std::hash::{Hash, Hasher};
 
 use crate::sparsity::Sparsity;
-use crate::unsupported::name_of_unsupported;
+
 use crate::{DType, Dim, Op, TensorType};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -121,7 +121,7 @@ impl Foreign {
     pub fn name(&self) -> String {
         match *self {
             Self::Custom { ref name, .. } => name.clone(),
-            Self::Builtin { code } => match Op::name_of(code).or(name_of_unsupported(code)) {
+            Self::Builtin { code } => match Op::name_of(code).or(crate::foreign::name_of(code)) {
                 Some(name) => name.into(),
                 None => format!("BUILTIN_{code}"),
             },
@@ -130,6 +130,14 @@ impl Foreign {
 }
 
 impl Operator {
+    /// The name that LiteRT uses, also for an operator without a row.
+    pub fn name(&self) -> String {
+        match &self.foreign {
+            Some(foreign) => foreign.name(),
+            None => self.op.name().into(),
+        }
+    }
+
     pub fn new(op: Op, inputs: Vec<Option<usize>>, outputs: Vec<usize>) -> Self {
         Self {
             op,

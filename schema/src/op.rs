@@ -171,7 +171,7 @@ macro_rules! builtins {
             }
 
             /// The name of the operator that has `code`.
-            pub(crate) fn name_of(code: i32) -> Option<&'static str> {
+            pub fn name_of(code: i32) -> Option<&'static str> {
                 match code {
                     $($code => Some(stringify!($name)),)*
                     _ => None,

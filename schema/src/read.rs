@@ -26,41 +26,8 @@ impl From<planus::Error> for FormatError {
 
 type Result<T> = std::result::Result<T, FormatError>;
 
-/// As [`read_any`], for a file of dense tensors and of the builtins that this build has.
-pub fn read(bytes: &[u8]) -> Result<(Model, Vec<Range<usize>>)> {
-    let (model, buffers) = read_any(bytes)?;
-    for graph in &model.subgraphs {
-        for Tensor { name, encoding, .. } in &graph.tensors {
-            let what = match encoding {
-                Encoding::Dense => continue,
-                Encoding::Sparse(_) => "the sparse encoding",
-                Encoding::Unknown(what) => what,
-            };
-            return Err(FormatError::Unsupported(format!(
-                "{what} of tensor {name:?}"
-            )));
-        }
-
-        if let Some(foreign) = graph
-            .operators
-            .iter()
-            .find_map(|operator| operator.foreign.as_deref())
-        {
-            let name = foreign.name();
-            return Err(FormatError::Unsupported(match *foreign {
-                Foreign::Custom { .. } => format!("the custom operator {name:?}"),
-                Foreign::Builtin { code } if Op::name_of(code).is_some() => {
-                    format!("{name}, which TFLCONV_OPERATORS left out of this build,")
-                }
-                Foreign::Builtin { code } => format!("the operator {name} (code {code})"),
-            }));
-        }
-    }
-    Ok((model, buffers))
-}
-
 /// The model in `bytes`, and where in them each of its buffers lies.
-pub fn read_any(bytes: &[u8]) -> Result<(Model, Vec<Range<usize>>)> {
+pub fn read(bytes: &[u8]) -> Result<(Model, Vec<Range<usize>>)> {
     if bytes.get(4..8) != Some(b"TFL3") {
         return Err(FormatError::NotTflite);
     }

@@ -379,7 +379,7 @@ mod tests {
         let mut bytes = serialize(&file);
         bytes.resize(APPENDED_AT, 0);
         bytes.extend(b"appended");
-        crate::read_any(&bytes).unwrap().0.subgraphs.remove(0)
+        crate::read(&bytes).unwrap().0.subgraphs.remove(0)
     }
 
     fn first_operator(file: &mut wire::Model) -> &mut wire::Operator {

@@ -59,7 +59,7 @@ fn text(json: &Value) -> String {
     json.as_str().unwrap().into()
 }
 
-fn list<T>(json: &Value, item: fn(&Value) -> T) -> Vec<T> {
+pub fn list<T>(json: &Value, item: fn(&Value) -> T) -> Vec<T> {
     json.as_array().unwrap().iter().map(item).collect()
 }
 
@@ -71,7 +71,7 @@ fn named<T>(json: &Value, item: fn(&Value) -> T) -> Vec<(String, T)> {
         .collect()
 }
 
-fn tensor(json: &Value) -> Tensor {
+pub fn tensor(json: &Value) -> Tensor {
     let shape = list(&json["shape"], |size| size.as_u64().unwrap() as usize);
     let numpy_type = text(&json["type"]);
     if numpy_type == "string" {
@@ -86,7 +86,7 @@ fn tensor(json: &Value) -> Tensor {
     Tensor::from_bytes(dtype.parse().unwrap(), &shape, &hex(&json["hex"])).unwrap()
 }
 
-fn hex(json: &Value) -> Vec<u8> {
+pub fn hex(json: &Value) -> Vec<u8> {
     let digits = text(json);
     let byte = |at: usize| u8::from_str_radix(&digits[at..at + 2], 16).unwrap();
     (0..digits.len()).step_by(2).map(byte).collect()

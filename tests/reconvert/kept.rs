@@ -114,7 +114,7 @@ fn a_state_that_two_branches_share_is_not_split() {
 }
 
 fn metadata(file: &[u8]) -> Vec<(String, &[u8])> {
-    let (model, buffers) = tflconv_schema::read_any(file).unwrap();
+    let (model, buffers) = tflconv_schema::read(file).unwrap();
     let entries = model
         .metadata
         .into_iter()
@@ -147,7 +147,7 @@ fn the_runtime_version_is_that_of_the_new_file() {
     draft.metadata("min_runtime_version", b"2.99.0");
     let file = convert(&draft.bytes()).unwrap();
 
-    let (model, buffers) = tflconv_schema::read_any(&file).unwrap();
+    let (model, buffers) = tflconv_schema::read(&file).unwrap();
     let [(name, Some(buffer))] = &model.metadata[..] else {
         panic!("{:?}", model.metadata)
     };

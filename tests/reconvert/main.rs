@@ -42,7 +42,7 @@ fn report(file: &[u8]) -> serde_json::Value {
 }
 
 fn read(file: &[u8]) -> Model {
-    tflconv_schema::read_any(file).unwrap().0
+    tflconv_schema::read(file).unwrap().0
 }
 
 fn floats(name: &str, shape: &[usize], values: &[f32]) -> (String, Tensor) {

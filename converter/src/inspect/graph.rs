@@ -193,6 +193,7 @@ impl<'a> View<'a> {
             _ if tflite::is_flex(opaque) => format!(
                 "the Flex operator {name} needs TensorFlow; converting the file may make builtins of it"
             ),
+            _ if tflconv_schema::foreign::RUNNABLE.contains(&&*name) => return None,
             Foreign::Custom { .. } => format!("the custom operator {name} is not supported"),
             Foreign::Builtin { .. } => format!("the operator {name} is not supported"),
         })

@@ -6,6 +6,8 @@
 //! computes.
 
 mod choice;
+#[cfg(feature = "custom")]
+pub(crate) mod custom;
 pub(crate) mod elementwise;
 #[cfg(feature = "images")]
 mod images;
@@ -27,6 +29,8 @@ mod reduction;
 #[cfg(feature = "signal")]
 mod signal;
 mod spaces;
+#[cfg(feature = "stablehlo")]
+pub(crate) mod stablehlo;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -64,6 +68,19 @@ impl<F: FnMut(Args, &mut [&mut [u8]]) -> Result + Send> Code for F {
     }
 }
 
+/// An operator without a row, and so without a shape rule. It holds its own options.
+pub(crate) trait ForeignKernel: Send + Sync {
+    fn name(&self) -> &'static str;
+
+    /// Checks the shapes of the operands, gives `node` those of the results, and makes the kernel.
+    fn prepare(&self, node: &mut Node) -> Result<Kernel>;
+
+    /// Whether it makes a [`Kernel::Update`].
+    fn updates(&self) -> bool {
+        false
+    }
+}
+
 /// An operator, specialised for the shapes of its operands.
 pub(crate) enum Kernel {
     /// Writes every byte of every result.
@@ -96,6 +113,11 @@ impl Kernel {
         Ok(Self::Update(Box::new(
             move |x: Args, y: &mut [&mut [u8]]| run(x, y[0]),
         )))
+    }
+
+    /// For results without elements.
+    fn nothing() -> Result<Self> {
+        Self::of_many(|_, _| Ok(()))
     }
 
     /// The result is the bytes of operand 0 from `offset` on.

@@ -81,7 +81,7 @@ pub(crate) struct Node<'a> {
     pub resources: &'a Resources<'a>,
     /// A bit for each operand whose data went into the kernel, which is stale once that data
     /// changes.
-    pub consulted: Cell<u32>,
+    pub consulted: Cell<u64>,
     /// The bytes of scratch space that the kernel holds.
     pub claimed: Cell<usize>,
 }
@@ -112,7 +112,7 @@ impl<'a> Node<'a> {
 
         // Kernels may divide by the sizes of their results, so none is made for empty ones.
         if self.results.iter().all(|result| result.count() == 0) {
-            return Kernel::of_many(|_, _| Ok(()));
+            return Kernel::nothing();
         }
         prepare(self)
     }

@@ -12,9 +12,9 @@ use crate::error::{Result, ensure};
 
 /// An operator's stream. Its position is the operator's state, which outlives this kernel.
 #[derive(Clone, Copy)]
-struct Philox {
-    key: u64,
-    stream: u64,
+pub(super) struct Philox {
+    pub key: u64,
+    pub stream: u64,
 }
 
 impl Philox {
@@ -32,7 +32,7 @@ impl Philox {
         }
     }
 
-    fn block(self, position: u64) -> [u32; 4] {
+    pub fn block(self, position: u64) -> [u32; 4] {
         let halves = |word: u64| [word as u32, (word >> 32) as u32];
         let [mut a, mut b] = halves(position);
         let [mut c, mut d] = halves(self.stream);

@@ -45,6 +45,10 @@ fn is_built(dtype: DType) -> bool {
     cfg!(feature = "all-types") || matches!(dtype, DType::F32 | DType::I32 | DType::I64)
 }
 
+const FACTORS: Types = types("f32, f64, integers and c64", |dtype| {
+    (NUMBERS.contains)(dtype) || cfg!(feature = "signal") && dtype == DType::C64
+});
+
 /// A row of a family that a Cargo feature can leave out.
 macro_rules! feature {
     ($name:literal, $prepare:expr, $types:expr) => {{
@@ -58,10 +62,7 @@ macro_rules! feature {
 
 #[allow(dead_code, reason = "unused when all features are on")]
 pub(super) fn lacking(feature: &str) -> Result<Row> {
-    Err(error!(
-        Unsupported,
-        "this build lacks the feature `{feature}`"
-    ))
+    Err(crate::error::lacking(feature))
 }
 
 /// The row for an operator with so many operands.
@@ -75,34 +76,35 @@ pub(super) fn row(op: &Op, operands: usize) -> Result<Row> {
 /// The kernels that only move elements. They also run on tensors that share one quantization.
 pub(super) fn moving(op: &Op, operands: usize) -> Option<Prepare> {
     Some(match_linked! { op;
-        Reshape | Squeeze { .. } | ExpandDims => movement::reshape,
-        AddN if operands == 1 => movement::reshape,
-        Transpose => movement::transpose,
-        SpaceToDepth { .. } => movement::space_to_depth,
-        DepthToSpace { .. } => movement::depth_to_space,
-        BatchToSpaceNd => movement::batch_to_space,
-        BroadcastTo => movement::broadcast_to,
-        Tile => movement::tile,
-        ReverseV2 => movement::reverse,
-        ReverseSequence { .. } => movement::reverse_sequence,
-        Concatenation { activation: Activation::None, .. } | Pack { .. } => movement::join,
-        Pad | PadV2 => movement::pad,
-        MirrorPad { .. } => movement::mirror_pad,
-        Slice => movement::slice,
-        StridedSlice { .. } => movement::strided_slice,
-        DynamicUpdateSlice => movement::update_slice,
-        Split { .. } | SplitV { .. } | Unpack { .. } => movement::split,
-        Gather { .. } => movement::gather,
-        GatherNd => movement::gather_nd,
-        EmbeddingLookup => movement::embedding_lookup,
-        MatrixSetDiag => movement::matrix_set_diag,
-        Select => movement::select_rows,
-        SelectV2 => elementwise::prepare,
-        #[cfg(feature = "images")]
-        ResizeNearestNeighbor { .. } => images::resize_nearest,
-        Fill => movement::fill,
-        _ => return None,
-    })
+            Reshape | Squeeze { .. } | ExpandDims => movement::reshape,
+            AddN if operands == 1 => movement::reshape,
+            Transpose => movement::transpose,
+            SpaceToDepth { .. } => movement::space_to_depth,
+            DepthToSpace { .. } => movement::depth_to_space,
+            BatchToSpaceNd => movement::batch_to_space,
+            BroadcastTo => movement::broadcast_to,
+            Tile => movement::tile,
+            ReverseV2 => movement::reverse,
+            ReverseSequence { .. } => movement::reverse_sequence,
+            Concatenation { activation: Activation::None, .. } | Pack { .. } => movement::join,
+            Pad | PadV2 => movement::pad,
+            Dilate => movement::dilate,
+    MirrorPad { .. } => movement::mirror_pad,
+            Slice => movement::slice,
+            StridedSlice { .. } => movement::strided_slice,
+            DynamicUpdateSlice => movement::update_slice,
+            Split { .. } | SplitV { .. } | Unpack { .. } => movement::split,
+            Gather { .. } => movement::gather,
+            GatherNd => movement::gather_nd,
+            EmbeddingLookup => movement::embedding_lookup,
+            MatrixSetDiag => movement::matrix_set_diag,
+            Select => movement::select_rows,
+            SelectV2 => elementwise::prepare,
+            #[cfg(feature = "images")]
+            ResizeNearestNeighbor { .. } => images::resize_nearest,
+            Fill => movement::fill,
+            _ => return None,
+        })
 }
 
 /// The kernels that compute, on tensors that are not quantized.
@@ -113,7 +115,8 @@ fn computing(op: &Op) -> Result<Row> {
         Tanh | Logistic | Elu | Gelu { .. } | HardSwish | LeakyRelu { .. } => elementwise(FLOATS),
         Abs | Neg | Sign | Square | SquaredDifference => elementwise(NUMBERS),
         Relu | Relu6 | Relu0To1 | ReluN1To1 | Prelu => elementwise(NUMBERS),
-        Add { .. } | Sub { .. } | Mul { .. } | Div { .. } | AddN => elementwise(NUMBERS),
+        Add { .. } | Sub { .. } | Div { .. } | AddN => elementwise(NUMBERS),
+        Mul { .. } => elementwise(FACTORS),
         FloorDiv | FloorMod | Pow | Bucketize { .. } => elementwise(NUMBERS),
         Maximum | Minimum | Less | LessEqual | Greater | GreaterEqual => elementwise(ORDERED),
         Equal | NotEqual => elementwise(COMPARABLE),
@@ -176,9 +179,10 @@ fn computing(op: &Op) -> Result<Row> {
         Rfft2d => feature!("signal", signal::rfft2d, F32),
 
         Svdf { .. } => feature!("recurrent", recurrent::svdf, F32),
-        UnidirectionalSequenceLstm { diagonal: false, .. } =>
-            feature!("recurrent", recurrent::lstm, F32),
-        UnidirectionalSequenceRnn { .. } => feature!("recurrent", recurrent::rnn, F32),
+        Lstm { basic: false, .. } | UnidirectionalSequenceLstm { diagonal: false, .. }
+            | BidirectionalSequenceLstm { .. } => feature!("recurrent", recurrent::lstm, F32),
+        Rnn { .. } | UnidirectionalSequenceRnn { .. } | BidirectionalSequenceRnn { .. } =>
+            feature!("recurrent", recurrent::rnn, F32),
 
         // A test lists the operators that end here, so that a new one is not overlooked.
         _ => return Err(error!(Unsupported, "there is no kernel for it in this form")),
@@ -206,8 +210,7 @@ mod tests {
             }
         }
 
-        let expected = "DILATE BIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_RNN LSTM RNN \
-            EMBEDDING_LOOKUP_SPARSE HASHTABLE_LOOKUP LSH_PROJECTION SKIP_GRAM CUSTOM";
+        let expected = "EMBEDDING_LOOKUP_SPARSE HASHTABLE_LOOKUP LSH_PROJECTION SKIP_GRAM CUSTOM";
         assert_eq!(lacking.join(" "), expected);
     }
 }

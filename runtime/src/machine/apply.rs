@@ -116,10 +116,10 @@ impl Machine {
         &self,
         context: Context,
         step: &Step,
-        mask: u32,
+        mask: u64,
     ) -> Result<Vec<(ValueId, Buffer)>> {
         let mut copies = Vec::new();
-        for (&id, bit) in step.operands.iter().zip(0..u32::BITS) {
+        for (&id, bit) in step.operands.iter().zip(0..u64::BITS) {
             let may_change = !context.model.program.values[id as usize].is_constant();
             if mask >> bit & 1 == 1 && may_change {
                 copies.push((id, Buffer::copy_of(self.memory.bytes(id, context.file))?));
@@ -169,6 +169,7 @@ impl Machine {
                 *prepare,
                 &results.iter().map(declare).collect::<SmallVec<[_; 2]>>(),
             ),
+            Method::Foreign(kernel) => kernel.prepare(&mut node),
             Method::Fused(formula) => formula.prepare(&mut node),
             #[cfg(feature = "quantized")]
             Method::Convert => kernels::convert(&mut node, declare(&results[0])),

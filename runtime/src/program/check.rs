@@ -1,53 +1,139 @@
 //! Checks that a well-formed file also makes sense, and picks each operator's kernel.
 
+use std::fmt::{self, Display};
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use tflconv_schema::model::{Model, Operator, QuantParams, Subgraph, Tensor};
+use tflconv_schema::model::{Encoding, Model, Operator, QuantParams, Subgraph, Tensor};
 use tflconv_schema::{Class, DType, Op};
 
+use super::foreign::{self, Meaning};
 use super::{Origin, declared};
-use crate::error::{Error, ErrorKind, Result, ensure, error};
+use crate::error::{Error, ErrorKind, Result, ensure, error, lacking};
 use crate::kernels::{self, Choice};
 use crate::tensor::Layout;
 
-/// The kernel of each operator of each subgraph. Control flow and resources have none.
-pub(super) type Kernels = Vec<Vec<Option<Choice>>>;
-
-pub(super) fn check(model: &Model, buffers: &[Range<usize>]) -> Result<Kernels> {
-    let subgraphs = (0..model.subgraphs.len()).map(|index| check_subgraph(model, index, buffers));
-    subgraphs
-        .collect::<Result<_>>()
-        .map_err(|error| match error.kind() {
-            ErrorKind::Unsupported => error,
-            // At load, whatever a shape rule or a size refuses is the file's fault.
-            _ => error.with_kind(ErrorKind::InvalidModel),
-        })
+/// How an operator runs.
+pub(super) enum Route {
+    Kernel(Choice),
+    /// Control flow and resources, which the machine runs itself.
+    Machine,
+    Foreign(Meaning),
 }
 
-fn check_subgraph(
-    model: &Model,
-    subgraph: usize,
-    buffers: &[Range<usize>],
-) -> Result<Vec<Option<Choice>>> {
-    let graph = &model.subgraphs[subgraph];
-    for tensor in &graph.tensors {
-        check_data(tensor, buffers)
-            .and_then(|()| check_quantization(tensor))
-            .map_err(|error| error.within(&format_args!("tensor {:?}", tensor.name)))?;
+/// For each operator of each subgraph.
+pub(super) type Routes = Vec<Vec<Route>>;
+
+/// Stops at the first damage, but goes on past what is only not supported, to list all of that.
+pub(super) fn check(model: &Model, buffers: &[Range<usize>], file: &[u8]) -> Result<Routes> {
+    let mut obstacles = Obstacles::default();
+    let mut routes = Routes::new();
+    for (subgraph, graph) in model.subgraphs.iter().enumerate() {
+        for tensor in &graph.tensors {
+            if let Err(error) =
+                check_data(tensor, buffers).and_then(|()| check_quantization(tensor))
+            {
+                obstacles.add("", &format_args!("tensor {:?}", tensor.name), error)?;
+            }
+        }
+
+        let mut own = Vec::with_capacity(graph.operators.len());
+        for (index, operator) in graph.operators.iter().enumerate() {
+            let origin = Origin { subgraph, index };
+            let route = match &operator.foreign {
+                Some(_) => foreign::meaning(model, origin, file).map(Route::Foreign),
+                None => check_operator(model, graph, operator),
+            };
+            match route {
+                Ok(route) => own.push(route),
+                Err(error) => obstacles.add(&operator.name(), &origin.describe(model), error)?,
+            }
+        }
+        routes.push(own);
     }
 
-    let mut kernels = Vec::with_capacity(graph.operators.len());
-    for (index, operator) in graph.operators.iter().enumerate() {
-        let origin = Origin { subgraph, index };
-        let kernel = check_operator(model, graph, operator);
-        kernels.push(kernel.map_err(|error| error.within(&origin.describe(model)))?);
+    obstacles.into_result()?;
+    Ok(routes)
+}
+
+/// What keeps a sound file from running. A reason that many operators of one name share is one entry.
+#[derive(Default)]
+struct Obstacles(Vec<Obstacle>);
+
+struct Obstacle {
+    name: String,
+    reason: String,
+    first_place: String,
+    count: usize,
+}
+
+impl Obstacles {
+    /// Far more than any real file has, so that a hostile one cannot make the search slow.
+    const LIMIT: usize = 256;
+
+    /// Fails if the error is not one of support.
+    #[cold]
+    fn add(&mut self, name: &str, place: &dyn Display, error: Error) -> Result {
+        // At load, whatever a shape rule or a size refuses is the file's fault.
+        if error.kind() != ErrorKind::Unsupported {
+            return Err(error.within(place).with_kind(ErrorKind::InvalidModel));
+        }
+
+        let reason = error.to_string();
+        let is_same = |known: &&mut Obstacle| known.name == name && known.reason == reason;
+        if let Some(known) = self.0.iter_mut().find(is_same) {
+            known.count += 1;
+        } else if self.0.len() < Self::LIMIT {
+            self.0.push(Obstacle {
+                name: name.into(),
+                reason,
+                first_place: place.to_string(),
+                count: 1,
+            });
+        }
+        Ok(())
     }
-    Ok(kernels)
+
+    fn into_result(self) -> Result {
+        match &self.0[..] {
+            [] => Ok(()),
+            [only] => Err(error!(Unsupported, "{only}")),
+            all => {
+                let lines = fmt::from_fn(|f| all.iter().try_for_each(|one| write!(f, "\n  {one}")));
+                Err(error!(
+                    Unsupported,
+                    "there are {} obstacles:{lines}",
+                    all.len()
+                ))
+            }
+        }
+    }
+}
+
+impl Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.first_place)?;
+        if self.count > 1 {
+            write!(f, " and {} more", self.count - 1)?;
+        }
+        write!(f, ": {}", self.reason)
+    }
 }
 
 /// Only constants and states are bound by their declared shape.
 fn check_data(tensor: &Tensor, buffers: &[Range<usize>]) -> Result {
+    match tensor.encoding {
+        Encoding::Dense => {}
+        Encoding::Sparse(_) if !cfg!(feature = "sparse") => return Err(lacking("sparse")),
+        Encoding::Sparse(_) => {
+            return Err(error!(
+                Unsupported,
+                "sparse {} is not supported", tensor.dtype
+            ));
+        }
+        Encoding::Unknown(what) => return Err(error!(Unsupported, "{what} is not supported")),
+    }
+
     let dtype = tensor.dtype;
     let has_data = tensor.buffer.is_some();
     if !has_data && !tensor.is_variable {
@@ -134,7 +220,7 @@ fn dtypes(graph: &Subgraph, tensors: &[usize]) -> DTypes {
         .collect()
 }
 
-fn check_operator(model: &Model, graph: &Subgraph, operator: &Operator) -> Result<Option<Choice>> {
+fn check_operator(model: &Model, graph: &Subgraph, operator: &Operator) -> Result<Route> {
     let op = &operator.op;
     ensure!(
         op.takes(operator.inputs.len()),
@@ -143,7 +229,7 @@ fn check_operator(model: &Model, graph: &Subgraph, operator: &Operator) -> Resul
         operator.inputs.len()
     );
     if !op.is(Class::ControlFlow) && !op.is(Class::Resource) {
-        return select_kernel(graph, operator).map(Some);
+        return select_kernel(graph, operator).map(Route::Kernel);
     }
 
     let present: DTypes = operator
@@ -164,7 +250,24 @@ fn check_operator(model: &Model, graph: &Subgraph, operator: &Operator) -> Resul
         InvalidModel,
         "its operands or results have the wrong types"
     );
-    Ok(None)
+    Ok(Route::Machine)
+}
+
+/// Whether the subgraph `callee` takes and gives these types.
+pub(super) fn fits_call(
+    model: &Model,
+    callee: i32,
+    arguments: &[DType],
+    results: &[DType],
+) -> Result<bool> {
+    let Some(callee) = model.subgraphs.get(callee as usize) else {
+        return Err(error!(
+            InvalidModel,
+            "it calls a subgraph that does not exist"
+        ));
+    };
+    Ok(dtypes(callee, &callee.inputs)[..] == *arguments
+        && dtypes(callee, &callee.outputs)[..] == *results)
 }
 
 fn fits_control_flow(
@@ -173,17 +276,8 @@ fn fits_control_flow(
     operands: &[DType],
     results: &[DType],
 ) -> Result<bool> {
-    let calls = |callee: i32, arguments: &[DType], results: &[DType]| {
-        let Some(callee) = model.subgraphs.get(callee as usize) else {
-            return Err(error!(
-                InvalidModel,
-                "it calls a subgraph that does not exist"
-            ));
-        };
-        Ok::<_, Error>(
-            dtypes(callee, &callee.inputs)[..] == *arguments
-                && dtypes(callee, &callee.outputs)[..] == *results,
-        )
+    let calls = |callee, arguments: &[DType], results: &[DType]| {
+        fits_call(model, callee, arguments, results)
     };
 
     Ok(match (op, operands) {

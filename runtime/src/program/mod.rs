@@ -9,12 +9,14 @@ mod check;
 mod expand;
 #[cfg(feature = "quantized")]
 mod floats;
+mod foreign;
 mod fuse;
 mod schedule;
 mod simplify;
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 use tflconv_schema::model::{Model, Tensor};
@@ -22,7 +24,7 @@ use tflconv_schema::{DType, Op, checks};
 
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::kernels::elementwise::Formula;
-use crate::kernels::{Declared, Prepare};
+use crate::kernels::{Declared, ForeignKernel, Prepare};
 
 pub(crate) use expand::legacy_shape;
 
@@ -110,6 +112,7 @@ pub(crate) fn declared(tensor: &Tensor) -> Declared<'_> {
 /// How a step gets its kernel.
 pub(crate) enum Method {
     Builtin(Prepare),
+    Foreign(Arc<dyn ForeignKernel>),
     Fused(Box<Formula>),
     /// Between floats and a quantization, or between two of those.
     #[cfg(feature = "quantized")]
@@ -190,8 +193,8 @@ impl Program {
         file: &[u8],
         is_observed: bool,
     ) -> Result<Self> {
-        let kernels = check::check(model, buffers)?;
-        let (values, mut blocks) = expand::expand(model, &kernels, is_observed)?;
+        let routes = check::check(model, buffers, file)?;
+        let (values, mut blocks) = expand::expand(model, &routes, is_observed)?;
 
         let mut program = Self {
             values,
@@ -283,16 +286,20 @@ impl Statement {
 
     /// Whether the statement would rather take the memory of operand 0 than copy it.
     fn updates(&self, model: &Model) -> bool {
-        matches!(
-            self.kind,
+        match &self.kind {
             Kind::Apply {
                 method: Method::WriteRow,
                 ..
-            }
-        ) || matches!(
-            self.builtin(model),
-            Some(Op::DynamicUpdateSlice | Op::MatrixSetDiag)
-        )
+            } => true,
+            Kind::Apply {
+                method: Method::Foreign(kernel),
+                ..
+            } => kernel.updates(),
+            _ => matches!(
+                self.builtin(model),
+                Some(Op::DynamicUpdateSlice | Op::MatrixSetDiag)
+            ),
+        }
     }
 }
 
@@ -330,7 +337,7 @@ impl Origin {
         let Self { subgraph, index } = self;
         let name = self.result_name(model);
         fmt::from_fn(move |f| {
-            f.write_str(self.op(model).name())?;
+            f.write_str(&model.subgraphs[subgraph].operators[index].name())?;
             if !name.is_empty() {
                 write!(f, " {:?}", &name[..name.floor_char_boundary(80)])?;
             }

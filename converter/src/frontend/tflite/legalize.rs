@@ -11,9 +11,8 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use tflconv_schema::model::Foreign;
-use tflconv_schema::{Class, DType, Op};
+use tflconv_schema::{Class, DType, Op, flexbuffer};
 
-use super::flexbuffer;
 use super::resources::Resources;
 use crate::context::Context;
 use crate::error::{Result, bail, ensure};

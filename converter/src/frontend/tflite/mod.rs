@@ -7,7 +7,6 @@
 //! lists       after lowering, the writes that TensorFlow's converter spells out become list ops
 //! ```
 
-mod flexbuffer;
 mod import;
 mod legalize;
 mod lists;

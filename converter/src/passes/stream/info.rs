@@ -79,7 +79,7 @@ pub struct Timing {
 impl StreamInfo {
     /// That of a `.tflite` file, if it is sound and streams.
     pub fn of_file(file: &[u8]) -> Option<Self> {
-        let (model, buffers) = tflconv_schema::read_any(file).ok()?;
+        let (model, buffers) = tflconv_schema::read(file).ok()?;
         let (_, index) = model.metadata.iter().find(|(name, _)| name == METADATA)?;
         Self::parse(&file[buffers[(*index)?].clone()])
     }

@@ -9,15 +9,24 @@ use crate::simd::Simd;
 
 pub(super) fn function(op: &Op, dtype: DType, simd: Option<Simd>) -> Result<Box<dyn Function>> {
     match_linked! { op;
-        LogicalNot => Ok(unary(|x: u8| u8::from(x == 0))),
-        LogicalAnd => Ok(logical(|a: u8, b: u8| u8::from(a != 0 && b != 0))),
-        LogicalOr => Ok(logical(|a: u8, b: u8| u8::from(a != 0 || b != 0))),
-        BitwiseXor => with_integer!(dtype, T => Ok(binary(None, |a: T, b: T| a ^ b))),
-        RightShift => {
-            with_integer!(dtype, T => Ok(binary(None, |a: T, b: T| a >> Ord::clamp(b, 0, T::BITS as T - 1))))
-        },
-        _ => with_number!(dtype, T => numeric::<T>(op, simd)),
-    }
+            LogicalNot => Ok(unary(|x: u8| u8::from(x == 0))),
+            LogicalAnd => Ok(logical(|a: u8, b: u8| u8::from(a != 0 && b != 0))),
+            LogicalOr => Ok(logical(|a: u8, b: u8| u8::from(a != 0 || b != 0))),
+            BitwiseXor => with_integer!(dtype, T => Ok(binary(None, |a: T, b: T| a ^ b))),
+            RightShift => {
+                with_integer!(dtype, T => Ok(binary(None, |a: T, b: T| a >> Ord::clamp(b, 0, T::BITS as T - 1))))
+            },
+            #[cfg(feature = "signal")]
+            Mul { .. } if dtype == DType::C64 => Ok(binary(None, complex_product)),
+    _ => with_number!(dtype, T => numeric::<T>(op, simd)),
+        }
+}
+
+/// Each word holds a real and an imaginary part.
+#[cfg(feature = "signal")]
+fn complex_product(x: i64, y: i64) -> i64 {
+    let [[a, b], [c, d]]: [[f32; 2]; 2] = bytemuck::cast([x, y]);
+    bytemuck::cast([a * c - b * d, a * d + b * c])
 }
 
 fn numeric<T: Number>(op: &Op, simd: Option<Simd>) -> Result<Box<dyn Function>> {

@@ -164,6 +164,29 @@ pub fn pad(node: &Node) -> Result<Kernel> {
     })
 }
 
+pub fn dilate(node: &Node) -> Result<Kernel> {
+    ensure!(node.count(2) == 1, Operator, "its filler must be a scalar");
+
+    let mut to = strides(node.result(), node.element_size());
+    for ((stride, dilation), &size) in to
+        .iter_mut()
+        .zip(node.consult_integers(1))
+        .zip(node.shape(0))
+    {
+        // The result's size bounds the dilation only of an axis that has a gap.
+        if size > 1 {
+            *stride *= dilation as isize;
+        }
+    }
+    let walk = Walk::scattering(node.shape(0), &to, node.element_size());
+
+    Kernel::of(move |x, y: &mut [u8]| {
+        walk::fill(y, x.bytes(2));
+        walk.copy(x.bytes(0), 0, y, 0);
+        Ok(())
+    })
+}
+
 pub fn mirror_pad(node: &Node) -> Result<Kernel> {
     // The symmetric form repeats the element at the edge.
     let edge = i64::from(matches!(node.op, Op::MirrorPad { symmetric: true }));

@@ -1,10 +1,9 @@
 //! The fused LSTM on bytes, with a 16-bit cell. Its variants are coupled gates, peepholes and
 //! projection.
 
-use tflconv_schema::Op;
-
 use super::dot;
-use super::lstm::{GateOperands, PROJECTION, PROJECTION_BIAS, Sizes};
+use super::layer::Layer;
+use super::lstm::{Direction, GateOperands, PROJECTION, PROJECTION_BIAS};
 use crate::buffer::cast_mut;
 use crate::error::{Result, ensure};
 use crate::kernels::quantized::fixed_point::{Factor, ONE, logistic, saturate, shift_down, tanh};
@@ -51,8 +50,20 @@ struct Gate {
 }
 
 impl Gate {
-    fn new(node: &Node, gate: usize, sizes: Sizes, [state, cell]: [Scaling; 2]) -> Result<Self> {
-        let operands = GateOperands::new(node, gate, sizes)?;
+    fn new(
+        node: &Node,
+        gate: usize,
+        direction: Direction,
+        [state, cell]: [Scaling; 2],
+    ) -> Result<Self> {
+        let operands = GateOperands::new(node, gate, direction)?;
+        let fits = node.shape(operands.input_weights) == [direction.units, depth(node)];
+        ensure!(
+            fits,
+            Operator,
+            "the weights of gate {gate} do not fit its input"
+        );
+
         let weights =
             |operand, from| Weights::new(node, operand, from, 1.0 / (1 << GATE_POINT) as f32);
         Ok(Self {
@@ -94,24 +105,21 @@ fn clip(limit: f32, scaling: Scaling, [least, greatest]: [i32; 2]) -> [i32; 2] {
     }
 }
 
+fn depth(node: &Node) -> usize {
+    node.shape(0)[node.shape(0).len() - 1]
+}
+
 pub fn lstm(node: &Node) -> Result<Kernel> {
-    let &Op::UnidirectionalSequenceLstm {
+    let layer @ Layer {
         cell_clip,
         projection_clip,
         time_major,
-        ..
-    } = node.op
-    else {
-        unreachable!()
-    };
-    let sizes @ Sizes {
         steps,
         batch,
-        depth,
-        units,
-        width,
         ..
-    } = Sizes::new(node, time_major)?;
+    } = Layer::new(node);
+    let direction @ Direction { units, width, .. } = Direction::new(node, layer, 0)?;
+    let depth = depth(node);
 
     // After the two states come an intermediate tensor for each gate, which is not needed, and one
     // for the hidden values.
@@ -135,7 +143,7 @@ pub fn lstm(node: &Node) -> Result<Kernel> {
         "the scale of its cell is no power of two from 2^-15 to 2^-9"
     );
 
-    let gate = |gate| Gate::new(node, gate, sizes, [state, cell]);
+    let gate = |gate| Gate::new(node, gate, direction, [state, cell]);
     let input_gate = node.operand(1).map(|_| gate(0)).transpose()?;
     let [forget_gate, candidate, output_gate] = [gate(1)?, gate(2)?, gate(3)?];
     let projection = node

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "quantized")]
 mod integer_lstm;
+mod layer;
 mod lstm;
 mod rnn;
 mod svdf;
@@ -33,6 +34,11 @@ pub(super) fn integer_kernel(op: &Op, operands: &[Option<Declared>]) -> Option<P
         Op::UnidirectionalSequenceLstm {
             activation: Activation::Tanh,
             diagonal: false,
+            ..
+        }
+        | Op::Lstm {
+            activation: Activation::Tanh,
+            basic: false,
             ..
         } => integer_lstm::lstm,
         _ => return None,

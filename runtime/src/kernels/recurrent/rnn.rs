@@ -1,76 +1,89 @@
-//! The fused simple RNN on floats: `hidden = activation(weights x + recurrent hidden + bias)`.
+//! The fused simple RNNs on floats: `hidden = activation(weights x + recurrent hidden + bias)`.
 
 use bytemuck::cast_slice_mut;
-use tflconv_schema::Op;
 
 use super::activation_function;
-use crate::buffer::cast_mut;
-use crate::error::{Result, ensure};
+use super::layer::{Inflow, Layer, Outflow};
+use crate::buffer::{Buffer, cast_mut};
+use crate::error::Result;
+use crate::kernels::elementwise::Function;
 use crate::kernels::product::{Finish, Multiplier, Product};
-use crate::kernels::{Kernel, Node};
+use crate::kernels::{Args, Kernel, Node};
 
-const WEIGHTS: usize = 1;
-const RECURRENT: usize = 2;
-const BIAS: usize = 3;
+const AUXILIARY: usize = 9;
 
-pub fn rnn(node: &Node) -> Result<Kernel> {
-    let &Op::UnidirectionalSequenceRnn {
-        time_major,
-        activation,
-        ..
-    } = node.op
-    else {
-        unreachable!()
-    };
-    let [outer, inner, _] = node.dims(0);
-    let [units, _] = node.dims(WEIGHTS);
-    let (steps, batch) = if time_major {
-        (outer, inner)
-    } else {
-        (inner, outer)
-    };
-    ensure!(
-        node.states[0].count() == batch * units,
-        Operator,
-        "its state does not fit a batch of {batch}"
-    );
+/// One direction.
+struct Cell {
+    layer: Layer,
+    is_backward: bool,
+    recurrent: usize,
+    bias: usize,
+    units: usize,
+    inflow: Inflow,
+    from_state: Multiplier,
+    activation: Box<dyn Function>,
+    sums: Buffer,
+    outflow: Outflow,
+}
 
-    // Batch-major sequences run one by one, and time-major ones side by side.
-    let side_by_side = if time_major { batch } else { 1 };
-    let multiplier =
-        |rows, index| Multiplier::new(node, Product::dense(rows, node.dims(index)), Some(index));
-    let mut from_input = multiplier(steps * batch, WEIGHTS)?;
-    let mut from_state = multiplier(side_by_side, RECURRENT)?;
-    let activation = activation_function(node, activation)?;
-    let mut sums = node.scratch::<f32>(side_by_side * units)?;
+impl Cell {
+    fn new(node: &Node, layer: Layer, direction: usize) -> Result<Self> {
+        let is_backward = direction == 1;
+        let [weights, recurrent, bias] = [1, 2, 3].map(|operand| operand + 4 * direction);
+        let [units, _] = node.dims(weights);
+        layer.check_state(node, direction, units)?;
 
-    Kernel::of_many(move |x, y| {
-        let [results, states] = y else {
-            unreachable!("there is one state")
-        };
-        let results = cast_mut::<f32>(results);
+        let auxiliary = [AUXILIARY, AUXILIARY + 1 + direction];
+        let product = Product::dense(layer.side_by_side, [units, units]);
+        Ok(Self {
+            layer,
+            is_backward,
+            recurrent,
+            bias,
+            units,
+            inflow: Inflow::new(node, weights, auxiliary, is_backward, units)?,
+            from_state: Multiplier::new(node, product, Some(recurrent))?,
+            activation: activation_function(node, layer.activation)?,
+            sums: node.scratch::<f32>(layer.side_by_side * units)?,
+            outflow: Outflow::new(node, is_backward, units),
+        })
+    }
 
-        // The input's share of all steps is one large product, which waits in the result.
-        from_input.run(
-            x.get(0),
-            x.get(WEIGHTS),
-            Finish::adding(x.get(BIAS)),
-            results,
-            x.workers,
-        )?;
+    fn run(&mut self, x: Args, results: &mut [&mut [u8]], states: &mut [f32]) -> Result {
+        self.inflow.run(x, x.get(self.bias))?;
 
-        for (step, result) in results.chunks_exact_mut(side_by_side * units).enumerate() {
-            let state = &mut cast_mut::<f32>(states)[step / steps * units..][..result.len()];
-            from_state.run(
+        let size = self.layer.side_by_side * self.units;
+        for (round, (row, entry)) in self.layer.rounds(self.is_backward).enumerate() {
+            let state = &mut states[entry * self.units..][..size];
+            let finish = Finish::adding(&self.inflow.sums()[row * self.units..][..size]);
+            self.from_state.run(
                 state,
-                x.get(RECURRENT),
-                Finish::adding(result),
-                cast_mut(&mut sums),
+                x.get(self.recurrent),
+                finish,
+                cast_mut(&mut self.sums),
                 x.workers,
             )?;
-            activation.apply([&sums, &[], &[]], cast_slice_mut(result))?;
-            state.copy_from_slice(result);
-            x.workers.poll_seldom(step)?;
+            self.activation
+                .apply([&self.sums, &[], &[]], cast_slice_mut(state))?;
+
+            self.outflow.write(results, row, state);
+            x.workers.poll_seldom(round)?;
+        }
+        Ok(())
+    }
+}
+
+pub fn rnn(node: &Node) -> Result<Kernel> {
+    let layer = Layer::new(node);
+    let mut cells = Vec::new();
+    for direction in 0..=usize::from(layer.is_bidirectional) {
+        cells.push(Cell::new(node, layer, direction)?);
+    }
+
+    Kernel::of_many(move |x, y| {
+        let (results, states) = y.split_at_mut(y.len() - cells.len());
+        for (cell, state) in cells.iter_mut().zip(states) {
+            cell.run(x, results, cast_mut(state))?;
         }
         Ok(())
     })

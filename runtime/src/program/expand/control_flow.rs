@@ -5,7 +5,9 @@ use tflconv_schema::{DType, Op};
 
 use super::{Expander, Shared};
 use crate::error::Result;
-use crate::program::{Block, Kind, Origin, Statement, Storage, ValueIds};
+use crate::program::{Block, Kind, Origin, Statement, Storage, ValueId, ValueIds};
+
+type Fill<'a, T> = dyn FnMut(&mut T, usize, &[ValueId]) -> Result<Block> + 'a;
 
 impl Expander<'_> {
     /// Replaces each of `results` that the body passes through with its operand.
@@ -62,7 +64,7 @@ impl Expander<'_> {
         })
     }
 
-    pub(super) fn expand_if(&mut self, mut statement: Statement) -> Result<Statement> {
+    pub(super) fn expand_if(&mut self, statement: Statement) -> Result<Statement> {
         let &Op::If {
             then_subgraph,
             else_subgraph,
@@ -70,8 +72,20 @@ impl Expander<'_> {
         else {
             unreachable!()
         };
+        self.branch(statement, &mut |this, side, inputs| {
+            this.call([then_subgraph, else_subgraph][side], inputs)
+        })
+    }
+
+    /// Makes a branch of `statement`, whose operands are a condition and arguments. `fill` gives the
+    /// block of side 0 or 1, on its own values for the arguments.
+    pub(super) fn branch(
+        &mut self,
+        mut statement: Statement,
+        fill: &mut Fill<Self>,
+    ) -> Result<Statement> {
         // Constants are not passed but captured, so that kernels still know them for constants.
-        let mut branch = |subgraph| {
+        let mut block = |side| {
             let mut inputs = ValueIds::from_slice(&statement.operands[1..]);
             let mut arguments = ValueIds::new();
             for input in &mut inputs {
@@ -80,10 +94,9 @@ impl Expander<'_> {
                     arguments.push(*input);
                 }
             }
-            self.call(subgraph, &inputs)
-                .map(|block| Block { arguments, ..block })
+            fill(self, side, &inputs).map(|block| Block { arguments, ..block })
         };
-        statement.kind = Kind::If([branch(then_subgraph)?, branch(else_subgraph)?]);
+        statement.kind = Kind::If([block(0)?, block(1)?]);
 
         let passed = statement.operands[1..]
             .iter()

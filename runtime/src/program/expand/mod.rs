@@ -1,6 +1,7 @@
 //! Copies each subgraph into the place that calls it, and turns tensors into values.
 
 mod control_flow;
+mod foreign;
 
 use std::collections::HashMap;
 
@@ -8,7 +9,7 @@ use smallvec::smallvec;
 use tflconv_schema::model::{Model, Operator, Signature, Subgraph};
 use tflconv_schema::{DType, MAX_NESTING, Op, Role};
 
-use super::check::Kernels;
+use super::check::{Route, Routes};
 use super::{
     ABSENT, Block, Kind, Method, Origin, Statement, Storage, ValueId, ValueIds, ValueInfo,
 };
@@ -23,7 +24,7 @@ const LEAST_BUDGET: usize = 1 << 20;
 /// The values, and a block for each signature.
 pub(super) fn expand(
     model: &Model,
-    kernels: &Kernels,
+    routes: &Routes,
     is_observed: bool,
 ) -> Result<(Vec<ValueInfo>, Vec<Block>)> {
     let size: usize = model.subgraphs.iter().map(weight).sum();
@@ -33,7 +34,7 @@ pub(super) fn expand(
 
     let mut expander = Expander {
         model,
-        kernels,
+        routes,
         values: Vec::new(),
         shared: HashMap::new(),
         callers: Vec::new(),
@@ -92,7 +93,7 @@ enum Shared<'a> {
 
 struct Expander<'a> {
     model: &'a Model,
-    kernels: &'a Kernels,
+    routes: &'a Routes,
     values: Vec<ValueInfo>,
     shared: HashMap<Shared<'a>, ValueId>,
     callers: Vec<usize>,
@@ -315,22 +316,21 @@ impl<'a> Expander<'a> {
             origin,
         };
 
-        match (&operator.op, self.kernels[origin.subgraph][origin.index]) {
-            (_, Some(Choice::Kernel(prepare))) => scope
+        match (&operator.op, &self.routes[origin.subgraph][origin.index]) {
+            (_, Route::Foreign(meaning)) => {
+                self.expand_foreign(scope, meaning, statement, &mut results)?
+            }
+            (_, &Route::Kernel(Choice::Kernel(prepare))) => scope
                 .statements
                 .push(self.application(statement, Method::Builtin(prepare))?),
             #[cfg(feature = "quantized")]
-            (_, Some(Choice::Conversion)) => scope
+            (_, Route::Kernel(Choice::Conversion)) => scope
                 .statements
                 .push(self.application(statement, Method::Convert)?),
             #[cfg(feature = "quantized")]
-            (_, Some(Choice::InFloats(prepare))) => {
-                let mut statement = self.application(statement, Method::Builtin(prepare))?;
-                let [before, after] =
-                    super::floats::surround(&mut statement, self.model, &mut self.values);
-                scope
-                    .statements
-                    .extend(before.into_iter().chain([statement]).chain(after));
+            (_, &Route::Kernel(Choice::InFloats(prepare))) => {
+                let statement = self.application(statement, Method::Builtin(prepare))?;
+                self.push_in_floats(scope, statement);
             }
             (Op::While { .. }, _) => scope
                 .statements
@@ -355,10 +355,22 @@ impl<'a> Expander<'a> {
                 self.values[results[0] as usize].storage = Storage::Word(table);
             }
             // The check at load leaves only those that read or write a resource.
-            (_, None) => scope.statements.push(statement),
+            (_, Route::Machine) => scope.statements.push(statement),
         }
 
         self.bind_results(scope, origin, results)
+    }
+
+    /// Adds `statement` between conversions from and to its quantized values.
+    #[cfg(any(feature = "quantized", feature = "custom"))]
+    fn push_in_floats(&mut self, scope: &mut Scope, mut statement: Statement) {
+        #[cfg(feature = "quantized")]
+        let [before, after] = super::floats::surround(&mut statement, self.model, &mut self.values);
+        #[cfg(not(feature = "quantized"))]
+        let [before, after] = [[], []];
+        scope
+            .statements
+            .extend(before.into_iter().chain([statement]).chain(after));
     }
 
     /// Lets later operators find the results of the one at `origin`.

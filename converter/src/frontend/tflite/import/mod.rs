@@ -43,7 +43,7 @@ pub(crate) struct File {
 
 pub(crate) fn import(bytes: &Bytes) -> Result<File> {
     let (model, buffers) =
-        tflconv_schema::read_any(bytes).map_err(|error| Error::new(error.to_string()))?;
+        tflconv_schema::read(bytes).map_err(|error| Error::new(error.to_string()))?;
     let mut importer = Importer {
         model: &model,
         buffers: &buffers,

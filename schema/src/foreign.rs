@@ -1,7 +1,58 @@
-//! The builtins that have no row.
+//! The operators that have no row, because the converter never makes one.
 
-/// The name of such a builtin, for `inspect` and for the message that refuses it.
-pub(crate) fn name_of_unsupported(code: i32) -> Option<&'static str> {
+use planus::ReadAsRoot;
+
+use crate::{FormatError, wire};
+
+pub use crate::wire::{
+    HloGatherOptions, HloPadOptions, HloScatterOptions, HloWindowOptions, LaterOptions,
+};
+
+/// Those of them that the interpreter runs.
+pub const RUNNABLE: &[&str] = &[
+    "Convolution2DTransposeBias",
+    "DENSIFY",
+    "STABLEHLO_ADD",
+    "STABLEHLO_AND",
+    "STABLEHLO_CASE",
+    "STABLEHLO_COMPOSITE",
+    "STABLEHLO_GATHER",
+    "STABLEHLO_MAXIMUM",
+    "STABLEHLO_MINIMUM",
+    "STABLEHLO_MULTIPLY",
+    "STABLEHLO_OR",
+    "STABLEHLO_PAD",
+    "STABLEHLO_REDUCE_WINDOW",
+    "STABLEHLO_RNG_BIT_GENERATOR",
+    "STABLEHLO_SCATTER",
+    "STABLEHLO_SHIFT_LEFT",
+    "TFLite_Detection_PostProcess",
+];
+
+/// The options of a StableHLO operator, in a file that [`crate::read`] has accepted. They are read
+/// apart from the rest, so that an application without such operators links none of this.
+pub fn options(
+    file: &[u8],
+    subgraph: usize,
+    operator: usize,
+) -> Result<Option<LaterOptions>, FormatError> {
+    let Some(graph) = wire::ModelRef::read_as_root(file)?
+        .subgraphs()?
+        .get(subgraph)
+    else {
+        return Ok(None);
+    };
+    let Some(operator) = graph?.operators()?.and_then(|list| list.get(operator)) else {
+        return Ok(None);
+    };
+    Ok(operator?
+        .later_options()?
+        .map(TryInto::try_into)
+        .transpose()?)
+}
+
+/// The name of a builtin without a row.
+pub(crate) fn name_of(code: i32) -> Option<&'static str> {
     Some(match code {
         29 => "CONCAT_EMBEDDINGS",
         31 => "CALL",
