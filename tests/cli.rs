@@ -195,3 +195,41 @@ fn a_converted_sample_runs() {
         "{printed}"
     );
 }
+
+#[test]
+fn a_file_with_metadata_goes_to_standard_output() {
+    let folder = folder_with("labels.txt", "yes\nno\n");
+    let model = project_file("models/lstm");
+    let output = run(
+        TFLCONV,
+        &folder,
+        &model,
+        &["--metadata", "labels=labels.txt", "-o", "-"],
+    );
+    assert!(output.stderr.starts_with(b"wrote standard output: "));
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+
+    let (file, buffers) = tflconv_schema::read(&output.stdout).unwrap();
+    let (_, buffer) = file
+        .metadata
+        .iter()
+        .find(|(name, _)| name == "labels")
+        .unwrap();
+    assert_eq!(
+        &output.stdout[buffers[buffer.unwrap()].clone()],
+        b"yes\nno\n"
+    );
+
+    assert_refused(
+        &model,
+        &["--metadata", "labels=nowhere"],
+        &["cannot read nowhere"],
+    );
+    assert_refused(
+        &model,
+        &["--metadata", "old=out.tflite"],
+        &["would be overwritten"],
+    );
+    let own = format!("min_runtime_version={}", project_file("LICENSE").display());
+    assert_refused(&model, &["--metadata", &own], &["the converter's own"]);
+}

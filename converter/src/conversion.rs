@@ -43,10 +43,11 @@ pub fn convert_observed(
     on_large_stack(|| {
         quantize::check_options(options)?;
         stream::check_options(options)?;
+        export::check_options(options)?;
 
         let mut observer = |stage: &str, module: &Module| observe(stage, module);
         let mut cx = Context::new(options).observed_by(&mut observer);
-        let module = match pipeline::run(path, &mut cx) {
+        let mut module = match pipeline::run(path, &mut cx) {
             Ok(module) => module,
             Err(error) if cx.has_checks && converts_without_checks(path, options) => {
                 bail!("{error}\nonly the model's checks need this; --no-checks drops them")
@@ -54,6 +55,7 @@ pub fn convert_observed(
             Err(error) => return Err(error),
         };
         let remarks = cx.into_remarks();
+        export::attach_metadata(&mut module, options);
 
         // Debug builds verify after every stage. A fault that got past here could give wrong numbers.
         ir::verify(&module).map_err(|error| error.within("internal error"))?;

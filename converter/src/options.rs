@@ -59,6 +59,8 @@ pub struct Options {
     pub output_type: EndType,
     /// The runtime that the file is for.
     pub target: Target,
+    /// Entries for the file's metadata, by name. Each replaces the source's entry of that name.
+    pub metadata: Vec<(String, Vec<u8>)>,
     /// Is told how far calibration has come.
     pub progress: Option<Progress>,
 }
@@ -89,6 +91,7 @@ impl Default for Options {
             input_type: EndType::Float32,
             output_type: EndType::Float32,
             target: Target::LiteRt,
+            metadata: Vec::new(),
             progress: None,
         }
     }

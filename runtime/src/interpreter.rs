@@ -140,6 +140,17 @@ impl Interpreter {
     /// ones, for as long as the operators accept them;
     /// [`TensorInfo::admits`](crate::TensorInfo::admits) is strict.
     pub fn set_input(&mut self, name: &str, tensor: TensorView) -> Result {
+        self.set(name, tensor, true)
+    }
+
+    /// As [`Interpreter::set_input`], but the rank is free too, as it is after LiteRT's resize. This
+    /// needs the feature `tooling`.
+    #[cfg(feature = "tooling")]
+    pub fn set_input_of_any_rank(&mut self, name: &str, tensor: TensorView) -> Result {
+        self.set(name, tensor, false)
+    }
+
+    fn set(&mut self, name: &str, tensor: TensorView, keeps_rank: bool) -> Result {
         let inputs = &self.signature().inputs;
         let position = find("input", name, inputs.iter().map(|input| &input.name))?;
 
@@ -148,7 +159,7 @@ impl Interpreter {
             .shape
             .as_ref()
             .is_none_or(|sizes| sizes.len() == tensor.shape.len());
-        if wanted.dtype != tensor.dtype || !has_rank {
+        if wanted.dtype != tensor.dtype || keeps_rank && !has_rank {
             let found = Layout::new(tensor.dtype, tensor.shape)?;
             return Err(error!(
                 InvalidInput,

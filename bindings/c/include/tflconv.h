@@ -5,8 +5,9 @@
  * A function that fails returns NULL or a status other than kTfLiteOk. Its message goes to the error reporter,
  * or else to standard error. A NULL object or a position out of range is such a failure, never a crash.
  *
- * Any number of threads may share a model. An interpreter, with its runners and tensors, serves one thread at
- * a time; only the two Cancel functions may be called meanwhile. */
+ * Any number of threads may share a model. An interpreter serves one thread at a time, and so does a runner;
+ * only the two Cancel functions may be called meanwhile. The runners of different signatures may be used from
+ * different threads, and their invocations take turns. */
 
 #ifndef TFLCONV_H
 #define TFLCONV_H
@@ -102,7 +103,11 @@ int32_t TfLiteInterpreterGetInputTensorCount(const TfLiteInterpreter* interprete
 int32_t TfLiteInterpreterGetOutputTensorCount(const TfLiteInterpreter* interpreter);
 TfLiteTensor* TfLiteInterpreterGetInputTensor(const TfLiteInterpreter* interpreter, int32_t position);
 const TfLiteTensor* TfLiteInterpreterGetOutputTensor(const TfLiteInterpreter* interpreter, int32_t position);
-/* An open size is 1 until it is set here. Allocate again afterwards. */
+/* The numbers of those tensors in the graph, in an array that lives as long as the interpreter. */
+const int* TfLiteInterpreterInputTensorIndices(const TfLiteInterpreter* interpreter);
+const int* TfLiteInterpreterOutputTensorIndices(const TfLiteInterpreter* interpreter);
+/* An open size is 1 until it is set here. Fixed sizes and the rank may change too, if the operators accept that.
+ * Allocate again afterwards. */
 TfLiteStatus TfLiteInterpreterResizeInputTensor(TfLiteInterpreter* interpreter, int32_t position,
                                                 const int* dims, int32_t rank);
 /* Gives every input and output its memory, and each output its shape unless that depends on the data. */
@@ -129,6 +134,7 @@ const char* TfLiteSignatureRunnerGetInputName(const TfLiteSignatureRunner* runne
 const char* TfLiteSignatureRunnerGetOutputName(const TfLiteSignatureRunner* runner, int32_t position);
 TfLiteTensor* TfLiteSignatureRunnerGetInputTensor(TfLiteSignatureRunner* runner, const char* name);
 const TfLiteTensor* TfLiteSignatureRunnerGetOutputTensor(const TfLiteSignatureRunner* runner, const char* name);
+/* Only open sizes may change. */
 TfLiteStatus TfLiteSignatureRunnerResizeInputTensor(TfLiteSignatureRunner* runner, const char* name,
                                                     const int* dims, int32_t rank);
 TfLiteStatus TfLiteSignatureRunnerAllocateTensors(TfLiteSignatureRunner* runner);

@@ -5,6 +5,7 @@ use std::ffi::{c_char, c_int};
 use std::ptr;
 use std::rc::Rc;
 
+use tflconv_litert_api::SignatureTensor;
 use tflconv_runtime::Model;
 
 use crate::options::Options;
@@ -15,6 +16,9 @@ use crate::tensor::Tensor;
 pub struct Interpreter {
     runners: Vec<Runner>,
     primary: usize,
+    /// The numbers of the primary runner's tensors in their subgraph.
+    input_indices: Vec<c_int>,
+    output_indices: Vec<c_int>,
 }
 
 fn primary(interpreter: Option<&Interpreter>) -> Option<&Runner> {
@@ -33,11 +37,22 @@ extern "C" fn TfLiteInterpreterCreate(
 
         let signatures = engine.graph.signatures();
         let primary = tflconv_litert_api::primary(&signatures).map_err(Failure::new)?;
+        let indices = |tensors: &[SignatureTensor]| {
+            tensors.iter().map(|tensor| tensor.index as c_int).collect()
+        };
+        let input_indices = indices(&signatures[primary].inputs);
+        let output_indices = indices(&signatures[primary].outputs);
+
         let runners = signatures
             .into_iter()
             .map(|signature| Runner::new(&engine, signature))
             .collect();
-        Ok(Box::new(Interpreter { runners, primary }))
+        Ok(Box::new(Interpreter {
+            runners,
+            primary,
+            input_indices,
+            output_indices,
+        }))
     };
     options.reporter.guard(create).ok()
 }
@@ -53,6 +68,24 @@ extern "C" fn TfLiteInterpreterGetInputTensorCount(interpreter: Option<&Interpre
 #[unsafe(no_mangle)]
 extern "C" fn TfLiteInterpreterGetOutputTensorCount(interpreter: Option<&Interpreter>) -> i32 {
     primary(interpreter).map_or(0, |runner| runner.outputs.len() as i32)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn TfLiteInterpreterInputTensorIndices(
+    interpreter: Option<&Interpreter>,
+) -> *const c_int {
+    interpreter.map_or(ptr::null(), |interpreter| {
+        interpreter.input_indices.as_ptr()
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn TfLiteInterpreterOutputTensorIndices(
+    interpreter: Option<&Interpreter>,
+) -> *const c_int {
+    interpreter.map_or(ptr::null(), |interpreter| {
+        interpreter.output_indices.as_ptr()
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -82,7 +115,7 @@ unsafe extern "C" fn TfLiteInterpreterResizeInputTensor(
         return Status::Error;
     };
     // SAFETY: the caller passes `rank` sizes.
-    unsafe { runner.resize(runner.inputs.get(position as usize), dims, rank) }
+    unsafe { runner.resize(runner.inputs.get(position as usize), dims, rank, false) }
 }
 
 #[unsafe(no_mangle)]
@@ -105,9 +138,7 @@ extern "C" fn TfLiteInterpreterResetVariableTensors(interpreter: Option<&Interpr
     let Some(Runner { engine, .. }) = primary(interpreter) else {
         return Status::Error;
     };
-    engine
-        .reporter
-        .status(|| Ok(engine.interpreter.borrow_mut().reset()?))
+    engine.reporter.status(|| Ok(engine.interpreter().reset()?))
 }
 
 #[unsafe(no_mangle)]

@@ -1,9 +1,9 @@
 //! `TfLiteSignatureRunner`: the tensors of one signature, and the steps that run it.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::rc::Rc;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{ptr, slice};
 
 use tflconv_litert_api::{Graph, Signature, SignatureTensor};
@@ -16,10 +16,10 @@ use crate::tensor::{Tensor, c_string};
 /// What the signatures of one interpreter share.
 pub struct Engine {
     pub graph: Graph,
-    pub interpreter: RefCell<tflconv_runtime::Interpreter>,
+    /// TFLite lets the runners of different signatures be used at once. Here they take turns.
+    interpreter: Mutex<tflconv_runtime::Interpreter>,
     pub reporter: Reporter,
-    /// `None` unless the options enable cancellation. It is the only part that another thread
-    /// touches.
+    /// `None` unless the options enable cancellation.
     cancellation: Option<(Canceller, Mutex<Phase>)>,
 }
 
@@ -49,6 +49,12 @@ impl Engine {
             reporter: options.reporter,
             cancellation,
         })
+    }
+
+    pub fn interpreter(&self) -> MutexGuard<'_, tflconv_runtime::Interpreter> {
+        self.interpreter
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn cancel(&self) -> Status {
@@ -112,10 +118,18 @@ impl Runner {
         }
     }
 
+    /// If `is_strict`, only open sizes may change.
+    ///
     /// # Safety
     ///
     /// `dims` is null or has `rank` elements.
-    pub unsafe fn resize(&self, input: Option<&Tensor>, dims: *const c_int, rank: i32) -> Status {
+    pub unsafe fn resize(
+        &self,
+        input: Option<&Tensor>,
+        dims: *const c_int,
+        rank: i32,
+        is_strict: bool,
+    ) -> Status {
         self.engine.reporter.status(|| {
             let input = input.ok_or_else(|| Failure::new("there is no such input"))?;
             let dims = match usize::try_from(rank) {
@@ -131,6 +145,14 @@ impl Runner {
                     "the shape {dims:?} has a negative size"
                 )));
             };
+
+            if is_strict && !input.declared.admits(&shape) {
+                return Err(Failure::new(format!(
+                    "input {:?} is declared as {:?}, and cannot become {dims:?}",
+                    input.declared.key,
+                    input.declared.shape_signature()
+                )));
+            }
 
             if input.resize(&shape)? {
                 self.is_allocated.set(false);
@@ -170,10 +192,12 @@ impl Runner {
                 ));
             }
 
-            let interpreter = &mut *self.engine.interpreter.borrow_mut();
+            let interpreter = &mut *self.engine.interpreter();
             interpreter.select_signature(&self.signature.key)?;
             for input in &self.inputs {
-                input.read(|contents| Ok(interpreter.set_input(&input.declared.key, contents)?))?;
+                input.read(|contents| {
+                    Ok(interpreter.set_input_of_any_rank(&input.declared.key, contents)?)
+                })?;
             }
 
             self.engine.invoke(interpreter)?;
@@ -266,6 +290,7 @@ unsafe extern "C" fn TfLiteSignatureRunnerResizeInputTensor(
             TfLiteSignatureRunnerGetInputTensor(Some(runner), name),
             dims,
             rank,
+            true,
         )
     }
 }

@@ -48,6 +48,7 @@ static void outputs_have_their_shape_and_address_before_the_run(const char* lstm
   const TfLiteTensor* output = TfLiteInterpreterGetOutputTensor(interpreter, 0);
   CHECK(TfLiteInterpreterGetInputTensorCount(interpreter) == 1);
   CHECK(TfLiteInterpreterGetOutputTensorCount(interpreter) == 1);
+  CHECK(TfLiteInterpreterInputTensorIndices(interpreter)[0] == 0 && TfLiteInterpreterOutputTensorIndices(interpreter)[0] > 0);
   CHECK(TfLiteTensorType(input) == kTfLiteFloat32 && !strcmp(TfLiteTensorName(input), "frames"));
   CHECK(TfLiteTensorNumDims(input) == 3 && TfLiteTensorQuantizationParams(input).scale == 0);
   OK(TfLiteInterpreterResizeInputTensor(interpreter, 0, (int[]){2, 5, 8}, 3));
@@ -98,6 +99,8 @@ static void a_runner_keeps_variables_until_they_are_reset(const char* running_av
   CHECK(TfLiteSignatureRunnerGetInputCount(runner) == 1 && TfLiteSignatureRunnerGetOutputCount(runner) == 1);
   CHECK(!strcmp(TfLiteSignatureRunnerGetInputName(runner, 0), "samples"));
   CHECK(!strcmp(TfLiteSignatureRunnerGetOutputName(runner, 0), "average"));
+  FAILS(TfLiteSignatureRunnerResizeInputTensor(runner, "samples", (int[]){2, 3}, 2), "declared as [-1, 2]");
+  FAILS(TfLiteSignatureRunnerResizeInputTensor(runner, "samples", (int[]){2}, 1), "declared as");
   OK(TfLiteSignatureRunnerResizeInputTensor(runner, "samples", (int[]){2, 2}, 2));
   OK(TfLiteSignatureRunnerAllocateTensors(runner));
   float samples[] = {5, 3, 2, 0}, average[2];
@@ -110,6 +113,22 @@ static void a_runner_keeps_variables_until_they_are_reset(const char* running_av
     CHECK(average[0] == expected[run]);
   }
   TfLiteSignatureRunnerDelete(runner);
+  TfLiteInterpreterDelete(interpreter);
+}
+
+static void* keep_invoking(void* runner) {
+  OK(TfLiteSignatureRunnerResizeInputTensor(runner, "frames", (int[]){1, 20, 8}, 3));
+  OK(TfLiteSignatureRunnerAllocateTensors(runner));
+  for (int run = 0; run < 50; run++) OK(TfLiteSignatureRunnerInvoke(runner));
+  return NULL;
+}
+
+static void runners_of_two_signatures_serve_two_threads(const char* lstm) {
+  TfLiteInterpreter* interpreter = load(lstm);
+  pthread_t thread;
+  CHECK(!pthread_create(&thread, NULL, keep_invoking, TfLiteInterpreterGetSignatureRunner(interpreter, "serve")));
+  keep_invoking(TfLiteInterpreterGetSignatureRunner(interpreter, "serving_default"));
+  CHECK(!pthread_join(thread, NULL));
   TfLiteInterpreterDelete(interpreter);
 }
 
@@ -143,6 +162,7 @@ int main(int argc, char** argv) {
   outputs_have_their_shape_and_address_before_the_run(argv[1]);
   mistakes_are_reported_and_leave_the_interpreter_usable(argv[1]);
   a_runner_keeps_variables_until_they_are_reset(argv[2]);
+  runners_of_two_signatures_serve_two_threads(argv[1]);
   only_a_run_under_way_is_cancelled(argv[3]);
   return 0;
 }

@@ -7,9 +7,9 @@ mod shapes;
 
 use std::ops::Range;
 
-use tflconv_runtime::{Model, TensorInfo};
-use tflconv_schema::model::{self as file, Tensor};
-use tflconv_schema::{DType, TensorType};
+use tflconv_runtime::{Model, TensorInfo, TensorView};
+use tflconv_schema::model::{self as file, Encoding, Tensor};
+use tflconv_schema::{DType, Dim, Op, TensorType};
 
 use shapes::Predictor;
 
@@ -32,6 +32,16 @@ impl SignatureTensor {
             _ => size as i32,
         };
         self.tensor.shape.iter().enumerate().map(size).collect()
+    }
+
+    /// Whether `shape` differs from the declared one only in open sizes.
+    pub fn admits(&self, shape: &[usize]) -> bool {
+        let Some(dims) = self.tensor.declared_type().shape else {
+            return true;
+        };
+        let fits =
+            |(dim, &size): (&Dim, &usize)| dim.known().is_none_or(|fixed| fixed == size as i64);
+        dims.len() == shape.len() && dims.iter().zip(shape).all(fits)
     }
 
     pub fn dtype(&self) -> DType {
@@ -112,6 +122,36 @@ impl Graph {
             });
         }
         signatures
+    }
+
+    /// The tensors of each subgraph.
+    pub fn tensors(&self) -> impl ExactSizeIterator<Item = &[Tensor]> {
+        self.file.subgraphs.iter().map(|graph| &graph.tensors[..])
+    }
+
+    /// The elements of a tensor, if the file stores each of them in whole bytes.
+    pub fn constant(&self, subgraph: usize, index: usize) -> Option<TensorView<'_>> {
+        let tensor = self.file.subgraphs.get(subgraph)?.tensors.get(index)?;
+        if tensor.encoding != Encoding::Dense {
+            return None;
+        }
+
+        // A buffer may be longer than its tensor.
+        let mut bytes = &self.model.bytes()[self.buffers[tensor.buffer?].clone()];
+        if let Some(width) = tensor.dtype.size() {
+            bytes = bytes.get(..width * tensor.shape.iter().product::<usize>())?;
+        }
+        TensorView::from_bytes(tensor.dtype, &tensor.shape, bytes).ok()
+    }
+
+    /// Whether the time of a run may depend on more than the sizes of its inputs.
+    pub fn has_control_flow(&self) -> bool {
+        let mut operators = self
+            .file
+            .subgraphs
+            .iter()
+            .flat_map(|graph| &graph.operators);
+        operators.any(|operator| matches!(operator.op, Op::While { .. } | Op::If { .. }))
     }
 
     /// The shapes that the outputs will have, given a shape for each of the signature's inputs.

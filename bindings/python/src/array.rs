@@ -20,6 +20,10 @@ enum Contents {
 pub type Outgoing<'py> = (String, Vec<usize>, Bound<'py, PyAny>);
 
 impl Incoming {
+    pub fn shape(&self) -> &[usize] {
+        &self.1
+    }
+
     pub fn with_view<T>(&self, use_it: impl FnOnce(TensorView) -> Result<T, Error>) -> PyResult<T> {
         let Self(name, shape, contents) = self;
         let dtype = name

@@ -41,6 +41,7 @@ pub struct Settings {
     input_type: String,
     output_type: String,
     target: String,
+    metadata: Vec<(String, Vec<u8>)>,
 }
 
 /// The arrays of one calibration run, and their names if they have any.
@@ -94,6 +95,7 @@ impl Settings {
         options.input_type = choose("the input type", &self.input_type, &types)?;
         options.output_type = choose("the output type", &self.output_type, &types)?;
         options.target = choose("target", &self.target, &targets)?;
+        options.metadata = self.metadata;
         options.max_error = self.max_error;
         options.keep_float = self.keep_float;
         options.integer_only = self.integer_only;

@@ -19,7 +19,7 @@ struct PythonJudge {
 }
 
 /// Calls Python. Of an exception, a user needs the message and not the class.
-fn call<T>(work: impl FnOnce(Python) -> PyResult<T>) -> Outcome<T> {
+pub fn call<T>(work: impl FnOnce(Python) -> PyResult<T>) -> Outcome<T> {
     Python::attach(|py| work(py).map_err(|error| error.value(py).to_string().into()))
 }
 

@@ -4,14 +4,19 @@
 
 mod array;
 mod convert;
+mod interrupt;
 mod judges;
 mod session;
 
 #[pyo3::pymodule]
 mod _native {
     use std::ffi::OsString;
+    use std::path::Path;
 
     use pyo3::prelude::*;
+    use tflconv_commands::tflconv::Host;
+
+    use crate::judges::{PythonJudges, call};
 
     #[pymodule_export]
     use crate::convert::{ConverterError, convert};
@@ -22,8 +27,23 @@ mod _native {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
     #[pyfunction]
-    fn tflconv_main(arguments: Vec<OsString>, judges: Bound<'_, PyAny>) -> u8 {
-        tflconv_commands::tflconv::main_with_judges(arguments, &crate::judges::PythonJudges(judges))
+    fn tflconv_main(
+        arguments: Vec<OsString>,
+        judges: Bound<'_, PyAny>,
+        export_keras: Bound<'_, PyAny>,
+    ) -> u8 {
+        let export_keras = |file: &Path, folder: &Path| {
+            call(|_| {
+                export_keras
+                    .call1((file.as_os_str(), folder.as_os_str()))
+                    .map(drop)
+            })
+        };
+        let host = Host {
+            judges: &PythonJudges(judges),
+            export_keras: Some(&export_keras),
+        };
+        tflconv_commands::tflconv::main_in(host, arguments)
     }
 
     #[pyfunction]

@@ -2,6 +2,7 @@
 //! side.
 
 use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
 
 use pyo3::exceptions::{PyIndexError, PyValueError};
 use pyo3::prelude::*;
@@ -9,6 +10,7 @@ use tflconv::runtime::{Interpreter, Model, Options};
 use tflconv_litert_api::{Graph, Signature, SignatureTensor};
 
 use crate::array::{Incoming, Outgoing, exception, outgoing};
+use crate::interrupt;
 
 #[pyclass(module = "tflconv._native")]
 pub struct Session {
@@ -16,6 +18,9 @@ pub struct Session {
     signatures: Vec<Signature>,
     /// Never locked: Python's objects must be `Sync`, and PyO3 already refuses a second thread.
     interpreter: Mutex<Interpreter>,
+    /// For each signature, the shapes with which it is known to be too quick to need a thread for
+    /// Ctrl-C. `None` if shapes do not tell.
+    quick_shapes: Option<Vec<Option<Vec<Vec<usize>>>>>,
 }
 
 #[derive(IntoPyObject)]
@@ -71,8 +76,15 @@ impl Session {
             let interpreter = Interpreter::with_options(&model, &options)?.into();
 
             let graph = Graph::new(&model);
+            let signatures = graph.signatures();
+            let quick_shapes = if graph.has_control_flow() {
+                None
+            } else {
+                Some(vec![None; signatures.len()])
+            };
             Ok(Self {
-                signatures: graph.signatures(),
+                signatures,
+                quick_shapes,
                 graph,
                 interpreter,
             })
@@ -99,6 +111,35 @@ impl Session {
         described
     }
 
+    fn subgraph_count(&self) -> usize {
+        self.graph.tensors().len()
+    }
+
+    fn tensors(&self, subgraph: usize) -> Vec<Details> {
+        let tensors = self.graph.tensors().nth(subgraph).unwrap_or_default();
+        let details = |(index, tensor)| {
+            let declared = SignatureTensor {
+                key: String::new(),
+                index,
+                tensor,
+            };
+            Details::new(subgraph, &declared)
+        };
+        tensors.iter().cloned().enumerate().map(details).collect()
+    }
+
+    fn constant<'py>(
+        &self,
+        py: Python<'py>,
+        subgraph: usize,
+        index: usize,
+    ) -> PyResult<Option<Outgoing<'py>>> {
+        self.graph
+            .constant(subgraph, index)
+            .map(|tensor| outgoing(py, tensor))
+            .transpose()
+    }
+
     fn primary(&self) -> PyResult<usize> {
         tflconv_litert_api::primary(&self.signatures).map_err(PyValueError::new_err)
     }
@@ -118,24 +159,40 @@ impl Session {
     fn run<'py>(
         &mut self,
         py: Python<'py>,
-        signature: usize,
+        position: usize,
         inputs: Vec<Incoming>,
     ) -> PyResult<Vec<Outgoing<'py>>> {
-        let signature = signature_at(&self.signatures, signature)?;
+        let signature = signature_at(&self.signatures, position)?;
         let interpreter = self
             .interpreter
             .get_mut()
             .unwrap_or_else(PoisonError::into_inner);
 
+        let shapes: Vec<Vec<usize>> = inputs.iter().map(|array| array.shape().into()).collect();
+        let is_quick = self
+            .quick_shapes
+            .as_ref()
+            .is_some_and(|known| known[position].as_ref() == Some(&shapes));
+
+        let start = Instant::now();
         py.detach(|| {
             interpreter
                 .select_signature(&signature.key)
                 .map_err(exception)?;
             for (input, array) in signature.inputs.iter().zip(&inputs) {
-                array.with_view(|view| interpreter.set_input(&input.key, view))?;
+                array.with_view(|view| interpreter.set_input_of_any_rank(&input.key, view))?;
             }
-            interpreter.invoke().map_err(exception)
+            if is_quick {
+                interpreter.invoke().map_err(exception)
+            } else {
+                interrupt::invoke(interpreter)
+            }
         })?;
+        if let Some(known) = &mut self.quick_shapes
+            && start.elapsed() < interrupt::PATIENCE
+        {
+            known[position] = Some(shapes);
+        }
 
         let mut outputs = Vec::new();
         for output in &signature.outputs {

@@ -1,4 +1,5 @@
 import multiprocessing
+import signal
 import threading
 
 import numpy as np
@@ -160,3 +161,42 @@ def test_a_forked_child_can_use_and_drop_a_threaded_interpreter(tmp_path):
     child.join(30)
     assert child.exitcode == 0
     use_one_and_drop_all()
+
+
+def test_ctrl_c_stops_a_run_and_leaves_the_interpreter_usable(models):
+    run = Interpreter(model_content=tflconv.convert(models / "dead_value/model.pb")).get_signature_runner()
+    x = np.ones(3, np.float32)
+    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        run(x=x, n=np.int32(2**31 - 1))
+    (kept,) = run(x=x, n=np.int32(3)).values()
+    assert_array_equal(kept, 8 * x)
+
+
+def test_an_input_takes_another_rank(tmp_path):
+    interpreter = Interpreter(model_content=placeholder_graph(tmp_path, "DT_FLOAT"))
+    x = np.arange(6, dtype=np.float32).reshape(2, 3)
+    interpreter.resize_tensor_input(0, x.shape)
+    interpreter.allocate_tensors()
+    interpreter.set_tensor(0, x)
+    interpreter.invoke()
+    assert_array_equal(interpreter.get_tensor(interpreter.get_output_details()[0]["index"]), x, strict=True)
+
+
+def test_every_tensor_is_described_and_constants_are_read(tmp_path):
+    graph = tmp_path / "scale.pbtxt"
+    graph.write_text("""
+        node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
+        node { name: "w" op: "Const" attr { key: "dtype" value { type: DT_FLOAT } } attr { key: "value" value {
+               tensor { dtype: DT_FLOAT tensor_shape { dim { size: 2 } } float_val: [2, 3] } } } }
+        node { name: "y" op: "Mul" input: ["x", "w"] }""")
+    file = tflconv.convert(graph, outputs=["y"], input_shapes={"x": [2]}, metadata={"labels": b"one two"})
+    assert b"one two" in file
+
+    interpreter = Interpreter(model_content=file)
+    details = interpreter.get_tensor_details()
+    assert [(entry["index"], list(entry["shape"]), entry["dtype"]) for entry in details] == [
+        (index, [2], np.float32) for index in range(3)
+    ]
+    (weights,) = (entry for entry in details if entry["name"] not in ("x", "y"))
+    assert_array_equal(interpreter.get_tensor(weights["index"]), [2, 3])

@@ -1,5 +1,10 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
+import tflconv
 from numpy.testing import assert_allclose
 from tflconv import Interpreter, TFLiteConverter
 
@@ -108,3 +113,74 @@ def test_concrete_functions_keep_their_names_and_share_variables():
     assert_allclose(interpreter.get_signature_runner("scale")(x=x)["output_0"], 6 * x)
     with pytest.raises(ValueError, match="get_concrete_function"):
         TFLiteConverter.from_concrete_functions([add])
+
+
+def runner_of(converter):
+    return Interpreter(model_content=converter.convert()).get_signature_runner()
+
+
+@pytest.mark.parametrize("suffix", [".keras", ".h5"])
+def test_a_keras_file_converts(keras, suffix, tmp_path):
+    model = keras.Sequential([keras.Input([4], name="x"), keras.layers.Dense(2, "tanh")])
+    path, x = tmp_path / f"model{suffix}", noise(3, 4)
+    model.save(str(path))
+    for file in (tflconv.convert(path), TFLiteConverter.from_keras_model_file(path).convert()):
+        interpreter = Interpreter(model_content=file)
+        assert list(interpreter.get_signature_list()) == ["serving_default"]
+        (found,) = interpreter.get_signature_runner()(x=x).values()
+        assert_allclose(found, model(x), atol=1e-5)
+
+
+@pytest.mark.parametrize("suffix", [".keras", ".h5"])
+def test_code_in_a_keras_file_is_not_run(keras, suffix, tmp_path):
+    path = tmp_path / f"model{suffix}"
+    keras.Sequential([keras.Input([4]), keras.layers.Lambda(lambda x: x + 1)]).save(str(path))
+    with pytest.raises(tflconv.ConverterError, match="Lambda layer holds Python code"):
+        tflconv.convert(path)
+
+    path.write_bytes(path.read_bytes()[:100])
+    with pytest.raises(tflconv.ConverterError, match="cannot load"):
+        tflconv.convert(path)
+
+
+def test_the_command_reads_a_keras_file(tmp_path):
+    keras = pytest.importorskip("keras")
+    model, x = keras.Sequential([keras.Input([4], name="x"), keras.layers.Dense(2)]), noise(3, 4)
+    model.save(tmp_path / "model.keras")
+    command = [Path(sys.executable).with_name("tflconv"), "--keras_model_file", "model.keras", "-o", "-"]
+    file = subprocess.run(command, cwd=tmp_path, check=True, stdout=subprocess.PIPE).stdout
+    (found,) = Interpreter(model_content=file).get_signature_runner()(x=x).values()
+    assert_allclose(found, model(x), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("outputs", "expected"),
+    [
+        (lambda x: (x + 1, None, [x + 2, {"a": x + 3}]), {"output_0": 1, "output_1": 2, "output_2": 3}),
+        (lambda x: {"y": x + 1, "no": None, "state": (x + 2, x + 3)}, {"y": 1, "state/0": 2, "state/1": 3}),
+    ],
+)
+def test_nested_outputs_are_flattened(outputs, expected):
+    function = tf.function(lambda x: outputs(x)).get_concrete_function(tf.TensorSpec([]))
+    assert runner_of(TFLiteConverter.from_concrete_functions([function]))(x=np.float32(0)) == expected
+
+
+def test_a_wrapped_graph_converts():
+    with tf.Graph().as_default() as graph:
+        tf.multiply(tf.compat.v1.placeholder(tf.float32, [None], "x"), 3.0, name="y")
+    whole = tf.compat.v1.wrap_function(lambda: tf.import_graph_def(graph.as_graph_def(), name=""), [])
+    scaled = tf.compat.v1.wrap_function(lambda x: x * tf.Variable(3.0), [tf.TensorSpec([None], name="x")])
+
+    for function in (whole.prune("x:0", "y:0"), whole.prune(["x:0"], ["y:0"]), scaled):
+        (found,) = runner_of(TFLiteConverter.from_concrete_functions([function]))(x=noise(2)).values()
+        assert_allclose(found, 3 * noise(2))
+
+
+def test_a_session_converts_with_its_present_variables():
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        x, factor = tf.compat.v1.placeholder(tf.float32, [None], "x"), tf.Variable(1.0)
+        y = tf.while_loop(lambda i, _: i < 2, lambda i, x: (i + 1, x * factor), (0, x))[1]
+        session.run(factor.initializer)
+        session.run(factor.assign(3.0))
+        converter = TFLiteConverter.from_session(session, [x], [tf.identity(y, "y")])
+    assert_allclose(runner_of(converter)(x=noise(2))["y"], 9 * noise(2), rtol=1e-6)

@@ -1,14 +1,16 @@
 """A conversion with the options of the command line."""
 
+import contextlib
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _native
+from . import _keras, _native, _tensorflow
 from ._arrays import Packed, pack
 
 Path = str | PathLike[str]
@@ -46,8 +48,11 @@ def convert(
     input_type: EndType = "float32",
     output_type: EndType = "float32",
     target: Literal["litert", "micro"] = "litert",
+    metadata: Mapping[str, bytes] | None = None,
 ) -> bytes:
     """Convert the GraphDef, meta graph, SavedModel, ONNX model or .tflite file at `model`, and return the result.
+
+    With Keras and TensorFlow installed, it may be a .keras or .h5 file too.
 
     The keywords are the flags of `tflconv`. In a shape, None or -1 leaves a size open. A calibration sample
     has the inputs of one run: by name, or in a list for the first signature. Notes on the conversion are
@@ -79,12 +84,29 @@ def convert(
         "input_type": input_type,
         "output_type": output_type,
         "target": target,
+        "metadata": list((metadata or {}).items()),
     }
 
-    file, notes = _native.convert(model, settings, map(_packed, calibration))
+    with _readable(model) as path:
+        # Keras exports its one function under two keys, of which the usual one is enough.
+        if path is not model:
+            settings["signatures"] = settings["signatures"] or [_tensorflow.DEFAULT_KEY]
+        file, notes = _native.convert(path, settings, map(_packed, calibration))
     for note in notes:
         _LOG.warning("%s", note)
     return file
+
+
+@contextlib.contextmanager
+def _readable(model: Path) -> Iterator[Path]:
+    """The model itself, or the export of a Keras file."""
+    if not _keras.is_file(model):
+        yield model
+        return
+
+    with tempfile.TemporaryDirectory(prefix="tflconv") as folder:
+        _keras.save(_keras.load(model), folder)
+        yield folder
 
 
 def _names(names: Iterable[str]) -> list[str]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import enum
+import pathlib
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -63,8 +64,8 @@ class TFLiteConverter:
     TensorFlow's experimental switches may be set, and have no effect.
     """
 
-    def __init__(self, source: Path | Callable[[str], None], **options: Any) -> None:
-        """`source` is a model's path, or a function that writes a SavedModel to the folder that it is given."""
+    def __init__(self, source: Path | Callable[[str], object], **options: Any) -> None:
+        """`source` is a model's path, or a function that writes one to the path that it is given."""
         self._source = source
         self._options = options
         self.optimizations: Iterable[enum.Enum] | None = set()
@@ -97,6 +98,34 @@ class TFLiteConverter:
         return cls(lambda folder: _keras.save(model, folder), signatures=[_tensorflow.DEFAULT_KEY])
 
     @classmethod
+    def from_keras_model_file(
+        cls,
+        model_file: Path,
+        input_arrays: Iterable[str] | None = None,
+        input_shapes: Shapes | None = None,
+        output_arrays: Iterable[str] | None = None,
+        custom_objects: Mapping[str, Any] | None = None,
+    ) -> TFLiteConverter:
+        """Takes a .keras or .h5 file, and needs Keras and TensorFlow."""
+        converter = cls.from_keras_model(_keras.load(model_file, custom_objects))
+        converter._options.update(inputs=input_arrays or (), outputs=output_arrays or (), input_shapes=input_shapes)
+        return converter
+
+    @classmethod
+    def from_session(cls, sess: Any, input_tensors: Sequence[Any], output_tensors: Sequence[Any]) -> TFLiteConverter:
+        """Takes a TF1 session, whose variables become constants with their present values."""
+        graph = _tensorflow.frozen_graph(sess, output_tensors)
+        inputs = [tensor.name.removesuffix(":0") for tensor in input_tensors]
+        outputs = [tensor.name.removesuffix(":0") for tensor in output_tensors]
+        # A shape that `set_shape` gave a tensor is not in the graph.
+        shapes = {
+            name: tensor.shape.as_list() for name, tensor in zip(inputs, input_tensors, strict=True) if tensor.shape
+        }
+        return cls(
+            lambda path: pathlib.Path(path).write_bytes(graph), inputs=inputs, outputs=outputs, input_shapes=shapes
+        )
+
+    @classmethod
     def from_concrete_functions(cls, funcs: Sequence[Any], trackable_obj: Any = None) -> TFLiteConverter:
         """Needs TensorFlow. A single function becomes `serving_default`, and several keep their names."""
         signatures = _tensorflow.signatures_of(funcs)
@@ -114,8 +143,9 @@ class TFLiteConverter:
             return convert(self._source, **options)
 
         with tempfile.TemporaryDirectory(prefix="tflconv") as folder:
-            self._source(folder)
-            return convert(folder, **options)
+            path = str(pathlib.Path(folder, "model"))
+            self._source(path)
+            return convert(path, **options)
 
     def _quantization(self) -> dict[str, Any]:
         for name in ("inference_type", "quantized_input_stats", "default_ranges_stats", "post_training_quantize"):

@@ -52,21 +52,29 @@ class _Tensor:
         return array
 
     def details(self) -> dict[str, Any]:
-        scales, zero_points = self.info["scales"], self.info["zero_points"]
-        return {
-            "name": self.info["name"],
-            "index": self.info["index"],
-            "shape": np.array(self.shape, np.int32),
-            "shape_signature": np.array(self.info["shape_signature"], np.int32),
-            "dtype": self.dtype.type,
-            "quantization": (scales[0], zero_points[0]) if len(scales) == len(zero_points) == 1 else (0.0, 0),
-            "quantization_parameters": {
-                "scales": np.array(scales, np.float32),
-                "zero_points": np.array(zero_points, np.int32),
-                "quantized_dimension": self.info["axis"],
-            },
-            "sparsity_parameters": {},
-        }
+        return _details(self.info, self.shape, self.dtype.type)
+
+
+def _details(info: _native._TensorInfo, shape: Sequence[int], dtype: type) -> dict[str, Any]:
+    scales, zero_points = info["scales"], info["zero_points"]
+    return {
+        "name": info["name"],
+        "index": info["index"],
+        "shape": np.array(shape, np.int32),
+        "shape_signature": np.array(info["shape_signature"], np.int32),
+        "dtype": dtype,
+        "quantization": (scales[0], zero_points[0]) if len(scales) == len(zero_points) == 1 else (0.0, 0),
+        "quantization_parameters": {
+            "scales": np.array(scales, np.float32),
+            "zero_points": np.array(zero_points, np.int32),
+            "quantized_dimension": info["axis"],
+        },
+        "sparsity_parameters": {},
+    }
+
+
+# What LiteRT gives for the types that NumPy lacks.
+_STAND_INS: dict[str, type] = {"resource": np.object_, "variant": np.object_, "i4": np.int8}
 
 
 class SignatureRunner:
@@ -107,8 +115,8 @@ class SignatureRunner:
 class Interpreter:
     """Runs a .tflite file, with the everyday methods of LiteRT's class of this name.
 
-    Only inputs and outputs can be read and written. Other threads go on while a model runs, but each needs an
-    interpreter of its own.
+    Only inputs, outputs and constants can be read. Other threads go on while a model runs, but each needs an
+    interpreter of its own. Ctrl-C stops a run.
     """
 
     def __init__(
@@ -151,6 +159,22 @@ class Interpreter:
         """The same for each output. A shape that depends on the data is right only after `invoke`."""
         return [tensor.details() for tensor in self._outputs]
 
+    def num_subgraphs(self) -> int:
+        """The number of subgraphs: signatures, loops and branches have their own."""
+        return self._session.subgraph_count()
+
+    def get_tensor_details(self, subgraph_index: int = 0) -> list[dict[str, Any]]:
+        """The same for every tensor of a subgraph. Those between the operators have their declared shapes."""
+        if not 0 <= subgraph_index < self.num_subgraphs():
+            raise ValueError(f"there is no subgraph {subgraph_index}; the model has {self.num_subgraphs()}")
+
+        details = []
+        for info in self._session.tensors(subgraph_index):
+            known = self._tensors.get((subgraph_index, info["index"]))
+            dtype = _STAND_INS.get(info["dtype"]) or numpy_type(info["dtype"]).type
+            details.append(_details(info, known.shape if known else info["shape"], dtype))
+        return details
+
     def resize_tensor_input(self, input_index: int, tensor_size: Iterable[int], strict: bool = False) -> None:
         """Give an input a new shape; then call `allocate_tensors`. With `strict`, only open sizes may change."""
         tensor = self._input(input_index)
@@ -184,7 +208,9 @@ class Interpreter:
         tensor.contents()[...] = array
 
     def get_tensor(self, tensor_index: int, subgraph_index: int = 0) -> Array:
-        """A copy of an input or an output, as `invoke` or a signature's runner left it."""
+        """A copy of a constant, or of an input or an output as `invoke` or a signature's runner left it."""
+        if min(tensor_index, subgraph_index) >= 0 and (stored := self._session.constant(subgraph_index, tensor_index)):
+            return unpack(stored)
         return self._tensor(tensor_index, subgraph_index).contents().copy()
 
     def tensor(self, tensor_index: int) -> Callable[[], Array]:

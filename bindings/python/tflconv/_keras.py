@@ -1,7 +1,66 @@
-"""Writes a Keras model as a SavedModel that computes what `predict` does."""
+"""Loads Keras files, and writes a Keras model as a SavedModel that computes what `predict` does."""
 
-from collections.abc import Sequence
+import importlib
+import importlib.util
+import json
+import pathlib
+import zipfile
+from collections.abc import Mapping, Sequence
+from os import PathLike
 from typing import Any
+
+from ._native import ConverterError
+from ._tensorflow import flat_outputs
+
+
+def is_file(path: str | PathLike[str]) -> bool:
+    file = pathlib.Path(path)
+    return file.suffix.lower() in (".keras", ".h5", ".hdf5") and file.is_file()
+
+
+def load(path: str | PathLike[str], custom_objects: Mapping[str, Any] | None = None) -> Any:
+    for needed in ("keras", "tensorflow"):
+        if not importlib.util.find_spec(needed):
+            raise ConverterError(f"{path}: a Keras file needs the package {needed}, which is not installed")
+
+    # Keras, h5py and zipfile have errors of many kinds for a file that they cannot read.
+    try:
+        version, config = _description(path)
+        # Keras runs such code as it loads, and not every release can be told not to.
+        if _has_bytecode(json.loads(config)):
+            raise ValueError(
+                "a Lambda layer holds Python code. If you trust the file, load it in Keras and use "
+                "tflconv.TFLiteConverter.from_keras_model"
+            )
+
+        # Keras 3 reads only some of the files of Keras 2.
+        is_old = not version.startswith("3") and importlib.util.find_spec("tf_keras")
+        keras = importlib.import_module("tf_keras" if is_old else "keras")
+        return keras.models.load_model(str(path), custom_objects=custom_objects, compile=False)
+    except Exception as error:
+        raise ConverterError(f"{path}: cannot load the Keras model: {error}") from error
+
+
+def _description(path: str | PathLike[str]) -> tuple[str, str | bytes]:
+    """The version of Keras that wrote the file, and the model as JSON."""
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            return json.loads(archive.read("metadata.json"))["keras_version"], archive.read("config.json")
+
+    with importlib.import_module("h5py").File(path, "r") as file:
+        if "model_config" not in file.attrs:
+            raise ValueError("the file has only weights, and not the model that they belong to")
+        version = file.attrs.get("keras_version", "")
+        return version.decode() if isinstance(version, bytes) else version, file.attrs["model_config"]
+
+
+def _has_bytecode(config: Any) -> bool:
+    if isinstance(config, list):
+        return any(map(_has_bytecode, config))
+    if not isinstance(config, dict):
+        return False
+    kinds = (config.get("function_type"), config.get("output_shape_type"))
+    return "lambda" in kinds or config.get("class_name") == "__lambda__" or _has_bytecode(list(config.values()))
 
 
 def save(model: Any, folder: str) -> None:
@@ -22,7 +81,7 @@ def _save_keras_3(model: Any, folder: str) -> None:
     # `model.export` opens the batch, and leaves `training` to each layer's default, which for augmentation is true.
     archive = keras.export.ExportArchive()
     archive.track(model)
-    archive.add_endpoint("serve", lambda *args: model(*args, training=False), _keras_3_arguments(model))
+    archive.add_endpoint("serve", lambda *args: flat_outputs(model(*args, training=False)), _keras_3_arguments(model))
     archive.write_out(folder, verbose=False)
 
 

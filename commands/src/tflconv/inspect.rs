@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use clap::Args;
 use tflconv_converter::{Presentation, inspect};
 
-use super::print;
 use super::source::SourceFlags;
 use super::status::with_status;
+use super::{Host, print};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -32,7 +32,7 @@ pub struct Arguments {
     source: SourceFlags,
 }
 
-pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
+pub fn run(arguments: Arguments, host: Host) -> Result<(), Box<dyn Error>> {
     let presentation = match arguments {
         Arguments { json: true, .. } => Presentation::Json,
         Arguments { svg: true, .. } => Presentation::Svg,
@@ -40,9 +40,13 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         _ => Presentation::Text,
     };
 
+    let model = host.readable(&arguments.model)?;
+    let mut options = arguments.source.options();
+    model.choose_signature(&mut options);
+
     let text = with_status(true, |status| {
         status.set("inspecting");
-        inspect(&arguments.model, &arguments.source.options(), presentation)
+        inspect(&model.path, &options, presentation)
     })?;
     print(&text)
 }

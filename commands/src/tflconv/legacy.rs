@@ -17,7 +17,7 @@ enum Meaning {
 fn meaning(flag: &str) -> Option<Meaning> {
     use Meaning::*;
     Some(match flag {
-        "--saved_model_dir" | "--graph_def_file" => Model,
+        "--saved_model_dir" | "--graph_def_file" | "--keras_model_file" => Model,
         "--output_file" => Renamed("--output"),
         "--input_arrays" => Renamed("--inputs"),
         "--output_arrays" => Renamed("--outputs"),
@@ -26,9 +26,6 @@ fn meaning(flag: &str) -> Option<Meaning> {
         "--input_shapes" => Shapes,
         // `tflite_convert` needs this to read a GraphDef.
         "--enable_v1_converter" => Idle,
-        "--keras_model_file" => Refused(
-            "write a SavedModel with model.export(folder), or use tflconv.TFLiteConverter.from_keras_model in Python",
-        ),
         "--post_training_quantize" | "--quantize_weights" => Refused("use --quantize dynamic"),
         "--quantize_to_float16" => Refused("use --quantize float16"),
         "--inference_type" => Refused(

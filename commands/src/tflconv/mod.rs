@@ -1,6 +1,7 @@
 //! The `tflconv` command.
 
 mod convert;
+mod host;
 mod inspect;
 mod legacy;
 mod quantize;
@@ -16,9 +17,8 @@ use std::io::{self, Write};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
+pub use host::Host;
 pub use verify::judge;
-
-use self::judge::{Judges, NoJudges};
 
 /// Converts a TensorFlow or ONNX model to a .tflite file of builtin operators.
 #[derive(Parser)]
@@ -93,11 +93,11 @@ fn completion_script(shell: Shell, name: &str, mut command: clap::Command) -> St
 }
 
 pub fn main(arguments: Vec<OsString>) -> u8 {
-    main_with_judges(arguments, &NoJudges)
+    main_in(Host::NONE, arguments)
 }
 
-/// As [`main`], for a caller that can lend `verify` other runtimes than ours.
-pub fn main_with_judges(arguments: Vec<OsString>, judges: &dyn Judges) -> u8 {
+/// As [`main`], for a caller that has other frameworks at hand.
+pub fn main_in(host: Host, arguments: Vec<OsString>) -> u8 {
     let arguments = legacy::translate(arguments).unwrap_or_else(|message| {
         Cli::command()
             .error(ErrorKind::UnknownArgument, message)
@@ -109,9 +109,10 @@ pub fn main_with_judges(arguments: Vec<OsString>, judges: &dyn Judges) -> u8 {
         None => convert::run(
             cli.convert
                 .expect("without a subcommand, the model is required"),
+            host,
         ),
-        Some(Command::Inspect(arguments)) => inspect::run(arguments),
-        Some(Command::Verify(arguments)) => verify::run(arguments, judges),
+        Some(Command::Inspect(arguments)) => inspect::run(arguments, host),
+        Some(Command::Verify(arguments)) => verify::run(arguments, host),
         Some(Command::Ops) => print(&list_of_ops()),
         Some(Command::Completions { shell }) => print(&completions(shell)),
     };

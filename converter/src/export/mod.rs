@@ -12,9 +12,9 @@ use rustc_hash::FxHashMap;
 use tflconv_schema::model::{Model, Signature, Subgraph};
 use tflconv_schema::{DType, Op};
 
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::ir::{self, Constant, Function, Kind, Module, OpData, RegionId, Value};
-use crate::target;
+use crate::{Options, target};
 
 pub(crate) use buffers::Buffers;
 pub use file::write_atomically;
@@ -73,6 +73,31 @@ pub(crate) fn export(module: &Module) -> Result<(Model, Buffers)> {
 
     exporter.buffers.check_size()?;
     Ok((model, exporter.buffers))
+}
+
+pub(crate) fn check_options(options: &Options) -> Result<()> {
+    for (position, (name, _)) in options.metadata.iter().enumerate() {
+        ensure!(!name.is_empty(), "an entry of the metadata needs a name");
+        ensure!(
+            name != MIN_RUNTIME_VERSION && !name.starts_with("tflconv"),
+            "the metadata {name:?} is the converter's own to write"
+        );
+        ensure!(
+            options.metadata[..position]
+                .iter()
+                .all(|(other, _)| other != name),
+            "the metadata {name:?} is given twice"
+        );
+    }
+    Ok(())
+}
+
+pub(crate) fn attach_metadata(module: &mut Module, options: &Options) {
+    let metadata = &mut module.attachments.metadata;
+    for (name, data) in &options.metadata {
+        metadata.retain(|(other, _)| other != name);
+        metadata.push((name.clone(), data.clone().into()));
+    }
 }
 
 /// Adds what a file has for other tools than an interpreter.

@@ -21,6 +21,7 @@ use self::compare::Tolerance;
 use self::judge::{Judge, Judges, Offer, Outcome, Source, Tensors};
 use self::own::OwnJudge;
 use self::tally::Tally;
+use super::Host;
 use super::convert::print_quietly;
 use crate::arrays;
 
@@ -81,7 +82,7 @@ fn about<E: Display>(path: &Path) -> impl Fn(E) -> String {
     move |error| format!("{}: {error}", path.display())
 }
 
-pub fn run(arguments: Arguments, judges: &dyn Judges) -> Outcome {
+pub fn run(arguments: Arguments, host: Host) -> Outcome {
     arguments.check_counts();
     let file = Model::open(&arguments.file).map_err(about(&arguments.file))?;
     arguments
@@ -94,11 +95,14 @@ pub fn run(arguments: Arguments, judges: &dyn Judges) -> Outcome {
         runs = arguments.made_up_runs(&signatures)?;
     }
 
+    // The export of a Keras file must outlive the judges.
+    let readable;
     let mut reference = None;
     if arguments.expect.is_empty() {
-        reference = Some(arguments.source_side(&file, judges)?);
+        readable = host.readable(&arguments.model)?;
+        reference = Some(arguments.source_side(&readable.path, &file, host.judges)?);
     }
-    let mut tested = arguments.file_side(&file, judges)?;
+    let mut tested = arguments.file_side(&file, host.judges)?;
     print_quietly("\n");
 
     let mut tally = Tally::default();
@@ -210,11 +214,11 @@ impl Arguments {
         }
     }
 
-    fn source_side(&self, file: &Model, judges: &dyn Judges) -> Outcome<Side> {
+    fn source_side(&self, path: &Path, file: &Model, judges: &dyn Judges) -> Outcome<Side> {
         let timeout = Duration::from_secs(self.timeout);
         let source = Source {
             framework: self.framework(),
-            path: &self.model,
+            path,
             tags: &self.tags,
             checkpoint: self.checkpoint.as_deref(),
             signatures: &channels::source_signatures(

@@ -234,11 +234,11 @@ fn describe_foreign(bytes: &[u8]) -> &'static str {
     } else if bytes.get(4..8) == Some(b"TFL3") {
         "this is a TFLite file, which is read only by its own name, and not from a pipe or a folder"
     } else if starts_with(&[b"\x89HDF"]) {
-        "this is a Keras HDF5 (.h5) file; load it in Keras and write a SavedModel with model.export(folder)"
+        "this is a Keras HDF5 (.h5) file; tflconv's Python package reads it if Keras is installed, and so does its command"
     } else if starts_with(&[b"PK\x03\x04"])
         && (mentions(b"metadata.json") || mentions(b"config.json"))
     {
-        "this is a .keras archive; load it in Keras and write a SavedModel with model.export(folder)"
+        "this is a .keras archive; tflconv's Python package reads it if Keras is installed, and so does its command"
     } else if starts_with(&[b"PK\x03\x04"]) && mentions(b"data.pkl") {
         "this is a PyTorch file; load it in PyTorch and write an ONNX model with torch.onnx.export"
     } else if starts_with(&[b"PK\x03\x04", b"\x1f\x8b"]) || bytes.get(257..262) == Some(b"ustar") {

@@ -95,8 +95,8 @@ fn other_kinds_of_file_are_told_what_they_are() {
     ];
     expect![[r#"
         error: model: the file is empty
-        error: model: this is a Keras HDF5 (.h5) file; load it in Keras and write a SavedModel with model.export(folder)
-        error: model: this is a .keras archive; load it in Keras and write a SavedModel with model.export(folder)
+        error: model: this is a Keras HDF5 (.h5) file; tflconv's Python package reads it if Keras is installed, and so does its command
+        error: model: this is a .keras archive; tflconv's Python package reads it if Keras is installed, and so does its command
         error: model: this is an ONNX model, which is read only by its own name, and not from a pipe or a folder
         error: model: this is MLIR; convert the GraphDef or SavedModel that it was made from
         error: model: this is a TFLite file, which is read only by its own name, and not from a pipe or a folder
