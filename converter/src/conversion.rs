@@ -13,7 +13,7 @@ use crate::export::{self, Buffers, write_atomically};
 use crate::ir::{self, Module};
 use crate::passes::stream;
 use crate::summary::summary;
-use crate::{Options, StreamInfo, archive, pipeline, quantize, target};
+use crate::{Options, StreamInfo, advice, archive, pipeline, quantize, target};
 
 /// Passes recurse on regions, so they get a stack that is sure to hold the deepest nesting allowed.
 const STACK_BYTES: usize = 64 << 20;
@@ -52,7 +52,13 @@ pub fn convert_observed(
             Err(error) if cx.has_checks && converts_without_checks(path, options) => {
                 bail!("{error}\nonly the model's checks need this; --no-checks drops them")
             }
-            Err(error) => return Err(error),
+            Err(error) => {
+                let lines = [
+                    vec![error.to_string()],
+                    advice::parts_that_convert(path, options),
+                ];
+                bail!("{}", lines.concat().join("\n"))
+            }
         };
         let remarks = cx.into_remarks();
         export::attach_metadata(&mut module, options);
@@ -86,7 +92,7 @@ fn converts_without_checks(path: &Path, options: &Options) -> bool {
         checks: false,
         ..options.clone()
     };
-    pipeline::run(path, &mut Context::new(&options)).is_ok()
+    advice::converts(path, &options)
 }
 
 pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {

@@ -1,5 +1,6 @@
 //! Converts trained models to `.tflite` files. `docs/architecture.md` is the map.
 
+mod advice;
 mod analysis;
 mod archive;
 mod build;

@@ -35,6 +35,8 @@ pub struct Options {
     pub optimize: bool,
     /// Whether the source's `Assert` and `CheckNumerics` nodes stay, and fail a run that breaks them.
     pub checks: bool,
+    /// Whether what the source computes in `float64` is computed in `float32`. Inputs and outputs keep their types.
+    pub narrow_float64: bool,
     /// The inputs that come a chunk at a time, each with its time axis. Empty: the model takes whole sequences.
     pub stream: Vec<(String, usize)>,
     /// The frames that each call of a streamed model brings. `None`: the fewest that fit its strides.
@@ -79,6 +81,7 @@ impl Default for Options {
             prune: true,
             optimize: true,
             checks: true,
+            narrow_float64: false,
             stream: Vec::new(),
             chunk: None,
             external_state: false,

@@ -8,6 +8,7 @@ import tensorflow as tf
 from .table import (
     INF,
     NAN,
+    Case,
     all_but,
     bools,
     complexes,
@@ -17,6 +18,7 @@ from .table import (
     f32,
     fixed,
     floats,
+    generator,
     i32,
     i64,
     ints,
@@ -44,6 +46,28 @@ def select_in_loop(x: Any) -> Any:
     return tf.while_loop(lambda i, _: i < 3, step, (0, x))[1]
 
 
+def doubles(name: str, *operands: Any) -> Case:
+    """The very bits of an op on a few doubles. All NaNs count as one."""
+
+    def build(*inputs: Any) -> Any:
+        y = node(name, *inputs)
+        return (
+            y if y.dtype == tf.bool else tf.where(tf.math.is_nan(y), tf.constant(1, tf.int64), tf.bitcast(y, tf.int64))
+        )
+
+    return program(name, build, *(fixed(np.asarray(x, np.float64)) for x in operands))
+
+
+def spread(count: int) -> Any:
+    return generator.standard_normal(count) * 2.0 ** generator.randint(-30, 30, count)
+
+
+# Ties, cancellation, overflow, underflow, and all that is no ordinary number.
+HARD_LEFT = [1, 1 + 2**-52, 1, 3, 1e308, 1e-300, 0, -0.0, -0.0, INF, INF, NAN, 2, 7, -2.5, 2**53]
+HARD_RIGHT = [2**-53, 2**-53, -(2**-54) - 2**-99, -3, 1e308, 1e-300, 0, 0, -0.0, INF, -2, 1, 0, 0.1, -INF, 1]
+HARD_SINGLES = [0.5, -0.5, 1.5, 2.5, -0.0, 0, 2**52 - 0.5, -(2**60), 49, 2, 1e-300, -7, INF, -INF, NAN, 1 - 2**-53]
+ON_DOUBLES = "AddV2 Sub Mul RealDiv"
+
 CASES = [
     # Arithmetic
     *each("Abs Neg Sign Floor Ceil Round Rint Square", HALVES),
@@ -60,7 +84,7 @@ CASES = [
     *each("AddV2 Sub Mul RealDiv", complexes(2, 3), complexes(3)),
     *all_but(each("AddV2 Mul RealDiv", f16(floats(4)), f16(positives(4))), tolerance=1e-3),
     *each("AddV2 Mul Maximum", floats(2, 2, 1, 1, 2, 2, 2), floats(2, 2, 2, 2, 1)),
-    op("AddV2", floats(2).astype(np.float64), floats(2).astype(np.float64)).but(refusal="f64"),
+    op("AddV2", np.zeros(17), np.zeros(17)).but(refusal="--narrow-float64"),
     op("AddN", (floats(2, 3), floats(2, 3), floats(2, 3))),
     op("AddN", (WIDE, i64(DIVISORS))),
     op("AccumulateNV2", (floats(2, 3), floats(2, 3)), shape=[2, 3]),
@@ -144,4 +168,16 @@ CASES = [
     op("ConcatOffset", 1, (fixed(i32([2, 3])), fixed(i32([2, 5])), fixed(i32([2, 1])))),
     op("ConcatOffset", -2, (const(i32([2, 3])), const(i32([4, 3])))),
     op("ConcatOffset", 2, (fixed(i32([2, 3])), fixed(i32([2, 5])))).but(fails=True),
+]
+CASES += [
+    *[
+        doubles(name, spread(16), spread(16))
+        for name in f"{ON_DOUBLES} FloorDiv Maximum Minimum SquaredDifference".split()
+    ],
+    *[doubles(name, HARD_LEFT, HARD_RIGHT) for name in f"{ON_DOUBLES} Less GreaterEqual Equal NotEqual".split()],
+    *[doubles(name, HARD_SINGLES) for name in ["Neg", "Abs", "Floor", "Ceil", "Round", "Sqrt", "Square"]],
+    doubles("Sqrt", abs(spread(16))),
+    doubles("RealDiv", np.arange(16), 3),
+    op("Sign", spread(20)),
+    op("Atan2", spread(20), spread(20)),
 ]

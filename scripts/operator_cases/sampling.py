@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from .table import Case, const, each, f32, fixed, i32, i64, node, op, program
+from .table import INF, NAN, Case, const, each, f32, fixed, floats, i32, i64, node, op, program, raw
 
 DRAWS = 20_000
 SEEDS = {"seed": 3, "seed2": 5}
@@ -62,6 +62,16 @@ def from_seed(seed: Any) -> Any:
     return node("StatelessRandomUniformV2", [5], key, counter, node("StatelessRandomGetAlg"))
 
 
+def skipped(name: str, state: Any) -> Any:
+    """The counter carries into its second half."""
+    handle = raw.VarHandleOp(dtype=tf.int64, shape=[3], shared_name="state")
+    algorithm, count = (tf.int32, tf.uint64) if name == "RngReadAndSkip" else (tf.int64, tf.int64)
+    with tf.control_dependencies([node("AssignVariableOp", handle, state)]):
+        skip = node(name, handle, tf.constant(1, algorithm), tf.constant(3, count))
+    with tf.control_dependencies([skip]):
+        return [node("ReadVariableOp", handle, dtype=tf.int64), *([skip] if tf.is_tensor(skip) else [])]
+
+
 CASES = [
     *[real("RandomUniform", dtype, 0, 1) for dtype in (tf.float32, tf.float16, tf.bfloat16)],
     real("RandomStandardNormal", tf.float32, -7, 7),
@@ -84,7 +94,29 @@ CASES = [
     program("StatelessRandomGetAlg", from_seed, SEED),
     *each("StatelessRandomUniform StatelessRandomNormal", [3, 3], SEED),
     op("StatelessRandomUniform", fixed(i64([2, 3])), const(i64([2**40, 1]))),
-    op("StatelessRandomUniform", [3], SEED, dtype=tf.float16).but(refusal="f32"),
+    *[op("StatelessRandomUniform", [5], SEED, dtype=dtype) for dtype in (tf.float16, tf.float64)],
+    program(
+        "StatelessRandomUniform",
+        lambda seed: tf.cast(node("StatelessRandomUniform", [5], seed, dtype=tf.bfloat16), tf.float32),
+        SEED,
+    ),
+    op("StatelessRandomNormal", [5], SEED, dtype=tf.float16),
+    op("StatelessRandomNormal", [5], SEED, dtype=tf.float64).but(refusal="f64"),
+    op("StatelessTruncatedNormal", [7, 19], SEED),
+    op("StatelessTruncatedNormalV2", fixed(i32([6])), KEY, COUNTER, 1),
+    *[
+        op("StatelessRandomUniformInt", [21], SEED, i64(low), i64(high))
+        for low, high in ((-3, 4), (0, 2**63 - 1), (-(2**62), 2**62 + 5), (7, 2**62 + 2**61))
+    ],
+    *[op("StatelessRandomUniformFullInt", [5], SEED, dtype=dtype) for dtype in (tf.int32, tf.uint32, tf.int64)],
+    op("StatelessRandomUniformFullIntV2", [3], KEY, COUNTER, 1),
+    op("StatelessMultinomial", f32([[0, 1, -INF, 2], [3, NAN, 3, -50], [-INF] * 4]), i32(9), SEED),
+    op("StatelessMultinomial", floats(1, 300), 20, SEED, output_dtype=tf.int32),
+    *[op("StatelessShuffle", floats(*shape), KEY, COUNTER, 1) for shape in ([9, 2], [1], [0])],
+    *[
+        program(name, lambda state, name=name: skipped(name, state), fixed(i64([-300, 5, 9])))
+        for name in ("RngReadAndSkip", "RngSkip")
+    ],
     op("StatelessRandomUniformInt", [7], SEED, i32(-(2**31)), i32(2**31 - 1)),
     op("StatelessRandomUniformInt", [7], SEED, i32(4), i32(1)).but(fails=True),
     *each("StatelessRandomUniformV2 StatelessRandomNormalV2", fixed(i32([9])), KEY, COUNTER, 1),

@@ -115,6 +115,25 @@ def lookup(name: str, fill: list[Any], queries: Any, default: Any, **attrs: Any)
     return program(f"{name} HashTableV2 LookupTableFindV2 LookupTableSizeV2", build, queries)
 
 
+def filled_on_the_way(name: str, queries: Any) -> Any:
+    """The lookup waits for the table to be filled."""
+    table = node(name, key_dtype=tf.int64, value_dtype=tf.float32)
+    filling = node("LookupTableImportV2", table, i64([4, 9]), f32([0.5, 7]))
+    return after(filling, lambda: node("LookupTableFindV2", table, queries, -1.0))
+
+
+def nested_gradient(x: Any, depth: int) -> Any:
+    """A loop's trips follow from the step of the one around it, so the inner lists differ in length."""
+
+    def nest(state: Any, trips: Any, level: int) -> Any:
+        def step(i: Any, h: Any) -> Any:
+            return i + 1, tf.sin(h) * x if level == depth else nest(h, i + level - 1, level + 1) + h * h
+
+        return tf.while_loop(lambda i, _: i < trips, step, (0, state))[1]
+
+    return tf.gradients(nest(x, 3, 1), x)
+
+
 def array_of_rows(x: Any, at: Any) -> Any:
     handle, flow = node("TensorArrayV3", 3, dtype=tf.float32, dynamic_size=True, clear_after_read=False)
     flow = node("TensorArrayScatterV3", handle, [2, 0, 1], x, flow)
@@ -296,4 +315,14 @@ CASES = [
         lambda x: stacked(node("AddN", [rows(x), node("ZerosLike", rows(x)), rows(x * x)])),
         floats(3, 2),
     ),
+]
+CASES += [
+    *[
+        program(name, lambda x, name=name: filled_on_the_way(name, x), i64([9, 1])).but(top_level=True)
+        for name in ("HashTableV2", "AnonymousHashTable")
+    ],
+    *[
+        program("EmptyTensorList", lambda x, depth=depth: nested_gradient(x, depth), floats(2, low=-0.7, high=0.7))
+        for depth in (2, 3)
+    ],
 ]

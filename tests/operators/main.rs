@@ -34,6 +34,8 @@ families!(
     signals,
     sampling,
     state,
+    applications,
+    training,
     onnx_tensors,
     onnx_layers,
     onnx_programs,

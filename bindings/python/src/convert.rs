@@ -30,6 +30,7 @@ pub struct Settings {
     prune: bool,
     optimize: bool,
     checks: bool,
+    narrow_float64: bool,
     stream: Vec<(String, usize)>,
     chunk: Option<usize>,
     external_state: bool,
@@ -88,6 +89,7 @@ impl Settings {
         options.prune = self.prune;
         options.optimize = self.optimize;
         options.checks = self.checks;
+        options.narrow_float64 = self.narrow_float64;
         options.stream = self.stream;
         options.chunk = self.chunk;
         options.external_state = self.external_state;

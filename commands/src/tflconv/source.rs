@@ -34,6 +34,9 @@ pub struct SourceFlags {
     /// Drop Assert and CheckNumerics nodes, which otherwise fail a run that breaks them
     #[arg(long)]
     no_checks: bool,
+    /// Compute in float32 what the model computes in float64. Inputs and outputs keep their types
+    #[arg(long)]
+    narrow_float64: bool,
 }
 
 fn input_shape(text: &str) -> Result<InputShape, String> {
@@ -70,6 +73,7 @@ impl SourceFlags {
         options.channels_last = self.channels_last.clone();
         options.checkpoint = self.checkpoint.clone();
         options.checks = !self.no_checks;
+        options.narrow_float64 = self.narrow_float64;
         options
     }
 }

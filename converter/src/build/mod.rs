@@ -18,6 +18,7 @@ mod join;
 mod lists;
 mod rebuild;
 pub(crate) mod recipes;
+mod repeat;
 mod shapes;
 mod simplify;
 

@@ -9,6 +9,8 @@ mod rows;
 
 mod channels;
 mod cut;
+mod doubles;
+mod ends;
 mod lowering;
 mod names;
 mod node;
@@ -28,6 +30,8 @@ use crate::error::{Error, Result};
 use crate::ir::Module;
 use crate::passes::constant_variables::freeze_unchanged;
 use crate::passes::dedup_signatures::dedup_signatures;
+
+pub(crate) use ends::possible_cuts;
 
 /// The stages of a front end, in order. It leaves out those that its format does not need.
 pub(crate) const STAGES: [&str; 6] = ["import", "legalize", "inline", "prune", "promote", "lower"];
@@ -88,6 +92,9 @@ impl Format {
             .map_err(|error| Error::new(format!("{error}{advice}")))?;
 
         freeze_unchanged(module)?;
+        if cx.options.narrow_float64 {
+            doubles::narrow(module)?;
+        }
         if self == Self::Tflite && cx.options.optimize {
             cx.try_on_each("lower", module, |_| true, tflite::recover_lists)?;
         }

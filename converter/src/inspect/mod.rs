@@ -18,7 +18,7 @@ use crate::conversion::on_large_stack;
 use crate::error::{Error, Result, ensure};
 use crate::frontend::{Format, tflite};
 use crate::passes::dedup_signatures::dedup_signatures;
-use crate::{Options, convert};
+use crate::{Options, advice, convert};
 
 /// How [`inspect`] presents a model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,6 +101,10 @@ fn inspect_source(format: Format, path: &Path, options: &Options) -> Result<(Rep
             Ok(file) => report.add_file(file.size, &Graph::of_file(file)),
             Err(error) => report.unsupported.push(Unsupported::whole(error)),
         }
+    } else {
+        report
+            .notes
+            .extend(advice::parts_that_convert(path, options));
     }
     Ok((report, source))
 }

@@ -91,6 +91,22 @@ impl Function {
         self[op].operands.len() - 1
     }
 
+    /// The values that a loop or a branch brings together in its result at `slot`. Other ops have none.
+    pub fn merged_into(&self, op: OpId, slot: usize) -> Vec<Value> {
+        match self.control_flow(op) {
+            Some(ControlFlow::While { cond, body }) => vec![
+                self[op].operands[slot],
+                self[cond].args[slot],
+                self[body].args[slot],
+                self[body].yields[slot],
+            ],
+            Some(ControlFlow::If { then, otherwise }) => {
+                vec![self[then].yields[slot], self[otherwise].yields[slot]]
+            }
+            None => Vec::new(),
+        }
+    }
+
     pub fn use_counts(&self) -> SecondaryMap<Value, u32> {
         let mut counts = SecondaryMap::new();
         for value in self.uses_in(self.body) {

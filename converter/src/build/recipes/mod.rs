@@ -4,6 +4,7 @@
 //! attributes, brings the operands into the layout that the recipe states, and calls it. Elementwise recipes
 //! return a [`Formula`](super::formula::Formula), so that they compose before anything is emitted.
 
+pub(crate) mod beam_search;
 pub(crate) mod bitwise;
 pub(crate) mod by_id;
 pub(crate) mod cells;
@@ -18,6 +19,7 @@ pub(crate) mod operands;
 pub(crate) mod philox;
 pub(crate) mod pooling;
 pub(crate) mod quantization;
+pub(crate) mod ragged;
 pub(crate) mod resize;
 pub(crate) mod scans;
 pub(crate) mod scatter;

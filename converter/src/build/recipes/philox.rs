@@ -51,13 +51,18 @@ impl Stream {
     /// At least `count` words, four for each value of the counter.
     pub fn words(&self, b: &mut Builder, count: Value) -> Result<Value> {
         let blocks = b.compute(floor_div(count + 3, 4))?;
+        let steps = b.iota(blocks)?;
+        self.words_at(b, steps)
+    }
+
+    /// The four words for each of a vector of steps from the counter, in one vector.
+    pub fn words_at(&self, b: &mut Builder, steps: Value) -> Result<Value> {
         let key = b.unpack(self.key, 0)?;
         let [_, _, third, fourth] = b.unpack(self.counter, 0)?;
 
         // The two low words count as one `i64`, which carries from the first into the second.
         let start = b.slice_axis(self.counter, 0, 0, 2)?;
         let start = bitcast(b, start, DType::I64)?;
-        let steps = b.iota(blocks)?;
         let [first, second] = halves(b, start + cast(steps, DType::I64))?;
 
         let words = scramble(b, [first, second, third, fourth], key)?;
@@ -74,6 +79,20 @@ fn bitcast(b: &mut Builder, x: Value, to: DType) -> Result<Value> {
 pub(crate) fn unsigned(b: &mut Builder, words: Value) -> Result<Value> {
     let words = bitcast(b, words, DType::U32)?;
     b.cast(words, DType::I64)
+}
+
+/// Each pair of words as one `i64`, of which the first word is the low half.
+pub(crate) fn joined(b: &mut Builder, words: Value) -> Result<Value> {
+    let pairs = b.reshape(words, &[-1, 2])?;
+    bitcast(b, pairs, DType::I64)
+}
+
+/// The 52 bits of each pair of words that make the fraction of a double, as an `i64`.
+pub(crate) fn double_fractions(b: &mut Builder, words: Value) -> Result<Value> {
+    let pairs = b.reshape(words, &[-1, 2])?;
+    let [high, low] = b.unpack(pairs, 1)?;
+    let low = unsigned(b, low)?;
+    b.compute(cast(floor_mod(high, 1 << 20), DType::I64) * (1i64 << 32) + low)
 }
 
 /// The words of 64-bit integers in one vector, the low one of each first.

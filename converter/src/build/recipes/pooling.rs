@@ -2,9 +2,11 @@
 
 use tflconv_schema::{Activation, Dim, Op, Padding};
 
+use super::by_id::Ids;
 use super::operands::as_rows;
 use super::window::{Window, WindowAxis, drop_lifted_axis};
 use crate::build::Builder;
+use crate::build::formula::*;
 use crate::error::{Result, ensure};
 use crate::ir::Value;
 
@@ -99,6 +101,49 @@ pub(crate) fn positions_of_maxima(
         candidates,
         &[taps_axis(window)],
     )
+}
+
+/// A tensor like `x` that has, at each flattened position, the sum of the `gradients` whose `positions` name it.
+/// A window of NaNs has no maximum, and a position beyond the end. Its gradient is dropped.
+pub(crate) fn unpool(
+    b: &mut Builder,
+    x: Value,
+    positions: Value,
+    gradients: Value,
+) -> Result<Value> {
+    let size = b.element_count(x)?;
+    let positions = b.reshape(positions, &[-1])?;
+    let ids = Ids {
+        ids: b.minimum(positions, size)?,
+        count: b.add(size, 1)?,
+    };
+
+    let gradients = b.reshape(gradients, &[-1])?;
+    let sums = ids.sums(b, gradients)?;
+    let sums = b.slice_axis(sums, 0, 0, size)?;
+    b.reshape_to(sums, &b.dims(x)?)
+}
+
+/// The gradient of [`average_pool`] for an input whose spatial axes have the `i32` scalars `extent`.
+pub(crate) fn average_pool_gradient(
+    b: &mut Builder,
+    gradients: Value,
+    window: &Window,
+    extent: &[Value],
+    sizes: &[i32],
+) -> Result<Value> {
+    window.check(b, gradients, "the gradient")?;
+    let axis = taps_axis(window);
+    let ids = window.tap_ids(b, extent, sizes)?;
+    let is_inside = b.compute(cast(greater_equal(ids, 0), b.dtype(gradients)?))?;
+    let counts = b.sum(is_inside, &[axis])?;
+
+    let shares = b.div(gradients, counts)?;
+    let shares = b.expand_dims(shares, axis)?;
+    let mut dims = b.dims(shares)?;
+    dims[axis as usize] = b.dims(ids)?[axis as usize];
+    let patches = b.broadcast_to(shares, &dims)?;
+    window.spread(b, patches, extent, sizes)
 }
 
 /// A scalar of the type of `x` that no other value is below.

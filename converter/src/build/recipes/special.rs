@@ -1,4 +1,4 @@
-//! The error and gamma functions, from approximations good to single precision.
+//! The error, gamma and modified Bessel functions, from approximations good to single precision.
 
 use std::f64::consts::PI;
 
@@ -38,6 +38,56 @@ pub(crate) fn erfc(x: Value) -> Formula {
     let t = 2 / (abs(x) + 2);
     let tail = exp(polynomial(&t, &FIT) - x * x) * t;
     select(less(x, 0), 2 - &tail, tail)
+}
+
+/// `exp(-|x|)` times the modified Bessel function of order 0. A least-squares fit, with a relative error of 1e-6.
+pub(crate) fn bessel_i0e(x: Value) -> Formula {
+    const FIT: [f64; 15] = [
+        0.595227208,
+        -0.381002845,
+        0.384170285,
+        -0.354767624,
+        0.158163353,
+        0.105564862,
+        -0.123231842,
+        -0.0713033856,
+        0.0847244402,
+        0.0602267707,
+        -0.0500633883,
+        -0.0333231591,
+        0.0207031423,
+        0.00805167377,
+        -0.00419701381,
+    ];
+    bessel_fit(x, &FIT)
+}
+
+/// As [`bessel_i0e`], of order 1.
+pub(crate) fn bessel_i1e(x: Value) -> Formula {
+    const FIT: [f64; 15] = [
+        0.964249731,
+        -1.05339674,
+        0.70005605,
+        -0.11113776,
+        -0.254719024,
+        0.0976085136,
+        0.164230289,
+        -0.0362612527,
+        -0.138799348,
+        -0.00518435455,
+        0.100599795,
+        0.0133557997,
+        -0.0472638051,
+        -0.00455168117,
+        0.010156044,
+    ];
+    bessel_fit(x, &FIT) * (x / (abs(x) + 3))
+}
+
+/// Both fall off as `1 / sqrt(|x|)`. What remains is a polynomial, once all magnitudes are mapped to -1..1.
+fn bessel_fit(x: Value, fit: &[f64]) -> Formula {
+    let shifted = abs(x) + 3;
+    polynomial(&(1 - 6 / &shifted), fit) / sqrt(shifted)
 }
 
 /// The logarithm of the gamma function's magnitude.

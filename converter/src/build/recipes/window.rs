@@ -1,6 +1,6 @@
 //! The geometry of a window that slides over the spatial axes of `[batch, positions..., channels]`.
 
-use tflconv_schema::{Dim, Padding};
+use tflconv_schema::{Dim, Op, Padding};
 
 use crate::build::Builder;
 use crate::build::formula::*;
@@ -137,6 +137,43 @@ impl Window {
         let dims = b.dims(x)?;
         let (outer, taps_and_channels) = dims.split_at(count + 1);
         b.reshape_groups(x, outer.chunks(1).chain(taps_and_channels.chunks(count)))
+    }
+
+    /// The position that each tap reads in the flattened spatial axes of an input with the `i32` scalars `extent`,
+    /// or -1 in the padding, as `[1, positions..., taps, 1]`.
+    pub fn tap_ids(&self, b: &mut Builder, extent: &[Value], sizes: &[i32]) -> Result<Value> {
+        let one = b.int(1);
+        let shape = b.vector(&[&[one], extent, &[one]].concat())?;
+        let count = b.product(shape)?;
+        let ids = b.iota(count)?;
+        let ids = b.emit(Op::Reshape, &[ids, shape])?;
+        let outside = b.int(-1);
+        self.patches(b, ids, sizes, Some(outside))
+    }
+
+    /// The transpose of [`Window::patches`]: each position of the input gets the sum of the taps that read it.
+    pub fn spread(
+        &self,
+        b: &mut Builder,
+        patches: Value,
+        extent: &[Value],
+        sizes: &[i32],
+    ) -> Result<Value> {
+        let ids = self.tap_ids(b, extent, sizes)?;
+        let ids = b.reshape(ids, &[-1])?;
+        let shape = b.vector(extent)?;
+        let count = b.product(shape)?;
+
+        let dims = b.dims(patches)?;
+        let last = dims.len() - 1;
+        let rows = b.reshape_groups(patches, [&dims[..1], &dims[1..last], &dims[last..]])?;
+        let rows = b.transpose(rows, &[1, 0, 2])?;
+        let sums = b.emit(Op::UnsortedSegmentSum, &[rows, ids, count])?;
+        let sums = b.transpose(sums, &[1, 0, 2])?;
+
+        let (batch, channels) = (b.size(dims[0])?, b.size(dims[last])?);
+        let shape = b.vector(&[&[batch], extent, &[channels]].concat())?;
+        b.emit(Op::Reshape, &[sums, shape])
     }
 
     pub(super) fn check_sizes(&self, sizes: &[i32]) -> Result<()> {

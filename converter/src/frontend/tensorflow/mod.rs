@@ -3,13 +3,14 @@
 //! ```text
 //! import      the file becomes functions of TensorFlow ops
 //! legalize    While, If and Case become regions
-//! promote     variables, arrays and checks become values
+//! promote     variables, arrays and checks become values, and lists of lists become plain ones
 //! lower       the ops become builtins
 //! ```
 
 mod import;
 mod legalize;
 pub(crate) mod lower;
+mod nested_lists;
 mod promote;
 
 use std::path::Path;
@@ -68,6 +69,10 @@ fn promote_state(module: &mut Module, cx: &mut Context) -> Result<()> {
     }
     dedup_signatures(module);
     promote::promote(module)?;
+
+    for func in module.functions.values_mut() {
+        nested_lists::flatten(func)?;
+    }
 
     // The flows of arrays are dead now.
     cx.sweep(module);

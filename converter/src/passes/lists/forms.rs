@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use tflconv_schema::{Dim, Dims, Shape};
 
-use crate::ir::{ControlFlow, Function, Kind, ListOp, OpId, Size, Value, VisibleSizes};
+use crate::ir::{Function, Kind, ListOp, OpId, Size, Value, VisibleSizes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Form {
@@ -42,20 +42,9 @@ fn common_shape(a: &Shape, b: &Shape) -> Shape {
 /// The lists that flow into the result at `slot` of an op.
 fn sources(func: &Function, id: OpId, slot: usize) -> Vec<Value> {
     let op = &func[id];
-    match func.control_flow(id) {
-        Some(ControlFlow::While { cond, body }) => vec![
-            op.operands[slot],
-            func[cond].args[slot],
-            func[body].args[slot],
-            func[body].yields[slot],
-        ],
-        Some(ControlFlow::If { then, otherwise }) => {
-            vec![func[then].yields[slot], func[otherwise].yields[slot]]
-        }
-        None => match op.operands.first() {
-            Some(&list) if func[list].ty.list().is_some() => vec![list],
-            _ => Vec::new(),
-        },
+    match op.operands.first() {
+        Some(&list) if op.regions.is_empty() && func[list].ty.list().is_some() => vec![list],
+        _ => func.merged_into(id, slot),
     }
 }
 

@@ -3,7 +3,7 @@
 //!
 //! Small integers are listed as plain types only where the kernel does not take them for quantized.
 
-use tflconv_schema::DType::{self, Bool, F32, I8, I16, I32, I64, U8, U16, U32};
+use tflconv_schema::DType::{self, Bool, F32, F64, I8, I16, I32, I64, U8, U16, U32};
 use tflconv_schema::Op;
 
 use crate::target::kernel::OpClass::{self, Arithmetic, Move, Product, Search, Steep};
@@ -52,7 +52,7 @@ pub(super) fn kernel(op: &Op) -> Option<Kernel> {
         ReluN1To1 => FUNCTION.quantized(Arithmetic, INT8),
         Round => FUNCTION,
         Rsqrt => FUNCTION.quantized(Steep, INT8),
-        Sign => NUMBERS_32.rank(XNNPACK_RANK),
+        Sign => Kernel::of(&[F32, F64, I32]).rank(XNNPACK_RANK),
         Sin => FUNCTION,
         Sqrt => FUNCTION.quantized(Steep, INT8),
         Square => FUNCTION,
@@ -73,7 +73,7 @@ pub(super) fn kernel(op: &Op) -> Option<Kernel> {
         // Elementwise, several operands
         Add { .. } => NUMBERS.rank(6).quantized(Arithmetic, INT8_16),
         AddN => NUMBERS_32,
-        Atan2 => FLOATS,
+        Atan2 => Kernel::of(&[F32, F64]),
         BitwiseXor => BITS.rank(4),
         Div { .. } => NUMBERS_32.rank(5),
         Equal => EQUALITY.rank(4),

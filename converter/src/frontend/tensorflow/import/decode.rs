@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{EntitySet, PrimaryMap};
 use rustc_hash::FxHashMap;
 use tflconv_schema::{DType, Shape, TensorType};
 
@@ -70,6 +70,8 @@ pub(super) struct Decoder {
     pub dropped: FxHashMap<(Option<Name>, Name), &'static str>,
     /// The types of each table's keys and values.
     pub table_types: FxHashMap<ResourceId, [DType; 2]>,
+    /// The tables that can be filled only once.
+    pub static_tables: EntitySet<ResourceId>,
     shared_resources: FxHashMap<ResourceKey, ResourceId>,
     resource_names: UniqueNames,
     /// By their encoding, so that equal ops are decoded and held once.
@@ -94,7 +96,12 @@ impl Decoder {
             "Placeholder" | "PlaceholderV2" => Op::Placeholder,
             "VarHandleOp" => Op::Handle(self.variable(node, name, scope)?),
             "Variable" | "VariableV2" => Op::Reference(self.variable(node, name, scope)?),
-            "HashTable" | "HashTableV2" | "MutableHashTable" | "MutableHashTableV2" => {
+            "HashTable" | "HashTableV2" | "AnonymousHashTable" => {
+                let table = self.table(node, name, scope)?;
+                self.static_tables.insert(table);
+                Op::Handle(table)
+            }
+            "MutableHashTable" | "MutableHashTableV2" | "AnonymousMutableHashTable" => {
                 Op::Handle(self.table(node, name, scope)?)
             }
             "Enter" | "RefEnter" => {

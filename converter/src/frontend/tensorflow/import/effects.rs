@@ -12,7 +12,7 @@ use super::registry;
 use crate::ir::{Attr, Name, SourceOp};
 
 /// The starts of the names of ops that write a variable, table or stack.
-const WRITERS: [&str; 15] = [
+const WRITERS: [&str; 17] = [
     "AssignAddVariableOp",
     "AssignSubVariableOp",
     "AssignVariableOp",
@@ -26,6 +26,8 @@ const WRITERS: [&str; 15] = [
     "ResourceScatter",
     "ResourceSparseApply",
     "ResourceStridedSliceAssign",
+    "RngReadAndSkip",
+    "RngSkip",
     "StackPop",
     "StackPush",
 ];

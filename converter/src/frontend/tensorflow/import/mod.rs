@@ -44,7 +44,7 @@ use std::path::Path;
 use tflconv_schema::TensorType;
 
 use self::functions::Effects;
-use self::graph::Port;
+use self::graph::{NodeId, Port};
 use self::reader::{FileGraph, Reader};
 use self::signature::GraphSignature;
 use self::source::Source;
@@ -72,6 +72,7 @@ pub(crate) fn import(path: &Path, options: &Options, notes: &mut Vec<String>) ->
         source,
         reader,
         file,
+        early_fillings: Vec::new(),
     };
     importer.module()
 }
@@ -82,6 +83,8 @@ struct Importer<'a> {
     source: Source,
     reader: Reader,
     file: FileGraph,
+    /// The ops that signatures would run to fill a table, and that run with the init op instead.
+    early_fillings: Vec<NodeId>,
 }
 
 impl Importer<'_> {
@@ -117,12 +120,7 @@ impl Importer<'_> {
             } else {
                 &found.key
             };
-            let feeds = signature::arguments(&signature::ports(&found.inputs));
-            let results = signature::ports(&found.outputs);
-            roots.push((
-                name,
-                signature::cut(&self.file.graph, feeds, &results, &found.targets),
-            ));
+            roots.push((name, self.graph_of(found)));
         }
 
         let effects = if self.options.checks {

@@ -34,7 +34,17 @@ pub(super) struct Reader {
 pub(super) struct FileGraph {
     pub graph: Graph,
     names: FxHashMap<Name, NodeId>,
-    definitions: Vec<Bytes>,
+    definitions: SecondaryMap<NodeId, Bytes>,
+    /// The nodes that inlining has taken out of functions.
+    pub inner: Vec<InnerNode>,
+}
+
+pub(super) struct InnerNode {
+    pub id: NodeId,
+    /// The names of the calls that lead to it, and its own, with slashes between them.
+    pub path: String,
+    /// The name of its function, a slash, and its own.
+    pub in_function: String,
 }
 
 impl FileGraph {
@@ -42,18 +52,43 @@ impl FileGraph {
         self.names.get(name).copied()
     }
 
-    /// The tensor that `node` or `node:index` names.
+    /// The tensor that `node` or `node:index` names, if that is one.
     pub fn port(&self, name: &str) -> Option<Port> {
         let (node, index) = split_index(name);
-        Some(self.node(node)?.port(index))
+        if let Some(node) = self.node(node) {
+            return Some(node.port(index));
+        }
+        match self.inner_nodes(name)[..] {
+            [only] => Some(only.id.port(index)),
+            _ => None,
+        }
+    }
+
+    /// The nodes in functions that a tensor's name may mean: those that have just this name, or else those whose
+    /// path ends with it.
+    pub fn inner_nodes(&self, name: &str) -> Vec<&InnerNode> {
+        let (name, _) = split_index(name);
+        let ends_path = |node: &&InnerNode| {
+            let start = node.path.strip_suffix(name);
+            start.is_some_and(|start| start.is_empty() || start.ends_with('/'))
+                || node.in_function == name
+        };
+
+        let mut found: Vec<&InnerNode> = self.inner.iter().filter(ends_path).collect();
+        let has_name = |node: &&InnerNode| *self.graph[node.id].name == *name;
+        if found.iter().any(has_name) {
+            found.retain(has_name);
+        }
+        found
+    }
+
+    pub fn set_definition(&mut self, node: NodeId, definition: Bytes) {
+        self.definitions[node] = definition;
     }
 
     /// The node as the file has it, with the attributes that its [`Op`] leaves out.
     pub fn definition(&self, node: NodeId) -> NodeDef {
-        match self.definitions.get(node.index()) {
-            Some(bytes) => decode(bytes).unwrap_or_default(),
-            None => NodeDef::default(),
-        }
+        decode(&self.definitions[node]).unwrap_or_default()
     }
 }
 
@@ -106,7 +141,8 @@ impl Reader {
         let file = FileGraph {
             graph: unlinked.graph,
             names: unlinked.names,
-            definitions: definition.node,
+            definitions: (0..).map(NodeId::new).zip(definition.node).collect(),
+            inner: Vec::new(),
         };
         Ok((reader, file))
     }
@@ -129,6 +165,12 @@ impl Reader {
         );
         self.read_function(name, decode(bytes)?)
             .map_err(|error| error.within(format_args!("function {name:?}")))
+    }
+
+    /// The encoded nodes of a function. In its graph they follow the arguments, in this order.
+    pub fn definitions_in(&self, name: &Name) -> Result<Vec<Bytes>> {
+        let function: FunctionDef = decode(&self.functions[name])?;
+        Ok(function.node_def)
     }
 
     fn read_function(&mut self, name: &Name, function: FunctionDef) -> Result<Graph> {

@@ -16,6 +16,7 @@ use tflconv_schema::DType;
 
 use super::graph::{Graph, Node, NodeId, Op, Port};
 use crate::error::{Result, ensure};
+use crate::frontend::tensorflow::lower::updated_variables;
 use crate::ir::{Constant, ResourceId, SourceOp};
 
 pub(super) fn to_resources(mut graph: Graph) -> Result<Graph> {
@@ -28,7 +29,8 @@ pub(super) fn to_resources(mut graph: Graph) -> Result<Graph> {
     let mut predicates = Predicates::default();
     for id in graph.ids() {
         let access = graph[id].op.as_tf().and_then(resource_form);
-        variables.read_inputs(&mut graph, id, access.is_some(), &mut predicates);
+        let accessed = access.as_ref().map_or(0, accessed_variables);
+        variables.read_inputs(&mut graph, id, accessed, &mut predicates);
 
         if let Op::Reference(_) = graph[id].op {
             graph[id].op = dummy.clone();
@@ -73,6 +75,11 @@ fn resource_form(op: &SourceOp) -> Option<SourceOp> {
         has_effect: name != "VarIsInitializedOp",
         ..SourceOp::new(&name, attrs)
     })
+}
+
+/// How many of its first inputs an access takes as variables.
+fn accessed_variables(access: &SourceOp) -> usize {
+    updated_variables(&access.name).unwrap_or(1)
 }
 
 fn writes_in_place(name: &str) -> bool {
@@ -197,15 +204,14 @@ impl Variables {
         &self,
         graph: &mut Graph,
         id: NodeId,
-        is_access: bool,
+        accessed: usize,
         predicates: &mut Predicates,
     ) {
         // The references that a node passes on or accesses come first, and are not read.
         let passes_on = !self.0[id].is_empty();
         let first_read = match graph[id].op {
             Op::Forward | Op::Merge if passes_on => return,
-            _ if passes_on || is_access => 1,
-            _ => 0,
+            _ => accessed.max(passes_on.into()),
         };
 
         for index in first_read..graph[id].inputs.len() {
@@ -236,18 +242,20 @@ impl Variables {
         access: SourceOp,
         dummy: &Op,
     ) -> Result<()> {
-        let first = graph[id].inputs.first();
-        let Some(variable) = first.and_then(|&port| self.at(graph, port)) else {
-            ensure!(
-                !access.has_effect,
-                "{} assigns to something that is not a variable",
-                graph.origin(id)
-            );
-            return Ok(());
-        };
+        for index in 0..accessed_variables(&access) {
+            let input = graph[id].inputs.get(index);
+            let Some(variable) = input.and_then(|&port| self.at(graph, port)) else {
+                ensure!(
+                    !access.has_effect,
+                    "{} assigns to something that is not a variable",
+                    graph.origin(id)
+                );
+                return Ok(());
+            };
 
-        let reference = graph[id].inputs[0];
-        graph[id].inputs[0] = handle(graph, variable, reference);
+            let reference = graph[id].inputs[index];
+            graph[id].inputs[index] = handle(graph, variable, reference);
+        }
         graph[id].op = Op::Tf(access.into());
 
         // The new op has no output, so those who took the reference get a dummy that waits for the write.

@@ -16,7 +16,7 @@ const RESOLVED_EARLIER: &[(&str, &str)] = &[
     ),
     (
         "Variables and tables",
-        "Assign AssignAdd AssignAddVariableOp AssignSub AssignSubVariableOp AssignVariableOp HashTableV2 \
+        "AnonymousHashTable Assign AssignAdd AssignAddVariableOp AssignSub AssignSubVariableOp AssignVariableOp HashTableV2 \
          InitializeTableFromTextFileV2 InitializeTableV2 LookupTableFindV2 LookupTableImportV2 LookupTableSizeV2 \
          ReadVariableOp ResourceGather ResourceGatherNd ResourceScatterAdd ResourceScatterMax ResourceScatterMin \
          ResourceScatterNdAdd ResourceScatterNdMax ResourceScatterNdMin ResourceScatterNdSub \

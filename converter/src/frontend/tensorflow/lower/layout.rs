@@ -6,7 +6,7 @@ use super::{Family, Node, one, tensor_lists};
 use crate::build::Builder;
 use crate::build::formula::*;
 use crate::build::recipes::operands::{
-    check_declared, constant_integer, constant_list, index_scalar, index_vector,
+    check_declared, constant_integer, constant_list, index_scalar, index_vector, narrow_indices,
 };
 use crate::error::{Result, bail, ensure};
 use crate::ir::{Value, Values};
@@ -65,6 +65,8 @@ pub(super) const LOWERINGS: Family = &[
         b.emit_all(op, &[x, lengths])
     }),
     (&["Roll"], recipe!(roll(x, shifts, axes))),
+    (&["DataFormatVecPermute"], permute_sizes),
+    (&["DataFormatDimMap"], map_axes),
     (&["Squeeze"], |node, b| {
         let axes = node.attr_or("squeeze_dims", Vec::new())?;
         b.emit_all(Op::Squeeze { axes }, node.operands)
@@ -223,22 +225,84 @@ fn pad(node: &Node, b: &mut Builder, op: Op) -> Result<Values> {
 
 fn roll(b: &mut Builder, mut x: Value, shifts: Value, axes: Value) -> Result<Value> {
     let shifts = b.reshape(shifts, &[-1])?;
-    let axes = constant_list(b, axes, "the axes")?;
-    ensure!(
-        b.dims(shifts)?[0] == Dim::from(axes.len()),
-        "it needs one shift for each axis"
-    );
+    let axes = b.reshape(axes, &[-1])?;
+    check_declared(b.dims(shifts)?[0], b.dims(axes)?[0], "the list of axes")?;
 
-    for (entry, axis) in (0..).zip(axes) {
-        let shift = b.element(shifts, entry)?;
-        let size = b.size_on(x, axis)?;
-        let positions = b.iota(size)?;
+    let rank = b.rank(x)? as i64;
+    let axes = narrow_indices(b, axes)?;
+    let axes = b.compute(select(less(axes, 0), axes + rank, axes))?;
+    let limit = b.int(rank);
+    let axes = b.checked_index(axes, limit)?;
+
+    for axis in 0..rank {
+        let is_named = b.equal(axes, axis)?;
+        if b.splat_value(is_named) == Some(0.0) {
+            continue;
+        }
 
         // An empty axis must not divide by zero, and an `i64` shift is reduced before it is narrowed.
+        let size = b.size_on(x, axis)?;
         let period = maximum(size, 1);
-        let shift = cast(floor_mod(shift, cast(&period, b.dtype(shift)?)), DType::I32);
+        let steps = cast(
+            floor_mod(shifts, cast(&period, b.dtype(shifts)?)),
+            DType::I32,
+        );
+        let steps = b.compute(select(is_named, steps, 0))?;
+        let shift = b.sum(steps, &[0])?;
+
+        let positions = b.iota(size)?;
         let sources = b.compute(floor_mod(positions - shift, period))?;
         x = b.gather(x, sources, axis as i32)?;
     }
     Ok(x)
+}
+
+/// The letters of the source's and the destination's layouts.
+fn formats<'a>(node: &Node<'a>) -> Result<[&'a str; 2]> {
+    Ok([
+        node.attr_or("src_format", "NHWC")?,
+        node.attr_or("dst_format", "NCHW")?,
+    ])
+}
+
+/// Where each of the `letters` stands in `format`.
+fn places_in(b: &mut Builder, format: &str, letters: &str) -> Result<Value> {
+    let places: Option<Vec<i64>> = letters
+        .chars()
+        .map(|letter| Some(format.find(letter)? as i64))
+        .collect();
+    match places {
+        Some(places) if places.len() == format.len() => Ok(b.ints(&places)),
+        _ => bail!("{format:?} is no permutation of {letters:?}"),
+    }
+}
+
+/// Brings sizes, or pairs of margins, into another layout. They may be those of the spatial axes alone.
+fn permute_sizes(node: &Node, b: &mut Builder) -> Result<Values> {
+    let [x] = node.inputs()?;
+    let [mut from, mut to] = formats(node)?.map(String::from);
+    let Dim::Known(count) = b.dims(x)?[b.axis(x, 0)?] else {
+        bail!("the number of sizes must be known")
+    };
+    if count + 2 == from.len() as i64 {
+        for format in [&mut from, &mut to] {
+            format.retain(|letter| !"NC".contains(letter));
+        }
+    }
+    ensure!(
+        count == from.len() as i64,
+        "{count} sizes do not fit {from:?}"
+    );
+
+    let sources = places_in(b, &from, &to)?;
+    one(b.gather(x, sources, 0))
+}
+
+fn map_axes(node: &Node, b: &mut Builder) -> Result<Values> {
+    let [axes] = node.inputs()?;
+    let [from, to] = formats(node)?;
+    let places = places_in(b, to, from)?;
+    let places = b.cast(places, b.dtype(axes)?)?;
+    let axes = b.compute(floor_mod(axes, from.len() as i64))?;
+    one(b.gather(places, axes, 0))
 }

@@ -29,6 +29,7 @@ pub(super) const LOWERINGS: Family = &[
     (&["LogicalAnd"], builtin!(Op::LogicalAnd)),
     (&["LogicalOr"], builtin!(Op::LogicalOr)),
     (&["LogicalNot"], builtin!(Op::LogicalNot)),
+    (&["ToBool"], recipe!(Builder::truth(x))),
     (&["Select"], select_rows),
     (&["SelectV2"], builtin!(Op::SelectV2)),
     (&["Cast"], convert),

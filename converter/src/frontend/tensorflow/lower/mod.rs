@@ -7,6 +7,7 @@ mod cells;
 mod checks;
 mod convolutions;
 mod decoding;
+mod detection;
 mod fourier;
 mod gather;
 mod gradients;
@@ -16,10 +17,11 @@ mod layout;
 mod logic;
 mod math;
 mod matrices;
-
 mod normalization;
+mod optimizers;
 mod pooling;
 mod quantization;
+mod ragged;
 mod random;
 mod reductions;
 mod resize;
@@ -27,9 +29,11 @@ mod scatter;
 mod segments;
 mod slices;
 mod solvers;
+mod sparse;
 mod special;
 mod stateless_random;
 mod tensor_lists;
+mod warps;
 mod window;
 
 #[cfg(test)]
@@ -43,6 +47,7 @@ use crate::frontend::node::Node;
 use crate::ir::Module;
 
 pub use catalog::supported_ops;
+pub(super) use optimizers::updated_variables;
 
 const FAMILIES: &[(&str, Family)] = &[
     ("Arithmetic", math::LOWERINGS),
@@ -54,6 +59,8 @@ const FAMILIES: &[(&str, Family)] = &[
     ("Gathering and searching", gather::LOWERINGS),
     ("Scattering", scatter::LOWERINGS),
     ("Segments", segments::LOWERINGS),
+    ("Sparse tensors", sparse::LOWERINGS),
+    ("Ragged tensors", ragged::LOWERINGS),
     ("Matrices", matrices::LOWERINGS),
     ("Linear systems", solvers::LOWERINGS),
     ("Activations and losses", activations::LOWERINGS),
@@ -64,12 +71,15 @@ const FAMILIES: &[(&str, Family)] = &[
     ("Decoding", decoding::LOWERINGS),
     ("Resizing", resize::LOWERINGS),
     ("Images", images::LOWERINGS),
+    ("Crops and warps", warps::LOWERINGS),
+    ("Detection", detection::LOWERINGS),
     ("Quantization", quantization::LOWERINGS),
     ("Complex numbers and Fourier transforms", fourier::LOWERINGS),
     ("Audio", audio::LOWERINGS),
     ("Random numbers", random::LOWERINGS),
     ("Stateless random numbers", stateless_random::LOWERINGS),
     ("Gradients", gradients::LOWERINGS),
+    ("Optimizers", optimizers::LOWERINGS),
     ("Tensor lists", tensor_lists::LOWERINGS),
     ("Checks", checks::LOWERINGS),
 ];

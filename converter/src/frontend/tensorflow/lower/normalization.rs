@@ -8,13 +8,22 @@ use super::{Family, Node, one};
 use crate::build::Builder;
 use crate::build::formula::*;
 use crate::build::recipes::normalization::{BatchNorm, Moments};
-use crate::error::Result;
+use crate::build::recipes::operands::other_axes;
+use crate::error::{Result, bail};
 use crate::ir::{Value, Values};
 
 pub(super) const LOWERINGS: Family = &[
     (
         &["FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"],
         fused_batch_norm,
+    ),
+    (
+        &[
+            "FusedBatchNormGrad",
+            "FusedBatchNormGradV2",
+            "FusedBatchNormGradV3",
+        ],
+        batch_norm_gradient,
     ),
     (&["BatchNormWithGlobalNormalization"], global_batch_norm),
     (&["LRN"], |node, b| {
@@ -80,6 +89,47 @@ fn fused_batch_norm(node: &Node, b: &mut Builder) -> Result<Values> {
         mean,
         variance,
         variance
+    ])
+}
+
+/// The gradients for the input, the scale and the offset. `mean` and `variance` are those that normalized the input.
+fn batch_norm_gradient(node: &Node, b: &mut Builder) -> Result<Values> {
+    let &[dy, input, scale, mean, variance, ..] = node.operands else {
+        bail!("it needs at least 5 inputs")
+    };
+    let epsilon: f32 = node.attr_or("epsilon", 1e-4)?;
+    let dtype = b.dtype(scale)?;
+    let channel_axis = b.axis(input, if has_channels_first(node)? { 1 } else { -1 })?;
+    let last = b.axis(input, -1)?;
+
+    let mut channels_last = |x: Value| {
+        let x = b.cast(x, dtype)?;
+        b.move_axis(x, channel_axis, last)
+    };
+    let (dy, x) = (channels_last(dy)?, channels_last(input)?);
+    let axes = other_axes(last + 1, last);
+
+    let gain = rsqrt(variance + epsilon);
+    let normalized = (x - mean) * &gain;
+    let products = b.compute(dy * &normalized)?;
+    let for_scale = b.sum(products, &axes)?;
+    let for_offset = b.sum(dy, &axes)?;
+
+    // In training, the moments depend on the input too.
+    let mut for_normalized = Formula::from(dy);
+    if node.attr_or("is_training", true)? {
+        let count = cast(b.size_of_all(&b.dims(x)?[..last])?, dtype);
+        for_normalized = dy - for_offset / &count - normalized * (for_scale / count);
+    }
+    let for_input = b.compute(cast(for_normalized * (scale * gain), b.dtype(input)?))?;
+
+    let unused = b.floats(&[0], []);
+    Ok(smallvec![
+        b.move_axis(for_input, last, channel_axis)?,
+        for_scale,
+        for_offset,
+        unused,
+        unused
     ])
 }
 

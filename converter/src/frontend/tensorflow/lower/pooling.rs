@@ -1,4 +1,4 @@
-//! Pooling, and other ops that look at windows or blocks of an image.
+//! Pooling and its gradients, and other ops that look at windows or blocks of an image.
 
 use smallvec::smallvec;
 use tflconv_schema::{DType, Op};
@@ -6,10 +6,13 @@ use tflconv_schema::{DType, Op};
 use super::window::Layout;
 use super::{Family, Node, one};
 use crate::build::Builder;
-use crate::build::recipes::operands::{constant_list, index_vector};
-use crate::build::recipes::pooling::{average_pool, lowest, max_pool, positions_of_maxima};
+use crate::build::formula::*;
+use crate::build::recipes::operands::{constant_list, index_vector, narrow_indices};
+use crate::build::recipes::pooling::{
+    average_pool, average_pool_gradient, lowest, max_pool, positions_of_maxima, unpool,
+};
 use crate::build::recipes::window::{Window, known_sizes};
-use crate::error::{Result, ensure};
+use crate::error::{Result, bail, ensure};
 use crate::ir::{Value, Values};
 
 pub(super) const LOWERINGS: Family = &[
@@ -20,6 +23,11 @@ pub(super) const LOWERINGS: Family = &[
     (&["MaxPool3D"], |node, b| pool(node, b, 3, max_pool)),
     (&["AvgPool3D"], |node, b| pool(node, b, 3, average_pool)),
     (&["MaxPoolWithArgmax"], max_pool_with_positions),
+    (&["MaxPoolGrad", "MaxPoolGradV2"], max_gradient),
+    (&["MaxPoolGradWithArgmax"], gradient_at_positions),
+    (&["MaxPool3DGrad"], max_gradient_of_volume),
+    (&["AvgPoolGrad"], |node, b| average_gradient(node, b, 2)),
+    (&["AvgPool3DGrad"], |node, b| average_gradient(node, b, 3)),
     (&["Dilation2D"], dilation),
     (&["ExtractImagePatches"], |node, b| {
         extract_patches(node, b, 2)
@@ -41,32 +49,37 @@ pub(super) const LOWERINGS: Family = &[
     }),
 ];
 
-/// The input and the attributes of a pooling op.
+/// The attributes of a pooling op.
 struct Pooling {
-    x: Value,
     layout: Layout,
     window: Window,
     sizes: Vec<i32>,
 }
 
 impl Pooling {
-    fn of(node: &Node, b: &Builder, spatial_rank: usize) -> Result<Self> {
-        // MaxPoolV2 has as operands what the others have as attributes.
-        let (x, sizes, strides) = if let [x, sizes, strides] = *node.operands {
-            let sizes = constant_list(b, sizes, "ksize")?;
-            (x, sizes, constant_list(b, strides, "strides")?)
-        } else {
-            let [x] = node.inputs()?;
-            (x, node.attr("ksize")?, node.attr("strides")?)
+    /// Also returns the op's `N` tensors.
+    fn of<const N: usize>(
+        node: &Node,
+        b: &Builder,
+        spatial_rank: usize,
+    ) -> Result<(Self, [Value; N])> {
+        // The second versions have as operands what the others have as attributes.
+        let (tensors, sizes, strides) = match node.operands.split_first_chunk() {
+            Some((&tensors, &[sizes, strides])) => (
+                tensors,
+                constant_list(b, sizes, "ksize")?,
+                constant_list(b, strides, "strides")?,
+            ),
+            _ => (node.inputs()?, node.attr("ksize")?, node.attr("strides")?),
         };
 
         let layout = Layout::of(node, spatial_rank)?;
-        Ok(Self {
-            x,
+        let pooling = Self {
             layout,
             window: layout.window_with_strides(node, &strides)?,
             sizes: layout.steps(&sizes, "ksize")?,
-        })
+        };
+        Ok((pooling, tensors))
     }
 }
 
@@ -76,19 +89,21 @@ fn pool(
     spatial_rank: usize,
     recipe: fn(&mut Builder, Value, &Window, &[i32]) -> Result<Value>,
 ) -> Result<Values> {
-    let pooling = Pooling::of(node, b, spatial_rank)?;
-    let x = pooling.layout.to_channels_last(b, pooling.x)?;
+    let (pooling, [x]) = Pooling::of(node, b, spatial_rank)?;
+    let x = pooling.layout.to_channels_last(b, x)?;
     let y = recipe(b, x, &pooling.window, &pooling.sizes)?;
     one(pooling.layout.restore(b, y))
 }
 
 fn max_pool_with_positions(node: &Node, b: &mut Builder) -> Result<Values> {
-    let Pooling {
-        x,
-        layout,
-        window,
-        sizes,
-    } = Pooling::of(node, b, 2)?;
+    let (
+        Pooling {
+            layout,
+            window,
+            sizes,
+        },
+        [x],
+    ) = Pooling::of(node, b, 2)?;
     ensure!(
         !window.has_margins() && !layout.has_channels_first,
         "only the layout NHWC is supported, without explicit_paddings"
@@ -99,6 +114,90 @@ fn max_pool_with_positions(node: &Node, b: &mut Builder) -> Result<Values> {
     let maxima = max_pool(b, x, &window, &sizes)?;
     let positions = positions_of_maxima(b, x, maxima, &window, &sizes, counts_batch)?;
     Ok(smallvec![maxima, b.cast(positions, index_type)?])
+}
+
+/// Each gradient goes to the first of its window's largest entries.
+fn max_gradient(node: &Node, b: &mut Builder) -> Result<Values> {
+    let (
+        Pooling {
+            layout,
+            window,
+            sizes,
+        },
+        [x, _, gradients],
+    ) = Pooling::of(node, b, 2)?;
+    let x = layout.to_channels_last(b, x)?;
+    let gradients = layout.to_channels_last(b, gradients)?;
+
+    let maxima = max_pool(b, x, &window, &sizes)?;
+    let positions = positions_of_maxima(b, x, maxima, &window, &sizes, true)?;
+    let sums = unpool(b, x, positions, gradients)?;
+    one(layout.restore(b, sums))
+}
+
+fn gradient_at_positions(node: &Node, b: &mut Builder) -> Result<Values> {
+    node.ignore(&["ksize", "strides", "padding"]);
+    let [x, gradients, positions] = node.inputs()?;
+    let dims = b.dims(x)?;
+    let [_, sample @ ..] = &dims[..] else {
+        bail!("the input needs rank 4")
+    };
+
+    let mut positions = narrow_indices(b, positions)?;
+    if !node.attr_or("include_batch_in_index", false)? {
+        let samples = b.positions(x, 0)?;
+        let samples = b.align_left(samples, dims.len())?;
+        let size = b.size_of_all(sample)?;
+        positions = b.compute(positions + samples * size)?;
+    }
+
+    let count = b.size_of_all(&dims)?;
+    let positions = b.checked_index(positions, count)?;
+    one(unpool(b, x, positions, gradients))
+}
+
+/// In a volume, TensorFlow gives the whole gradient to every entry that is close to its window's largest.
+fn max_gradient_of_volume(node: &Node, b: &mut Builder) -> Result<Values> {
+    const CLOSE: f64 = 1e-5;
+    let (
+        Pooling {
+            layout,
+            window,
+            sizes,
+        },
+        [x, maxima, gradients],
+    ) = Pooling::of(node, b, 3)?;
+    let shape = b.shape(x)?;
+    let extent = layout.extent(b, shape)?;
+
+    let mut for_all_taps = |y: Value| {
+        let y = layout.to_channels_last(b, y)?;
+        b.expand_dims(y, 4)
+    };
+    let (maxima, gradients) = (for_all_taps(maxima)?, for_all_taps(gradients)?);
+    let x = layout.to_channels_last(b, x)?;
+    let patches = window.patches(b, x, &sizes, None)?;
+
+    let shares = b.compute(select(less(abs(patches - maxima), CLOSE), gradients, 0))?;
+    let sums = window.spread(b, shares, &extent, &sizes)?;
+    one(layout.restore(b, sums))
+}
+
+fn average_gradient(node: &Node, b: &mut Builder, spatial_rank: usize) -> Result<Values> {
+    let (
+        Pooling {
+            layout,
+            window,
+            sizes,
+        },
+        [shape, gradients],
+    ) = Pooling::of(node, b, spatial_rank)?;
+    let shape = index_vector(b, shape)?;
+    let extent = layout.extent(b, shape)?;
+
+    let gradients = layout.to_channels_last(b, gradients)?;
+    let sums = average_pool_gradient(b, gradients, &window, &extent, &sizes)?;
+    one(layout.restore(b, sums))
 }
 
 /// The morphological dilation: the largest sum of a tap and its weight.

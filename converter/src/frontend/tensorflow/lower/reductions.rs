@@ -9,7 +9,7 @@ use crate::build::formula::*;
 use crate::build::recipes::elementary::is_finite;
 use crate::build::recipes::operands::{constant_integer, gather_in_rows, index_scalar};
 use crate::build::recipes::scans::Scan;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::ir::{Value, Values};
 
 pub(super) const LOWERINGS: Family = &[
@@ -43,6 +43,7 @@ pub(super) const LOWERINGS: Family = &[
         position(node, b, |index_type| Op::ArgMin { index_type })
     }),
     (&["TopK", "TopKV2"], top_k),
+    (&["ApproxTopK"], approximate_top_k),
     (&["NthElement"], nth_element),
     (&["InTopK", "InTopKV2"], in_top_k),
     (&["Cumsum"], |node, b| {
@@ -129,6 +130,33 @@ fn top_k(node: &Node, b: &mut Builder) -> Result<Values> {
 
     let top = b.emit_all(Op::TopKV2, &[x, k])?;
     Ok(smallvec![top[0], b.cast(top[1], index_type)?])
+}
+
+/// The exact answer meets every target for the recall, and is what XLA gives on a CPU.
+fn approximate_top_k(node: &Node, b: &mut Builder) -> Result<Values> {
+    node.ignore(&["recall_target", "reduction_input_size_override"]);
+    ensure!(
+        node.attr_or("aggregate_to_topk", true)?,
+        "aggregate_to_topk = false is not supported, as it leaves the number of results to the device"
+    );
+    let [x] = node.inputs()?;
+    let k = b.int(node.attr::<i32>("k")?.into());
+    let axis = b.axis(x, node.attr_or("reduction_dimension", -1)?)?;
+    let last = b.axis(x, -1)?;
+    let sign = if node.attr_or("is_max_k", true)? {
+        1
+    } else {
+        -1
+    };
+
+    let x = b.move_axis(x, axis, last)?;
+    let keys = b.mul(x, sign)?;
+    let top = b.emit_all(Op::TopKV2, &[keys, k])?;
+    let values = b.mul(top[0], sign)?;
+    Ok(smallvec![
+        b.move_axis(values, last, axis)?,
+        b.move_axis(top[1], last, axis)?
+    ])
 }
 
 fn nth_element(node: &Node, b: &mut Builder) -> Result<Values> {

@@ -7,7 +7,7 @@ use super::{Family, Node, one};
 use crate::build::Builder;
 use crate::build::formula::*;
 use crate::build::recipes::operands::{index_scalar, narrow_indices};
-use crate::build::recipes::segments::Segments;
+use crate::build::recipes::segments::{Segments, count_ids};
 use crate::error::{Result, bail};
 use crate::ir::{Value, Values};
 
@@ -52,6 +52,15 @@ pub(super) const LOWERINGS: Family = &[
         &["SparseSegmentSqrtN", "SparseSegmentSqrtNWithNumSegments"],
         |node, b| one(chosen_rows(node, b)?.reduce_by_size(b, SUM, over_root)),
     ),
+    (&["SparseSegmentSumGrad"], |node, b| {
+        chosen_rows_gradient(node, b, |sum, _| sum.into())
+    }),
+    (&["SparseSegmentMeanGrad"], |node, b| {
+        chosen_rows_gradient(node, b, mean)
+    }),
+    (&["SparseSegmentSqrtNGrad"], |node, b| {
+        chosen_rows_gradient(node, b, over_root)
+    }),
     (&["Bincount", "DenseBincount"], bincount),
     (&["HistogramFixedWidth"], histogram),
     (&["SparseTensorDenseMatMul"], sparse_product),
@@ -85,8 +94,43 @@ fn chosen_rows(node: &Node, b: &mut Builder) -> Result<Segments> {
     Segments::new(b, rows, ids, count.first().copied())
 }
 
+/// Each chosen row gets the gradient of its segment, which is scaled as the segment's sum was.
+fn chosen_rows_gradient(
+    node: &Node,
+    b: &mut Builder,
+    scale: fn(Value, Value) -> Formula,
+) -> Result<Values> {
+    let [gradients, chosen, ids, height] = node.inputs()?;
+    let ids = narrow_indices(b, ids)?;
+    let count = b.size_on(gradients, 0)?;
+    let sizes = count_ids(b, ids, count)?;
+    let sizes = b.cast(sizes, b.dtype(gradients)?)?;
+    let sizes = b.align_left(sizes, b.rank(gradients)?)?;
+
+    let scaled = b.compute(scale(gradients, sizes))?;
+    let rows = b.gather(scaled, ids, 0)?;
+    one(Segments::new(b, rows, chosen, Some(height))?.reduce(b, SUM))
+}
+
 fn bincount(node: &Node, b: &mut Builder) -> Result<Values> {
-    let [values, bins, mut weights] = node.inputs()?;
+    let [values, bins, weights] = node.inputs()?;
+
+    // DenseBincount counts each row of a matrix apart.
+    let mut rows = None;
+    if node.op() == "DenseBincount" && b.rank(values)? == 2 {
+        let ids = b.positions(values, 0)?;
+        rows = Some([b.expand_dims(ids, 1)?, b.size_on(values, 0)?]);
+    }
+    one(count_in_rows(node, b, [values, bins, weights], rows))
+}
+
+/// `rows` has the row of each value and the number of rows, if each is to have bins of its own.
+pub(super) fn count_in_rows(
+    node: &Node,
+    b: &mut Builder,
+    [values, bins, mut weights]: [Value; 3],
+    rows: Option<[Value; 2]>,
+) -> Result<Value> {
     let dtype = b.dtype(weights)?;
     let is_binary = node.attr_or("binary_output", false)?;
 
@@ -97,13 +141,11 @@ fn bincount(node: &Node, b: &mut Builder) -> Result<Values> {
     let limit = b.int(i32::MAX.into());
     let mut ids = Formula::from(b.checked_index(capped, limit)?);
 
-    // DenseBincount counts each row of a matrix apart, so each row gets bins of its own.
     let bins = index_scalar(b, bins)?;
     let mut shape = vec![bins];
-    if node.op() == "DenseBincount" && b.rank(values)? == 2 {
-        let rows = b.positions(values, 0)?;
-        ids = ids + b.expand_dims(rows, 1)? * bins;
-        shape.insert(0, b.size_on(values, 0)?);
+    if let Some([row, count]) = rows {
+        ids = ids + row * bins;
+        shape.insert(0, count);
     }
     let ids = b.compute(select(is_counted, ids, -1))?;
     let shape = b.vector(&shape)?;
@@ -118,7 +160,7 @@ fn bincount(node: &Node, b: &mut Builder) -> Result<Values> {
     }
 
     let totals = b.cast(totals, dtype)?;
-    b.emit_all(Op::Reshape, &[totals, shape])
+    b.emit(Op::Reshape, &[totals, shape])
 }
 
 /// Each entry of the sparse matrix scales a row of the dense one, and adds that to a row of the result.

@@ -2,8 +2,9 @@
 
 use super::Family;
 use crate::build::Builder;
+use crate::build::formula::{abs, exp};
 use crate::build::recipes::elementary::{acos, acosh, asin, asinh, atan, atanh, cosh, sinh, tan};
-use crate::build::recipes::special::{digamma, erf, erfc, lgamma};
+use crate::build::recipes::special::{bessel_i0e, bessel_i1e, digamma, erf, erfc, lgamma};
 
 pub(super) const LOWERINGS: Family = &[
     (&["Tan"], formula!(|x| tan(x))),
@@ -18,6 +19,10 @@ pub(super) const LOWERINGS: Family = &[
     (&["Atanh"], formula!(|x| atanh(x))),
     (&["Erf"], formula!(|x| erf(x))),
     (&["Erfc"], formula!(|x| erfc(x))),
+    (&["BesselI0e"], formula!(|x| bessel_i0e(x))),
+    (&["BesselI1e"], formula!(|x| bessel_i1e(x))),
+    (&["BesselI0"], formula!(|x| bessel_i0e(x) * exp(abs(x)))),
+    (&["BesselI1"], formula!(|x| bessel_i1e(x) * exp(abs(x)))),
     (&["Lgamma"], recipe!(lgamma(x))),
     (&["Digamma"], recipe!(digamma(x))),
 ];

@@ -129,6 +129,15 @@ impl Layout {
         order
     }
 
+    /// The spatial sizes, as scalars, in a shape of this layout.
+    pub fn extent(self, b: &mut Builder, shape: Value) -> Result<Vec<Value>> {
+        let spatial_axes = &self.order()[1..=self.spatial_rank];
+        spatial_axes
+            .iter()
+            .map(|&axis| b.element(shape, axis as i64))
+            .collect()
+    }
+
     pub fn to_channels_last(self, b: &mut Builder, x: Value) -> Result<Value> {
         b.transpose(x, &self.order())
     }

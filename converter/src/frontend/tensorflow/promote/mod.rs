@@ -78,7 +78,7 @@ fn is_stateful(op: &SourceOp) -> bool {
     variables::handles(op) || arrays::handles(op) || op.is_check()
 }
 
-/// Whether the op changes the cell whose handle is its first operand.
+/// Whether the op changes the cell whose handle is its first operand, and perhaps further ones.
 fn writes_cell(op: &SourceOp) -> bool {
     variables::writes(op) || arrays::writes(op)
 }
@@ -99,20 +99,29 @@ fn cell_of(func: &Function, handle: Value) -> Option<Cell> {
 
 fn written_in(func: &Function, regions: &[RegionId]) -> BTreeSet<Cell> {
     let ops = regions.iter().flat_map(|&region| func.ops_in(region));
-    ops.filter_map(|op| cell_written_by(func, op)).collect()
+    ops.flat_map(|op| cells_written_by(func, op)).collect()
 }
 
-fn cell_written_by(func: &Function, op: OpId) -> Option<Cell> {
-    let tf = func[op].kind.as_tf()?;
+fn cells_written_by(func: &Function, op: OpId) -> Vec<Cell> {
+    let Some(tf) = func[op].kind.as_tf() else {
+        return Vec::new();
+    };
+
     if tf.is_check() {
-        Some(Cell::Checks)
+        vec![Cell::Checks]
     } else if &*tf.name == arrays::GRADIENT {
         // Asking for the gradients grows them to the length of their array.
-        arrays::cell_made_by(func, op)
+        arrays::cell_made_by(func, op).into_iter().collect()
     } else if writes_cell(tf) {
-        cell_of(func, *func[op].operands.first()?)
+        let handles = func[op]
+            .operands
+            .iter()
+            .take(variables::updated_by(tf).unwrap_or(1));
+        handles
+            .filter_map(|&handle| cell_of(func, handle))
+            .collect()
     } else {
-        None
+        Vec::new()
     }
 }
 
@@ -286,8 +295,12 @@ impl<'a> Promoter<'a> {
 
     /// The cell that an op's first operand refers to.
     fn cell(&self, op: OpId) -> Result<Cell> {
+        self.cell_at(op, 0)
+    }
+
+    fn cell_at(&self, op: OpId, position: usize) -> Result<Cell> {
         let source = self.copier.source;
-        if let Some(&handle) = source[op].operands.first()
+        if let Some(&handle) = source[op].operands.get(position)
             && let Some(cell) = cell_of(source, handle)
         {
             return Ok(cell);

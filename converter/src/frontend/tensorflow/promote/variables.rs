@@ -5,6 +5,7 @@ use tflconv_schema::DType;
 
 use super::{Cell, Promoter};
 use crate::error::{Result, bail, ensure};
+use crate::frontend::tensorflow::lower::updated_variables;
 use crate::ir::{Attr, Kind, OpId, ResourceKind, SourceOp, StateOp, Type, Value, Values};
 
 const READERS: [&str; 10] = [
@@ -28,6 +29,15 @@ pub(super) fn writes(op: &SourceOp) -> bool {
             | "AssignSubVariableOp"
             | "ResourceStridedSliceAssign"
     ) || scatter_kind(op).is_some()
+        || updated_by(op).is_some()
+}
+
+/// How many variables an op updates, if it has a lowering that takes their values and gives the new ones.
+pub(super) fn updated_by(op: &SourceOp) -> Option<usize> {
+    match &*op.name {
+        "RngReadAndSkip" | "RngSkip" => Some(1),
+        name => updated_variables(name),
+    }
 }
 
 pub(super) fn handles(op: &SourceOp) -> bool {
@@ -70,6 +80,10 @@ impl Promoter<'_> {
             return self.table_op(cell, op, &operands[1..]);
         }
 
+        if let Some(count) = updated_by(op) {
+            return self.update_variables(id, op, operands, count);
+        }
+
         // The pure ops take the value where these take the handle.
         let mut operands = Values::from(operands);
         operands[0] = self.read(&cell)?;
@@ -80,6 +94,32 @@ impl Promoter<'_> {
         let new = self.write_variable(op, &operands)?;
         self.state.insert(cell, new);
         Ok(smallvec![])
+    }
+
+    /// The op's first results become the new values of its `count` variables, and its own results follow.
+    fn update_variables(
+        &mut self,
+        id: OpId,
+        op: &SourceOp,
+        operands: &[Value],
+        count: usize,
+    ) -> Result<Values> {
+        let mut operands = Values::from(operands);
+        let mut cells = Vec::new();
+        for position in 0..count {
+            let cell = self.cell_at(id, position)?;
+            ensure!(!cells.contains(&cell), "it is given one variable twice");
+            operands[position] = self.read(&cell)?;
+            cells.push(cell);
+        }
+
+        let kind = Kind::tf(SourceOp::new(&op.name, pure_attrs(op)));
+        let types = vec![Type::Unknown; count + self.copier.source[id].results.len()];
+        let results = self.emit(kind, &operands, types);
+        for (cell, &new) in cells.into_iter().zip(&results) {
+            self.state.insert(cell, new);
+        }
+        Ok(results[count..].into())
     }
 
     fn read_variable(&mut self, op: &SourceOp, operands: &[Value]) -> Result<Values> {

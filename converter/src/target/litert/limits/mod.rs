@@ -3,6 +3,7 @@
 //! A rewrite emits other builtins as if they had no limits. The builder brings each of those back here.
 
 mod complex;
+mod doubles;
 mod integers;
 mod quirks;
 mod ranks;

@@ -154,7 +154,7 @@ fn double_precision_arithmetic_is_refused() {
     );
     assert_eq!(
         error.unwrap_err().to_string(),
-        r#"node "e": LiteRT has no EXP for f64, only for f32"#
+        r#"node "e": LiteRT has no EXP for f64, only for f32; --narrow-float64 computes it in f32"#
     );
 }
 

@@ -5,7 +5,7 @@ use tflconv_schema::DType::{
 };
 use tflconv_schema::{Class, Op};
 
-use super::{Call, Outcome, instead, integers};
+use super::{Call, Outcome, doubles, instead, integers};
 use crate::build::Builder;
 use crate::build::formula::clamp;
 use crate::error::{Result, bail};
@@ -74,10 +74,21 @@ pub(super) fn fit_type(b: &mut Builder, call: Call, kernel: &Kernel) -> Outcome 
         return Ok(Some(results));
     }
 
+    if dtype == F64
+        && let Some(results) = doubles::expand(b, call)?
+    {
+        return Ok(Some(results));
+    }
+
     let Some(carrier) = Carrier::of(dtype, call.op, kernel) else {
         let types: Vec<_> = types.iter().map(DType::to_string).collect();
+        let advice = if dtype == F64 {
+            "; --narrow-float64 computes it in f32"
+        } else {
+            ""
+        };
         bail!(
-            "LiteRT has no {} for {dtype}, only for {}",
+            "LiteRT has no {} for {dtype}, only for {}{advice}",
             call.op.name(),
             types.join(", ")
         )

@@ -1,5 +1,6 @@
 //! Chooses the inputs and outputs of each signature.
 
+mod calls;
 mod cut;
 mod inside_loop;
 mod order;
@@ -13,10 +14,11 @@ use tflconv_schema::TensorType;
 
 use super::Importer;
 use super::effects::callees;
-use super::graph::{NodeId, Op, Port};
+use super::graph::{Graph, NodeId, Op, Port};
 use super::names::{abridged, suggestion};
 use super::proto::{SignatureEntry, TensorEntry, TensorInfo};
 use crate::error::{Result, bail, ensure};
+use crate::ir::ResourceKind;
 
 const DEFAULT_KEY: &str = "serving_default";
 
@@ -73,6 +75,37 @@ impl Importer<'_> {
             );
         }
         Ok(signatures)
+    }
+
+    /// The part of the file's graph between a signature's inputs and its outputs.
+    pub(super) fn graph_of(&mut self, signature: &GraphSignature) -> Graph {
+        let (fed, results) = (ports(&signature.inputs), ports(&signature.outputs));
+        if !self.reader.decoder.static_tables.is_empty() {
+            let needed = cut::needed(&self.file.graph, &results, &signature.targets, |port| {
+                fed.contains(&port)
+            });
+            self.fill_tables_early(&needed);
+        }
+        if self.options.inputs.is_empty() {
+            return cut(
+                &self.file.graph,
+                arguments(&fed),
+                &results,
+                &signature.targets,
+            );
+        }
+
+        // The restore and init ops still need the graph as it is.
+        let resources = &self.reader.decoder.resources;
+        let is_variable = |op: &Op| match op {
+            Op::Handle(id) | Op::Reference(id) => {
+                matches!(resources[*id].kind, ResourceKind::Variable { .. })
+            }
+            _ => false,
+        };
+        let mut graph = self.file.graph.clone();
+        cut::silence_cut_off(&mut graph, &fed, &results, is_variable);
+        cut(&graph, arguments(&fed), &results, &signature.targets)
     }
 
     /// Whether the user named inputs or outputs.
@@ -218,6 +251,23 @@ impl Importer<'_> {
             key: DEFAULT_KEY.into(),
             ..GraphSignature::default()
         });
+        // Inlining would add sinks.
+        let is_bare = base.outputs.is_empty() && base.targets.is_empty();
+        let is_inside = !self.names_only_top_level(&base);
+        let mut sinks = Vec::new();
+        if is_bare && (is_inside || self.options.outputs.is_empty()) {
+            sinks = sinks::find(&self.file.graph);
+        }
+        if is_inside {
+            let results = [ports(&base.outputs), sinks.clone()].concat();
+            self.inline_calls(
+                results
+                    .iter()
+                    .map(|port| port.node)
+                    .chain(base.targets.iter().copied()),
+            )?;
+        }
+
         let mut inputs = self.named_tensors("--inputs", &self.options.inputs, &base.inputs)?;
         let mut outputs = self.named_tensors("--outputs", &self.options.outputs, &base.outputs)?;
 
@@ -227,7 +277,7 @@ impl Importer<'_> {
             inside_loop::open_frames(&mut self.file.graph, &ports(&outputs));
         }
         if outputs.is_empty() && base.targets.is_empty() {
-            outputs = self.evident_outputs()?;
+            outputs = self.evident_outputs(&sinks)?;
         }
 
         if inputs.is_empty() {
@@ -252,9 +302,27 @@ impl Importer<'_> {
         })
     }
 
-    fn evident_outputs(&mut self) -> Result<Vec<SignatureTensor>> {
-        let sinks = sinks::find(&self.file.graph).into_iter();
-        let outputs: Vec<_> = sinks.map(|port| self.named_after_node(port)).collect();
+    /// Whether each name in the options is a key of `base`, or a tensor of the top-level graph.
+    fn names_only_top_level(&self, base: &GraphSignature) -> bool {
+        let is_known = |name: &String, tensors: &[SignatureTensor]| {
+            tensors.iter().any(|tensor| tensor.name == *name) || self.file.port(name).is_some()
+        };
+        self.options
+            .inputs
+            .iter()
+            .all(|name| is_known(name, &base.inputs))
+            && self
+                .options
+                .outputs
+                .iter()
+                .all(|name| is_known(name, &base.outputs))
+    }
+
+    fn evident_outputs(&mut self, sinks: &[Port]) -> Result<Vec<SignatureTensor>> {
+        let outputs: Vec<_> = sinks
+            .iter()
+            .map(|&port| self.named_after_node(port))
+            .collect();
         ensure!(
             !outputs.is_empty(),
             "the graph has no signature and no evident output; name some with --outputs"
@@ -297,6 +365,13 @@ impl Importer<'_> {
         if let Some(port) = self.file.port(name) {
             return Ok(port);
         }
+
+        let candidates = self.file.inner_nodes(name);
+        ensure!(
+            candidates.is_empty(),
+            "{name:?} may be {}; give more of its path",
+            abridged(candidates.iter().map(|node| &node.path))
+        );
 
         let nodes = self.file.graph.nodes.values();
         let defined = nodes.filter(|node| !matches!(node.op, Op::Missing));

@@ -1,5 +1,6 @@
 //! The type of an input, which for a tensor in the middle of a graph has to be pieced together.
 
+use smallvec::smallvec;
 use tflconv_schema::{DType, Dim, Shape, TensorType};
 
 use super::SignatureTensor;
@@ -145,6 +146,13 @@ impl Importer<'_> {
         let listed_shape = |key| node.list_attr(key).shape.get(index).and_then(tensor::shape);
         let listed_type = |key| node.list_attr(key).r#type.get(index).copied();
 
+        if let Some((code, shape)) = parsed_feature(&node, index) {
+            return Ok((
+                Some(dtype::from_code(code)?),
+                listed_shape("_output_shapes").or(shape),
+            ));
+        }
+
         let declares_itself =
             node.op.starts_with(b"Placeholder") || node.op.starts_with(b"Variable");
         let (code, shape) = if declares_itself {
@@ -202,6 +210,60 @@ impl Importer<'_> {
             _ => None,
         }
     }
+}
+
+/// The code of the type of a result of a `tf.Example` parser, and its shape.
+///
+/// First come the indices, the values and the shapes of the sparse features, then the dense features, and then the
+/// values and the splits of the ragged ones.
+fn parsed_feature(node: &NodeDef, index: usize) -> Option<(i32, Shape)> {
+    const INT64: i32 = 9;
+    let is_batched = match &node.op[..] {
+        b"ParseSingleExample" => false,
+        b"ParseExample" | b"ParseExampleV2" => true,
+        _ => return None,
+    };
+    let open = Dim::Unknown;
+    let sparse_rank = Dim::Known(1 + i64::from(is_batched));
+    let sparse_types = node.list_attr("sparse_types").r#type;
+
+    let mut results: Vec<(i32, Shape)> = Vec::new();
+    results.extend(
+        sparse_types
+            .iter()
+            .map(|_| (INT64, Some(smallvec![open, sparse_rank]))),
+    );
+    results.extend(
+        sparse_types
+            .iter()
+            .map(|&code| (code, Some(smallvec![open]))),
+    );
+    results.extend(
+        sparse_types
+            .iter()
+            .map(|_| (INT64, Some(smallvec![sparse_rank]))),
+    );
+    for (code, shape) in node
+        .list_attr("Tdense")
+        .r#type
+        .into_iter()
+        .zip(node.list_attr("dense_shapes").shape)
+    {
+        let mut shape = tensor::shape(&shape);
+        if is_batched && let Some(dims) = &mut shape {
+            dims.insert(0, open);
+        }
+        results.push((code, shape));
+    }
+    for key in ["ragged_value_types", "ragged_split_types"] {
+        results.extend(
+            node.list_attr(key)
+                .r#type
+                .into_iter()
+                .map(|code| (code, Some(smallvec![open]))),
+        );
+    }
+    results.into_iter().nth(index)
 }
 
 /// The type of a result by TensorFlow's conventions, for when the node cannot be lowered.

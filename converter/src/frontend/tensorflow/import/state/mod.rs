@@ -11,7 +11,7 @@ use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use self::loader::Loader;
 use super::Importer;
 use super::checkpoint::{self, Checkpoint};
-use super::graph::{Graph, NodeId, Op};
+use super::graph::{Graph, Node, NodeId, Op};
 use super::proto::{AssetFileDef, MetaGraphDef, decode};
 use super::signature::Feeds;
 use crate::error::{Result, bail};
@@ -36,6 +36,22 @@ impl Importer<'_> {
         let resources = &self.reader.decoder.resources;
         module.resources = originals.iter().map(|&id| resources[id].clone()).collect();
         Ok(())
+    }
+
+    /// A static table is filled once, so an op among the `needed` that fills one may as well run at load time.
+    pub(super) fn fill_tables_early(&mut self, needed: &EntitySet<NodeId>) {
+        let graph = &mut self.file.graph;
+        for id in needed.iter() {
+            if initialises_table(graph, id)
+                && let Some(handle) = graph[id].inputs.first()
+                && let Op::Handle(table) = graph[handle.node].op
+                && self.reader.decoder.static_tables.contains(table)
+            {
+                let stand_in = Node::new(&graph[id].name, Op::Inert, []);
+                let filling = std::mem::replace(&mut graph[id], stand_in);
+                self.early_fillings.push(graph.nodes.push(filling));
+            }
+        }
     }
 
     /// Given a Keras 3 layer, `tf.saved_model.save` restores a copy of each variable, while the signatures use
@@ -103,7 +119,7 @@ impl Importer<'_> {
     /// The init op of a SavedModel. For a graph without one, whatever fills a table.
     fn init_ops(&self) -> Result<Vec<NodeId>> {
         if let Some(name) = init_op_name(&self.source.meta) {
-            return Ok(vec![self.named_op("init", name)?]);
+            return Ok([&[self.named_op("init", name)?], &self.early_fillings[..]].concat());
         }
 
         let graph = &self.file.graph;

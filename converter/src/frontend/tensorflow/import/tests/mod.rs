@@ -2,6 +2,7 @@
 
 mod branches;
 mod checkpoints;
+mod cuts;
 mod effects;
 mod files;
 mod loops;
