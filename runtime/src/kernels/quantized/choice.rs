@@ -34,6 +34,9 @@ pub(in crate::kernels) fn choose(
         (Op::Cast { .. }, &[Some(from)], _) => {
             Choice::Kernel(select(op, &[Some(Declared::plain(from.dtype))])?)
         }
+        _ if super::unsigned::fits(op, operands, results) => {
+            Choice::Kernel(super::unsigned::product)
+        }
         _ => match integer_kernel(op, operands, results) {
             Some(prepare) => Choice::Kernel(prepare),
             None => return float_kernel(op, operands, results).map(Choice::InFloats),

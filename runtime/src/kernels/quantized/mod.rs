@@ -6,6 +6,7 @@
 mod choice;
 mod conversion;
 pub(super) mod fixed_point;
+mod unsigned;
 
 use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, Simd};
