@@ -3,13 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tflconv_schema::DType;
 
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::machine::Machine;
 use crate::model::{Model, Signature};
+use crate::platform::{Instant, has_clock};
 use crate::profile::Profile;
 use crate::simd::{InstructionSet, Simd};
 use crate::tensor::{Layout, Tensor, TensorView};
@@ -188,6 +189,13 @@ impl Interpreter {
                 input.name
             );
         }
+
+        let needs_clock = self.timeout.is_some() || machine.timings.is_some();
+        ensure!(
+            has_clock() || !needs_clock,
+            Unsupported,
+            "this platform has no clock"
+        );
 
         workers.revive()?;
         workers.deadline = self

@@ -27,6 +27,7 @@ mod model;
 mod nibbles;
 #[cfg(any(test, feature = "tooling"))]
 pub mod plain;
+mod platform;
 mod profile;
 mod program;
 mod simd;
@@ -48,6 +49,8 @@ pub use interpreter::{Canceller, Interpreter, Options};
 #[cfg(any(test, feature = "tooling"))]
 pub use machine::Observer;
 pub use model::{Model, Signature, TensorInfo};
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+pub use platform::Platform;
 pub use profile::Profile;
 pub use simd::InstructionSet;
 pub use tensor::{Element, Tensor, TensorView};

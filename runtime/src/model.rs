@@ -58,6 +58,20 @@ impl Model {
         &self.0.file()[..self.0.file_size]
     }
 
+    /// The entry of the file's metadata that has this name.
+    pub fn metadata(&self, name: &str) -> Option<&[u8]> {
+        let (_, buffer) = self
+            .0
+            .graph
+            .metadata
+            .iter()
+            .find(|(found, _)| found == name)?;
+        Some(match *buffer {
+            Some(buffer) => &self.0.file()[self.0.buffers[buffer].clone()],
+            None => &[],
+        })
+    }
+
     /// A copy whose program shows every tensor to an observer.
     #[cfg(any(test, feature = "tooling"))]
     pub(crate) fn observed(&self) -> Result<Self> {

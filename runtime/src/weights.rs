@@ -40,6 +40,7 @@ impl Bytes {
 
     /// Lets the system take back the pages of `part`, if that is a large part of a mapped file.
     #[allow(unsafe_code, reason = "advises on a mapped file")]
+    #[cfg_attr(not(unix), allow(unused_variables, reason = "only Unix takes advice"))]
     fn page_out(&self, part: &[u8]) {
         #[cfg(unix)]
         if let Self::Mapped(map) = self

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Instant;
 
 use crate::error::{Result, ensure};
+use crate::platform::Instant;
 #[cfg(feature = "threads")]
 use crate::threads::Threads;
 

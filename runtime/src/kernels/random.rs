@@ -1,14 +1,13 @@
 //! Random numbers from Philox 4x32-10, so that a seeded operator gives the numbers that LiteRT
 //! gives.
 
-use std::hash::{BuildHasher, RandomState};
-
 use tflconv_schema::Op;
 
 use super::number::store_integer;
 use super::{Kernel, Node};
 use crate::buffer::cast_mut;
 use crate::error::{Result, ensure};
+use crate::platform::entropy;
 
 /// An operator's stream. Its position is the operator's state, which outlives this kernel.
 #[derive(Clone, Copy)]
@@ -20,10 +19,9 @@ pub(super) struct Philox {
 impl Philox {
     fn new(op: &Op) -> Self {
         match op.seeds().expect("a random operator has seeds") {
-            // The standard library's hasher is seeded by the system, and differs each time.
             [0, 0] => Self {
-                key: RandomState::new().hash_one(0),
-                stream: RandomState::new().hash_one(1),
+                key: entropy(),
+                stream: entropy(),
             },
             [seed, seed2] => Self {
                 key: seed as u64,

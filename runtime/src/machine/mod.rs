@@ -6,7 +6,7 @@ mod memory;
 mod pool;
 mod resources;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use memory::{Loan, Memory};
 
@@ -15,6 +15,7 @@ use crate::error::{Result, ensure};
 use crate::kernels::Kernel;
 use crate::kernels::elementwise::Function;
 use crate::model::Loaded;
+use crate::platform::Instant;
 use crate::program::{Action, Entry, Move, Step, Storage, ValueId};
 use crate::simd::Simd;
 use crate::strings::Strings;

@@ -3,6 +3,8 @@
 
 #[cfg(target_arch = "aarch64")]
 use std::arch::aarch64::*;
+#[cfg(target_feature = "simd128")]
+use std::arch::wasm32::*;
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
 
@@ -83,7 +85,8 @@ macro_rules! dots {
                         fn enabled<Op: DotOp>(dot: $name, op: Op) -> Op::Output {
                             op.eval(dot)
                         }
-                        unsafe { enabled(dot, op) }
+                        #[allow(unused_unsafe, reason = "in WebAssembly, any feature is safe to call")]
+unsafe { enabled(dot, op) }
                     }
                 )*}
             }
@@ -183,6 +186,10 @@ dots! {
     #[cfg(target_arch = "aarch64")] NeonDot(isa::ArmNeonIsa) with "neon,dotprod": Signed, int32x4_t = [i32; 4];
     |bytes| vreinterpretq_s32_s8(vld1q_s8(bytes)),
     |sums, word, weights| signed_dot(sums, vdupq_n_s32(word), weights);
+
+    #[cfg(target_feature = "simd128")] Simd128(isa::Wasm32Isa) with "simd128": Pair, v128 = [i32; 4];
+    |bytes| i16x8_load_extend_i8x8(bytes),
+    |sums, word, weights| i32x4_add(sums, i32x4_dot_i16x8(i32x4_splat(word), weights));
 }
 
 /// Its intrinsic is not stable.
@@ -243,7 +250,16 @@ impl Dots {
                 has_dot.then_some(Self::NeonDot(NeonDot(isa))),
             ]
         };
-        #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+        #[cfg(target_feature = "simd128")]
+        let all = {
+            let Simd::Simd128(isa) = simd;
+            [Some(Self::Simd128(Simd128(isa)))]
+        };
+        #[cfg(not(any(
+            target_arch = "x86_64",
+            target_arch = "aarch64",
+            target_feature = "simd128"
+        )))]
         let all = [None];
         all.into_iter().flatten()
     }

@@ -30,12 +30,20 @@ pub enum InstructionSet {
     Avx2,
     /// x86-64's 512-bit vectors.
     Avx512,
+    /// WebAssembly's 128-bit vectors, in a build with the target feature `simd128`.
+    Simd128,
 }
 
 impl InstructionSet {
     /// Those that this CPU has, the fastest last.
     pub fn available() -> impl Iterator<Item = Self> {
-        let all = [Self::Plain, Self::Neon, Self::Avx2, Self::Avx512];
+        let all = [
+            Self::Plain,
+            Self::Neon,
+            Self::Avx2,
+            Self::Avx512,
+            Self::Simd128,
+        ];
         all.into_iter()
             .filter(|&set| set == Self::Plain || Simd::new(set).is_some())
     }
@@ -50,8 +58,14 @@ pub(crate) enum Simd {
     Avx512(isa::Avx512Isa),
     #[cfg(target_arch = "aarch64")]
     Neon(isa::ArmNeonIsa),
+    #[cfg(target_feature = "simd128")]
+    Simd128(isa::Wasm32Isa),
     /// Never made: it lets the vector kernels compile on other targets.
-    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    #[cfg(not(any(
+        target_arch = "x86_64",
+        target_arch = "aarch64",
+        target_feature = "simd128"
+    )))]
     #[allow(dead_code, reason = "see above")]
     Emulated(isa::GenericIsa),
 }
@@ -65,6 +79,8 @@ impl Simd {
             InstructionSet::Avx512 => isa::Avx512Isa::new().map(Self::Avx512),
             #[cfg(target_arch = "aarch64")]
             InstructionSet::Neon => isa::ArmNeonIsa::new().map(Self::Neon),
+            #[cfg(target_feature = "simd128")]
+            InstructionSet::Simd128 => isa::Wasm32Isa::new().map(Self::Simd128),
             _ => None,
         }
     }
@@ -119,7 +135,13 @@ impl Simd {
             Self::Avx512(isa) => unsafe { avx512(isa, op) },
             #[cfg(target_arch = "aarch64")]
             Self::Neon(isa) => outlined(isa, op),
-            #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+            #[cfg(target_feature = "simd128")]
+            Self::Simd128(isa) => outlined(isa, op),
+            #[cfg(not(any(
+                target_arch = "x86_64",
+                target_arch = "aarch64",
+                target_feature = "simd128"
+            )))]
             Self::Emulated(isa) => outlined(isa, op),
         }
     }

@@ -1,6 +1,8 @@
 //! Loads and stores that may be shorter than a vector.
 
-use rten_simd::ops::{BitOps, NumOps};
+use rten_simd::ops::BitOps;
+#[cfg(not(target_feature = "simd128"))]
+use rten_simd::ops::NumOps;
 use rten_simd::{Isa, Simd};
 
 /// The floats in the widest vector.
@@ -39,8 +41,21 @@ pub(crate) fn store_part<I: Isa>(isa: I, vector: I::F32, target: &mut [f32]) {
 /// Keeps a NaN: where one operand is NaN, x86 gives the second, and Arm gives NaN.
 #[inline(always)]
 pub(crate) fn clamp<I: Isa>(isa: I, vector: I::F32, [low, high]: [I::F32; 2]) -> I::F32 {
-    let f = isa.f32();
-    f.min(high, f.max(low, vector))
+    // WebAssembly's usual extremes take eight instructions each on x86, and these take one.
+    #[cfg(target_feature = "simd128")]
+    {
+        use std::arch::wasm32::{f32x4, f32x4_extract_lane as lane, f32x4_pmax, f32x4_pmin};
+
+        let [vector, low, high] = [vector, low, high].map(|lanes| {
+            let lanes = lanes.to_array();
+            f32x4(lanes[0], lanes[1], lanes[2], lanes[3])
+        });
+        let y = f32x4_pmin(f32x4_pmax(vector, low), high);
+        isa.f32()
+            .load(&[lane::<0>(y), lane::<1>(y), lane::<2>(y), lane::<3>(y)])
+    }
+    #[cfg(not(target_feature = "simd128"))]
+    isa.f32().min(high, isa.f32().max(low, vector))
 }
 
 /// The sum of all lanes, by halving, which is a few shuffles rather than a chain of additions.

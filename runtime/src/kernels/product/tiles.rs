@@ -14,10 +14,11 @@ use crate::simd::{MOST_LANES, Simd, clamp, load_part, unroll};
 
 pub(super) const TILE_ROWS: usize = 6;
 
-/// The most vectors across a panel for which the sums of a tile fit the registers. AVX2 has 16, the
-/// others 32.
+/// The most vectors across a panel for which the sums of a tile fit the registers. AVX2 has 16, and
+/// so has the x86 that WebAssembly may run on. The others have 32.
 pub(super) fn widest_panel(lanes: usize, rows: usize) -> usize {
-    if rows > 2 && lanes == 8 { 2 } else { 4 }
+    let has_few_registers = lanes == 8 || cfg!(target_family = "wasm");
+    if rows > 2 && has_few_registers { 2 } else { 4 }
 }
 
 /// The left factor. A row is made of segments, so that it can be the window of a convolution.
