@@ -24,6 +24,7 @@ pub use error::Error;
 pub use export::write_atomically;
 pub use frontend::is_onnx;
 pub use frontend::onnx::supported_onnx_ops;
+pub use frontend::stablehlo::supported_stablehlo_ops;
 pub use frontend::tensorflow::lower::supported_ops;
 pub use inspect::{Presentation, inspect};
 pub use options::{EndType, Options, Progress, Quantization, Release, Sample, Target};

@@ -11,4 +11,5 @@ FAMILIES = (
     "state",
     "applications",
     "training",
+    "xla",
 )

@@ -288,6 +288,32 @@ fn the_converter_survives_damaged_onnx_models() {
 }
 
 #[test]
+fn the_converter_survives_damaged_stablehlo() {
+    let families = [
+        "jax_elements",
+        "jax_indexing",
+        "jax_layers",
+        "jax_programs",
+        "jax_older",
+    ]
+    .map(case::read);
+
+    check(|folder, rng| {
+        let family = rng.choice(&families).unwrap();
+        let case = rng.choice(family).unwrap();
+        let (_, graph) = rng.choice(&case.graphs).unwrap();
+
+        let mut graph = graph.clone();
+        for _ in 0..rng.usize(1..=3) {
+            graph = mutate::stablehlo::mutate(&graph, rng).unwrap_or(graph);
+        }
+        let copy = folder.join("model.pbtxt");
+        fs::write(&copy, graph).unwrap();
+        convert(&copy, folder, rng)
+    });
+}
+
+#[test]
 fn the_converter_survives_damaged_tflite_files() {
     let files = tflite_files();
     check(|folder, rng| {

@@ -1,7 +1,7 @@
-//! Every supported op gives the values of TensorFlow or of ONNX Runtime, with known and with open sizes.
+//! Every supported op gives the values of TensorFlow, ONNX Runtime or JAX, with known and with open sizes.
 //!
-//! `scripts/record_operators.py` and `scripts/record_onnx.py` write the files beside this one.
-//! `OPERATORS=Conv2D` or `OPERATORS=onnx.Conv` picks cases by prefix.
+//! `record_operators.py`, `record_onnx.py` and `record_jax.py` in `scripts/` write the files beside this one.
+//! `OPERATORS=Conv2D`, `OPERATORS=onnx.Conv` or `OPERATORS=jax.layers` picks cases by prefix.
 
 mod case;
 mod compare;
@@ -36,12 +36,18 @@ families!(
     state,
     applications,
     training,
+    xla,
     onnx_tensors,
     onnx_layers,
     onnx_programs,
     onnx_layouts,
     onnx_fused,
-    onnx_quantized
+    onnx_quantized,
+    jax_elements,
+    jax_indexing,
+    jax_layers,
+    jax_programs,
+    jax_older
 );
 
 #[test]
@@ -52,6 +58,11 @@ fn every_tensorflow_op_has_values() {
 #[test]
 fn every_onnx_op_has_values() {
     assert_covered(tflconv_converter::supported_onnx_ops(), true);
+}
+
+#[test]
+fn every_stablehlo_op_has_values() {
+    assert_covered(tflconv_converter::supported_stablehlo_ops(), false);
 }
 
 fn assert_covered(groups: impl Iterator<Item = (&'static str, Vec<&'static str>)>, is_onnx: bool) {
@@ -69,7 +80,7 @@ fn assert_covered(groups: impl Iterator<Item = (&'static str, Vec<&'static str>)
     }
     assert!(
         missing.is_empty(),
-        "{missing:?} need a case in scripts/operator_cases or scripts/onnx_cases; see CONTRIBUTING.md"
+        "{missing:?} need a case in scripts/operator_cases, scripts/onnx_cases or scripts/jax_cases; see CONTRIBUTING.md"
     );
 }
 

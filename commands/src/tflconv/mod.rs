@@ -68,8 +68,11 @@ fn list_of_ops() -> String {
     let tensorflow = tflconv_converter::supported_ops().map(|group| ("TensorFlow", group));
     let onnx = tflconv_converter::supported_onnx_ops().map(|group| ("ONNX", group));
 
+    let stablehlo = tflconv_converter::supported_stablehlo_ops().map(|group| ("StableHLO", group));
+
     tensorflow
         .chain(onnx)
+        .chain(stablehlo)
         .map(|(format, (title, names))| format!("{format}: {title}\n  {}\n", names.join("\n  ")))
         .collect()
 }

@@ -108,6 +108,7 @@ impl Lowerer<'_> {
             _ if depends_on_refused => Err(earlier_error),
             (_, Some(source)) => self
                 .node(b, source, &operands, op.results.len())
+                .and_then(|results| as_declared(r, b, op, results))
                 .map_err(|error| Some(error.within(&source.name))),
 
             (Kind::State(StateOp::Lookup, table), _) => match operands[..] {
@@ -163,6 +164,37 @@ impl Lowerer<'_> {
         }
         refuse(b, error, operands, op.results.len())
     }
+}
+
+/// StableHLO declares the exact type of each result, which may tell sizes that the shape rules cannot.
+fn as_declared(r: &Rebuilder, b: &mut Builder, op: &OpData, mut results: Values) -> Result<Values> {
+    let Kind::StableHlo(_) = op.kind else {
+        return Ok(results);
+    };
+
+    for (&old, new) in op.results.iter().zip(&mut results) {
+        let Some(declared) = r.old[old].ty.tensor() else {
+            continue;
+        };
+        let found = b.ty(*new)?;
+        ensure!(
+            found.dtype == declared.dtype && found.may_have_shape_of(declared),
+            "it gives {}, but the module has {declared}",
+            b[*new].ty.without_symbols()
+        );
+
+        let own = b.dims(*new)?;
+        let mut dims = own.clone();
+        for (dim, known) in dims.iter_mut().zip(declared.shape.iter().flatten()) {
+            if known.known().is_some() {
+                *dim = *known;
+            }
+        }
+        if dims != own {
+            *new = b.reshape_to(*new, &dims)?;
+        }
+    }
+    Ok(results)
 }
 
 /// Emits an op that needs no lowering. It may come from a file, whose declarations have to be checked.

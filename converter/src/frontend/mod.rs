@@ -7,6 +7,7 @@
 #[macro_use]
 mod rows;
 
+mod buffers;
 mod channels;
 mod cut;
 mod doubles;
@@ -17,6 +18,7 @@ mod node;
 pub(crate) mod onnx;
 mod ranks;
 mod refusals;
+pub(crate) mod stablehlo;
 pub(crate) mod tensorflow;
 pub(crate) mod tflite;
 
@@ -30,6 +32,7 @@ use crate::error::{Error, Result};
 use crate::ir::Module;
 use crate::passes::constant_variables::freeze_unchanged;
 use crate::passes::dedup_signatures::dedup_signatures;
+use crate::passes::loops::has_loops;
 
 pub(crate) use ends::possible_cuts;
 
@@ -87,6 +90,7 @@ impl Format {
 
     /// Lowers what [`Format::read`] gave, and fails on all that is refused.
     pub fn lower_or_refuse(self, module: &mut Module, cx: &mut Context) -> Result<()> {
+        let has_stablehlo = module.functions.values().any(stablehlo::is_in);
         let advice = self.lower(module, cx)?;
         refusals::report_refusals(module)
             .map_err(|error| Error::new(format!("{error}{advice}")))?;
@@ -97,6 +101,9 @@ impl Format {
         }
         if self == Self::Tflite && cx.options.optimize {
             cx.try_on_each("lower", module, |_| true, tflite::recover_lists)?;
+        }
+        if has_stablehlo {
+            cx.try_on_each("lower", module, has_loops, stablehlo::recover_scans)?;
         }
         channels::move_channels_last(module, &cx.options.channels_last)?;
         dedup_signatures(module);

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use tflconv_schema::{DType, Shape};
 
 use crate::error::{Error, Result, bail, ensure};
-use crate::ir::{Attr, Constant, SourceOp, Value};
+use crate::ir::{Attr, Constant, Lambda, SourceOp, Value};
 
 /// The attribute that holds the version of an op's meaning, in formats that have one.
 pub(crate) const OPSET: &str = "_opset";
@@ -164,6 +164,8 @@ from_attr! {
     i32: Attr::Int(value) => (*value).try_into().ok();
     f32: Attr::Float(value) => Some(*value);
     DType: Attr::Type(dtype) => Some(*dtype);
+    &'a Lambda: Attr::Lambda(lambda) => Some(lambda);
+    &'a [u8]: Attr::Text(bytes) => Some(&bytes[..]);
     Constant: Attr::Tensor(tensor) => Some(tensor.clone());
     Shape: Attr::Shape(shape) => Some((**shape).clone());
     &'a str: Attr::Text(text) => str::from_utf8(text).ok();

@@ -157,7 +157,7 @@ impl<'a> View<'a> {
 
     pub fn op_name(self, op: OpId) -> String {
         match &self.func[op].kind {
-            Kind::Tf(op) | Kind::Onnx(op) => op.name.to_string(),
+            Kind::Tf(op) | Kind::Onnx(op) | Kind::StableHlo(op) => op.name.to_string(),
             Kind::Tfl(op) | Kind::Quantized(op) => op.name().into(),
             Kind::Opaque(op) => op.name(),
             Kind::While if self.is_file() => "WHILE".into(),

@@ -12,6 +12,7 @@ use crate::Error;
 pub(crate) enum Kind {
     Tf(Arc<SourceOp>),
     Onnx(Arc<SourceOp>),
+    StableHlo(Arc<SourceOp>),
     /// A builtin other than control flow.
     Tfl(Op),
     /// A builtin that reads or gives quantized tensors, or converts stored weights. The element types of its
@@ -124,7 +125,7 @@ impl Kind {
     /// The op of a source format, whichever that is.
     pub fn as_source(&self) -> Option<&SourceOp> {
         match self {
-            Self::Tf(op) | Self::Onnx(op) => Some(op),
+            Self::Tf(op) | Self::Onnx(op) | Self::StableHlo(op) => Some(op),
             _ => None,
         }
     }
@@ -171,7 +172,7 @@ impl Kind {
     /// Whether the op itself, leaving aside its regions and callees, changes state.
     pub fn has_effect(&self) -> bool {
         match self {
-            Self::Tf(op) | Self::Onnx(op) => op.has_effect,
+            Self::Tf(op) | Self::Onnx(op) | Self::StableHlo(op) => op.has_effect,
             Self::Tfl(op) | Self::Quantized(op) => matches!(
                 op,
                 Op::AssignVariable | Op::HashtableImport | Op::CallOnce { .. }

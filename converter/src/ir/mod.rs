@@ -33,7 +33,7 @@ pub(crate) use module::{
     Module, Resource, ResourceId, ResourceKind, Signature, SourceQuantization,
 };
 pub(crate) use sizes::{Size, VisibleSizes};
-pub(crate) use source::{Attr, SourceOp};
+pub(crate) use source::{Attr, Lambda, SourceOp};
 pub(crate) use types::{ListType, Type};
 pub(crate) use value_set::ValueSet;
 pub(crate) use verify::{verify, verify_structure};

@@ -1,9 +1,11 @@
 //! An op of a source format: a name and attributes, which only its lowering interprets.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use tflconv_schema::{DType, Shape};
 
-use super::{Constant, Name};
+use super::{Constant, Function, Name};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct SourceOp {
@@ -25,8 +27,25 @@ pub(crate) enum Attr {
     Tensor(Constant),
     Function(Name),
     List(Vec<Attr>),
+    Lambda(Lambda),
     /// A value that the IR cannot hold, described for the message of any lowering that needs it.
     Opaque(Name),
+}
+
+/// A function that an op applies to elements, such as the comparison of a sort. It reads nothing from outside.
+#[derive(Clone, Debug)]
+pub(crate) struct Lambda(pub Arc<Function>);
+
+impl Lambda {
+    pub fn new(func: Function) -> Self {
+        Self(Arc::new(func))
+    }
+}
+
+impl PartialEq for Lambda {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
 }
 
 impl SourceOp {
@@ -53,6 +72,23 @@ impl SourceOp {
     /// Whether this is one of the author's checks, which fail the run.
     pub fn is_check(&self) -> bool {
         matches!(&*self.name, "Assert" | "CheckNumerics" | "CheckNumericsV2")
+    }
+
+    /// The functions that one of TensorFlow's `Xla` ops names for its lambdas.
+    pub fn lambda_names(&self) -> impl Iterator<Item = &Name> {
+        const KEYS: [&str; 6] = [
+            "comparator",
+            "computation",
+            "reducer",
+            "scatter",
+            "select",
+            "update_computation",
+        ];
+        let is_xla = self.name.starts_with("Xla");
+        self.attrs.iter().filter_map(move |(key, attr)| match attr {
+            Attr::Function(name) if is_xla && KEYS.contains(&&**key) => Some(name),
+            _ => None,
+        })
     }
 
     pub fn attr(&self, name: &str) -> Option<&Attr> {

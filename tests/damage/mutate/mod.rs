@@ -2,6 +2,7 @@
 
 pub mod checkpoint;
 pub mod protobuf;
+pub mod stablehlo;
 pub mod text;
 pub mod tflite;
 

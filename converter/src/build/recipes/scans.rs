@@ -6,8 +6,8 @@ use tflconv_schema::{DType, Op};
 
 use super::elementary::log_add_exp;
 use super::operands::gather_in_rows;
-use crate::build::Builder;
 use crate::build::formula::*;
+use crate::build::{Builder, Operand};
 use crate::error::Result;
 use crate::ir::{Value, Values};
 
@@ -36,6 +36,17 @@ impl Scan {
         neutral: f64,
         combine: fn(Value, Value) -> Formula,
     ) -> Result<Value> {
+        self.run_with(b, x, neutral, |b, x, y| b.compute(combine(x, y)))
+    }
+
+    /// As [`Scan::run`], for a `combine` that is no formula, and a `neutral` that may be a scalar.
+    pub fn run_with(
+        self,
+        b: &mut Builder,
+        x: Value,
+        neutral: impl Into<Operand>,
+        combine: impl Fn(&mut Builder, Value, Value) -> Result<Value>,
+    ) -> Result<Value> {
         let size = b.size_on(x, self.axis as i64)?;
         let neutrals = b.full_like(x, neutral)?;
         let positions = b.iota(size)?;
@@ -54,7 +65,7 @@ impl Scan {
         let round = |b: &mut Builder, state: &[Value]| {
             let (totals, span) = (state[0], state[1]);
             let earlier = shift(b, totals, span)?;
-            let totals = b.compute(combine(totals, earlier))?;
+            let totals = combine(b, totals, earlier)?;
             Ok(smallvec![totals, b.mul(span, 2)?])
         };
 

@@ -62,6 +62,58 @@ pub(crate) fn cholesky(b: &mut Builder, matrices: Value) -> Result<Value> {
     Ok(last[0])
 }
 
+/// LAPACK's LU factors in one matrix, and for each step the row that it exchanged its own with.
+pub(crate) fn lu(b: &mut Builder, matrices: Value) -> Result<[Value; 2]> {
+    let (rows, numbers) = coordinates(b, matrices)?;
+    let row_axis = b.axis(matrices, -2)?;
+    let shape = b.sizes(&b.dims(matrices)?[..=row_axis])?;
+    let exchanges = b.zeros(DType::I32, shape)?;
+
+    let last = for_each_row(b, &[matrices, exchanges], |b, state, at| {
+        let [swapped, best] = exchange_rows(b, state[0], at)?;
+        let row = b.gather(swapped, at, -2)?;
+        let column = b.gather(swapped, at, -1)?;
+        let pivot = b.gather(row, at, -1)?;
+
+        // A pivot of zero has only zeros below it.
+        let factors = column / select(equal(pivot, 0), 1, pivot);
+        let rest = select(greater(numbers, at), swapped - &factors * row, swapped);
+        let below = select(equal(numbers, at), &factors, rest);
+        let next = b.compute(select(greater(rows, at), below, swapped))?;
+
+        let exchanges = b.compute(select(equal(numbers, at), best, state[1]))?;
+        Ok(smallvec![
+            b.reshape_to(next, &b.dims(matrices)?)?,
+            exchanges
+        ])
+    })?;
+    Ok([last[0], last[1]])
+}
+
+/// Exchanges row `at` with the one at or below it that is largest in column `at`, whose number it also returns.
+fn exchange_rows(b: &mut Builder, matrices: Value, at: Value) -> Result<[Value; 2]> {
+    let (rows, numbers) = coordinates(b, matrices)?;
+    let row_axis = b.axis(matrices, -2)?;
+
+    // The rows above this one are finished, and no candidates.
+    let column = b.gather(matrices, at, -1)?;
+    let magnitudes = b.compute(select(less(rows, at), -1, abs(column)))?;
+    let axis = b.int(row_axis as i64);
+    let arg_max = Op::ArgMax {
+        index_type: DType::I32,
+    };
+    let best = b.emit(arg_max, &[magnitudes, axis])?;
+
+    // Each matrix of the batch exchanges rows of its own.
+    let displaced = select(equal(numbers, best), at, numbers);
+    let order = b.compute(select(equal(numbers, at), best, displaced))?;
+    let reorder = Op::Gather {
+        axis: row_axis as i32,
+        batch_dims: row_axis as i32,
+    };
+    Ok([b.emit(reorder, &[matrices, order])?, best])
+}
+
 /// The numbers of the rows as a column, and the same as a row.
 fn coordinates(b: &mut Builder, matrices: Value) -> Result<(Value, Value)> {
     ensure!(
@@ -124,24 +176,7 @@ fn eliminate(b: &mut Builder, matrices: Value) -> Result<Elimination> {
     let pivots = b.zeros(b.dtype(matrices)?, shape)?;
 
     let last = for_each_row(b, &[matrices, pivots], |b, state, at| {
-        // The rows above this one are finished, and no candidates.
-        let column = b.gather(state[0], at, -1)?;
-        let magnitudes = b.compute(select(less(rows, at), -1, abs(column)))?;
-        let axis = b.int(row_axis as i64);
-        let arg_max = Op::ArgMax {
-            index_type: DType::I32,
-        };
-        let best = b.emit(arg_max, &[magnitudes, axis])?;
-
-        // Each matrix of the batch exchanges rows of its own.
-        let displaced = select(equal(numbers, best), at, numbers);
-        let order = b.compute(select(equal(numbers, at), best, displaced))?;
-        let reorder = Op::Gather {
-            axis: row_axis as i32,
-            batch_dims: row_axis as i32,
-        };
-        let swapped = b.emit(reorder, &[state[0], order])?;
-
+        let [swapped, best] = exchange_rows(b, state[0], at)?;
         let row = b.gather(swapped, at, -2)?;
         let column = b.gather(swapped, at, -1)?;
         let pivot = b.gather(row, at, -1)?;

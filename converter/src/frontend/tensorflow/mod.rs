@@ -15,7 +15,7 @@ mod promote;
 
 use std::path::Path;
 
-use super::{prune_source, ranks};
+use super::{prune_source, ranks, stablehlo};
 use crate::Options;
 use crate::context::Context;
 use crate::error::Result;
@@ -34,6 +34,7 @@ pub(super) fn read(path: &Path, cx: &mut Context) -> Result<Module> {
 
 /// Gives a module of TensorFlow ops its regions, and drops what nothing needs.
 pub(crate) fn structure(module: &mut Module, cx: &mut Context) -> Result<()> {
+    stablehlo::expand(module, cx.options);
     legalize::legalize(module)?;
     cx.finish_untyped("legalize", module);
 

@@ -8,7 +8,7 @@ use tflconv_schema::{DType, Dim, Shape, TensorType};
 
 use super::lexer::{Lexer, is_word_byte};
 use crate::error::Result;
-use crate::ir::{Attr, Constant, ListType, Type};
+use crate::ir::{Attr, Constant, Lambda, ListType, Type};
 
 /// Items with commas between.
 pub(super) fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
@@ -74,6 +74,14 @@ impl Display for Attr {
             Self::Tensor(constant) => constant.fmt(f),
             Self::Function(name) => symbol(name).fmt(f),
             Self::List(items) => write!(f, "[{}]", listed(items)),
+            Self::Lambda(Lambda(func)) => {
+                let ops = func[func.body]
+                    .ops
+                    .iter()
+                    .filter_map(|&op| func[op].kind.as_source());
+                let names: Vec<&str> = ops.map(|op| &*op.name).collect();
+                write!(f, "opaque {}", quoted(&*names.join(" ")))
+            }
             Self::Opaque(what) => write!(f, "opaque {}", quoted(&**what)),
         }
     }

@@ -273,6 +273,9 @@ impl<'t> Parser<'_, 't> {
             ("onnx", name) => Some(Kind::Onnx(
                 SourceOp::new(name, options(lexer, Lexer::attr)?).into(),
             )),
+            ("stablehlo", name) => Some(Kind::StableHlo(
+                SourceOp::new(name, options(lexer, Lexer::attr)?).into(),
+            )),
             ("tfl", "while") => Some(Kind::While),
             ("tfl", "if") => Some(Kind::If),
             ("tfl", name) => builtin(lexer, name)?.map(Kind::Tfl),

@@ -181,6 +181,11 @@ impl Printer<'_, '_> {
                 let attrs = op.attrs.iter().map(|(key, attr)| option(key, attr));
                 (format!("onnx.{}", op.name.escape_debug()), attrs.collect())
             }
+            Kind::StableHlo(op) => {
+                let attrs = op.attrs.iter().map(|(key, attr)| option(key, attr));
+                let name = op.name.trim_start_matches('@').escape_debug();
+                (format!("stablehlo.{name}"), attrs.collect())
+            }
             Kind::Tf(op) => {
                 let effect = if op.has_effect { "!" } else { "" };
                 let attrs = op.attrs.iter().map(|(key, attr)| option(key, attr));

@@ -6,6 +6,8 @@ use tflconv_schema::Op;
 
 use super::Fuser;
 use super::algebra::is_near;
+use crate::build::formula::{abs, exp};
+use crate::build::recipes::elementary::{self, expm1, log1p};
 use crate::build::recipes::special::{erf, erfc};
 use crate::ir::Value;
 
@@ -76,6 +78,87 @@ fn gelu_with(f: &mut Fuser, x: Value, gate: Value) -> Option<Op> {
         return Some(EXACT);
     }
     None
+}
+
+/// `1 / (1 + exp(-x))`
+pub(super) fn logistic(f: &mut Fuser, y: Value) -> Option<Value> {
+    let [one, sum] = f.operands(y, &Op::DIV)?;
+    for [power, other_one] in f.either_way(sum, &Op::ADD)? {
+        if let Some([negated]) = f.operands(power, &Op::Exp)
+            && let Some([x]) = f.operands(negated, &Op::Neg)
+            && [one, other_one].map(|one| f.splat_value(one)) == [Some(1.0); 2]
+            && f.is_float(x)
+            && f.are_alike(x, y)
+        {
+            return f.emit(Op::Logistic, &[x]).ok();
+        }
+    }
+    None
+}
+
+/// `select(x > 0, x, below)`, where `below` is that of a leaky ReLU, a PReLU or an ELU.
+pub(super) fn by_sign(f: &mut Fuser, y: Value) -> Option<Value> {
+    let [is_positive, x, below] = f.operands(y, &Op::SelectV2)?;
+    let (Op::Greater | Op::GreaterEqual, &[tested, zero]) = f.builtin(is_positive)? else {
+        return None;
+    };
+    if tested != x || f.splat_value(zero) != Some(0.0) || !f.is_float(x) || !f.are_alike(x, y) {
+        return None;
+    }
+    if is_exponential_part(f, below, is_positive, x) {
+        return f.emit(Op::Elu, &[x]).ok();
+    }
+
+    let [mut part, slopes] = scaled(f, below)?;
+    let slope = f.splat_value(slopes);
+    if part != x {
+        // A positive factor keeps the sign, so LEAKY_RELU can apply it after the ELU.
+        if !is_exponential_part(f, part, is_positive, x) || slope.is_none() {
+            return None;
+        }
+        part = f.emit(Op::Elu, &[x]).ok()?;
+    }
+    match slope {
+        Some(slope) => f
+            .emit(
+                Op::LeakyRelu {
+                    alpha: slope as f32,
+                },
+                &[part],
+            )
+            .ok(),
+        None => f.emit(Op::Prelu, &[x, slopes]).ok(),
+    }
+}
+
+/// Whether `part` is `expm1(x)` wherever `x` is not positive. Its recipe ends in a product with a TANH.
+fn is_exponential_part(f: &mut Fuser, part: Value, is_positive: Value, x: Value) -> bool {
+    let Some([curve, _]) = f.operands(part, &Op::MUL) else {
+        return false;
+    };
+    if f.operands::<1>(curve, &Op::Tanh).is_none() {
+        return false;
+    }
+    f.select(is_positive, 0, x)
+        .and_then(|negative| f.compute(expm1(negative)))
+        == Ok(part)
+}
+
+/// `logaddexp(x, 0)`, which is `select(is_nan(x - 0), x + 0, relu(x) + log1p(exp(-abs(x - 0))))`.
+pub(super) fn softplus(f: &mut Fuser, y: Value) -> Option<Value> {
+    let [is_nan, if_nan, sum] = f.operands(y, &Op::SelectV2)?;
+    let [gap, same_gap] = f.operands(is_nan, &Op::NotEqual)?;
+    let [x, zero] = f.operands(gap, &Op::SUB)?;
+    let [larger, rest] = f.operands(sum, &Op::ADD)?;
+
+    let is_about_zero = f.splat_value(zero) == Some(0.0)
+        && gap == same_gap
+        && f.operands(if_nan, &Op::ADD) == Some([x, zero])
+        && f.operands(larger, &Op::Relu) == Some([x]);
+    if !is_about_zero || !f.are_alike(x, y) || f.compute(log1p(exp(-abs(gap)))) != Ok(rest) {
+        return None;
+    }
+    f.compute(elementary::softplus(x)).ok()
 }
 
 /// `[x, factor]`, if `y` is `x` times a constant.

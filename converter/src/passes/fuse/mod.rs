@@ -7,6 +7,7 @@ mod activations;
 mod algebra;
 mod layers;
 mod layout;
+mod reductions;
 mod splits;
 mod windows;
 
@@ -33,6 +34,15 @@ pub(crate) fn recognize_idioms(func: &mut Function) -> Result<()> {
         activations::leaky_relu,
         activations::prelu,
         activations::clamp,
+        activations::logistic,
+        activations::by_sign,
+        activations::softplus,
+        reductions::kept_axes,
+        reductions::mean,
+        reductions::variance,
+        reductions::softmax,
+        reductions::log_softmax,
+        reductions::average_pool,
         algebra::l2_normalization,
         algebra::small_power,
         algebra::squared_difference,

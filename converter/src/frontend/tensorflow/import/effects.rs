@@ -111,6 +111,11 @@ pub(super) fn callees(op: &SourceOp) -> impl Iterator<Item = &Name> {
     })
 }
 
+/// All functions that an op needs: those that it calls, and those that it applies to elements.
+pub(super) fn functions(op: &SourceOp) -> impl Iterator<Item = &Name> {
+    callees(op).chain(op.lambda_names())
+}
+
 /// Takes any unfamiliar op that is given a handle to write through it. The graph is sorted.
 pub(super) fn mark_unfamiliar_writers(graph: &mut Graph) {
     let aliases = graph.aliases();

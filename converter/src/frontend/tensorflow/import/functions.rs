@@ -52,7 +52,7 @@ pub(super) fn import(
     let mut skipped_outputs = 0;
     while let Some((name, graph)) = outlined.functions.pop() {
         let ops = graph.nodes.values().filter_map(|node| node.op.as_tf());
-        for callee in ops.flat_map(effects::callees) {
+        for callee in ops.flat_map(effects::functions) {
             if reader.has_function(callee) && reached.insert(callee.clone()) {
                 let graph = prepare(reader.function(callee)?, reader, wanted, &mut dropped)?;
                 outlined.functions.push((callee.clone(), graph));

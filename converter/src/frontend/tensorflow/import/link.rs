@@ -81,7 +81,7 @@ pub(super) fn callees_first(functions: &Functions, roots: &[Name]) -> Result<Vec
                 continue;
             };
             let origin = &func[op].origin;
-            for callee in callees(tf).filter(|callee| !finished.contains(callee)) {
+            for callee in effects::functions(tf).filter(|callee| !finished.contains(callee)) {
                 ensure!(
                     functions.contains_key(callee),
                     "{origin}: the function {callee:?} is not in the file"

@@ -12,7 +12,7 @@ const RESOLVED_EARLIER: &[(&str, &str)] = &[
     (
         "Control flow and calls",
         "Case Enter Exit If LoopCond Merge NextIteration PartitionedCall StatefulPartitionedCall StatelessCase \
-         StatelessIf StatelessWhile Switch While",
+         StatelessIf StatelessWhile Switch While XlaCallModule",
     ),
     (
         "Variables and tables",

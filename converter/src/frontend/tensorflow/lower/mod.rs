@@ -44,6 +44,7 @@ use std::sync::LazyLock;
 use crate::error::Result;
 use crate::frontend::lowering::{self, Family, Table, one};
 use crate::frontend::node::Node;
+use crate::frontend::stablehlo;
 use crate::ir::Module;
 
 pub use catalog::supported_ops;
@@ -82,9 +83,12 @@ const FAMILIES: &[(&str, Family)] = &[
     ("Optimizers", optimizers::LOWERINGS),
     ("Tensor lists", tensor_lists::LOWERINGS),
     ("Checks", checks::LOWERINGS),
+    ("XLA", stablehlo::lower::xla::LOWERINGS),
 ];
 
 pub(crate) fn lower(module: &mut Module) -> Result<()> {
-    static TABLE: LazyLock<Table> = LazyLock::new(|| lowering::table(FAMILIES));
+    static TABLE: LazyLock<Table> = LazyLock::new(|| {
+        lowering::table(&[FAMILIES, stablehlo::lower::FAMILIES, stablehlo::lower::OWN].concat())
+    });
     lowering::lower_module(module, &TABLE, None)
 }
