@@ -72,7 +72,7 @@ def assertions() -> Iterator[Case]:
 
 
 def networks() -> Iterator[Case]:
-    from flax import linen as nn  # noqa: PLC0415 (the family `older` takes the other cases without Flax)
+    from flax import linen as nn  # The family `older` takes the other cases without Flax.
 
     def network(name: str, x: Any, *layers: Any) -> Case:
         model = nn.Sequential(layers)
