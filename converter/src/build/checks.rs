@@ -35,6 +35,20 @@ impl Builder {
             );
         }
 
+        // A token that one check has passed on stands for that check.
+        if message.is_empty()
+            && let Some(op) = self.producer(condition)
+            && let (Kind::Check(message), &[tested, token]) =
+                (&self[op].kind, &self[op].operands[..])
+            && self.splat_value(token) == Some(1.0)
+        {
+            let (message, origin) = (message.clone(), self[op].origin.clone());
+            let outer = std::mem::replace(&mut self.origin, origin);
+            let checked = self.check(tested, value, message);
+            self.origin = outer;
+            return checked;
+        }
+
         let key = Computation::Check(message.clone(), [condition, value]);
         if let Some(results) = self.computed.get(&key) {
             return Ok(results[0]);

@@ -103,7 +103,9 @@ impl Format {
             cx.try_on_each("lower", module, |_| true, tflite::recover_lists)?;
         }
         if has_stablehlo {
-            cx.try_on_each("lower", module, has_loops, stablehlo::recover_scans)?;
+            for pass in stablehlo::LOOP_PASSES {
+                cx.try_on_each("lower", module, has_loops, pass)?;
+            }
         }
         channels::move_channels_last(module, &cx.options.channels_last)?;
         dedup_signatures(module);

@@ -5,9 +5,11 @@
 //! import      its ops take the place of the node, with calls inlined and `while` and `case` as regions
 //! lower       they become builtins along with TensorFlow's ops, as do the `Xla` ops of older exports
 //! scans       the reads and writes of `lax.scan` lose their clamps, and its buffers become lists
+//! gates       the products of a recurrent cell's gates become one
 //! ```
 
 mod bytecode;
+mod gates;
 mod import;
 pub(super) mod lower;
 mod scans;
@@ -15,6 +17,7 @@ mod scans;
 use std::sync::Arc;
 
 use crate::Options;
+use crate::context::Pass;
 use crate::error::{Result, bail, ensure};
 use crate::frontend::node::Node;
 use crate::ir::{
@@ -23,7 +26,12 @@ use crate::ir::{
 use tflconv_schema::DType;
 
 pub use lower::supported_stablehlo_ops;
-pub(super) use scans::recover_scans;
+/// What a lowered function with loops goes through, in order.
+pub(super) const LOOP_PASSES: [Pass; 3] = [
+    scans::recover_scans,
+    gates::merge_products,
+    gates::merge_sums,
+];
 
 /// Puts the ops of each module in the place of its node, and gives the other `Xla` ops their functions.
 pub(super) fn expand(module: &mut Module, options: &Options) {

@@ -1,9 +1,10 @@
 //! Sees through the many ways of writing one product or polynomial, and has the rules about powers.
 
 use smallvec::{SmallVec, smallvec};
-use tflconv_schema::{Activation, Op};
+use tflconv_schema::{Activation, DType, Op};
 
 use super::Fuser;
+use crate::build::formula::{not_equal, select, sign};
 use crate::ir::{Value, Values};
 
 /// Idioms are no deeper than this, and the bound keeps the pass linear.
@@ -90,6 +91,21 @@ impl Fuser<'_> {
             _ => None,
         }
     }
+}
+
+/// A quotient that is rounded towards zero, and then corrected where that is not down: JAX's `//`.
+pub(super) fn floor_division(f: &mut Fuser, y: Value) -> Option<Value> {
+    let [_, _, quotient] = f.operands(y, &Op::SelectV2)?;
+    let [x, divisor] = f.operands(quotient, &Op::DIV)?;
+    if f.dtype(y) != Ok(DType::I32) || f.splat_value(divisor)? <= 0.0 {
+        return None;
+    }
+
+    let is_above = not_equal(sign(x), 1) & not_equal(x - quotient * divisor, 0);
+    if f.compute(select(is_above, quotient - 1, quotient)) != Ok(y) {
+        return None;
+    }
+    f.floor_div(x, divisor).ok()
 }
 
 /// POW is many times slower than a product.

@@ -45,6 +45,7 @@ pub(crate) fn recognize_idioms(func: &mut Function) -> Result<()> {
         reductions::average_pool,
         algebra::l2_normalization,
         algebra::small_power,
+        algebra::floor_division,
         algebra::squared_difference,
         windows::dilation,
         windows::same_padding,

@@ -35,23 +35,13 @@ impl Reduction {
     }
 }
 
-/// A reshape that puts back the axes which a reduction has dropped.
+/// A reshape after a reduction, which may put back the axes that the reduction has dropped.
 pub(super) fn kept_axes(f: &mut Fuser, y: Value) -> Option<Value> {
     let reduced = f.reshaped(y)?;
-    let Reduction {
-        op,
-        x,
-        axes,
-        positions,
-    } = Reduction::of(f, reduced)?;
-    let mut dims = f.dims(x).ok()?;
-    for axis in positions {
-        dims[axis] = Dim::Known(1);
-    }
-    if dims != f.dims(y).ok()? {
+    let Reduction { op, x, axes, .. } = Reduction::of(f, reduced)?;
+    if op.keeps_dims() {
         return None;
     }
-
     let keep_dims = true;
     let op = match op {
         Op::Mean { .. } => Op::Mean { keep_dims },
@@ -61,13 +51,17 @@ pub(super) fn kept_axes(f: &mut Fuser, y: Value) -> Option<Value> {
         _ => return None,
     };
 
-    // With other readers the reduction would run twice, unless it is there in this form already.
     let value_count = f.value_count();
     let kept = f.emit(op, &[x, axes]).ok()?;
-    if f.is_read_once(reduced) || f.value_count() == value_count {
-        Some(kept)
-    } else {
-        None
+    let was_there = f.value_count() == value_count;
+
+    // With other readers the reduction would run twice, unless it is there in this form already.
+    if f.are_alike(kept, y) && (was_there || f.is_read_once(reduced)) {
+        return Some(kept);
+    }
+    match f.builtin(y)? {
+        (Op::Reshape, &[_, shape]) if was_there => f.emit(Op::Reshape, &[kept, shape]).ok(),
+        _ => None,
     }
 }
 
@@ -120,12 +114,24 @@ fn over_last_axis(f: &Fuser, y: Value, op: &Op) -> Option<Value> {
     }
 }
 
+/// Whether `largest` is the maximum over the last axis of `x`. Under `vmap`, it is taken before `x` is reshaped.
+fn is_largest_of_rows(f: &Fuser, largest: Value, x: Value) -> Option<bool> {
+    let unshaped = |x: Value| f.reshaped(x).unwrap_or(x);
+    let reduction = Reduction::of(f, unshaped(largest))?;
+    let (rows, mut dims) = (f.dims(reduction.x).ok()?, f.dims(x).ok()?);
+    let width = std::mem::replace(dims.last_mut()?, Dim::Known(1));
+
+    let is_of_rows = rows.last() == Some(&width) && reduction.positions == [rows.len() - 1];
+    let is_of_x = unshaped(reduction.x) == unshaped(x) && f.dims(largest).ok()? == dims;
+    Some(matches!(reduction.op, Op::ReduceMax { .. }) && is_of_rows && is_of_x)
+}
+
 /// `x`, if `total` is `sum(exp(x - max(x)))`. Also returns that difference, and its exponential.
 fn logits(f: &Fuser, total: Value) -> Option<[Value; 3]> {
     let powers = over_last_axis(f, total, &Op::Sum { keep_dims: true })?;
     let [shifted] = f.operands(powers, &Op::Exp)?;
     let [x, largest] = f.operands(shifted, &Op::SUB)?;
-    if over_last_axis(f, largest, &Op::ReduceMax { keep_dims: true })? != x || !f.is_float(x) {
+    if !is_largest_of_rows(f, largest, x)? || !f.is_float(x) {
         return None;
     }
     Some([x, shifted, powers])

@@ -1,6 +1,6 @@
 //! Calls of the module's functions, composites, and custom calls. The last two become an op named after their target.
 
-use tflconv_schema::TensorType;
+use tflconv_schema::{DType, TensorType};
 
 use super::{Frame, Importer, text};
 use crate::error::{Result, bail, ensure};
@@ -99,12 +99,26 @@ impl Importer<'_> {
             bail!("a shape assertion has no condition")
         };
 
-        if let Some((comparison, [size, other])) = self.made_by(condition, "compare")
+        // What follows the first sentences repeats all shapes. The numbers are not known yet.
+        let message = text(op, "error_message")?;
+        let mut message = message
+            .split(" Using the following")
+            .next()
+            .unwrap_or(message)
+            .to_string();
+        for position in 0..operands.len() {
+            message = message.replace(&format!(" (= {{{position}}})"), "");
+            message = message.replace(&format!("{{{position}}}"), "...");
+        }
+
+        // What this adds to `main` would not be visible after a region.
+        if self.depth == 1
+            && let Some((comparison, [size, other])) = self.made_by(condition, "compare")
             && let Some((input, axis)) = self.measured_input(size)
         {
             match text(comparison, "comparison_direction")? {
-                // An empty batch gives empty results, and is not worth several operators in each file.
-                "GE" if axis == 0 && self.splat_value(other) == Some(1.0) => {
+                "GE" if self.splat_value(other) == Some(1.0) => {
+                    self.positive_sizes.push((size, message));
                     return Ok(Values::new());
                 }
                 "EQ" if self.measured_input(other).is_some() => self.share_size(input, axis, other),
@@ -112,25 +126,35 @@ impl Importer<'_> {
             }
         }
 
-        if self.keeps_checks {
-            // What follows the first sentences repeats all shapes. The numbers are not known yet.
-            let message = text(op, "error_message")?;
-            let mut message = message
-                .split(" Using the following")
-                .next()
-                .unwrap_or(message)
-                .to_string();
-            for position in 0..operands.len() {
-                message = message.replace(&format!(" (= {{{position}}})"), "");
-                message = message.replace(&format!("{{{position}}}"), "...");
-            }
+        self.assert(condition, message);
+        Ok(Values::new())
+    }
 
+    fn assert(&mut self, condition: Value, message: String) {
+        if self.keeps_checks {
             let mut assert = SourceOp::new("Assert", [("message", Attr::Text(message.into()))]);
             assert.has_effect = true;
             self.origin = self.node.clone();
             self.append(Kind::tf(assert), &[condition], []);
         }
-        Ok(Values::new())
+    }
+
+    /// JAX takes each open size to be positive. That needs no check where the results would be empty otherwise.
+    pub(super) fn assert_positive_sizes(&mut self, results: &[Value]) {
+        // Keras passes its variables through.
+        let mut computed = results.to_vec();
+        computed.retain(|&result| self.made_by::<1>(result, "argument").is_none());
+
+        for (size, message) in std::mem::take(&mut self.positive_sizes) {
+            let operands = [&[size], &computed[..]].concat();
+            let condition = self.emit_one(
+                "is_positive_or_moot",
+                [],
+                &operands,
+                TensorType::new(DType::Bool, []),
+            );
+            self.assert(condition, message);
+        }
     }
 
     /// The input and the axis whose size `size` is.
@@ -145,10 +169,6 @@ impl Importer<'_> {
 
     /// Lets the rest of the program see that an input has `size` on `axis`, so that both get one symbol.
     fn share_size(&mut self, input: Value, axis: i64, size: Value) {
-        // The new value would not be visible after a region.
-        if self.depth > 1 {
-            return;
-        }
         let ty = self.func[input]
             .ty
             .tensor()

@@ -45,6 +45,7 @@ pub(super) fn import(
         node: origin.clone(),
         origin,
         inputs: Vec::new(),
+        positive_sizes: Vec::new(),
         frame: Frame::default(),
         depth: 0,
         budget: (ALLOWANCE + GROWTH * file.len()).min(MAX_VALUES),
@@ -99,6 +100,8 @@ struct Importer<'a> {
     node: Origin,
     /// The arguments of `main`.
     inputs: Vec<ValueId>,
+    /// The sizes of the inputs that are asserted to be positive, each with the message.
+    positive_sizes: Vec<(Value, String)>,
     frame: Frame,
     depth: usize,
     /// How many more ops, operands and results may be visited.
@@ -123,7 +126,9 @@ impl<'a> Importer<'a> {
             let shape = Attr::Shape(Box::new(ty.shape.clone()));
             arguments.push(self.emit_one("argument", [("shape", shape)], &[value], ty));
         }
-        self.block(main, &arguments)
+        let results = self.block(main, &arguments)?;
+        self.assert_positive_sizes(&results);
+        Ok(results)
     }
 
     fn function(&self, name: &str) -> Result<&'a Block<'a>> {

@@ -131,7 +131,8 @@ fn remainder(b: &mut Builder, x: Value, y: Value) -> Result<Value> {
 fn larger(b: &mut Builder, x: Value, y: Value) -> Result<Value> {
     // JAX's `max` starts from minus infinity, and its softmax does so twice.
     for [kept, other] in [[x, y], [y, x]] {
-        if b.rank(other)? == 0 && b.splat_value(other) == Some(f64::NEG_INFINITY) {
+        let keeps_shape = b.rank(other)? == 0 || b[kept].ty == b[other].ty;
+        if keeps_shape && b.splat_value(other) == Some(f64::NEG_INFINITY) {
             return Ok(kept);
         }
     }

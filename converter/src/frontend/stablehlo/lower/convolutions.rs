@@ -3,6 +3,7 @@
 use tflconv_schema::{DType, Dim, Padding};
 
 use super::arithmetic::convert;
+use super::same_padding::{Padded, is_same_padding};
 use super::shapes::reverse;
 use super::slices::pad;
 use super::{Family, Node, checked_axes, one, scalars, steps, vector};
@@ -189,19 +190,47 @@ fn constant_margins(b: &Builder, axis: &Axis) -> Option<[i64; 2]> {
     Some([before? as i64, after? as i64])
 }
 
+fn has_same_padding(b: &mut Builder, x: Value, kernel: Value, axes: &[Axis]) -> Result<bool> {
+    if axes
+        .iter()
+        .all(|axis| constant_margins(b, axis) == Some([0, 0]))
+    {
+        return Ok(false);
+    }
+
+    let mut padded = Vec::new();
+    for (index, axis) in axes.iter().enumerate() {
+        let (Dim::Known(taps), 1) = (b.dims(kernel)?[index], axis.input_dilation) else {
+            return Ok(false);
+        };
+        padded.push(Padded {
+            size: b.dims(x)?[index + 1],
+            span: (taps - 1) * i64::from(axis.kernel_dilation) + 1,
+            stride: axis.stride,
+            margins: axis.margins,
+        });
+    }
+    Ok(is_same_padding(b, &padded))
+}
+
 fn forward(b: &mut Builder, x: Value, kernel: Value, axes: &[Axis]) -> Result<Value> {
     let mut window = Window {
         padding: Padding::Valid,
         axes: Vec::new(),
     };
 
-    // The recipe adds the plain margins, where a later pass can see them to be `same` padding.
+    if has_same_padding(b, x, kernel, axes)? {
+        window.padding = Padding::Same;
+    }
+
+    // The recipe adds the margins that are neither computed nor negative.
     let none = [b.int(0); 2];
     let mut margins = vec![none; axes.len() + 2];
     let mut gaps = vec![0; axes.len() + 2];
     for (index, axis) in axes.iter().enumerate() {
         gaps[index + 1] = axis.input_dilation - 1;
         let plain = match constant_margins(b, axis) {
+            _ if window.padding == Padding::Same => [0, 0],
             Some([before, after]) if before.min(after) >= 0 && axis.input_dilation == 1 => {
                 [before as i32, after as i32]
             }

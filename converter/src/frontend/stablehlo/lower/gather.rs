@@ -3,6 +3,7 @@
 use tflconv_schema::Dim;
 
 use super::indexing::{Label, Numbers, Windows, arrange};
+use super::resize::as_nearest;
 use super::slices::{clamped, take_dims};
 use super::{Family, Node, as_dims, one, other_axes, vector};
 use crate::build::Builder;
@@ -63,7 +64,10 @@ pub(super) fn gather(
         x = as_rows(b, x, started.len())?;
     }
     let places = windows.places(b, &dims, &sizes)?;
-    let gathered = b.gather(x, places, axis as i32)?;
+    let gathered = match as_nearest(b, x, axis, places)? {
+        Some(enlarged) => enlarged,
+        None => b.gather(x, places, axis as i32)?,
+    };
 
     let mut labels: Vec<Label> = others.into_iter().map(Label::Window).collect();
     let batch = (0..windows.batch.len()).map(Label::Batch);

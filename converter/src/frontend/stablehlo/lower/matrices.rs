@@ -4,6 +4,7 @@ use smallvec::smallvec;
 use tflconv_schema::{DType, Dim, Op};
 
 use super::arithmetic::convert;
+use super::resize::as_bilinear;
 use super::{Family, Node, checked_axes, one, other_axes};
 use crate::build::Builder;
 use crate::build::formula::*;
@@ -136,6 +137,19 @@ pub(super) fn dot(
             output.push(letter);
         }
         terms.push(String::from_iter(term));
+    }
+
+    if let ([], [axis], [0]) = (&batching[0][..], &contracting[0][..], &contracting[1][..])
+        && let Some(enlarged) = as_bilinear(b, operands[0], *axis as usize, operands[1])?
+    {
+        let enlarged = b.move_axis(enlarged, *axis as usize, 3)?;
+        return b.cast(enlarged, dtype);
+    }
+    if let ([], [0], [axis]) = (&batching[0][..], &contracting[0][..], &contracting[1][..])
+        && let Some(enlarged) = as_bilinear(b, operands[1], *axis as usize, operands[0])?
+    {
+        let enlarged = b.move_axis(enlarged, *axis as usize, 0)?;
+        return b.cast(enlarged, dtype);
     }
 
     // Booleans are counted, and the count is cast back.

@@ -9,6 +9,8 @@ mod indexing;
 mod matrices;
 mod random;
 mod reductions;
+mod resize;
+mod same_padding;
 mod scatter;
 mod shapes;
 mod slices;

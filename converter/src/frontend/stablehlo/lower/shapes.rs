@@ -30,7 +30,11 @@ pub(super) const LOWERINGS: Family = &[
     }),
 ];
 
-pub(super) const OWN: Family = &[(&["argument"], argument), (&["share_size"], share_size)];
+pub(super) const OWN: Family = &[
+    (&["argument"], argument),
+    (&["share_size"], share_size),
+    (&["is_positive_or_moot"], is_positive_or_moot),
+];
 
 /// The entries of a shape, as `i32` scalars.
 fn sizes(b: &mut Builder, shape: Value) -> Result<Vec<Value>> {
@@ -137,6 +141,19 @@ fn argument(node: &Node, b: &mut Builder) -> Result<Values> {
         }
     }
     one(Ok(x))
+}
+
+/// Whether a size is positive, unless all the tensors that follow it have that size, and so hold no number without.
+fn is_positive_or_moot(node: &Node, b: &mut Builder) -> Result<Values> {
+    let &[size, ref tensors @ ..] = node.operands else {
+        bail!("it has no inputs")
+    };
+    let dim = b.name_size(size);
+    let has_size = |&x: &Value| b.dims(x).is_ok_and(|dims| dims.contains(&dim));
+    if tensors.iter().all(has_size) {
+        return one(b.scalar(DType::Bool, 1));
+    }
+    one(b.greater(size, 0))
 }
 
 /// `x`, in a type that shows it to have `size` on an axis.

@@ -1,11 +1,12 @@
 //! Reductions over sliding windows, which is how JAX writes pooling and running totals, and the gradient of pooling.
 
 use smallvec::smallvec;
-use tflconv_schema::shape::window as geometry;
+
 use tflconv_schema::{DType, Dim, Dims, Op, Padding};
 
 use super::combiner::Combiner;
 use super::reductions::Reduction;
+use super::same_padding::{Padded, is_same_padding};
 use super::slices::pad;
 use super::{Family, Node, as_dims, one, other_axes, scalars, steps, vector};
 use crate::build::Builder;
@@ -117,22 +118,14 @@ impl Sliding {
     }
 
     /// Whether the margins are those that a builtin's `same` padding has.
-    fn is_same_padding(&self, b: &Builder, dims: &[Dim]) -> bool {
-        (0..dims.len()).all(|axis| {
-            let size = match dims[axis].known() {
-                None if self.strides[axis] == 1 => Some(1),
-                size => size,
-            };
-            let window = geometry::Window::new(Padding::Same, [self.strides[axis]], [1]);
-            let (Some(size), Some(taps), Ok(window)) = (size, self.sizes[axis].known(), window)
-            else {
-                return false;
-            };
-
-            let (before, after) = window.margins(0, size, taps);
-            self.margins[axis].map(|margin| b.splat_value(margin))
-                == [Some(before as f64), Some(after as f64)]
-        })
+    fn is_same_padding(&self, b: &mut Builder, dims: &[Dim], sizes: &[i32]) -> bool {
+        let padded = |axis: usize| Padded {
+            size: dims[axis],
+            span: sizes[axis].into(),
+            stride: self.strides[axis],
+            margins: self.margins[axis],
+        };
+        is_same_padding(b, &(0..dims.len()).map(padded).collect::<Vec<_>>())
     }
 
     /// What each window covers of a tensor that has its padding. Each moving axis is followed by a new one that
@@ -256,7 +249,7 @@ fn pool(b: &mut Builder, reduction: &Reduction, sliding: &Sliding) -> Result<Opt
         .iter()
         .flatten()
         .any(|&margin| b.splat_value(margin) != Some(0.0));
-    if has_margins && op == Op::Maximum && sliding.is_same_padding(b, &b.dims(x)?) {
+    if has_margins && op == Op::Maximum && sliding.is_same_padding(b, &b.dims(x)?, &sizes) {
         padding = Padding::Same;
     } else {
         x = pad(b, x, init, &sliding.margins, &sliding.gaps)?;
