@@ -19,6 +19,8 @@ class Tensor:
     data: np.ndarray | None = None
     is_state: bool = False
     sparsity: Any = None
+    # With this many elements to a scale, the scales are a tensor of their own.
+    block: int = 0
 
 
 @dataclass
@@ -58,11 +60,17 @@ def _subgraph(case: Case, model: Any) -> Any:
     def add(tensor: Tensor | None, may_be_input: bool = False) -> int:
         if tensor is None:
             return -1
+        scales_index = add(Tensor("float16", tensor.scales.shape, data=tensor.scales)) if tensor.block else -1
         index, dtype = len(graph.tensors), getattr(schema.TensorType, tensor.dtype.upper())
         made = schema.TensorT(name=f"t{index}", type=dtype, shape=list(tensor.shape), isVariable=tensor.is_state)
         made.sparsity = tensor.sparsity
 
-        if tensor.scales is not None:
+        if tensor.block:
+            made.quantization = schema.QuantizationParametersT(
+                detailsType=schema.QuantizationDetails.BlockwiseQuantization,
+                details=schema.BlockwiseQuantizationT(scales=scales_index, zeroPoints=-1, blockSize=tensor.block),
+            )
+        elif tensor.scales is not None:
             scales = np.atleast_1d(tensor.scales).tolist()
             made.quantization = schema.QuantizationParametersT(
                 scale=scales, zeroPoint=[tensor.zero] * len(scales), quantizedDimension=tensor.axis

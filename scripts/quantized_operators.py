@@ -65,6 +65,20 @@ def products(dtype: str, is_per_channel: bool) -> Iterator[Case]:
         yield case
 
 
+def four_bits() -> Iterator[Case]:
+    for name, scales, block in (("by row", [43], 0), ("in blocks", [43, 3], 32)):
+        levels = RANDOM.integers(-7, 8, [43 * 96 // 2, 2]) & 15
+        packed = (levels[:, 0] | levels[:, 1] << 4).astype(np.uint8)
+        steps = (RANDOM.integers(16, 64, scales) / 1024).astype(np.float16)
+        weights = Tensor("int4", [43, 96], steps, data=packed, block=block)
+
+        for rows in (1, 15):
+            operands = [Tensor("float32", [rows, 96]), weights, constant("float32", [43], None)]
+            dense = options("FullyConnected", asymmetricQuantizeInputs=True)
+            yield Case(f"4 bits {name}, {rows} rows", "FULLY_CONNECTED", operands, Tensor("float32", [rows, 43]), dense)
+        yield Case(f"4 bits {name}", "EMBEDDING_LOOKUP", [Tensor("int32", [5]), weights], Tensor("float32", [5, 96]))
+
+
 def others(dtype: str) -> Iterator[Case]:
     shape, half = [2, 4, 6, 5], [2, 2, 3, 5]
     x, other, y = real(dtype, shape, 2), real(dtype, [6, 5], 3, -0.2), real(dtype, shape, 4, 0.3)
@@ -163,6 +177,7 @@ def svdfs() -> Iterator[Case]:
 
 
 def cases() -> Iterator[Case]:
+    yield from four_bits()
     for dtype in ("int8", "uint8", "int16", "float32"):
         yield from products(dtype, is_per_channel=False)
         if dtype != "uint8":

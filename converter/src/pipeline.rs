@@ -30,6 +30,8 @@ const OPTIMIZATIONS: &[(&str, Scope, Pass)] = &[
     ("layout", Scope::ChannelsFirst, layout::propagate),
     // Before the loop passes, so that those have fewer ops to move.
     ("idioms", Scope::All, fuse::recognize_idioms),
+    ("unstack", Scope::Loops, loops::unstack),
+    ("caches", Scope::Loops, loops::write_caches_in_place),
     // A bound must be computed outside the loop to be recognised.
     ("hoist", Scope::Loops, loops::hoist),
     ("rotate", Scope::Loops, loops::rotate),

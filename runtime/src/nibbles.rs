@@ -1,10 +1,11 @@
-//! 4-bit weights, which are unpacked to bytes as a file is loaded, and then run on the kernels for those.
+//! Dense layers and tables read 4-bit weights where they lie. For any other operator, they are
+//! unpacked to bytes as the file is loaded.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use tflconv_schema::DType;
-use tflconv_schema::model::{Encoding, Model};
+use tflconv_schema::model::{Encoding, Model, Subgraph};
+use tflconv_schema::{DType, Op};
 
 use crate::buffer::Buffer;
 use crate::error::Result;
@@ -12,7 +13,28 @@ use crate::weights::Bytes;
 
 const ALIGNMENT: usize = 64;
 
-/// Makes each quantized `i4` constant an `i8` one. Returns the file with their data appended, if there are any.
+/// For each tensor, whether some reader has no kernel for it in 4 bits.
+fn needs_bytes(graph: &Subgraph) -> Vec<bool> {
+    let mut needs_bytes = vec![false; graph.tensors.len()];
+    for operator in &graph.operators {
+        let is_float = |&index: &usize| graph.tensors[index].dtype == DType::F32;
+        let has_kernel = matches!(operator.op, Op::FullyConnected { .. } | Op::EmbeddingLookup)
+            && operator.outputs.iter().all(is_float);
+
+        for (position, &input) in operator.inputs.iter().enumerate() {
+            if let Some(index) = input
+                && let Some(params) = &graph.tensors[index].quantization
+                && params.block.is_none()
+            {
+                let is_usual = params.axis == 0 && params.zero_points.iter().all(|&zero| zero == 0);
+                needs_bytes[index] |= !(has_kernel && position == 1 && is_usual);
+            }
+        }
+    }
+    needs_bytes
+}
+
+/// Makes `i8` constants of those `i4` ones. Returns the file with their data appended, if there are any.
 pub(crate) fn unpack(
     file: Bytes,
     model: &mut Model,
@@ -21,15 +43,13 @@ pub(crate) fn unpack(
     // By the range of the packed data, which several buffers may name.
     let mut unpacked = BTreeMap::new();
     let mut end = file.get().len();
-    for tensor in model
-        .subgraphs
-        .iter_mut()
-        .flat_map(|graph| &mut graph.tensors)
-    {
-        let is_packed = tensor.dtype == DType::I4
-            && tensor.quantization.is_some()
-            && tensor.encoding == Encoding::Dense;
-        let (true, Some(buffer)) = (is_packed, tensor.buffer) else {
+    let tensors = model.subgraphs.iter_mut().flat_map(|graph| {
+        let needs_bytes = needs_bytes(graph);
+        graph.tensors.iter_mut().zip(needs_bytes)
+    });
+    for (tensor, needs_bytes) in tensors {
+        let is_packed = tensor.dtype == DType::I4 && tensor.encoding == Encoding::Dense;
+        let (true, Some(buffer)) = (is_packed && needs_bytes, tensor.buffer) else {
             continue;
         };
 

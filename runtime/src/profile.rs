@@ -58,6 +58,8 @@ fn row_name(step: &Step, model: &Loaded) -> &'static str {
             #[cfg(feature = "quantized")]
             Method::Convert => "(quantize, dequantize)",
             Method::WriteRow => "(list write)",
+            Method::Attention(_) => "(attention)",
+            Method::LayerNorm { .. } => "(layer norm)",
         },
         Action::Access => operator(),
         Action::Jump { .. } | Action::Branch { .. } | Action::Observe(_) => "(control flow)",

@@ -47,7 +47,10 @@ impl Layout {
     }
 
     pub fn byte_count(&self) -> usize {
-        self.count() * element_size(self.dtype)
+        match self.dtype {
+            DType::I4 => self.count().div_ceil(2),
+            dtype => self.count() * element_size(dtype),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use tflconv_schema::{DType, Op};
 
 use crate::plain::{Operand, evaluate};
-use crate::{Tensor, TensorView};
+use crate::{Tensor, TensorView, kernels};
 
 /// Reads `NAME option=value ...`.
 pub fn op(text: &str) -> Op {
@@ -57,6 +57,43 @@ pub fn run(op_text: &str, operands: &str) -> Result<Vec<Tensor>, crate::Error> {
             .map(|tensor| operand(tensor.as_ref()?))
             .collect::<Vec<_>>(),
     )
+}
+
+/// The bytes of the result of an operator that has a kernel of its own for these quantized operands.
+#[cfg(feature = "quantized")]
+pub fn run_quantized(
+    op_text: &str,
+    operands: &[kernels::Operand],
+    result: kernels::Declared,
+    resources: &kernels::Resources,
+) -> crate::buffer::Buffer {
+    use kernels::{Args, Choice, Declared, Kernel, Node};
+
+    let op = op(op_text);
+    let declared: Vec<_> = operands
+        .iter()
+        .map(|x| {
+            Some(Declared {
+                dtype: x.dtype,
+                quantization: x.quantization,
+            })
+        })
+        .collect();
+    let Choice::Kernel(prepare) = kernels::choose(&op, &declared, &[result]).unwrap() else {
+        panic!("runs in floats")
+    };
+
+    let present: Vec<_> = operands.iter().copied().map(Some).collect();
+    let mut node = Node::new(&op, &present, resources);
+    let Kernel::Compute(mut run) = node.prepare(prepare, &[result]).unwrap() else {
+        panic!("only moves")
+    };
+
+    let bytes: Vec<_> = operands.iter().map(|x| x.bytes).collect();
+    let mut y = crate::buffer::Buffer::zeroed(node.results[0].byte_count()).unwrap();
+    run.call(Args::new(&bytes, &Default::default()), &mut [&mut y])
+        .unwrap();
+    y
 }
 
 /// Floats must agree to five digits, and all else exactly.

@@ -1,5 +1,5 @@
 // Written by `cargo codegen`. Do not edit.
-// Source: schema/tflite.fbs f290ceb6
+// Source: schema/tflite.fbs 70f87ca2
 
 pub use root::*;
 const _: () = ::planus::check_version_compatibility("planus-1.3.0");
@@ -2018,7 +2018,7 @@ mod root {
     #[derive(Clone, Debug, PartialEq)]
     pub enum QuantizationDetails {
         Custom(::planus::alloc::boxed::Box<self::Unread>),
-        Blockwise(::planus::alloc::boxed::Box<self::Unread>),
+        Blockwise(::planus::alloc::boxed::Box<self::Blockwise>),
         MultiAxis(::planus::alloc::boxed::Box<self::Unread>),
     }
     impl QuantizationDetails {
@@ -2032,7 +2032,7 @@ mod root {
         #[inline]
         pub fn create_blockwise(
             builder: &mut ::planus::Builder,
-            value: impl ::planus::WriteAsOffset<self::Unread>,
+            value: impl ::planus::WriteAsOffset<self::Blockwise>,
         ) -> ::planus::UnionOffset<Self> {
             ::planus::UnionOffset::new(2, value.prepare(builder).downcast())
         }
@@ -2069,7 +2069,7 @@ mod root {
     #[derive(Copy, Clone, Debug)]
     pub enum QuantizationDetailsRef<'a> {
         Custom(self::UnreadRef<'a>),
-        Blockwise(self::UnreadRef<'a>),
+        Blockwise(self::BlockwiseRef<'a>),
         MultiAxis(self::UnreadRef<'a>),
     }
     impl<'a> ::core::convert::TryFrom<QuantizationDetailsRef<'a>>
@@ -2141,6 +2141,185 @@ mod root {
     }
     impl<'a> ::planus::VectorReadUnion<'a> for QuantizationDetailsRef<'a> {
         const VECTOR_NAME: &'static str = "[QuantizationDetailsRef]";
+    }
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct Blockwise {
+        pub scales: i32,
+        pub zero_points: i32,
+        pub block_size: i32,
+    }
+    #[allow(clippy::derivable_impls)]
+    impl ::core::default::Default for Blockwise {
+        fn default() -> Self {
+            Self {
+                scales: 0,
+                zero_points: 0,
+                block_size: 0,
+            }
+        }
+    }
+    impl Blockwise {
+        pub fn create(
+            builder: &mut ::planus::Builder,
+            field_scales: impl ::planus::WriteAsDefault<i32, i32>,
+            field_zero_points: impl ::planus::WriteAsDefault<i32, i32>,
+            field_block_size: impl ::planus::WriteAsDefault<i32, i32>,
+        ) -> ::planus::Offset<Self> {
+            let prepared_scales = field_scales.prepare(builder, &0);
+            let prepared_zero_points = field_zero_points.prepare(builder, &0);
+            let prepared_block_size = field_block_size.prepare(builder, &0);
+            let mut table_writer: ::planus::table_writer::TableWriter<10> = ::core::default::Default::default();
+            if prepared_scales.is_some() {
+                table_writer.write_entry::<i32>(0);
+            }
+            if prepared_zero_points.is_some() {
+                table_writer.write_entry::<i32>(1);
+            }
+            if prepared_block_size.is_some() {
+                table_writer.write_entry::<i32>(2);
+            }
+            unsafe {
+                table_writer
+                    .finish(
+                        builder,
+                        |object_writer| {
+                            if let ::core::option::Option::Some(prepared_scales) = prepared_scales {
+                                object_writer.write::<_, _, 4>(&prepared_scales);
+                            }
+                            if let ::core::option::Option::Some(prepared_zero_points) = prepared_zero_points {
+                                object_writer.write::<_, _, 4>(&prepared_zero_points);
+                            }
+                            if let ::core::option::Option::Some(prepared_block_size) = prepared_block_size {
+                                object_writer.write::<_, _, 4>(&prepared_block_size);
+                            }
+                        },
+                    );
+            }
+            builder.current_offset()
+        }
+    }
+    impl ::planus::WriteAs<::planus::Offset<Blockwise>> for Blockwise {
+        type Prepared = ::planus::Offset<Self>;
+        #[inline]
+        fn prepare(
+            &self,
+            builder: &mut ::planus::Builder,
+        ) -> ::planus::Offset<Blockwise> {
+            ::planus::WriteAsOffset::prepare(self, builder)
+        }
+    }
+    impl ::planus::WriteAsOptional<::planus::Offset<Blockwise>> for Blockwise {
+        type Prepared = ::planus::Offset<Self>;
+        #[inline]
+        fn prepare(
+            &self,
+            builder: &mut ::planus::Builder,
+        ) -> ::core::option::Option<::planus::Offset<Blockwise>> {
+            ::core::option::Option::Some(::planus::WriteAsOffset::prepare(self, builder))
+        }
+    }
+    impl ::planus::WriteAsOffset<Blockwise> for Blockwise {
+        #[inline]
+        fn prepare(
+            &self,
+            builder: &mut ::planus::Builder,
+        ) -> ::planus::Offset<Blockwise> {
+            Blockwise::create(builder, self.scales, self.zero_points, self.block_size)
+        }
+    }
+    #[derive(Copy, Clone)]
+    pub struct BlockwiseRef<'a>(#[allow(dead_code)] ::planus::table_reader::Table<'a>);
+    impl<'a> BlockwiseRef<'a> {
+        #[inline]
+        pub fn scales(&self) -> ::planus::Result<i32> {
+            ::core::result::Result::Ok(
+                self.0.access(0, "Blockwise", "scales")?.unwrap_or(0),
+            )
+        }
+        #[inline]
+        pub fn zero_points(&self) -> ::planus::Result<i32> {
+            ::core::result::Result::Ok(
+                self.0.access(1, "Blockwise", "zero_points")?.unwrap_or(0),
+            )
+        }
+        #[inline]
+        pub fn block_size(&self) -> ::planus::Result<i32> {
+            ::core::result::Result::Ok(
+                self.0.access(2, "Blockwise", "block_size")?.unwrap_or(0),
+            )
+        }
+    }
+    impl<'a> ::core::fmt::Debug for BlockwiseRef<'a> {
+        fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+            let mut f = f.debug_struct("BlockwiseRef");
+            f.field("scales", &self.scales());
+            f.field("zero_points", &self.zero_points());
+            f.field("block_size", &self.block_size());
+            f.finish()
+        }
+    }
+    impl<'a> ::core::convert::TryFrom<BlockwiseRef<'a>> for Blockwise {
+        type Error = ::planus::Error;
+        #[allow(unreachable_code)]
+        fn try_from(value: BlockwiseRef<'a>) -> ::planus::Result<Self> {
+            ::core::result::Result::Ok(Self {
+                scales: ::core::convert::TryInto::try_into(value.scales()?)?,
+                zero_points: ::core::convert::TryInto::try_into(value.zero_points()?)?,
+                block_size: ::core::convert::TryInto::try_into(value.block_size()?)?,
+            })
+        }
+    }
+    impl<'a> ::planus::TableRead<'a> for BlockwiseRef<'a> {
+        #[inline]
+        fn from_buffer(
+            buffer: ::planus::SliceWithStartOffset<'a>,
+            offset: usize,
+        ) -> ::core::result::Result<Self, ::planus::errors::ErrorKind> {
+            ::core::result::Result::Ok(
+                Self(::planus::table_reader::Table::from_buffer(buffer, offset)?),
+            )
+        }
+    }
+    impl<'a> ::planus::VectorReadInner<'a> for BlockwiseRef<'a> {
+        type Error = ::planus::Error;
+        const STRIDE: usize = 4;
+        unsafe fn from_buffer(
+            buffer: ::planus::SliceWithStartOffset<'a>,
+            offset: usize,
+        ) -> ::planus::Result<Self> {
+            ::planus::TableRead::from_buffer(buffer, offset)
+                .map_err(|error_kind| {
+                    error_kind
+                        .with_error_location(
+                            "[BlockwiseRef]",
+                            "get",
+                            buffer.offset_from_start,
+                        )
+                })
+        }
+    }
+    unsafe impl ::planus::VectorWrite<::planus::Offset<Blockwise>> for Blockwise {
+        type Value = ::planus::Offset<Blockwise>;
+        const STRIDE: usize = 4;
+        #[inline]
+        fn prepare(&self, builder: &mut ::planus::Builder) -> Self::Value {
+            ::planus::WriteAs::prepare(self, builder)
+        }
+        #[inline]
+        unsafe fn write_values(
+            values: &[::planus::Offset<Blockwise>],
+            bytes: *mut ::core::mem::MaybeUninit<u8>,
+            buffer_position: u32,
+        ) {
+            let bytes = bytes as *mut [::core::mem::MaybeUninit<u8>; 4];
+            for (i, v) in ::core::iter::Iterator::enumerate(values.iter()) {
+                ::planus::WriteAsPrimitive::write(
+                    v,
+                    ::planus::Cursor::new(unsafe { &mut *bytes.add(i) }),
+                    buffer_position - (Self::STRIDE * i) as u32,
+                );
+            }
+        }
     }
     #[derive(Clone, Debug, PartialEq)]
     pub struct Sparsity {

@@ -1,23 +1,24 @@
 // Written by `cargo codegen`. Do not edit.
-// Source: schema/tflite.fbs f290ceb6
+// Source: schema/tflite.fbs 70f87ca2
 
 const LAYOUTS: &[&[(u16, Field)]] = &[
-    &[(0, Field::Scalar(4)), (1, Field::Tables(1)), (2, Field::Tables(2)), (3, Field::Text), (4, Field::Tables(13)), (6, Field::Tables(14)), (7, Field::Tables(15))], // Model
+    &[(0, Field::Scalar(4)), (1, Field::Tables(1)), (2, Field::Tables(2)), (3, Field::Text), (4, Field::Tables(14)), (6, Field::Tables(15)), (7, Field::Tables(16))], // Model
     &[(0, Field::Scalar(1)), (1, Field::Text), (2, Field::Scalar(4)), (3, Field::Scalar(4))], // OperatorCode
     &[(0, Field::Tables(4)), (1, Field::Scalars(4)), (2, Field::Scalars(4)), (3, Field::Tables(3)), (4, Field::Text)], // Subgraph
-    &[(0, Field::Scalar(4)), (1, Field::Scalars(4)), (2, Field::Scalars(4)), (3, Field::Union(&[41, 44, 17, 55, 60, 75, 67, 46, 70, 40, 32, 47, 54, 56, 64, 17, 63, 69, 36, 39, 47, 17, 48, 17, 17, 17, 62, 32, 47, 73, 68, 74, 17, 17, 72, 17, 17, 17, 17, 52, 17, 17, 17, 17, 17, 17, 17, 17, 76, 71, 17, 17, 17, 17, 52, 17, 52, 45, 59, 17, 58, 17, 17, 59, 17, 17, 17, 17, 34, 35, 77, 17, 17, 65, 53, 17, 57, 17, 72, 78, 17, 17, 17, 17, 17, 17, 66, 17, 17, 17, 17, 51, 80, 36, 17, 17, 17, 17, 17, 17, 33, 43, 38, 17, 17, 42, 50, 17, 17, 17, 79, 17, 17, 61, 37, 49, 17, 17, 17, 17, 17, 17, 17, 17, 17, 17])), (5, Field::Scalars(1)), (6, Field::Scalar(1)), (7, Field::Scalars(1)), (8, Field::Scalars(4)), (9, Field::Scalar(8)), (10, Field::Scalar(8)), (11, Field::Union(&[17, 17, 17, 17, 17, 17, 30, 17, 17, 28, 17, 17, 31, 17, 17, 27, 17, 17, 29, 17, 26, 17, 25]))], // Operator
-    &[(0, Field::Scalars(4)), (1, Field::Scalar(1)), (2, Field::Scalar(4)), (3, Field::Text), (4, Field::Table(5)), (5, Field::Scalar(1)), (6, Field::Table(7)), (7, Field::Scalars(4)), (8, Field::Scalar(1)), (9, Field::Tables(17)), (10, Field::Scalar(4))], // Tensor
-    &[(0, Field::Scalars(4)), (1, Field::Scalars(4)), (2, Field::Scalars(4)), (3, Field::Scalars(8)), (4, Field::Union(&[17, 17, 17])), (6, Field::Scalar(4))], // Quantization
+    &[(0, Field::Scalar(4)), (1, Field::Scalars(4)), (2, Field::Scalars(4)), (3, Field::Union(&[42, 45, 18, 56, 61, 76, 68, 47, 71, 41, 33, 48, 55, 57, 65, 18, 64, 70, 37, 40, 48, 18, 49, 18, 18, 18, 63, 33, 48, 74, 69, 75, 18, 18, 73, 18, 18, 18, 18, 53, 18, 18, 18, 18, 18, 18, 18, 18, 77, 72, 18, 18, 18, 18, 53, 18, 53, 46, 60, 18, 59, 18, 18, 60, 18, 18, 18, 18, 35, 36, 78, 18, 18, 66, 54, 18, 58, 18, 73, 79, 18, 18, 18, 18, 18, 18, 67, 18, 18, 18, 18, 52, 81, 37, 18, 18, 18, 18, 18, 18, 34, 44, 39, 18, 18, 43, 51, 18, 18, 18, 80, 18, 18, 62, 38, 50, 18, 18, 18, 18, 18, 18, 18, 18, 18, 18])), (5, Field::Scalars(1)), (6, Field::Scalar(1)), (7, Field::Scalars(1)), (8, Field::Scalars(4)), (9, Field::Scalar(8)), (10, Field::Scalar(8)), (11, Field::Union(&[18, 18, 18, 18, 18, 18, 31, 18, 18, 29, 18, 18, 32, 18, 18, 28, 18, 18, 30, 18, 27, 18, 26]))], // Operator
+    &[(0, Field::Scalars(4)), (1, Field::Scalar(1)), (2, Field::Scalar(4)), (3, Field::Text), (4, Field::Table(5)), (5, Field::Scalar(1)), (6, Field::Table(8)), (7, Field::Scalars(4)), (8, Field::Scalar(1)), (9, Field::Tables(18)), (10, Field::Scalar(4))], // Tensor
+    &[(0, Field::Scalars(4)), (1, Field::Scalars(4)), (2, Field::Scalars(4)), (3, Field::Scalars(8)), (4, Field::Union(&[18, 7, 18])), (6, Field::Scalar(4))], // Quantization
     &[], // QuantizationDetails
-    &[(0, Field::Scalars(4)), (1, Field::Scalars(4)), (2, Field::Tables(8))], // Sparsity
-    &[(0, Field::Scalar(1)), (1, Field::Scalar(4)), (2, Field::Union(&[10, 11, 12])), (4, Field::Union(&[10, 11, 12]))], // SparseLevel
+    &[(0, Field::Scalar(4)), (1, Field::Scalar(4)), (2, Field::Scalar(4))], // Blockwise
+    &[(0, Field::Scalars(4)), (1, Field::Scalars(4)), (2, Field::Tables(9))], // Sparsity
+    &[(0, Field::Scalar(1)), (1, Field::Scalar(4)), (2, Field::Union(&[11, 12, 13])), (4, Field::Union(&[11, 12, 13]))], // SparseLevel
     &[], // Positions
     &[(0, Field::Scalars(4))], // Words
     &[(0, Field::Scalars(2))], // Shorts
     &[(0, Field::Scalars(1))], // Octets
     &[(0, Field::Scalars(1)), (1, Field::Scalar(8)), (2, Field::Scalar(8))], // Buffer
     &[(0, Field::Text), (1, Field::Scalar(4))], // Metadata
-    &[(0, Field::Tables(16)), (1, Field::Tables(16)), (2, Field::Text), (4, Field::Scalar(4))], // Signature
+    &[(0, Field::Tables(17)), (1, Field::Tables(17)), (2, Field::Text), (4, Field::Scalar(4))], // Signature
     &[(0, Field::Text), (1, Field::Scalar(4))], // NamedTensor
     &[], // Unread
     &[], // DType

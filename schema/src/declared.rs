@@ -135,6 +135,7 @@ mod tests {
                 scales: vec![scale],
                 zero_points: vec![0],
                 axis: 0,
+                block: None,
             }),
             is_variable: false,
             encoding: Default::default(),

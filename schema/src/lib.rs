@@ -3,6 +3,7 @@
 //!
 //! This crate is shared by the converter and the interpreter. It is not a stable interface.
 
+mod blocks;
 mod builtins;
 pub mod checks;
 mod declared;

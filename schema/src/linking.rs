@@ -14,9 +14,7 @@ const ALWAYS: &str = "ADD QUANTIZE RELU RELU6 RELU_N1_TO_1 TANH";
 const PARTS: &[(&str, &str)] = &[
     ("BIDIRECTIONAL_SEQUENCE_LSTM", "LOGISTIC"),
     ("Convolution2DTransposeBias", "TRANSPOSE_CONV"),
-    ("LOG_SOFTMAX", "EXP"),
     ("LSTM", "LOGISTIC"),
-    ("SOFTMAX", "EXP"),
     ("STABLEHLO_MAXIMUM", "MAXIMUM"),
     ("STABLEHLO_MINIMUM", "MINIMUM"),
     ("STABLEHLO_MULTIPLY", "MUL"),
@@ -118,13 +116,21 @@ mod tests {
 
     #[test]
     fn a_list_links_its_operators_and_their_parts() {
-        let list = " softmax,\n WHILE  LESS_EQUAL,";
+        let list = " unidirectional_sequence_lstm,\n WHILE  LESS_EQUAL,";
         let linked: Vec<_> = Op::NAMES
             .iter()
             .copied()
             .filter(|name| is_needed(list, name) && !contains(ALWAYS, name))
             .collect();
-        assert_eq!(linked, ["EXP", "LESS_EQUAL", "SOFTMAX", "WHILE"]);
+        assert_eq!(
+            linked,
+            [
+                "LOGISTIC",
+                "LESS_EQUAL",
+                "UNIDIRECTIONAL_SEQUENCE_LSTM",
+                "WHILE"
+            ]
+        );
     }
 
     #[test]

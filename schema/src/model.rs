@@ -72,12 +72,16 @@ impl Tensor {
     }
 }
 
-/// `real = scale * (stored - zero_point)`, with one pair for the tensor or one for each index on `axis`.
+/// `real = scale * (stored - zero_point)`, with one pair for the tensor or one for each index on `axis`,
+/// or else with a scale for each block.
 #[derive(Clone, Debug, PartialEq)]
 pub struct QuantParams {
     pub scales: Vec<f32>,
     pub zero_points: Vec<i64>,
     pub axis: usize,
+    /// The length of the runs of a matrix's rows that each have a scale, which `f16` holds exactly.
+    /// There is one zero point then, which is 0.
+    pub block: Option<usize>,
 }
 
 /// Parameters with a NaN differ from themselves, which only keeps their tensors from being shared.

@@ -6,7 +6,7 @@ use planus::{ReadAsRoot, Vector};
 
 use crate::model::{Encoding, Foreign, Model, Operator, QuantParams, Signature, Subgraph, Tensor};
 use crate::sparsity::{Level, Sparsity};
-use crate::{DType, Op, verify, wire};
+use crate::{DType, Op, blocks, verify, wire};
 
 #[derive(Debug, thiserror::Error)]
 pub enum FormatError {
@@ -54,10 +54,11 @@ pub fn read(bytes: &[u8]) -> Result<(Model, Vec<Range<usize>>)> {
         .collect::<planus::Result<Vec<_>>>()?;
 
     let mut model = Model::default();
+    let mut blocks = blocks::Reader::new(bytes, &buffers);
     for graph in file.subgraphs()? {
         model
             .subgraphs
-            .push(subgraph(graph?, &codes, &buffers, bytes)?);
+            .push(subgraph(graph?, &codes, &buffers, &mut blocks, bytes)?);
     }
     for entry in file.signatures()? {
         model.signatures.push(signature(entry?, &model.subgraphs)?);
@@ -137,11 +138,28 @@ fn subgraph(
     graph: wire::SubgraphRef,
     codes: &[wire::OperatorCodeRef],
     buffers: &[Range<usize>],
+    blocks: &mut blocks::Reader,
     file: &[u8],
 ) -> Result<Subgraph> {
     let mut tensors = Vec::new();
     for entry in graph.tensors()?.into_iter().flatten() {
         tensors.push(tensor(entry?, buffers)?);
+    }
+
+    // The scales of blocks are in another tensor, which may come later.
+    for (index, entry) in graph.tensors()?.into_iter().flatten().enumerate() {
+        if let Some(table) = entry?.quantization()?
+            && let Some(details) = table.details()?
+        {
+            let mut params = None;
+            if let wire::QuantizationDetailsRef::Blockwise(table) = details {
+                params = blocks.params(&table.try_into()?, &tensors[index], &tensors);
+            }
+            if params.is_none() {
+                tensors[index].encoding = Encoding::Unknown("the kind of quantization");
+            }
+            tensors[index].quantization = params;
+        }
     }
     let mut operators = Vec::new();
     for entry in graph.operators()?.into_iter().flatten() {
@@ -202,6 +220,7 @@ fn quant_params(tensor: wire::TensorRef) -> Result<Option<QuantParams>> {
         scales,
         zero_points,
         axis,
+        block: None,
     }))
 }
 
@@ -212,11 +231,7 @@ fn encoding(tensor: wire::TensorRef) -> Result<Encoding> {
     if tensor.external_buffer()? != 0 {
         return Ok(Encoding::Unknown("the separate data file"));
     }
-    if let Some(table) = tensor.quantization()?
-        && table.details()?.is_some()
-    {
-        return Ok(Encoding::Unknown("the kind of quantization"));
-    }
+
     let Some(table) = tensor.sparsity()? else {
         return Ok(Encoding::Dense);
     };

@@ -9,7 +9,7 @@ use flatbuffers::{Verifier, VerifierOptions};
 
 use crate::model::{Foreign, Model, Operator, Signature, Subgraph, Tensor};
 use crate::verify::vtable_offset;
-use crate::wire;
+use crate::{blocks, wire};
 
 /// The data of every buffer starts at a multiple of this.
 pub const ALIGNMENT: u64 = 64;
@@ -34,8 +34,11 @@ fn write_within(
     buffers: &dyn BufferSource,
     out: &mut dyn Write,
 ) -> io::Result<u64> {
-    let sizes = buffers.sizes();
-    let mut file = to_wire(model);
+    let mut sizes = buffers.sizes();
+    let given = sizes.len();
+    let mut scales = blocks::Writer::after(given);
+    let mut file = to_wire(model, &mut scales);
+    sizes.extend(scales.buffers.iter().map(|bytes| bytes.len() as u64));
     file.buffers.extend(sizes.iter().map(|_| wire::Buffer {
         data: Some(vec![0]),
         offset: 0,
@@ -68,7 +71,10 @@ fn write_within(
     for (index, (&start, &size)) in starts.iter().zip(&sizes).enumerate() {
         out.write_all(&[0; ALIGNMENT as usize][..(start - 4 - position) as usize])?;
         out.write_all(&(size as u32).to_le_bytes())?;
-        buffers.write(index, out)?;
+        match index.checked_sub(given) {
+            None => buffers.write(index, out)?,
+            Some(index) => out.write_all(&scales.buffers[index])?,
+        }
         position = start + size;
     }
     out.write_all(&[0; TAIL as usize])?;
@@ -135,14 +141,14 @@ fn repoint(tables: &mut [u8], starts: &[u64]) -> Result<(), flatbuffers::Invalid
     Ok(())
 }
 
-fn to_wire(model: &Model) -> wire::Model {
+fn to_wire(model: &Model, scales: &mut blocks::Writer) -> wire::Model {
     let mut operator_codes = Vec::new();
     wire::Model {
         version: 3,
         subgraphs: model
             .subgraphs
             .iter()
-            .map(|graph| subgraph(graph, &mut operator_codes))
+            .map(|graph| subgraph(graph, &mut operator_codes, scales))
             .collect(),
         operator_codes,
         description: Some("tflconv".into()),
@@ -172,9 +178,21 @@ fn integers(values: &[usize]) -> Option<Vec<i32>> {
     Some(values.iter().map(|&value| value as i32).collect())
 }
 
-fn subgraph(graph: &Subgraph, codes: &mut Vec<wire::OperatorCode>) -> wire::Subgraph {
+fn subgraph(
+    graph: &Subgraph,
+    codes: &mut Vec<wire::OperatorCode>,
+    scales: &mut blocks::Writer,
+) -> wire::Subgraph {
+    let mut tensors = Vec::new();
+    let mut added = Vec::new();
+    for entry in &graph.tensors {
+        tensors.push(tensor(entry, graph.tensors.len() + added.len()));
+        added.extend(scales.scales_of(entry));
+    }
+    tensors.extend(added.iter().map(|entry| tensor(entry, 0)));
+
     wire::Subgraph {
-        tensors: Some(graph.tensors.iter().map(tensor).collect()),
+        tensors: Some(tensors),
         inputs: integers(&graph.inputs),
         outputs: integers(&graph.outputs),
         operators: Some(
@@ -188,7 +206,8 @@ fn subgraph(graph: &Subgraph, codes: &mut Vec<wire::OperatorCode>) -> wire::Subg
     }
 }
 
-fn tensor(tensor: &Tensor) -> wire::Tensor {
+/// `scales` is the index of the tensor that holds its scales, if it has blocks.
+fn tensor(tensor: &Tensor, scales: usize) -> wire::Tensor {
     let signature = tensor
         .shape
         .iter()
@@ -197,11 +216,24 @@ fn tensor(tensor: &Tensor) -> wire::Tensor {
     let quantization = tensor
         .quantization
         .as_ref()
-        .map(|quantization| wire::Quantization {
-            scales: Some(quantization.scales.clone()),
-            zero_points: Some(quantization.zero_points.clone()),
-            axis: quantization.axis as i32,
-            ..Default::default()
+        .map(|params| match params.block {
+            None => wire::Quantization {
+                scales: Some(params.scales.clone()),
+                zero_points: Some(params.zero_points.clone()),
+                axis: params.axis as i32,
+                ..Default::default()
+            },
+            Some(block) => {
+                let table = wire::Blockwise {
+                    scales: scales as i32,
+                    zero_points: -1,
+                    block_size: block as i32,
+                };
+                wire::Quantization {
+                    details: Some(wire::QuantizationDetails::Blockwise(Box::new(table))),
+                    ..Default::default()
+                }
+            }
         });
     wire::Tensor {
         shape: integers(&tensor.shape),
@@ -372,7 +404,7 @@ mod tests {
     /// The sample as it reads back, once `change` has made it a file that we never write.
     fn read_changed(change: impl Fn(&mut wire::Model)) -> Subgraph {
         let (model, data) = sample();
-        let mut file = to_wire(&model);
+        let mut file = to_wire(&model, &mut blocks::Writer::after(0));
         file.buffers.resize(1 + data.len(), wire::Buffer::default());
         change(&mut file);
 

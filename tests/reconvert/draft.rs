@@ -85,6 +85,7 @@ impl Draft {
         self.graph().tensors[tensor].quantization = Some(QuantParams {
             scales: vec![scale],
             zero_points: vec![zero_point],
+            block: None,
             axis: 0,
         });
     }

@@ -152,6 +152,16 @@ impl Constant {
         Ok(Self::with(dtype, shape, content))
     }
 
+    /// An `i4` tensor. The first of two elements has the low bits of their byte.
+    pub fn from_nibbles(shape: &[usize], levels: &[i8]) -> Result<Self> {
+        let pack = |pair: &[i8]| pair[0] as u8 & 0xf | (*pair.get(1).unwrap_or(&0) as u8) << 4;
+        Self::from_bytes(
+            DType::I4,
+            shape,
+            levels.chunks(2).map(pack).collect::<Vec<u8>>(),
+        )
+    }
+
     pub fn from_strings<S: AsRef<[u8]>>(shape: &[usize], items: &[S]) -> Result<Self> {
         let packed =
             strings::pack(items).ok_or_else(|| Error::new("a string constant exceeds 2 GB"))?;
@@ -391,6 +401,15 @@ impl Constant {
                 .map(|bytes| element::float(bytes, dtype))
                 .collect(),
         )
+    }
+
+    /// The elements of an `i4` tensor.
+    pub fn nibbles(&self) -> Vec<i8> {
+        let pairs = self
+            .bytes()
+            .into_iter()
+            .map(|byte| [(byte << 4) as i8 >> 4, byte as i8 >> 4]);
+        pairs.flatten().take(self.count()).collect()
     }
 
     pub fn strings(&self) -> Option<Vec<&[u8]>> {

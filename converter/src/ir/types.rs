@@ -99,11 +99,16 @@ impl fmt::Display for Type {
             Self::Tensor(tensor) => tensor.fmt(f),
             Self::Quantized(tensor, params) => {
                 write!(f, "{tensor}<")?;
-                if params.scales.len() > 1 {
+                if let Some(block) = params.block {
+                    write!(f, "block {block}, ")?;
+                } else if params.scales.len() > 1 {
                     write!(f, "axis {}, ", params.axis)?;
                 }
-                for (index, (scale, zero)) in
-                    params.scales.iter().zip(&params.zero_points).enumerate()
+                for (index, (scale, zero)) in params
+                    .scales
+                    .iter()
+                    .zip(params.zero_points.iter().cycle())
+                    .enumerate()
                 {
                     let comma = if index == 0 { "" } else { ", " };
                     write!(f, "{comma}{scale:?}:{zero}")?;

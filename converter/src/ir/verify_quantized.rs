@@ -12,6 +12,20 @@ pub(super) fn check_type(ty: &Type) -> Result<()> {
     };
 
     let count = params.scales.len();
+    if let Some(block) = params.block {
+        let fits = match tensor.sizes().as_deref() {
+            Some(&[rows, depth]) => {
+                depth.is_multiple_of(block) && count.checked_mul(block) == rows.checked_mul(depth)
+            }
+            _ => false,
+        };
+        ensure!(
+            fits && count > 0 && tensor.dtype == DType::I4 && params.zero_points == [0],
+            "{tensor} cannot have {count} blocks of {block}"
+        );
+        return Ok(());
+    }
+
     ensure!(
         count > 0 && count == params.zero_points.len(),
         "{tensor} has {count} scales and {} zero points",

@@ -2,7 +2,7 @@
 //!
 //! | Part | Job |
 //! |---|---|
-//! | `prepare` | Spells out builtins that have no integer kernel, before the target's rewrites |
+//! | `prepare`, `balance` | Rewrite the float module so that it quantizes well, before the target's rewrites |
 //! | `measure` | Runs an export of the module on the samples: for ranges, and for errors |
 //! | `policy` | Decides which tensors become integers, and how wide. It changes nothing |
 //! | `rewrite` | Carries a decision out, within what the kernels demand. It chooses nothing |
@@ -13,10 +13,12 @@
 //!
 //! Regions are still open here, so a tensor that a loop only reads is converted once, before it.
 
+mod balance;
 mod feedback;
 mod ids;
 mod layers;
 mod measure;
+mod nibbles;
 mod params;
 mod policy;
 mod prepare;

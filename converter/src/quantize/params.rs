@@ -151,6 +151,7 @@ impl QuantParams {
             scales: vec![self.scale],
             zero_points: vec![self.zero_point.into()],
             axis: 0,
+            block: None,
         })
     }
 }

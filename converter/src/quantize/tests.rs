@@ -785,3 +785,64 @@ fn a_tied_output_layer_shares_the_bytes_of_its_table() {
     assert_eq!(sizes, [128 * 64]);
     assert!(converted.operand_types("BATCH_MATMUL").is_empty());
 }
+
+#[test]
+fn a_large_input_that_meets_a_narrow_column_drowns_nothing() {
+    // As in GPT-2's output layer. The softmax cancels what all logits have in common.
+    let mut values = noise(128 * 32, 3);
+    for row in values.chunks_mut(32) {
+        row[5] = 0.5 + row[5] / 200.0;
+    }
+    let values: Vec<_> = values.iter().map(|value| format!("{value:?}")).collect();
+    let table = format!("f32[128,32]({})", values.join(", "));
+    let gains = format!("f32[32]({}300.0{})", "0.3, ".repeat(5), ", 0.3".repeat(26));
+    let func = format!(
+        "func @f(%x: f32[2,32]) {{ %id = tfl.arg_max(%x, i32(1)) {{index_type = i32}}
+            %row = tfl.gather({table}, %id); %sum = tfl.add(%x, %row); %h = tfl.mul(%sum, {gains})
+            %logits = tfl.fully_connected(%h, {table}); %y = tfl.softmax(%logits) {{beta = 1.0}}; yield %y }}"
+    );
+
+    let options = Options {
+        quantization: Quantization::Dynamic,
+        ..Options::default()
+    };
+    let converted = convert_within(0.05, &func, &[2, 32], &options);
+    let sizes = converted.buffers.sizes();
+    assert_eq!(
+        sizes.iter().filter(|&&size| size >= 128 * 32).count(),
+        1,
+        "the table is stored once"
+    );
+}
+
+#[test]
+fn blocks_survive_the_text_form_and_the_file_and_need_a_new_runtime() {
+    let func = format!(
+        "func @f(%x: f32[2,64]) {{ %y = tfl.fully_connected(%x, {}); yield %y }}",
+        weights(8, 64)
+    );
+    let block = |oldest_runtime| {
+        let options = Options {
+            quantization: Quantization::Int4,
+            oldest_runtime,
+            ..Options::default()
+        };
+        let converted = convert_within(0.12, &func, &[2, 64], &options);
+        assert_eq!(
+            crate::ir::text::parse(&converted.text).unwrap().to_string(),
+            converted.text
+        );
+
+        let (read, _) = tflconv_schema::read(converted.load().bytes()).unwrap();
+        let [written, read] = [&converted.model, &read].map(|model| {
+            let mut tensors = model.subgraphs[0].tensors.iter();
+            tensors
+                .find_map(|tensor| tensor.quantization.clone())
+                .unwrap()
+        });
+        assert_eq!(written, read);
+        read.block
+    };
+    assert_eq!(block(None), Some(32));
+    assert_eq!(block(Some(crate::Release::new(17))), None);
+}

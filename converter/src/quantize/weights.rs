@@ -192,61 +192,6 @@ pub(super) fn has_levels(data: &Constant, layout: Layout, most_levels: u16) -> b
             .all(|values| common_step(values, most_levels).is_some())
 }
 
-/// A matrix in 4 bits, with a scale for each row. `None` if a value is not finite.
-pub(super) fn as_nibbles(data: &Constant) -> Option<Stored> {
-    let exact = floats(data);
-    if !exact.iter().all(|value| value.is_finite()) {
-        return None;
-    }
-
-    let mut scales = Vec::new();
-    let mut levels = Vec::with_capacity(exact.len());
-    let mut rounded = Vec::with_capacity(exact.len());
-    for row in exact.chunks(data.shape()[1]) {
-        let scale = nibble_scale(row);
-        for &value in row {
-            let level = nibble(value, scale);
-            levels.push(level as i8 as u8 & 0xf);
-            rounded.push(level * scale);
-        }
-        scales.push(scale);
-    }
-
-    // The first of two elements has the low bits.
-    let packed: Vec<u8> = levels
-        .as_chunks()
-        .0
-        .iter()
-        .map(|[low, high]| low | high << 4)
-        .collect();
-    let stored = Constant::from_bytes(DType::I4, data.shape(), packed).ok()?;
-    Some(Stored {
-        data: with_scales(&stored, scales, 0),
-        loss: loss(&exact, rounded.into_iter()),
-    })
-}
-
-/// Some kernels have no -8.
-fn nibble(value: f32, scale: f32) -> f32 {
-    (value / scale).round().clamp(-7.0, 7.0)
-}
-
-/// With so few levels, it pays to cut off the largest values for the sake of finer steps.
-fn nibble_scale(row: &[f32]) -> f32 {
-    let covering = QuantParams::symmetric(Range::of(row.iter().copied())).scale * (127.0 / 7.0);
-    let mut best = covering;
-    let mut least_loss = f64::INFINITY;
-    for tenths in (4..=10u8).rev() {
-        let scale = covering * (f32::from(tenths) / 10.0);
-        let loss = loss(row, row.iter().map(|&value| nibble(value, scale) * scale));
-        if loss < least_loss {
-            best = scale;
-            least_loss = loss;
-        }
-    }
-    best
-}
-
 /// A bias is added to sums of products, so its scales are those of the products.
 pub(super) fn as_bias(
     data: &Constant,
@@ -276,6 +221,7 @@ pub(super) fn with_scales(stored: &Constant, scales: Vec<f32>, axis: usize) -> C
         scales,
         zero_points,
         axis,
+        block: None,
     })))
 }
 

@@ -5,6 +5,7 @@
 //! [`Node`] into a [`Kernel`]: a closure that holds all strides and scratch space, and only
 //! computes.
 
+mod attention;
 mod choice;
 #[cfg(feature = "custom")]
 pub(crate) mod custom;
@@ -28,6 +29,7 @@ mod recurrent;
 mod reduction;
 #[cfg(feature = "signal")]
 mod signal;
+mod softmax;
 mod spaces;
 #[cfg(feature = "stablehlo")]
 pub(crate) mod stablehlo;
@@ -46,9 +48,11 @@ use crate::buffer::{cast, cast_mut};
 use crate::error::{Result, error};
 use crate::workers::Workers;
 
+pub(crate) use attention::Attention;
 pub(crate) use choice::{Choice, Declared, choose, select};
 pub(crate) use movement::write_row;
 pub(crate) use node::{Node, Operand, Resources};
+pub(crate) use normalization::layer_norm;
 pub(crate) use product::mat_mul_transposed;
 #[cfg(feature = "quantized")]
 pub(crate) use quantized::{Conversion, convert};

@@ -143,6 +143,13 @@ impl<'a> Node<'a> {
         Ok(())
     }
 
+    /// The layout that `op` would give, as one of the operators that this node stands for.
+    pub(super) fn layout_of(&self, op: &Op, operands: &[Option<Operand>]) -> Result<Layout> {
+        let mut part = Node::new(op, operands, self.resources);
+        part.infer(&[]).map_err(|error| error.within(&op.name()))?;
+        Ok(part.results.remove(0))
+    }
+
     /// The one size that the shape rule leaves open.
     fn size_from_data(&self) -> Result<usize> {
         match self.op {

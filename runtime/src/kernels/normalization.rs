@@ -1,71 +1,69 @@
 //! Operators that scale each row of the last axis by a measure of that row.
 
-use bytemuck::{cast_slice, cast_slice_mut};
 use tflconv_schema::Op;
 
 use super::number::{Number, fold_row};
-use super::{Kernel, Node, elementwise};
+use super::{Kernel, Node};
 use crate::error::{Result, ensure};
 use crate::simd::widened;
+use crate::tensor::Layout;
 use crate::workers::Rows;
 
 fn width(node: &Node) -> usize {
     node.result().last().copied().unwrap_or(1)
 }
 
+#[inline(always)]
 fn sum(row: &[f32], term: impl Fn(f32) -> f32) -> f32 {
     fold_row(row, 0.0, term, |a, b| a + b)
 }
 
-/// SOFTMAX and LOG_SOFTMAX.
-pub fn softmax(node: &Node) -> Result<Kernel> {
-    let width = width(node);
-    let simd = node.resources.simd;
-    let (beta, is_log) = if let Op::Softmax { beta } = *node.op {
-        (beta, false)
-    } else {
-        (1.0, true)
+/// `(x, epsilon, gains?, biases?)`, which is no builtin: `x / sqrt(mean(x²) + epsilon) * gains +
+/// biases`, after the mean is taken from `x` if it `is_centred`. Sets the node's result.
+pub(crate) fn layer_norm(node: &mut Node, is_centred: bool) -> Result<Kernel> {
+    let shape = node.shape(0);
+    let width = shape.last().copied().unwrap_or(0);
+    let is_row = |index: usize| {
+        let own = node.shape(index);
+        node.operand(index).is_none() || own.last() == Some(&width) && node.count(index) == width
     };
-    let exp = elementwise::function(&Op::Exp, node.dtype(0), simd)?;
+    let keeps_rank = (1..4).all(|index| node.shape(index).len() <= shape.len());
+    ensure!(
+        node.count(1) == 1 && is_row(2) && is_row(3) && keeps_rank && width > 0,
+        Operator,
+        "the operands of a layer normalization do not have their declared shapes"
+    );
 
+    node.results.push(Layout::new(node.dtype(0), shape)?);
+    let simd = node.resources.simd;
     Kernel::of(move |x, y: &mut [f32]| {
         let input = x.get::<f32>(0);
+        let epsilon = x.get::<f32>(1)[0];
+        let [gains, biases] = [2, 3].map(|index| x.get::<f32>(index));
+
         x.workers.for_rows(y, Rows::new(width, 16), &|first, y| {
-            let scratch = &mut [0.0; 256];
+            let rows = input[first * width..].chunks_exact(width);
             widened(
                 simd,
                 #[inline(always)]
                 || {
-                    for (x, y) in input[first * width..]
-                        .chunks_exact(width)
-                        .zip(y.chunks_exact_mut(width))
-                    {
-                        // Taking away the greatest element keeps the exponentials from overflowing.
-                        let max = fold_row(
-                            x,
-                            f32::NEG_INFINITY,
-                            |x| x,
-                            |a, b| if a > b { a } else { b },
-                        );
-                        for (x, y) in x.chunks(scratch.len()).zip(y.chunks_mut(scratch.len())) {
-                            let shifted = &mut scratch[..x.len()];
-                            for (shifted, x) in shifted.iter_mut().zip(x) {
-                                *shifted = (x - max) * beta;
-                            }
-                            exp.apply([cast_slice(shifted), &[], &[]], cast_slice_mut(y))
-                                .expect("EXP is total");
-                        }
-
-                        let total = fold_row(y, 0.0, |y| y, f32::add);
-                        if is_log {
-                            let log = libm::logf(total);
-                            for (y, x) in y.iter_mut().zip(x) {
-                                *y = x - max - log;
-                            }
+                    for (x, y) in rows.zip(y.chunks_exact_mut(width)) {
+                        let mean = if is_centred {
+                            sum(x, |x| x) / width as f32
                         } else {
-                            for y in y.iter_mut() {
-                                *y *= 1.0 / total;
-                            }
+                            0.0
+                        };
+                        let variance = sum(x, |x| (x - mean) * (x - mean)) / width as f32;
+                        let scale = 1.0 / (variance + epsilon).sqrt();
+
+                        for (y, x) in y.iter_mut().zip(x) {
+                            *y = (x - mean) * scale;
+                        }
+                        for (y, gain) in y.iter_mut().zip(gains) {
+                            *y *= gain;
+                        }
+                        for (y, bias) in y.iter_mut().zip(biases) {
+                            *y += bias;
                         }
                     }
                 },

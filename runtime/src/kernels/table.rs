@@ -147,7 +147,7 @@ fn computing(op: &Op) -> Result<Row> {
         ArgMax { .. } | ArgMin { .. } => feature!("reductions", reduction::extreme_index, ORDERED),
         Cumsum { .. } => feature!("reductions", reduction::cumsum, NUMBERS),
 
-        Softmax { .. } | LogSoftmax => Row(normalization::softmax, F32),
+        Softmax { .. } | LogSoftmax => Row(softmax::softmax, F32),
         L2Normalization { activation: Activation::None } =>
             Row(normalization::l2_normalization, F32),
         LocalResponseNormalization { .. } => Row(normalization::local_response_normalization, F32),

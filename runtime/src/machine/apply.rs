@@ -177,6 +177,10 @@ impl Machine {
             Method::MatMulTransposed if linked::BatchMatMul => {
                 kernels::mat_mul_transposed(&mut node)
             }
+            Method::Attention(attention) if linked::BatchMatMul => attention.prepare(&mut node),
+            &Method::LayerNorm { is_centred } if linked::Mean => {
+                kernels::layer_norm(&mut node, is_centred)
+            }
             _ => unreachable!("a method comes from a linked operator"),
         }?;
 

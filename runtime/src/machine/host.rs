@@ -56,7 +56,9 @@ impl Machine {
                         id,
                         strings.map_err(|error| error.with_kind(ErrorKind::InvalidModel))?,
                     )
-                } else if is_aligned(&file[range.clone()], element_size(info.dtype)) {
+                } else if info.dtype == DType::I4
+                    || is_aligned(&file[range.clone()], element_size(info.dtype))
+                {
                     self.memory.map(id, range.start, file)
                 } else {
                     self.memory.store(id, &file[range][..self.memory[id].size])

@@ -147,7 +147,7 @@ fn check_data(tensor: &Tensor, buffers: &[Range<usize>]) -> Result {
         "it is both a constant and a variable"
     );
     ensure!(
-        dtype.size().is_some() || dtype == DType::String,
+        dtype.size().is_some() || dtype == DType::String || dtype == DType::I4 && has_data,
         Unsupported,
         "{dtype} data is not supported"
     );
@@ -171,6 +171,7 @@ fn check_quantization(tensor: &Tensor) -> Result {
         scales,
         zero_points,
         axis,
+        block,
     }) = declared(tensor).quantization
     else {
         return Ok(());
@@ -204,7 +205,7 @@ fn check_quantization(tensor: &Tensor) -> Result {
         .shape
         .get(if tensor.shape.len() == 1 { 0 } else { *axis });
     ensure!(
-        scales.len() == 1 || size == Some(&scales.len()),
+        scales.len() == 1 || size == Some(&scales.len()) || block.is_some(),
         InvalidModel,
         "its scales do not fit axis {axis}"
     );

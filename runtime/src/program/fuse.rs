@@ -19,15 +19,7 @@ use crate::kernels::elementwise::{Formula, Variables};
 const MAX_GROUP: usize = 64;
 
 pub(super) fn fuse(block: &mut Block, model: &Model, values: &[ValueInfo]) {
-    let mut uses = HashMap::<ValueId, usize>::new();
-    for &value in block
-        .statements
-        .iter()
-        .flat_map(|statement| &statement.operands)
-        .chain(&block.yields)
-    {
-        *uses.entry(value).or_default() += 1;
-    }
+    let uses = block.uses();
 
     let mut group = Vec::<Statement>::new();
     let mut group_shape = None;

@@ -1,7 +1,7 @@
 //! A model as one flat list of steps, made once at load and shared by all interpreters.
 //!
 //! `check` makes sure that the file means something. `expand` copies each subgraph into the place
-//! that calls it, so that a loop's invariants and results are the caller's own values. `simplify`
+//! that calls it, so that a loop's invariants and results are the caller's own values. `patterns`
 //! and `fuse` rewrite the resulting blocks, and `schedule` lays them out with jumps and finds where
 //! each value dies.
 
@@ -11,9 +11,11 @@ mod expand;
 mod floats;
 mod foreign;
 mod fuse;
+mod patterns;
 mod schedule;
-mod simplify;
+mod unread;
 
+use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -24,7 +26,7 @@ use tflconv_schema::{DType, Op, checks};
 
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::kernels::elementwise::Formula;
-use crate::kernels::{Declared, ForeignKernel, Prepare};
+use crate::kernels::{Attention, Declared, ForeignKernel, Prepare};
 
 pub(crate) use expand::legacy_shape;
 
@@ -119,6 +121,10 @@ pub(crate) enum Method {
     Convert,
     WriteRow,
     MatMulTransposed,
+    Attention(Box<Attention>),
+    LayerNorm {
+        is_centred: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -201,7 +207,7 @@ impl Program {
             ..Self::default()
         };
 
-        let simplifier = simplify::Simplifier {
+        let source = patterns::Source {
             model,
             buffers,
             file,
@@ -209,7 +215,8 @@ impl Program {
         };
         for block in &mut blocks {
             block.rewrite(&mut |block| {
-                simplifier.run(block);
+                patterns::replace(block, source);
+                unread::drop_unread(block, &program.values);
                 fuse::fuse(block, model, &program.values);
             });
         }
@@ -255,6 +262,18 @@ enum Kind {
 }
 
 impl Block {
+    /// How often its statements and its yields name each value.
+    fn uses(&self) -> HashMap<ValueId, usize> {
+        let mut uses = HashMap::new();
+        let operands = self
+            .statements
+            .iter()
+            .flat_map(|statement| &statement.operands);
+        for &value in operands.chain(&self.yields) {
+            *uses.entry(value).or_default() += 1;
+        }
+        uses
+    }
     /// Calls `change` on each block, the inner ones first.
     fn rewrite(&mut self, change: &mut dyn FnMut(&mut Block)) {
         for statement in &mut self.statements {

@@ -13,7 +13,7 @@ use rten_simd::{Isa, SimdOp, isa};
 #[cfg(all(feature = "quantized", feature = "images"))]
 pub(crate) use bytes::load_bytes;
 #[cfg(feature = "quantized")]
-pub(crate) use bytes::store_bytes;
+pub(crate) use bytes::{pair_products, pair_sums, store_bytes};
 #[cfg(feature = "quantized")]
 pub(crate) use dots::{Dot, DotOp, Dots, Word};
 pub(crate) use vectors::{MOST_LANES, clamp, load_part, store_part, sum_lanes, unroll};

@@ -8,6 +8,7 @@
 mod allocation;
 mod control_flow;
 mod malformed;
+mod patterns;
 mod quantized;
 mod rewrites;
 mod state;
@@ -105,6 +106,7 @@ impl Source {
                 scales: vec![scale.parse().unwrap()],
                 zero_points: vec![zero.parse().unwrap()],
                 axis: 0,
+                block: None,
             });
             (
                 (declared.dtype, declared.shape),

@@ -69,6 +69,7 @@ fn change_tensor(tensor: &mut Tensor, buffer_count: usize, rng: &mut Rng) -> Opt
             tensor.quantization = Some(QuantParams {
                 scales,
                 zero_points,
+                block: None,
                 axis: rng.usize(..5),
             });
         }

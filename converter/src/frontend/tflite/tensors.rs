@@ -39,6 +39,11 @@ fn quant_params(tensor: &Tensor) -> Result<Option<Arc<QuantParams>>> {
         return Ok(None);
     }
 
+    // The reader has checked the scales of blocks against the shape.
+    if params.block.is_some() {
+        return Ok(Some(Arc::new(params)));
+    }
+
     // Some converters give a bias the axis of its weights.
     let count = params.scales.len();
     if count == 1 || tensor.shape.len() == 1 {

@@ -39,6 +39,7 @@ impl Constant {
         let floats = || self.floats().into_iter().flatten();
         match (self.dtype(), self.integers()) {
             (DType::String, _) => self.strings().into_iter().flatten().map(quoted).collect(),
+            (DType::I4, _) => self.nibbles().iter().map(i8::to_string).collect(),
             (DType::Bool, Some(values)) => values
                 .iter()
                 .map(|&value| (value != 0).to_string())
@@ -158,6 +159,11 @@ impl Lexer<'_> {
             return Ok(None);
         }
 
+        let block = if self.eat("block") {
+            Some(self.parsed("the size of a block")?)
+        } else {
+            None
+        };
         let axis = if self.eat("axis") {
             self.parsed("an axis")?
         } else {
@@ -168,11 +174,15 @@ impl Lexer<'_> {
             lexer.expect(":")?;
             Ok((scale, lexer.parsed::<i64>("a zero point")?))
         })?;
-        let (scales, zero_points) = pairs.into_iter().unzip();
+        let (scales, mut zero_points): (_, Vec<_>) = pairs.into_iter().unzip();
+        if block.is_some() {
+            zero_points.dedup();
+        }
         Ok(Some(Arc::new(QuantParams {
             scales,
             zero_points,
             axis,
+            block,
         })))
     }
 
@@ -188,6 +198,10 @@ impl Lexer<'_> {
             .sizes()
             .ok_or_else(|| self.error("a constant needs a known shape"))?;
         self.expect("(")?;
+        if dtype == DType::I4 {
+            let levels = self.until(")", |lexer| lexer.parsed("an integer"))?;
+            return Constant::from_nibbles(&sizes, &levels).map_err(|error| self.error(error));
+        }
         let flat = self.vector_of(dtype)?;
 
         // A single element fills the tensor.

@@ -5,6 +5,7 @@
 
 mod activations;
 mod algebra;
+mod decoding;
 mod layers;
 mod layout;
 mod reductions;
@@ -47,6 +48,8 @@ pub(crate) fn recognize_idioms(func: &mut Function) -> Result<()> {
         algebra::small_power,
         algebra::floor_division,
         algebra::squared_difference,
+        decoding::shifted_softmax,
+        decoding::extreme_position,
         windows::dilation,
         windows::same_padding,
         windows::upsampling,
@@ -64,7 +67,10 @@ pub(crate) fn recognize_idioms(func: &mut Function) -> Result<()> {
 pub(crate) fn fuse_layers(func: &mut Function) -> Result<()> {
     splits::merge_slices(func);
     layers::measure_later(func);
-    *func = apply(func, &[layers::affine, layers::activation])?;
+    *func = apply(
+        func,
+        &[layers::affine, layers::activation, decoding::picked_row],
+    )?;
     Ok(())
 }
 

@@ -208,3 +208,43 @@ fn slices_that_tile_an_axis_are_one_split() {
         "#]],
     );
 }
+
+#[test]
+fn only_the_row_that_is_picked_goes_through_the_output_layer() {
+    check(
+        "func @f(%x: f32[1,5,2]) {
+            %p = tfl.fully_connected(%x, f32[3,2](1.0, 2.0, 3.0, 4.0, 5.0, 6.0)) {keep_dims = true}
+            %last = tfl.gather(%p, i32(4)) {axis = 1}
+            %shifted = tfl.add(%last, f32(1e-9)); %y = tfl.softmax(%shifted) {beta = 1.0}; yield %y }",
+        expect![[r#"
+            func @f(%0: f32[1,5,2]) {
+              %1: f32[1,2] = tfl.gather(%0, i32(4)) {axis = 1}
+              %2: f32[1,3] = tfl.fully_connected(%1, f32[3,2](1.0, 2.0, 3.0, 4.0, 5.0, 6.0)) {keep_dims = true}
+              %3: f32[1,3] = tfl.softmax(%2) {beta = 1.0}
+              yield %3
+            }
+        "#]],
+    );
+}
+
+#[test]
+fn the_last_true_position_needs_no_list_of_them_all() {
+    let text = "func @f(%m: bool[3]) { %all = tfl.where(%m); %y = tfl.reduce_max(%all, i32[2](0, 1)); yield %y }";
+    let passes: [fn(&mut Module) -> Result<()>; 2] = [lower, |module| {
+        module.functions.values_mut().try_for_each(recognize_idioms)
+    }];
+    let module = testing::run(
+        then_prune(|module| passes.iter().try_for_each(|pass| pass(module))),
+        text,
+    )
+    .unwrap();
+    assert!(!module.to_string().contains("where"));
+
+    for (mask, wanted) in [
+        ("bool[3](true, true, false)", 1),
+        ("bool[3](false)", i64::MIN),
+    ] {
+        let found = testing::evaluate(module.functions["f"].clone(), &testing::constants(mask));
+        assert_eq!(found[0].integers().unwrap(), [wanted]);
+    }
+}

@@ -126,6 +126,13 @@ fn best_frame(
             .fold(0, i64::saturating_add)
     };
 
+    // Where only axes of size 1 differ, an operand that is stored as it is named sets the frame.
+    // Small tensors cannot tell which of their axes is which, and would be reshaped back and forth.
+    let has_plain_operand = stored.iter().any(|(_, frame)| frame.is_plain());
+    if has_plain_operand && cost(&plain) == 0 {
+        return None;
+    }
+
     // Among equals, the frame of the largest operand spares it a reshape.
     let candidates = stored
         .iter()
@@ -276,6 +283,10 @@ fn reduce(b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Option<Values>
     ) else {
         return Ok(None);
     };
+    if frame.order(&b.dims(operands[0])?).is_sorted() && axes == [b.rank(operands[0])? as i64 - 1] {
+        return Ok(None);
+    }
+
     let mut axes: Vec<usize> = axes
         .into_iter()
         .map(|axis| b.axis(operands[0], axis))

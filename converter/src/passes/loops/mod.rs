@@ -5,6 +5,7 @@
 mod affine;
 mod batch;
 mod blocks;
+mod caches;
 mod collect;
 mod count;
 mod hoist;
@@ -16,7 +17,10 @@ mod rotate;
 mod sink;
 mod stacked;
 mod unroll;
+mod unstack;
 
+#[cfg(test)]
+mod decoder_tests;
 #[cfg(test)]
 mod tests;
 
@@ -27,6 +31,7 @@ use crate::ir::{Function, Kind, Value, Values};
 
 pub(crate) use batch::batch;
 pub(crate) use blocks::write_in_blocks;
+pub(crate) use caches::write_caches_in_place;
 pub(crate) use collect::collect;
 pub(crate) use count::count;
 pub(crate) use hoist::hoist;
@@ -36,6 +41,7 @@ pub(crate) use merge::merge;
 pub(crate) use rotate::rotate;
 pub(crate) use sink::{sink_results, sink_rows};
 pub(crate) use unroll::unroll;
+pub(crate) use unstack::unstack;
 
 pub(crate) fn has_loops(func: &Function) -> bool {
     func.ever_had_loop()

@@ -10,6 +10,8 @@ use crate::quantize::weights::Layout;
 pub(in crate::quantize) struct Layouts {
     /// What GATHER reads.
     tables: FxHashSet<Constant>,
+    /// What EMBEDDING_LOOKUP reads.
+    embeddings: FxHashSet<Constant>,
     /// The weights of each FULLY_CONNECTED in the body of a loop.
     recurring: FxHashSet<Constant>,
 }
@@ -17,7 +19,7 @@ pub(in crate::quantize) struct Layouts {
 /// The position of the operand that `op` can take as constant bytes: the weights of a product, or a table.
 pub(in crate::quantize) fn weights_position(op: &Op) -> Option<usize> {
     match op {
-        Op::Gather { .. } => op.position_of(Role::Data),
+        Op::Gather { .. } | Op::EmbeddingLookup => op.position_of(Role::Data),
         // Its row has two factors of equal standing, of which kernels want the second in 8 bits.
         Op::BatchMatMul { .. } => Some(1),
         _ if op.is(Class::Product) => op.position_of(Role::Weights),
@@ -45,8 +47,14 @@ impl Layouts {
         let mut layouts = Self::default();
         for func in module.functions.values() {
             for op in func.ops_in(func.body) {
-                if let Kind::Tfl(Op::Gather { .. }) = func[op].kind {
-                    layouts.tables.extend(constant_weights(func, op));
+                match func[op].kind {
+                    Kind::Tfl(Op::Gather { .. }) => {
+                        layouts.tables.extend(constant_weights(func, op))
+                    }
+                    Kind::Tfl(Op::EmbeddingLookup) => {
+                        layouts.embeddings.extend(constant_weights(func, op))
+                    }
+                    _ => {}
                 }
 
                 let Some(parts) = func.as_loop(op) else {
@@ -83,7 +91,9 @@ impl Layouts {
 
     /// The layout with a scale for each channel of the product `reader`, if its kernel takes that.
     pub fn by_channel(&self, reader: &Op, weights: &Constant) -> Layout {
-        let is_matrix = weights.shape().len() == 2 && !self.is_table(weights);
+        let is_matrix = weights.shape().len() == 2
+            && !self.is_table(weights)
+            && !self.embeddings.contains(&flat(weights));
         Layout {
             axis: channel_axis(reader),
             recurs: is_matrix && self.recurring.contains(&flat(weights)),

@@ -6,8 +6,9 @@ use tflconv_schema::{DType, Op};
 use super::layouts::{Layouts, flat, weights_position};
 use crate::ir::{Constant, Function, Kind, Module, OpData};
 use crate::quantize::layers::{Precision, Precisions};
+use crate::quantize::nibbles::BLOCK;
 use crate::quantize::weights::Layout;
-use crate::target::{TargetInfo, is_filled_at_run_time};
+use crate::target::is_filled_at_run_time;
 use crate::{Options, Release};
 
 /// Smaller constants would not pay for the tables that describe them.
@@ -22,13 +23,33 @@ const MAX_ROWS_RANK: usize = 5;
 /// The first release whose dynamic FULLY_CONNECTED takes a scale for each channel.
 const DENSE_CHANNELS: Release = Release::new(17);
 
+/// The same for EMBEDDING_LOOKUP.
+const LOOKUP_ROWS: Release = Release::new(18);
+/// The first that takes a scale for each block.
+const BLOCKS: Release = Release::new(21);
+
+/// Whether a matrix can have a scale for each block of 4-bit weights.
+pub(in crate::quantize) fn takes_blocks(data: &Constant, options: &Options) -> bool {
+    matches!(*data.shape(), [(2..), depth] if depth.is_multiple_of(BLOCK))
+        && allows(options, BLOCKS)
+}
+
+fn allows(options: &Options, release: Release) -> bool {
+    options
+        .oldest_runtime
+        .is_none_or(|oldest| oldest >= release)
+}
+
 /// A smaller way to store floats.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::quantize) enum Storage {
     Halves,
     Bytes(Layout),
     /// Four bits, or else bytes in this layout if that would lose too much.
-    Nibbles(Layout),
+    Nibbles {
+        has_blocks: bool,
+        layout: Layout,
+    },
     /// Bytes, but only if the source has quantized the values, to so many levels on either side of zero.
     Restored {
         axis: Option<usize>,
@@ -42,7 +63,7 @@ pub(in crate::quantize) enum Mode {
     Float16,
     /// The weights of products, and tables that are gathered from, become bytes.
     Dynamic,
-    /// The same, with 4 bits for dense layers.
+    /// The same, with 4 bits for dense layers and large tables.
     Int4,
     /// As `Dynamic`, for the wide layers of a model whose other activations are integers.
     WideLayers,
@@ -52,17 +73,16 @@ pub(in crate::quantize) enum Mode {
     SourceDynamic,
 }
 
-pub(in crate::quantize) struct WeightsPolicy {
+pub(in crate::quantize) struct WeightsPolicy<'a> {
     mode: Mode,
     layouts: Layouts,
     /// The highest that any reader of a constant asks for, so that all can share it.
     precisions: FxHashMap<Constant, Precision>,
-    has_dense_channels: bool,
-    target: &'static TargetInfo,
+    options: &'a Options,
 }
 
-impl WeightsPolicy {
-    pub fn new(module: &Module, mode: Mode, layers: &Precisions, options: &Options) -> Self {
+impl<'a> WeightsPolicy<'a> {
+    pub fn new(module: &Module, mode: Mode, layers: &Precisions, options: &'a Options) -> Self {
         let mut precisions = FxHashMap::<Constant, Precision>::default();
         for func in module.functions.values() {
             for op in func.ops_in(func.body) {
@@ -81,10 +101,7 @@ impl WeightsPolicy {
             mode,
             layouts: Layouts::of(module),
             precisions,
-            has_dense_channels: options
-                .oldest_runtime
-                .is_none_or(|oldest| oldest >= DENSE_CHANNELS),
-            target: options.target.info(),
+            options,
         }
     }
 
@@ -101,7 +118,9 @@ impl WeightsPolicy {
         position: usize,
         data: &Constant,
     ) -> Option<Storage> {
-        if data.dtype() != DType::F32 || is_filled_at_run_time(&reader.kind, data, self.target) {
+        if data.dtype() != DType::F32
+            || is_filled_at_run_time(&reader.kind, data, self.options.target.info())
+        {
             return None;
         }
 
@@ -115,9 +134,10 @@ impl WeightsPolicy {
             (Mode::Float16, true) | (Mode::WideLayers, false) => None,
             (Mode::Float16, false) => as_halves(&reader.kind, data),
             (Mode::Dynamic, true) => layout().and(as_halves(&reader.kind, data)),
-            (Mode::Int4, false) if self.takes_nibbles(reader, data) => {
-                Some(Storage::Nibbles(layout()?))
-            }
+            (Mode::Int4, false) if self.takes_nibbles(reader, data) => Some(Storage::Nibbles {
+                has_blocks: takes_blocks(data, self.options),
+                layout: layout()?,
+            }),
             (Mode::Dynamic | Mode::Int4 | Mode::WideLayers, _) => Some(Storage::Bytes(layout()?)),
             (Mode::SourceStatic, _) => Some(Storage::Restored {
                 axis: layout()?.axis,
@@ -158,8 +178,19 @@ impl WeightsPolicy {
             });
         }
 
+        if *builtin == Op::EmbeddingLookup {
+            let is_worthwhile = data.shape()[0] > 1 && data.count() >= data.shape()[0] * MIN_ROW;
+            if !is_worthwhile || !allows(self.options, LOOKUP_ROWS) {
+                return None;
+            }
+            return Some(Layout {
+                axis: Some(0),
+                recurs: false,
+            });
+        }
+
         let mut layout = self.layouts.by_channel(builtin, data);
-        if matches!(builtin, Op::FullyConnected { .. }) && !self.has_dense_channels {
+        if matches!(builtin, Op::FullyConnected { .. }) && !allows(self.options, DENSE_CHANNELS) {
             layout.axis = None;
         }
         match layout.axis {
@@ -168,11 +199,13 @@ impl WeightsPolicy {
         }
     }
 
-    /// XNNPACK wants each row to start at a byte. A matrix that is also a table shares the table's bytes.
+    /// XNNPACK wants each row to start at a byte. A matrix that GATHER reads too shares its bytes.
     fn takes_nibbles(&self, reader: &OpData, data: &Constant) -> bool {
-        matches!(reader.kind, Kind::Tfl(Op::FullyConnected { .. }))
-            && matches!(*data.shape(), [units, depth] if units > 1 && depth % 2 == 0)
-            && self.has_dense_channels
+        matches!(
+            reader.kind,
+            Kind::Tfl(Op::FullyConnected { .. } | Op::EmbeddingLookup)
+        ) && matches!(*data.shape(), [units, depth] if units > 1 && depth % 2 == 0)
+            && allows(self.options, DENSE_CHANNELS)
             && !self.layouts.is_table(data)
     }
 }

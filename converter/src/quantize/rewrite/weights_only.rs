@@ -11,12 +11,11 @@ use tflconv_schema::{DType, Dim, Op, TensorType};
 use super::{append, update_kind};
 use crate::ir::{Constant, Function, Kind, OpData, OpId, RegionId, Value};
 use crate::quantize::Draft;
+use crate::quantize::nibbles::as_nibbles;
 use crate::quantize::params::stored_type;
 use crate::quantize::policy::weights_only::{Storage, WeightsPolicy};
 use crate::quantize::report::Losses;
-use crate::quantize::weights::{
-    Layout, Stored, as_bytes, as_halves, as_nibbles, has_levels, with_scales,
-};
+use crate::quantize::weights::{Layout, Stored, as_bytes, as_halves, has_levels, with_scales};
 
 /// Rounding weights that are normally distributed to 4 bits costs 0.11. Much more than that means outliers.
 const MAX_NIBBLE_ERROR: f64 = 0.15;
@@ -35,7 +34,7 @@ pub(in crate::quantize) fn shrink_weights(draft: &mut Draft, policy: &WeightsPol
 }
 
 struct Shrinker<'a> {
-    policy: &'a WeightsPolicy,
+    policy: &'a WeightsPolicy<'a>,
     /// What stands for each constant in all functions; `None` if the smaller type cannot hold it.
     shrunk: FxHashMap<(Constant, Storage), Option<Stored>>,
     /// The floats of each stored constant, by the region of this function that computes them.
@@ -105,7 +104,7 @@ fn store(data: &Constant, storage: Storage) -> Option<Stored> {
     match storage {
         Storage::Halves => as_halves(data),
         Storage::Bytes(layout) => as_bytes(data, layout, &[]),
-        Storage::Nibbles(layout) => match as_nibbles(data) {
+        Storage::Nibbles { has_blocks, layout } => match as_nibbles(data, has_blocks) {
             Some(stored) if stored.loss.sqrt() <= MAX_NIBBLE_ERROR => Some(stored),
             _ => as_bytes(data, layout, &[]),
         },
@@ -128,7 +127,7 @@ fn takes_integers(func: &Function, reader: OpId, stored: Value) -> bool {
         return false;
     };
     match func[reader].kind.as_tfl() {
-        Some(Op::FullyConnected { .. }) => true,
+        Some(Op::FullyConnected { .. } | Op::EmbeddingLookup) => true,
         Some(Op::Conv2d { .. } | Op::DepthwiseConv2d { .. }) => params.scales.len() > 1,
         _ => false,
     }

@@ -12,6 +12,16 @@ pub(crate) fn first_release(op: &Op, operands: &[Option<&Tensor>]) -> Release {
         return Release::new(21);
     }
 
+    // Nor did scales for blocks get one.
+    let has_blocks = |x: &&Tensor| {
+        x.quantization
+            .as_ref()
+            .is_some_and(|params| params.block.is_some())
+    };
+    if operands.iter().flatten().any(has_blocks) {
+        return Release::new(21);
+    }
+
     // A runtime that has a version has all before it, even where those came later.
     let versions = minor_releases(op.name())
         .iter()

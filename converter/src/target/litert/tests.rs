@@ -221,3 +221,17 @@ fn every_builtin_has_a_line_in_the_table() {
     missing.retain(|name| super::table::kernel(&op_named(name)).is_none());
     assert_eq!(missing, ["CUSTOM"]);
 }
+
+#[test]
+fn attention_to_no_keys_is_zero_even_if_all_are_masked() {
+    let attention = "func @f(%q: f32[1,2], %v: f32[?,2]) {
+        %s = tfl.batch_matmul(%q, %v) {adj_y = true}; %masked = tfl.add(%s, f32(-inf))
+        %p = tfl.softmax(%masked) {beta = 1.0}; %y = tfl.batch_matmul(%p, %v); yield %y }";
+    assert!(builtins(attention).contains("SOFTMAX BATCH_MATMUL"));
+    assert_gives(attention, "f32[1,2](1.0), f32[0,2]()", "f32[1,2](0.0)");
+    assert_gives(
+        &attention.replace("-inf", "2.0"),
+        "f32[1,2](0.0), f32[2,2](1.0, 2.0, 3.0, 6.0)",
+        "f32[1,2](2.0, 4.0)",
+    );
+}

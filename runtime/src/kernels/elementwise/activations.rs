@@ -57,6 +57,19 @@ fn split_exp<I: Isa>(isa: I, x: I::F32) -> (I::F32, I::F32) {
     )
 }
 
+/// For a softmax, where results below the normal floats do not matter, and are zero.
+pub(in crate::kernels) struct Exp;
+
+impl SimdUnaryOp<f32> for Exp {
+    #[inline(always)]
+    fn eval<I: Isa>(&self, isa: I, x: I::F32) -> I::F32 {
+        let f = isa.f32();
+        // At the lower bound the power is zero, and at the upper one infinite.
+        let (power, rest) = split_exp(isa, clamp(isa, x, [f.splat(-88.0), f.splat(89.0)]));
+        f.mul(power, f.add(rest, f.one()))
+    }
+}
+
 pub(super) struct Logistic;
 
 impl SimdUnaryOp<f32> for Logistic {

@@ -16,6 +16,7 @@ use super::{Kernel, Node};
 use crate::error::Result;
 use crate::simd::Simd;
 
+pub(super) use activations::Exp;
 pub(crate) use formula::{Formula, Variables};
 pub(crate) use function::Function;
 pub(super) use function::{Word, unary, wide_map};

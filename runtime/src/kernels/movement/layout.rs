@@ -135,6 +135,9 @@ pub fn join(node: &Node) -> Result<Kernel> {
 }
 
 pub fn pad(node: &Node) -> Result<Kernel> {
+    if node.shape(0) == node.result() {
+        return Kernel::view(0);
+    }
     let to = strides(node.result(), node.element_size());
     let before = node.consult_integers(1).into_iter().step_by(2);
     let offset = before

@@ -4,6 +4,8 @@ mod direct;
 #[cfg(feature = "quantized")]
 pub(super) mod integer;
 mod multiplier;
+#[cfg(feature = "quantized")]
+pub(super) mod nibbles;
 mod panels;
 mod plain;
 mod row;

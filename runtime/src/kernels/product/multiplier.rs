@@ -97,13 +97,7 @@ impl Multiplier {
         let depth = self.product.depth;
         match &mut self.method {
             Method::Packed(panels) => {
-                let left = Left {
-                    elements: a,
-                    starts: &[],
-                    stride: depth,
-                    segments: &[0],
-                    length: depth,
-                };
+                let left = Left::dense(a, depth);
 
                 // The tiles add one row of biases themselves. A whole matrix of them is added
                 // afterwards.
@@ -117,5 +111,28 @@ impl Multiplier {
         }
         finish.apply(y);
         Ok(())
+    }
+
+    /// Takes in the `b` of the next calls of [`Multiplier::run_rows`].
+    pub fn load(&mut self, b: &[f32]) {
+        if let Method::Packed(panels) = &mut self.method {
+            panels.load(b);
+        }
+    }
+
+    /// For at most as many rows as were announced, of an `a` that is not transposed.
+    pub fn run_rows(&self, a: &[f32], b: &[f32], y: &mut [f32], workers: &Workers) -> Result {
+        let Product { depth, columns, .. } = self.product;
+        match &self.method {
+            Method::Packed(panels) => {
+                let left = Left::dense(a, depth);
+                panels.multiply_packed(left, y.len() / columns, Finish::adding(&[]), y, workers)
+            }
+            Method::Direct(simd) => {
+                direct::multiply(*simd, self.product, a, b, y);
+                Ok(())
+            }
+            Method::Plain => self.product.plain(a, b, y, workers),
+        }
     }
 }

@@ -220,6 +220,15 @@ impl Panels {
         })
     }
 
+    /// Packs the right factor, unless it is constant.
+    #[inline]
+    pub fn load(&mut self, right: &[f32]) {
+        if let Storage::Scratch(scratch) = &mut self.storage {
+            self.arrangement
+                .pack(&self.panels, self.lanes, right, cast_mut(scratch));
+        }
+    }
+
     /// The bias is at most one row.
     #[inline]
     pub fn multiply(
@@ -230,11 +239,7 @@ impl Panels {
         y: &mut [f32],
         workers: &Workers,
     ) -> Result {
-        if let Storage::Scratch(scratch) = &mut self.storage {
-            self.arrangement
-                .pack(&self.panels, self.lanes, right, cast_mut(scratch));
-        }
-
+        self.load(right);
         self.is_backward = !self.is_backward;
         self.multiply_packed(left, self.rows, finish, y, workers)
     }

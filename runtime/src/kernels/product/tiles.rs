@@ -34,7 +34,17 @@ pub(in crate::kernels) struct Left<'a> {
     pub length: usize,
 }
 
-impl Left<'_> {
+impl<'a> Left<'a> {
+    /// A matrix whose rows have `depth` elements.
+    pub fn dense(elements: &'a [f32], depth: usize) -> Self {
+        Self {
+            elements,
+            starts: &[],
+            stride: depth,
+            segments: &[0],
+            length: depth,
+        }
+    }
     #[inline(always)]
     pub(super) fn start(&self, row: usize) -> usize {
         self.starts.get(row).copied().unwrap_or(row * self.stride)

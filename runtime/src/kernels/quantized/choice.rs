@@ -1,7 +1,7 @@
 //! How an operator runs if one of its tensors is quantized.
 
 use smallvec::SmallVec;
-use tflconv_schema::DType::{F32, I8, I16, I32, I64, U8};
+use tflconv_schema::DType::{F32, I4, I8, I16, I32, I64, U8};
 use tflconv_schema::{Class, Op, Role};
 
 use crate::error::{Result, ensure};
@@ -14,6 +14,9 @@ pub(in crate::kernels) fn choose(
     results: &[Declared],
 ) -> Result<Choice> {
     check_presence(op, operands)?;
+    if let Some(prepare) = weights_only_kernel(op, operands, results) {
+        return Ok(Choice::Kernel(prepare));
+    }
     for tensor in operands.iter().flatten().chain(results) {
         let is_usual =
             tensor.quantization.is_none() || matches!(tensor.dtype, I8 | U8 | I16 | I32 | I64);
@@ -44,6 +47,37 @@ pub(in crate::kernels) fn choose(
     };
     check_results(op, operands, results)?;
     Ok(choice)
+}
+
+/// The kernels that turn 4-bit weights, or the rows of a table, into floats as they go.
+fn weights_only_kernel(
+    op: &Op,
+    operands: &[Option<Declared>],
+    results: &[Declared],
+) -> Option<Prepare> {
+    let (&[Some(input), Some(weights), ..], [Declared { dtype: F32, .. }]) = (operands, results)
+    else {
+        return None;
+    };
+    let params = weights.quantization?;
+    let is_by_row = params.scales.len() == 1 || params.axis == 0;
+    if !is_by_row || params.zero_points.iter().any(|&zero| zero != 0) {
+        return None;
+    }
+
+    let bias = operands.get(2).copied().flatten();
+    let has_floats = input.dtype == F32 && bias.is_none_or(|bias| bias.dtype == F32);
+    match (op, weights.dtype) {
+        (
+            Op::FullyConnected {
+                shuffled_weights: false,
+                ..
+            },
+            I4,
+        ) if has_floats => Some(crate::kernels::product::nibbles::fully_connected),
+        (Op::EmbeddingLookup, I4 | I8) if input.dtype.is_integer() => Some(super::lookup::lookup),
+        _ => None,
+    }
 }
 
 fn check_conversion(from: Declared, to: Declared) -> Result {

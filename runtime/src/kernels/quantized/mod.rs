@@ -6,19 +6,23 @@
 mod choice;
 mod conversion;
 pub(super) mod fixed_point;
+mod lookup;
+mod rows;
 mod unsigned;
 
 use rten_simd::ops::{BitOps, NumOps};
-use rten_simd::{Isa, Simd};
+use rten_simd::{Isa, Simd as _};
 use tflconv_schema::DType;
 use tflconv_schema::model::QuantParams;
 
 use super::Declared;
+use super::number::Number;
 use crate::error::{Result, error};
-use crate::simd::store_bytes;
+use crate::simd::{Simd, store_bytes, widened};
 
 pub(super) use choice::choose;
 pub(crate) use conversion::{Conversion, convert};
+pub(super) use rows::{RowScales, nibble};
 
 /// `real = scale * (stored - zero)`
 #[derive(Clone, Copy, Debug)]
@@ -142,6 +146,33 @@ impl Rounding {
             *stored = self.apply(real) as i8;
         }
     }
+}
+
+/// Rounds to the grid that spans `reals` and zero. A NaN among them spreads to the scale.
+pub(super) fn round_to_bytes(simd: Option<Simd>, reals: &[f32], bytes: &mut [i8]) -> Scaling {
+    widened(
+        simd,
+        #[inline(always)]
+        || {
+            // As integers, the bits of the floats of one sign are in order of magnitude, with NaN
+            // last.
+            let (low, high) = reals.iter().fold((1u32 << 31, 0i32), |(low, high), real| {
+                (
+                    Ord::max(low, real.to_bits()),
+                    Ord::max(high, real.to_bits().cast_signed()),
+                )
+            });
+
+            let [low, high] = [low, high.cast_unsigned()].map(f32::from_bits);
+            let scale = Number::max((high - low) / 255.0, f32::MIN_POSITIVE);
+            let scaling = Scaling {
+                scale,
+                zero: BYTES[0] + (0.5 - low / scale) as i32,
+            };
+            Rounding::new(scaling, BYTES).to_bytes(reals, bytes);
+            scaling
+        },
+    )
 }
 
 /// The least and the greatest `i8`.

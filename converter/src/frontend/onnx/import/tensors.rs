@@ -147,6 +147,7 @@ impl<'a> Tensors<'a> {
         let params = QuantParams {
             scales: vec![1.0],
             zero_points: vec![zero_point],
+            block: None,
             axis: 0,
         };
         Ok(Constant::from_bytes(DType::I4, &shape, bytes)?.with_quant_params(Some(params.into())))

@@ -80,8 +80,16 @@ impl StandIns {
                 self.of[&operands[0]],
                 &types[0]
             )?]
+        } else if let Some(product) = self.weigh_values(b, op, operands, &least, &types[0], emit)? {
+            smallvec![product]
         } else {
-            let padded_operands = self.pad_operands(b, op, operands, &least, &types[0])?;
+            let padded_operands = self.pad_operands(
+                b,
+                op,
+                operands,
+                &least,
+                needs_zeros(b, op, operands, &types[0])?,
+            )?;
             emit(b, op, &padded_operands)?
         };
 
@@ -127,16 +135,42 @@ impl StandIns {
         Ok(Some(result))
     }
 
-    fn pad_operands(
+    /// The second product of attention, on the stand-in of the softmax. Where there are no keys, it
+    /// is the result that is cleared, which is smaller than the weights, and lets a runtime fuse all three.
+    fn weigh_values(
         &self,
         b: &mut Builder,
         op: &Op,
         operands: &[Value],
         least: &LeastSizes,
         result: &TensorType,
-    ) -> Result<Values> {
-        let needs_zeros = needs_zeros(b, op, operands, result)?;
+        emit: Emit,
+    ) -> Result<Option<Value>> {
+        let (Op::BatchMatMul { adj_x: false, .. }, Some(&weights)) =
+            (op, self.of.get(&operands[0]))
+        else {
+            return Ok(None);
+        };
+        if !matches!(b.builtin(weights), Some((Op::Softmax { .. }, _)))
+            || !needs_zeros(b, op, operands, result)?
+        {
+            return Ok(None);
+        }
 
+        let padded = self.pad_operands(b, op, operands, least, false)?;
+        let product = emit(b, op, &padded)?[0];
+        let keys = b.dims(operands[0])?[b.axis(operands[0], -1)?];
+        sizes::clear_if_empty(b, product, keys).map(Some)
+    }
+
+    fn pad_operands(
+        &self,
+        b: &mut Builder,
+        op: &Op,
+        operands: &[Value],
+        least: &LeastSizes,
+        needs_zeros: bool,
+    ) -> Result<Values> {
         let mut padded = Values::new();
         for (position, &x) in operands.iter().enumerate() {
             let is_convolved =

@@ -100,6 +100,26 @@ pub(super) fn crop(b: &mut Builder, x: Value, dims: &[Dim]) -> Result<Value> {
     Ok(cropped)
 }
 
+/// `x`, or zeros in its place if `dim` is 0. Unlike a product with zero, cropping it all and padding
+/// it again also clears a NaN.
+pub(super) fn clear_if_empty(b: &mut Builder, x: Value, dim: Dim) -> Result<Value> {
+    let dims = b.dims(x)?;
+    let last = dims.len() - 1;
+    let width = b.size(dims[last])?;
+    let [is_kept, is_cleared] = [reaches(b, dim, 1)?, shortfall(b, dim, 1)?];
+
+    let kept = b.mul(width, is_kept)?;
+    let mut cropped_dims = dims.clone();
+    cropped_dims[last] = b.name_size(kept);
+    let cropped = crop(b, x, &cropped_dims)?;
+
+    let mut margins = vec![b.int(0); 2 * dims.len()];
+    margins[2 * last + 1] = b.mul(width, is_cleared)?;
+    let cleared = b.pad(cropped, &margins, None)?;
+    b.assume_dims(cleared, &dims);
+    Ok(cleared)
+}
+
 /// `max(least - size, 0)`
 fn shortfall(b: &mut Builder, dim: Dim, least: i64) -> Result<Value> {
     slice_length(b, least, [dim, Dim::Known(least)])

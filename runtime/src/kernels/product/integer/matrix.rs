@@ -60,23 +60,25 @@ pub(super) enum Output {
 
 impl Matrix {
     pub fn new(node: &Node, groups: usize) -> Result<Self> {
-        let weights = node.consult::<i8>(1);
         let columns = node.shape(1)[0];
-        let depth = weights.len() / columns;
+        let depth = node.count(1) / columns;
         let rows = node.results[0].count() / columns;
 
         let padded = columns + MOST_LANES;
         node.claim::<[f32; 3]>(padded)?;
-        let mut offsets = vec![0; padded];
-        let mut scales = vec![0.0; padded];
+        let mut scales: Vec<f32> = node.scales(1, columns)?.take(columns).collect();
+        scales.resize(padded, 0.0);
 
-        for (column, scale) in (0..columns).zip(node.scales(1, columns)?) {
-            let terms = weights[column * depth..][..depth]
-                .iter()
-                .map(|&weight| i32::from(weight));
-            offsets[column] = terms.fold(0, i32::wrapping_add);
-            scales[column] = scale;
-        }
+        // Kept with the model, or each new length of an input would read all weights once more.
+        let sums = node.packed::<i8>(1, &[columns], 4 * padded, &|weights, sums| {
+            let sums = bytemuck::cast_slice_mut::<i8, i32>(sums);
+            for (sum, row) in sums.iter_mut().zip(weights.chunks(depth.max(1))) {
+                *sum = row
+                    .iter()
+                    .fold(0, |sum: i32, &weight| sum.wrapping_add(weight.into()));
+            }
+        })?;
+        let mut offsets = cast::<i32>(&sums).to_vec();
 
         let mut tiling = None;
         if let Some(dots) = node.resources.dots

@@ -15,11 +15,10 @@ use tflconv_schema::DType;
 use super::tiles::TILE_ROWS;
 use crate::buffer::{cast, cast_mut};
 use crate::error::Result;
-use crate::kernels::number::Number;
-use crate::kernels::quantized::{BYTES, Rounding, Scaling};
+use crate::kernels::quantized::{Scaling, round_to_bytes};
 use crate::kernels::spaces::Spaces;
 use crate::kernels::{Args, Kernel, Node};
-use crate::simd::{Simd, widened};
+
 use crate::tensor::element_size;
 use crate::workers::LARGE_WORK;
 use matrix::{Matrix, Rows};
@@ -110,37 +109,10 @@ pub(in crate::kernels) fn product(node: &Node, source: Source) -> Result<Kernel>
             .chunks(entry)
             .zip(cast_mut(&mut bytes).chunks_mut(entry));
         for (scaling, (reals, bytes)) in scalings.iter_mut().zip(entries) {
-            *scaling = quantize(simd, reals, bytes);
+            *scaling = round_to_bytes(simd, reals, bytes);
         }
         blocks.run(x, cast(&bytes), &scalings, y)
     })
-}
-
-/// Rounds to the grid that spans `reals` and zero. A NaN among them spreads to the scale.
-fn quantize(simd: Option<Simd>, reals: &[f32], bytes: &mut [i8]) -> Scaling {
-    widened(
-        simd,
-        #[inline(always)]
-        || {
-            // As integers, the bits of the floats of one sign are in order of magnitude, with NaN
-            // last.
-            let (low, high) = reals.iter().fold((1u32 << 31, 0i32), |(low, high), real| {
-                (
-                    Ord::max(low, real.to_bits()),
-                    Ord::max(high, real.to_bits().cast_signed()),
-                )
-            });
-
-            let [low, high] = [low, high.cast_unsigned()].map(f32::from_bits);
-            let scale = Number::max((high - low) / 255.0, f32::MIN_POSITIVE);
-            let scaling = Scaling {
-                scale,
-                zero: BYTES[0] + (0.5 - low / scale) as i32,
-            };
-            Rounding::new(scaling, BYTES).to_bytes(reals, bytes);
-            scaling
-        },
-    )
 }
 
 /// Cuts `range` at the multiples of `period`. Each part comes with the number of its period.

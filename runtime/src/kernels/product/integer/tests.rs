@@ -4,36 +4,9 @@
 use tflconv_schema::DType;
 use tflconv_schema::model::QuantParams;
 
-use crate::buffer::Buffer;
-use crate::kernels::{Args, Choice, Declared, Kernel, Node, Operand, Resources, choose};
+use crate::kernels::{Declared, Operand, Resources};
 use crate::simd::{Dots, InstructionSet, Simd};
-use crate::testing::{Random, noise, op};
-use crate::workers::Workers;
-
-fn run(op_text: &str, operands: [Operand; 3], result: Declared, resources: &Resources) -> Vec<u8> {
-    let declared = operands.map(|x| {
-        Some(Declared {
-            dtype: x.dtype,
-            quantization: x.quantization,
-        })
-    });
-    let op = op(op_text);
-    let present = operands.map(Some);
-    let Choice::Kernel(prepare) = choose(&op, &declared, &[result]).unwrap() else {
-        panic!("runs in floats")
-    };
-    let mut node = Node::new(&op, &present, resources);
-    let Kernel::Compute(mut run) = node.prepare(prepare, &[result]).unwrap() else {
-        panic!("only moves")
-    };
-    let mut y = Buffer::zeroed(node.results[0].byte_count()).unwrap();
-    run.call(
-        Args::new(&operands.map(|x| x.bytes), &Workers::default()),
-        &mut [&mut y],
-    )
-    .unwrap();
-    y.to_vec()
-}
+use crate::testing::{Random, noise, run_quantized};
 
 fn agree(op_text: &str, input: &[usize], weights: &[usize]) {
     let mut random = Random(weights.iter().sum::<usize>() as u64);
@@ -65,6 +38,7 @@ fn agree(op_text: &str, input: &[usize], weights: &[usize]) {
         scales,
         zero_points: vec![zero],
         axis,
+        block: None,
     });
     let scales = (0..columns[0])
         .map(|column| 1e-3 + column as f32 * 1e-5)
@@ -107,12 +81,12 @@ fn agree(op_text: &str, input: &[usize], weights: &[usize]) {
     ];
     // A depthwise filter for floats is simply widened.
     for (operands, result) in forms.into_iter().take(if axis == 0 { 2 } else { 1 }) {
-        let wanted = run(op_text, operands, result, &Resources::new(None));
+        let wanted = run_quantized(op_text, &operands, result, &Resources::new(None));
         for simd in InstructionSet::available().filter_map(Simd::new) {
             for dots in Dots::available(simd) {
-                let found = run(
+                let found = run_quantized(
                     op_text,
-                    operands,
+                    &operands,
                     result,
                     &Resources {
                         dots: Some(dots),
@@ -120,7 +94,7 @@ fn agree(op_text: &str, input: &[usize], weights: &[usize]) {
                     },
                 );
                 assert!(
-                    found == wanted,
+                    *found == *wanted,
                     "{op_text} of {input:?} and {:?} as {:?}",
                     weights.shape,
                     dots.layout()
