@@ -158,29 +158,13 @@ fn usable_copy(operand: Operand, strings: &mut Strings) -> Result<Option<Buffer>
     }
 }
 
-fn run(kernel: Kernel, x: Args, layouts: &[Layout]) -> Result<Vec<Buffer>> {
+fn run(mut kernel: Kernel, x: Args, layouts: &[Layout]) -> Result<Vec<Buffer>> {
     let results = layouts
         .iter()
         .map(|layout| Buffer::zeroed(layout.byte_count()));
     let mut results = results.collect::<Result<Vec<_>>>()?;
     let mut y: Vec<&mut [u8]> = results.iter_mut().map(|result| &mut **result).collect();
 
-    let copy = |to: &mut [u8], operand, offset: usize| {
-        to.copy_from_slice(&x.bytes(operand)[offset..][..to.len()])
-    };
-    match kernel {
-        Kernel::Compute(mut run) => run.call(x, &mut y)?,
-        Kernel::Update(mut run) => {
-            copy(y[0], 0, 0);
-            run.call(x, &mut y)?;
-        }
-        Kernel::Scalar(function) => function.apply([0, 1, 2].map(|index| x.bytes(index)), y[0])?,
-        Kernel::Parts { operand, offsets } => {
-            for (y, offset) in y.into_iter().zip(offsets) {
-                copy(y, operand, offset);
-            }
-        }
-        Kernel::Window(locate) => copy(y[0], 0, locate(x)?),
-    }
+    kernel.run_into(x, &mut y)?;
     Ok(results)
 }

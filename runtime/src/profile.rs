@@ -59,7 +59,7 @@ fn row_name(step: &Step, model: &Loaded) -> &'static str {
             Method::Convert => "(quantize, dequantize)",
             Method::WriteRow => "(list write)",
             Method::Attention(_) => "(attention)",
-            Method::LayerNorm { .. } => "(layer norm)",
+            Method::Group(group) => group.name,
         },
         Action::Access => operator(),
         Action::Jump { .. } | Action::Branch { .. } | Action::Observe(_) => "(control flow)",

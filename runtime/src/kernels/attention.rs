@@ -6,7 +6,7 @@
 use tflconv_schema::{DType, Op};
 
 use super::elementwise::{self, Function};
-use super::product::{Multiplier, Product};
+use super::product::{Finish, Multiplier, Product};
 use super::softmax::{exponentiate, scale};
 use super::spaces::Spaces;
 use super::walk::{self, Strides, strides};
@@ -291,8 +291,13 @@ impl Heads {
         }
 
         let scores = &mut scores[..rows * count * size_of::<f32>()];
-        self.by_keys
-            .run_rows(queries, matrices[KEYS], cast_mut(scores), x.workers)?;
+        self.by_keys.run_rows(
+            queries,
+            matrices[KEYS],
+            Finish::NOTHING,
+            cast_mut(scores),
+            x.workers,
+        )?;
         for adjustment in &self.adjustments {
             adjustment.apply(
                 x,
@@ -310,7 +315,7 @@ impl Heads {
             *total = exponentiate(self.simd, row, self.beta).total;
         }
         self.by_values
-            .run_rows(scores, matrices[VALUES], y, x.workers)?;
+            .run_rows(scores, matrices[VALUES], Finish::NOTHING, y, x.workers)?;
         for (total, y) in totals.iter().zip(y.chunks_exact_mut(width)) {
             scale(self.simd, y, 1.0 / total);
         }

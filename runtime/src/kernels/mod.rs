@@ -10,6 +10,7 @@ mod choice;
 #[cfg(feature = "custom")]
 pub(crate) mod custom;
 pub(crate) mod elementwise;
+mod group;
 #[cfg(feature = "images")]
 mod images;
 #[cfg(feature = "indexing")]
@@ -34,6 +35,7 @@ mod spaces;
 #[cfg(feature = "stablehlo")]
 pub(crate) mod stablehlo;
 mod table;
+mod tape;
 #[cfg(test)]
 mod tests;
 #[cfg(test)]
@@ -50,16 +52,23 @@ use crate::workers::Workers;
 
 pub(crate) use attention::Attention;
 pub(crate) use choice::{Choice, Declared, choose, select};
+pub(crate) use group::{Group, Member, Shortcut};
+#[cfg(feature = "images")]
+pub(crate) use images::separable;
 pub(crate) use movement::write_row;
 pub(crate) use node::{Node, Operand, Resources};
 pub(crate) use normalization::layer_norm;
-pub(crate) use product::mat_mul_transposed;
+pub(crate) use product::{mat_mul_transposed, with_residual};
 #[cfg(feature = "quantized")]
 pub(crate) use quantized::{Conversion, convert};
+pub(crate) use tape::{is_on_tape, tape, tiny_matrix};
 
 pub(crate) type Prepare = fn(&Node) -> Result<Kernel>;
 pub(crate) type Run = Box<dyn Code>;
 pub(crate) type Locate = Box<dyn Fn(Args) -> Result<usize> + Send>;
+
+/// Visits the ranges of its result that a kernel would change.
+pub(crate) type Footprint = Box<dyn Fn(Args, &mut dyn FnMut(std::ops::Range<usize>)) + Send>;
 
 /// A kernel's closure. `dyn FnMut` would bring each of them a method that is never called.
 pub(crate) trait Code: Send {
@@ -90,7 +99,7 @@ pub(crate) enum Kernel {
     /// Writes every byte of every result.
     Compute(Run),
     /// Changes its result, which starts as operand 0 and may have taken that operand's memory.
-    Update(Run),
+    Update(Run, Option<Footprint>),
     /// An elementwise function of single elements.
     Scalar(Box<dyn elementwise::Function>),
     /// Each result is the bytes of `operand` from an offset on.
@@ -114,9 +123,34 @@ impl Kernel {
 
     /// A kernel that changes a copy of operand 0, or that operand itself if nothing else needs it.
     fn updating(mut run: impl FnMut(Args, &mut [u8]) -> Result + Send + 'static) -> Result<Self> {
-        Ok(Self::Update(Box::new(
-            move |x: Args, y: &mut [&mut [u8]]| run(x, y[0]),
-        )))
+        Ok(Self::Update(
+            Box::new(move |x: Args, y: &mut [&mut [u8]]| run(x, y[0])),
+            None,
+        ))
+    }
+
+    /// Writes the results to memory that is the caller's, where the machine would share or reuse it.
+    pub fn run_into(&mut self, x: Args, y: &mut [&mut [u8]]) -> Result {
+        let copy = |to: &mut [u8], operand, offset: usize| {
+            to.copy_from_slice(&x.bytes(operand)[offset..][..to.len()])
+        };
+        match self {
+            Self::Compute(run) => run.call(x, y)?,
+            Self::Update(run, _) => {
+                copy(y[0], 0, 0);
+                run.call(x, y)?;
+            }
+            Self::Scalar(function) => {
+                function.apply([0, 1, 2].map(|index| x.bytes(index)), y[0])?
+            }
+            Self::Parts { operand, offsets } => {
+                for (y, &offset) in y.iter_mut().zip(&*offsets) {
+                    copy(y, *operand, offset);
+                }
+            }
+            Self::Window(locate) => copy(y[0], 0, locate(x)?),
+        }
+        Ok(())
     }
 
     /// For results without elements.

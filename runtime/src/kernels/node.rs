@@ -291,6 +291,17 @@ impl<'a> Node<'a> {
         Buffer::zeroed(self.claim::<T>(count)?)
     }
 
+    /// A list of `count` copies of `element`, charged to the memory limit.
+    #[cfg(feature = "quantized")]
+    pub(super) fn list<T: Clone>(&self, element: T, count: usize) -> Result<Vec<T>> {
+        let size = self.claim::<T>(count)?;
+        let mut list = Vec::new();
+        list.try_reserve_exact(count)
+            .map_err(|_| error!(OutOfMemory, "{size} bytes cannot be allocated"))?;
+        list.resize(count, element);
+        Ok(list)
+    }
+
     /// Whether an operand is the same on every run of the model.
     pub(super) fn is_constant(&self, index: usize) -> bool {
         self.operand(index)

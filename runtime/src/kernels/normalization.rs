@@ -2,11 +2,12 @@
 
 use tflconv_schema::Op;
 
+use super::group::Parts;
 use super::number::{Number, fold_row};
 use super::{Kernel, Node};
 use crate::error::{Result, ensure};
 use crate::simd::widened;
-use crate::tensor::Layout;
+
 use crate::workers::Rows;
 
 fn width(node: &Node) -> usize {
@@ -18,25 +19,25 @@ fn sum(row: &[f32], term: impl Fn(f32) -> f32) -> f32 {
     fold_row(row, 0.0, term, |a, b| a + b)
 }
 
-/// `(x, epsilon, gains?, biases?)`, which is no builtin: `x / sqrt(mean(x²) + epsilon) * gains +
-/// biases`, after the mean is taken from `x` if it `is_centred`. Sets the node's result.
-pub(crate) fn layer_norm(node: &mut Node, is_centred: bool) -> Result<Kernel> {
-    let shape = node.shape(0);
-    let width = shape.last().copied().unwrap_or(0);
-    let is_row = |index: usize| {
-        let own = node.shape(index);
-        node.operand(index).is_none() || own.last() == Some(&width) && node.count(index) == width
+/// The shortcut for a group on `(x, epsilon, gains?, biases?)` that gives `x / sqrt(mean(x²) +
+/// epsilon) * gains + biases`. If it has a second MEAN, the mean is first taken from `x`.
+pub(crate) fn layer_norm(parts: &Parts) -> Result<Option<Kernel>> {
+    let node = parts.node;
+    let Some((&width, rows)) = node.shape(0).split_last() else {
+        return Ok(None);
     };
-    let keeps_rank = (1..4).all(|index| node.shape(index).len() <= shape.len());
-    ensure!(
-        node.count(1) == 1 && is_row(2) && is_row(3) && keeps_rank && width > 0,
-        Operator,
-        "the operands of a layer normalization do not have their declared shapes"
-    );
 
-    node.results.push(Layout::new(node.dtype(0), shape)?);
+    let means = (0..parts.count()).filter(|&member| matches!(parts.op(member), Op::Mean { .. }));
+    let is_by_row = |member: usize| parts.result(member).shape.split_last() == Some((&1, rows));
+    let is_row =
+        |index: usize| node.operand(index).is_none() || node.shape(index).last() == Some(&width);
+    if !means.clone().all(is_by_row) || !is_row(2) || !is_row(3) {
+        return Ok(None);
+    }
+
+    let is_centred = means.count() > 1;
     let simd = node.resources.simd;
-    Kernel::of(move |x, y: &mut [f32]| {
+    let kernel = Kernel::of(move |x, y: &mut [f32]| {
         let input = x.get::<f32>(0);
         let epsilon = x.get::<f32>(1)[0];
         let [gains, biases] = [2, 3].map(|index| x.get::<f32>(index));
@@ -69,7 +70,8 @@ pub(crate) fn layer_norm(node: &mut Node, is_centred: bool) -> Result<Kernel> {
                 },
             );
         })
-    })
+    });
+    kernel.map(Some)
 }
 
 pub fn l2_normalization(node: &Node) -> Result<Kernel> {

@@ -110,6 +110,7 @@ pub(super) fn for_each_offset(
 }
 
 /// A strided copy, in bytes.
+#[derive(Clone)]
 pub(super) struct Walk {
     outer: Axes,
     /// The two innermost loops, which are tiled if they transpose.
@@ -167,6 +168,15 @@ impl Walk {
     /// Whether this copies one run of bytes, so that a view can stand for it.
     pub fn is_contiguous(&self) -> bool {
         self.plane[1].count == 1
+    }
+
+    /// Visits each run of bytes that a copy to the offset `to` writes.
+    pub fn for_each_target(&self, to: usize, visit: &mut dyn FnMut(std::ops::Range<usize>)) {
+        for_each_offset(&self.outer, (0, to), &mut |from, to| {
+            for_each_offset(&self.plane, (from, to), &mut |_, to| {
+                visit(to..to + self.run)
+            });
+        });
     }
 
     #[inline]

@@ -178,9 +178,7 @@ impl Machine {
                 kernels::mat_mul_transposed(&mut node)
             }
             Method::Attention(attention) if linked::BatchMatMul => attention.prepare(&mut node),
-            &Method::LayerNorm { is_centred } if linked::Mean => {
-                kernels::layer_norm(&mut node, is_centred)
-            }
+            Method::Group(group) => group.prepare(&mut node),
             _ => unreachable!("a method comes from a linked operator"),
         }?;
 
@@ -220,6 +218,7 @@ impl Machine {
         let Self {
             memory,
             plans,
+            journal,
             loans,
             operand_list,
             result_list,
@@ -276,13 +275,25 @@ impl Machine {
                 }
                 outcome?;
             }
-            Kernel::Update(run) => {
+            Kernel::Update(run, footprint) => {
                 // An operand that dies here hands its block over, and is then changed without a
                 // copy.
                 let is_last =
                     step.dead.contains(&operands[0]) && !operands[1..].contains(&operands[0]);
                 memory.assign(operands[0], results[0], is_last);
-                let loan = memory.lend_contents(results[0], file)?;
+                let loan = if let (Some(footprint), Some(variable)) =
+                    (footprint, memory.sharing_variable(results[0]))
+                    && journal.is_worthwhile(memory[operands[1]].size, memory[variable].size)
+                {
+                    let contents = memory.bytes(variable, file);
+                    few_operands(memory, &mut |x| {
+                        footprint(x, &mut |range| journal.record(variable, contents, range));
+                        Ok(())
+                    })?;
+                    memory.lend(results[0])
+                } else {
+                    memory.lend_contents(results[0], file)?
+                };
                 one_result(memory, run, loan)?;
             }
             Kernel::Scalar(_) => unreachable!("a scalar kernel is kept apart"),

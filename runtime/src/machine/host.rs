@@ -17,6 +17,7 @@ impl Machine {
         let program = &model.program;
         let mut machine = Self {
             memory: Memory::new(program.values.iter().map(|info| info.dtype), memory_limit),
+            journal: Default::default(),
             plans: program.steps.iter().map(|_| Plan::default()).collect(),
             is_assigned: vec![false; program.values.len()],
             strings: Strings::default(),

@@ -7,7 +7,7 @@
 use smallvec::smallvec;
 use tflconv_schema::DType;
 
-use super::pool::{BlockId, Pool};
+use super::pool::{Block, BlockId, Pool};
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::program::ValueId;
@@ -15,7 +15,7 @@ use crate::tensor::Layout;
 
 const WORD: usize = size_of::<u64>();
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Place {
     /// In the value's word, or nowhere if the value is dead.
     Word,
@@ -104,7 +104,12 @@ impl Memory {
 
     /// Drops the contents.
     pub fn set_layout(&mut self, id: ValueId, layout: Layout) {
+        let class = match self[id].place {
+            Place::Block { id, .. } => self.pool.blocks[id as usize].class,
+            _ => self[id].class,
+        };
         self.release(id);
+        self.pool.outgrow(class, layout.byte_count());
         self.last_stamp += 1;
         self[id] = Value {
             word: 0,
@@ -248,8 +253,35 @@ impl Memory {
         Ok(self.lend(id))
     }
 
+    /// Lets [`Memory::sharing_variable`] find a variable by its block.
+    pub fn note_variable(&mut self, variable: ValueId) {
+        if let Place::Block { id, .. } = self[variable].place {
+            self.pool.blocks[id as usize].variable = variable;
+        }
+    }
+
+    /// The variable that has just the same memory as `id`, if nothing else shares it.
+    #[inline]
+    pub fn sharing_variable(&self, id: ValueId) -> Option<ValueId> {
+        let Place::Block { id: block, .. } = self[id].place else {
+            return None;
+        };
+        let Block {
+            users: 2, variable, ..
+        } = self.pool.blocks[block as usize]
+        else {
+            return None;
+        };
+        if self[variable].place == self[id].place && self[variable].size == self[id].size {
+            Some(variable)
+        } else {
+            None
+        }
+    }
+
+    /// Lends the present contents, whatever else can see them.
     #[inline(always)]
-    fn lend(&mut self, id: ValueId) -> Loan {
+    pub fn lend(&mut self, id: ValueId) -> Loan {
         let Value {
             word, size, place, ..
         } = self[id];

@@ -2,12 +2,14 @@
 
 mod apply;
 mod host;
+mod journal;
 mod memory;
 mod pool;
 mod resources;
 
 use std::time::Duration;
 
+use journal::Journal;
 use memory::{Loan, Memory};
 
 use crate::buffer::Buffer;
@@ -73,6 +75,7 @@ pub type Observer = Box<dyn FnMut(usize, usize, TensorView) + Send>;
 
 pub(crate) struct Machine {
     memory: Memory,
+    journal: Journal,
     plans: Vec<Plan>,
     /// For each variable, table and input, whether it has been given a value.
     is_assigned: Vec<bool>,
@@ -116,7 +119,17 @@ impl Machine {
             None => self.steps::<false>(context, &mut at, entry.steps.end),
             Some(_) => self.steps::<true>(context, &mut at, entry.steps.end),
         });
-        outcome.map_err(|error| self.abandon(model, at, error))
+        let mut outcome = outcome.map_err(|error| self.abandon(model, at, error));
+
+        while let Some(variable) = self.journal.pending() {
+            if let Err(error) = self.journal.undo(variable, &mut self.memory, context.file) {
+                // Without memory for its old value, it is better left with none than with a wrong one.
+                self.journal.forget(variable);
+                self.is_assigned[variable as usize] = false;
+                outcome = outcome.and(Err(error));
+            }
+        }
+        outcome
     }
 
     /// Cleans up after the step `at` failed, and says where that was.

@@ -2,6 +2,7 @@
 
 use crate::buffer::Buffer;
 use crate::error::{Result, ensure};
+use crate::program::{ABSENT, ValueId};
 
 pub(super) type BlockId = u32;
 
@@ -14,8 +15,10 @@ const MOST_WASTE: usize = 16;
 
 pub(super) struct Block {
     pub buffer: Buffer,
-    users: u32,
-    class: u32,
+    pub users: u32,
+    pub class: u32,
+    /// The variable that was last read with this block, and may still hold it.
+    pub variable: ValueId,
 }
 
 #[derive(Default)]
@@ -107,6 +110,7 @@ impl Pool {
         let block = Block {
             buffer: Buffer::zeroed(capacity)?,
             users: 0,
+            variable: ABSENT,
             class,
         };
         self.used += capacity;
@@ -123,7 +127,21 @@ impl Pool {
 
     /// Gives back the memory of all free blocks.
     pub fn trim(&mut self) {
-        for id in self.free.iter_mut().flat_map(|free| free.drain(..)) {
+        for class in 0..self.free.len() {
+            self.give_back(class);
+        }
+    }
+
+    /// Learns that a value which had a block of `class` now has `size`. Blocks that are too small
+    /// for it are likely so for their other users too, and would pile up as tensors grow.
+    pub fn outgrow(&mut self, class: u32, size: usize) {
+        if size >= LARGE && classify(size).0 > class && (class as usize) < self.free.len() {
+            self.give_back(class as usize);
+        }
+    }
+
+    fn give_back(&mut self, class: usize) {
+        for id in self.free[class].drain(..) {
             self.used -= std::mem::take(&mut self.blocks[id as usize].buffer).len();
             self.hollow.push(id);
         }
@@ -152,6 +170,18 @@ impl Pool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn growing_tensors_leave_no_small_blocks_behind() {
+        let mut pool = Pool::new(usize::MAX);
+        let mut class = 0;
+        for size in (1..=40).map(|step| step * LARGE) {
+            pool.outgrow(std::mem::take(&mut class), size);
+            let id = pool.acquire(size, &mut class).unwrap();
+            pool.release(id);
+            assert!(pool.used <= size + size / 4);
+        }
+    }
 
     #[test]
     fn a_class_has_one_capacity_that_wastes_at_most_a_quarter() {

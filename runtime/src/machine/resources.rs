@@ -30,7 +30,10 @@ impl Machine {
 
         let is_assigned = self.is_assigned[handle as usize];
         match (op, &step.operands[1..], &step.results[..]) {
-            (Op::AssignVariable, &[value], _) => self.assign(model, value, handle, false),
+            (Op::AssignVariable, &[value], _) => {
+                self.journal.forget(handle);
+                self.assign(model, value, handle, false);
+            }
             // As in LiteRT, a table is filled once.
             (Op::HashtableImport, ..) if is_assigned => {}
             (Op::HashtableImport, &[keys, values], _) if linked::HashtableImport => {
@@ -54,6 +57,8 @@ impl Machine {
             }
             (.., &[result]) => {
                 self.check_type(handle, result)?;
+                self.journal.undo(handle, &mut self.memory, context.file)?;
+                self.memory.note_variable(handle);
                 self.assign(model, handle, result, false);
             }
             _ => unreachable!("the operands were checked at load"),

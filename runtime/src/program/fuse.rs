@@ -21,12 +21,28 @@ const MAX_GROUP: usize = 64;
 pub(super) fn fuse(block: &mut Block, model: &Model, values: &[ValueInfo]) {
     let uses = block.uses();
 
+    let key = |statement: &Statement| Some(&fusible_result(statement, model, values)?.shape[..]);
+    gather(block, model, &key, &|group| {
+        if group.len() < 2 {
+            return group;
+        }
+        vec![join(&group, model, values, &uses)]
+    });
+}
+
+/// Hands `join` each group of statements that have one `key`, and puts what it gives in their place.
+pub(super) fn gather<'a>(
+    block: &mut Block,
+    model: &Model,
+    key: &dyn Fn(&Statement) -> Option<&'a [usize]>,
+    join: &dyn Fn(Vec<Statement>) -> Vec<Statement>,
+) {
     let mut group = Vec::<Statement>::new();
-    let mut group_shape = None;
+    let mut group_key = None;
     for statement in std::mem::take(&mut block.statements) {
-        let shape = fusible_result(&statement, model, values).map(|tensor| &tensor.shape);
-        let may_wait = match shape {
-            Some(_) => shape == group_shape && group.len() < MAX_GROUP,
+        let key = key(&statement);
+        let may_wait = match key {
+            Some(_) => key == group_key && group.len() < MAX_GROUP,
             // A group that waited for an update would keep it from being done in place.
             None => {
                 let reads_group = group
@@ -39,20 +55,16 @@ pub(super) fn fuse(block: &mut Block, model: &Model, values: &[ValueInfo]) {
         };
 
         if !may_wait {
-            block
-                .statements
-                .extend(join(&mut group, model, values, &uses));
+            block.statements.extend(join(std::mem::take(&mut group)));
         }
-        if shape.is_some() {
+        if key.is_some() {
             group.push(statement);
-            group_shape = shape;
+            group_key = key;
         } else {
             block.statements.push(statement);
         }
     }
-    block
-        .statements
-        .extend(join(&mut group, model, values, &uses));
+    block.statements.extend(join(group));
 }
 
 /// Scalars are left out, since they have a faster path of their own.
@@ -111,17 +123,12 @@ fn push(
     formula.push(statement.origin.op(model), arguments)
 }
 
-/// Empties `group` into one statement.
 fn join(
-    group: &mut Vec<Statement>,
+    group: &[Statement],
     model: &Model,
     values: &[ValueInfo],
     uses: &HashMap<ValueId, usize>,
-) -> Option<Statement> {
-    if group.len() < 2 {
-        return group.pop();
-    }
-
+) -> Statement {
     let read = || group.iter().flat_map(|member| &member.operands);
     let mut operands = ValueIds::new();
     for operand in read() {
@@ -151,12 +158,10 @@ fn join(
         method: Method::Fused(Box::new(formula)),
         states: 0,
     };
-    let origin = group[0].origin;
-    group.clear();
-    Some(Statement {
+    Statement {
         kind,
         operands,
         results,
-        origin,
-    })
+        origin: group[0].origin,
+    }
 }

@@ -11,6 +11,7 @@ mod expand;
 mod floats;
 mod foreign;
 mod fuse;
+mod groups;
 mod patterns;
 mod schedule;
 mod unread;
@@ -26,7 +27,7 @@ use tflconv_schema::{DType, Op, checks};
 
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::kernels::elementwise::Formula;
-use crate::kernels::{Attention, Declared, ForeignKernel, Prepare};
+use crate::kernels::{Attention, Declared, ForeignKernel, Group, Prepare};
 
 pub(crate) use expand::legacy_shape;
 
@@ -122,9 +123,7 @@ pub(crate) enum Method {
     WriteRow,
     MatMulTransposed,
     Attention(Box<Attention>),
-    LayerNorm {
-        is_centred: bool,
-    },
+    Group(Box<Group>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -215,6 +214,7 @@ impl Program {
         };
         for block in &mut blocks {
             block.rewrite(&mut |block| {
+                groups::gather_tapes(block, model, &program.values);
                 patterns::replace(block, source);
                 unread::drop_unread(block, &program.values);
                 fuse::fuse(block, model, &program.values);

@@ -45,9 +45,9 @@ fn agree(inputs: &str, text: &str, inner: &str, shapes: &[&[usize]]) -> String {
                     ..
                 } => names.push("attention"),
                 Action::Apply {
-                    method: Method::LayerNorm { .. },
+                    method: Method::Group(ref group),
                     ..
-                } => names.push("norm"),
+                } => names.push(group.name),
                 Action::Apply { .. } => names.push("other"),
                 _ => {}
             }
@@ -60,7 +60,7 @@ fn agree(inputs: &str, text: &str, inner: &str, shapes: &[&[usize]]) -> String {
 
 #[test]
 fn attention_follows_every_broadcast() {
-    let text = "q k v mask: f32[1,1,1,1]; root: f32 3
+    let text = "q k v mask: f32[9,9,9,9]; root: f32 3
         s = BATCH_MATMUL adj_y=true (q k); scaled = DIV(s root); masked = ADD(mask scaled)
         p = SOFTMAX beta=0.5 (masked); y = BATCH_MATMUL(p v)";
     let cases: [[&[usize]; 4]; 10] = [
@@ -97,7 +97,7 @@ fn attention_follows_every_broadcast() {
 
 #[test]
 fn attention_reads_through_transposes_and_takes_a_selected_mask() {
-    let text = "q k v mask qt kt vt: f32[1,1,1]; order: i32[3] 1 0 2; turn: i32[3] 1 2 0
+    let text = "q k v mask qt kt vt: f32[9,9,9]; order: i32[3] 1 0 2; turn: i32[3] 1 2 0
         zero: f32 0; never: f32 -1e9; keeps: bool[1,1,1]; keeps = LESS(mask zero)
         qt = TRANSPOSE(q turn); kt = TRANSPOSE(k turn); vt = TRANSPOSE(v order)
         s = BATCH_MATMUL adj_x=true (qt kt); capped = TANH(s); masked = SELECT_V2(keeps capped never)
@@ -129,8 +129,101 @@ fn layer_norms_are_one_step_however_they_are_spelled() {
         let text = format!(
             "{start}; sq = {squares}; var = MEAN keep_dims=true (sq axis); sum = ADD(var epsilon); r = {root}(sum); {rest}"
         );
-        for rows in [0, 3] {
-            assert_eq!(agree("x", &text, "r", &[&[rows, 70]]), "norm");
+        // In the third, the axis is no longer the last.
+        for shape in [&[0, 70][..], &[3, 70], &[2, 3, 70]] {
+            assert_eq!(agree("x", &text, "r", &[shape]), "(layer norm)");
         }
+    }
+}
+
+#[test]
+fn a_residual_is_added_in_the_product() {
+    let text = "x: f32[9,20]; r d: f32[9,37]; w: f32[37,20] noise; b: f32[37] noise
+        d = FULLY_CONNECTED(x w b); y = ADD activation=relu (r d)";
+    for [rows, residuals] in [[1, 1], [9, 9], [800, 800], [9, 1], [1, 9], [0, 0]] {
+        let shapes: [&[usize]; 2] = [&[rows, 20], &[residuals, 37]];
+        assert_eq!(agree("x r", text, "d", &shapes), "FULLY_CONNECTED");
+    }
+}
+
+#[test]
+fn a_separable_block_goes_a_line_at_a_time() {
+    let declarations = "x y p: f32[1,99,99,5]; e d: f32[1,99,99,19]; expand: f32[19,1,1,5] noise; b: f32[19] noise
+        project: f32[5,1,1,19] noise; e = CONV_2D stride_w=1 stride_h=1 activation=relu6 (x expand b)";
+    let projection = "CONV_2D stride_w=1 stride_h=1 (d project -)";
+    for (filter, rest, inner) in [
+        (
+            "3,3",
+            format!(
+                "d = DEPTHWISE_CONV_2D stride_w=1 stride_h=1 (e f b); p = {projection}; y = ADD(x p)"
+            ),
+            "e d p",
+        ),
+        (
+            "3,3",
+            format!("d = DEPTHWISE_CONV_2D stride_w=2 stride_h=2 (e f -); y = {projection}"),
+            "e d",
+        ),
+        (
+            "5,2",
+            "y = DEPTHWISE_CONV_2D stride_w=1 stride_h=3 padding=valid (e f b)".into(),
+            "e",
+        ),
+    ] {
+        let text = format!("{declarations}; f: f32[1,{filter},19] noise; {rest}");
+        for shape in [[2, 13, 8, 5], [1, 5, 2, 5], [0, 5, 5, 5]] {
+            assert_eq!(
+                agree("x", &text, inner, &[&shape]),
+                "(separable convolution)"
+            );
+        }
+    }
+}
+
+#[test]
+fn tiny_matrices_run_on_a_tape_and_larger_ones_without() {
+    let text = "p f q t y: f32[3,3]; g k row: f32[3,1]; z: f32[2]; s: f32; w: f32[3,3] noise; b: f32[3] noise
+        two: f32 2; one: i32 1; order: i32[2] 1 0; flat: i32[2] 1 -1
+        f = FULLY_CONNECTED(p w b); t = TRANSPOSE(f order); q = BATCH_MATMUL adj_x=true (f p); s = GATHER(z one)
+        k = BATCH_MATMUL(w g); square = SQUARE(k); sum = ADD(square two); gain = DIV(k sum); row = RESHAPE(gain flat)
+        outer = MUL(gain row); scaled = MUL(outer s); less = SUB(q scaled); more = BATCH_MATMUL(t less); y = TANH(more)";
+    // An output does not keep a tensor off the tape, but a declared shape that is not tiny does.
+    let model = |text: &str| load(&format!("graph p g z -> y; {text}")).unwrap();
+    let models = [
+        model(text),
+        model(&text.replace(
+            "y: f32[3,3]; g k row: f32[3,1]",
+            "y: f32[9,9]; g k row: f32[9,9]",
+        )),
+    ];
+    assert_eq!(
+        models[0]
+            .0
+            .program
+            .steps
+            .iter()
+            .filter(|step| matches!(step.action, Action::Apply { .. }))
+            .count(),
+        1
+    );
+
+    for length in [2, 50] {
+        let [taped, apart] = models.each_ref().map(|model| {
+            let mut interpreter = Interpreter::new(model).unwrap();
+            for round in 0..2 {
+                for (name, shape) in [("p", &[3, 3][..]), ("g", &[3, 1]), ("z", &[length])] {
+                    interpreter
+                        .set_input(name, noise(shape, round + shape.len()).view())
+                        .unwrap();
+                }
+                interpreter.invoke().unwrap();
+            }
+            interpreter
+        });
+        assert_close(
+            taped.output("y").unwrap(),
+            apart.output("y").unwrap(),
+            "the tape",
+        );
     }
 }

@@ -107,3 +107,75 @@ fn a_fused_rnn_runs_either_layout_and_keeps_its_state() {
         "{error}"
     );
 }
+
+/// Writes `row` to rows `i` and `j` of a variable of 2,000 rows, and gives what that row `k` was and is.
+/// `rest` follows the writes. Its memory has room for the variable just once.
+fn rows_of_a_variable(rest: &str) -> Interpreter {
+    let text = format!(
+        "graph row i j k -> before after
+            row: f32[1,4]; i j: i32[2]; old: f32[2000,4]; before after: f32[4]; v: resource
+            CALL_ONCE subgraph=1 (); v = VAR_HANDLE(); old = READ_VARIABLE(v); before = GATHER(old k)
+            once new: f32[2000,4]; once = DYNAMIC_UPDATE_SLICE(old row i); new = DYNAMIC_UPDATE_SLICE(once row j); {rest}
+        graph ->
+            v: resource; shape: i32[2] 2000 4; zero: f32 0; v = VAR_HANDLE(); first = FILL(shape zero); ASSIGN_VARIABLE(v first)"
+    );
+    let options = crate::Options {
+        memory_limit: (!rest.contains("READ")).then_some(50_000),
+        ..Default::default()
+    };
+    Interpreter::with_options(&load(&text).unwrap(), &options).unwrap()
+}
+
+const ONES: &str = "f32[1,4] 1 1 1 1; i32[2] 5 0; i32[2] 7 0";
+
+#[test]
+fn a_row_of_a_variable_is_written_without_a_copy_and_a_failed_run_leaves_none() {
+    let mut model = rows_of_a_variable("after = GATHER(new k); ASSIGN_VARIABLE(v new)");
+    check(
+        &mut model,
+        &format!("{ONES}; i32 5"),
+        "f32[4] 0 0 0 0; f32[4] 1 1 1 1",
+    );
+    check(
+        &mut model,
+        "f32[1,4] 2 2 2 2; i32[2] 6 0; i32[2] 5 0; i32 5",
+        "f32[4] 1 1 1 1; f32[4] 2 2 2 2",
+    );
+
+    let mut failing = rows_of_a_variable(
+        "far: i32 2000; at = SUB(far k); after = GATHER(new at); ASSIGN_VARIABLE(v new)",
+    );
+    assert!(
+        invoke(
+            &mut failing,
+            "f32[1,4] 3 3 3 3; i32[2] 5 0; i32[2] 5 0; i32 0"
+        )
+        .is_err()
+    );
+    check(
+        &mut failing,
+        &format!("{ONES}; i32 5"),
+        "f32[4] 0 0 0 0; f32[4] 0 0 0 0",
+    );
+}
+
+#[test]
+fn an_update_that_is_not_assigned_leaves_the_variable_as_it_was() {
+    let mut model = rows_of_a_variable("after = GATHER(new k)");
+    for _ in 0..2 {
+        check(
+            &mut model,
+            &format!("{ONES}; i32 7"),
+            "f32[4] 0 0 0 0; f32[4] 1 1 1 1",
+        );
+    }
+
+    let mut reading = rows_of_a_variable(
+        "again: f32[2000,4]; again = READ_VARIABLE(v); both = SUB(new again); after = GATHER(both k)",
+    );
+    check(
+        &mut reading,
+        &format!("{ONES}; i32 7"),
+        "f32[4] 0 0 0 0; f32[4] 1 1 1 1",
+    );
+}

@@ -101,11 +101,7 @@ impl Convolution {
                             }
                         });
                     }
-                    Finish {
-                        bias: x.get(2),
-                        bounds,
-                    }
-                    .apply(y);
+                    Finish::new(x.get(2), bounds).apply(y);
                 }
             })
         })
@@ -152,13 +148,7 @@ pub fn transposed_convolution(node: &Node) -> Result<Kernel> {
             let rows = BLOCK.min(pixels - first);
             let block = &x.get(2)[first * depth..][..rows * depth];
             let products = &mut cast_mut(&mut scratch)[..rows * columns];
-            multipliers[rows / BLOCK].run(
-                block,
-                x.get(1),
-                Finish::adding(&[]),
-                products,
-                x.workers,
-            )?;
+            multipliers[rows / BLOCK].run(block, x.get(1), Finish::NOTHING, products, x.workers)?;
 
             for (pixel, products) in (first..).zip(products.chunks_exact(columns)) {
                 geometry.for_each_tap(pixel, |tap, target| {
@@ -171,11 +161,7 @@ pub fn transposed_convolution(node: &Node) -> Result<Kernel> {
             x.workers.poll()?;
         }
 
-        Finish {
-            bias: x.get(3),
-            bounds,
-        }
-        .apply(y);
+        Finish::new(x.get(3), bounds).apply(y);
         Ok(())
     })
 }

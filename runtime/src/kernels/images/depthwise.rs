@@ -131,11 +131,7 @@ impl<'a> Line<'a> {
             }
         }
 
-        Finish {
-            bias: self.bias,
-            bounds: self.convolution.bounds,
-        }
-        .apply(y);
+        Finish::new(self.bias, self.convolution.bounds).apply(y);
     }
 }
 

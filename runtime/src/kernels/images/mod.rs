@@ -10,9 +10,11 @@ mod integer_depthwise;
 mod patches;
 mod pooling;
 mod resize;
+mod separable;
 mod sliding;
 mod winograd;
 
+pub(crate) use separable::separable;
 pub(super) use {convolution::*, pooling::*, resize::*};
 #[cfg(feature = "quantized")]
 pub(super) use {integer::*, integer_depthwise::*};

@@ -137,16 +137,7 @@ impl Convolution {
                 segments: &segments,
                 length: joined * group_depth,
             };
-            panels.multiply(
-                left,
-                x.get(1),
-                Finish {
-                    bias: x.get(2),
-                    bounds,
-                },
-                y,
-                x.workers,
-            )
+            panels.multiply(left, x.get(1), Finish::new(x.get(2), bounds), y, x.workers)
         })
     }
 }

@@ -106,7 +106,7 @@ impl Convolution {
                         panels.multiply_packed(
                             left,
                             tiles,
-                            Finish::adding(&[]),
+                            Finish::NOTHING,
                             products,
                             x.workers,
                         )?;

@@ -8,7 +8,7 @@ use tflconv_schema::shape::slicing::{Masks, Subscript, resolve_range};
 use super::layout::strided;
 use crate::error::{Result, ensure};
 use crate::kernels::walk::{Strides, Walk, strides};
-use crate::kernels::{Args, Kernel, Node, axis_index, count, position};
+use crate::kernels::{Args, Footprint, Kernel, Node, axis_index, count, position};
 use crate::tensor::{Layout, Shape};
 
 /// The result is read from operand 0 with the strides `from`, at an offset that is found on each
@@ -78,13 +78,22 @@ pub fn update_slice(node: &Node) -> Result<Kernel> {
     let walk = Walk::scattering(node.shape(1), &to, node.element_size());
     let leeway = leeway(node.result(), node.shape(1), &to);
 
-    Kernel::updating(move |x, y| {
+    let locate = move |x: Args| -> usize {
         let offsets = leeway.iter().enumerate().filter(|(_, (last, _))| *last > 0);
-        let offsets = offsets
-            .map(|(axis, &(last, step))| start.at(x, axis).clamp(0, last as i64) as usize * step);
-        walk.copy(x.bytes(1), 0, y, offsets.sum());
+        offsets
+            .map(|(axis, &(last, step))| start.at(x, axis).clamp(0, last as i64) as usize * step)
+            .sum()
+    };
+
+    let footprint: Footprint = {
+        let (walk, locate) = (walk.clone(), locate.clone());
+        Box::new(move |x, visit| walk.for_each_target(locate(x), visit))
+    };
+    let write = move |x: Args, y: &mut [&mut [u8]]| {
+        walk.copy(x.bytes(1), 0, y[0], locate(x));
         Ok(())
-    })
+    };
+    Ok(Kernel::Update(Box::new(write), Some(footprint)))
 }
 
 pub fn strided_slice(node: &Node) -> Result<Kernel> {

@@ -8,6 +8,7 @@ mod multiplier;
 pub(super) mod nibbles;
 mod panels;
 mod plain;
+mod pointwise;
 mod row;
 mod tiles;
 
@@ -21,6 +22,8 @@ use crate::error::Result;
 
 pub(super) use multiplier::Multiplier;
 pub(super) use panels::{Arrangement, Panels};
+pub(super) use pointwise::Pointwise;
+pub(crate) use pointwise::with_residual;
 pub(super) use tiles::Left;
 
 /// The sizes of `y = a b`, and how the factors are stored.
@@ -51,16 +54,29 @@ impl Product {
 /// What happens to a sum before it is stored.
 #[derive(Clone, Copy)]
 pub(super) struct Finish<'a> {
-    /// Nothing, one row for all, or as many elements as the result.
+    /// Nothing, or one row for all.
     pub bias: &'a [f32],
+    /// Nothing, or as many elements as the result.
+    pub residual: &'a [f32],
     pub bounds: [f32; 2],
 }
 
 impl<'a> Finish<'a> {
-    pub fn adding(bias: &'a [f32]) -> Self {
+    pub const NOTHING: Self = Self::new(&[], [f32::NEG_INFINITY, f32::INFINITY]);
+
+    pub const fn new(bias: &'a [f32], bounds: [f32; 2]) -> Self {
         Self {
             bias,
-            bounds: [f32::NEG_INFINITY, f32::INFINITY],
+            residual: &[],
+            bounds,
+        }
+    }
+
+    #[cfg(feature = "recurrent")]
+    pub const fn onto(residual: &'a [f32]) -> Self {
+        Self {
+            residual,
+            ..Self::NOTHING
         }
     }
 }
@@ -74,10 +90,7 @@ pub fn fully_connected(node: &Node) -> Result<Kernel> {
         multiplier.run(
             x.get(0),
             x.get(1),
-            Finish {
-                bias: x.get(2),
-                bounds,
-            },
+            Finish::new(x.get(2), bounds),
             y,
             x.workers,
         )
@@ -164,7 +177,7 @@ fn strided_mat_mul(node: &Node, b_strides: &[isize]) -> Result<Kernel> {
         let mut multiplier = Multiplier::new(node, product, weights)?;
         return Kernel::of(move |x, y| {
             each_pair(product, &pairs, x, y, |a, b, y| {
-                multiplier.run(a, b, Finish::adding(&[]), y, x.workers)
+                multiplier.run(a, b, Finish::NOTHING, y, x.workers)
             })
         });
     }

@@ -94,23 +94,12 @@ impl Multiplier {
             }
             None => a,
         };
-        let depth = self.product.depth;
         match &mut self.method {
             Method::Packed(panels) => {
-                let left = Left::dense(a, depth);
-
-                // The tiles add one row of biases themselves. A whole matrix of them is added
-                // afterwards.
-                if finish.bias.len() <= self.product.columns {
-                    return panels.multiply(left, b, finish, y, workers);
-                }
-                panels.multiply(left, b, Finish::adding(&[]), y, workers)?;
+                panels.multiply(Left::dense(a, self.product.depth), b, finish, y, workers)
             }
-            Method::Direct(simd) => direct::multiply(*simd, self.product, a, b, y),
-            Method::Plain => self.product.plain(a, b, y, workers)?,
+            method => method.run(self.product, [a, b], finish, y, workers),
         }
-        finish.apply(y);
-        Ok(())
     }
 
     /// Takes in the `b` of the next calls of [`Multiplier::run_rows`].
@@ -121,18 +110,36 @@ impl Multiplier {
     }
 
     /// For at most as many rows as were announced, of an `a` that is not transposed.
-    pub fn run_rows(&self, a: &[f32], b: &[f32], y: &mut [f32], workers: &Workers) -> Result {
-        let Product { depth, columns, .. } = self.product;
-        match &self.method {
-            Method::Packed(panels) => {
-                let left = Left::dense(a, depth);
-                panels.multiply_packed(left, y.len() / columns, Finish::adding(&[]), y, workers)
+    pub fn run_rows(
+        &self,
+        a: &[f32],
+        b: &[f32],
+        finish: Finish,
+        y: &mut [f32],
+        workers: &Workers,
+    ) -> Result {
+        self.method.run(self.product, [a, b], finish, y, workers)
+    }
+}
+
+impl Method {
+    fn run(
+        &self,
+        product: Product,
+        [a, b]: [&[f32]; 2],
+        finish: Finish,
+        y: &mut [f32],
+        workers: &Workers,
+    ) -> Result {
+        match self {
+            Self::Packed(panels) => {
+                let left = Left::dense(a, product.depth);
+                return panels.multiply_packed(left, y.len() / product.columns, finish, y, workers);
             }
-            Method::Direct(simd) => {
-                direct::multiply(*simd, self.product, a, b, y);
-                Ok(())
-            }
-            Method::Plain => self.product.plain(a, b, y, workers),
+            Self::Direct(simd) => direct::multiply(*simd, product, a, b, y),
+            Self::Plain => product.plain(a, b, y, workers)?,
         }
+        finish.apply(y);
+        Ok(())
     }
 }

@@ -229,7 +229,6 @@ impl Panels {
         }
     }
 
-    /// The bias is at most one row.
     #[inline]
     pub fn multiply(
         &mut self,

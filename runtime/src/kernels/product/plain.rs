@@ -63,6 +63,10 @@ impl Finish<'_> {
             }
         }
 
+        for (y, residual) in y.iter_mut().zip(self.residual) {
+            *y += residual;
+        }
+
         for y in y.iter_mut() {
             *y = Number::clamp(*y, self.bounds[0], self.bounds[1]);
         }

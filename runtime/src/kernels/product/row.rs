@@ -80,6 +80,14 @@ fn multiply<I: Isa, const V: usize>(
         }
     }
 
+    if !block.finish.residual.is_empty() {
+        let residual =
+            &block.finish.residual[block.first_row * block.columns + panel.first_column..];
+        for v in 0..V {
+            sums[v] = f.add(sums[v], load_part(isa, &residual[v * f.len()..]));
+        }
+    }
+
     let bounds = [
         f.splat(block.finish.bounds[0]),
         f.splat(block.finish.bounds[1]),

@@ -183,7 +183,25 @@ impl<const R: usize, const V: usize> SimdOp for Strip<'_, R, V> {
                 }
             }
 
+            let place = (block.first_row + row) * block.columns + panel.first_column;
+            let residual = block.finish.residual.get(place..).unwrap_or_default();
+            if !residual.is_empty() {
+                for r in 0..R {
+                    for v in (0..V * f.len()).step_by(16) {
+                        f.prefetch(residual.as_ptr().wrapping_add((R + r) * block.columns + v));
+                    }
+                }
+            }
+
             let mut sums = block.accumulate::<I, R, V>(isa, panel, row, biases);
+            if !residual.is_empty() {
+                unroll!(for r in 0..R {
+                    let residual = &residual[r * block.columns..];
+                    unroll!(for v in 0..V {
+                        sums[r][v] = f.add(sums[r][v], load_part(isa, &residual[v * f.len()..]));
+                    });
+                });
+            }
             let bounds = [
                 f.splat(block.finish.bounds[0]),
                 f.splat(block.finish.bounds[1]),

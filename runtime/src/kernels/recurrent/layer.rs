@@ -152,15 +152,18 @@ impl Inflow {
 
     pub fn run(&mut self, x: Args, bias: &[f32]) -> Result {
         for (position, ([sequence, weights], product)) in self.terms.iter_mut().enumerate() {
-            let mut so_far = bias;
+            let mut finish = Finish {
+                bias,
+                ..Finish::NOTHING
+            };
             if position > 0 {
                 std::mem::swap(&mut self.sums, &mut self.spare);
-                so_far = cast(&self.spare);
+                finish = Finish::onto(cast(&self.spare));
             }
             product.run(
                 x.get(*sequence),
                 x.get(*weights),
-                Finish::adding(so_far),
+                finish,
                 cast_mut(&mut self.sums),
                 x.workers,
             )?;

@@ -172,7 +172,7 @@ impl Gate {
         self.from_state.run(
             state,
             x.get(self.operands.state_weights),
-            Finish::adding(inputs),
+            Finish::onto(inputs),
             sums,
             x.workers,
         )?;
@@ -201,7 +201,11 @@ fn normalize(row: &mut [f32], scales: &[f32], bias: &[f32]) {
     for (x, scale) in row.iter_mut().zip(scales) {
         *x = (*x - mean) / deviation * scale;
     }
-    Finish::adding(bias).apply(row);
+    Finish {
+        bias,
+        ..Finish::NOTHING
+    }
+    .apply(row);
 }
 
 /// The bounds of a clip option, where 0 means none.
@@ -324,10 +328,10 @@ impl Cell {
             state.copy_from_slice(hidden);
             return Ok(());
         };
-        let finish = Finish {
-            bias: x.get(direction.operand(PROJECTION_BIAS)),
-            bounds: clip(direction.layer.projection_clip),
-        };
+        let finish = Finish::new(
+            x.get(direction.operand(PROJECTION_BIAS)),
+            clip(direction.layer.projection_clip),
+        );
         projection.run(
             hidden,
             x.get(direction.operand(PROJECTION)),

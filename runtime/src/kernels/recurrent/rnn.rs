@@ -55,7 +55,7 @@ impl Cell {
         let size = self.layer.side_by_side * self.units;
         for (round, (row, entry)) in self.layer.rounds(self.is_backward).enumerate() {
             let state = &mut states[entry * self.units..][..size];
-            let finish = Finish::adding(&self.inflow.sums()[row * self.units..][..size]);
+            let finish = Finish::onto(&self.inflow.sums()[row * self.units..][..size]);
             self.from_state.run(
                 state,
                 x.get(self.recurrent),

@@ -11,7 +11,8 @@ use smallvec::smallvec;
 use tflconv_schema::{DType, Op};
 
 use super::{Graph, Replacement};
-use crate::program::{ABSENT, Method, ValueId};
+use crate::kernels;
+use crate::program::{ABSENT, ValueId};
 
 #[derive(Clone, Copy)]
 struct Norm {
@@ -33,11 +34,8 @@ pub(super) fn layer_norm(graph: &Graph, result: ValueId) -> Replacement {
             .find_map(|[term, other]| with_biases(graph, term, other))?,
         None => (scaled(graph, result)?, ABSENT),
     };
-    let is_centred = norm.mean != ABSENT;
-    Some((
-        Method::LayerNorm { is_centred },
-        smallvec![norm.x, norm.epsilon, norm.gains, biases],
-    ))
+    let operands = smallvec![norm.x, norm.epsilon, norm.gains, biases];
+    graph.group(("(layer norm)", kernels::layer_norm), result, operands)
 }
 
 /// The normalization and the biases whose sum is `term + other`.

@@ -5,6 +5,7 @@
 
 mod attention;
 mod layer_norm;
+mod layers;
 mod list_write;
 
 use std::collections::HashMap;
@@ -13,7 +14,9 @@ use std::ops::Range;
 use tflconv_schema::model::{Model, Tensor};
 use tflconv_schema::{DType, Op, linked};
 
-use super::{Block, Kind, Method, Storage, ValueId, ValueIds, ValueInfo};
+use super::groups::group;
+use super::{Block, Kind, Method, Statement, Storage, ValueId, ValueIds, ValueInfo};
+use crate::kernels::Shortcut;
 
 /// What the patterns know beyond a block.
 #[derive(Clone, Copy)]
@@ -27,10 +30,6 @@ pub(super) struct Source<'a> {
 type Replacement = Option<(Method, ValueIds)>;
 
 pub(super) fn replace(block: &mut Block, source: Source) {
-    if !(linked::Concatenation || linked::BatchMatMul || linked::Mean) {
-        return;
-    }
-
     let graph = Graph::of(block, source);
     let replacement = |result: ValueId| {
         let mut found = None;
@@ -44,7 +43,7 @@ pub(super) fn replace(block: &mut Block, source: Source) {
         if linked::Mean && found.is_none() {
             found = layer_norm::layer_norm(&graph, result);
         }
-        found
+        found.or_else(|| layers::layers(&graph, result))
     };
 
     let results = block
@@ -63,7 +62,7 @@ pub(super) fn replace(block: &mut Block, source: Source) {
 /// The values of a block, and what computes them.
 struct Graph<'a> {
     source: Source<'a>,
-    producers: HashMap<ValueId, (&'a Op, &'a [ValueId])>,
+    producers: HashMap<ValueId, &'a Statement>,
     uses: HashMap<ValueId, usize>,
 }
 
@@ -74,10 +73,10 @@ impl<'a> Graph<'a> {
             // A state is overwritten, so a read of it cannot move to a later step.
             let is_state =
                 |&value: &ValueId| source.values[value as usize].storage == Storage::State;
-            if let (Some(op), &[result]) = (statement.builtin(source.model), &statement.results[..])
+            if let (Some(_), &[result]) = (statement.builtin(source.model), &statement.results[..])
                 && !statement.operands.iter().any(is_state)
             {
-                producers.insert(result, (op, &statement.operands[..]));
+                producers.insert(result, statement);
             }
         }
         Self {
@@ -97,7 +96,50 @@ impl<'a> Graph<'a> {
 
     /// The builtin that computes `value`, with its operands.
     fn producer(&self, value: ValueId) -> Option<(&'a Op, &'a [ValueId])> {
-        self.producers.get(&value).copied()
+        let statement = self.producers.get(&value)?;
+        Some((statement.origin.op(self.source.model), &statement.operands))
+    }
+
+    /// The group of all that lies between `operands` and `result`.
+    fn group(
+        &self,
+        shortcut: (&'static str, Shortcut),
+        result: ValueId,
+        mut operands: ValueIds,
+    ) -> Replacement {
+        let mut statements = Vec::new();
+        self.collect(result, &operands, &mut statements);
+        let method = group(
+            shortcut,
+            &statements,
+            &mut operands,
+            &[result],
+            self.source.model,
+        );
+        Some((method, operands))
+    }
+
+    /// Adds the statement of `value` after those that it needs.
+    fn collect(&self, value: ValueId, operands: &[ValueId], statements: &mut Vec<&'a Statement>) {
+        let is_known = statements
+            .iter()
+            .any(|statement| statement.results[0] == value);
+        if is_known || operands.contains(&value) || self.info(value).is_constant() {
+            return;
+        }
+        if let Some(&statement) = self.producers.get(&value) {
+            for &operand in &statement.operands {
+                self.collect(operand, operands, statements);
+            }
+            statements.push(statement);
+        }
+    }
+
+    fn declared_count(&self, value: ValueId) -> Option<usize> {
+        let shape = &self.declared(value)?.shape;
+        shape
+            .iter()
+            .try_fold(1usize, |count, &size| count.checked_mul(size))
     }
 
     /// The same, if nothing else reads `value`, so that a pattern which takes it in saves its work.

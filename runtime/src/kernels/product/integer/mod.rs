@@ -99,9 +99,9 @@ pub(in crate::kernels) fn product(node: &Node, source: Source) -> Result<Kernel>
     }
 
     // Floats are first rounded to bytes, each entry with a scale of its own.
-    node.claim::<Scaling>(source.entries)?;
+
     let mut bytes = node.scratch::<i8>(node.count(0))?;
-    let mut scalings = vec![Scaling::UNIT; source.entries];
+    let mut scalings = node.list(Scaling::UNIT, source.entries)?;
     let entry = (node.count(0) / source.entries).max(1);
     Kernel::of(move |x, y| {
         let entries = x

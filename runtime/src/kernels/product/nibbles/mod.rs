@@ -65,11 +65,7 @@ fn plain(node: &Node, scales: RowScales, bounds: [f32; 2]) -> Result<Kernel> {
                     }
                     *y = (total - scaling.zero as f32 * offset) * scaling.scale;
                 }
-                Finish {
-                    bias: x.get(2),
-                    bounds,
-                }
-                .apply(y);
+                Finish::new(x.get(2), bounds).apply(y);
             })
         })
     })

@@ -112,11 +112,7 @@ pub(super) fn kernel(
                 .for_parts(y, share * columns, &|part, y| compute(part * share, 0, y))?;
         }
 
-        Finish {
-            bias: x.get(2),
-            bounds,
-        }
-        .apply(y);
+        Finish::new(x.get(2), bounds).apply(y);
         Ok(())
     })
 }
@@ -217,11 +213,11 @@ fn sum_of_levels(levels: &[u8], first: usize, count: usize) -> i32 {
 impl Staged {
     fn new(node: &Node, sizes: Sizes, rows: usize) -> Result<Self> {
         let blocks = rows * sizes.blocks;
-        node.claim::<[i8; GROUP]>(blocks * (sizes.groups + 1))?;
+
         Ok(Self {
-            bytes: vec![[0; GROUP]; blocks * sizes.groups],
-            surpluses: vec![0; blocks],
-            scalings: vec![Scaling::UNIT; rows],
+            bytes: node.list([0; GROUP], blocks * sizes.groups)?,
+            surpluses: node.list(0, blocks)?,
+            scalings: node.list(Scaling::UNIT, rows)?,
         })
     }
 
