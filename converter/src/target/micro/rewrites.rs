@@ -11,7 +11,7 @@ use crate::build::Builder;
 use crate::build::formula::*;
 use crate::build::recipes::special::erf;
 use crate::error::Result;
-use crate::ir::{Value, Values};
+use crate::ir::{Constant, Value, Values};
 use crate::target::call::{Call, Outcome, instead};
 
 /// The most operands of Micro's CONCATENATION.
@@ -110,6 +110,7 @@ fn by_other_moves(b: &mut Builder, call: Call, sizes: &[i64]) -> Outcome {
             instead(b.reshape(row, sizes))
         }
         (Op::StridedSlice { .. }, ..) => plain_slice(b, call, sizes),
+        (Op::SpaceToBatchNd, &[x, blocks, margins], _) => pad_apart(b, x, blocks, margins),
         (_, _, Bool) if lacks_type => on_floats(b, call),
         (_, _, I32) if lacks_type && call.results.len() == 1 => in_halves(b, call),
         _ => Ok(None),
@@ -150,6 +151,28 @@ fn tile(b: &mut Builder, mut x: Value, sizes: &[i64]) -> Result<Value> {
         x = b.concat(&vec![x; copies as usize], axis as i32)?;
     }
     Ok(x)
+}
+
+/// Micro's SPACE_TO_BATCH_ND pads with a byte of the arena that it never sets.
+fn pad_apart(b: &mut Builder, x: Value, blocks: Value, margins: Value) -> Outcome {
+    let is_zero = |margins: Vec<i64>| margins.iter().all(|&margin| margin == 0);
+    if b.constant(margins)
+        .and_then(Constant::integers)
+        .is_some_and(is_zero)
+    {
+        return Ok(None);
+    }
+
+    // The batch and the channels get no margins.
+    let count = b.dims(margins)?[0].known().unwrap_or_default();
+    let channel_axes = b.rank(x)? as i64 - 1 - count;
+    let others = [1, channel_axes, 0, 0].map(|rows| b.int(rows));
+    let paddings = b.pad(margins, &others, None)?;
+    let padded = b.emit(Op::Pad, &[x, paddings])?;
+
+    let shape = b.ints(&[count, 2]);
+    let none = b.zeros(I32, shape)?;
+    instead(b.emit(Op::SpaceToBatchNd, &[padded, blocks, none]))
 }
 
 /// Micro's STRIDED_SLICE knows neither the ellipsis nor new axes, so it gets one term for each axis of its operand.

@@ -110,3 +110,16 @@ fn quantized_ops_are_judged_by_their_stored_types() {
             .contains("FULLY_CONNECTED of floats with quantized weights")
     );
 }
+
+#[test]
+fn space_to_batch_leaves_the_padding_to_pad() {
+    let op = "tfl.space_to_batch_nd(%x, i32[1](2), i32[1,2](1, 0))";
+    check_values(op, "f32[1,3,1](1, 2, 3), f32(0)", "f32[2,2,1](0, 2, 1, 3)");
+
+    let text = format!("func @f(%x: f32[1,3,1], %y: f32) {{ %r = {op}; yield %r }}");
+    let printed = for_micro(&text).unwrap().to_string();
+    assert!(
+        printed.contains("tfl.pad(") && printed.contains("i32[1,2](0))"),
+        "{printed}"
+    );
+}

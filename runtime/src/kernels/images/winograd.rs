@@ -66,8 +66,8 @@ impl Convolution {
             depth,
             strides: [depth, 0, 1],
         };
-        let panels = Panels::of_derived(node, simd, tiles, arrangement, &|filter| {
-            spread_filter(filter, depth)
+        let panels = Panels::of_derived(node, simd, tiles, arrangement, &|filter, spread| {
+            spread_filter(filter, depth, spread);
         })?;
         let zeros = node.scratch::<f32>(depth.max(channels))?;
 
@@ -126,8 +126,8 @@ impl Convolution {
     }
 }
 
-/// From `[channels, 3, 3, depth]` to `[4, 4, channels, depth]`.
-fn spread_filter(filter: &[f32], depth: usize) -> Vec<f32> {
+/// From `[channels, 3, 3, depth]` to `[4, 4, channels, depth]`, which holds zeros.
+fn spread_filter(filter: &[f32], depth: usize, spread: &mut [f32]) {
     const SHARES: [[f32; 3]; 4] = [
         [1.0, 0.0, 0.0],
         [0.5, 0.5, 0.5],
@@ -135,7 +135,6 @@ fn spread_filter(filter: &[f32], depth: usize) -> Vec<f32> {
         [0.0, 0.0, 1.0],
     ];
 
-    let mut spread = vec![0.0; filter.len() / 9 * TERMS];
     for (term, matrix) in spread.chunks_exact_mut(filter.len() / 9).enumerate() {
         for (y, taps) in matrix
             .chunks_exact_mut(depth)
@@ -151,7 +150,6 @@ fn spread_filter(filter: &[f32], depth: usize) -> Vec<f32> {
             }
         }
     }
-    spread
 }
 
 /// Where the vectors of `count` channels start. The last overlaps the one before, rather than being

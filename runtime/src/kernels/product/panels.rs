@@ -1,6 +1,7 @@
 //! The right factor of a product, cut into panels of a few vectors' width, each stored row after
 //! row.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::tiles::{Block, TILE_ROWS, widest_panel};
@@ -128,7 +129,7 @@ impl Arrangement {
 }
 
 /// Makes the right factor from the weights.
-type Derive<'a> = &'a dyn Fn(&[f32]) -> Vec<f32>;
+type Derive<'a> = &'a dyn Fn(&[f32], &mut [f32]);
 
 impl Panels {
     /// `weights` is the operand that is the right factor as a whole, if one is.
@@ -200,9 +201,19 @@ impl Panels {
             c,
             derive.is_some().into(),
         ];
-        let pack = |source: &[f32], packed: &mut [f32]| {
-            let derived = derive.map(|derive| derive(source));
-            arrangement.pack(&panels, lanes, derived.as_deref().unwrap_or(source), packed);
+        // Its pages stay untouched if another interpreter has done the packing.
+        let derived = match derive {
+            Some(_) => Buffer::zeroed(columns * taps * depth * size_of::<f32>())?,
+            None => Buffer::default(),
+        };
+        let derived = RefCell::new(derived);
+        let pack = |source: &[f32], packed: &mut [f32]| match derive {
+            Some(derive) => {
+                let derived = &mut derived.borrow_mut();
+                derive(source, cast_mut(derived));
+                arrangement.pack(&panels, lanes, cast(derived), packed);
+            }
+            None => arrangement.pack(&panels, lanes, source, packed),
         };
 
         let storage = match constant {
