@@ -41,9 +41,12 @@ def arithmetic() -> Iterator[Case]:
 
     def complex_numbers(x: Any, y: Any) -> Any:
         z = lax.complex(x, y)
-        return z * z + 1, abs(z), jnp.exp(z).real, (1 / z).imag, jnp.conj(z)
+        return z * z + 1, abs(z), jnp.exp(z).real, (1 / z).imag, jnp.conj(z), jnp.sin(z), jnp.cos(z), jnp.tanh(z)
 
     yield case("complex", complex_numbers, x, floats(3, 4))
+
+    powers = case("power", lambda x: ((x * (1 + 1j)) ** jnp.arange(4.0), lax.rsqrt(x + 1j)), f32([[0], [0.5], [-2]]))
+    yield powers.but(tolerance=1e-4)
 
     inverses = (lax.erf, lax.erf_inv, lax.asin, lax.acos, lax.sinh, lax.cosh, lax.asinh, lax.atanh)
     yield case("chlo.erf", lambda x: [lax.acosh(x + 2), *(f(x) for f in inverses)], small).open("n")

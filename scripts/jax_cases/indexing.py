@@ -58,6 +58,12 @@ def gathers() -> Iterator[Case]:
     yield case("gather", jax.vmap(crop, (None, 0), 1), x[0], ints(-1, 5, 4, 2))
     yield case("gather", lambda x: (jax.image.resize(x, (8, 7, 3), "nearest"), jnp.diagonal(x)), x)
 
+    def resize(x: Any) -> Any:
+        shapes = [(x.shape[0], *sizes) for sizes in ((6, 12, 2), (7, 4, 2), (2, 9, 4))]
+        return [jax.image.resize(x, shape, method) for shape in shapes for method in ("nearest", "linear")]
+
+    yield case("resize", resize, floats(2, 3, 4, 2)).open("b, ...")
+
 
 def scatters() -> Iterator[Case]:
     x, ids, rows = floats(5, 3), i32([1, 7, -1, 3, 1, -9]), floats(6, 3)

@@ -33,6 +33,8 @@ def products() -> Iterator[Case]:
         "dot_general", lambda x, y: (x @ y, y @ y, jnp.einsum("i,j->ij", y, y), y @ x.T), floats(3, 4), floats(4)
     )
 
+    yield case("attention", jax.nn.dot_product_attention, floats(2, 3, 4, 2), *floats(2, 2, 5, 2, 2)).open("b, ...")
+
     small = [ints(-128, 127, 3, 3, dtype=np.int8) for _ in range(2)]
     yield case("dot_general", lambda x, y: (lax.dot(x, y, preferred_element_type="int32"), (x > 0) @ (y > 0)), *small)
 
@@ -99,6 +101,8 @@ def algebra() -> Iterator[Case]:
 
     yield case("lu", general, floats(5, 5), floats(5, 2)).but(tolerance=5e-4)
     yield case("lu", general, floats(2, 4, 4), floats(2, 4, 1)).but(tolerance=5e-4, platforms=("tpu", "cpu"))
+    yield case("qr", lambda x: (jnp.linalg.qr(x, "complete"), jnp.linalg.qr(x.mT)), floats(2, 7, 5)).open("b, ...")
+    yield case("qr", jnp.linalg.qr, np.triu(floats(3, 3))).but(platforms=("tpu",))
     yield case("@lapack_ssyevd", jnp.linalg.eigvalsh, floats(3, 3)).but(refusal='in "record_jax.py:')
 
     def spectra(x: Any) -> Any:

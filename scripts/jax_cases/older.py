@@ -12,7 +12,7 @@ from .table import Case, case, floats
 def cases() -> Iterator[Case]:
     yield case("@mhlo.erf", lambda x: (nn.gelu(x, False), lax.erfc(x), jnp.tan(x)), floats(5)).open("n")
 
-    names = {"chlo.top_k", "constant", "dynamic_pad", "factors", "triangular", "lu", "scan", "sharding", "gather"}
+    names = {"chlo.top_k", "constant", "factors", "triangular", "lu", "scan", "sharding", "gather"}
     for group in (indexing.cases, layers.algebra, programs.loops, programs.branches):
         for other in group():
             if other.name in names:

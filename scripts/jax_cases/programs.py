@@ -68,6 +68,7 @@ def assertions() -> Iterator[Case]:
     yield case("@shape_assertion", lambda x, y: x + y, floats(3), floats(1)).open("b").but(fails=True)
     yield case("@shape_assertion", lambda x: x * 2, floats(5)).open("2 * b").but(fails=True)
     yield case("@shape_assertion", lambda x: x * 2, floats(2, 3)).open("b, t").but(fails=True, constraints=("t >= 4",))
+    yield case("@shape_assertion", lambda x: x.sum(1), floats(2, 0)).open("b, t").but(fails=True)
     yield case("@shape_assertion", lambda x: x.reshape(2, -1) * x.shape[0], floats(6)).open("2 * b")
 
 
@@ -89,6 +90,12 @@ def networks() -> Iterator[Case]:
 
     layers = [nn.Embed(9, 4), nn.LayerNorm(), nn.MultiHeadDotProductAttention(2), nn.RMSNorm(), nn.Dense(3)]
     yield network("Attention", ints(-9, 9, 2, 5), *layers).open("b, t")
+
+    def shrink(x: Any) -> Any:
+        return nn.max_pool(x, (3, 2), (2, 2), "SAME")
+
+    layers = [nn.Conv(2, (3, 3), 2), shrink, nn.Conv(2, (4, 1), (3, 1))]
+    yield network("Conv", floats(1, 23, 10, 1), *layers).open("b, h, w, _")
 
     cells = [nn.RNN(nn.OptimizedLSTMCell(3)), nn.RNN(nn.GRUCell(3), reverse=True, keep_order=True)]
     yield network("RNN", floats(2, 5, 3), nn.Conv(2, (3,), padding="CAUSAL"), nn.Bidirectional(*cells)).open("b, t, _")

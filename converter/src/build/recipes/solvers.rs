@@ -1,7 +1,7 @@
 //! Inverses, determinants and factors of small real matrices, by elimination: one step for each column.
 
 use smallvec::smallvec;
-use tflconv_schema::{DType, Op};
+use tflconv_schema::{DType, Dim, Op};
 
 use crate::build::Builder;
 use crate::build::formula::*;
@@ -88,6 +88,92 @@ pub(crate) fn lu(b: &mut Builder, matrices: Value) -> Result<[Value; 2]> {
         ])
     })?;
     Ok([last[0], last[1]])
+}
+
+/// LAPACK's QR factors: R with the vectors of the reflections below it, and the factor of each reflection.
+pub(crate) fn householder_qr(b: &mut Builder, matrices: Value) -> Result<[Value; 2]> {
+    let (rows, _) = coordinates(b, matrices)?;
+    let columns = b.positions(matrices, -1)?;
+
+    // There is a step for each row of this column of factors.
+    let mut dims = b.dims(matrices)?;
+    let row_axis = b.axis(matrices, -2)?;
+    let (height, width) = (b.size(dims[row_axis])?, b.size(dims[row_axis + 1])?);
+    let count = b.minimum(height, width)?;
+    dims[row_axis..].copy_from_slice(&[b.name_size(count), Dim::Known(1)]);
+    let shape = b.sizes(&dims)?;
+    let factors = b.zeros(b.dtype(matrices)?, shape)?;
+    let (steps, _) = coordinates(b, factors)?;
+
+    let last = for_each_row(b, &[factors, matrices], |b, state, at| {
+        let column = b.gather(state[1], at, -1)?;
+        let head = b.gather(column, at, -2)?;
+        let below = select(greater(rows, at), column, 0);
+        let rest = sum_of_rows(b, &below * &below)?;
+
+        // The sign opposite to the head's cancels nothing. A column that is done already is not reflected.
+        let is_done = equal(rest, 0);
+        let length = sqrt(head * head + rest);
+        let pivot = select(&is_done, head, select(less(head, 0), &length, -&length));
+        let factor = b.compute(select(&is_done, 0, (&pivot - head) / &pivot))?;
+        let tail = below / select(is_done, 1, head - &pivot);
+
+        let reflected = reflect(b, state[1], select(equal(rows, at), 1, &tail), factor)?;
+        let finished = select(
+            greater(rows, at),
+            tail,
+            select(equal(rows, at), pivot, column),
+        );
+        let next = select(
+            less(columns, at),
+            state[1],
+            select(equal(columns, at), finished, reflected),
+        );
+        Ok(smallvec![
+            b.compute(select(equal(steps, at), factor, state[0]))?,
+            b.compute(next)?
+        ])
+    })?;
+    Ok([last[1], b.reshape_to(last[0], &dims[..=row_axis])?])
+}
+
+/// The first columns of the Q that the results of [`householder_qr`] stand for, as many as `matrices` has.
+pub(crate) fn householder_product(
+    b: &mut Builder,
+    matrices: Value,
+    factors: Value,
+) -> Result<Value> {
+    let (rows, _) = coordinates(b, matrices)?;
+    let columns = b.positions(matrices, -1)?;
+    let identity = b.compute(cast(equal(rows, columns), b.dtype(matrices)?))?;
+    let identities = b.broadcast_to(identity, &b.dims(matrices)?)?;
+    let count = b.size_on(factors, -1)?;
+    let factors = b.expand_dims(factors, -1)?;
+
+    let last = for_each_row(b, &[factors, identities], |b, state, step| {
+        let at = b.compute(count - 1 - step)?;
+        let column = b.gather(matrices, at, -1)?;
+        let vector = select(
+            greater(rows, at),
+            column,
+            cast(equal(rows, at), b.dtype(column)?),
+        );
+        let factor = b.gather(factors, at, -2)?;
+        let next = reflect(b, state[1], vector, factor)?;
+        Ok(smallvec![state[0], b.compute(next)?])
+    })?;
+    Ok(last[1])
+}
+
+/// `(I - factor * vector @ vector.T) @ matrices`
+fn reflect(b: &mut Builder, matrices: Value, vector: Formula, factor: Value) -> Result<Formula> {
+    let projections = sum_of_rows(b, &vector * matrices)?;
+    Ok(matrices - factor * vector * projections)
+}
+
+fn sum_of_rows(b: &mut Builder, matrices: Formula) -> Result<Value> {
+    let matrices = b.compute(matrices)?;
+    b.reduce(Op::Sum { keep_dims: true }, matrices, &[-2])
 }
 
 /// Exchanges row `at` with the one at or below it that is largest in column `at`, whose number it also returns.

@@ -114,16 +114,22 @@ fn over_last_axis(f: &Fuser, y: Value, op: &Op) -> Option<Value> {
     }
 }
 
-/// Whether `largest` is the maximum over the last axis of `x`. Under `vmap`, it is taken before `x` is reshaped.
-fn is_largest_of_rows(f: &Fuser, largest: Value, x: Value) -> Option<bool> {
-    let unshaped = |x: Value| f.reshaped(x).unwrap_or(x);
-    let reduction = Reduction::of(f, unshaped(largest))?;
-    let (rows, mut dims) = (f.dims(reduction.x).ok()?, f.dims(x).ok()?);
-    let width = std::mem::replace(dims.last_mut()?, Dim::Known(1));
+/// Whether `shift` is a maximum, and the same along the last axis. Any such shift cancels in a softmax, so it does
+/// not matter how `vmap` has moved its axes.
+fn is_maximum_of_rows(f: &Fuser, mut shift: Value) -> bool {
+    const MAX_MOVES: usize = 4;
+    if !matches!(f.dims(shift).as_deref(), Ok([.., Dim::Known(1)])) {
+        return false;
+    }
 
-    let is_of_rows = rows.last() == Some(&width) && reduction.positions == [rows.len() - 1];
-    let is_of_x = unshaped(reduction.x) == unshaped(x) && f.dims(largest).ok()? == dims;
-    Some(matches!(reduction.op, Op::ReduceMax { .. }) && is_of_rows && is_of_x)
+    for _ in 0..MAX_MOVES {
+        match f.builtin(shift) {
+            Some((Op::ReduceMax { .. }, _)) => return true,
+            Some((op, operands)) if op.is_reshape() || *op == Op::Transpose => shift = operands[0],
+            _ => break,
+        }
+    }
+    false
 }
 
 /// `x`, if `total` is `sum(exp(x - max(x)))`. Also returns that difference, and its exponential.
@@ -131,7 +137,7 @@ fn logits(f: &Fuser, total: Value) -> Option<[Value; 3]> {
     let powers = over_last_axis(f, total, &Op::Sum { keep_dims: true })?;
     let [shifted] = f.operands(powers, &Op::Exp)?;
     let [x, largest] = f.operands(shifted, &Op::SUB)?;
-    if !is_largest_of_rows(f, largest, x)? || !f.is_float(x) {
+    if !is_maximum_of_rows(f, largest) || !f.is_float(x) || !f.are_alike(x, shifted) {
         return None;
     }
     Some([x, shifted, powers])

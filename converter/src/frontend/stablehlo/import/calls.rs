@@ -118,7 +118,7 @@ impl Importer<'_> {
         {
             match text(comparison, "comparison_direction")? {
                 "GE" if self.splat_value(other) == Some(1.0) => {
-                    self.positive_sizes.push((size, message));
+                    self.positive_sizes.push(size);
                     return Ok(Values::new());
                 }
                 "EQ" if self.measured_input(other).is_some() => self.share_size(input, axis, other),
@@ -141,20 +141,28 @@ impl Importer<'_> {
 
     /// JAX takes each open size to be positive. That needs no check where the results would be empty otherwise.
     pub(super) fn assert_positive_sizes(&mut self, results: &[Value]) {
-        // Keras passes its variables through.
-        let mut computed = results.to_vec();
-        computed.retain(|&result| self.made_by::<1>(result, "argument").is_none());
-
-        for (size, message) in std::mem::take(&mut self.positive_sizes) {
-            let operands = [&[size], &computed[..]].concat();
-            let condition = self.emit_one(
-                "is_positive_or_moot",
-                [],
-                &operands,
-                TensorType::new(DType::Bool, []),
-            );
-            self.assert(condition, message);
+        let mut operands = std::mem::take(&mut self.positive_sizes);
+        if operands.is_empty() {
+            return;
         }
+        let attrs = [("sizes", Attr::Int(operands.len() as i64))];
+
+        // Keras passes its variables through.
+        operands.extend(
+            results
+                .iter()
+                .filter(|&&result| self.made_by::<1>(result, "argument").is_none()),
+        );
+        let condition = self.emit_one(
+            "is_positive_or_moot",
+            attrs,
+            &operands,
+            TensorType::new(DType::Bool, []),
+        );
+        self.assert(
+            condition,
+            "JAX takes each polymorphic size to be at least 1".into(),
+        );
     }
 
     /// The input and the axis whose size `size` is.

@@ -100,8 +100,8 @@ struct Importer<'a> {
     node: Origin,
     /// The arguments of `main`.
     inputs: Vec<ValueId>,
-    /// The sizes of the inputs that are asserted to be positive, each with the message.
-    positive_sizes: Vec<(Value, String)>,
+    /// The sizes of the inputs that are asserted to be positive.
+    positive_sizes: Vec<Value>,
     frame: Frame,
     depth: usize,
     /// How many more ops, operands and results may be visited.

@@ -4,7 +4,7 @@
 use tflconv_schema::{DType, Op};
 
 use super::bits::{on_signed, reinterpret, signed};
-use super::{Family, Node, one};
+use super::{Family, Node, complex, one};
 use crate::build::Builder;
 use crate::build::formula::*;
 use crate::build::recipes::elementary::{expm1, is_finite, log1p, tan, truncated_mod};
@@ -26,7 +26,13 @@ pub(super) const LOWERINGS: Family = &[
     }),
     (&["divide"], recipe!(divide(x, y))),
     (&["remainder"], recipe!(remainder(x, y))),
-    (&["power"], builtin!(Op::Pow)),
+    (&["power"], |node, b| {
+        let [x, y] = node.inputs()?;
+        if b.dtype(x)?.is_complex() {
+            return one(complex::power(b, x, y));
+        }
+        b.emit_all(Op::Pow, &[x, y])
+    }),
     (&["maximum"], recipe!(larger(x, y))),
     (&["minimum"], recipe!(smaller(x, y))),
     (&["clamp"], |node, b| {
@@ -52,7 +58,9 @@ pub(super) const LOWERINGS: Family = &[
         formula!(|x| round_away_from_zero(x)),
     ),
     (&["sqrt"], builtin!(Op::Sqrt)),
-    (&["rsqrt"], builtin!(Op::Rsqrt)),
+    (&["rsqrt"], |node, b| {
+        real_or_complex(node, b, Op::Rsqrt, complex::inverse_root)
+    }),
     (&["cbrt"], |node, b| {
         let [x] = node.inputs()?;
         let magnitude = b.compute(abs(x))?;
@@ -64,9 +72,15 @@ pub(super) const LOWERINGS: Family = &[
     (&["log"], builtin!(Op::Log)),
     (&["log_plus_one"], formula!(|x| log1p(x))),
     (&["logistic"], builtin!(Op::Logistic)),
-    (&["tanh"], builtin!(Op::Tanh)),
-    (&["sine"], builtin!(Op::Sin)),
-    (&["cosine"], builtin!(Op::Cos)),
+    (&["tanh"], |node, b| {
+        real_or_complex(node, b, Op::Tanh, complex::hyperbolic_tangent)
+    }),
+    (&["sine"], |node, b| {
+        real_or_complex(node, b, Op::Sin, complex::sine)
+    }),
+    (&["cosine"], |node, b| {
+        real_or_complex(node, b, Op::Cos, complex::cosine)
+    }),
     (&["tan"], formula!(|x| tan(x))),
     (&["atan2"], recipe!(Builder::atan2(y, x))),
     (&["is_finite"], formula!(|x| is_finite(x))),
@@ -81,6 +95,19 @@ pub(super) const LOWERINGS: Family = &[
     }),
     (&["reduce_precision"], reduce_precision),
 ];
+
+fn real_or_complex(
+    node: &Node,
+    b: &mut Builder,
+    real: Op,
+    complex: fn(&mut Builder, Value) -> Result<Value>,
+) -> Result<Values> {
+    let [x] = node.inputs()?;
+    if b.dtype(x)?.is_complex() {
+        return one(complex(b, x));
+    }
+    b.emit_all(real, &[x])
+}
 
 /// An op that wraps around on integers, and is `logical` on booleans.
 fn wrapping(node: &Node, b: &mut Builder, op: Op, logical: Op) -> Result<Values> {

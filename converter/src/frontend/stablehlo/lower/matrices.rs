@@ -12,7 +12,9 @@ use crate::build::recipes::diagonals::{Coordinates, diagonal};
 use crate::build::recipes::einsum::einsum;
 use crate::build::recipes::fourier::{fft, inverse_fft, inverse_real_fft, real_fft};
 use crate::build::recipes::operands::{constant_integer, table_size};
-use crate::build::recipes::solvers::{cholesky, lu, solve, triangles};
+use crate::build::recipes::solvers::{
+    cholesky, householder_product, householder_qr, lu, solve, triangles,
+};
 use crate::error::{Result, bail, ensure};
 use crate::ir::{Value, Values};
 
@@ -55,6 +57,17 @@ pub(super) const LOWERINGS: Family = &[
         let [_, _, _, x] = node.inputs()?;
         getrf(b, x)
     }),
+    (&["@lapack_sgeqrf_ffi", "@Qr"], |node, b| {
+        let [x] = node.inputs()?;
+        Ok(householder_qr(b, x)?.into_iter().collect())
+    }),
+    (
+        &[
+            "@lapack_sorgqr_ffi",
+            "@ProductOfElementaryHouseholderReflectors",
+        ],
+        recipe!(householder_product(x, factors)),
+    ),
     (&["triangular_solve"], |node, b| {
         let system = Triangular {
             is_left: node.attr("left_side")?,

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod bits;
 mod combiner;
+mod complex;
 mod convolutions;
 mod gather;
 mod indexing;

@@ -90,7 +90,27 @@ fn as_row(b: &mut Builder, x: Value, sizes: &[Value]) -> Result<Option<Value>> {
         return Ok(None);
     }
     let index = b.int(begin[axis]);
-    b.gather(source, index, axis as i32).map(Some)
+    let (source, axis) = before_reshape(b, source, axis)?;
+    let row = b.gather(source, index, axis as i32)?;
+    b.emit(Op::Reshape, &[row, wanted]).map(Some)
+}
+
+/// What `x` is a reshape of, and where `axis` is in that, if only axes of size 1 have moved. With a batch of one,
+/// that is what has become of the transpose after a scan.
+fn before_reshape(b: &Builder, x: Value, axis: usize) -> Result<(Value, usize)> {
+    let Some((Op::Reshape, &[source, _])) = b.builtin(x) else {
+        return Ok((x, axis));
+    };
+    let long_axes = |x: Value| -> Result<(Vec<usize>, Vec<Dim>)> {
+        let dims = b.dims(x)?.into_iter().enumerate();
+        Ok(dims.filter(|&(_, dim)| dim != Dim::Known(1)).unzip())
+    };
+
+    let ((own_axes, own_dims), (source_axes, source_dims)) = (long_axes(x)?, long_axes(source)?);
+    match own_axes.iter().position(|&own| own == axis) {
+        Some(position) if own_dims == source_dims => Ok((source, source_axes[position])),
+        _ => Ok((x, axis)),
+    }
 }
 
 /// Counts along one axis of a shape. The later axes have size 1, and the earlier ones are left out.
@@ -143,17 +163,26 @@ fn argument(node: &Node, b: &mut Builder) -> Result<Values> {
     one(Ok(x))
 }
 
-/// Whether a size is positive, unless all the tensors that follow it have that size, and so hold no number without.
+/// Whether the first `sizes` operands are positive. One that all other operands have on an axis need not be, as
+/// those then hold no number.
 fn is_positive_or_moot(node: &Node, b: &mut Builder) -> Result<Values> {
-    let &[size, ref tensors @ ..] = node.operands else {
-        bail!("it has no inputs")
+    let Some((sizes, tensors)) = node
+        .operands
+        .split_at_checked(node.attr::<i64>("sizes")? as usize)
+    else {
+        bail!("it has too few inputs")
     };
-    let dim = b.name_size(size);
-    let has_size = |&x: &Value| b.dims(x).is_ok_and(|dims| dims.contains(&dim));
-    if tensors.iter().all(has_size) {
-        return one(b.scalar(DType::Bool, 1));
+
+    let mut least = None;
+    for &size in sizes {
+        let dim = b.name_size(size);
+        let has_size = |&x: &Value| b.dims(x).is_ok_and(|dims| dims.contains(&dim));
+        if !tensors.iter().all(has_size) && !matches!(dim, Dim::Known(1..)) {
+            least = Some(b.minimum(least.unwrap_or(size), size)?);
+        }
     }
-    one(b.greater(size, 0))
+    let least = least.unwrap_or(b.int(1));
+    one(b.greater(least, 0))
 }
 
 /// `x`, in a type that shows it to have `size` on an axis.
