@@ -40,6 +40,7 @@ const OPTIMIZATIONS: &[(&str, Scope, Pass)] = &[
     // More may move once a loop is known to run.
     ("hoist-counted", Scope::Loops, loops::hoist),
     ("batch", Scope::LoopsWithMemory, loops::batch),
+    ("rows", Scope::LoopsWithMemory, loops::find_lists),
     ("collect", Scope::Loops, loops::collect),
     ("merge-streams", Scope::Loops, loops::merge),
     ("lstm", Scope::FusedLstm, loops::fuse_lstm),
@@ -47,6 +48,7 @@ const OPTIMIZATIONS: &[(&str, Scope, Pass)] = &[
     ("sink-rows", Scope::LoopsWithMemory, loops::sink_rows),
     ("sink-results", Scope::Loops, loops::sink_results),
     // Late, as nested loops hide what the others look for.
+    ("log", Scope::LoopsWithMemory, loops::log_writes),
     ("blocks", Scope::Loops, loops::write_in_blocks),
     ("unroll", Scope::LoopsWithMemory, loops::unroll),
     ("merge-blocks", Scope::Loops, loops::merge),

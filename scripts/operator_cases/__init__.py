@@ -12,4 +12,5 @@ FAMILIES = (
     "applications",
     "training",
     "xla",
+    "growth",
 )

@@ -37,6 +37,7 @@ families!(
     applications,
     training,
     xla,
+    growth,
     onnx_tensors,
     onnx_layers,
     onnx_programs,

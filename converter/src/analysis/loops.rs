@@ -293,6 +293,18 @@ impl<'a> Analysis<'a> {
         Some(number(self.func, limit)?.max(0))
     }
 
+    /// The most iterations that there can be, if a constant limits them.
+    pub fn most_trips(&self) -> Option<i64> {
+        number(self.func, self.bound()?.limit)
+    }
+
+    /// Whether the condition may be evaluated more often than the source does, as it draws no random numbers.
+    pub fn has_repeatable_condition(&self) -> bool {
+        let func = self.func;
+        let mut ops = func.ops_in(self.cond_region).into_iter();
+        ops.all(|op| func[op].kind.is_pure() || !func[op].regions.is_empty())
+    }
+
     pub fn runs_at_least_once(&self) -> bool {
         matches!(self.trips(), Some(1..))
     }

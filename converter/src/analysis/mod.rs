@@ -3,3 +3,4 @@
 pub(crate) mod liveness;
 pub(crate) mod loops;
 pub(crate) mod speculation;
+pub(crate) mod threads;

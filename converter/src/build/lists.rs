@@ -173,6 +173,29 @@ impl Builder {
                     element: Some(prefixed(Dim::Unknown, &row.shape)),
                 }
             }
+            ListOp::Unflatten => {
+                let open = |dim: Dim| {
+                    if dim == Dim::Known(-1) {
+                        Dim::Unknown
+                    } else {
+                        dim
+                    }
+                };
+                let sizes = self.integers(operands[2]);
+                ListType {
+                    dtype: self.dtype(operands[0])?,
+                    length: self.rows(operands[1])?.1,
+                    element: Some(sizes.map(|sizes| sizes.into_iter().map(open).collect())),
+                }
+            }
+            ListOp::Scatter => match self.list_type(operands[2])?.clone() {
+                ListType {
+                    dtype,
+                    element: Some(shape),
+                    ..
+                } => holding(old(self)?, &TensorType { dtype, shape })?,
+                _ => old(self)?,
+            },
             ListOp::Set => holding(old(self)?, self.ty(operands[2])?)?,
             ListOp::SetRows => holding(old(self)?, &self.rows(operands[2])?.0)?,
             ListOp::Push => {
@@ -182,7 +205,7 @@ impl Builder {
                     ..list
                 }
             }
-            ListOp::Resize => ListType {
+            ListOp::Resize | ListOp::Shrink => ListType {
                 length: self.length_of(operands[1])?,
                 ..old(self)?
             },
@@ -275,7 +298,9 @@ impl Builder {
             }
             (ListOp::Stack, Some(ListOp::FromTensor), _) => from[0],
             (ListOp::Get, Some(ListOp::Set), _) if from[1] == operands[1] => from[2],
-            (ListOp::Resize | ListOp::Grow, ..) if is_whole(self, operands[1]) => operands[0],
+            (ListOp::Resize | ListOp::Grow | ListOp::Shrink, ..) if is_whole(self, operands[1]) => {
+                operands[0]
+            }
             (ListOp::Grow, ..) if keeps_length => operands[0],
             (ListOp::SetRows, ..)
                 if self.splat_value(operands[1]) == Some(0.0)

@@ -83,6 +83,21 @@ impl<'a> Rebuilder<'a> {
         new
     }
 
+    /// As [`Rebuilder::replay`], where several values may stand for each argument.
+    pub fn replay_on_parts(
+        &mut self,
+        b: &mut Builder,
+        region: RegionId,
+        arguments: &[Values],
+    ) -> Result<Values> {
+        let region = &self.old[region];
+        for (&old, parts) in region.args.iter().zip(arguments) {
+            self.define_parts(old, parts);
+        }
+        self.replay_ops(b, &region.ops)?;
+        Ok(self.values(b, &region.yields))
+    }
+
     /// Sizes that the old function has, as a vector.
     pub fn sizes(&self, b: &mut Builder, sizes: &[Size]) -> Result<Value> {
         let mut scalars = Values::new();

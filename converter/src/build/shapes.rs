@@ -317,6 +317,10 @@ impl Builder {
 
     /// `index`, by way of an op that fails unless `0 <= index < limit`.
     pub fn checked_index(&mut self, index: Value, limit: Value) -> Result<Value> {
+        if self.is_checked(index, limit) {
+            return Ok(index);
+        }
+
         // A limit of 0 fails the division, which is right unless there is no index to check.
         let is_empty_possible = !matches!(self.ty(index)?.element_count(), Dim::Known(1..));
         let is_limit_positive = self
@@ -334,5 +338,27 @@ impl Builder {
         let only_zero = self.literal(Constant::from_integers(self.dtype(index)?, &[1], [0]));
         let zero = self.gather(only_zero, excess, 0)?;
         self.add(index, zero)
+    }
+
+    /// Whether a single `index` has come out of [`Builder::checked_index`] with this `limit`.
+    pub fn is_checked(&self, mut index: Value, limit: Value) -> bool {
+        while let Some((op, operands)) = self.builtin(index)
+            && op.is_reshape()
+        {
+            index = operands[0];
+        }
+
+        if let Some((&Op::ADD, &[unchecked, zero])) = self.builtin(index)
+            && let Some((Op::Gather { .. }, &[table, excess])) = self.builtin(zero)
+            && let Some((Op::FloorDiv, &[dividend, divisor])) = self.builtin(excess)
+            && let (Some([own]), Some([wanted])) = (
+                self.integers(divisor).as_deref(),
+                self.integers(limit).as_deref(),
+            )
+        {
+            let is_check = dividend == unchecked && self.constant_integers(table) == Some(vec![0]);
+            return is_check && (divisor == limit || own.is_same(*wanted));
+        }
+        false
     }
 }

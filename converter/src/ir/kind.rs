@@ -72,6 +72,9 @@ pub(crate) enum ListOp {
     FromTensor,
     /// `(x, lengths)`: consecutive pieces of `x`.
     Split,
+    /// `(values, shapes, sizes)`: consecutive pieces of a vector, each with the shape in its row of a matrix.
+    /// `sizes` has what all those shapes have in common, and -1 elsewhere.
+    Unflatten,
     /// `(list)`
     Length,
     /// `(list)`: the shape of its elements.
@@ -86,8 +89,12 @@ pub(crate) enum ListOp {
     Resize,
     /// `(list, length)`: as `Resize`, but never shorter.
     Grow,
+    /// `(list, length)`: as `Resize`, to a length that is not greater.
+    Shrink,
     /// `(list, start, rows)`: writes consecutive elements.
     SetRows,
+    /// `(list, indices, elements)`: writes the elements of another list. Of several for one index, the last counts.
+    Scatter,
     /// `(list, length?)`: the elements as the rows of one tensor. The second operand repeats their number.
     Stack,
     /// `(list, indices)`: as `Stack`, of the chosen elements.

@@ -4,12 +4,13 @@
 //! delegates refuse a file with such a tensor. So where the sizes are fixed, this uses SCATTER_ND, which only
 //! adds, and finds the last or the extreme row of an id by sorting.
 
+use smallvec::smallvec;
 use tflconv_schema::{Dim, Op};
 
 use crate::build::Builder;
 use crate::build::formula::*;
 use crate::error::Result;
-use crate::ir::Value;
+use crate::ir::{Value, Values};
 
 /// A vector of `i32` ids, each of which is below `count`.
 #[derive(Clone, Copy)]
@@ -43,6 +44,11 @@ impl Ids {
             return b.emit(Op::UnsortedSegmentSum, &[rows, self.ids, self.count]);
         }
 
+        self.scattered_sums(b, rows)
+    }
+
+    /// As [`Ids::sums`], always by SCATTER_ND.
+    pub fn scattered_sums(self, b: &mut Builder, rows: Value) -> Result<Value> {
         let mut sizes = vec![self.count];
         for axis in 1..b.rank(rows)? {
             sizes.push(b.size_on(rows, axis as i64)?);
@@ -77,23 +83,46 @@ impl Ids {
         } else {
             (Op::UnsortedSegmentMin, Op::Minimum)
         };
-        let Some(length) = self.fixed_length(b)? else {
+        if self.fixed_length(b)?.is_none() {
             return b.emit(segments, &[rows, self.ids, self.count]);
-        };
+        }
+        self.combined(b, rows, pairwise)
+    }
 
-        // Each round doubles the run of earlier rows with its id that a row covers.
+    /// The rows of each id, combined by an elementwise `op`. Those of an id that does not occur are arbitrary.
+    pub fn combined(self, b: &mut Builder, rows: Value, op: Op) -> Result<Value> {
         let sorted = self.sorted(b)?;
         let ids = sorted.ids.ids;
+        let length = b.size_on(ids, 0)?;
         let positions = b.positions(ids, 0)?;
-        let mut rows = b.gather(rows, sorted.origins, 0)?;
-        for round in 0..(length as u64).next_power_of_two().ilog2() {
-            let earlier = b.compute(maximum(positions - (1i64 << round), 0))?;
-            let earlier_ids = b.gather(ids, earlier, 0)?;
-            let partners = b.compute(select(equal(earlier_ids, ids), earlier, positions))?;
-            let others = b.gather(rows, partners, 0)?;
-            rows = b.binary(pairwise.clone(), rows, others)?;
+
+        // Each round doubles the run of earlier rows with its id that a row covers.
+        let round = |b: &mut Builder, state: &[Value]| -> Result<Values> {
+            let (rows, span) = (state[0], state[1]);
+            let earlier = b.compute(maximum(positions - span, 0))?;
+            let has_partner =
+                equal(b.gather(ids, earlier, 0)?, ids) & greater_equal(positions, span);
+            let has_partner = b.compute(has_partner)?;
+            let has_partner = b.align_left(has_partner, b.rank(rows)?)?;
+
+            let partners = b.gather(rows, earlier, 0)?;
+            let both = b.binary(op.clone(), rows, partners)?;
+            Ok(smallvec![
+                b.select(has_partner, both, rows)?,
+                b.mul(span, 2)?
+            ])
+        };
+
+        let mut state: Values = smallvec![b.gather(rows, sorted.origins, 0)?, b.int(1)];
+        if let Some(length) = b.dims(ids)?[0].known() {
+            for _ in 0..(length as u64).next_power_of_two().ilog2() {
+                state = round(b, &state)?;
+            }
+        } else {
+            state = b.while_loop(&state, |b, state| b.less(state[1], length), round)?;
         }
 
+        let rows = state[0];
         let last = sorted.ids.last_positions(b)?;
         let last = b.maximum(last, 0)?;
         b.gather(rows, last, 0)

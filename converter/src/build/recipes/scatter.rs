@@ -28,22 +28,59 @@ pub(crate) fn scatter_nd(
     updates: Value,
     combine: Combine,
 ) -> Result<Value> {
+    /// In a loop, so many updates are still written one by one, which lets the loop optimiser see the rows.
+    const FEW: i64 = 4;
     let (coordinates, depth) = checked_coordinates(b, target, indices)?;
-    let is_one_box =
-        b.dims(coordinates)?[0] == Dim::Known(1) && b.rank(updates)? + depth >= b.rank(target)?;
-    if combine != Combine::Replace || !is_one_box {
-        return Scatter::new(b, target, indices, updates)?.apply(b, combine);
-    }
+    let most = if b.is_in_region() { FEW } else { 1 };
+    let has_whole_boxes = b.rank(updates)? + depth >= b.rank(target)?
+        && (b.rank(updates)? > 0 || b.dims(coordinates)?[0] == Dim::Known(1));
+    let count = match b.dims(coordinates)?[0] {
+        Dim::Known(count) if (1..=most).contains(&count) && has_whole_boxes => count,
+        _ => return Scatter::new(b, target, indices, updates)?.apply(b, combine),
+    };
 
-    // A single update can be written in place.
     let mut dims = b.dims(target)?;
     dims[..depth].fill(Dim::Known(1));
-    let start = [
-        b.reshape(coordinates, &[-1])?,
-        b.ints(&vec![0; dims.len() - depth]),
-    ];
-    let operands = [target, b.reshape_to(updates, &dims)?, b.concat(&start, 0)?];
-    b.emit(Op::DynamicUpdateSlice, &operands)
+    let boxes = b.reshape_to(updates, &[&[Dim::Known(count)], &dims[..]].concat())?;
+    let origin = b.ints(&vec![0; dims.len() - depth]);
+
+    let mut target = target;
+    for index in 0..count {
+        let (place, update) = if count == 1 {
+            (
+                b.reshape(coordinates, &[-1])?,
+                b.reshape_to(updates, &dims)?,
+            )
+        } else {
+            (b.element(coordinates, index)?, b.element(boxes, index)?)
+        };
+        let start = b.concat(&[place, origin], 0)?;
+        target = update_box(b, target, start, update, combine)?;
+    }
+    Ok(target)
+}
+
+/// Combines `update` with the box of its shape at `start`. That can be done in place.
+fn update_box(
+    b: &mut Builder,
+    target: Value,
+    start: Value,
+    mut update: Value,
+    combine: Combine,
+) -> Result<Value> {
+    let op = match combine {
+        Combine::Replace => None,
+        Combine::Add => Some(Op::ADD),
+        Combine::Subtract => Some(Op::SUB),
+        Combine::Maximum => Some(Op::Maximum),
+        Combine::Minimum => Some(Op::Minimum),
+    };
+    if let Some(op) = op {
+        let size = b.shape(update)?;
+        let old = b.emit(Op::Slice, &[target, start, size])?;
+        update = b.binary(op, old, update)?;
+    }
+    b.emit(Op::DynamicUpdateSlice, &[target, update, start])
 }
 
 /// `x` with row `ids[i]` replaced by `updates[i]`. Of several updates to one row, the last counts.

@@ -24,15 +24,60 @@ pub(crate) fn inverse(b: &mut Builder, matrices: Value) -> Result<Value> {
     solve(b, matrices, identities)
 }
 
-/// The lower or the upper triangles with their diagonals, and zeros elsewhere.
-pub(crate) fn triangles(b: &mut Builder, matrices: Value, is_lower: bool) -> Result<Value> {
-    let (row, column) = coordinates(b, matrices)?;
-    let is_kept = if is_lower {
-        less_equal(column, row)
-    } else {
-        less_equal(row, column)
-    };
-    b.compute(select(is_kept, matrices, 0))
+/// As [`solve`], where only the lower or the upper triangles count, and the batches broadcast.
+///
+/// Each step finds one row of the solution from those before it, and reads only one row of the matrices.
+pub(crate) fn solve_triangular(
+    b: &mut Builder,
+    matrices: Value,
+    sides: Value,
+    is_lower: bool,
+) -> Result<Value> {
+    let (_, columns) = coordinates(b, matrices)?;
+    let size = b.size_on(matrices, -2)?;
+    let matrices = b.check_width(matrices, b.dims(matrices)?[b.axis(matrices, -2)?])?;
+    let height = b.size_on(sides, -2)?;
+    let fits = b.equal(height, size)?;
+    let sides = b.check(
+        fits,
+        sides,
+        "the right-hand sides have another number of rows",
+    )?;
+
+    // The rows that are not solved yet are zeros.
+    let mut dims = b.dims(matrices)?;
+    dims.pop();
+    dims.push(Dim::Known(1));
+    let shape = b.sizes(&dims)?;
+    let pair = [b.zeros(b.dtype(sides)?, shape)?, sides];
+    let [solution, _] = b.broadcast_pair(pair)?;
+    let rank = b.rank(solution)?;
+
+    let last = for_each_row(b, &[solution], |b, state, step| {
+        let at = if is_lower {
+            step
+        } else {
+            b.compute(size - 1 - step)?
+        };
+        let row = b.gather(matrices, at, -2)?;
+        let pivot = b.gather(row, at, -1)?;
+        let is_solved = if is_lower {
+            less(columns, at)
+        } else {
+            greater(columns, at)
+        };
+        let weights = b.compute(select(is_solved, row, 0))?;
+
+        let known = b.mat_mul(weights, state[0], [false; 2])?;
+        let side = b.gather(sides, at, -2)?;
+        let found = b.compute((side - known) / pivot)?;
+        let start = [b.ints(&vec![0; rank - 2]), at, b.ints(&[0])];
+        let start = b.concat(&start, 0)?;
+        Ok(smallvec![
+            b.emit(Op::DynamicUpdateSlice, &[state[0], found, start])?
+        ])
+    })?;
+    Ok(last[0])
 }
 
 pub(crate) fn determinant(b: &mut Builder, matrices: Value) -> Result<Value> {
@@ -237,15 +282,10 @@ fn for_each_row(
         return Ok(state);
     }
 
-    let body = |b: &mut Builder, values: &[Value]| {
-        let row = b.vector(&values[..1])?;
-        let mut next: Values = smallvec![b.add(values[0], 1)?];
-        next.extend(step(b, &values[1..], row)?);
-        Ok(next)
-    };
-    let inits = [&[b.int(0)], state].concat();
-    let last = b.while_loop(&inits, |b, values| b.less(values[0], count), body)?;
-    Ok(last[1..].into())
+    b.repeat(count, state, |b, row, state| {
+        let row = b.vector(&[row])?;
+        step(b, state, row)
+    })
 }
 
 struct Elimination {

@@ -28,7 +28,7 @@ pub(crate) use parse::parse;
 use super::{ListOp, StateOp};
 
 /// `ListOp::New` is left out, as it has an option.
-const LIST_OPS: [(&str, ListOp); 13] = [
+const LIST_OPS: [(&str, ListOp); 16] = [
     ("from_tensor", ListOp::FromTensor),
     ("split", ListOp::Split),
     ("length", ListOp::Length),
@@ -38,7 +38,10 @@ const LIST_OPS: [(&str, ListOp); 13] = [
     ("push", ListOp::Push),
     ("resize", ListOp::Resize),
     ("grow", ListOp::Grow),
+    ("shrink", ListOp::Shrink),
     ("set_rows", ListOp::SetRows),
+    ("scatter", ListOp::Scatter),
+    ("unflatten", ListOp::Unflatten),
     ("stack", ListOp::Stack),
     ("gather", ListOp::Gather),
     ("concat", ListOp::Concat),

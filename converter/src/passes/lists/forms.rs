@@ -42,10 +42,13 @@ fn common_shape(a: &Shape, b: &Shape) -> Shape {
 /// The lists that flow into the result at `slot` of an op.
 fn sources(func: &Function, id: OpId, slot: usize) -> Vec<Value> {
     let op = &func[id];
-    match op.operands.first() {
-        Some(&list) if op.regions.is_empty() && func[list].ty.list().is_some() => vec![list],
-        _ => func.merged_into(id, slot),
+    if !op.regions.is_empty() {
+        return func.merged_into(id, slot);
     }
+    let operands = op.operands.iter().copied();
+    operands
+        .filter(|&operand| func[operand].ty.list().is_some())
+        .collect()
 }
 
 impl Forms {
@@ -90,6 +93,10 @@ impl Forms {
 
     pub fn of_list(&self, list: Value) -> Form {
         *self.ragged.get(&self.root(list)).unwrap_or(&Form::Dense)
+    }
+
+    pub fn has_ragged(&self) -> bool {
+        !self.ragged.is_empty()
     }
 
     /// The shape of the elements of a new list, if it is dense.

@@ -13,6 +13,7 @@ mod tests;
 use smallvec::smallvec;
 use tflconv_schema::{DType, Op};
 
+use crate::build::recipes::scatter::{Combine, Scatter};
 use crate::build::{Builder, Rebuilder, rebuild};
 use crate::error::Result;
 use crate::ir::{Function, Kind, ListOp, Module, OpId, Value, Values};
@@ -26,6 +27,10 @@ pub(crate) fn lower_lists(module: &mut Module) -> Result<()> {
             Kind::List(op) => {
                 lower(r, b, id, op, &forms).map_err(|error| error.within(&r.old[id].origin))
             }
+            Kind::While if forms.has_ragged() => {
+                prepare_reads(r, b, id, &forms)?;
+                r.copy(b, id)
+            }
             _ => r.copy(b, id),
         })?;
     }
@@ -36,6 +41,17 @@ fn has_lists(func: &Function) -> bool {
     func.ops_in(func.body)
         .into_iter()
         .any(|op| matches!(func[op].kind, Kind::List(_)))
+}
+
+/// Each read of a ragged list looks at the shapes of all elements. Done once before a loop, that is shared by all.
+fn prepare_reads(r: &Rebuilder, b: &mut Builder, id: OpId, forms: &Forms) -> Result<()> {
+    for list in r.old.captures(id) {
+        if forms.of_list(list) != Form::Dense {
+            let headers = r.values(b, &[list])[1];
+            ragged::largest(b, headers)?;
+        }
+    }
+    Ok(())
 }
 
 fn lower(r: &mut Rebuilder, b: &mut Builder, id: OpId, op: ListOp, forms: &Forms) -> Result<()> {
@@ -62,6 +78,12 @@ fn lower(r: &mut Rebuilder, b: &mut Builder, id: OpId, op: ListOp, forms: &Forms
         }
         ListOp::FromTensor => encode(b, form, first[0])?,
         ListOp::Split => ragged::split(b, first[0], rest[0])?,
+        ListOp::Unflatten => ragged::unflatten(b, first[0], rest[0])?,
+        ListOp::Scatter => scatter(b, form, &first, rest[0], &rest[1..])?,
+        ListOp::Shrink => {
+            let shrunk = first.iter().map(|&part| b.slice_axis(part, 0, 0, rest[0]));
+            shrunk.collect::<Result<_>>()?
+        }
         ListOp::Length => smallvec![b.size_on(first[0], 0)?],
         ListOp::Stack if form == Form::Dense && !rest.is_empty() => {
             smallvec![b.slice_axis(first[0], 0, 0, rest[0])?]
@@ -174,6 +196,27 @@ fn write(
         rows = ragged::at_least_as_wide(b, rows, part)?;
     }
     b.concat(&[part, rows], 0)
+}
+
+fn scatter(
+    b: &mut Builder,
+    form: Form,
+    list: &[Value],
+    indices: Value,
+    elements: &[Value],
+) -> Result<Values> {
+    let length = b.size_on(list[0], 0)?;
+    let indices = b.checked_index(indices, length)?;
+
+    let mut parts = Values::new();
+    for (mut part, mut rows) in list.iter().copied().zip(elements.iter().copied()) {
+        if form != Form::Dense {
+            part = ragged::at_least_as_wide(b, part, rows)?;
+            rows = ragged::at_least_as_wide(b, rows, part)?;
+        }
+        parts.push(Scatter::of_rows(part, indices, rows).apply(b, Combine::Replace)?);
+    }
+    Ok(parts)
 }
 
 /// `start`, by way of an op that fails unless `rows` fit there. No rows fit anywhere.

@@ -8,6 +8,7 @@ use tflconv_schema::{DType, Dim, Op, Shape};
 
 use super::forms::Form;
 use crate::build::Builder;
+use crate::build::recipes::ragged::Partition;
 use crate::error::Result;
 use crate::ir::{ListOp, Value, Values};
 
@@ -75,44 +76,38 @@ pub(super) fn at_least_as_wide(b: &mut Builder, matrix: Value, other: Value) -> 
 pub(super) fn split(b: &mut Builder, x: Value, lengths: Value) -> Result<Values> {
     let dims = b.dims(x)?;
     let inner = b.sizes(&dims[1..])?;
-    let count = b.size_on(lengths, 0)?;
+    let count = b.dims(lengths)?[0];
+    let parts = [
+        b.expand_dims(lengths, 1)?,
+        b.broadcast_to(inner, &[count, (dims.len() - 1).into()])?,
+    ];
+    let shapes = b.concat(&parts, 1)?;
+    let flat = b.reshape(x, &[-1])?;
+    unflatten(b, flat, shapes)
+}
 
-    // Where each piece starts among the flattened elements.
-    let stride = b.product(inner)?;
-    let sizes = b.mul(lengths, stride)?;
-    let zero = b.int(0);
-    let starts = b.emit(
-        Op::Cumsum {
-            exclusive: true,
-            reverse: false,
-        },
-        &[sizes, zero],
-    )?;
-    let widest = b.reduce(MAXIMUM, sizes, &[0])?;
+/// The list of consecutive pieces of a vector, which have the shapes in the rows of a matrix.
+pub(super) fn unflatten(b: &mut Builder, flat: Value, shapes: Value) -> Result<Values> {
+    let sizes = b.reduce(Op::ReduceProd { keep_dims: false }, shapes, &[1])?;
+    let starts = Partition::from_lengths(b, sizes)?.starts;
+    let widest = largest(b, sizes)?;
     let width = b.maximum(widest, 1)?;
 
     // Short rows run on into the next piece, and the last into one added zero.
     let starts = b.expand_dims(starts, 1)?;
     let offsets = b.iota(width)?;
-    let total = b.element_count(x)?;
+    let total = b.size_on(flat, 0)?;
     let positions = b.add(starts, offsets)?;
-    let flat = b.reshape(x, &[-1])?;
-    let padded = b.add(total, 1)?;
     let positions = b.minimum(positions, total)?;
+    let padded = b.add(total, 1)?;
     let flat = b.grow_axis(flat, 0, padded)?;
 
-    // The headers differ only in the first size, which is added to a common one that has zero there.
-    let no_rows = b.ints(&[0]);
-    let shape = b.concat(&[no_rows, inner], 0)?;
-    let mut first_axis = vec![0; 1 + dims.len()];
-    first_axis[1] = 1;
-    let first_axis = b.ints(&first_axis);
-    let headers = repeated_header(b, shape, count)?;
-    let lengths = b.expand_dims(lengths, 1)?;
-    let lengths = b.mul(lengths, first_axis)?;
+    let rank = b.size_on(shapes, 1)?;
+    let first = b.add(rank, 1)?;
+    let firsts = b.broadcast_to(first, &[b.dims(shapes)?[0], Dim::Known(1)])?;
     Ok(smallvec![
         b.gather(flat, positions, 0)?,
-        b.add(headers, lengths)?
+        b.concat(&[firsts, shapes], 1)?
     ])
 }
 
@@ -162,7 +157,7 @@ pub(super) fn read(
 }
 
 /// The largest entry of each column, or zero if there is no row.
-fn largest(b: &mut Builder, headers: Value) -> Result<Value> {
+pub(super) fn largest(b: &mut Builder, headers: Value) -> Result<Value> {
     let length = b.size_on(headers, 0)?;
     let length = b.add(length, 1)?;
     let headers = b.grow_axis(headers, 0, length)?;

@@ -1,4 +1,4 @@
-//! Writes streams in near-linear time, by nesting the loop.
+//! Writes streams, and the tensors of `appends`, in near-linear time, by nesting the loop.
 //!
 //! LiteRT copies a carried tensor whole in every iteration, so collecting `n` rows in one costs `n * n`. Here
 //! the innermost loop fills a small block, and each loop around it moves the block below into a larger one.
@@ -17,54 +17,57 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use tflconv_schema::{DType, Dim, Dims, Op};
 
-use super::levels::{Level, fixed_levels, open_levels};
+use super::appends::Appended;
+
+use super::levels::{Level, fixed_levels, open_levels, typical_bytes};
 use super::{exact_bound, loops_in};
 use crate::analysis::loops::{Analysis, Stream, Uses, number};
+use crate::analysis::threads::Users;
 use crate::build::{Builder, Part, Rebuilder, rebuild};
 use crate::error::Result;
 use crate::ir::{Function, Value, Values};
-
-/// What an open size of a row is taken to be.
-const TYPICAL_SIZE: i64 = 2;
 /// A loop that may end early gets fixed buffers only up to this many bytes.
 const MAX_RESERVED: f64 = 1_000_000.0;
 
 pub(crate) fn write_in_blocks(func: &mut Function) -> Result<()> {
     let uses = Uses::of(func);
+    let users = Users::of(func);
     let mut by_loop = FxHashMap::default();
-    for analysis in loops_in(func) {
-        if analysis.counter().is_some() && has_repeatable_condition(&analysis) {
-            let streams = analysis.streams(&uses);
-            if !streams.is_empty() {
-                by_loop.insert(analysis.op, streams);
-            }
+    for analysis in loops_in(func).filter(Analysis::has_repeatable_condition) {
+        let streams = analysis.streams(&uses);
+        let appended: Vec<_> = analysis
+            .slots()
+            .filter_map(|slot| Appended::of(&analysis, slot, &users))
+            .collect();
+        if !streams.is_empty() || !appended.is_empty() {
+            by_loop.insert(analysis.op, (streams, appended));
         }
     }
     if by_loop.is_empty() {
         return Ok(());
     }
 
-    let streams = by_loop.values().flatten();
+    let streams = by_loop.values().flat_map(|(streams, _)| streams);
     let by_stack: FxHashMap<_, _> = streams.map(|stream| (stream.stack, stream)).collect();
+    let mut by_concatenation = FxHashMap::default();
+    for tensor in by_loop.values().flat_map(|(_, appended)| appended) {
+        by_concatenation.extend(tensor.concatenations.iter().map(|&op| (op, tensor)));
+    }
+
     *func = rebuild(func, |r, b, id| {
-        if let Some(streams) = by_loop.get(&id)
+        if let Some((streams, appended)) = by_loop.get(&id)
             && let Some(analysis) = Analysis::of(r.old, id)
         {
-            nest(r, b, &analysis, streams)
+            nest(r, b, &analysis, streams, appended)
         } else if let Some(stream) = by_stack.get(&id) {
             take_rows(r, b, stream)
+        } else if let Some(tensor) = by_concatenation.get(&id) {
+            tensor.append(r, b, id)
         } else {
             r.copy(b, id)
         }
     })?;
     Ok(())
-}
-
-/// The condition is evaluated at every level, so it must not draw random numbers.
-fn has_repeatable_condition(analysis: &Analysis) -> bool {
-    let func = analysis.func;
-    let mut ops = func.ops_in(analysis.cond_region).into_iter();
-    ops.all(|op| func[op].kind.is_pure() || !func[op].regions.is_empty())
 }
 
 /// The dimensions of a stream's rows. A scalar counts as a vector of one.
@@ -123,38 +126,39 @@ impl Buffers {
 struct Nest<'a> {
     analysis: &'a Analysis<'a>,
     streams: &'a [Stream],
+    appended: &'a [Appended],
     /// For each stream.
     buffers: Vec<Buffers>,
     levels: Vec<Level>,
-    /// The slot of the counter.
+    /// The slot of the counter, which follows the old ones if those have none.
     counter: usize,
     /// The bound, if nothing else can end the loop.
     exact: Option<Value>,
 }
 
-/// About how many bytes one iteration adds to all streams.
-fn row_bytes(streams: &[Stream], all_dims: &[Dims]) -> f64 {
-    let mut bytes = 0.0;
+/// About how many bytes one iteration adds to all that is collected.
+fn row_bytes(streams: &[Stream], all_dims: &[Dims], appended: &[Appended]) -> f64 {
+    let mut bytes: f64 = appended.iter().map(|tensor| tensor.bytes).sum();
     for (stream, dims) in streams.iter().zip(all_dims) {
-        let sizes = dims
-            .iter()
-            .map(|dim| dim.known().unwrap_or(TYPICAL_SIZE) as f64);
-        bytes += sizes.product::<f64>() * stream.dtype.size().unwrap_or(1) as f64;
+        bytes += typical_bytes(stream.dtype, dims);
     }
     bytes.max(1.0)
 }
 
-fn nest(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis, streams: &[Stream]) -> Result<()> {
+fn nest(
+    r: &mut Rebuilder,
+    b: &mut Builder,
+    analysis: &Analysis,
+    streams: &[Stream],
+    appended: &[Appended],
+) -> Result<()> {
     let all_dims: Vec<Dims> = streams
         .iter()
         .map(|stream| row_dims(r, b, stream))
         .collect();
-    let row_bytes = row_bytes(streams, &all_dims);
+    let row_bytes = row_bytes(streams, &all_dims, appended);
     let exact = exact_bound(analysis).map(|limit| r.value(b, limit));
-    let most_trips = analysis
-        .bound()
-        .and_then(|bound| number(r.old, bound.limit));
-    let levels = match most_trips {
+    let levels = match analysis.most_trips() {
         Some(trips @ 1..) if exact.is_some() || trips as f64 * row_bytes <= MAX_RESERVED => {
             fixed_levels(trips, row_bytes)
         }
@@ -165,10 +169,15 @@ fn nest(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis, streams: &[Stre
     for (stream, dims) in streams.iter().zip(all_dims) {
         buffers.push(Buffers::new(b, stream.dtype, dims, &levels)?);
     }
-    let counter = analysis.counter().expect("the loop has a counter");
+    let mut inits = r.values(b, analysis.inits);
+    let counter = analysis.counter().unwrap_or(inits.len());
+    if counter == inits.len() {
+        inits.push(b.int(0));
+    }
     let nest = Nest {
         analysis,
         streams,
+        appended,
         buffers,
         levels,
         counter,
@@ -176,7 +185,6 @@ fn nest(r: &mut Rebuilder, b: &mut Builder, analysis: &Analysis, streams: &[Stre
     };
 
     // From here on a buffer stands for each stream's list, which only `take_rows` reads.
-    let inits = r.values(b, analysis.inits);
     let (mut results, filled) = nest.level(r, b, nest.levels.len() - 1, &inits)?;
     for (stream, buffer) in streams.iter().zip(filled) {
         results[stream.slot] = buffer;
@@ -196,6 +204,17 @@ impl Nest<'_> {
     ) -> Result<(Values, Values)> {
         let end = self.end(b, level, slots[self.counter])?;
         let mut inits = Values::from(slots);
+        // The outermost level has the whole tensors.
+        let appended = if end.is_some() { self.appended } else { &[] };
+        for tensor in appended {
+            let room = self.room(tensor, level);
+            inits[tensor.slot] = tensor.buffer_like(b, slots[tensor.slot], room.unwrap_or(0))?;
+            // The places in the buffers follow the slots.
+            if room.is_some() {
+                inits.push(b.int(0));
+            }
+        }
+        let slot_count = inits.len();
         for buffers in &self.buffers {
             let first_place = b.ints(&vec![0; buffers.dims.len()]);
             inits.extend([buffers.levels[level].initial, first_place]);
@@ -203,15 +222,37 @@ impl Nest<'_> {
 
         let id = (self.analysis.op, level);
         let results = r.build_nested_loop(b, id, &inits, |r, b, part, arguments| {
-            let (slots, buffers) = arguments.split_at(slots.len());
+            let (slots, buffers) = arguments.split_at(slot_count);
             match part {
                 Part::Cond => Ok(smallvec![self.condition(r, b, slots, end)?]),
                 Part::Body => self.body(r, b, level, slots, buffers),
             }
         })?;
 
-        let (slots, buffers) = results.split_at(slots.len());
-        Ok((slots.into(), buffers.iter().step_by(2).copied().collect()))
+        let (after, buffers) = results.split_at(slot_count);
+        let mut places = after[slots.len()..].iter();
+        let mut after = Values::from(&after[..slots.len()]);
+        for tensor in appended {
+            let mut added = after[tensor.slot];
+            if self.room(tensor, level).is_some() {
+                added = b.slice_axis(
+                    added,
+                    tensor.axis,
+                    0,
+                    *places.next().expect("a buffer has a place"),
+                )?;
+            }
+            after[tensor.slot] = b.concat(&[slots[tensor.slot], added], tensor.axis as i32)?;
+        }
+        Ok((after, buffers.iter().step_by(2).copied().collect()))
+    }
+
+    /// The size of the buffer that an appended tensor has at a level, if it has one.
+    fn room(&self, tensor: &Appended, level: usize) -> Option<i64> {
+        match (level, &self.levels[..]) {
+            (0, &[Level::Fixed(trips), _, ..]) => Some(trips * tensor.most?.max(1)),
+            _ => None,
+        }
     }
 
     /// Whether a level that hands its rows on at `end` goes on.
@@ -272,7 +313,33 @@ impl Nest<'_> {
         b: &mut Builder,
         slots: &[Value],
     ) -> Result<(Values, Values)> {
-        let yields = r.replay(b, self.analysis.body_region, slots)?;
+        let with_buffers = || {
+            self.appended
+                .iter()
+                .filter(|tensor| self.room(tensor, 0).is_some())
+        };
+        let places = &slots[slots.len() - with_buffers().count()..];
+        let mut arguments: Vec<Values> = slots[self.analysis.slots()]
+            .iter()
+            .map(|&value| smallvec![value])
+            .collect();
+        for (tensor, &place) in with_buffers().zip(places) {
+            arguments[tensor.slot].push(place);
+        }
+        r.replay_on_parts(b, self.analysis.body_region, &arguments)?;
+
+        let next: Vec<Values> = self
+            .analysis
+            .body
+            .yields
+            .iter()
+            .map(|&value| r.values(b, &[value]))
+            .collect();
+        let mut yields: Values = next.iter().map(|parts| parts[0]).collect();
+        if self.analysis.counter().is_none() {
+            yields.push(b.add(slots[self.counter], 1)?);
+        }
+        yields.extend(with_buffers().map(|tensor| next[tensor.slot][1]));
 
         let mut rows = Values::new();
         for (stream, buffers) in self.streams.iter().zip(&self.buffers) {

@@ -1,7 +1,28 @@
-//! How deeply `blocks` nests a loop, and how many rows each level holds.
+//! What LiteRT's copies of loop values cost, and so how deeply a loop is nested and how many rows each level holds.
+
+use tflconv_schema::{DType, Dim};
 
 /// Entering a nested loop makes LiteRT prepare its subgraphs again, which costs as much as copying this many bytes.
-const ENTRY_COST: f64 = 400_000.0;
+pub(super) const ENTRY_COST: f64 = 400_000.0;
+/// What an open size of a row is taken to be.
+const TYPICAL_SIZE: i64 = 2;
+
+/// About how many bytes a row has.
+pub(super) fn typical_bytes(dtype: DType, dims: &[Dim]) -> f64 {
+    let sizes = dims
+        .iter()
+        .map(|dim| dim.known().unwrap_or(TYPICAL_SIZE) as f64);
+    sizes.product::<f64>() * dtype.size().unwrap_or(1) as f64
+}
+
+/// Whether a loop had better log its writes to a list of `rows` than copy it in each of its `trips`. `None` is a
+/// number that is not known. A log makes the loop's shapes dynamic, which costs as much as copying a small list.
+pub(super) fn is_worth_logging(rows: Option<i64>, row_bytes: f64, trips: Option<i64>) -> bool {
+    const FEW: i64 = 32;
+    const SMALL: f64 = 200_000.0;
+    let is_large = |rows: i64| rows > FEW && rows as f64 * row_bytes > SMALL;
+    rows.is_none_or(is_large) && trips.is_none_or(|trips| trips > FEW)
+}
 
 /// One of the nested loops, from the inside out.
 #[derive(Clone, Copy, Debug, PartialEq)]

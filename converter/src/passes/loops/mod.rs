@@ -3,6 +3,7 @@
 //! `analysis::loops` has the words that they share: counter, bound and stream.
 
 mod affine;
+mod appends;
 mod batch;
 mod blocks;
 mod caches;
@@ -11,9 +12,12 @@ mod count;
 mod hoist;
 mod last;
 mod levels;
+mod log;
+mod log_writes;
 mod lstm;
 mod merge;
 mod rotate;
+mod rows;
 mod sink;
 mod stacked;
 mod unroll;
@@ -36,9 +40,11 @@ pub(crate) use collect::collect;
 pub(crate) use count::count;
 pub(crate) use hoist::hoist;
 pub(crate) use last::keep_last;
+pub(crate) use log_writes::log_writes;
 pub(crate) use lstm::fuse_lstm;
 pub(crate) use merge::merge;
 pub(crate) use rotate::rotate;
+pub(crate) use rows::find_lists;
 pub(crate) use sink::{sink_results, sink_rows};
 pub(crate) use unroll::unroll;
 pub(crate) use unstack::unstack;

@@ -7,6 +7,7 @@ mod dynamic;
 mod empty;
 pub(super) mod limits;
 mod nans;
+mod products;
 mod reductions;
 mod releases;
 mod reshapes;
@@ -129,6 +130,12 @@ fn mend_for_floats(
         return b
             .compute(fake_quantized(operands[0], range, 255.0))
             .map(Some);
+    }
+
+    if !options.target.info().needs_static_shapes
+        && let Some(result) = products::by_bytes(b, op, operands)?
+    {
+        return Ok(Some(result));
     }
 
     if let Some(result) = reductions::mend(b, op, operands)? {

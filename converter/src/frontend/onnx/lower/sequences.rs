@@ -165,8 +165,11 @@ fn erase(node: &Node, b: &mut Builder) -> Result<Values> {
         Some(position) => position_in(b, list, position)?,
         None => count,
     };
-
+    let is_last = position == count;
     let position = b.checked_index(position, length)?;
+    if is_last && number(b, count).is_none() {
+        return one(b.list(ListOp::Shrink, &[list, position]));
+    }
     one(tabulate(b, b.list_type(list)?.dtype, count, |b, at| {
         let source = b.compute(at + cast(greater_equal(at, position), DType::I32))?;
         element(b, list, source)

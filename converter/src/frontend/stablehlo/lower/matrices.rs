@@ -13,7 +13,7 @@ use crate::build::recipes::einsum::einsum;
 use crate::build::recipes::fourier::{fft, inverse_fft, inverse_real_fft, real_fft};
 use crate::build::recipes::operands::{constant_integer, table_size};
 use crate::build::recipes::solvers::{
-    cholesky, householder_product, householder_qr, lu, solve, triangles,
+    cholesky, householder_product, householder_qr, lu, solve_triangular,
 };
 use crate::error::{Result, bail, ensure};
 use crate::ir::{Value, Values};
@@ -278,8 +278,8 @@ struct Triangular {
 }
 
 impl Triangular {
-    fn solve(&self, b: &mut Builder, [matrices, sides]: [Value; 2]) -> Result<Value> {
-        let mut matrices = triangles(b, matrices, self.is_lower)?;
+    fn solve(&self, b: &mut Builder, [mut matrices, sides]: [Value; 2]) -> Result<Value> {
+        let mut is_lower = self.is_lower;
         if self.has_unit_diagonal {
             let offsets = Coordinates::of(b, matrices)?.offsets();
             matrices = b.compute(select(equal(offsets, 0), 1, matrices))?;
@@ -288,12 +288,13 @@ impl Triangular {
         // `x @ a = y` is the transpose of `a.T @ x.T = y.T`.
         if self.is_transposed == self.is_left {
             matrices = b.transpose_matrices(matrices)?;
+            is_lower = !is_lower;
         }
         if self.is_left {
-            return solve(b, matrices, sides);
+            return solve_triangular(b, matrices, sides, is_lower);
         }
         let sides = b.transpose_matrices(sides)?;
-        let solutions = solve(b, matrices, sides)?;
+        let solutions = solve_triangular(b, matrices, sides, is_lower)?;
         b.transpose_matrices(solutions)
     }
 }

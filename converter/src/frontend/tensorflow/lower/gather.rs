@@ -11,9 +11,9 @@ use crate::build::recipes::operands::{
     as_rows, constant_integer, constant_list, index_scalar, true_positions,
 };
 use crate::build::recipes::scans::search_sorted;
-use crate::build::recipes::segments::count_ids;
+use crate::build::recipes::segments::{count_ids, id_count};
 use crate::error::{Result, ensure};
-use crate::ir::Values;
+use crate::ir::{Value, Values};
 
 pub(super) const LOWERINGS: Family = &[
     (&["Gather"], |node, b| {
@@ -95,11 +95,41 @@ fn list_diff(node: &Node, b: &mut Builder) -> Result<Values> {
     let [x, excluded] = node.inputs()?;
     let dtype = node.attr_or("out_idx", DType::I32)?;
 
-    let column = b.expand_dims(x, 1)?;
-    let differs = b.not_equal(column, excluded)?;
-    let is_kept = b.reduce(Op::ReduceAll { keep_dims: false }, differs, &[1])?;
+    let is_kept = if b.dtype(x)? == DType::String {
+        // No builtin orders or numbers strings, so each is compared with all.
+        let column = b.expand_dims(x, 1)?;
+        let differs = b.not_equal(column, excluded)?;
+        b.reduce(Op::ReduceAll { keep_dims: false }, differs, &[1])?
+    } else {
+        is_missing_from(b, x, excluded)?
+    };
     let kept = true_positions(b, is_kept)?;
     Ok(smallvec![b.gather(x, kept, 0)?, b.cast(kept, dtype)?])
+}
+
+/// UNIQUE numbers values as it first meets them. So if it meets `others` first, those that they lack come after.
+fn is_missing_from(b: &mut Builder, x: Value, others: Value) -> Result<Value> {
+    // A NaN equals nothing, and would upset the kernel's order.
+    let are_numbers = b.equal(others, others)?;
+    let numbers = true_positions(b, are_numbers)?;
+    let others = b.gather(others, numbers, 0)?;
+    let is_nan = not_equal(x, x);
+    let x = b.compute(select(&is_nan, 0, x))?;
+
+    let all = b.concat(&[others, x], 0)?;
+    let ids = b.emit_all(
+        Op::Unique {
+            index_type: DType::I32,
+        },
+        &[all],
+    )?[1];
+    let count = b.size_on(others, 0)?;
+    let of_others = b.slice_axis(ids, 0, 0, count)?;
+    let positions = b.positions(x, 0)?;
+    let positions = b.add(positions, count)?;
+    let own = b.gather(ids, positions, 0)?;
+    let first_new = id_count(b, of_others)?;
+    b.compute(is_nan | greater_equal(own, first_new))
 }
 
 fn dynamic_partition(node: &Node, b: &mut Builder) -> Result<Values> {

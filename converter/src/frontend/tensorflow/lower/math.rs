@@ -1,11 +1,12 @@
 //! Elementwise arithmetic.
 
-use tflconv_schema::Op;
+use tflconv_schema::{DType, Op};
 
 use super::{Family, Node, one, tensor_lists};
 use crate::build::Builder;
 use crate::build::formula::*;
 use crate::build::recipes::elementary::{expm1, log1p, truncated_div, truncated_mod};
+use crate::build::recipes::slices::clamped_slice;
 use crate::error::{Result, bail};
 use crate::ir::{Value, Values};
 
@@ -67,10 +68,35 @@ fn add_all(node: &Node, b: &mut Builder) -> Result<Values> {
     for &x in rest {
         sum = match b[x].ty.list() {
             Some(_) => tensor_lists::add(b, sum, x)?,
-            None => b.add(sum, x)?,
+            None => add(b, sum, x)?,
         };
     }
     one(Ok(sum))
+}
+
+/// The gradient of a slice is zeros around one box. A loop that sums those need only touch the box.
+fn add(b: &mut Builder, x: Value, y: Value) -> Result<Value> {
+    if b.is_in_region() && b[x].ty == b[y].ty {
+        for (sum, term) in [(x, y), (y, x)] {
+            if let Some((Op::DynamicUpdateSlice, &[background, update, start])) = b.builtin(term)
+                && is_zeros(b, background)
+                && b.dtype(start)? == DType::I32
+            {
+                let size = b.shape(update)?;
+                let old = clamped_slice(b, sum, start, size)?;
+                let new = b.add(old, update)?;
+                return b.emit(Op::DynamicUpdateSlice, &[sum, new, start]);
+            }
+        }
+    }
+    b.add(x, y)
+}
+
+fn is_zeros(b: &Builder, x: Value) -> bool {
+    match b.builtin(x) {
+        Some((Op::Fill, &[_, element])) => b.splat_value(element) == Some(0.0),
+        _ => b.splat_value(x) == Some(0.0),
+    }
 }
 
 /// Zero where `x` is zero, even if `result` is NaN there.

@@ -3,7 +3,7 @@
 use super::{Family, Node, one};
 use crate::build::Builder;
 use crate::build::recipes::solvers::{
-    cholesky, determinant, inverse, log_determinant, solve, triangles,
+    cholesky, determinant, inverse, log_determinant, solve, solve_triangular,
 };
 use crate::error::Result;
 use crate::ir::{Value, Values};
@@ -36,11 +36,9 @@ fn oriented(node: &Node, b: &mut Builder, matrices: Value) -> Result<Value> {
     }
 }
 
-/// The batches of this op broadcast, which a product with the inverse allows and `solve` does not.
 fn triangular_solve(node: &Node, b: &mut Builder) -> Result<Values> {
     let [matrices, sides] = node.inputs()?;
-    let matrices = triangles(b, matrices, node.attr_or("lower", true)?)?;
+    let is_lower = node.attr_or("lower", true)? != node.attr_or("adjoint", false)?;
     let matrices = oriented(node, b, matrices)?;
-    let inverses = inverse(b, matrices)?;
-    one(b.mat_mul(inverses, sides, [false; 2]))
+    one(solve_triangular(b, matrices, sides, is_lower))
 }

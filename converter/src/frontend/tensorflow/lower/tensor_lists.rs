@@ -4,11 +4,12 @@ use smallvec::smallvec;
 use tflconv_schema::{DType, Dim, Shape};
 
 use super::{Family, Node, one};
+use crate::analysis::loops::made_by;
 use crate::build::Builder;
 use crate::build::recipes::operands::{check_declared, index_scalar};
 use crate::build::recipes::segments::id_count;
 use crate::error::{Result, bail, ensure};
-use crate::ir::{Kind, ListOp, OpId, Value, Values};
+use crate::ir::{Kind, ListOp, Value, Values};
 
 pub(super) const LOWERINGS: Family = &[
     (&["EmptyTensorList"], |node, b| {
@@ -180,7 +181,7 @@ fn pop_back(node: &Node, b: &mut Builder) -> Result<Values> {
 
     // On an empty list it is the read that fails, and only if it runs.
     let rest = b.maximum(last, 0)?;
-    Ok(smallvec![b.list(ListOp::Resize, &[list, rest])?, item])
+    Ok(smallvec![b.list(ListOp::Shrink, &[list, rest])?, item])
 }
 
 fn scatter_into_new(node: &Node, b: &mut Builder) -> Result<Values> {
@@ -200,30 +201,25 @@ fn scatter_into_new(node: &Node, b: &mut Builder) -> Result<Values> {
 /// Writes the rows of `x` at `indices`, and grows the list as far as they need.
 fn scatter(b: &mut Builder, list: Value, x: Value, indices: Value) -> Result<Value> {
     let count = b.size_on(x, 0)?;
-    // This is how `TensorArray.unstack` writes, and it needs no loop.
+    // This is how `TensorArray.unstack` writes, and it needs no indices.
     if b.counts_up(indices, |_, _| true) {
         return write_first_rows(b, list, x, count);
     }
 
     let needed = id_count(b, indices)?;
     let list = b.list(ListOp::Grow, &[list, needed])?;
-    let write = |b: &mut Builder, values: &[Value]| {
-        let (step, list) = (values[0], values[1]);
-        let at = b.gather(indices, step, 0)?;
-        let row = b.gather(x, step, 0)?;
-        let next = b.add(step, 1)?;
-        Ok(smallvec![next, b.list(ListOp::Set, &[list, at, row])?])
-    };
+    let rows = b.list(ListOp::FromTensor, &[x])?;
+    b.list(ListOp::Scatter, &[list, indices, rows])
+}
 
-    let inits = [b.int(0), list];
-    let last = b.while_loop(&inits, |b, values| b.less(values[0], count), write)?;
-    Ok(last[1])
+fn is_new(b: &Builder, list: Value) -> bool {
+    b.producer(list)
+        .is_some_and(|op| matches!(b[op].kind, Kind::List(ListOp::New(_))))
 }
 
 fn write_first_rows(b: &mut Builder, list: Value, x: Value, count: Value) -> Result<Value> {
     let zero = b.int(0);
-    let is_new = |op: OpId| matches!(b[op].kind, Kind::List(ListOp::New(_)));
-    if !b.producer(list).is_some_and(is_new) {
+    if !is_new(b, list) {
         let list = b.list(ListOp::Grow, &[list, count])?;
         return b.list(ListOp::SetRows, &[list, zero, x]);
     }
@@ -249,6 +245,17 @@ pub(super) fn add(b: &mut Builder, left: Value, right: Value) -> Result<Value> {
     for (zeros, other) in [(left, right), (right, left)] {
         if b.is_unwritten(zeros)? {
             return Ok(other);
+        }
+    }
+
+    // The gradient of a read is a list with one element, and the sum with that touches only its place.
+    for (sum, term) in [(left, right), (right, left)] {
+        if let Some(&[zeros, at, element]) = made_by(b, term, ListOp::Set)
+            && is_new(b, zeros)
+        {
+            let old = b.list(ListOp::Get, &[sum, at])?;
+            let new = b.add(old, element)?;
+            return b.list(ListOp::Set, &[sum, at, new]);
         }
     }
 

@@ -53,7 +53,7 @@ impl Walk<'_> {
             (ListOp::Get | ListOp::Gather, _) if is_stacked => {
                 self.builtin(&FIRST_AXIS, operands)?.remove(0)
             }
-            (ListOp::Resize | ListOp::Grow, [length]) => {
+            (ListOp::Resize | ListOp::Grow | ListOp::Shrink, [length]) => {
                 self.resize_list(list, length, op == ListOp::Grow)?
             }
             (ListOp::SetRows, [start, rows]) => self.fill_list(list, start, rows)?,

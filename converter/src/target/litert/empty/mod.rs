@@ -62,6 +62,20 @@ impl StandIns {
             return Ok(smallvec![result]);
         }
 
+        // UNPACK refuses an empty operand. GATHER takes one, and costs less than a stand-in would.
+        if let Op::Unpack { count, axis } = *op
+            && !has_stand_in
+            && b.dims(operands[0])
+                .is_ok_and(|dims| dims.iter().any(|&dim| sizes::lower_bound(b, dim) < 1))
+            && b.dims(operands[0])?[b.axis(operands[0], axis.into())?] == Dim::Known(count.into())
+        {
+            let entry = |index: i32| {
+                let index = b.int(index.into());
+                b.gather(operands[0], index, axis)
+            };
+            return (0..count).map(entry).collect();
+        }
+
         let least = least_sizes(b, op, operands);
         let wants_stand_ins = match &least {
             Some(least) => has_stand_in || least.may_fall_short(b, operands),

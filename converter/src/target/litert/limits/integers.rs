@@ -5,6 +5,7 @@ use tflconv_schema::{DType, Dim, Op};
 use super::{Call, Outcome, instead};
 use crate::build::Builder;
 use crate::build::formula::*;
+use crate::build::recipes::by_id::Ids;
 use crate::error::Result;
 use crate::ir::{Constant, Value};
 
@@ -39,14 +40,10 @@ pub(super) fn expand(b: &mut Builder, call: Call) -> Outcome {
         (&Op::BatchMatMul { adj_x, adj_y, .. }, &[x, y]) => {
             sum_of_products(b, [x, y], [adj_x, adj_y])
         }
-        (Op::UnsortedSegmentSum, _) => segments(b, call, Op::Sum { keep_dims: false }, 0),
-        (Op::UnsortedSegmentProd, _) => segments(b, call, Op::ReduceProd { keep_dims: false }, 1),
-        (Op::UnsortedSegmentMax, _) => {
-            segments(b, call, Op::ReduceMax { keep_dims: false }, i64::MIN)
-        }
-        (Op::UnsortedSegmentMin, _) => {
-            segments(b, call, Op::ReduceMin { keep_dims: false }, i64::MAX)
-        }
+        (Op::UnsortedSegmentSum, _) => segments(b, call, Op::ADD, 0),
+        (Op::UnsortedSegmentProd, _) => segments(b, call, Op::MUL, 1),
+        (Op::UnsortedSegmentMax, _) => segments(b, call, Op::Maximum, i64::MIN),
+        (Op::UnsortedSegmentMin, _) => segments(b, call, Op::Minimum, i64::MAX),
         // It only copies, so the bits can travel as floats.
         (Op::ResizeNearestNeighbor { .. }, _) if dtype == DType::I32 => {
             let bits =
@@ -82,7 +79,7 @@ fn shift_by_division(b: &mut Builder, x: Value, count: Value) -> Result<Value> {
     b.compute(select(less(count, 63), floor_div(x, divisor), sign))
 }
 
-/// A matrix product, by way of a tensor that holds all its terms.
+/// A small matrix product, by way of a tensor that holds all its terms.
 fn sum_of_products(
     b: &mut Builder,
     [x, y]: [Value; 2],
@@ -148,13 +145,30 @@ fn first_extreme(
     b.emit(Op::ArgMax { index_type }, &[is_extreme, axis])
 }
 
-/// Reduces a copy of the rows for each segment, in which those of other segments are neutral.
-fn segments(b: &mut Builder, call: Call, reduction: Op, neutral: i64) -> Result<Value> {
-    let rows = call.operands[0];
-    let numbers = b.iota(call.operands[2])?;
-    let numbers = b.expand_dims(numbers, 1)?;
-    let is_member = b.equal(numbers, call.operands[1])?;
-    let is_member = b.align_left(is_member, b.rank(rows)? + 1)?;
-    let copies = b.select(is_member, rows, neutral)?;
-    b.reduce(reduction, copies, &[1])
+/// Combines the rows of each segment by the elementwise `op`.
+fn segments(b: &mut Builder, call: Call, op: Op, neutral: i64) -> Result<Value> {
+    let (rows, ids, count) = (call.operands[0], call.operands[1], call.operands[2]);
+
+    // The rows with negative ids go to a new first segment. Each segment gets a neutral row, so that none is empty.
+    let count = b.reshape(count, &[])?;
+    let all = b.add(count, 1)?;
+    let ids = b.compute(clamp(ids, -1, count) + 1)?;
+    let parts = [b.checked_index(ids, all)?, b.iota(all)?];
+    let ids = Ids {
+        ids: b.concat(&parts, 0)?,
+        count: all,
+    };
+
+    let mut dims = b.dims(rows)?;
+    dims[0] = b.dims(parts[1])?[0];
+    let neutral = b.scalar(b.dtype(rows)?, neutral)?;
+    let neutrals = b.broadcast_to(neutral, &dims)?;
+    let rows = b.concat(&[rows, neutrals], 0)?;
+
+    let combined = if op == Op::ADD {
+        ids.scattered_sums(b, rows)?
+    } else {
+        ids.combined(b, rows, op)?
+    };
+    b.slice_axis(combined, 0, 1, count)
 }
