@@ -1,6 +1,5 @@
 //! `while` and `case` as regions, and the regions of other ops as lambdas.
 
-use rustc_hash::FxHashMap;
 use tflconv_schema::{DType, Op, TensorType};
 
 use super::Importer;
@@ -155,7 +154,7 @@ impl<'a> Importer<'a> {
         // The importer writes to the lambda for a while.
         std::mem::swap(self.func, &mut lambda);
         let outer_region = std::mem::replace(&mut self.region, body);
-        let outer_values = std::mem::replace(&mut self.frame.values, FxHashMap::default());
+        let outer_values = std::mem::take(&mut self.frame.values);
         let yields = self.block(block, &arguments);
         self.frame.values = outer_values;
         self.region = outer_region;

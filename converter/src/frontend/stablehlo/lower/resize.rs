@@ -45,7 +45,7 @@ pub(super) fn as_bilinear(
     axis: usize,
     weights: Value,
 ) -> Result<Option<Value>> {
-    let Some(weights) = b.constant(weights).filter(|_| b.rank(x) == Ok(4)) else {
+    let (Some(weights), 4) = (b.constant(weights), b.rank(x)?) else {
         return Ok(None);
     };
     let &[size, new_size] = weights.shape() else {
