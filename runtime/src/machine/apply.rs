@@ -7,7 +7,7 @@ use super::memory::{Loan, Memory};
 use super::{Context, LEAST_WORK, Machine, Plan, Scalar, WORK_PER_POLL};
 use crate::buffer::Buffer;
 use crate::error::Result;
-use crate::kernels::{self, Args, Kernel, Node, Operand, Resources, Run};
+use crate::kernels::{self, Args, Kernel, Node, Operand, Resources};
 use crate::program::{ABSENT, Action, Method, Step, Storage, ValueId, declared};
 use crate::tensor::Layout;
 
@@ -20,6 +20,19 @@ fn recycle<T, U>(mut list: Vec<T>) -> Vec<U> {
     list.into_iter()
         .map(|_| unreachable!("the list is empty"))
         .collect()
+}
+
+/// The list is filled where it lies. A copy would wait for these stores, which it reads in wider pieces.
+#[inline(always)]
+fn list_operands<'a>(
+    list: &mut [&'a [u8]; FEW],
+    memory: &'a Memory,
+    operands: &[ValueId],
+    file: &'a [u8],
+) {
+    for (bytes, &operand) in list.iter_mut().zip(operands) {
+        *bytes = memory.bytes(operand, file);
+    }
 }
 
 impl Machine {
@@ -229,24 +242,15 @@ impl Machine {
         let operands = &step.operands[..];
         let results = &step.results[..];
 
-        let few_operands = |memory: &Memory, run: &mut dyn FnMut(Args) -> Result| {
-            let mut bytes: [&[u8]; FEW] = [&[]; FEW];
-            for (bytes, &operand) in bytes.iter_mut().zip(operands) {
-                *bytes = memory.bytes(operand, file);
-            }
-            run(Args::new(&bytes, context.workers))
-        };
-        let one_result = |memory: &mut Memory, run: &mut Run, mut loan: Loan| {
-            let outcome = few_operands(memory, &mut |x| run.call(x, &mut [loan.bytes()]));
-            memory.restore(results[0], loan);
-            outcome
-        };
-
         match plan.kernel.as_mut().expect("the step was prepared") {
             // The usual case needs no lists.
             Kernel::Compute(run) if results.len() == 1 && operands.len() <= FEW => {
-                let loan = memory.lend_fresh(results[0])?;
-                one_result(memory, run, loan)?;
+                let mut loan = memory.lend_fresh(results[0])?;
+                let mut x: [&[u8]; FEW] = [&[]; FEW];
+                list_operands(&mut x, memory, operands, file);
+                let outcome = run.call(Args::new(&x, context.workers), &mut [loan.bytes()]);
+                memory.restore(results[0], loan);
+                outcome?;
             }
             Kernel::Compute(run) => {
                 let mut outcome = results.iter().enumerate().try_for_each(|(at, &result)| {
@@ -281,20 +285,24 @@ impl Machine {
                 let is_last =
                     step.dead.contains(&operands[0]) && !operands[1..].contains(&operands[0]);
                 memory.assign(operands[0], results[0], is_last);
-                let loan = if let (Some(footprint), Some(variable)) =
+                let mut loan = if let (Some(footprint), Some(variable)) =
                     (footprint, memory.sharing_variable(results[0]))
                     && journal.is_worthwhile(memory[operands[1]].size, memory[variable].size)
                 {
                     let contents = memory.bytes(variable, file);
-                    few_operands(memory, &mut |x| {
-                        footprint(x, &mut |range| journal.record(variable, contents, range));
-                        Ok(())
-                    })?;
+                    let mut x: [&[u8]; FEW] = [&[]; FEW];
+                    list_operands(&mut x, memory, operands, file);
+                    let x = Args::new(&x, context.workers);
+                    footprint(x, &mut |range| journal.record(variable, contents, range));
                     memory.lend(results[0])
                 } else {
                     memory.lend_contents(results[0], file)?
                 };
-                one_result(memory, run, loan)?;
+                let mut x: [&[u8]; FEW] = [&[]; FEW];
+                list_operands(&mut x, memory, operands, file);
+                let outcome = run.call(Args::new(&x, context.workers), &mut [loan.bytes()]);
+                memory.restore(results[0], loan);
+                outcome?;
             }
             Kernel::Scalar(_) => unreachable!("a scalar kernel is kept apart"),
             Kernel::Parts { operand, offsets } => {
@@ -303,8 +311,9 @@ impl Machine {
                 }
             }
             Kernel::Window(locate) => {
-                let mut offset = 0;
-                few_operands(memory, &mut |x| locate(x).map(|found| offset = found))?;
+                let mut x: [&[u8]; FEW] = [&[]; FEW];
+                list_operands(&mut x, memory, operands, file);
+                let offset = locate(Args::new(&x, context.workers))?;
                 memory.view(operands[0], offset, results[0], shares_parts, file)?;
             }
         }

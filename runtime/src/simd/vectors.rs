@@ -14,6 +14,10 @@ pub(crate) fn load_part<I: Isa>(isa: I, source: &[f32]) -> I::F32 {
     let f = isa.f32();
     if source.len() >= f.len() {
         f.load(source)
+    } else if cfg!(target_family = "wasm") {
+        // It has no masked load, and an emulated one goes through memory.
+        let lane = |index| source.get(index).copied().unwrap_or(0.0);
+        f.load(&[lane(0), lane(1), lane(2), 0.0])
     } else {
         f.load_pad(source).0
     }

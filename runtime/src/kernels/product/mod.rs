@@ -175,6 +175,11 @@ fn strided_mat_mul(node: &Node, b_strides: &[isize]) -> Result<Kernel> {
             None
         };
         let mut multiplier = Multiplier::new(node, product, weights)?;
+        if pairs.is_empty() {
+            return Kernel::of(move |x, y| {
+                multiplier.run(x.get(0), x.get(1), Finish::NOTHING, y, x.workers)
+            });
+        }
         return Kernel::of(move |x, y| {
             each_pair(product, &pairs, x, y, |a, b, y| {
                 multiplier.run(a, b, Finish::NOTHING, y, x.workers)

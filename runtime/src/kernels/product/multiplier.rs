@@ -45,7 +45,10 @@ impl Multiplier {
         let has_few_rows = rows <= 2 && !is_constant;
         // A panel would be all padding but for one lane.
         let is_long_column = columns == 1 && depth >= 32;
-        let is_direct = (has_few_rows || is_long_column) && product.is_direct();
+        // In WebAssembly, the short copies into and out of panels are calls to the engine.
+        let is_tiny = cfg!(target_family = "wasm")
+            && rows.saturating_mul(depth).saturating_mul(columns) <= 256;
+        let is_direct = (has_few_rows || is_long_column || is_tiny) && product.is_direct();
 
         let method = if is_direct {
             Method::Direct(simd)

@@ -12,7 +12,8 @@ use super::panels::Panel;
 use super::row::Row;
 use crate::simd::{MOST_LANES, Simd, clamp, load_part, unroll};
 
-pub(super) const TILE_ROWS: usize = 6;
+/// V8 loads all factors of a step before it multiplies, so six rows would spill, at a quarter of the speed.
+pub(super) const TILE_ROWS: usize = if cfg!(target_family = "wasm") { 4 } else { 6 };
 
 /// The most vectors across a panel for which the sums of a tile fit the registers. AVX2 has 16, and
 /// so has the x86 that WebAssembly may run on. The others have 32.
@@ -129,7 +130,9 @@ impl Block<'_> {
             } else {
                 0
             };
-            strip!(6 until self.rows.saturating_sub(spare));
+            if TILE_ROWS == 6 {
+                strip!(6 until self.rows.saturating_sub(spare));
+            }
             strip!(4 until self.rows);
             strip!(3 until self.rows);
             strip!(2 until self.rows);

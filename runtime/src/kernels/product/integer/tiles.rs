@@ -12,7 +12,7 @@ use crate::buffer::cast_mut;
 use crate::error::Result;
 use crate::kernels::Node;
 use crate::kernels::product::panels::{Arrangement, Panel};
-use crate::kernels::product::tiles::{copy_rows, store, widest_panel};
+use crate::kernels::product::tiles::{TILE_ROWS, copy_rows, store, widest_panel};
 use crate::simd::{Dot, DotOp, Dots, MOST_LANES, Word, clamp, unroll};
 
 /// Weights are cut into panels. For each word of a row, a panel has the weights of each column side
@@ -123,7 +123,7 @@ pub(super) fn multiply(
         let mut row = 0;
 
         macro_rules! strip {
-            ($rows:literal by $($vectors:literal)|*) => {
+            ($rows:tt by $($vectors:literal)|*) => {
                 if rows.count - row >= $rows {
                     row = match panel.vectors {
                         $($vectors => dots.run(Strip::<$rows, $vectors> { block: &block, panel, row, y }),)*
@@ -132,7 +132,7 @@ pub(super) fn multiply(
                 }
             };
         }
-        strip!(6 by 1 | 2 | 4);
+        strip!(TILE_ROWS by 1 | 2 | 4);
         strip!(1 by 1 | 2 | 4);
         debug_assert_eq!(row, rows.count);
     }
