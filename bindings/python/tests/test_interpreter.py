@@ -9,12 +9,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tflconv import Interpreter
 
 
-def placeholder_graph(folder, dtype):
+def placeholder_graph(folder, dtype, op="Identity"):
     path = folder / "echo.pbtxt"
     path.write_text(f"""
         node {{ name: "x" op: "Placeholder" attr {{ key: "dtype" value {{ type: {dtype} }} }}
                 attr {{ key: "shape" value {{ shape {{ dim {{ size: -1 }} }} }} }} }}
-        node {{ name: "y" op: "Identity" input: "x" }}""")
+        node {{ name: "y" op: "{op}" input: "x" }}""")
     return tflconv.convert(path, outputs=["y"])
 
 
@@ -164,23 +164,25 @@ def test_a_forked_child_can_use_and_drop_a_threaded_interpreter(tmp_path):
 
 
 def test_ctrl_c_stops_a_run_and_leaves_the_interpreter_usable(models):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
     run = Interpreter(model_content=tflconv.convert(models / "dead_value/model.pb")).get_signature_runner()
     x = np.ones(3, np.float32)
+    (expected,) = run(x=x, n=np.int32(3)).values()
     threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         run(x=x, n=np.int32(2**31 - 1))
     (kept,) = run(x=x, n=np.int32(3)).values()
-    assert_array_equal(kept, 8 * x)
+    assert_array_equal(kept, expected)
 
 
 def test_an_input_takes_another_rank(tmp_path):
-    interpreter = Interpreter(model_content=placeholder_graph(tmp_path, "DT_FLOAT"))
+    interpreter = Interpreter(model_content=placeholder_graph(tmp_path, "DT_FLOAT", "Neg"))
     x = np.arange(6, dtype=np.float32).reshape(2, 3)
     interpreter.resize_tensor_input(0, x.shape)
     interpreter.allocate_tensors()
     interpreter.set_tensor(0, x)
     interpreter.invoke()
-    assert_array_equal(interpreter.get_tensor(interpreter.get_output_details()[0]["index"]), x, strict=True)
+    assert_array_equal(interpreter.get_tensor(interpreter.get_output_details()[0]["index"]), -x, strict=True)
 
 
 def test_every_tensor_is_described_and_constants_are_read(tmp_path):
