@@ -233,3 +233,59 @@ fn a_file_with_metadata_goes_to_standard_output() {
     let own = format!("min_runtime_version={}", project_file("LICENSE").display());
     assert_refused(&model, &["--metadata", &own], &["the converter's own"]);
 }
+
+#[test]
+fn a_file_for_micro_is_written_as_c() {
+    let folder = folder_with("mine.h", "mine");
+    let model = project_file("models/running_average");
+    let write = |name: &str| {
+        let flags = [
+            "--target",
+            "micro",
+            "--input-shape",
+            "samples=4,2",
+            "-o",
+            name,
+        ];
+        String::from_utf8(run(TFLCONV, &folder, &model, &flags).stderr).unwrap()
+    };
+    let read = |name: &str| fs::read_to_string(folder.path().join(name)).unwrap();
+
+    let summary = write("2-mean.tflite");
+    let arena = summary
+        .split("an arena of ")
+        .nth(1)
+        .unwrap()
+        .split(' ')
+        .next()
+        .unwrap();
+    let report = run(TFLCONV, &folder, "inspect".as_ref(), &["2-mean.tflite"]).stdout;
+    assert!(
+        String::from_utf8(report)
+            .unwrap()
+            .contains(&format!("an arena of {arena} bytes"))
+    );
+
+    for name in ["2-mean.cc", "2-mean.cc", "alone.h"] {
+        assert!(write(name).starts_with("wrote"));
+        let text = read(name);
+        let digits = text.split("0x").skip(1);
+        let bytes: Vec<u8> = digits
+            .map(|rest| u8::from_str_radix(&rest[..2], 16).unwrap())
+            .collect();
+        assert_eq!(
+            bytes,
+            fs::read(folder.path().join("2-mean.tflite")).unwrap()
+        );
+    }
+    for line in [
+        &format!("MODEL_2_MEAN_ARENA_SIZE {arena}\n"),
+        "MODEL_2_MEAN_VARIABLE_COUNT 1\n",
+        "resolver.AddWhile()",
+    ] {
+        assert!(read("2-mean.h").contains(line), "{line}");
+    }
+
+    assert!(write("mine.c").contains("would replace mine.h"));
+    assert!(read("mine.h") == "mine" && !folder.path().join("mine.c").exists());
+}

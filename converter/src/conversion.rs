@@ -9,10 +9,11 @@ use tflconv_schema::model::Model;
 
 use crate::context::{Context, Remarks};
 use crate::error::{Error, Result, bail};
-use crate::export::{self, Buffers, write_atomically};
+use crate::export::{self, Buffers, CSource, write_atomically};
 use crate::ir::{self, Module};
 use crate::passes::stream;
 use crate::summary::summary;
+use crate::target::arena;
 use crate::{Options, StreamInfo, advice, archive, pipeline, quantize, target};
 
 /// Passes recurse on regions, so they get a stack that is sure to hold the deepest nesting allowed.
@@ -27,6 +28,7 @@ pub struct Conversion {
     remarks: Remarks,
     sources: Vec<PathBuf>,
     stream: Option<StreamInfo>,
+    arena_size: Option<u64>,
 }
 
 /// Converts the model at `path`: a GraphDef, a meta graph, a SavedModel, an ONNX model or a `.tflite` file.
@@ -74,10 +76,22 @@ pub fn convert_observed(
                 "the model needs {builtin} in a form that runtimes have from {needed} on, and not in {oldest}"
             );
         }
+        let mut arena_size = None;
+        if options.target.info().has_arena {
+            let Some(plan) = arena::arrange(&mut model) else {
+                bail!("the model's tensors need an arena of more than 2 GB")
+            };
+            arena_size = Some(plan.arena_size);
+            module
+                .attachments
+                .metadata
+                .push((arena::PLAN.into(), plan.metadata.into()));
+        }
         export::finish(&mut model, &mut buffers, &module)?;
 
         Ok(Conversion {
             stream: StreamInfo::of_module(&module),
+            arena_size,
             model,
             buffers,
             archive: module.attachments.archive,
@@ -137,7 +151,15 @@ impl Conversion {
         {
             text += &format!("  {line}\n");
         }
+        if let Some(size) = self.arena_size {
+            text += &format!("  TFLite Micro needs an arena of {size} bytes\n");
+        }
         text
+    }
+
+    /// For [`Target::Micro`](crate::Target::Micro), the bytes of an arena in which its reference kernels run the file.
+    pub fn arena_size(&self) -> Option<u64> {
+        self.arena_size
     }
 
     /// How to feed the file and read its results, if it streams.
@@ -158,8 +180,45 @@ impl Conversion {
 
     /// As [`Conversion::write`], to `path`. On failure, whatever was there stays as it was.
     /// A file of the source model is never replaced.
+    ///
+    /// A path that ends in `.c`, `.cc` or `.cpp` gets the file as an array in C, with a header beside it, and one
+    /// that ends in `.h` a header that has the array.
     pub fn save(&self, path: impl AsRef<Path>) -> io::Result<u64> {
-        self.save_with(path.as_ref(), |out| self.write(out))
+        let path = path.as_ref();
+        if CSource::is_wanted_at(path) {
+            return self.save_as_c(path);
+        }
+        self.save_with(path, |out| self.write(out))
+    }
+
+    fn save_as_c(&self, path: &Path) -> io::Result<u64> {
+        let mut file = Vec::new();
+        let size = self.write(&mut file)?;
+        let c = CSource::new(path, &self.model, file, self.arena_size);
+
+        let header = path.with_extension("h");
+        if header == path {
+            return self
+                .save_with(path, |out| c.header(true, out))
+                .map(|()| size);
+        }
+
+        let name = header.file_name().unwrap_or_default().to_string_lossy();
+        if name.contains(|c: char| c.is_control() || "\"\\\u{fffd}".contains(c)) {
+            return Err(io::Error::other("C cannot include a header of that name"));
+        }
+        if !CSource::may_replace(&header) {
+            return Err(io::Error::other(format!(
+                "its header would replace {name}, which tflconv did not write"
+            )));
+        }
+
+        // The header takes its place only once the source has.
+        self.save_with(&header, |out| {
+            c.header(false, out)?;
+            self.save_with(path, |out| c.source(&name, out))
+        })?;
+        Ok(size)
     }
 
     /// As [`Conversion::save`], for whatever `write` writes, such as the IR.

@@ -25,7 +25,7 @@ pub struct Arguments {
     /// A GraphDef (.pb or .pbtxt), a .meta file, a SavedModel's folder, an ONNX model, or a .tflite file.
     /// With the Python package, a .keras or .h5 file too
     model: PathBuf,
-    /// The file to write, or - for standard output [default: the model's name with .tflite, in the current folder]
+    /// The file to write: .tflite, an array in .c, .cc or .h, or - for standard output [default: the model's name with .tflite, in the current folder]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Store the bytes of FILE in the model's metadata, under NAME

@@ -1,6 +1,7 @@
 //! Turns regions into subgraphs and constants into buffers.
 
 mod buffers;
+mod c_source;
 mod file;
 mod names;
 mod subgraph;
@@ -17,6 +18,7 @@ use crate::ir::{self, Constant, Function, Kind, Module, OpData, RegionId, Value}
 use crate::{Options, target};
 
 pub(crate) use buffers::Buffers;
+pub(crate) use c_source::CSource;
 pub use file::write_atomically;
 pub(crate) use names::is_anonymous;
 pub(crate) use subgraph::tensor;
@@ -79,7 +81,8 @@ pub(crate) fn check_options(options: &Options) -> Result<()> {
     for (position, (name, _)) in options.metadata.iter().enumerate() {
         ensure!(!name.is_empty(), "an entry of the metadata needs a name");
         ensure!(
-            name != MIN_RUNTIME_VERSION && !name.starts_with("tflconv"),
+            ![MIN_RUNTIME_VERSION, target::arena::PLAN].contains(&&**name)
+                && !name.starts_with("tflconv"),
             "the metadata {name:?} is the converter's own to write"
         );
         ensure!(

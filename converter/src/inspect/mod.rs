@@ -18,6 +18,7 @@ use crate::conversion::on_large_stack;
 use crate::error::{Error, Result, ensure};
 use crate::frontend::{Format, tflite};
 use crate::passes::dedup_signatures::dedup_signatures;
+use crate::target::arena;
 use crate::{Options, advice, convert};
 
 /// How [`inspect`] presents a model.
@@ -70,8 +71,14 @@ fn inspect_file(path: &Path, options: &Options) -> Result<(Report, Graph)> {
     let graph = Graph::of_file(file);
     let mut report = Report::new(Format::Tflite, &graph, &graph);
     report.add_file(size, &graph);
+    if let (Some(described), Ok(bytes)) =
+        (&mut report.tflite, crate::frontend::tensorflow::map(path))
+        && let Ok((model, buffers)) = tflconv_schema::read(&bytes)
+    {
+        described.arena_size = arena::arena_size_of(&model, &buffers, &bytes);
+    }
 
-    // The interpreter would only name the first of the operators that are listed already.
+    // The interpreter would name the operators that are listed already.
     if report.unsupported.is_empty()
         && let Err(error) = tflconv_runtime::Model::open(path)
     {

@@ -82,6 +82,9 @@ pub(super) struct File {
     pub bytes: u64,
     pub operators: usize,
     pub dynamic: Vec<Dynamic>,
+    /// The bytes that TFLite Micro needs, if the file was planned for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arena_size: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -138,6 +141,7 @@ impl Report {
         self.tflite = Some(File {
             bytes: bytes as u64,
             operators: ops.len(),
+            arena_size: None,
             dynamic,
         });
     }

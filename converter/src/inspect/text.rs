@@ -46,6 +46,12 @@ impl Report {
         };
 
         let size = size_text(file.bytes);
+        if let Some(arena) = file.arena_size {
+            return writeln!(
+                f,
+                "{model} of {size}. TFLite Micro needs an arena of {arena} bytes for it."
+            );
+        }
         if self.is_file() {
             return writeln!(f, "{model} of {size}.");
         }

@@ -26,6 +26,7 @@ pub(crate) use kernel::{Kernel, OpClass};
 pub(crate) use litert::{
     first_release, int8_rounding_range, is_filled_at_run_time, needed_release,
 };
+pub(crate) use micro::arena;
 
 /// All that the converter knows of a runtime.
 pub(crate) struct TargetInfo {
@@ -43,6 +44,8 @@ pub(crate) struct TargetInfo {
     pub trades_memory_for_time: bool,
     /// Whether the fused LSTM operator is faster than the loop that it stands for.
     pub prefers_fused_lstm: bool,
+    /// Whether all memory is one block of a size that the application fixes, and that the file can plan.
+    pub has_arena: bool,
     /// Whether float operators can work with weights that are stored in a smaller type.
     pub has_weights_only_kernels: bool,
     /// Whether GATHER fails on an index that is out of range.

@@ -23,7 +23,8 @@ use crate::ir::{Constant, Function, Kind, Module, Type, Value};
 use crate::passes::dedup_signatures::dedup_signatures;
 use crate::passes::inline::{RegionCalls, inline};
 
-pub(super) use import::{FlexNode, FlexReader, distinct_entries, map};
+pub(crate) use import::map;
+pub(super) use import::{FlexNode, FlexReader, distinct_entries};
 
 pub(super) fn read(path: &Path, cx: &mut Context) -> Result<Module> {
     let mut module = import::import(path, cx.options, &mut cx.notes)?;

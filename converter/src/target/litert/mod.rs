@@ -49,6 +49,7 @@ pub(super) const LITERT: TargetInfo = TargetInfo {
     needs_static_shapes: false,
     trades_memory_for_time: true,
     prefers_fused_lstm: false,
+    has_arena: false,
     has_weights_only_kernels: true,
     checks_indices: true,
     drops_nans: true,

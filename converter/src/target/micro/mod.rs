@@ -1,5 +1,6 @@
 //! TFLite Micro: fixed shapes, fewer operators and fewer types.
 
+pub(crate) mod arena;
 mod check;
 mod rewrites;
 mod table;
@@ -22,9 +23,10 @@ pub(super) const MICRO: TargetInfo = TargetInfo {
     check: check::check,
 
     needs_static_shapes: true,
-    // It has little memory, and copies every invariant in each iteration.
+    // It has little memory.
     trades_memory_for_time: false,
     prefers_fused_lstm: true,
+    has_arena: true,
     has_weights_only_kernels: false,
     checks_indices: false,
     drops_nans: false,
