@@ -6,6 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use tflconv_commands::tflconv::judge::{Judge, Judges, Offer, Outcome, Source, Tensors};
+use tflconv_commands::tflconv::{Host, main_in};
 
 /// The exit code and all that was printed.
 fn verify(arguments: &str) -> (i32, String) {
@@ -133,10 +134,11 @@ impl Judges for Recorded {
 fn a_judge_that_is_lent_decides() {
     let exit_code = |flags: &str, recorded| {
         let line = format!("tflconv|verify|{LSTM}|-i|models/lstm/in1.npz{flags}");
-        tflconv_commands::tflconv::main_with_judges(
-            line.split('|').map(Into::into).collect(),
-            &Recorded(recorded),
-        )
+        let host = Host {
+            judges: &Recorded(recorded),
+            ..Host::NONE
+        };
+        main_in(host, line.split('|').map(Into::into).collect())
     };
     assert_eq!(exit_code("", "models/lstm/out1.npz"), 0);
     assert_eq!(exit_code("", "models/lstm/out0.npz"), 1);
