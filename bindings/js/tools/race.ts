@@ -50,10 +50,10 @@ export async function prepare(url: string): Promise<void> {
 
   const outputs = model.run<Record<string, Tensor<Float32Array>>>(inputs);
   for (const [name, expected] of Object.entries(await theirs())) {
-    if (
-      !expected.every((value, index) => Math.abs(value - outputs[name].data[index]) <= 1e-3 * (1 + Math.abs(value)))
-    ) {
-      throw new Error(`the two disagree on ${name}`);
+    const ours = outputs[name].data;
+    const at = expected.findIndex((value, index) => !(Math.abs(value - ours[index]) <= 1e-3 * (1 + Math.abs(value))));
+    if (at >= 0) {
+      throw new Error(`${name}[${at}] is ${expected[at]} in LiteRT.js, and ${ours[at]} here`);
     }
   }
 
