@@ -192,7 +192,7 @@ fn concat(node: &Node, b: &mut Builder) -> Result<Values> {
     mask[axis] = 1;
     let mask = cast(b.ints(&mask), DType::I64);
 
-    let mut offset = b.compute(&mask * 0)?;
+    let mut offset = b.full_like(shapes[0], 0)?;
     let mut moved = Vec::new();
     for (&indices, &shape) in all_indices.iter().zip(shapes) {
         moved.push(b.add(indices, offset)?);
