@@ -43,7 +43,8 @@ def clip() -> tuple[np.ndarray, np.ndarray]:
     centres = WINDOW // 2 + HOP * np.arange(FRAMES)
     nearness = np.exp(-0.5 * ((note[centres, None] - NOTES) / 0.3) ** 2) * is_voiced[centres, None]
     target = np.concatenate([nearness, ~is_voiced[centres, None]], 1)
-    return np.float32(audio * 10 ** RANDOM.uniform(-2.5, -0.5)), np.float32(target / target.sum(1, keepdims=True))
+    audio *= 10 ** RANDOM.uniform(-2.5, -0.5)
+    return audio.astype(np.float32), (target / target.sum(1, keepdims=True)).astype(np.float32)
 
 
 class Tracker(tf.Module):  # type: ignore[misc]
