@@ -846,3 +846,22 @@ fn blocks_survive_the_text_form_and_the_file_and_need_a_new_runtime() {
     assert_eq!(block(None), Some(32));
     assert_eq!(block(Some(crate::Release::new(17))), None);
 }
+
+#[test]
+fn a_search_that_ranks_nans_needs_no_floats() {
+    let text = "signature \"s\" = @f(\"x\") -> (\"y\")
+        func @f(%x: f32[1,8]) {
+          %is_number = tfl.equal(%x, %x)
+          %bounded = tfl.minimum(%x, f32(3.4028235e38))
+          %ranked = tfl.select_v2(%is_number, %bounded, f32(inf))
+          %y = tfl.arg_max(%ranked, i32(1)) {index_type = i32}
+          yield %y
+        }";
+    let options = Options {
+        integer_only: true,
+        max_error: f64::INFINITY,
+        ..options(Quantization::Int8, &[1, 8])
+    };
+    let module = pipeline::compile_text(text, &mut Context::new(&options)).unwrap();
+    assert!(!module.to_string().contains("select"), "{module}");
+}

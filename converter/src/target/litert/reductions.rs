@@ -38,6 +38,9 @@ pub(super) fn mend(b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Optio
 
     // ARG_MAX and ARG_MIN get a number that never wins in the place of each NaN.
     if !op.is_reduction() {
+        if before_ranking_nans(b, x).is_some() {
+            return Ok(None);
+        }
         let numbers = b.compute(select(equal(x, x), x, of_nothing))?;
         return b.emit(op.clone(), &[numbers, axes]).map(Some);
     }
@@ -57,13 +60,19 @@ pub(super) fn mend(b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Optio
     Ok(Some(result))
 }
 
-/// Integers hold neither NaN nor infinity, and their sums do not drift. So a model that is to be quantized only
-/// keeps a sum of nothing from XNNPACK, which declines axes that come as a matrix.
+/// Integers hold neither NaN nor infinity, and their sums do not drift. So a model that is to be quantized
+/// searches without regard to NaN, and only keeps a sum of nothing from XNNPACK, which declines axes that come as a matrix.
 pub(super) fn mend_for_integers(
     b: &mut Builder,
     op: &Op,
     operands: &[Value],
 ) -> Result<Option<Value>> {
+    if let (Op::ArgMax { .. } | Op::ArgMin { .. }, &[x, axis]) = (op, operands)
+        && let Some(numbers) = before_ranking_nans(b, x)
+    {
+        return b.emit(op.clone(), &[numbers, axis]).map(Some);
+    }
+
     let (Op::Sum { .. }, &[x, axes]) = (op, operands) else {
         return Ok(None);
     };
@@ -72,6 +81,24 @@ pub(super) fn mend_for_integers(
     }
     let axes = b.reshape(axes, &[1, -1])?;
     b.emit(op.clone(), &[x, axes]).map(Some)
+}
+
+/// The `y` of `select(y == y, y within the finite range, ±infinity)`, by which a source has a NaN win a search.
+fn before_ranking_nans(b: &Builder, x: Value) -> Option<Value> {
+    let (Op::SelectV2, &[is_number, bounded, rank]) = b.builtin(x)? else {
+        return None;
+    };
+    let (Op::Equal, &[y, itself]) = b.builtin(is_number)? else {
+        return None;
+    };
+    let (bound, limit) = match b.builtin(bounded)? {
+        (Op::Minimum, bound) => (bound, f64::from(f32::MAX)),
+        (Op::Maximum, bound) => (bound, f64::from(f32::MIN)),
+        _ => return None,
+    };
+
+    let is_bounded = bound.contains(&y) && bound.iter().any(|&z| b.splat_value(z) == Some(limit));
+    (y == itself && is_bounded && b.splat_value(rank)?.is_infinite()).then_some(y)
 }
 
 fn may_be_of_nothing(b: &Builder, x: Value, axes: Value) -> bool {

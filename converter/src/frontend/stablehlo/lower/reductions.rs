@@ -155,8 +155,16 @@ impl Reduction {
         } else {
             (Op::ArgMin { index_type }, Op::ReduceMin { keep_dims })
         };
+        // In JAX, a NaN beats every number, even an infinite one.
+        let largest = f64::from(f32::MAX);
+        let contenders = match (dtype, is_largest) {
+            (DType::F32, true) => select(equal(x, x), minimum(x, largest), highest),
+            (DType::F32, false) => select(equal(x, x), maximum(x, -largest), lowest),
+            _ => x.into(),
+        };
+        let contenders = b.compute(contenders)?;
         let axis = b.int(axis as i64);
-        let position = b.emit(search, &[x, axis])?;
+        let position = b.emit(search, &[contenders, axis])?;
         Ok(Some(smallvec![
             b.emit(reduction, &[x, axis])?,
             b.cast(position, b.dtype(positions)?)?
