@@ -24,7 +24,8 @@ jobs:
       # Pinned, so that a new release's lints do not fail an unrelated change.
       - name: Install Rust
         run: |
-          rustup toolchain install 1.95.0 --profile minimal --component clippy,rustfmt --target aarch64-unknown-linux-gnu
+          rustup toolchain install 1.95.0 --profile minimal --component clippy,rustfmt \
+            --target aarch64-unknown-linux-gnu,wasm32-unknown-unknown
           rustup default 1.95.0
       - uses: Swatinem/rust-cache@v2
       - run: .ci/run
