@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
+use tflconv_schema::Op;
+
 use crate::context::{Context, Pass};
 use crate::error::Result;
 use crate::frontend::{self, Format};
-use crate::ir::{Function, Module};
+use crate::ir::{Function, Kind, Module};
 use crate::passes::dead_variables::drop_unread_variables;
 use crate::passes::external_state::make_state_external;
 use crate::passes::{fuse, layout, lists, loops, stream};
@@ -20,7 +22,7 @@ enum Scope {
     Loops,
     /// Those with loops, on a target that has memory to spare.
     LoopsWithMemory,
-    /// Those with loops, where the fused operator is the faster.
+    /// Those with loops, where the fused operator is wanted.
     FusedLstm,
 }
 
@@ -81,20 +83,9 @@ pub(crate) fn compile(module: &mut Module, cx: &mut Context) -> Result<()> {
     stream::stream(module, cx)?;
     cx.finish("stream", module);
 
-    optimize(module, cx)?;
-
-    // After the optimiser, which wants to see reads and writes, not buffers.
-    lists::lower_lists(module)?;
-    cx.sweep(module);
-    cx.finish("lists", module);
-
-    quantize::prepare(module, cx.options)?;
-    target::fit_kernels(module, cx)?;
-    cx.finish("kernels", module);
-
-    // After the target has chosen the ops, and before it adds the copies that depend on their types.
-    quantize::quantize(module, cx)?;
-    cx.finish("quantize", module);
+    let fuses_lstms = should_fuse_lstms(module, cx.options);
+    optimize(module, cx, fuses_lstms)?;
+    choose_kernels(module, cx)?;
 
     if cx.options.external_state {
         make_state_external(module)?;
@@ -107,7 +98,64 @@ pub(crate) fn compile(module: &mut Module, cx: &mut Context) -> Result<()> {
     Ok(())
 }
 
-fn optimize(module: &mut Module, cx: &mut Context) -> Result<()> {
+/// The stages `lists` to `quantize`.
+fn choose_kernels(module: &mut Module, cx: &mut Context) -> Result<()> {
+    // After the optimiser, which wants to see reads and writes, not buffers.
+    lists::lower_lists(module)?;
+    cx.sweep(module);
+    cx.finish("lists", module);
+
+    quantize::prepare(module, cx.options)?;
+    target::fit_kernels(module, cx)?;
+    cx.finish("kernels", module);
+
+    // After the target has chosen the ops, and before it adds the copies that depend on their types.
+    quantize::quantize(module, cx)?;
+    cx.finish("quantize", module);
+    Ok(())
+}
+
+fn should_fuse_lstms(module: &Module, options: &Options) -> bool {
+    if !options.target.info().prefers_fused_lstm {
+        return false;
+    }
+    match options.quantization {
+        Quantization::None => true,
+        Quantization::Int8 if !options.calibration.is_empty() => {
+            fused_lstms_become_integers(module.clone(), options)
+        }
+        _ => false,
+    }
+}
+
+/// The fused operator has one scale for a matrix, and no wider form, so it may miss `--max-error` where the loop does
+/// not. Only a trial shows that.
+fn fused_lstms_become_integers(mut module: Module, options: &Options) -> bool {
+    let has_float_lstm = |module: &Module| {
+        module.functions.values().any(|func| {
+            let mut ops = func.ops_in(func.body).into_iter();
+            ops.any(|op| {
+                matches!(
+                    func[op].kind,
+                    Kind::Tfl(Op::UnidirectionalSequenceLstm { .. })
+                )
+            })
+        })
+    };
+
+    // Micro's kernel rounds otherwise than the one that measures, and speed is no reason to come near the bound.
+    let stricter = Options {
+        max_error: options.max_error / 2.0,
+        ..options.clone()
+    };
+    let cx = &mut Context::new(&stricter);
+    optimize(&mut module, cx, true).is_ok()
+        && has_float_lstm(&module)
+        && choose_kernels(&mut module, cx).is_ok()
+        && !has_float_lstm(&module)
+}
+
+fn optimize(module: &mut Module, cx: &mut Context, fuses_lstms: bool) -> Result<()> {
     let options = cx.options;
     if options.optimize && options.prune && drop_unread_variables(module) {
         cx.sweep(module);
@@ -116,7 +164,8 @@ fn optimize(module: &mut Module, cx: &mut Context) -> Result<()> {
 
     for &(stage, scope, pass) in OPTIMIZATIONS {
         if options.optimize {
-            cx.try_on_each(stage, module, |func| scope.includes(func, options), pass)?;
+            let is_in_scope = |func: &Function| scope.includes(func, options, fuses_lstms);
+            cx.try_on_each(stage, module, is_in_scope, pass)?;
         }
         cx.finish(stage, module);
     }
@@ -124,17 +173,14 @@ fn optimize(module: &mut Module, cx: &mut Context) -> Result<()> {
 }
 
 impl Scope {
-    fn includes(self, func: &Function, options: &Options) -> bool {
+    fn includes(self, func: &Function, options: &Options, fuses_lstms: bool) -> bool {
         let target = options.target.info();
         let is_wanted = match self {
             Self::All => return true,
             Self::ChannelsFirst => return layout::has_channels_first(func),
             Self::Loops => true,
             Self::LoopsWithMemory => target.trades_memory_for_time,
-            // Only the loop can be quantized.
-            Self::FusedLstm => {
-                target.prefers_fused_lstm && options.quantization == Quantization::None
-            }
+            Self::FusedLstm => fuses_lstms,
         };
         is_wanted && loops::has_loops(func)
     }

@@ -69,6 +69,9 @@ impl<'a> Exporter<'a> {
         if let Kind::Opaque(opaque) = &op.kind {
             restore_opaque(&mut operator, opaque, &mut draft.graph.tensors);
         }
+        if let Kind::Quantized(Op::UnidirectionalSequenceLstm { .. }) = op.kind {
+            add_intermediates(&mut operator, &mut draft.graph.tensors);
+        }
         for position in operator.op.positions_of(Role::State, operator.inputs.len()) {
             if let Some(state) = operator.inputs[position] {
                 draft.graph.tensors[state].is_variable = true;
@@ -128,6 +131,24 @@ fn restore_opaque(operator: &mut Operator, opaque: &OpaqueOp, tensors: &mut Vec<
     }
     operator.intermediates = opaque.intermediates.iter().map(add).collect();
     operator.foreign = opaque.foreign.clone().map(Box::new);
+}
+
+/// An LSTM on integers needs five empty tensors. Without norms or a projection, LiteRT reads only the parameters of
+/// the last, which are those of the result.
+fn add_intermediates(lstm: &mut Operator, tensors: &mut Vec<Tensor>) {
+    let result = &tensors[lstm.outputs[0]];
+    if result.quantization.is_none() {
+        return;
+    }
+
+    let empty = Tensor {
+        name: String::new(),
+        shape: vec![0],
+        open: Vec::new(),
+        ..result.clone()
+    };
+    lstm.intermediates = (tensors.len()..).take(5).collect();
+    tensors.resize(tensors.len() + 5, empty);
 }
 
 pub(crate) fn tensor(func: &Function, value: Value, buffer: Option<usize>) -> Tensor {

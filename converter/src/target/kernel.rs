@@ -23,6 +23,8 @@ pub(crate) struct Kernel {
 pub(crate) enum OpClass {
     /// Multiplies by 8-bit weights and sums in 32 bits.
     Product,
+    /// The fused LSTM.
+    Recurrent,
     /// Takes operands with any parameters, and rescales its result.
     Arithmetic,
     /// Has a pole at or near zero, so that integers serve only for values well away from there.

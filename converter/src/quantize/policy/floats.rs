@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tflconv_schema::{DType, Op};
+use tflconv_schema::{Activation, DType, Op};
 
 use super::Request;
 use super::graph::{Graph, Step};
@@ -114,7 +114,7 @@ fn is_chosen_for_floats(graph: &Graph, step: &Step, request: &Request) -> bool {
                     has_hybrid || request.is_int16() || !has_int16_product(graph, step)
                 }
                 OpClass::Arithmetic => request.is_int16() || !step.has_int16,
-                OpClass::Steep => true,
+                OpClass::Recurrent | OpClass::Steep => true,
                 OpClass::Move => graph.is_lookup(step),
                 OpClass::Rounding | OpClass::Search | OpClass::Shape | OpClass::Float => false,
             }
@@ -127,7 +127,10 @@ fn has_int16_product(graph: &Graph, step: &Step) -> bool {
 }
 
 fn gives_activations(step: &Step) -> bool {
-    matches!(step.class, OpClass::Product | OpClass::Rounding)
+    matches!(
+        step.class,
+        OpClass::Product | OpClass::Recurrent | OpClass::Rounding
+    )
 }
 
 /// Marks what follows from float inputs, products and tables. Other floats are counters, positions and masks.
@@ -229,6 +232,7 @@ fn obstacle(graph: &Graph, step: &Step, ranges: &Ranges, request: &Request) -> O
             .operands
             .get(2)
             .is_none_or(|&bias| graph.is_constant(bias)),
+        OpClass::Recurrent => is_plain_lstm(graph, step) && !request.follows_source(),
         OpClass::Arithmetic => {
             let has_low_rank =
                 |id: Id| graph.tensor(id).rank().is_some_and(|rank| rank <= MAX_RANK);
@@ -238,6 +242,7 @@ fn obstacle(graph: &Graph, step: &Step, ranges: &Ranges, request: &Request) -> O
     };
     let has_int16 = match step.class {
         OpClass::Product => has_int16_product(graph, step),
+        OpClass::Recurrent => false,
         _ => step.has_int16 || step.is_move(),
     };
     if !has_kernel || (request.is_int16() && !has_int16) {
@@ -312,6 +317,25 @@ impl Step<'_> {
             None => Precision::Usual,
         }
     }
+}
+
+/// Whether it has four gates with constant weights, and no peepholes, projection or norms.
+fn is_plain_lstm(graph: &Graph, step: &Step) -> bool {
+    // The matrices of the input and of the hidden state, the biases, and the two states.
+    const RANKS: [usize; 14] = [2, 2, 2, 2, 2, 2, 2, 2, 1, 1, 1, 1, 2, 2];
+
+    let ranks = step.operands[1..].iter().map(|&id| {
+        let data = graph.constant(id).filter(|data| data.count() > 0)?;
+        Some(data.shape().len())
+    });
+    let has_tanh = matches!(
+        step.builtin(),
+        Some(Op::UnidirectionalSequenceLstm {
+            activation: Activation::Tanh,
+            ..
+        })
+    );
+    has_tanh && ranks.eq(RANKS.map(Some))
 }
 
 /// The integer SUM of no elements is whatever its memory held.

@@ -95,6 +95,7 @@ pub(super) fn choose(graph: &Graph, ranges: &Ranges, request: &Request) -> Width
             }
             OpClass::Arithmetic
             | OpClass::Product
+            | OpClass::Recurrent
             | OpClass::Steep
             | OpClass::Rounding
             | OpClass::Move => Some(DType::I8),

@@ -117,6 +117,7 @@ impl<'a> Rewriter<'a> {
             (OpClass::Search, _) => self.store_alike(id, self.int8_params(op.operands[0])),
             (OpClass::Float, _) | (_, None) => self.store_alike(id, None),
             (OpClass::Product, Some(dtype)) => self.rewrite_product(id, dtype),
+            (OpClass::Recurrent, Some(_)) => self.rewrite_lstm(id),
             (OpClass::Move, Some(dtype)) => self.rewrite_move(id, dtype),
             (OpClass::Arithmetic | OpClass::Steep, Some(dtype)) => {
                 self.rewrite_arithmetic(id, dtype)

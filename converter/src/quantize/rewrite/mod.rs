@@ -6,6 +6,7 @@
 mod control;
 mod convert;
 mod integers;
+mod lstm;
 mod products;
 mod signature;
 mod weights_only;

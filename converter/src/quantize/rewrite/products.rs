@@ -9,7 +9,7 @@ use crate::quantize::policy::{channel_axis, sums_in_32_bits, weights_position};
 use crate::quantize::weights::{as_bias, as_bytes, floats, with_params};
 
 /// Half of what an `i32` holds, which leaves the other half to the sum.
-const MAX_BIAS: f32 = (1 << 30) as f32;
+pub(super) const MAX_BIAS: f32 = (1 << 30) as f32;
 /// Kernels rescale no more than 48 bits of an `i64`.
 const MAX_LONG_BIAS: f32 = (1u64 << 46) as f32;
 

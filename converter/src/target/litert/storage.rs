@@ -34,7 +34,7 @@ pub(super) fn avoid_constants(func: &mut Function, region: RegionId, target: &Ta
                 .and_then(|builtin| builtin.role(position));
             if role == Some(Role::State) && data.splat().is_some() {
                 // The state would last from call to call, were it not the result of a FILL of its own.
-                func[op].operands[position] = append_fill(func, region, operand, &origin);
+                func[op].operands[position] = append_state(func, region, operand, &origin, target);
             } else if is_filled_at_run_time(&func[op].kind, data, target) {
                 func[op].operands[position] = fill_once(func, operand, &origin);
             }
@@ -87,6 +87,31 @@ fn is_worth_filling(data: &Constant, target: &TargetInfo) -> bool {
             is_plain && kernel.takes(dtype) && data.byte_count() >= MIN_FILLED_BYTES
         }
     }
+}
+
+/// Micro has no FILL of 16 bits, so there the zeros of such a state come from floats.
+fn append_state(
+    func: &mut Function,
+    region: RegionId,
+    splat: Value,
+    origin: &Origin,
+    target: &TargetInfo,
+) -> Value {
+    let data = func
+        .constant(splat)
+        .cloned()
+        .expect("only constants are filled");
+    let has_kernel =
+        (target.kernel)(&Op::Fill).is_some_and(|kernel| kernel.takes_quantized(DType::I16));
+    if has_kernel || data.dtype() != DType::I16 || data.splat_value() != Some(0.0) {
+        return append_fill(func, region, splat, origin);
+    }
+
+    let zeros = Constant::zero(DType::F32).and_then(|zero| zero.repeated(data.shape()));
+    let zeros = func.add_constant(zeros.expect("a constant has that shape"));
+    let floats = append_fill(func, region, zeros, origin);
+    let op = Op::Quantize { to: DType::I16 };
+    append(func, region, op, &[floats], data.ty(), origin.clone())
 }
 
 fn append_fill(func: &mut Function, region: RegionId, splat: Value, origin: &Origin) -> Value {

@@ -125,7 +125,7 @@ pub(super) fn kernel(op: &Op) -> Option<Kernel> {
         BatchMatMul { .. } => FLOATS.quantized(Product, INT8_16),
         FullyConnected { .. } => FLOATS.quantized(Product, INT8_16),
         Svdf { .. } => FLOATS.quantized(Float, INT8),
-        UnidirectionalSequenceLstm { .. } => FLOATS.quantized(Float, INT8_16),
+        UnidirectionalSequenceLstm { .. } => FLOATS.quantized(OpClass::Recurrent, INT8_16),
 
         // Windows over images
         AveragePool2d { .. } => FLOATS.quantized(Move, INT8_16),
