@@ -15,6 +15,14 @@
     not(feature = "all-kernels"),
     allow(unused, reason = "helpers of the kernels that are left out")
 )]
+#![cfg_attr(
+    not(any(
+        target_arch = "x86_64",
+        target_arch = "aarch64",
+        target_feature = "simd128"
+    )),
+    allow(dead_code, reason = "other CPUs have no vector kernels")
+)]
 
 mod arena;
 mod buffer;

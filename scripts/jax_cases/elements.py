@@ -11,7 +11,7 @@ from jax.extend.core import Primitive
 from jax.extend.mlir.dialects import stablehlo
 from jax.interpreters import mlir
 
-from .table import Case, case, f32, floats, i32, ints
+from .table import Case, case, f32, floats, i32, ints, u32
 
 
 def arithmetic() -> Iterator[Case]:
@@ -93,14 +93,14 @@ def sampling() -> Iterator[Case]:
         return random.normal(keys[0], x.shape), random.bernoulli(random.fold_in(keys[1], 3), 0.3, x.shape)
 
     yield case("threefry", draw, i32(7), floats(3, 2)).open("", "b, _")
-    yield case("threefry", lambda key: random.randint(key, (9,), -5, 1000), np.uint32([1, 2**32 - 1]))
-    yield case("threefry", lambda key, x: random.categorical(key, x), np.uint32([3, 4]), floats(6, 5))
-    yield case("threefry", lambda key, x: random.permutation(key, x), np.uint32([3, 4]), floats(7))
+    yield case("threefry", lambda key: random.randint(key, (9,), -5, 1000), u32([1, 2**32 - 1]))
+    yield case("threefry", lambda key, x: random.categorical(key, x), u32([3, 4]), floats(6, 5))
+    yield case("threefry", lambda key, x: random.permutation(key, x), u32([3, 4]), floats(7))
 
     def generate(key: Any, x: Any) -> Any:
         return lax.rng_bit_generator(key, x.shape), lax.rng_bit_generator(key, (5,), np.uint8)[1]
 
-    yield case("rng_bit_generator", generate, np.uint32([1, 2, 2**32 - 1, 4]), floats(3, 3)).open("_", "b, _")
+    yield case("rng_bit_generator", generate, u32([1, 2, 2**32 - 1, 4]), floats(3, 3)).open("_", "b, _")
     yield case("rng_bit_generator", lambda seed: random.uniform(jax.random.key(seed, impl="rbg"), (7,)), i32(5))
 
 

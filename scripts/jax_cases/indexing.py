@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from .table import Case, case, f32, floats, i32, ints
+from .table import Case, case, f32, floats, i32, ints, u32
 
 
 def shapes() -> Iterator[Case]:
@@ -49,7 +49,7 @@ def gathers() -> Iterator[Case]:
     yield case("gather", lambda x, i: (x[i], x[:, i], jnp.take(x, i, 2), x[i, i], x[i, :, i], x[1:3, i]), x, ids)
     yield case("gather", lambda x, i: (x[i], x[:, i], x[i, :, i]), x, ids).open("b, t, _", "n, _")
     yield case("gather", lambda x, i: jnp.take_along_axis(x, i, 1), x, ints(0, 5, 4, 2, 3)).open("b, t, _", "b, n, _")
-    yield case("gather", lambda x, i: x[i], ints(0, 9, 4), np.uint32([1, 2**32 - 1]))
+    yield case("gather", lambda x, i: x[i], ints(0, 9, 4), u32([1, 2**32 - 1]))
 
     def crop(x: Any, corner: Any) -> Any:
         return lax.dynamic_slice(x, (corner[0], corner[1]), (2, 2))

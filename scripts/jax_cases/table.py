@@ -51,3 +51,7 @@ def f32(values: Any) -> Any:
 
 def i32(values: Any) -> Any:
     return np.asarray(values, np.int32)
+
+
+def u32(values: Any) -> Any:
+    return np.asarray(values, np.uint32)

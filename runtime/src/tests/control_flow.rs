@@ -142,7 +142,7 @@ fn a_profile_counts_operators_and_iterations() {
             .nth(2)
     };
     assert_eq!(
-        ["LESS", "(tiny matrices)", "WHILE"].map(count),
+        ["LESS", "MUL", "WHILE"].map(count),
         [Some("3"), Some("2"), Some("2")]
     );
 }
