@@ -29,3 +29,11 @@ jobs:
           rustup default 1.95.0
       - uses: Swatinem/rust-cache@v2
       - run: .ci/run
+
+  armv7:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup target add armv7-unknown-linux-gnueabihf
+      - run: .ci/armv7 --skip malformed
