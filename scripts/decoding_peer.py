@@ -1,6 +1,6 @@
 """Time CTranslate2 on the decoders of the conformance suite's `pretrained` cases, and the reading of memory.
 
-Needs the packages ctranslate2, torch, transformers and sentencepiece. All of it runs on one thread.
+Needs the packages ctranslate2, torch, transformers (4.56 or later) and sentencepiece. All of it runs on one thread.
 """
 
 import argparse
@@ -70,9 +70,9 @@ def main() -> None:
                 seconds = best_seconds(decoder(args.cases / name, folder, compute_type))
                 print(f"{name}, {compute_type}: {seconds * 1e3:.0f} ms", flush=True)
 
-    # BLAS reads with the widest vectors that the CPU has.
-    memory = np.ones(20_000_000, np.float32)
-    print(f"memory: {memory.nbytes / best_seconds(lambda: memory @ memory) / 1e9:.1f} GB/s")
+    # BLAS reads several rows at once, with the widest vectors that the CPU has.
+    memory = np.ones((50_000, 1000), np.float32)
+    print(f"memory: {memory.nbytes / best_seconds(lambda: memory @ memory[0]) / 1e9:.1f} GB/s")
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@
         target_arch = "aarch64",
         target_feature = "simd128"
     )),
-    allow(dead_code, reason = "other CPUs have no vector kernels")
+    allow(unused, reason = "other CPUs have no vector kernels")
 )]
 
 mod arena;
