@@ -94,6 +94,7 @@ def reductions() -> Iterator[Case]:
     yield case("reduce", lambda x: (x.argmax(1), x.argmin(0), x.sum(), x.max(0)), ints(-2, 2, 4, 6))
     unordered = f32([[1, np.inf, -np.inf, np.nan, np.nan], [np.nan, 2, 0, 2, 0], [3, -np.inf, np.inf, 0, np.inf]])
     yield case("reduce", lambda x: (x.argmax(1), x.argmin(1)), unordered)
+    yield case("reduce", lambda x: (x.astype("float16").argmax(1), x.astype("bfloat16").argmin(1)), unordered)
     yield case(
         "reduce", lambda x: (lax.reduce(x, 0, lax.bitwise_or, (1,)), x.astype("uint32").sum(0)), ints(0, 99, 3, 4)
     )

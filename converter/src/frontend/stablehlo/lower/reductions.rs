@@ -156,13 +156,18 @@ impl Reduction {
             (Op::ArgMin { index_type }, Op::ReduceMin { keep_dims })
         };
         // In JAX, a NaN beats every number, even an infinite one.
-        let largest = f64::from(f32::MAX);
-        let contenders = match (dtype, is_largest) {
-            (DType::F32, true) => select(equal(x, x), minimum(x, largest), highest),
-            (DType::F32, false) => select(equal(x, x), maximum(x, -largest), lowest),
-            _ => x.into(),
+        let contenders = match dtype {
+            DType::F16 | DType::Bf16 | DType::F32 => {
+                let x = b.cast(x, DType::F32)?;
+                let largest = f64::from(f32::MAX);
+                b.compute(if is_largest {
+                    select(equal(x, x), minimum(x, largest), highest)
+                } else {
+                    select(equal(x, x), maximum(x, -largest), lowest)
+                })?
+            }
+            _ => x,
         };
-        let contenders = b.compute(contenders)?;
         let axis = b.int(axis as i64);
         let position = b.emit(search, &[contenders, axis])?;
         Ok(Some(smallvec![
