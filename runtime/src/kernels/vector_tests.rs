@@ -165,6 +165,22 @@ fn windows_agree_at_every_edge() {
             &format!("f32[1,4,4,2]; f32[1,3,3,{}]", 2 * size),
         );
     }
+    for (window, width) in windows[..2]
+        .iter()
+        .flat_map(|window| [1, 2, 3, 4].map(|width| (window, width)))
+    {
+        agree(
+            &format!("DEPTHWISE_CONV_2D {window}"),
+            &format!("f32[1,2,{width},17]; f32[1,3,3,17]; f32[17]"),
+        );
+    }
+    // One pixel is one row, whose neighbouring panels belong to different groups.
+    for channels in [48, 96, 240] {
+        agree(
+            "CONV_2D stride_w=1 stride_h=1",
+            &format!("f32[1,1,1,6]; f32[{channels},1,1,2]; f32[{channels}]"),
+        );
+    }
     agree(
         "CONV_3D stride_d=2 stride_w=1 stride_h=1",
         "f32[2,5,3,4,2]; f32[3,2,2,2,9]; f32[9]",

@@ -86,27 +86,10 @@ impl<F: Format> SimdOp for Sliding<'_, F> {
         let f = isa.f32();
         let [_, _, w] = convolution.geometry.0;
         let channels = convolution.channels;
-        // Rows that are known to be equally long share one check of bounds.
-        let rows = [
-            rows[0],
-            &rows[1][..rows[0].len()],
-            &rows[2][..rows[0].len()],
-        ];
-        let mut coming = [rows[2], y].map(|line| line.as_ptr_range().end.cast::<f32>());
-        // The CPU cannot guess from these strides that the next line goes on where this one ends.
-        // Bytes need less.
-        let mut fetch = |vectors: usize| {
-            if size_of::<F::Element>() == size_of::<f32>() {
-                for v in (0..vectors * f.len()).step_by(16) {
-                    f.prefetch(coming[0].wrapping_add(v));
-                }
-                f.prefetch(coming[1]);
-                coming = [
-                    coming[0].wrapping_add(vectors * f.len()),
-                    coming[1].wrapping_add(f.len()),
-                ];
-            }
-        };
+        let columns = rows[0]
+            .chunks_exact(channels)
+            .zip(rows[1].chunks_exact(channels))
+            .zip(rows[2].chunks_exact(channels));
 
         for block in 0..channels.div_ceil(f.len()) {
             // The last block overlaps the one before, rather than being short.
@@ -124,37 +107,41 @@ impl<F: Format> SimdOp for Sliding<'_, F> {
             }
 
             let store = format.storer(isa, channel);
-            let offset = channel.wrapping_sub(w.margin * channels);
-            let mut columns = Columns {
-                format,
-                rows,
-                offset,
-                step: channels,
+            let padding = [f.splat(format.padding()); 3];
+            let mut columns = columns.clone();
+            let mut pixels = y.chunks_exact_mut(channels);
+
+            // The window starts in the margin, if there is one.
+            let first = match w.margin {
+                0 => load(isa, format, columns.next(), channel),
+                _ => padding,
             };
-            let mut sum = weigh(isa, columns.next(isa), weights[0], bias);
-            let pixels = y[channel..].chunks_mut(channels);
+            let mut sum = weigh(isa, first, weights[0], bias);
 
             // A column is in three windows, so the sums of the next two are always under way.
             if w.stride == 1 {
-                let second = columns.next(isa);
+                let second = load(isa, format, columns.next(), channel);
                 let mut following = weigh(isa, second, weights[0], bias);
                 sum = weigh(isa, second, weights[1], sum);
-                for y in pixels {
-                    fetch(1);
-                    let column = columns.next(isa);
-                    store(weigh(isa, column, weights[2], sum), y);
-                    (sum, following) = (
-                        weigh(isa, column, weights[1], following),
-                        weigh(isa, column, weights[0], bias),
-                    );
+
+                for (column, y) in columns.zip(&mut pixels) {
+                    let column = load(isa, format, Some(column), channel);
+                    store(weigh(isa, column, weights[2], sum), &mut y[channel..]);
+                    sum = weigh(isa, column, weights[1], following);
+                    following = weigh(isa, column, weights[0], bias);
+                }
+
+                // The last window may reach into the margin after the image.
+                if let Some(y) = pixels.next() {
+                    store(weigh(isa, padding, weights[2], sum), &mut y[channel..]);
                 }
             } else {
                 // With a stride of 2, the last column of one window is the first of the next.
                 for y in pixels {
-                    fetch(4);
-                    sum = weigh(isa, columns.next(isa), weights[1], sum);
-                    let column = columns.next(isa);
-                    store(weigh(isa, column, weights[2], sum), y);
+                    let column = load(isa, format, columns.next(), channel);
+                    sum = weigh(isa, column, weights[1], sum);
+                    let column = load(isa, format, columns.next(), channel);
+                    store(weigh(isa, column, weights[2], sum), &mut y[channel..]);
                     sum = weigh(isa, column, weights[0], bias);
                 }
             }
@@ -162,29 +149,24 @@ impl<F: Format> SimdOp for Sliding<'_, F> {
     }
 }
 
-/// One vector of channels from each of three rows, pixel after pixel.
-struct Columns<'a, F: Format> {
+/// The channels of a pixel in each of three rows.
+type Column<'a, T> = ((&'a [T], &'a [T]), &'a [T]);
+
+/// One vector of channels from each row. Beyond the image there is no column.
+#[inline(always)]
+fn load<I: Isa, F: Format>(
+    isa: I,
     format: F,
-    rows: [&'a [F::Element]; 3],
-    offset: usize,
-    step: usize,
-}
-
-impl<F: Format> Columns<'_, F> {
-    #[inline(always)]
-    fn next<I: Isa>(&mut self, isa: I) -> [I::F32; 3] {
-        let f = isa.f32();
-        let mut column = [f.splat(self.format.padding()); 3];
-        let range = self.offset..self.offset.wrapping_add(f.len());
-
-        // In the margin before, the offset has wrapped around, and so is out of range too.
-        if self.rows[0].get(range.clone()).is_some() {
-            for r in 0..3 {
-                column[r] = self.format.load(isa, &self.rows[r][range.clone()]);
-            }
-        }
-        self.offset = self.offset.wrapping_add(self.step);
-        column
+    column: Option<Column<F::Element>>,
+    channel: usize,
+) -> [I::F32; 3] {
+    match column {
+        Some(((top, middle), bottom)) => [
+            format.load(isa, &top[channel..]),
+            format.load(isa, &middle[channel..]),
+            format.load(isa, &bottom[channel..]),
+        ],
+        None => [isa.f32().splat(format.padding()); 3],
     }
 }
 

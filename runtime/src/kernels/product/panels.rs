@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::tiles::{Block, TILE_ROWS, widest_panel};
-use super::{Finish, Left};
+use super::{Finish, Left, row};
 use crate::arena::Packed;
 use crate::buffer::{Buffer, cast, cast_mut};
 use crate::error::Result;
@@ -171,10 +171,9 @@ impl Panels {
     ) -> Result<Self> {
         let lanes = simd.lanes();
 
-        // A single row has few sums, and so registers to spare for wider panels.
         let is_one_segment = rows == 1 && arrangement.taps == 1;
         let widest = if is_one_segment {
-            8
+            row::VECTORS
         } else {
             widest_panel(lanes, rows)
         };

@@ -1,5 +1,8 @@
-//! A product of one row, as in each step of a recurrence. It is as fast as the cache can deliver
-//! the weights.
+//! A product of one row, as in each step of a recurrence. It is as fast as the cache or the memory
+//! can deliver the weights.
+//!
+//! A CPU fetches only so far ahead of each place that it reads. So neighbouring panels are read side
+//! by side, which draws a third more from memory than one panel does.
 #![allow(
     clippy::needless_range_loop,
     reason = "loops over constant ranges unroll into registers"
@@ -10,96 +13,122 @@ use rten_simd::{Isa, SimdOp};
 
 use super::panels::Panel;
 use super::tiles::Block;
-use crate::simd::{clamp, load_part, store_part, unroll};
+use crate::simd::{MOST_LANES, Simd, clamp, load_part, store_part, unroll};
 
-/// How many floats ahead the weights are fetched.
-const LOOKAHEAD: usize = 512;
+/// The vectors across a panel that is cut for one row. The compiler may load those of a wider one
+/// in any order, which would hide from the CPU where the reading goes.
+pub(super) const VECTORS: usize = 2;
 
-/// A block whose only row is one segment.
-pub(super) struct Row<'a>(pub &'a Block<'a>, pub &'a mut [f32]);
+/// How many floats ahead a hint points.
+const LOOKAHEAD: usize = 256;
 
-impl SimdOp for Row<'_> {
-    type Output = ();
+/// For a block whose only row is one segment.
+pub(super) fn multiply(simd: Simd, block: &Block, y: &mut [f32]) {
+    let mut fours = block.panels.chunks(4);
+    if block.is_backward {
+        while let Some(panels) = fours.next_back() {
+            side_by_side(simd, block, panels, y);
+        }
+    }
+    for panels in fours {
+        side_by_side(simd, block, panels, y);
+    }
+}
 
-    #[inline(always)]
-    fn eval<I: Isa>(self, isa: I) {
-        let Self(block, y) = self;
-        for index in 0..block.panels.len() {
-            let panel = block.panel(index);
-            let next = block.panel((index + 1).min(block.panels.len() - 1));
-            let y = &mut y[panel.first_column - block.first_column..][..panel.columns];
-            match panel.vectors {
-                8 => multiply::<I, 8>(isa, block, [panel, next], y),
-                4 => multiply::<I, 4>(isa, block, [panel, next], y),
-                2 => multiply::<I, 2>(isa, block, [panel, next], y),
-                _ => multiply::<I, 1>(isa, block, [panel, next], y),
+fn side_by_side(simd: Simd, block: &Block, panels: &[Panel], y: &mut [f32]) {
+    match (panels.len(), panels[0].vectors) {
+        (1, 1) => simd.run(Row::<1, 1> { block, panels, y }),
+        (1, 2) => simd.run(Row::<2, 2> { block, panels, y }),
+        (1, _) => simd.run(Row::<4, 4> { block, panels, y }),
+        (2, _) if are_alike(panels) => simd.run(Row::<VECTORS, 4> { block, panels, y }),
+        (4, _) if are_alike(panels) => simd.run(Row::<VECTORS, 8> { block, panels, y }),
+        (count, _) => {
+            for half in panels.chunks(count.div_ceil(2)) {
+                side_by_side(simd, block, half, y);
             }
         }
     }
 }
 
-#[inline(always)]
-fn multiply<I: Isa, const V: usize>(
-    isa: I,
-    block: &Block,
-    [panel, next]: [&Panel; 2],
-    y: &mut [f32],
-) {
-    let f = isa.f32();
-    let left = &block.left;
-    let width = V * f.len();
-    let mut sums = [f.zero(); V];
+/// Whether they have the width for one row, and meet the same elements of it.
+fn are_alike(panels: &[Panel]) -> bool {
+    panels
+        .iter()
+        .all(|panel| panel.vectors == VECTORS && panel.left_offset == panels[0].left_offset)
+}
 
-    let row = &left.elements[left.start(block.first_row) + left.segments[0] + panel.left_offset..]
-        [..left.length];
-    let weights = &block.packed[panel.offset..][..row.len() * width];
+/// Neighbouring panels of `W` vectors each, and `V` in all.
+struct Row<'a, const W: usize, const V: usize> {
+    block: &'a Block<'a>,
+    panels: &'a [Panel],
+    y: &'a mut [f32],
+}
 
-    if !block.finish.bias.is_empty() {
-        for v in 0..V {
-            sums[v] = load_part(isa, &block.finish.bias[panel.first_column + v * f.len()..]);
+impl<const W: usize, const V: usize> SimdOp for Row<'_, W, V> {
+    type Output = ();
+
+    #[inline(always)]
+    fn eval<I: Isa>(self, isa: I) {
+        let Self { block, panels, y } = self;
+        let f = isa.f32();
+        let width = W * f.len();
+        let first = &panels[0];
+        let columns = (V - W) * f.len() + panels[V / W - 1].columns;
+        let y = &mut y[first.first_column - block.first_column..][..columns];
+
+        let left = &block.left;
+        let start = left.start(block.first_row) + left.segments[0] + first.left_offset;
+        let row = &left.elements[start..][..left.length];
+        // Where there are fewer than four panels, the spare streams are never read.
+        let stream = |index: usize| {
+            let panel = &panels[index.min(V / W - 1)];
+            block.packed[panel.offset..].chunks_exact(width)
+        };
+        let streams = stream(0).zip(stream(1)).zip(stream(2).zip(stream(3)));
+
+        let mut sums = [f.zero(); V];
+        if !block.finish.bias.is_empty() {
+            add(isa, &mut sums, &block.finish.bias[first.first_column..]);
         }
-    }
-    // Near its end, a panel fetches the start of the next, which may lie before it.
-    let turn = row.len().saturating_sub(LOOKAHEAD / width);
-    for (range, ahead) in [
-        (0..turn, panel.offset + LOOKAHEAD),
-        (turn..row.len(), next.offset),
-    ] {
-        let mut ahead = block.packed.as_ptr().wrapping_add(ahead);
-        for (weights, &factor) in weights[range.start * width..]
-            .chunks_exact(width)
-            .zip(&row[range])
-        {
+        for (&factor, ((a, b), (c, d))) in row.iter().zip(streams) {
+            let factor = f.splat(factor);
             unroll!(for v in 0..V {
-                if (v * f.len()).is_multiple_of(16) {
-                    f.prefetch(ahead.wrapping_add(v * f.len()));
+                let weights = [a, b, c, d][v / W % 4];
+                // Hints pay where a vector is a whole line of the cache. With AVX2 they cost a tenth.
+                if f.len() == MOST_LANES {
+                    f.prefetch(weights.as_ptr().wrapping_add(LOOKAHEAD + v % W * f.len()));
                 }
-                sums[v] = f.mul_add(f.splat(factor), f.load(&weights[v * f.len()..]), sums[v]);
+                sums[v] = f.mul_add(factor, f.load(&weights[v % W * f.len()..]), sums[v]);
             });
-            ahead = ahead.wrapping_add(width);
         }
-    }
-
-    if !block.finish.residual.is_empty() {
-        let residual =
-            &block.finish.residual[block.first_row * block.columns + panel.first_column..];
-        for v in 0..V {
-            sums[v] = f.add(sums[v], load_part(isa, &residual[v * f.len()..]));
+        if !block.finish.residual.is_empty() {
+            let place = block.first_row * block.columns + first.first_column;
+            add(isa, &mut sums, &block.finish.residual[place..]);
         }
+
+        let bounds = [
+            f.splat(block.finish.bounds[0]),
+            f.splat(block.finish.bounds[1]),
+        ];
+
+        // Only the last vector can reach beyond the columns.
+        for v in 0..V - 1 {
+            f.store(clamp(isa, sums[v], bounds), &mut y[v * f.len()..]);
+        }
+        store_part(
+            isa,
+            clamp(isa, sums[V - 1], bounds),
+            &mut y[(V - 1) * f.len()..],
+        );
     }
+}
 
-    let bounds = [
-        f.splat(block.finish.bounds[0]),
-        f.splat(block.finish.bounds[1]),
-    ];
-
-    // Only the last vector can reach beyond the columns.
+#[inline(always)]
+fn add<I: Isa, const V: usize>(isa: I, sums: &mut [I::F32; V], terms: &[f32]) {
+    let f = isa.f32();
+    let (whole, last) = terms.split_at((V - 1) * f.len());
     for v in 0..V - 1 {
-        f.store(clamp(isa, sums[v], bounds), &mut y[v * f.len()..]);
+        sums[v] = f.add(sums[v], f.load(&whole[v * f.len()..]));
     }
-    store_part(
-        isa,
-        clamp(isa, sums[V - 1], bounds),
-        &mut y[(V - 1) * f.len()..],
-    );
+    sums[V - 1] = f.add(sums[V - 1], load_part(isa, last));
 }

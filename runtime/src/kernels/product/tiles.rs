@@ -9,7 +9,7 @@ use rten_simd::{Isa, SimdOp};
 
 use super::Finish;
 use super::panels::Panel;
-use super::row::Row;
+use super::row;
 use crate::simd::{MOST_LANES, Simd, clamp, load_part, unroll};
 
 /// V8 loads all factors of a step before it multiplies, so six rows would spill, at a quarter of the speed.
@@ -70,7 +70,7 @@ pub(super) struct Block<'a> {
 impl Block<'_> {
     /// The panels in the order in which they are done.
     #[inline(always)]
-    pub fn panel(&self, index: usize) -> &Panel {
+    fn panel(&self, index: usize) -> &Panel {
         &self.panels[if self.is_backward {
             self.panels.len() - 1 - index
         } else {
@@ -81,7 +81,7 @@ impl Block<'_> {
     #[inline]
     pub fn compute(&self, simd: Simd, y: &mut [f32]) {
         if self.rows == 1 && self.left.segments.len() == 1 {
-            return simd.run(Row(self, y));
+            return row::multiply(simd, self, y);
         }
         self.compute_tiles(simd, y);
     }
@@ -177,6 +177,8 @@ impl<const R: usize, const V: usize> SimdOp for Strip<'_, R, V> {
             }
         }
 
+        let is_bounded = block.finish.bounds != Finish::NOTHING.bounds;
+
         while row + R <= end {
             let y = &mut y[row * block.columns + panel.first_column - block.first_column..];
             // With a short depth, stores that miss the cache would take longer than the sums.
@@ -205,13 +207,15 @@ impl<const R: usize, const V: usize> SimdOp for Strip<'_, R, V> {
                     });
                 });
             }
-            let bounds = [
-                f.splat(block.finish.bounds[0]),
-                f.splat(block.finish.bounds[1]),
-            ];
-            for r in 0..R {
-                for v in 0..V {
-                    sums[r][v] = clamp(isa, sums[r][v], bounds);
+            if is_bounded {
+                let bounds = [
+                    f.splat(block.finish.bounds[0]),
+                    f.splat(block.finish.bounds[1]),
+                ];
+                for r in 0..R {
+                    for v in 0..V {
+                        sums[r][v] = clamp(isa, sums[r][v], bounds);
+                    }
                 }
             }
 
