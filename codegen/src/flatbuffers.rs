@@ -27,6 +27,7 @@ pub fn generate() -> Result<Vec<Output>> {
 /// For each declaration by index: a table's `(slot, Field)` pairs, or nothing for the other kinds.
 fn layouts(schema: &Declarations) -> Result<String> {
     let mut text = String::from("const LAYOUTS: &[&[(u16, Field)]] = &[\n");
+    let mut unions = Vec::new();
     let mut root = 0;
     for (index, path, declaration) in schema.iter_declarations() {
         if path.to_string() == "Model" {
@@ -36,18 +37,23 @@ fn layouts(schema: &Declarations) -> Result<String> {
         let mut fields = Vec::new();
         if let DeclarationKind::Table(table) = &declaration.kind {
             for field in table.fields.values().filter(|field| !field.deprecated) {
-                let kind = describe(schema, &field.type_.kind);
+                let kind = describe(schema, &field.type_.kind, &mut unions);
                 fields.push(format!("({}, {kind})", field.vtable_index));
             }
         }
         writeln!(text, "    &[{}], // {path}", fields.join(", "))?;
     }
 
-    writeln!(text, "];\nconst ROOT: usize = {root};")?;
+    writeln!(text, "];\nconst UNIONS: &[&[u8]] = &[")?;
+    for members in unions {
+        writeln!(text, "    &{members:?},")?;
+    }
+    writeln!(text, "];\nconst ROOT: u8 = {root};")?;
     Ok(text)
 }
 
-fn describe(schema: &Declarations, kind: &TypeKind) -> String {
+/// The tables that a union may hold are added to `unions`.
+fn describe(schema: &Declarations, kind: &TypeKind, unions: &mut Vec<Vec<usize>>) -> String {
     match kind {
         TypeKind::SimpleType(scalar) => format!("Field::Scalar({})", width(scalar)),
         TypeKind::String => "Field::Text".into(),
@@ -68,7 +74,8 @@ fn describe(schema: &Declarations, kind: &TypeKind) -> String {
                     TypeKind::Table(table) => table.0,
                     _ => panic!("the verifier has only unions of tables"),
                 });
-            format!("Field::Union(&{:?})", members.collect::<Vec<_>>())
+            unions.push(members.collect());
+            format!("Field::Union({})", unions.len() - 1)
         }
         TypeKind::Array(..) => panic!("the verifier has no arrays"),
     }

@@ -1,4 +1,4 @@
-//! Drops the parts of planus's output that tflconv never uses, and that every build would compile.
+//! Cuts planus's output down to what tflconv uses, since every build compiles it.
 
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, ImplItem, Item, ItemImpl, ItemMod, Type};
@@ -28,6 +28,8 @@ impl VisitMut for Pruner {
     fn visit_item_mod_mut(&mut self, module: &mut ItemMod) {
         if let Some((_, items)) = &mut module.content {
             items.retain(|item| !is_unused(item));
+            let readers: Vec<_> = items.iter().filter_map(union_reader).collect();
+            items.extend(readers);
         }
         visit_mut::visit_item_mod_mut(self, module);
     }
@@ -66,6 +68,44 @@ fn owned_derives() -> Attribute {
     syn::parse_quote!(#[derive(Clone, Debug, PartialEq)])
 }
 
+/// For the borrowed form of a union. planus would read the table in each arm, which for the options
+/// of operators is 13 kB of code.
+fn union_reader(item: &Item) -> Option<Item> {
+    let Item::Enum(union) = item else {
+        return None;
+    };
+    union.generics.lifetimes().next()?;
+
+    // The schema gives no member a number of its own.
+    let mut arms = Vec::<syn::Arm>::new();
+    for (variant, tag) in union.variants.iter().zip(1u8..) {
+        let Type::Path(ty) = &variant.fields.iter().next()?.ty else {
+            return None;
+        };
+        let member = &variant.ident;
+        let table = &ty.path.segments.last()?.ident;
+        arms.push(syn::parse_quote!(#tag => Self::#member(#table(table)),));
+    }
+
+    let name = &union.ident;
+    Some(syn::parse_quote! {
+        impl<'a> ::planus::TableReadUnion<'a> for #name<'a> {
+            fn from_buffer(
+                buffer: ::planus::SliceWithStartOffset<'a>,
+                tag: u8,
+                field_offset: usize,
+            ) -> ::core::result::Result<Self, ::planus::errors::ErrorKind> {
+                use ::core::result::Result::{Err, Ok};
+                let table = ::planus::table_reader::Table::from_buffer(buffer, field_offset)?;
+                Ok(match tag {
+                    #(#arms)*
+                    _ => return Err(::planus::errors::ErrorKind::UnknownUnionTag { tag }),
+                })
+            }
+        }
+    })
+}
+
 fn is_unused(item: &Item) -> bool {
     match item {
         // Tables are written from their owned structs, not through typed builders.
@@ -90,6 +130,8 @@ fn is_unused_impl(block: &ItemImpl) -> bool {
     };
     match last_name(implemented).as_str() {
         "ReadAsRoot" => name != "ModelRef",
+        // `union_reader` stands in for the first, and the schema has no vectors of unions.
+        "TableReadUnion" | "VectorReadUnion" => true,
         // An options table is only ever the member of a union.
         "VectorReadInner" | "VectorWrite" | "WriteAs" | "WriteAsOptional" => {
             name.trim_end_matches("Ref").ends_with("Options")

@@ -32,6 +32,7 @@ mod interpreter;
 mod kernels;
 mod machine;
 mod model;
+#[cfg(feature = "quantized")]
 mod nibbles;
 #[cfg(any(test, feature = "tooling"))]
 pub mod plain;

@@ -10,7 +10,7 @@ use tflconv_schema::{DType, Dim, TensorType};
 
 use crate::buffer::Buffer;
 use crate::error::{Result, ensure, error};
-use crate::nibbles;
+
 use crate::program::Program;
 use crate::weights::{Bytes, Weights};
 
@@ -85,6 +85,7 @@ impl Model {
             "big-endian CPUs are not supported"
         );
 
+        #[allow(unused_mut, reason = "only some features add buffers")]
         let (mut graph, mut buffers) =
             tflconv_schema::read(bytes.get()).map_err(crate::Error::of_format)?;
         let main = graph
@@ -98,7 +99,8 @@ impl Model {
         let file_size = bytes.get().len();
         #[cfg(feature = "sparse")]
         let bytes = crate::sparse::densify(bytes, &mut graph, &mut buffers)?;
-        let bytes = nibbles::unpack(bytes, &mut graph, &mut buffers)?;
+        #[cfg(feature = "quantized")]
+        let bytes = crate::nibbles::unpack(bytes, &mut graph, &mut buffers)?;
 
         let program = Program::compile(&graph, &buffers, bytes.get(), is_observed)?;
         let signatures = graph

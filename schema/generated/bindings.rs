@@ -2103,45 +2103,6 @@ mod root {
             )
         }
     }
-    impl<'a> ::planus::TableReadUnion<'a> for QuantizationDetailsRef<'a> {
-        fn from_buffer(
-            buffer: ::planus::SliceWithStartOffset<'a>,
-            tag: u8,
-            field_offset: usize,
-        ) -> ::core::result::Result<Self, ::planus::errors::ErrorKind> {
-            match tag {
-                1 => {
-                    ::core::result::Result::Ok(
-                        Self::Custom(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                2 => {
-                    ::core::result::Result::Ok(
-                        Self::Blockwise(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                3 => {
-                    ::core::result::Result::Ok(
-                        Self::MultiAxis(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                _ => {
-                    ::core::result::Result::Err(::planus::errors::ErrorKind::UnknownUnionTag {
-                        tag,
-                    })
-                }
-            }
-        }
-    }
-    impl<'a> ::planus::VectorReadUnion<'a> for QuantizationDetailsRef<'a> {
-        const VECTOR_NAME: &'static str = "[QuantizationDetailsRef]";
-    }
     #[derive(Clone, Debug, PartialEq)]
     pub struct Blockwise {
         pub scales: i32,
@@ -2848,45 +2809,6 @@ mod root {
                 },
             )
         }
-    }
-    impl<'a> ::planus::TableReadUnion<'a> for PositionsRef<'a> {
-        fn from_buffer(
-            buffer: ::planus::SliceWithStartOffset<'a>,
-            tag: u8,
-            field_offset: usize,
-        ) -> ::core::result::Result<Self, ::planus::errors::ErrorKind> {
-            match tag {
-                1 => {
-                    ::core::result::Result::Ok(
-                        Self::Words(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                2 => {
-                    ::core::result::Result::Ok(
-                        Self::Shorts(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                3 => {
-                    ::core::result::Result::Ok(
-                        Self::Bytes(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                _ => {
-                    ::core::result::Result::Err(::planus::errors::ErrorKind::UnknownUnionTag {
-                        tag,
-                    })
-                }
-            }
-        }
-    }
-    impl<'a> ::planus::VectorReadUnion<'a> for PositionsRef<'a> {
-        const VECTOR_NAME: &'static str = "[PositionsRef]";
     }
     #[derive(Clone, Debug, PartialEq)]
     pub struct Words {
@@ -7142,904 +7064,6 @@ mod root {
             )
         }
     }
-    impl<'a> ::planus::TableReadUnion<'a> for OptionsRef<'a> {
-        fn from_buffer(
-            buffer: ::planus::SliceWithStartOffset<'a>,
-            tag: u8,
-            field_offset: usize,
-        ) -> ::core::result::Result<Self, ::planus::errors::ErrorKind> {
-            match tag {
-                1 => {
-                    ::core::result::Result::Ok(
-                        Self::Conv2d(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                2 => {
-                    ::core::result::Result::Ok(
-                        Self::DepthwiseConv2d(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                3 => {
-                    ::core::result::Result::Ok(
-                        Self::ConcatEmbeddings(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                4 => {
-                    ::core::result::Result::Ok(
-                        Self::LshProjection(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                5 => {
-                    ::core::result::Result::Ok(
-                        Self::Pool2d(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                6 => {
-                    ::core::result::Result::Ok(
-                        Self::Svdf(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                7 => {
-                    ::core::result::Result::Ok(
-                        Self::Rnn(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                8 => {
-                    ::core::result::Result::Ok(
-                        Self::FullyConnected(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                9 => {
-                    ::core::result::Result::Ok(
-                        Self::Softmax(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                10 => {
-                    ::core::result::Result::Ok(
-                        Self::Concatenation(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                11 => {
-                    ::core::result::Result::Ok(
-                        Self::Add(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                12 => {
-                    ::core::result::Result::Ok(
-                        Self::L2Norm(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                13 => {
-                    ::core::result::Result::Ok(
-                        Self::LocalResponseNormalization(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                14 => {
-                    ::core::result::Result::Ok(
-                        Self::Lstm(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                15 => {
-                    ::core::result::Result::Ok(
-                        Self::ResizeBilinear(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                16 => {
-                    ::core::result::Result::Ok(
-                        Self::Call(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                17 => {
-                    ::core::result::Result::Ok(
-                        Self::Reshape(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                18 => {
-                    ::core::result::Result::Ok(
-                        Self::SkipGram(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                19 => {
-                    ::core::result::Result::Ok(
-                        Self::SpaceToDepth(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                20 => {
-                    ::core::result::Result::Ok(
-                        Self::EmbeddingLookupSparse(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                21 => {
-                    ::core::result::Result::Ok(
-                        Self::Mul(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                22 => {
-                    ::core::result::Result::Ok(
-                        Self::Pad(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                23 => {
-                    ::core::result::Result::Ok(
-                        Self::Gather(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                24 => {
-                    ::core::result::Result::Ok(
-                        Self::BatchToSpaceNd(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                25 => {
-                    ::core::result::Result::Ok(
-                        Self::SpaceToBatchNd(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                26 => {
-                    ::core::result::Result::Ok(
-                        Self::Transpose(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                27 => {
-                    ::core::result::Result::Ok(
-                        Self::Reducer(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                28 => {
-                    ::core::result::Result::Ok(
-                        Self::Sub(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                29 => {
-                    ::core::result::Result::Ok(
-                        Self::Div(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                30 => {
-                    ::core::result::Result::Ok(
-                        Self::Squeeze(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                31 => {
-                    ::core::result::Result::Ok(
-                        Self::SequenceRnn(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                32 => {
-                    ::core::result::Result::Ok(
-                        Self::StridedSlice(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                33 => {
-                    ::core::result::Result::Ok(
-                        Self::Exp(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                34 => {
-                    ::core::result::Result::Ok(
-                        Self::TopKv2(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                35 => {
-                    ::core::result::Result::Ok(
-                        Self::Split(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                36 => {
-                    ::core::result::Result::Ok(
-                        Self::LogSoftmax(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                37 => {
-                    ::core::result::Result::Ok(
-                        Self::Cast(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                38 => {
-                    ::core::result::Result::Ok(
-                        Self::Dequantize(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                39 => {
-                    ::core::result::Result::Ok(
-                        Self::MaximumMinimum(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                40 => {
-                    ::core::result::Result::Ok(
-                        Self::ArgMax(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                41 => {
-                    ::core::result::Result::Ok(
-                        Self::Less(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                42 => {
-                    ::core::result::Result::Ok(
-                        Self::Neg(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                43 => {
-                    ::core::result::Result::Ok(
-                        Self::PadV2(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                44 => {
-                    ::core::result::Result::Ok(
-                        Self::Greater(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                45 => {
-                    ::core::result::Result::Ok(
-                        Self::GreaterEqual(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                46 => {
-                    ::core::result::Result::Ok(
-                        Self::LessEqual(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                47 => {
-                    ::core::result::Result::Ok(
-                        Self::Select(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                48 => {
-                    ::core::result::Result::Ok(
-                        Self::Slice(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                49 => {
-                    ::core::result::Result::Ok(
-                        Self::TransposeConv(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                50 => {
-                    ::core::result::Result::Ok(
-                        Self::SparseToDense(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                51 => {
-                    ::core::result::Result::Ok(
-                        Self::Tile(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                52 => {
-                    ::core::result::Result::Ok(
-                        Self::ExpandDims(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                53 => {
-                    ::core::result::Result::Ok(
-                        Self::Equal(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                54 => {
-                    ::core::result::Result::Ok(
-                        Self::NotEqual(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                55 => {
-                    ::core::result::Result::Ok(
-                        Self::Shape(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                56 => {
-                    ::core::result::Result::Ok(
-                        Self::Pow(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                57 => {
-                    ::core::result::Result::Ok(
-                        Self::ArgMin(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                58 => {
-                    ::core::result::Result::Ok(
-                        Self::FakeQuant(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                59 => {
-                    ::core::result::Result::Ok(
-                        Self::Pack(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                60 => {
-                    ::core::result::Result::Ok(
-                        Self::LogicalOr(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                61 => {
-                    ::core::result::Result::Ok(
-                        Self::OneHot(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                62 => {
-                    ::core::result::Result::Ok(
-                        Self::LogicalAnd(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                63 => {
-                    ::core::result::Result::Ok(
-                        Self::LogicalNot(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                64 => {
-                    ::core::result::Result::Ok(
-                        Self::Unpack(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                65 => {
-                    ::core::result::Result::Ok(
-                        Self::FloorDiv(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                66 => {
-                    ::core::result::Result::Ok(
-                        Self::Square(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                67 => {
-                    ::core::result::Result::Ok(
-                        Self::ZerosLike(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                68 => {
-                    ::core::result::Result::Ok(
-                        Self::Fill(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                69 => {
-                    ::core::result::Result::Ok(
-                        Self::BidirectionalSequenceLstm(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                70 => {
-                    ::core::result::Result::Ok(
-                        Self::BidirectionalSequenceRnn(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                71 => {
-                    ::core::result::Result::Ok(
-                        Self::UnidirectionalSequenceLstm(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                72 => {
-                    ::core::result::Result::Ok(
-                        Self::FloorMod(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                73 => {
-                    ::core::result::Result::Ok(
-                        Self::Range(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                74 => {
-                    ::core::result::Result::Ok(
-                        Self::ResizeNearestNeighbor(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                75 => {
-                    ::core::result::Result::Ok(
-                        Self::LeakyRelu(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                76 => {
-                    ::core::result::Result::Ok(
-                        Self::SquaredDifference(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                77 => {
-                    ::core::result::Result::Ok(
-                        Self::MirrorPad(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                78 => {
-                    ::core::result::Result::Ok(
-                        Self::Abs(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                79 => {
-                    ::core::result::Result::Ok(
-                        Self::SplitV(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                80 => {
-                    ::core::result::Result::Ok(
-                        Self::Unique(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                81 => {
-                    ::core::result::Result::Ok(
-                        Self::ReverseV2(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                82 => {
-                    ::core::result::Result::Ok(
-                        Self::AddN(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                83 => {
-                    ::core::result::Result::Ok(
-                        Self::GatherNd(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                84 => {
-                    ::core::result::Result::Ok(
-                        Self::Cos(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                85 => {
-                    ::core::result::Result::Ok(
-                        Self::Where(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                86 => {
-                    ::core::result::Result::Ok(
-                        Self::Rank(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                87 => {
-                    ::core::result::Result::Ok(
-                        Self::ReverseSequence(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                88 => {
-                    ::core::result::Result::Ok(
-                        Self::MatrixDiag(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                89 => {
-                    ::core::result::Result::Ok(
-                        Self::Quantize(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                90 => {
-                    ::core::result::Result::Ok(
-                        Self::MatrixSetDiag(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                91 => {
-                    ::core::result::Result::Ok(
-                        Self::HardSwish(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                92 => {
-                    ::core::result::Result::Ok(
-                        Self::If(::planus::TableRead::from_buffer(buffer, field_offset)?),
-                    )
-                }
-                93 => {
-                    ::core::result::Result::Ok(
-                        Self::While(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                94 => {
-                    ::core::result::Result::Ok(
-                        Self::DepthToSpace(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                95 => {
-                    ::core::result::Result::Ok(
-                        Self::NonMaxSuppressionV4(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                96 => {
-                    ::core::result::Result::Ok(
-                        Self::NonMaxSuppressionV5(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                97 => {
-                    ::core::result::Result::Ok(
-                        Self::ScatterNd(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                98 => {
-                    ::core::result::Result::Ok(
-                        Self::SelectV2(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                99 => {
-                    ::core::result::Result::Ok(
-                        Self::Densify(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                100 => {
-                    ::core::result::Result::Ok(
-                        Self::SegmentSum(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                101 => {
-                    ::core::result::Result::Ok(
-                        Self::BatchMatMul(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                102 => {
-                    ::core::result::Result::Ok(
-                        Self::Cumsum(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                103 => {
-                    ::core::result::Result::Ok(
-                        Self::CallOnce(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                104 => {
-                    ::core::result::Result::Ok(
-                        Self::BroadcastTo(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                105 => {
-                    ::core::result::Result::Ok(
-                        Self::Rfft2d(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                106 => {
-                    ::core::result::Result::Ok(
-                        Self::Conv3d(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                107 => {
-                    ::core::result::Result::Ok(
-                        Self::Hashtable(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                108 => {
-                    ::core::result::Result::Ok(
-                        Self::HashtableFind(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                109 => {
-                    ::core::result::Result::Ok(
-                        Self::HashtableImport(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                110 => {
-                    ::core::result::Result::Ok(
-                        Self::HashtableSize(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                111 => {
-                    ::core::result::Result::Ok(
-                        Self::VarHandle(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                112 => {
-                    ::core::result::Result::Ok(
-                        Self::ReadVariable(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                113 => {
-                    ::core::result::Result::Ok(
-                        Self::AssignVariable(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                114 => {
-                    ::core::result::Result::Ok(
-                        Self::Random(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                115 => {
-                    ::core::result::Result::Ok(
-                        Self::Bucketize(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                116 => {
-                    ::core::result::Result::Ok(
-                        Self::Gelu(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                117 => {
-                    ::core::result::Result::Ok(
-                        Self::DynamicUpdateSlice(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                118 => {
-                    ::core::result::Result::Ok(
-                        Self::UnsortedSegmentProd(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                119 => {
-                    ::core::result::Result::Ok(
-                        Self::UnsortedSegmentMax(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                120 => {
-                    ::core::result::Result::Ok(
-                        Self::UnsortedSegmentMin(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                121 => {
-                    ::core::result::Result::Ok(
-                        Self::UnsortedSegmentSum(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                122 => {
-                    ::core::result::Result::Ok(
-                        Self::Atan2(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                123 => {
-                    ::core::result::Result::Ok(
-                        Self::Sign(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                124 => {
-                    ::core::result::Result::Ok(
-                        Self::Bitcast(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                125 => {
-                    ::core::result::Result::Ok(
-                        Self::BitwiseXor(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                126 => {
-                    ::core::result::Result::Ok(
-                        Self::RightShift(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                _ => {
-                    ::core::result::Result::Err(::planus::errors::ErrorKind::UnknownUnionTag {
-                        tag,
-                    })
-                }
-            }
-        }
-    }
-    impl<'a> ::planus::VectorReadUnion<'a> for OptionsRef<'a> {
-        const VECTOR_NAME: &'static str = "[OptionsRef]";
-    }
     #[derive(Clone, Debug, PartialEq)]
     pub enum LaterOptions {
         Concatenate(::planus::alloc::boxed::Box<self::Unread>),
@@ -8470,185 +7494,6 @@ mod root {
                 },
             )
         }
-    }
-    impl<'a> ::planus::TableReadUnion<'a> for LaterOptionsRef<'a> {
-        fn from_buffer(
-            buffer: ::planus::SliceWithStartOffset<'a>,
-            tag: u8,
-            field_offset: usize,
-        ) -> ::core::result::Result<Self, ::planus::errors::ErrorKind> {
-            match tag {
-                1 => {
-                    ::core::result::Result::Ok(
-                        Self::Concatenate(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                2 => {
-                    ::core::result::Result::Ok(
-                        Self::BroadcastInDim(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                3 => {
-                    ::core::result::Result::Ok(
-                        Self::Slice(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                4 => {
-                    ::core::result::Result::Ok(
-                        Self::Convolution(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                5 => {
-                    ::core::result::Result::Ok(
-                        Self::CustomCall(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                6 => {
-                    ::core::result::Result::Ok(
-                        Self::Reduce(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                7 => {
-                    ::core::result::Result::Ok(
-                        Self::Scatter(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                8 => {
-                    ::core::result::Result::Ok(
-                        Self::Compare(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                9 => {
-                    ::core::result::Result::Ok(
-                        Self::DynamicSlice(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                10 => {
-                    ::core::result::Result::Ok(
-                        Self::Pad(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                11 => {
-                    ::core::result::Result::Ok(
-                        Self::Iota(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                12 => {
-                    ::core::result::Result::Ok(
-                        Self::DotGeneral(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                13 => {
-                    ::core::result::Result::Ok(
-                        Self::ReduceWindow(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                14 => {
-                    ::core::result::Result::Ok(
-                        Self::Sort(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                15 => {
-                    ::core::result::Result::Ok(
-                        Self::While(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                16 => {
-                    ::core::result::Result::Ok(
-                        Self::Gather(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                17 => {
-                    ::core::result::Result::Ok(
-                        Self::Transpose(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                18 => {
-                    ::core::result::Result::Ok(
-                        Self::Dilate(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                19 => {
-                    ::core::result::Result::Ok(
-                        Self::RandomBits(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                20 => {
-                    ::core::result::Result::Ok(
-                        Self::OldReduceWindow(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                21 => {
-                    ::core::result::Result::Ok(
-                        Self::Composite(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                22 => {
-                    ::core::result::Result::Ok(
-                        Self::ShiftLeft(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                23 => {
-                    ::core::result::Result::Ok(
-                        Self::Case(
-                            ::planus::TableRead::from_buffer(buffer, field_offset)?,
-                        ),
-                    )
-                }
-                _ => {
-                    ::core::result::Result::Err(::planus::errors::ErrorKind::UnknownUnionTag {
-                        tag,
-                    })
-                }
-            }
-        }
-    }
-    impl<'a> ::planus::VectorReadUnion<'a> for LaterOptionsRef<'a> {
-        const VECTOR_NAME: &'static str = "[LaterOptionsRef]";
     }
     #[derive(Clone, Debug, PartialEq)]
     pub struct HloCaseOptions {
@@ -15845,6 +14690,269 @@ mod root {
         ) -> ::core::result::Result<Self, ::planus::errors::ErrorKind> {
             ::core::result::Result::Ok(
                 Self(::planus::table_reader::Table::from_buffer(buffer, offset)?),
+            )
+        }
+    }
+    impl<'a> ::planus::TableReadUnion<'a> for QuantizationDetailsRef<'a> {
+        fn from_buffer(
+            buffer: ::planus::SliceWithStartOffset<'a>,
+            tag: u8,
+            field_offset: usize,
+        ) -> ::core::result::Result<Self, ::planus::errors::ErrorKind> {
+            use ::core::result::Result::{Err, Ok};
+            let table = ::planus::table_reader::Table::from_buffer(
+                buffer,
+                field_offset,
+            )?;
+            Ok(
+                match tag {
+                    1u8 => Self::Custom(UnreadRef(table)),
+                    2u8 => Self::Blockwise(BlockwiseRef(table)),
+                    3u8 => Self::MultiAxis(UnreadRef(table)),
+                    _ => {
+                        return Err(::planus::errors::ErrorKind::UnknownUnionTag {
+                            tag,
+                        });
+                    }
+                },
+            )
+        }
+    }
+    impl<'a> ::planus::TableReadUnion<'a> for PositionsRef<'a> {
+        fn from_buffer(
+            buffer: ::planus::SliceWithStartOffset<'a>,
+            tag: u8,
+            field_offset: usize,
+        ) -> ::core::result::Result<Self, ::planus::errors::ErrorKind> {
+            use ::core::result::Result::{Err, Ok};
+            let table = ::planus::table_reader::Table::from_buffer(
+                buffer,
+                field_offset,
+            )?;
+            Ok(
+                match tag {
+                    1u8 => Self::Words(WordsRef(table)),
+                    2u8 => Self::Shorts(ShortsRef(table)),
+                    3u8 => Self::Bytes(OctetsRef(table)),
+                    _ => {
+                        return Err(::planus::errors::ErrorKind::UnknownUnionTag {
+                            tag,
+                        });
+                    }
+                },
+            )
+        }
+    }
+    impl<'a> ::planus::TableReadUnion<'a> for OptionsRef<'a> {
+        fn from_buffer(
+            buffer: ::planus::SliceWithStartOffset<'a>,
+            tag: u8,
+            field_offset: usize,
+        ) -> ::core::result::Result<Self, ::planus::errors::ErrorKind> {
+            use ::core::result::Result::{Err, Ok};
+            let table = ::planus::table_reader::Table::from_buffer(
+                buffer,
+                field_offset,
+            )?;
+            Ok(
+                match tag {
+                    1u8 => Self::Conv2d(Conv2dOptionsRef(table)),
+                    2u8 => Self::DepthwiseConv2d(DepthwiseConv2dOptionsRef(table)),
+                    3u8 => Self::ConcatEmbeddings(UnreadRef(table)),
+                    4u8 => Self::LshProjection(LshProjectionOptionsRef(table)),
+                    5u8 => Self::Pool2d(Pool2dOptionsRef(table)),
+                    6u8 => Self::Svdf(SvdfOptionsRef(table)),
+                    7u8 => Self::Rnn(RnnOptionsRef(table)),
+                    8u8 => Self::FullyConnected(FullyConnectedOptionsRef(table)),
+                    9u8 => Self::Softmax(SoftmaxOptionsRef(table)),
+                    10u8 => Self::Concatenation(ConcatenationOptionsRef(table)),
+                    11u8 => Self::Add(AdditiveOptionsRef(table)),
+                    12u8 => Self::L2Norm(FusedOptionsRef(table)),
+                    13u8 => {
+                        Self::LocalResponseNormalization(
+                            LocalResponseNormalizationOptionsRef(table),
+                        )
+                    }
+                    14u8 => Self::Lstm(LstmOptionsRef(table)),
+                    15u8 => Self::ResizeBilinear(ResizeBilinearOptionsRef(table)),
+                    16u8 => Self::Call(UnreadRef(table)),
+                    17u8 => Self::Reshape(ReshapeOptionsRef(table)),
+                    18u8 => Self::SkipGram(SkipGramOptionsRef(table)),
+                    19u8 => Self::SpaceToDepth(BlockOptionsRef(table)),
+                    20u8 => Self::EmbeddingLookupSparse(CombinerOptionsRef(table)),
+                    21u8 => Self::Mul(FusedOptionsRef(table)),
+                    22u8 => Self::Pad(UnreadRef(table)),
+                    23u8 => Self::Gather(GatherOptionsRef(table)),
+                    24u8 => Self::BatchToSpaceNd(UnreadRef(table)),
+                    25u8 => Self::SpaceToBatchNd(UnreadRef(table)),
+                    26u8 => Self::Transpose(UnreadRef(table)),
+                    27u8 => Self::Reducer(ReducerOptionsRef(table)),
+                    28u8 => Self::Sub(AdditiveOptionsRef(table)),
+                    29u8 => Self::Div(FusedOptionsRef(table)),
+                    30u8 => Self::Squeeze(SqueezeOptionsRef(table)),
+                    31u8 => Self::SequenceRnn(SequenceRnnOptionsRef(table)),
+                    32u8 => Self::StridedSlice(StridedSliceOptionsRef(table)),
+                    33u8 => Self::Exp(UnreadRef(table)),
+                    34u8 => Self::TopKv2(UnreadRef(table)),
+                    35u8 => Self::Split(SplitOptionsRef(table)),
+                    36u8 => Self::LogSoftmax(UnreadRef(table)),
+                    37u8 => Self::Cast(UnreadRef(table)),
+                    38u8 => Self::Dequantize(UnreadRef(table)),
+                    39u8 => Self::MaximumMinimum(UnreadRef(table)),
+                    40u8 => Self::ArgMax(IndexOptionsRef(table)),
+                    41u8 => Self::Less(UnreadRef(table)),
+                    42u8 => Self::Neg(UnreadRef(table)),
+                    43u8 => Self::PadV2(UnreadRef(table)),
+                    44u8 => Self::Greater(UnreadRef(table)),
+                    45u8 => Self::GreaterEqual(UnreadRef(table)),
+                    46u8 => Self::LessEqual(UnreadRef(table)),
+                    47u8 => Self::Select(UnreadRef(table)),
+                    48u8 => Self::Slice(UnreadRef(table)),
+                    49u8 => Self::TransposeConv(TransposeConvOptionsRef(table)),
+                    50u8 => Self::SparseToDense(SparseToDenseOptionsRef(table)),
+                    51u8 => Self::Tile(UnreadRef(table)),
+                    52u8 => Self::ExpandDims(UnreadRef(table)),
+                    53u8 => Self::Equal(UnreadRef(table)),
+                    54u8 => Self::NotEqual(UnreadRef(table)),
+                    55u8 => Self::Shape(IndexOptionsRef(table)),
+                    56u8 => Self::Pow(UnreadRef(table)),
+                    57u8 => Self::ArgMin(IndexOptionsRef(table)),
+                    58u8 => Self::FakeQuant(FakeQuantOptionsRef(table)),
+                    59u8 => Self::Pack(PackOptionsRef(table)),
+                    60u8 => Self::LogicalOr(UnreadRef(table)),
+                    61u8 => Self::OneHot(OneHotOptionsRef(table)),
+                    62u8 => Self::LogicalAnd(UnreadRef(table)),
+                    63u8 => Self::LogicalNot(UnreadRef(table)),
+                    64u8 => Self::Unpack(PackOptionsRef(table)),
+                    65u8 => Self::FloorDiv(UnreadRef(table)),
+                    66u8 => Self::Square(UnreadRef(table)),
+                    67u8 => Self::ZerosLike(UnreadRef(table)),
+                    68u8 => Self::Fill(UnreadRef(table)),
+                    69u8 => {
+                        Self::BidirectionalSequenceLstm(
+                            BidirectionalSequenceLstmOptionsRef(table),
+                        )
+                    }
+                    70u8 => {
+                        Self::BidirectionalSequenceRnn(
+                            BidirectionalSequenceRnnOptionsRef(table),
+                        )
+                    }
+                    71u8 => {
+                        Self::UnidirectionalSequenceLstm(
+                            UnidirectionalSequenceLstmOptionsRef(table),
+                        )
+                    }
+                    72u8 => Self::FloorMod(UnreadRef(table)),
+                    73u8 => Self::Range(UnreadRef(table)),
+                    74u8 => {
+                        Self::ResizeNearestNeighbor(
+                            ResizeNearestNeighborOptionsRef(table),
+                        )
+                    }
+                    75u8 => Self::LeakyRelu(LeakyReluOptionsRef(table)),
+                    76u8 => Self::SquaredDifference(UnreadRef(table)),
+                    77u8 => Self::MirrorPad(MirrorPadOptionsRef(table)),
+                    78u8 => Self::Abs(UnreadRef(table)),
+                    79u8 => Self::SplitV(SplitOptionsRef(table)),
+                    80u8 => Self::Unique(UniqueOptionsRef(table)),
+                    81u8 => Self::ReverseV2(UnreadRef(table)),
+                    82u8 => Self::AddN(UnreadRef(table)),
+                    83u8 => Self::GatherNd(UnreadRef(table)),
+                    84u8 => Self::Cos(UnreadRef(table)),
+                    85u8 => Self::Where(UnreadRef(table)),
+                    86u8 => Self::Rank(UnreadRef(table)),
+                    87u8 => Self::ReverseSequence(ReverseSequenceOptionsRef(table)),
+                    88u8 => Self::MatrixDiag(UnreadRef(table)),
+                    89u8 => Self::Quantize(UnreadRef(table)),
+                    90u8 => Self::MatrixSetDiag(UnreadRef(table)),
+                    91u8 => Self::HardSwish(UnreadRef(table)),
+                    92u8 => Self::If(IfOptionsRef(table)),
+                    93u8 => Self::While(WhileOptionsRef(table)),
+                    94u8 => Self::DepthToSpace(BlockOptionsRef(table)),
+                    95u8 => Self::NonMaxSuppressionV4(UnreadRef(table)),
+                    96u8 => Self::NonMaxSuppressionV5(UnreadRef(table)),
+                    97u8 => Self::ScatterNd(UnreadRef(table)),
+                    98u8 => Self::SelectV2(UnreadRef(table)),
+                    99u8 => Self::Densify(UnreadRef(table)),
+                    100u8 => Self::SegmentSum(UnreadRef(table)),
+                    101u8 => Self::BatchMatMul(BatchMatMulOptionsRef(table)),
+                    102u8 => Self::Cumsum(CumsumOptionsRef(table)),
+                    103u8 => Self::CallOnce(CallOnceOptionsRef(table)),
+                    104u8 => Self::BroadcastTo(UnreadRef(table)),
+                    105u8 => Self::Rfft2d(UnreadRef(table)),
+                    106u8 => Self::Conv3d(Conv3dOptionsRef(table)),
+                    107u8 => Self::Hashtable(HashtableOptionsRef(table)),
+                    108u8 => Self::HashtableFind(UnreadRef(table)),
+                    109u8 => Self::HashtableImport(UnreadRef(table)),
+                    110u8 => Self::HashtableSize(UnreadRef(table)),
+                    111u8 => Self::VarHandle(VarHandleOptionsRef(table)),
+                    112u8 => Self::ReadVariable(UnreadRef(table)),
+                    113u8 => Self::AssignVariable(UnreadRef(table)),
+                    114u8 => Self::Random(RandomOptionsRef(table)),
+                    115u8 => Self::Bucketize(BucketizeOptionsRef(table)),
+                    116u8 => Self::Gelu(GeluOptionsRef(table)),
+                    117u8 => Self::DynamicUpdateSlice(UnreadRef(table)),
+                    118u8 => Self::UnsortedSegmentProd(UnreadRef(table)),
+                    119u8 => Self::UnsortedSegmentMax(UnreadRef(table)),
+                    120u8 => Self::UnsortedSegmentMin(UnreadRef(table)),
+                    121u8 => Self::UnsortedSegmentSum(UnreadRef(table)),
+                    122u8 => Self::Atan2(UnreadRef(table)),
+                    123u8 => Self::Sign(UnreadRef(table)),
+                    124u8 => Self::Bitcast(UnreadRef(table)),
+                    125u8 => Self::BitwiseXor(UnreadRef(table)),
+                    126u8 => Self::RightShift(UnreadRef(table)),
+                    _ => {
+                        return Err(::planus::errors::ErrorKind::UnknownUnionTag {
+                            tag,
+                        });
+                    }
+                },
+            )
+        }
+    }
+    impl<'a> ::planus::TableReadUnion<'a> for LaterOptionsRef<'a> {
+        fn from_buffer(
+            buffer: ::planus::SliceWithStartOffset<'a>,
+            tag: u8,
+            field_offset: usize,
+        ) -> ::core::result::Result<Self, ::planus::errors::ErrorKind> {
+            use ::core::result::Result::{Err, Ok};
+            let table = ::planus::table_reader::Table::from_buffer(
+                buffer,
+                field_offset,
+            )?;
+            Ok(
+                match tag {
+                    1u8 => Self::Concatenate(UnreadRef(table)),
+                    2u8 => Self::BroadcastInDim(UnreadRef(table)),
+                    3u8 => Self::Slice(UnreadRef(table)),
+                    4u8 => Self::Convolution(UnreadRef(table)),
+                    5u8 => Self::CustomCall(UnreadRef(table)),
+                    6u8 => Self::Reduce(UnreadRef(table)),
+                    7u8 => Self::Scatter(HloScatterOptionsRef(table)),
+                    8u8 => Self::Compare(UnreadRef(table)),
+                    9u8 => Self::DynamicSlice(UnreadRef(table)),
+                    10u8 => Self::Pad(HloPadOptionsRef(table)),
+                    11u8 => Self::Iota(UnreadRef(table)),
+                    12u8 => Self::DotGeneral(UnreadRef(table)),
+                    13u8 => Self::ReduceWindow(HloWindowOptionsRef(table)),
+                    14u8 => Self::Sort(UnreadRef(table)),
+                    15u8 => Self::While(UnreadRef(table)),
+                    16u8 => Self::Gather(HloGatherOptionsRef(table)),
+                    17u8 => Self::Transpose(UnreadRef(table)),
+                    18u8 => Self::Dilate(UnreadRef(table)),
+                    19u8 => Self::RandomBits(HloRandomOptionsRef(table)),
+                    20u8 => Self::OldReduceWindow(UnreadRef(table)),
+                    21u8 => Self::Composite(HloCompositeOptionsRef(table)),
+                    22u8 => Self::ShiftLeft(UnreadRef(table)),
+                    23u8 => Self::Case(HloCaseOptionsRef(table)),
+                    _ => {
+                        return Err(::planus::errors::ErrorKind::UnknownUnionTag {
+                            tag,
+                        });
+                    }
+                },
             )
         }
     }

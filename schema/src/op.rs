@@ -61,17 +61,21 @@ macro_rules! builtins {
 
             /// The name that LiteRT uses, such as `FULLY_CONNECTED`.
             pub fn name(&self) -> &'static str {
-                match self { $(Self::$variant { .. } => stringify!($name),)* }
+                Self::name_of(self.code()).expect("each row has a name")
             }
 
             pub fn code(&self) -> i32 {
                 match self { $(Self::$variant { .. } => $code,)* }
             }
 
-            /// What each operand is for, in order.
+            /// What each operand is for, in order. A build leaves out the lists of the operators that
+            /// it does not link, and has no shape rule that would accept them.
             pub fn operands(&self) -> &'static [Operand] {
                 match self {
-                    $(Self::$variant { .. } => &[$(operand!($operand: $role $(<$parameter>)?)),*],)*
+                    $(Self::$variant { .. } if linked::$variant => {
+                        &[$(operand!($operand: $role $(<$parameter>)?)),*]
+                    })*
+                    _ => &[],
                 }
             }
 

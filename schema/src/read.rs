@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use planus::{ReadAsRoot, Vector};
+use planus::{ReadAsRoot, Vector, VectorRead, vectors};
 
 use crate::model::{Encoding, Foreign, Model, Operator, QuantParams, Signature, Subgraph, Tensor};
 use crate::sparsity::{Level, Sparsity};
@@ -19,6 +19,7 @@ pub enum FormatError {
 }
 
 impl From<planus::Error> for FormatError {
+    #[cold]
     fn from(error: planus::Error) -> Self {
         Self::Damaged(error.to_string())
     }
@@ -63,7 +64,7 @@ pub fn read(bytes: &[u8]) -> Result<(Model, Vec<Range<usize>>)> {
     for entry in file.signatures()? {
         model.signatures.push(signature(entry?, &model.subgraphs)?);
     }
-    for entry in file.metadata()?.into_iter().flatten() {
+    for entry in elements(file.metadata()?) {
         let entry = entry?;
         let name = entry.name()?.unwrap_or_default().into();
         model
@@ -71,6 +72,11 @@ pub fn read(bytes: &[u8]) -> Result<(Model, Vec<Range<usize>>)> {
             .push((name, filled_buffer(entry.buffer()?, &buffers)?));
     }
     Ok((model, buffers))
+}
+
+/// An absent list is an empty one.
+fn elements<'a, T: VectorRead<'a>>(list: Option<Vector<'a, T>>) -> vectors::Iter<'a, T> {
+    list.unwrap_or(Vector::new_empty()).iter()
 }
 
 fn index(value: impl Into<i64>, count: usize, what: &str) -> Result<usize> {
@@ -84,9 +90,7 @@ fn index(value: impl Into<i64>, count: usize, what: &str) -> Result<usize> {
 }
 
 fn tensor_indices(values: Option<Vector<i32>>, count: usize) -> Result<Vec<usize>> {
-    values
-        .into_iter()
-        .flatten()
+    elements(values)
         .map(|value| index(value, count, "tensor"))
         .collect()
 }
@@ -142,12 +146,12 @@ fn subgraph(
     file: &[u8],
 ) -> Result<Subgraph> {
     let mut tensors = Vec::new();
-    for entry in graph.tensors()?.into_iter().flatten() {
+    for entry in elements(graph.tensors()?) {
         tensors.push(tensor(entry?, buffers)?);
     }
 
     // The scales of blocks are in another tensor, which may come later.
-    for (index, entry) in graph.tensors()?.into_iter().flatten().enumerate() {
+    for (index, entry) in elements(graph.tensors()?).enumerate() {
         if let Some(table) = entry?.quantization()?
             && let Some(details) = table.details()?
         {
@@ -162,7 +166,7 @@ fn subgraph(
         }
     }
     let mut operators = Vec::new();
-    for entry in graph.operators()?.into_iter().flatten() {
+    for entry in elements(graph.operators()?) {
         let entry = entry?;
         let operator = operator(entry, codes, &tensors, file)?;
 
@@ -185,8 +189,8 @@ fn subgraph(
 }
 
 fn tensor(tensor: wire::TensorRef, buffers: &[Range<usize>]) -> Result<Tensor> {
-    let shape = sizes(tensor.shape()?.into_iter().flatten())?;
-    let signature = tensor.shape_signature()?.into_iter().flatten();
+    let shape = sizes(elements(tensor.shape()?))?;
+    let signature = elements(tensor.shape_signature()?);
     let mut open: Vec<bool> = signature.map(|size| size < 0).collect();
     if open.len() != shape.len() || !open.contains(&true) {
         open.clear();
@@ -209,12 +213,12 @@ fn quant_params(tensor: wire::TensorRef) -> Result<Option<QuantParams>> {
     let Some(table) = tensor.quantization()? else {
         return Ok(None);
     };
-    let scales: Vec<f32> = table.scales()?.into_iter().flatten().collect();
+    let scales: Vec<f32> = elements(table.scales()?).collect();
     if scales.is_empty() {
         return Ok(None);
     }
 
-    let zero_points = table.zero_points()?.into_iter().flatten().collect();
+    let zero_points = elements(table.zero_points()?).collect();
     let axis = index(table.axis()?, usize::MAX, "axis")?;
     Ok(Some(QuantParams {
         scales,
@@ -275,7 +279,7 @@ fn operator(
     file: &[u8],
 ) -> Result<Operator> {
     let mut inputs = Vec::new();
-    for input in operator.inputs()?.into_iter().flatten() {
+    for input in elements(operator.inputs()?) {
         inputs.push(match input {
             -1 => None,
             _ => Some(index(input, tensors.len(), "tensor")?),
@@ -347,16 +351,10 @@ fn signature(signature: wire::SignatureRef, subgraphs: &[Subgraph]) -> Result<Si
     Ok(Signature {
         key: signature.key()?.unwrap_or_default().into(),
         subgraph,
-        inputs: signature
-            .inputs()?
-            .into_iter()
-            .flatten()
+        inputs: elements(signature.inputs()?)
             .map(named)
             .collect::<Result<_>>()?,
-        outputs: signature
-            .outputs()?
-            .into_iter()
-            .flatten()
+        outputs: elements(signature.outputs()?)
             .map(named)
             .collect::<Result<_>>()?,
     })

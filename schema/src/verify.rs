@@ -9,14 +9,15 @@ use flatbuffers::{InvalidFlatbuffer, Verifiable, Verifier, VerifierOptions};
 
 type Verified<T = ()> = Result<T, InvalidFlatbuffer>;
 
-/// Sizes are in bytes, and tables are indices into `LAYOUTS`.
+/// Sizes are in bytes, tables are indices into `LAYOUTS`, and unions into `UNIONS`.
+#[derive(Clone, Copy)]
 enum Field {
-    Scalar(usize),
-    Scalars(usize),
+    Scalar(u8),
+    Scalars(u8),
     Text,
-    Table(usize),
-    Tables(usize),
-    Union(&'static [usize]),
+    Table(u8),
+    Tables(u8),
+    Union(u8),
 }
 
 include!("../generated/layouts.rs");
@@ -42,11 +43,11 @@ fn follow(verifier: &mut Verifier, at: usize) -> Verified<usize> {
     Ok(at.saturating_add(verifier.get_uoffset(at)? as usize))
 }
 
-fn table(verifier: &mut Verifier, at: usize, layout: usize) -> Verified {
+fn table(verifier: &mut Verifier, at: usize, layout: u8) -> Verified {
     let mut visit = verifier.visit_table(at)?;
-    for (slot, field) in LAYOUTS[layout] {
-        let place = visit.deref(vtable_offset(*slot))?;
-        if let Field::Union(members) = field {
+    for &(slot, field) in LAYOUTS[usize::from(layout)] {
+        let place = visit.deref(vtable_offset(slot))?;
+        if let Field::Union(union) = field {
             // The tag is in `slot`, and the value in the next.
             let tag = match place {
                 Some(at) => usize::from(visit.verifier().get_u8(at)?),
@@ -61,8 +62,8 @@ fn table(verifier: &mut Verifier, at: usize, layout: usize) -> Verified {
                 return InvalidFlatbuffer::new_inconsistent_union("tag", "value");
             };
             // A member from a newer schema is never read, so it needs no check.
-            if let Some(&member) = members.get(tag - 1) {
-                self::field(visit.verifier(), at, &Field::Table(member))?;
+            if let Some(&member) = UNIONS[usize::from(union)].get(tag - 1) {
+                self::field(visit.verifier(), at, Field::Table(member))?;
             }
         } else if let Some(at) = place {
             self::field(visit.verifier(), at, field)?;
@@ -72,19 +73,19 @@ fn table(verifier: &mut Verifier, at: usize, layout: usize) -> Verified {
     Ok(())
 }
 
-fn field(verifier: &mut Verifier, at: usize, field: &Field) -> Verified {
+fn field(verifier: &mut Verifier, at: usize, field: Field) -> Verified {
     if let Field::Scalar(size) = field {
-        return verifier.range_in_buffer(at, *size);
+        return verifier.range_in_buffer(at, size.into());
     }
 
     // Every other field holds an offset to its contents.
     let at = follow(verifier, at)?;
-    match *field {
+    match field {
         Field::Text => <&str>::run_verifier(verifier, at),
         Field::Table(layout) => table(verifier, at, layout),
         Field::Scalars(size) => {
             let count = verifier.get_uoffset(at)? as usize;
-            verifier.range_in_buffer(at + 4, count.saturating_mul(size))
+            verifier.range_in_buffer(at + 4, count.saturating_mul(size.into()))
         }
         Field::Tables(layout) => {
             for index in 0..verifier.get_uoffset(at)? as usize {

@@ -4,7 +4,7 @@
 //! them one by one if its shortcut cannot take the shapes that come.
 
 use smallvec::SmallVec;
-use tflconv_schema::Op;
+use tflconv_schema::{Op, linked};
 
 use super::elementwise::Variables;
 use super::{Args, Kernel, Node, Operand, Prepare};
@@ -32,6 +32,10 @@ pub(crate) struct Group {
 }
 
 impl Group {
+    /// A build for dense layers alone does without groups, whose code would be a fiftieth of it and
+    /// save a hundredth of the time.
+    pub const IS_LINKED: bool = linked::BatchMatMul || linked::Conv2d || linked::Mean;
+
     /// Sets the node's results.
     pub fn prepare(&self, node: &mut Node) -> Result<Kernel> {
         let mut parts = Parts {

@@ -7,7 +7,7 @@ use super::memory::{Loan, Memory};
 use super::{Context, LEAST_WORK, Machine, Plan, Scalar, WORK_PER_POLL};
 use crate::buffer::Buffer;
 use crate::error::Result;
-use crate::kernels::{self, Args, Kernel, Node, Operand, Resources};
+use crate::kernels::{self, Args, Group, Kernel, Node, Operand, Resources};
 use crate::program::{ABSENT, Action, Method, Step, Storage, ValueId, declared};
 use crate::tensor::Layout;
 
@@ -191,7 +191,7 @@ impl Machine {
                 kernels::mat_mul_transposed(&mut node)
             }
             Method::Attention(attention) if linked::BatchMatMul => attention.prepare(&mut node),
-            Method::Group(group) => group.prepare(&mut node),
+            Method::Group(group) if Group::IS_LINKED => group.prepare(&mut node),
             _ => unreachable!("a method comes from a linked operator"),
         }?;
 

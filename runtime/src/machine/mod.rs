@@ -178,7 +178,8 @@ impl Machine {
 
         match &step.action {
             Action::Apply { .. } => self.apply(context, step, index)?,
-            Action::Access => self.access(context, step)?,
+            Action::Access if resources::ARE_LINKED => self.access(context, step)?,
+            Action::Access => unreachable!("an access comes from a linked operator"),
             Action::Observe(tensor) => self.observe(context.model, step, *tensor),
             Action::Jump { moves, next } => {
                 for &Move { from, to, is_last } in moves {

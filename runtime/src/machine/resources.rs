@@ -8,6 +8,12 @@ use crate::error::{Result, ensure, error};
 use crate::program::{Step, Storage, ValueId};
 use crate::tensor::Layout;
 
+pub(super) const ARE_LINKED: bool = linked::AssignVariable
+    || linked::ReadVariable
+    || linked::HashtableFind
+    || linked::HashtableImport
+    || linked::HashtableSize;
+
 impl Machine {
     pub(super) fn access(&mut self, context: Context, step: &Step) -> Result {
         let model = context.model;

@@ -140,7 +140,7 @@ fn join(
     let mut variables: HashMap<ValueId, usize> = operands.iter().copied().zip(0..).collect();
     let mut formula = Formula::new(operands.len());
     let mut results = ValueIds::new();
-    for member in group.iter() {
+    for member in group {
         let result = member.results[0];
         let arguments = member.operands.iter().map(|operand| variables[operand]);
         let variable = push(&mut formula, member, arguments.collect(), model, values);

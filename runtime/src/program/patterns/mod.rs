@@ -16,7 +16,7 @@ use tflconv_schema::{DType, Op, linked};
 
 use super::groups::group;
 use super::{Block, Kind, Method, Statement, Storage, ValueId, ValueIds, ValueInfo};
-use crate::kernels::Shortcut;
+use crate::kernels::{Group, Shortcut};
 
 /// What the patterns know beyond a block.
 #[derive(Clone, Copy)]
@@ -43,7 +43,10 @@ pub(super) fn replace(block: &mut Block, source: Source) {
         if linked::Mean && found.is_none() {
             found = layer_norm::layer_norm(&graph, result);
         }
-        found.or_else(|| layers::layers(&graph, result))
+        if Group::IS_LINKED && found.is_none() {
+            found = layers::layers(&graph, result);
+        }
+        found
     };
 
     let results = block
