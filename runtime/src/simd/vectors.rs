@@ -77,12 +77,12 @@ pub(crate) fn sum_lanes<I: Isa>(isa: I, vector: I::F32) -> f32 {
     lanes[0]
 }
 
-/// A loop of up to 8 rounds, written out so that its vectors stay in registers even in a build for
+/// A loop of up to 12 rounds, written out so that its vectors stay in registers even in a build for
 /// size.
 macro_rules! unroll {
     (for $index:ident in 0..$count:ident $body:block) => {
-        const { assert!($count <= 8) };
-        unroll!($index, $count, $body, 0 1 2 3 4 5 6 7)
+        const { assert!($count <= 12) };
+        unroll!($index, $count, $body, 0 1 2 3 4 5 6 7 8 9 10 11)
     };
     ($index:ident, $count:ident, $body:block, $($round:literal)*) => {$(
         if const { $round < $count } {

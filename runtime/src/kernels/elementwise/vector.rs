@@ -9,7 +9,7 @@ use super::activations::{ApproximateGelu, Gelu, Logistic, Tanh};
 use super::function::{Function, Word, binary};
 use crate::buffer::{cast, cast_mut};
 use crate::error::Result;
-use crate::simd::{Simd, load_part, store_part};
+use crate::simd::{Simd, load_part, store_part, unroll};
 
 pub(super) fn function(op: &Op, simd: Simd) -> Option<Box<dyn Function>> {
     Some(match_linked! { op;
@@ -61,7 +61,8 @@ struct Vectorized<F>(F, Simd);
 
 impl<F: SimdUnaryOp<f32> + Send + Sync> Function for Vectorized<F> {
     fn apply(&self, x: [&[u8]; 3], y: &mut [u8]) -> Result {
-        self.1.run(Map(&self.0, cast(x[0]), cast_mut(y)));
+        self.1
+            .run(Map::<F, BATCH>(&self.0, cast(x[0]), cast_mut(y)));
         Ok(())
     }
 
@@ -73,23 +74,29 @@ impl<F: SimdUnaryOp<f32> + Send + Sync> Function for Vectorized<F> {
     }
 }
 
-struct Map<'a, F>(&'a F, &'a [f32], &'a mut [f32]);
+/// The vectors that are mapped at a time, since each is one long chain of dependent operations. V8
+/// builds every constant anew in each round, so there more of them share that.
+const BATCH: usize = if cfg!(target_family = "wasm") { 8 } else { 2 };
 
-impl<F: SimdUnaryOp<f32>> SimdOp for Map<'_, F> {
+struct Map<'a, F, const N: usize>(&'a F, &'a [f32], &'a mut [f32]);
+
+impl<F: SimdUnaryOp<f32>, const N: usize> SimdOp for Map<'_, F, N> {
     type Output = ();
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
         let Self(function, x, y) = self;
         let f = isa.f32();
-        // Two at a time, since each is one long chain of dependent operations.
-        let mut x = x.chunks_exact(2 * f.len());
-        let mut y = y.chunks_exact_mut(2 * f.len());
+        let mut x = x.chunks_exact(N * f.len());
+        let mut y = y.chunks_exact_mut(N * f.len());
         for (x, y) in (&mut x).zip(&mut y) {
-            let first = function.eval(isa, f.load(x));
-            let second = function.eval(isa, f.load(&x[f.len()..]));
-            f.store(first, y);
-            f.store(second, &mut y[f.len()..]);
+            let mut results = [f.zero(); N];
+            unroll!(for v in 0..N {
+                results[v] = function.eval(isa, f.load(&x[v * f.len()..]));
+            });
+            unroll!(for v in 0..N {
+                f.store(results[v], &mut y[v * f.len()..]);
+            });
         }
 
         for (x, y) in x

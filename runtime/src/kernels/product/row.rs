@@ -15,22 +15,26 @@ use super::panels::Panel;
 use super::tiles::Block;
 use crate::simd::{MOST_LANES, Simd, clamp, load_part, store_part, unroll};
 
-/// The vectors across a panel that is cut for one row. The compiler may load those of a wider one
-/// in any order, which would hide from the CPU where the reading goes.
-pub(super) const VECTORS: usize = 2;
+/// The vectors across a panel that is cut for one row. The compiler may load those of a much wider
+/// one in any order, which would hide from the CPU where the reading goes.
+pub(super) const VECTORS: usize = if cfg!(target_family = "wasm") { 4 } else { 2 };
+
+/// The panels that are read side by side. WebAssembly spends more instructions on each step, and so
+/// shares them among as many sums as fit the registers.
+const STREAMS: usize = if cfg!(target_family = "wasm") { 3 } else { 4 };
 
 /// How many floats ahead a hint points.
 const LOOKAHEAD: usize = 256;
 
 /// For a block whose only row is one segment.
 pub(super) fn multiply(simd: Simd, block: &Block, y: &mut [f32]) {
-    let mut fours = block.panels.chunks(4);
+    let mut runs = block.panels.chunks(STREAMS);
     if block.is_backward {
-        while let Some(panels) = fours.next_back() {
+        while let Some(panels) = runs.next_back() {
             side_by_side(simd, block, panels, y);
         }
     }
-    for panels in fours {
+    for panels in runs {
         side_by_side(simd, block, panels, y);
     }
 }
@@ -40,8 +44,12 @@ fn side_by_side(simd: Simd, block: &Block, panels: &[Panel], y: &mut [f32]) {
         (1, 1) => simd.run(Row::<1, 1> { block, panels, y }),
         (1, 2) => simd.run(Row::<2, 2> { block, panels, y }),
         (1, _) => simd.run(Row::<4, 4> { block, panels, y }),
-        (2, _) if are_alike(panels) => simd.run(Row::<VECTORS, 4> { block, panels, y }),
-        (4, _) if are_alike(panels) => simd.run(Row::<VECTORS, 8> { block, panels, y }),
+        (2, _) if are_alike(panels) => {
+            simd.run(Row::<VECTORS, { 2 * VECTORS }> { block, panels, y })
+        }
+        (STREAMS, _) if are_alike(panels) => {
+            simd.run(Row::<VECTORS, { STREAMS * VECTORS }> { block, panels, y })
+        }
         (count, _) => {
             for half in panels.chunks(count.div_ceil(2)) {
                 side_by_side(simd, block, half, y);

@@ -12,8 +12,16 @@ use super::panels::Panel;
 use super::row;
 use crate::simd::{MOST_LANES, Simd, clamp, load_part, unroll};
 
-/// V8 loads all factors of a step before it multiplies, so six rows would spill, at a quarter of the speed.
-pub(super) const TILE_ROWS: usize = if cfg!(target_family = "wasm") { 4 } else { 6 };
+/// Six rows take all 15 registers that V8 has on x86, and leave none for a product that is not fused
+/// with its sum.
+pub(super) const TILE_ROWS: usize = if cfg!(all(
+    target_family = "wasm",
+    not(target_feature = "relaxed-simd")
+)) {
+    4
+} else {
+    6
+};
 
 /// The most vectors across a panel for which the sums of a tile fit the registers. AVX2 has 16, and
 /// so has the x86 that WebAssembly may run on. The others have 32.
@@ -275,17 +283,20 @@ impl Block<'_> {
             .wrapping_add(size + (row / R).min(3) * size / 4);
 
         for &segment in segments {
+            let these;
+            (these, weights) = weights.split_at(length * width);
+            let steps = these.chunks_exact(width);
+
+            // Rows that are cut to the number of steps need no check of bounds in them.
             let elements = &elements[segment + panel.left_offset..];
             let mut rows = [&[][..]; R];
             for r in 0..R {
-                rows[r] = &elements[starts[r]..][..length];
+                rows[r] = &elements[starts[r]..][..steps.len()];
             }
-            let these;
-            (these, weights) = weights.split_at(length * width);
 
             // Each step in depth loads a row of the panel once, and uses it for all rows of the
             // tile.
-            for (k, weights) in (0..length).zip(these.chunks_exact(width)) {
+            for (k, weights) in (0..steps.len()).zip(steps) {
                 let mut vectors = [f.zero(); V];
                 unroll!(for v in 0..V {
                     vectors[v] = f.load(&weights[v * f.len()..]);

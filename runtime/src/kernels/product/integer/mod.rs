@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use tflconv_schema::DType;
 
-use super::tiles::TILE_ROWS;
+use self::tiles::TILE_ROWS;
 use crate::buffer::{cast, cast_mut};
 use crate::error::Result;
 use crate::kernels::quantized::{Scaling, round_to_bytes};

@@ -12,8 +12,11 @@ use crate::buffer::cast_mut;
 use crate::error::Result;
 use crate::kernels::Node;
 use crate::kernels::product::panels::{Arrangement, Panel};
-use crate::kernels::product::tiles::{TILE_ROWS, copy_rows, store, widest_panel};
+use crate::kernels::product::tiles::{copy_rows, store, widest_panel};
 use crate::simd::{Dot, DotOp, Dots, MOST_LANES, Word, clamp, unroll};
+
+/// In WebAssembly, each product needs a register before it joins its sum, and six rows would spill.
+pub(super) const TILE_ROWS: usize = if cfg!(target_family = "wasm") { 4 } else { 6 };
 
 /// Weights are cut into panels. For each word of a row, a panel has the weights of each column side
 /// by side.
