@@ -31,6 +31,7 @@ def arithmetic() -> Iterator[Case]:
     halves = f32([-2.5, -1.5, -0.5, 0.49999997, 0.5, 1.5, 2.3, 8388609])
     yield case("floor", lambda x: [f(x) for f in (lax.floor, lax.ceil, lax.round, jnp.round)], halves)
     yield case("is_finite", lambda x: (jnp.isfinite(x), jnp.isnan(x)), f32([1, np.inf, -np.inf, np.nan]))
+    yield case("sign", lax.sign, f32([-2, 0, np.inf, np.nan]))
     yield case("compare", lambda x, y: (x < y, x <= y, x > y, x >= y, x == y, x != y), ints(0, 3, 9), ints(0, 3, 9))
     yield case("select", lambda x, y: (jnp.where(x > 0, x, y), jnp.where(y[0] > 0, 1.0, x)), x, y).open("b, _", "_")
 

@@ -117,6 +117,7 @@ def sorting() -> Iterator[Case]:
 
     yield case("chlo.top_k", lambda x: lax.top_k(x, 3), floats(2, 7)).open("b, _")
     yield case("chlo.top_k", lambda x: lax.top_k(x, x.shape[0]), ints(0, 3, 4, 4)).open("b, b")
+    yield case("chlo.top_k", lambda x: lax.top_k(x, 6), special).open("b, _")
     yield case("@ApproxTopK", lambda x: (lax.approx_max_k(x, 2), lax.approx_min_k(x, 2, 0)), floats(4, 7))
 
 

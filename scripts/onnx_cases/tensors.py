@@ -63,6 +63,7 @@ def arithmetic() -> Iterator[Case]:
     yield op("Clip", floats(2, 5), -1.0, 0.5)
     yield op("Clip", floats(2, 5), None, np.float32(0.5))
     yield op("Clip", floats(2, 5), min=-0.5, opset=10)
+    yield op("Sign", SPECIAL)
     yield op("IsNaN", SPECIAL)
     yield op("IsInf", SPECIAL)
     yield op("IsInf", SPECIAL, detect_negative=0)

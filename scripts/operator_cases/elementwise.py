@@ -72,6 +72,7 @@ CASES = [
     # Arithmetic
     *each("Abs Neg Sign Floor Ceil Round Rint Square", HALVES),
     *each("Abs Neg Sign Square", ints(6)),
+    op("Sign", SPECIALS),
     *each("Abs Neg Sign Square", i64([-(2**31) - 5, 0, 7])),
     *each("Sqrt Rsqrt Reciprocal Inv Log Log1p", positives(2, 3)),
     *each("Exp Expm1 Sin Cos", floats(2, 3)),

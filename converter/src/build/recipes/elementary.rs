@@ -2,7 +2,7 @@
 
 use std::f64::consts::LN_2;
 
-use tflconv_schema::Op;
+use tflconv_schema::{DType, Op};
 
 use crate::build::Builder;
 use crate::build::formula::*;
@@ -17,6 +17,16 @@ pub(crate) fn polynomial(x: &Formula, coefficients: &[f64]) -> Formula {
         sum = sum * x + coefficient;
     }
     sum
+}
+
+/// LiteRT's SIGN makes zero of a NaN, which every framework passes on.
+pub(crate) fn sign_or_nan(b: &mut Builder, x: Value) -> Result<Value> {
+    if !b.dtype(x)?.is_float() {
+        return b.compute(sign(x));
+    }
+    // No kernel compares doubles, and a NaN survives the cast.
+    let single = b.cast(x, DType::F32)?;
+    b.compute(select(equal(single, single), sign(x), x))
 }
 
 /// An identity that, unlike `exp(x) - 1`, cancels nothing near zero.

@@ -16,7 +16,7 @@ pub(super) const LOWERINGS: Family = &[
     (&["Floor"], formula!(|x| floor(x))),
     (&["Round"], formula!(|x| round(x))),
     (&["Neg"], formula!(|x| -x)),
-    (&["Sign"], formula!(|x| sign(x))),
+    (&["Sign"], recipe!(sign_or_nan(x))),
     (&["Reciprocal"], formula!(|x| 1 / x)),
     (&["Sqrt"], formula!(|x| sqrt(x))),
     (&["Exp"], formula!(|x| exp(x))),

@@ -7,7 +7,7 @@ use super::bits::{on_signed, reinterpret, signed};
 use super::{Family, Node, complex, one};
 use crate::build::Builder;
 use crate::build::formula::*;
-use crate::build::recipes::elementary::{expm1, is_finite, log1p, tan, truncated_mod};
+use crate::build::recipes::elementary::{expm1, is_finite, log1p, sign_or_nan, tan, truncated_mod};
 use crate::error::{Result, bail};
 use crate::ir::{Value, Values};
 
@@ -49,7 +49,7 @@ pub(super) const LOWERINGS: Family = &[
         };
         b.emit_all(op, &[x])
     }),
-    (&["sign"], builtin!(Op::Sign)),
+    (&["sign"], recipe!(sign_or_nan(x))),
     (&["floor"], builtin!(Op::Floor)),
     (&["ceil"], builtin!(Op::Ceil)),
     (&["round_nearest_even"], builtin!(Op::Round)),

@@ -3,6 +3,7 @@
 use smallvec::smallvec;
 use tflconv_schema::{DType, Op};
 
+use super::arithmetic::total_order;
 use super::combiner::Combiner;
 use super::{Family, Node, axis};
 use crate::build::Builder;
@@ -31,15 +32,25 @@ pub(super) const LOWERINGS: Family = &[
             "largest = false is not supported"
         );
         let count = b.int(node.attr::<i32>("k")?.into());
-        b.emit_all(Op::TopKV2, &[x, count])
+        top_k(b, x, count)
     }),
     (&["@stablehlo.dynamic_top_k"], |node, b| {
         let [x, count] = node.inputs()?;
         let count = b.cast(count, DType::I32)?;
-        b.emit_all(Op::TopKV2, &[x, count])
+        top_k(b, x, count)
     }),
     (&["@ApproxTopK"], approximate_top_k),
 ];
+
+/// XLA ranks floats in their total order, where a NaN has a place. TOPK_V2 gives it none, and may then misplace the numbers too.
+fn top_k(b: &mut Builder, x: Value, count: Value) -> Result<Values> {
+    if !b.dtype(x)?.is_float() {
+        return b.emit_all(Op::TopKV2, &[x, count]);
+    }
+    let ranks = total_order(b, x)?;
+    let positions = b.emit_all(Op::TopKV2, &[ranks, count])?[1];
+    Ok(smallvec![pick(b, x, positions)?, positions])
+}
 
 /// The exact result is a valid approximation, and is what XLA gives on a CPU.
 fn approximate_top_k(node: &Node, b: &mut Builder) -> Result<Values> {

@@ -5,7 +5,7 @@ use tflconv_schema::{DType, Op};
 use super::{Family, Node, one, tensor_lists};
 use crate::build::Builder;
 use crate::build::formula::*;
-use crate::build::recipes::elementary::{expm1, log1p, truncated_div, truncated_mod};
+use crate::build::recipes::elementary::{expm1, log1p, sign_or_nan, truncated_div, truncated_mod};
 use crate::build::recipes::slices::clamped_slice;
 use crate::error::{Result, bail};
 use crate::ir::{Value, Values};
@@ -13,7 +13,7 @@ use crate::ir::{Value, Values};
 pub(super) const LOWERINGS: Family = &[
     (&["Abs"], builtin!(Op::Abs)),
     (&["Neg"], builtin!(Op::Neg)),
-    (&["Sign"], builtin!(Op::Sign)),
+    (&["Sign"], recipe!(sign_or_nan(x))),
     (&["Floor"], builtin!(Op::Floor)),
     (&["Ceil"], builtin!(Op::Ceil)),
     (&["Round", "Rint"], |node, b| {
