@@ -10,6 +10,7 @@ mod panels;
 mod plain;
 mod pointwise;
 mod row;
+mod shallow;
 mod tiles;
 
 use tflconv_schema::{DType, Op};

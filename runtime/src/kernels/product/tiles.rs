@@ -9,7 +9,7 @@ use rten_simd::{Isa, SimdOp};
 
 use super::Finish;
 use super::panels::Panel;
-use super::row;
+use super::{row, shallow};
 use crate::simd::{MOST_LANES, Simd, clamp, load_part, unroll};
 
 /// Six rows take all 15 registers that V8 has on x86, and leave none for a product that is not fused
@@ -76,16 +76,6 @@ pub(super) struct Block<'a> {
 }
 
 impl Block<'_> {
-    /// The panels in the order in which they are done.
-    #[inline(always)]
-    fn panel(&self, index: usize) -> &Panel {
-        &self.panels[if self.is_backward {
-            self.panels.len() - 1 - index
-        } else {
-            index
-        }]
-    }
-
     #[inline]
     pub fn compute(&self, simd: Simd, y: &mut [f32]) {
         if self.rows == 1 && self.left.segments.len() == 1 {
@@ -95,9 +85,24 @@ impl Block<'_> {
     }
 
     fn compute_tiles(&self, simd: Simd, y: &mut [f32]) {
-        for index in 0..self.panels.len() {
-            let panel = self.panel(index);
-            let mut row = 0;
+        // Fewer than four rows cannot hide the latency, so a rest of one or two takes from the last
+        // tile.
+        let spare = if let 1 | 2 = self.rows % TILE_ROWS {
+            3
+        } else {
+            0
+        };
+        let tiled = self.rows.saturating_sub(spare) / TILE_ROWS * TILE_ROWS;
+        let shallow_panels = shallow::multiply(simd, self, tiled, y);
+
+        for turn in 0..self.panels.len() {
+            let index = if self.is_backward {
+                self.panels.len() - 1 - turn
+            } else {
+                turn
+            };
+            let panel = &self.panels[index];
+            let mut row = if index < shallow_panels { tiled } else { 0 };
 
             // Covers the rows up to `$end` with as many tiles of this height as fit.
             macro_rules! strip {
@@ -131,15 +136,8 @@ impl Block<'_> {
                     }
                 };
             }
-            // Fewer than four rows cannot hide the latency, so a rest of one or two takes from the
-            // last tile.
-            let spare = if let 1 | 2 = self.rows % TILE_ROWS {
-                3
-            } else {
-                0
-            };
             if TILE_ROWS == 6 {
-                strip!(6 until self.rows.saturating_sub(spare));
+                strip!(6 until tiled);
             }
             strip!(4 until self.rows);
             strip!(3 until self.rows);
@@ -294,25 +292,36 @@ impl Block<'_> {
                 rows[r] = &elements[starts[r]..][..steps.len()];
             }
 
-            // Each step in depth loads a row of the panel once, and uses it for all rows of the
-            // tile.
             for (k, weights) in (0..steps.len()).zip(steps) {
-                let mut vectors = [f.zero(); V];
-                unroll!(for v in 0..V {
-                    vectors[v] = f.load(&weights[v * f.len()..]);
-                });
                 f.prefetch(ahead);
                 ahead = ahead.wrapping_add(width / 4);
-                unroll!(for r in 0..R {
-                    let factor = f.splat(rows[r][k]);
-                    unroll!(for v in 0..V {
-                        sums[r][v] = f.mul_add(factor, vectors[v], sums[r][v]);
-                    });
-                });
+                add_step(isa, &mut sums, &rows, k, weights);
             }
         }
         sums
     }
+}
+
+/// Step `k` in depth, which loads a row of the panel once, and uses it for all rows of the tile.
+#[inline(always)]
+pub(super) fn add_step<I: Isa, const R: usize, const V: usize>(
+    isa: I,
+    sums: &mut [[I::F32; V]; R],
+    rows: &[&[f32]; R],
+    k: usize,
+    weights: &[f32],
+) {
+    let f = isa.f32();
+    let mut vectors = [f.zero(); V];
+    unroll!(for v in 0..V {
+        vectors[v] = f.load(&weights[v * f.len()..]);
+    });
+    unroll!(for r in 0..R {
+        let factor = f.splat(rows[r][k]);
+        unroll!(for v in 0..V {
+            sums[r][v] = f.mul_add(factor, vectors[v], sums[r][v]);
+        });
+    });
 }
 
 #[inline(always)]
