@@ -103,7 +103,7 @@ fn products_agree_in_every_tile_and_layout() {
         .into_iter()
         .flat_map(|rows| SIZES.map(|columns| (rows, columns)))
     {
-        for depth in [1, 5, 40] {
+        for depth in [1, 5, 40, 100] {
             agree(
                 "FULLY_CONNECTED activation=relu6",
                 &format!("f32[{rows},{depth}]; f32[{columns},{depth}]; f32[{columns}]"),
@@ -167,7 +167,7 @@ fn windows_agree_at_every_edge() {
     }
     for (window, width) in windows[..2]
         .iter()
-        .flat_map(|window| [1, 2, 3, 4].map(|width| (window, width)))
+        .flat_map(|window| [6, 7, 8, 14].map(|width| (window, width)))
     {
         agree(
             &format!("DEPTHWISE_CONV_2D {window}"),

@@ -85,6 +85,7 @@ macro_rules! unroll {
         unroll!($index, $count, $body, 0 1 2 3 4 5 6 7 8 9 10 11)
     };
     ($index:ident, $count:ident, $body:block, $($round:literal)*) => {$(
+        #[allow(unconditional_panic, reason = "the rounds beyond the count never run")]
         if const { $round < $count } {
             let $index: usize = $round;
             $body

@@ -61,8 +61,7 @@ struct Vectorized<F>(F, Simd);
 
 impl<F: SimdUnaryOp<f32> + Send + Sync> Function for Vectorized<F> {
     fn apply(&self, x: [&[u8]; 3], y: &mut [u8]) -> Result {
-        self.1
-            .run(Map::<F, BATCH>(&self.0, cast(x[0]), cast_mut(y)));
+        self.1.run(Map(&self.0, cast(x[0]), cast_mut(y)));
         Ok(())
     }
 
@@ -78,23 +77,23 @@ impl<F: SimdUnaryOp<f32> + Send + Sync> Function for Vectorized<F> {
 /// builds every constant anew in each round, so there more of them share that.
 const BATCH: usize = if cfg!(target_family = "wasm") { 8 } else { 2 };
 
-struct Map<'a, F, const N: usize>(&'a F, &'a [f32], &'a mut [f32]);
+struct Map<'a, F>(&'a F, &'a [f32], &'a mut [f32]);
 
-impl<F: SimdUnaryOp<f32>, const N: usize> SimdOp for Map<'_, F, N> {
+impl<F: SimdUnaryOp<f32>> SimdOp for Map<'_, F> {
     type Output = ();
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
         let Self(function, x, y) = self;
         let f = isa.f32();
-        let mut x = x.chunks_exact(N * f.len());
-        let mut y = y.chunks_exact_mut(N * f.len());
+        let mut x = x.chunks_exact(BATCH * f.len());
+        let mut y = y.chunks_exact_mut(BATCH * f.len());
         for (x, y) in (&mut x).zip(&mut y) {
-            let mut results = [f.zero(); N];
-            unroll!(for v in 0..N {
+            let mut results = [f.zero(); BATCH];
+            unroll!(for v in 0..BATCH {
                 results[v] = function.eval(isa, f.load(&x[v * f.len()..]));
             });
-            unroll!(for v in 0..N {
+            unroll!(for v in 0..BATCH {
                 f.store(results[v], &mut y[v * f.len()..]);
             });
         }

@@ -10,7 +10,7 @@ use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, SimdOp};
 
 use super::convolution::Convolution;
-use super::sliding::{Floats, Sliding};
+use super::three_by_three::{Floats, ThreeByThree};
 use crate::buffer::cast;
 use crate::error::Result;
 use crate::kernels::product::Finish;
@@ -83,22 +83,24 @@ impl<'a> Line<'a> {
             ..
         } = self;
         match simd {
-            Some(simd) if convolution.suits_sliding(simd) => {
-                let mut rows = [self.zeros; 3];
+            Some(simd) if convolution.is_three_by_three(simd) => {
+                let mut rows = [None; 3];
                 for tap in convolution.geometry.0[1].inside(self.row) {
-                    rows[tap] = self.input(tap);
+                    rows[tap] = Some(self.input(tap));
                 }
                 let format = Floats {
                     bounds: convolution.bounds,
                 };
-                simd.run(Sliding {
+                ThreeByThree {
                     convolution,
                     format,
                     rows,
+                    padding: self.zeros,
                     filter,
                     bias,
                     y,
-                });
+                }
+                .compute(simd);
             }
             Some(simd) => simd.run(Tiled(self, y)),
             None => self.plain(y),

@@ -6,7 +6,7 @@ use rten_simd::ops::{BitOps, NumOps, ToFloat};
 
 use super::convolution::Convolution;
 use super::depthwise::Line;
-use super::sliding::{Format, Sliding};
+use super::three_by_three::{Format, ThreeByThree};
 use crate::buffer::{cast, cast_mut};
 use crate::error::{Result, ensure};
 use crate::kernels::elementwise::bounds;
@@ -64,15 +64,15 @@ pub fn integer_depthwise(node: &Node) -> Result<Kernel> {
     };
 
     match node.resources.simd {
-        Some(simd) if depth == channels && convolution.suits_sliding(simd) => {
-            sliding(depthwise, node, simd)
+        Some(simd) if depth == channels && convolution.is_three_by_three(simd) => {
+            three_by_three(depthwise, node, simd)
         }
         _ => by_floats(depthwise, node),
     }
 }
 
 /// The bytes become floats as they are loaded. The bias takes the zero point away.
-fn sliding(mut depthwise: Depthwise, node: &Node, simd: Simd) -> Result<Kernel> {
+fn three_by_three(mut depthwise: Depthwise, node: &Node, simd: Simd) -> Result<Kernel> {
     let [_, h, w] = depthwise.convolution.geometry.0;
     let channels = depthwise.convolution.channels;
     depthwise.bias.resize(channels, 0.0);
@@ -92,15 +92,11 @@ fn sliding(mut depthwise: Depthwise, node: &Node, simd: Simd) -> Result<Kernel> 
             ref convolution,
             ref filter,
             ref bias,
-            zero,
             ref scales,
             rounding,
+            ..
         } = depthwise;
-        let format = Bytes {
-            zero,
-            scales,
-            rounding,
-        };
+        let format = Bytes { scales, rounding };
         x.workers.for_rows(
             y,
             Rows::new(width, 4 * convolution.geometry.taps()),
@@ -108,19 +104,21 @@ fn sliding(mut depthwise: Depthwise, node: &Node, simd: Simd) -> Result<Kernel> 
                 for (line, y) in (first..).zip(y.chunks_exact_mut(width)) {
                     let image = line / h.positions;
                     let row = line % h.positions;
-                    let mut rows = [&padding[..]; 3];
+                    let mut rows = [Some(&padding[..]); 3];
                     for tap in h.inside(row) {
                         rows[tap] =
-                            &x.get(0)[(image * h.size + h.index(row, tap)) * wide..][..wide];
+                            Some(&x.get(0)[(image * h.size + h.index(row, tap)) * wide..][..wide]);
                     }
-                    simd.run(Sliding {
+                    ThreeByThree {
                         convolution,
                         format,
                         rows,
+                        padding: &padding,
                         filter,
                         bias,
                         y,
-                    });
+                    }
+                    .compute(simd);
                 }
             },
         )
@@ -129,18 +127,12 @@ fn sliding(mut depthwise: Depthwise, node: &Node, simd: Simd) -> Result<Kernel> 
 
 #[derive(Clone, Copy)]
 struct Bytes<'a> {
-    zero: i32,
     scales: &'a [f32],
     rounding: Rounding,
 }
 
 impl Format for Bytes<'_> {
     type Element = i8;
-
-    #[inline(always)]
-    fn padding(self) -> f32 {
-        self.zero as f32
-    }
 
     #[inline(always)]
     fn load<I: Isa>(self, isa: I, source: &[i8]) -> I::F32 {

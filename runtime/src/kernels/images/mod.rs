@@ -11,7 +11,7 @@ mod patches;
 mod pooling;
 mod resize;
 mod separable;
-mod sliding;
+mod three_by_three;
 mod winograd;
 
 pub(crate) use separable::separable;

@@ -101,7 +101,7 @@ impl<const W: usize, const V: usize> SimdOp for Row<'_, W, V> {
         for (&factor, ((a, b), (c, d))) in row.iter().zip(streams) {
             let factor = f.splat(factor);
             unroll!(for v in 0..V {
-                let weights = [a, b, c, d][v / W % 4];
+                let weights = [a, b, c, d][v / W];
                 // Hints pay where a vector is a whole line of the cache. With AVX2 they cost a tenth.
                 if f.len() == MOST_LANES {
                     f.prefetch(weights.as_ptr().wrapping_add(LOOKAHEAD + v % W * f.len()));

@@ -23,12 +23,14 @@ pub(super) fn multiply(simd: Simd, block: &Block, rows: usize, y: &mut [f32]) ->
     let left = block.left;
     let is_dense = left.starts.is_empty() && left.segments == [0] && left.stride == left.length;
     let is_shallow = left.length <= MAX_DEPTH && block.packed.len() <= MAX_WEIGHTS;
-    if rows == 0 || !is_dense || !is_shallow || !block.finish.residual.is_empty() {
+    let vectors = widest_panel(simd.lanes(), TILE_ROWS);
+    let has_tiles = rows > 0 && block.columns >= vectors * simd.lanes();
+    if !has_tiles || !is_dense || !is_shallow || !block.finish.residual.is_empty() {
         return 0;
     }
 
     let y = &mut y[..rows * block.columns];
-    match widest_panel(simd.lanes(), TILE_ROWS) {
+    match vectors {
         2 => simd.run(Shallow::<2> { block, y }),
         _ => simd.run(Shallow::<4> { block, y }),
     }
@@ -52,9 +54,12 @@ impl<const V: usize> SimdOp for Shallow<'_, V> {
             unreachable!("the panels have another width");
         }
 
-        let depth = block.left.length;
         let width = V * f.len();
         let count = block.columns / width;
+        // Counted in this way, the compiler sees that no step is out of bounds.
+        let depth = block.packed[..block.left.length * width]
+            .chunks_exact(width)
+            .len();
         let bias = block.finish.bias;
         let bounds = [
             f.splat(block.finish.bounds[0]),

@@ -128,7 +128,7 @@ fn convolutions_agree_at_every_edge() {
         for filter in [[1, 3, 3, 18], [1, 5, 2, 18], [1, 3, 3, 36]] {
             agree(
                 &format!("DEPTHWISE_CONV_2D {window}"),
-                &[2, 9, 7, 18],
+                &[2, 9, 12, 18],
                 &filter,
             );
         }
