@@ -50,8 +50,8 @@ pub(crate) struct TargetInfo {
     pub has_weights_only_kernels: bool,
     /// Whether GATHER fails on an index that is out of range.
     checks_indices: bool,
-    /// Whether MAXIMUM, MINIMUM and AVERAGE_POOL_2D may lose a NaN.
-    drops_nans: bool,
+    /// Whether AVERAGE_POOL_2D may lose a NaN.
+    pooling_drops_nans: bool,
     /// Whether a seeded operator may start its stream over between two runs.
     restarts_seeded_streams: bool,
 }

@@ -220,16 +220,18 @@ impl Logged {
         is_worth_logging(rows, self.row_bytes, trips)
     }
 
-    /// After how many iterations the log of a list of `length` is to be applied, as a float.
+    /// After how many iterations the log of a list of `length` is to be applied.
     fn period(&self, length: Value) -> Formula {
+        const LONGEST: f64 = (1 << 30) as f64;
         let length = cast(length, DType::F32);
         let entry_in_rows = ENTRY_COST / self.row_bytes;
-        if self.habits.searches() {
+        let period = if self.habits.searches() {
             // Each iteration copies and searches the log, and each period copies the list several times.
             sqrt((length * 9 + entry_in_rows) / self.writes) + 1
         } else {
             length * 2 + (4.0 * entry_in_rows + 1.0)
-        }
+        };
+        cast(minimum(LONGEST, period), DType::I32)
     }
 }
 
@@ -302,16 +304,13 @@ impl Nest<'_> {
         b: &mut Builder,
         before: Vec<Values>,
     ) -> Result<Values> {
-        const LONGEST: f64 = (1 << 30) as f64;
         let analysis = self.analysis;
-        let mut period = Formula::from(LONGEST);
+        let mut periods = Vec::new();
         for list in self.lists {
-            period = minimum(
-                period,
-                list.period(b.list(ListOp::Length, &before[list.slot])?),
-            );
+            periods.push(list.period(b.list(ListOp::Length, &before[list.slot])?));
         }
-        let period = b.compute(cast(period, DType::I32))?;
+        let shortest = periods.into_iter().reduce(minimum);
+        let period = b.compute(shortest.expect("a list has a log"))?;
 
         let mut inits = before.clone();
         for list in self.lists {

@@ -52,7 +52,7 @@ pub(super) const LITERT: TargetInfo = TargetInfo {
     has_arena: false,
     has_weights_only_kernels: true,
     checks_indices: true,
-    drops_nans: true,
+    pooling_drops_nans: true,
     restarts_seeded_streams: true,
 };
 
@@ -143,9 +143,13 @@ fn mend_for_floats(
         return Ok(Some(result));
     }
 
+    if let Some(result) = nans::extreme(b, op, operands)? {
+        return Ok(Some(result));
+    }
+
     // Pooling becomes a convolution there, whose weights would be rounded with the others.
-    if options.target.info().drops_nans && options.quantization == Quantization::None {
-        return nans::keep_nan(b, op, operands);
+    if options.target.info().pooling_drops_nans && options.quantization == Quantization::None {
+        return nans::average_pool(b, op, operands);
     }
     Ok(None)
 }

@@ -1,31 +1,52 @@
-//! Forms of MAXIMUM, MINIMUM and AVERAGE_POOL_2D that pass a NaN on, and cost no more than those that drop it.
+//! Forms of MAXIMUM, MINIMUM and AVERAGE_POOL_2D that pass a NaN on.
 
 use tflconv_schema::shape::window::Window;
 use tflconv_schema::{Activation, DType, Dim, Op, Padding};
 
 use crate::build::Builder;
+use crate::build::formula::*;
 use crate::error::{OrRefuse, Result};
 use crate::ir::{Constant, Value};
 
 /// XNNPACK has direct depthwise kernels for this many taps.
 const MAX_TAPS: i64 = 25;
 
-/// The result of `op`, if it has such a form.
-pub(super) fn keep_nan(b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Option<Value>> {
-    match (op, operands) {
-        // A NaN comes through only from the second operand.
-        (Op::Maximum | Op::Minimum, &[x, bound])
-            if b.dtype(x)? == DType::F32 && b.constant(bound).is_some() =>
-        {
-            b.emit(op.clone(), &[bound, x]).map(Some)
-        }
-        (Op::AveragePool2d { .. }, &[x]) if b.dtype(x)? == DType::F32 => average_pool(b, op, x),
-        _ => Ok(None),
+/// MAXIMUM and MINIMUM pass on a NaN only from their second operand.
+pub(super) fn extreme(b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Option<Value>> {
+    let (Op::Maximum | Op::Minimum, &[x, y]) = (op, operands) else {
+        return Ok(None);
+    };
+    if b.dtype(x)? != DType::F32 {
+        return Ok(None);
     }
+
+    // A constant goes first, where its test for NaN folds away. Otherwise the larger does, since
+    // SELECT_V2 is slow where it broadcasts.
+    let result_type = &b.infer(op, operands)?[0];
+    let merit = |x| {
+        let is_whole = b.ty(x).is_ok_and(|ty| ty == result_type);
+        (stays_first(b, x), b.constant(x).is_some(), is_whole)
+    };
+    let [first, second] = if merit(y) > merit(x) { [y, x] } else { [x, y] };
+
+    let unless_nan = match op {
+        _ if stays_first(b, first) => b.emit(op.clone(), &[first, second])?,
+        Op::Maximum => b.compute(select(greater(first, second), first, second))?,
+        _ => b.compute(select(less(first, second), first, second))?,
+    };
+    b.compute(select(equal(first, first), unless_nan, first))
+        .map(Some)
 }
 
-/// XNNPACK's average pooling clamps a NaN away. Its MEAN and its depthwise convolution do not.
-fn average_pool(b: &mut Builder, op: &Op, x: Value) -> Result<Option<Value>> {
+/// XNNPACK exchanges the operands where the first has rows of one element. Of a constant scalar it
+/// makes a bound, which passes a NaN on.
+fn stays_first(b: &Builder, x: Value) -> bool {
+    let has_wide_rows = matches!(b.dims(x).as_deref(), Ok([.., Dim::Known(2..)]));
+    has_wide_rows || b.constant(x).is_some_and(|constant| constant.count() == 1)
+}
+
+/// XNNPACK's average pooling clamps a NaN away. Its MEAN and its depthwise convolution do not, and cost no more.
+pub(super) fn average_pool(b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Option<Value>> {
     let &Op::AveragePool2d {
         padding,
         stride_w,
@@ -37,6 +58,10 @@ fn average_pool(b: &mut Builder, op: &Op, x: Value) -> Result<Option<Value>> {
     else {
         return Ok(None);
     };
+    let x = operands[0];
+    if b.dtype(x)? != DType::F32 {
+        return Ok(None);
+    }
     let Ok(&[_, height, width, Dim::Known(channels)]) = b.dims(x).as_deref() else {
         return Ok(None);
     };

@@ -130,6 +130,27 @@ fn reductions_keep_nan_and_know_nothing() {
 }
 
 #[test]
+fn an_extreme_pays_for_nan_only_where_it_must() {
+    for (operands, expected_builtins, expected) in [
+        ("%x, f32(2.0)", "MAXIMUM", "f32[2](NaN, 2.0)"),
+        ("%x, f32[2](2.0, 0.0)", "MAXIMUM", "f32[2](NaN, 1.0)"),
+        ("%y, %x", "MAXIMUM EQUAL SELECT_V2", "f32[2](NaN, 3.0)"),
+        ("%y, f32(2.0)", "MAXIMUM", "f32[1](3.0)"),
+        ("%y, %z", "GREATER SELECT_V2 EQUAL SELECT_V2", "f32[1](NaN)"),
+    ] {
+        let input = format!(
+            "func @f(%x: f32[2], %y: f32[1], %z: f32[1]) {{ %r = tfl.maximum({operands}); yield %r }}"
+        );
+        assert_eq!(builtins(&input), expected_builtins);
+        assert_gives(
+            &input,
+            "f32[2](NaN, 1.0), f32[1](3.0), f32[1](NaN)",
+            expected,
+        );
+    }
+}
+
+#[test]
 fn an_average_leaves_out_the_padding() {
     let input = "func @f(%x: f32[1,1,3,1]) {
         %r = tfl.average_pool_2d(%x) {stride_w = 1, stride_h = 1, window_w = 2, window_h = 1}; yield %r }";

@@ -29,7 +29,7 @@ pub(super) const MICRO: TargetInfo = TargetInfo {
     has_arena: true,
     has_weights_only_kernels: false,
     checks_indices: false,
-    drops_nans: false,
+    pooling_drops_nans: false,
     restarts_seeded_streams: false,
 };
 
