@@ -34,21 +34,25 @@ pub(super) trait Number: Pod + PartialOrd + Send + Sync {
         self.partial_cmp(&self).is_none()
     }
 
+    /// A NaN comes from a sum. A mere choice between the two would compile to a masked store in a loop
+    /// that updates `self` in memory, and that takes five times as long on AMD's cores.
     #[inline(always)]
     fn max(self, other: Self) -> Self {
-        if self < other || other.is_nan() {
-            other
+        let larger = if self < other { other } else { self };
+        if other.is_nan() {
+            self.add(other)
         } else {
-            self
+            larger
         }
     }
 
     #[inline(always)]
     fn min(self, other: Self) -> Self {
-        if self > other || other.is_nan() {
-            other
+        let smaller = if self > other { other } else { self };
+        if other.is_nan() {
+            self.add(other)
         } else {
-            self
+            smaller
         }
     }
 
