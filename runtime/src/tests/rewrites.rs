@@ -163,6 +163,9 @@ fn a_convolution_with_fewer_products_agrees_with_the_plain_one() {
     use crate::{InstructionSet, Options};
     for (input, window, bias) in [
         ([2, 13, 12], "", "b"),
+        ([1, 7, 7], "", "b"),
+        ([1, 2, 31], "", "b"),
+        ([1, 31, 2], "", "-"),
         ([1, 23, 21], "padding=valid activation=relu", "-"),
     ] {
         let text = format!(

@@ -26,8 +26,10 @@ use crate::kernels::{Kernel, Node};
 use crate::simd::{MOST_LANES, Simd, clamp};
 
 const TERMS: usize = 16;
-/// The tiles that are multiplied at once. Fewer do not repay the reading of the larger weights.
+/// The tiles that are multiplied at once, if the image has as many.
 const BAND: usize = 48;
+/// Fewer do not repay the reading of the larger weights.
+const FEWEST_TILES: usize = 16;
 
 impl Convolution {
     pub(super) fn suits_winograd(self, node: &Node) -> bool {
@@ -38,8 +40,11 @@ impl Convolution {
         let is_flat = node.shape(0).len() == 4 && d.taps == 1 && self.group_depth == self.depth;
 
         // Below this, the transforms cost more than the products that they save.
-        let is_large = self.depth.min(self.channels) >= 32 && h.positions * w.positions >= 3 * BAND;
-        is_usual && is_flat && is_large && node.is_constant(1)
+        let tiles = h.positions.div_ceil(2) * w.positions.div_ceil(2);
+        let is_large = self.depth.min(self.channels) >= 32 && tiles >= FEWEST_TILES;
+        // Half of each tile would lie outside an image of one line.
+        let fills_tiles = h.positions.min(w.positions) > 1;
+        is_usual && is_flat && is_large && fills_tiles && node.is_constant(1)
     }
 
     pub(super) fn winograd(self, node: &Node, simd: Simd) -> Result<Kernel> {
