@@ -34,6 +34,16 @@ fn write_within(
     buffers: &dyn BufferSource,
     out: &mut dyn Write,
 ) -> io::Result<u64> {
+    let operators = model.subgraphs.iter().flat_map(|graph| &graph.operators);
+    if operators
+        .filter_map(|operator| operator.foreign.as_deref())
+        .any(|foreign| matches!(foreign, Foreign::Builtin { .. }))
+    {
+        return Err(io::Error::other(
+            "a builtin without a row cannot be written",
+        ));
+    }
+
     let mut sizes = buffers.sizes();
     let given = sizes.len();
     let mut scales = blocks::Writer::after(given);
@@ -279,7 +289,7 @@ fn operator(
             version,
             options,
         }) => (Some(name.clone()), *version, Some(options.clone())),
-        Some(Foreign::Builtin { .. }) => panic!("a builtin without a row cannot be written"),
+        Some(Foreign::Builtin { .. }) => unreachable!("such a model is refused at the start"),
         None => (None, operator.op.version(&operands), None),
     };
     let code = operator.op.code();
@@ -453,5 +463,14 @@ mod tests {
         for length in 0..file.len() - TAIL as usize {
             assert!(read(&file[..length]).is_err(), "accepted {length} bytes");
         }
+    }
+
+    #[test]
+    fn a_builtin_without_a_row_is_an_error() {
+        let (mut model, buffers) = sample();
+        model.subgraphs[0].operators[0].foreign = Some(Foreign::Builtin { code: 999 }.into());
+        let mut file = Vec::new();
+        assert!(write(&model, &buffers, &mut file).is_err());
+        assert!(file.is_empty());
     }
 }
