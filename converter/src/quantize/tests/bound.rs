@@ -2,6 +2,11 @@
 
 use super::*;
 
+/// A small signal rides on a large offset, which 8 bits cannot resolve.
+const OFFSET: &str =
+    "func @f(%x: f32[16]) { %high = tfl.add(%x, f32(300.0)); %same = tfl.abs(%high)
+    %low = tfl.sub(%same, f32(300.0)); %y = tfl.tanh(%low); yield %y }";
+
 #[test]
 fn the_worst_layers_get_more_bits() {
     let converted = convert_within(

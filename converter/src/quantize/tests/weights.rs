@@ -149,3 +149,94 @@ fn blocks_survive_the_text_form_and_the_file_and_need_a_new_runtime() {
     assert_eq!(block(None), Some(32));
     assert_eq!(block(Some(crate::Release::new(17))), None);
 }
+
+#[test]
+fn weights_shrink_in_every_subgraph_and_are_stored_once() {
+    use DType::{F16, F32, I8};
+    let shape = [20, 1, 32];
+    let halves = convert_within(
+        0.002,
+        &recurrent(),
+        &shape,
+        &options(Quantization::Float16, &shape),
+    );
+    assert_eq!(halves.operand_types("DEQUANTIZE"), [[F16]; 2]);
+    let bytes = convert_within(
+        0.04,
+        &recurrent(),
+        &shape,
+        &options(Quantization::Dynamic, &shape),
+    );
+    assert_eq!(bytes.operand_types("FULLY_CONNECTED"), [[F32, I8]; 3]);
+    for (converted, size) in [(halves, 2048), (bytes, 1024)] {
+        let sizes = converted.buffers.sizes();
+        assert_eq!(
+            sizes
+                .into_iter()
+                .filter(|&size| size >= 1024)
+                .collect::<Vec<_>>(),
+            [size]
+        );
+    }
+}
+
+#[test]
+fn float16_widens_in_the_region_that_reads() {
+    let func = "func @f(%x: f32[1,128]) { %y = tfl.while(%x)
+        cond(%a) { %low = tfl.less(%a, f32[1,128](9.0)); %go = tfl.reduce_all(%low, i32[2](0, 1)); yield %go }
+        body(%a) { %b = tfl.fully_connected(%a, f32[128,128](0.5)); yield %b }
+        yield %y }";
+    let options = Options {
+        quantization: Quantization::Float16,
+        ..Options::default()
+    };
+    check(
+        func,
+        &options,
+        expect![[r#"
+        func @f(%0: f32[1,128]) {
+          %1: f32[1,128] = tfl.while(%0)
+            cond(%2: f32[1,128]) {
+              %3: bool[1,128] = tfl.less(%2, f32(9.0))
+              %4: bool = tfl.reduce_all(%3, i32[2](0, 1))
+              yield %4
+            }
+            body(%5: f32[1,128]) {
+              %6: f32[128,128] = tfl.dequantize(f16[128,128](0.5))
+              %7: f32[1,128] = tfl.fully_connected(%5, %6)
+              yield %7
+            }
+          yield %1
+        }
+    "#]],
+    );
+}
+
+#[test]
+fn dynamic_weights_are_read_as_bytes_and_tables_widened_by_the_row() {
+    let func = "func @f(%x: i32[3]) { %rows = tfl.gather(f32[16,256](0.25), %x); yield %rows }";
+    let table = format!("f32[2,256]({})", ["127.0, -1.0"; 256].join(", "));
+    let func = func.replace("f32[16,256](0.25)", &table).replace(
+        "yield %rows",
+        "%y = tfl.fully_connected(%rows, f32[2,256](254.0)); yield %y",
+    );
+    let options = Options {
+        quantization: Quantization::Dynamic,
+        ..Options::default()
+    };
+    let text = convert(&func, &options).unwrap().text;
+    let text = text.replace(&["127, -1"; 256].join(", "), "127, -1, ...");
+    expect![[r#"
+        signature "serving_default" = @f("x") -> ("y")
+
+        func @f(%0: i32[3]) {
+          %c0 = i8[2,256]<1.0:0>(127, -1, ...)
+          %1: i8[3,256]<1.0:0> = tfl.gather(%c0, %0)
+          %2: f32[3,256] = tfl.dequantize(%1)
+          %3: f32[3,1] = tfl.gather(f32[2,1](1.0), %0)
+          %4: f32[3,256] = tfl.mul(%2, %3)
+          %5: f32[3,2] = tfl.fully_connected(%4, i8[2,256]<axis 0, 2.0:0, 2.0:0>(127)) {asymmetric_inputs = true}
+          yield %5
+        }
+    "#]].assert_eq(&text);
+}
