@@ -78,6 +78,8 @@ CASES = [
     *each("Maximum Minimum", SPECIALS, const(f32([1, NAN, 1, 1, 1, INF]))),
     *each("Maximum Minimum", SPECIALS, const(f32([[1], [2]]))),
     *each("Maximum Minimum", SPECIALS, const(f32(1))),
+    *each("Maximum Minimum", SPECIALS, const(f32([[[1]]]))),
+    *each("Maximum Minimum", f32(NAN), const(f32([1]))),
     *each("Maximum Minimum", f32([[NAN], [1], [2]]), f32([[0], [NAN], [3]])),
     *each("Maximum Minimum", f32(NAN), f32(1)),
     *each("Maximum Minimum", f32([1]), f32([NAN])),

@@ -34,8 +34,8 @@ pub(super) trait Number: Pod + PartialOrd + Send + Sync {
         self.partial_cmp(&self).is_none()
     }
 
-    /// A NaN comes from a sum. A mere choice between the two would compile to a masked store in a loop
-    /// that updates `self` in memory, and that takes five times as long on AMD's cores.
+    /// A NaN in `other` is passed on by adding it. Merely choosing it would compile to a masked store in
+    /// a loop that updates `self` in memory, which takes five times as long on AMD's cores.
     #[inline(always)]
     fn max(self, other: Self) -> Self {
         let larger = if self < other { other } else { self };

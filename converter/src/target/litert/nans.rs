@@ -20,17 +20,25 @@ pub(super) fn extreme(b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Op
         return Ok(None);
     }
 
-    // A constant goes first, where its test for NaN folds away. Otherwise the larger does, since
-    // SELECT_V2 is slow where it broadcasts.
+    // The first operand should be one that XNNPACK leaves there. Next best is a constant, whose test for
+    // NaN folds away, and then one of the whole shape, since SELECT_V2 is slow where it broadcasts.
     let result_type = &b.infer(op, operands)?[0];
-    let merit = |x| {
-        let is_whole = b.ty(x).is_ok_and(|ty| ty == result_type);
-        (stays_first(b, x), b.constant(x).is_some(), is_whole)
+    let merit = |first, second| {
+        let is_whole = b.ty(first).is_ok_and(|ty| ty == result_type);
+        (
+            stays_first(b, first, second),
+            b.constant(first).is_some(),
+            is_whole,
+        )
     };
-    let [first, second] = if merit(y) > merit(x) { [y, x] } else { [x, y] };
+    let [first, second] = if merit(y, x) > merit(x, y) {
+        [y, x]
+    } else {
+        [x, y]
+    };
 
     let unless_nan = match op {
-        _ if stays_first(b, first) => b.emit(op.clone(), &[first, second])?,
+        _ if stays_first(b, first, second) => b.emit(op.clone(), &[first, second])?,
         Op::Maximum => b.compute(select(greater(first, second), first, second))?,
         _ => b.compute(select(less(first, second), first, second))?,
     };
@@ -38,11 +46,16 @@ pub(super) fn extreme(b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Op
         .map(Some)
 }
 
-/// XNNPACK exchanges the operands where the first has rows of one element. Of a constant scalar it
-/// makes a bound, which passes a NaN on.
-fn stays_first(b: &Builder, x: Value) -> bool {
-    let has_wide_rows = matches!(b.dims(x).as_deref(), Ok([.., Dim::Known(2..)]));
-    has_wide_rows || b.constant(x).is_some_and(|constant| constant.count() == 1)
+/// XNNPACK exchanges the operands where the first has rows of one element. But of a single constant it
+/// makes a bound, which passes a NaN on. Where that constant adds axes, it may lose them or the NaN.
+fn stays_first(b: &Builder, first: Value, second: Value) -> bool {
+    let is_single = |x| b.constant(x).is_some_and(|constant| constant.count() == 1);
+    let rank = |x| b.rank(x).unwrap_or(0);
+    let adds_axes = |x, other| is_single(x) && rank(x) > rank(other);
+    if adds_axes(first, second) || adds_axes(second, first) {
+        return false;
+    }
+    is_single(first) || matches!(b.dims(first).as_deref(), Ok([.., Dim::Known(2..)]))
 }
 
 /// XNNPACK's average pooling clamps a NaN away. Its MEAN and its depthwise convolution do not, and cost no more.
